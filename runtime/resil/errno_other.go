@@ -1,0 +1,7 @@
+//go:build !windows
+
+package resil
+
+import "syscall"
+
+var connectionErrors = []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.ECONNABORTED, syscall.EPIPE}

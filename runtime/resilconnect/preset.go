@@ -1,0 +1,96 @@
+// Package resilconnect is resilgen's adapter for connectrpc.com/connect.
+// Generated code uses it for interfaces whose package imports that library.
+package resilconnect
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Preset expects the codes that describe the request and not the server,
+// honours RetryInfo, and gives the wrapper's own errors a code.
+var Preset = &resil.Preset{
+	Expected: expected,
+	RetryAfter: func(err error) time.Duration {
+		delay, _ := retryInfo(err)
+		return delay
+	},
+	Coded: func(kind error) error { return codedError{kind} },
+}
+
+// Code matches one code.
+func Code(code connect.Code) resil.Matcher {
+	return func(err error) bool { return connect.CodeOf(err) == code }
+}
+
+// Transient matches Unavailable, DeadlineExceeded, and ResourceExhausted with
+// RetryInfo. Without that, ResourceExhausted may be a message that is too large.
+func Transient(err error) bool {
+	code := connect.CodeOf(err)
+	if code == connect.CodeResourceExhausted {
+		_, ok := retryInfo(err)
+		return ok
+	}
+	return code == connect.CodeUnavailable || code == connect.CodeDeadlineExceeded
+}
+
+func expected(err error) bool {
+	switch connect.CodeOf(err) {
+	case connect.CodeInvalidArgument, connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodePermissionDenied,
+		connect.CodeUnauthenticated, connect.CodeFailedPrecondition, connect.CodeOutOfRange, connect.CodeAborted,
+		connect.CodeUnimplemented:
+		return true
+	default:
+		return false
+	}
+}
+
+func retryInfo(err error) (delay time.Duration, ok bool) {
+	coded, ok := errors.AsType[*connect.Error](err)
+	if !ok {
+		return 0, false
+	}
+	for _, detail := range coded.Details() {
+		// RetryInfo is one message in field 1, which on the wire is a BytesValue.
+		// Reading it so spares connect's users a dependency on Google's API types.
+		var info wrapperspb.BytesValue
+		var pause durationpb.Duration
+		if detail.Type() == "google.rpc.RetryInfo" &&
+			proto.Unmarshal(detail.Bytes(), &info) == nil && proto.Unmarshal(info.GetValue(), &pause) == nil {
+			return pause.AsDuration(), true
+		}
+	}
+	return 0, false
+}
+
+// codedError makes a new *connect.Error for each caller, because one can be
+// written to and the wrapper's errors are shared.
+type codedError struct{ kind error }
+
+func (e codedError) Error() string { return e.kind.Error() }
+
+func (e codedError) As(target any) bool {
+	coded, ok := target.(**connect.Error)
+	if !ok {
+		return false
+	}
+	code := connect.CodeResourceExhausted
+	switch {
+	case errors.Is(e.kind, resil.ErrTimeout), errors.Is(e.kind, context.DeadlineExceeded):
+		code = connect.CodeDeadlineExceeded
+	case errors.Is(e.kind, context.Canceled):
+		code = connect.CodeCanceled
+	case errors.Is(e.kind, resil.ErrOpen):
+		code = connect.CodeUnavailable
+	}
+	*coded = connect.NewError(code, e.kind)
+	return true
+}

@@ -1,0 +1,40 @@
+package resilgrpc
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/grpc"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Isolate returns opts for one of several concurrent attempts. gRPC writes
+// headers, trailers and the peer to the attempt's own targets, and the caller's
+// targets get those of the attempt whose result it gets.
+func Isolate(ctx context.Context, opts []grpc.CallOption) []grpc.CallOption {
+	opts = slices.Clone(opts)
+	var copies []func()
+	for i, opt := range opts {
+		switch opt := opt.(type) {
+		case grpc.HeaderCallOption:
+			opts[i] = grpc.Header(standIn(opt.HeaderAddr, &copies))
+		case grpc.TrailerCallOption:
+			opts[i] = grpc.Trailer(standIn(opt.TrailerAddr, &copies))
+		case grpc.PeerCallOption:
+			opts[i] = grpc.Peer(standIn(opt.PeerAddr, &copies))
+		}
+	}
+	resil.LeaseOf(ctx).OnAccept(func() {
+		for _, copyBack := range copies {
+			copyBack()
+		}
+	})
+	return opts
+}
+
+func standIn[T any](target *T, copies *[]func()) *T {
+	own := new(T)
+	*copies = append(*copies, func() { *target = *own })
+	return own
+}

@@ -1,0 +1,102 @@
+package resilhttp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+)
+
+// Request is the [resil.Argument] for an *http.Request. Each attempt gets its
+// own copy, because clients add to a request's headers, and its own body.
+type Request struct {
+	template *http.Request // nil if the caller's was
+
+	mu     sync.Mutex
+	bodies []io.ReadCloser // ready for attempts that have not taken them yet
+}
+
+// NewRequest copies req, so that an attempt that outlives the call does not race with the caller.
+func NewRequest(req *http.Request) *Request {
+	if req == nil {
+		return &Request{}
+	}
+	return &Request{template: clone(req.Context(), req), bodies: []io.ReadCloser{req.Body}}
+}
+
+func clone(ctx context.Context, req *http.Request) *http.Request {
+	copied := req.Clone(ctx)
+	copied.Trailer = req.Trailer // the caller fills it in while the body is read
+	return copied
+}
+
+// With returns the request for one attempt, under that attempt's context.
+func (r *Request) With(ctx context.Context) *http.Request {
+	if r.template == nil {
+		return nil
+	}
+	req := clone(ctx, r.template)
+	if !r.hasBody() {
+		return req
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.bodies) == 0 {
+		req.Body = lostBody{}
+	} else {
+		req.Body, r.bodies = r.bodies[0], r.bodies[1:]
+	}
+	return req
+}
+
+func (r *Request) hasBody() bool { return r.template.Body != nil && r.template.Body != http.NoBody }
+
+// Reusable reports whether the request is safe to send twice, and can be.
+func (r *Request) Reusable() bool {
+	if r.template == nil {
+		return true
+	}
+	if r.hasBody() && r.template.GetBody == nil {
+		return false
+	}
+	switch r.template.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodPut, http.MethodDelete:
+		return true
+	}
+	return r.template.Header.Get("Idempotency-Key") != ""
+}
+
+// Rewind gets a fresh body.
+func (r *Request) Rewind() bool {
+	if r.template == nil || !r.hasBody() {
+		return true
+	}
+	body, err := r.template.GetBody()
+	if err != nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bodies = append(r.bodies, body)
+	return true
+}
+
+// Finish closes the bodies that were never sent, as a client would have.
+func (r *Request) Finish() {
+	r.mu.Lock()
+	unsent := r.bodies
+	r.bodies = nil
+	r.mu.Unlock()
+	for _, body := range unsent {
+		if body != nil {
+			_ = body.Close() // the call's own error says more
+		}
+	}
+}
+
+// lostBody goes to a detached attempt that starts only after its caller has left.
+type lostBody struct{}
+
+func (lostBody) Read([]byte) (int, error) { return 0, errors.New("resilhttp: the call has ended") }
+func (lostBody) Close() error             { return nil }

@@ -1,0 +1,105 @@
+package resilhttp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// maxBuffered is the largest body of a failed response that is kept in memory during a pause.
+const maxBuffered = 64 << 10
+
+// Hold ties the attempt's context to resp's body, and makes its status count.
+func Hold(ctx context.Context, resp *http.Response) {
+	if resp == nil {
+		return
+	}
+	if resp.Body != http.NoBody {
+		resp.Body = resil.HoldReadCloser(ctx, resp.Body)
+	}
+	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
+}
+
+// Inspect is [Hold] for a response inside another result, whose body the
+// client has usually read and closed already.
+func Inspect(ctx context.Context, resp *http.Response) {
+	if resp == nil {
+		return
+	}
+	resil.Keep(ctx, resp.Body)
+	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
+}
+
+func judge(ctx context.Context, resp *http.Response, buffer func() bool) {
+	if resp.StatusCode >= http.StatusBadRequest {
+		resil.LeaseOf(ctx).Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, buffer)
+	}
+}
+
+// buffer moves a small body into memory, which frees its connection and pool
+// slot. Either way, the body reads afterwards as it would have before.
+func buffer(resp *http.Response) bool {
+	body := resp.Body
+	if body == nil || body == http.NoBody {
+		return true
+	}
+	if resp.ContentLength > maxBuffered {
+		return false
+	}
+	head, err := io.ReadAll(io.LimitReader(body, maxBuffered+1))
+	if len(head) > maxBuffered {
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(bytes.NewReader(head), body), body}
+		return false
+	}
+	_ = body.Close() // all that could be read has been
+	if err == nil {
+		err = io.EOF
+	}
+	resp.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), failingReader{err}))
+	return true
+}
+
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
+
+// StatusError stands for a response with a status of 400 or more. Error lists,
+// observers and [resil.Cause] see it; the caller gets the response itself.
+type StatusError struct {
+	Code  int
+	pause time.Duration
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSpace("HTTP status " + strconv.Itoa(e.Code) + " " + http.StatusText(e.Code))
+}
+
+// StatusCode returns the status.
+func (e *StatusError) StatusCode() int { return e.Code }
+
+// RetryAfter returns the pause that the Retry-After header asks for, or zero.
+func (e *StatusError) RetryAfter() time.Duration { return e.pause }
+
+// retryAfter reads the header in both of its forms (RFC 9110, section 10.2.3).
+func retryAfter(header http.Header) time.Duration {
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	// Out of range, ParseUint gives the largest value, which is as good as never.
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(0, time.Until(date))
+	}
+	return 0
+}

@@ -1,0 +1,65 @@
+package resilhttp
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// NewTransport returns a transport for one dependency, fitted to the declared
+// policies of the named client, which must have been constructed:
+//
+//	client := new(http.Client)
+//	doer, err := NewResilientDoer(reg, client)
+//	...
+//	client.Transport, err = resilhttp.NewTransport(reg, "shop.Doer")
+//
+// It opens at most as many connections to a host as the client's pools have
+// slots, and keeps as many idle. Dialling and the TLS handshake each get 45% of
+// the client's longest attempt timeout, and the wait for headers gets 90%, so
+// the error names the step that stalled. A method without a pool lifts the cap,
+// and one with timeout off lifts the limit on headers. Live settings do not
+// change a transport.
+func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
+	declared := reg.Declared()
+	settings, ok := declared.Clients[client]
+	if !ok {
+		return nil, fmt.Errorf("resilhttp: no client is named %q: construct its wrapper first", client)
+	}
+	var longest time.Duration
+	var slots int
+	pools, timed := make(map[string]bool), true
+	for _, method := range settings.Methods {
+		longest = max(longest, method.Timeout.Attempt)
+		timed = timed && method.Timeout.Attempt > 0
+		if !pools[method.Pool] {
+			pools[method.Pool] = true
+			slots += declared.Pools[method.Pool].Size
+		}
+	}
+
+	// The values that are not derived here are those of http.DefaultTransport.
+	dialer := &net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}
+	transport := &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           dialer.DialContext,
+		ForceAttemptHTTP2:     true,
+		MaxIdleConnsPerHost:   max(slots, http.DefaultMaxIdleConnsPerHost),
+		IdleConnTimeout:       90 * time.Second,
+		TLSHandshakeTimeout:   10 * time.Second,
+		ExpectContinueTimeout: time.Second,
+	}
+	if !pools[""] {
+		transport.MaxConnsPerHost = slots
+	}
+	if longest > 0 {
+		dialer.Timeout, transport.TLSHandshakeTimeout = longest/100*45, longest/100*45
+	}
+	if timed {
+		transport.ResponseHeaderTimeout = longest / 100 * 90
+	}
+	return transport, nil
+}
