@@ -87,8 +87,13 @@ type Key uint64
 
 var keySeed = maphash.MakeSeed()
 
-// KeyOf returns the key of v.
-func KeyOf[T comparable](v T) Key { return Key(maphash.Comparable(keySeed, v)) }
+// KeyOf returns the key of v. A zero value has the zero Key, as does a field behind a nil pointer.
+func KeyOf[T comparable](v T) Key {
+	if !NonZero(v) {
+		return 0
+	}
+	return Key(maphash.Comparable(keySeed, v))
+}
 
 // NonZero reports whether v differs from its type's zero value.
 func NonZero[T comparable](v T) bool {

@@ -50,6 +50,15 @@ func (r *Request) With(ctx context.Context) *http.Request {
 	return req
 }
 
+// Copy is [Request.With] for a method that takes its context apart from the
+// request, which therefore keeps its own.
+func (r *Request) Copy() *http.Request {
+	if r.template == nil {
+		return nil
+	}
+	return r.With(r.template.Context())
+}
+
 func (r *Request) hasBody() bool { return r.template.Body != nil && r.template.Body != http.NoBody }
 
 // Reusable reports whether the request is safe to send twice, and can be.

@@ -1,0 +1,104 @@
+package diag
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+// Format is a way to print findings.
+type Format string
+
+// The formats.
+const (
+	Text   Format = "text"
+	JSON   Format = "json"
+	GitHub Format = "github" // workflow commands, which become notes on a pull request
+)
+
+// Write prints the findings in source order, with paths as seen from dir.
+func Write(w io.Writer, format Format, dir string, findings List) error {
+	findings = findings.Sorted()
+	if format == JSON {
+		return writeJSON(w, dir, findings)
+	}
+	var text strings.Builder
+	for _, f := range findings {
+		if format == GitHub {
+			// GitHub wants paths from the root of the checkout, wherever the step runs.
+			text.WriteString(f.workflowCommand(cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir)))
+		} else {
+			text.WriteString(f.text(dir))
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (f Finding) severity() string {
+	if f.IsWarning() {
+		return "warning"
+	}
+	return "error"
+}
+
+// WithFix returns the message and, on the next line, the fix.
+func (f Finding) WithFix() string {
+	if f.Fix == "" {
+		return f.Message
+	}
+	return f.Message + "\n" + f.Fix
+}
+
+func (f Finding) text(dir string) string {
+	prefix := "resilgen: "
+	if f.Pos.Filename != "" {
+		prefix = Place(dir, f.Pos) + ": "
+	}
+	if f.IsWarning() {
+		prefix += "warning: "
+	}
+	return prefix + strings.ReplaceAll(f.WithFix(), "\n", "\n\t") + "\n" + f.Diff
+}
+
+var (
+	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+func (f Finding) workflowCommand(root string) string {
+	properties := "title=" + strings.TrimSpace("resilgen "+f.Check)
+	if f.Pos.Filename != "" {
+		properties = fmt.Sprintf("file=%s,line=%d,col=%d,%s",
+			commandProperty.Replace(Relative(root, f.Pos.Filename)), max(1, f.Pos.Line), max(1, f.Pos.Column), properties)
+	}
+	return fmt.Sprintf("::%s %s::%s\n", f.severity(), properties, commandData.Replace(strings.TrimSpace(f.WithFix()+"\n"+f.Diff)))
+}
+
+func writeJSON(w io.Writer, dir string, findings List) error {
+	type entry struct {
+		File     string `json:"file,omitempty"`
+		Line     int    `json:"line,omitempty"`
+		Column   int    `json:"column,omitempty"`
+		Severity string `json:"severity"`
+		Check    string `json:"check,omitempty"`
+		Message  string `json:"message"`
+		Fix      string `json:"fix,omitempty"`
+		Diff     string `json:"diff,omitempty"`
+	}
+	entries := []entry{}
+	for _, f := range findings {
+		e := entry{Severity: f.severity(), Check: f.Check, Message: f.Message, Fix: f.Fix, Diff: f.Diff}
+		if f.Pos.Filename != "" {
+			e.File, e.Line, e.Column = Relative(dir, f.Pos.Filename), max(1, f.Pos.Line), max(1, f.Pos.Column)
+		}
+		entries = append(entries, e)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(entries)
+}

@@ -1,0 +1,262 @@
+package load
+
+import (
+	"go/token"
+	"go/version"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/tools/go/packages"
+)
+
+const listing = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest
+
+// list adds packages and their dependencies to the import graph. It compiles nothing.
+func (p *Program) list(patterns []string, tests bool) ([]*packages.Package, error) {
+	matched, err := p.goTool.load(listing, tests, nil, patterns)
+	if err != nil {
+		// Old output may import what go.mod no longer provides.
+		if hid, hideErr := p.goTool.hideOutput(); !hid || hideErr != nil {
+			return nil, err
+		}
+		return p.list(patterns, tests)
+	}
+	packages.Visit(matched, nil, func(pkg *packages.Package) {
+		if p.listed[pkg.ID] == nil {
+			p.listed[pkg.ID] = pkg
+		}
+	})
+	return matched, nil
+}
+
+// survey reads the matched directories, and returns the packages that have to be checked.
+func (p *Program) survey() (starts []*packages.Package, _ error) {
+	matched, err := p.list(p.config.Patterns, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(matched) == 0 {
+		p.Findings.Errorf(token.Position{}, "name a directory of a Go module, or ./... for all beneath it",
+			"%s matches no packages", strings.Join(p.config.Patterns, " "))
+	}
+	matched = slices.DeleteFunc(matched, func(pkg *packages.Package) bool { return !p.admit(pkg) })
+	var relevant []*Dir
+	for _, d := range p.Dirs {
+		if len(d.Outputs) > 0 || slices.ContainsFunc(d.Files, func(f *File) bool { return f.mentionsDirective }) {
+			relevant = append(relevant, d)
+		}
+	}
+	p.parse(relevant...)
+	for _, d := range relevant {
+		for _, f := range d.Files {
+			if f.Built && f.syntaxError != nil {
+				p.Findings.Errorf(f.syntaxError.Pos, "fix the file so that it parses", "syntax error: %s", f.syntaxError.Msg)
+			} else if f.Built {
+				p.Findings = append(p.Findings, f.Strays...)
+			}
+		}
+	}
+
+	bodies := p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasDirectives)
+	for _, pkg := range matched {
+		d, forTest := p.dir(pkg.Dir), pkg.ForTest != ""
+		annotated := d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool {
+			return f.Test == forTest && len(f.Types) > 0 && slices.Contains(pkg.GoFiles, f.Path)
+		})
+		if annotated || bodies && !forTest {
+			starts = append(starts, pkg)
+			p.checkGoVersion(pkg)
+		}
+	}
+	return starts, nil
+}
+
+// admit takes in a matched package, or reports why it cannot.
+func (p *Program) admit(pkg *packages.Package) bool {
+	switch {
+	case pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") && p.listed[strings.TrimSuffix(pkg.ID, ".test")] != nil:
+		return false
+	case pkg.Dir == "" || len(pkg.GoFiles)+len(pkg.IgnoredFiles) == 0 && len(pkg.Errors) > 0:
+		for _, err := range pkg.Errors {
+			p.Findings.Errorf(token.Position{}, "name a package of this module, or ./... for all beneath this directory", "%s", err.Msg)
+		}
+		return false
+	case pkg.Module != nil && !pkg.Module.Main, pkg.Module == nil && isStandard(pkg.PkgPath) && pkg.PkgPath != "command-line-arguments":
+		p.Findings.Errorf(token.Position{}, "embed its interface in one of your own, as resilgen init does", "package %s is not in this module", pkg.PkgPath)
+		return false
+	case strings.HasPrefix(pkg.PkgPath, "command-line-arguments"):
+		p.Findings.Errorf(token.Position{}, "name the directory", "resilgen takes packages, not files")
+		return false
+	}
+	p.roots[pkg.ID] = true
+	d := p.dir(pkg.Dir)
+	if !slices.Contains(p.Dirs, d) {
+		p.Dirs = append(p.Dirs, d)
+	}
+	for _, f := range d.Files {
+		f.Built = f.Built || slices.Contains(pkg.GoFiles, f.Path)
+	}
+	return true
+}
+
+func isStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".")
+}
+
+// reinstall is the fix for a tool that is too old to read the code.
+const reinstall = "rebuild it with your Go: run go get -tool github.com/resilgen/resilgen/cmd/resilgen, and call it as go tool resilgen"
+
+func builtWith() string {
+	toolchain, _, _ := strings.Cut(runtime.Version(), " ")
+	return version.Lang(toolchain)
+}
+
+func (p *Program) checkGoVersion(pkg *packages.Package) {
+	if pkg.Module == nil || builtWith() == "" {
+		return
+	}
+	if needed := version.Lang("go" + pkg.Module.GoVersion); version.Compare(needed, builtWith()) > 0 {
+		p.Findings.Errorf(token.Position{}, reinstall, "resilgen was built with %s, and module %s needs %s", builtWith(), pkg.Module.Path, needed)
+	}
+}
+
+// fromSource reports whether pkg is the user's own, or imports one that is.
+// Types from source and from export data would not be identical.
+func (p *Program) fromSource(pkg *packages.Package) bool {
+	known, ok := p.isSource[pkg]
+	if !ok {
+		known = pkg.Dir != "" && (pkg.ForTest != "" || pkg.Module != nil && pkg.Module.Main)
+		for _, imported := range pkg.Imports {
+			known = known || p.fromSource(imported)
+		}
+		// The runtime has no directives to inherit, even in its own repository.
+		known = p.roots[pkg.ID] || known && !strings.HasPrefix(pkg.PkgPath, RuntimeRoot)
+		p.isSource[pkg] = known
+	}
+	return known
+}
+
+// find returns the package that path means to from, or nil if it is not listed.
+func (p *Program) find(from *Package, path string) *packages.Package {
+	if from != nil {
+		if imported := from.listed.Imports[path]; imported != nil {
+			return imported
+		}
+		if variant := p.listed[path+" ["+from.listed.ForTest+".test]"]; variant != nil {
+			return variant
+		}
+	}
+	return p.listed[path]
+}
+
+// gather follows imports and the references in directives from the start
+// packages. It returns the paths of the packages that come from export data.
+func (p *Program) gather(queue []*packages.Package) ([]string, error) {
+	external := map[string]bool{RuntimePath: true}
+	var unlisted []string
+	need := func(from *Package, path string) {
+		switch pkg := p.find(from, path); {
+		case !isImportPath(path):
+		case pkg != nil && p.fromSource(pkg):
+			queue = append(queue, pkg)
+		case pkg != nil || strings.HasPrefix(path, RuntimeRoot) || slices.Contains(p.std, path):
+			external[path] = true
+		case !slices.Contains(unlisted, path):
+			unlisted = append(unlisted, path)
+		}
+	}
+	for _, path := range p.config.Imports {
+		need(nil, path)
+	}
+	for len(queue)+len(unlisted) > 0 {
+		if len(queue) == 0 {
+			// A directive names a package by a path that no file imports.
+			paths := unlisted
+			if _, err := p.list(paths, false); err != nil {
+				return nil, err
+			}
+			for _, path := range paths {
+				need(nil, path)
+			}
+			unlisted = nil
+			continue
+		}
+		wave := p.addSources(queue)
+		queue = nil
+		for _, pkg := range wave {
+			paths, err := p.needs(pkg)
+			if err != nil {
+				return nil, err
+			}
+			for _, path := range paths {
+				need(pkg, path)
+			}
+		}
+	}
+	return sortedKeys(external), nil
+}
+
+// isImportPath keeps a directive's text from reaching the go command as a flag or a pattern.
+func isImportPath(path string) bool {
+	return module.CheckImportPath(path) == nil && !slices.Contains([]string{"C", "unsafe", "all", "std", "cmd", "tool", "work", "main"}, path)
+}
+
+func (p *Program) addSources(listed []*packages.Package) (added []*Package) {
+	var dirs []*Dir
+	for _, l := range listed {
+		if p.sources[l.ID] != nil {
+			continue
+		}
+		tested := l.ForTest != "" && (l.PkgPath == l.ForTest || l.PkgPath == l.ForTest+"_test")
+		pkg := &Package{Path: l.PkgPath, Name: l.Name, Dir: p.dir(l.Dir), ForTest: tested, listed: l}
+		pkg.Root = p.roots[l.ID]
+		if l.Module != nil {
+			pkg.Module = l.Module.Path
+		}
+		for _, f := range pkg.Dir.Files {
+			if slices.Contains(l.GoFiles, f.Path) {
+				f.Built = true
+				pkg.Files = append(pkg.Files, f)
+			}
+		}
+		p.sources[l.ID] = pkg
+		added, dirs = append(added, pkg), append(dirs, pkg.Dir)
+	}
+	p.parse(dirs...)
+	for _, pkg := range added {
+		// The go command takes the name from the first file, which may be old output.
+		if len(pkg.Files) > 0 {
+			pkg.Name = pkg.Files[0].Syntax.Name.Name
+		}
+	}
+	return added
+}
+
+// needs returns the paths of the packages that pkg's files and directives refer to.
+func (p *Program) needs(pkg *Package) (paths []string, _ error) {
+	for _, f := range pkg.Files {
+		paths = append(paths, f.Imports()...)
+		if slices.Contains(f.Imports(), "C") {
+			paths = append(paths, "runtime/cgo", "syscall") // cgo's own output imports these
+		}
+	}
+	for _, f := range pkg.Files {
+		for _, t := range f.Types {
+			for _, a := range t.All() {
+				for _, ref := range a.References() {
+					if ref.Path != "" {
+						paths = append(paths, ref.Path)
+					} else if err := p.searchQualifier(pkg, f, ref.Names[0]); err != nil {
+						return nil, err
+					} else if found := p.Qualifier(pkg, f, ref.Names[0]); len(found) == 1 {
+						paths = append(paths, found[0])
+					}
+				}
+			}
+		}
+	}
+	return paths, nil
+}

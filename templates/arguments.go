@@ -1,0 +1,148 @@
+package templates
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// fact is a call on a resil.Method that tells it about this call's arguments.
+type fact struct {
+	guards []string
+	method string
+	arg    jen.Code
+}
+
+// prepare adds the statements that get the arguments ready, and returns the
+// expression for the method's handle.
+func (b *body) prepare(g *jen.Group) jen.Code {
+	guard := b.Guard
+	var facts []fact
+	if guard.IdempotencyKey != nil {
+		facts = append(facts, fact{nil, "IdempotentIf", b.isSet(*guard.IdempotencyKey)})
+	}
+	for _, per := range guard.Per {
+		facts = append(facts, b.per(per))
+	}
+	if guard.Request != None {
+		b.request = b.locals.claim("attempts")
+		g.Id(b.request).Op(":=").Add(b.im.ref(pkgHTTP, "NewRequest")).Call(jen.Id(b.params[guard.Request]))
+		facts = append(facts, fact{nil, "Using", jen.Id(b.request)})
+	}
+	for _, arg := range guard.Arguments {
+		facts = append(facts, b.argument(g, arg))
+	}
+	if guard.Policy.Timeout.Detach {
+		b.snapshot(g)
+	}
+
+	handle := jen.Id(b.self).Dot(b.policies).Dot(b.handles[b.Name])
+	if facts == nil {
+		return handle
+	}
+	policy := b.locals.claim("policy")
+	var conditional []jen.Code
+	for _, f := range facts {
+		if f.guards == nil {
+			handle.Dot(f.method).Call(f.arg)
+		} else {
+			conditional = append(conditional, onlyIf(f.guards, jen.Id(policy).Op("=").Id(policy).Dot(f.method).Call(f.arg)))
+		}
+	}
+	g.Id(policy).Op(":=").Add(handle)
+	for _, statement := range conditional {
+		g.Add(statement)
+	}
+	return jen.Id(policy)
+}
+
+// snapshot copies what a detached attempt may read after its caller has left.
+func (b *body) snapshot(g *jen.Group) {
+	if i := b.Guard.CallOptions; i != None {
+		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgSlices, "Clone")).Call(jen.Id(b.params[i]))
+	}
+	for _, i := range b.Guard.ConnectRequests {
+		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgConnect, "Clone")).Call(jen.Id(b.params[i]))
+	}
+}
+
+func (b *body) isSet(key Key) jen.Code {
+	expr, guards := key.from(b.params[key.Root])
+	condition := jen.Null()
+	for _, guard := range guards {
+		condition.Id(guard).Op("&&")
+	}
+	value := jen.Id(expr)
+	switch key.Test {
+	case NotEmptyString:
+		return condition.Add(value).Op("!=").Lit("")
+	case NotNumberZero:
+		return condition.Add(value).Op("!=").Lit(0)
+	case NotNil:
+		return condition.Add(value).Op("!=").Nil()
+	case NotEmpty:
+		return condition.Len(value).Op(">").Lit(0)
+	case IsStream:
+		return condition.Add(b.im.ref(pkgResil, "IsStream")).Call(value)
+	case Always:
+		return condition.True()
+	default:
+		return condition.Add(b.im.ref(pkgResil, "NonZero")).Call(value)
+	}
+}
+
+func (b *body) per(per Per) fact {
+	f := fact{method: per.Unit + "Key"}
+	if per.Func != "" {
+		f.arg = b.im.ref(pkgResil, "KeyOf").Call(jen.Id(per.Func).Call(b.callerContext()))
+		return f
+	}
+	var expr string
+	expr, f.guards = per.Path.from(b.params[per.Path.Root])
+	f.arg = b.im.ref(pkgResil, "KeyOf").Call(jen.Id(expr))
+	return f
+}
+
+func (b *body) argument(g *jen.Group, arg Argument) fact {
+	expr, guards := arg.from(b.params[arg.Root])
+	switch arg.Kind {
+	case Reader:
+		return fact{guards, "Using", b.im.ref(pkgResil, "Reader").Call(jen.Op("&").Id(expr))}
+	case Writer:
+		return fact{guards, "Using", b.im.ref(pkgResil, "Writer").Call(jen.Op("&").Id(expr))}
+	case Callback:
+		return fact{nil, "Using", jen.Id(b.watch(g, expr, arg))}
+	default:
+		return fact{nil, "UsedUpIf", b.isSet(arg.Key)}
+	}
+}
+
+// watch replaces a callback by one that notes its use, and returns the name of the note.
+func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
+	delivery := b.locals.claim("delivery")
+	inner := maps.Clone(b.locals)
+	deliver := inner.claim("deliver")
+	params := inner.claimParams(arg.Callback.Params)
+	call := jen.Id(deliver).Call(arguments(*arg.Callback, ids(params))...)
+
+	statements := []jen.Code{jen.Id(delivery).Dot("Begin").Call()}
+	switch n := len(arg.Callback.Results); {
+	case !arg.ReturnsError:
+		statements = append(statements, returning(*arg.Callback, call))
+	case n == 1:
+		statements = append(statements, jen.Return(jen.Id(delivery).Dot("Returned").Call(call)))
+	default:
+		var values []jen.Code
+		for i := 1; i < n; i++ {
+			values = append(values, jen.Id(inner.claim(fmt.Sprint("v", i))))
+		}
+		statements = append(statements,
+			jen.List(jen.List(values...), jen.Id(b.err)).Op(":=").Add(call),
+			jen.Return(jen.List(values...), jen.Id(delivery).Dot("Returned").Call(jen.Id(b.err))))
+	}
+	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgResil, "Delivery")).Values()
+	g.If(jen.Id(deliver).Op(":=").Id(callback), jen.Id(deliver).Op("!=").Nil()).Block(
+		jen.Id(callback).Op("=").Func().Add(signature(*arg.Callback, params)).Block(statements...))
+	return delivery
+}

@@ -1,0 +1,296 @@
+package templates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// sources returns the source texts that a guarded method's body repeats.
+func (m Method) sources() []string {
+	texts := slices.Clone(m.Guard.Values)
+	for _, f := range m.Guard.Fallbacks {
+		texts = append(texts, f.Func)
+	}
+	for _, per := range m.Guard.Per {
+		texts = append(texts, per.Func)
+	}
+	for _, arg := range m.Guard.Arguments {
+		if arg.Callback != nil {
+			texts = append(texts, arg.Callback.Results...)
+			for _, param := range arg.Callback.Params {
+				texts = append(texts, param.Type)
+			}
+		}
+	}
+	return texts
+}
+
+// body renders one method.
+type body struct {
+	*wrapper
+	Method
+	locals scope
+	params []string
+
+	ctx     string // the attempt's context
+	request string // the *resilhttp.Request
+	tuple   string // the struct type of several results
+	out     string
+	err     string
+}
+
+func (w *wrapper) method(m Method) jen.Code {
+	needed := append(w.typeParamNames(), w.self)
+	if m.Guard != nil {
+		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgConnect, pkgGRPC, pkgHTTP))
+	}
+	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
+	b.params = b.locals.claimParams(m.Params)
+
+	declaration := jen.Func().Params(jen.Id(w.self).Op("*").Add(w.instance(w.Wrapper))).Id(m.Name).Add(signature(m, b.params))
+	if m.Guard == nil {
+		call := jen.Id(w.self).Dot(w.next).Dot(m.Name).Call(arguments(m, ids(b.params))...)
+		return documented(declaration.Block(returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
+	}
+	doc := []string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}
+	for _, line := range m.Guard.Doc {
+		doc = append(doc, fmt.Sprintf("  - %-9s %s", line[0]+":", line[1]))
+	}
+	return documented(declaration.BlockFunc(b.guarded), doc...)
+}
+
+func signature(m Method, names []string) jen.Code {
+	return jen.ParamsFunc(func(g *jen.Group) {
+		for i, param := range m.Params {
+			g.Id(names[i]).Id(param.Type)
+		}
+	}).Add(resultList(ids(m.Results)))
+}
+
+func resultList(results []jen.Code) jen.Code {
+	if len(results) > 1 {
+		return jen.Params(results...)
+	}
+	return jen.Add(results...)
+}
+
+// arguments spreads the last of args if m is variadic.
+func arguments(m Method, args []jen.Code) []jen.Code {
+	if m.Variadic {
+		args[len(args)-1] = jen.Add(args[len(args)-1]).Op("...")
+	}
+	return args
+}
+
+func returning(m Method, call jen.Code) jen.Code {
+	if len(m.Results) == 0 {
+		return call
+	}
+	return jen.Return(call)
+}
+
+func (b *body) guarded(g *jen.Group) {
+	guard := b.Guard
+	if guard.Context != None {
+		b.ctx = b.params[guard.Context]
+	} else {
+		b.ctx = b.locals.claim("ctx")
+	}
+	b.out, b.err = b.locals.claim("out"), b.locals.claim("err")
+	policy := b.prepare(g)
+	if len(guard.Values) > 1 {
+		b.tuple = b.locals.claim("results")
+		g.Type().Id(b.tuple).StructFunc(func(fields *jen.Group) {
+			for i, t := range guard.Values {
+				fields.Id(tupleField(i)).Id(t)
+			}
+		})
+	}
+
+	implementation := jen.Id(b.self).Dot(b.next).Dot(b.Name)
+	args := []jen.Code{b.callerContext(), policy, b.closure(implementation, b.async(), len(guard.Fallbacks) > 0)}
+	for _, f := range guard.Fallbacks {
+		args = append(args, b.fallback(f))
+	}
+	if len(guard.Fallbacks) > 0 {
+		for i := 2; i < len(args); i++ {
+			args[i] = jen.Line().Add(args[i])
+		}
+	}
+	call := b.im.ref(pkgResil, b.entryPoint()).Call(args...)
+	switch {
+	case guard.Form == Carried:
+		g.Return(b.im.ref(pkgResil, "Pack").Call(call))
+	case b.tuple != "":
+		g.List(jen.Id(b.out), jen.Id(b.err)).Op(":=").Add(call)
+		g.Return(append(ids(b.values()), jen.Id(b.err))...)
+	default:
+		g.Return(call)
+	}
+}
+
+func tupleField(i int) string { return fmt.Sprint("v", i+1) }
+
+// values returns where the results other than the error are kept.
+func (b *body) values() (names []string) {
+	for i := range b.Guard.Values {
+		if b.tuple == "" {
+			return []string{b.out}
+		}
+		names = append(names, b.out+"."+tupleField(i))
+	}
+	return names
+}
+
+func (b *body) async() bool { return b.Guard.Policy.Timeout.Detach || b.Guard.Policy.Hedge != nil }
+
+func (b *body) entryPoint() string {
+	name := "Call"
+	switch {
+	case b.Guard.Form == Yielded:
+		return "Iterate"
+	case len(b.Guard.Values) == 0:
+		name = "Do"
+	}
+	if b.async() {
+		name += "Async"
+	}
+	return name
+}
+
+func (b *body) callerContext() jen.Code {
+	switch {
+	case b.Guard.Context != None:
+		return jen.Id(b.ctx)
+	case b.Guard.Request != None:
+		return jen.Id(b.params[b.Guard.Request]).Dot("Context").Call()
+	}
+	return b.im.ref(pkgContext, "Background").Call()
+}
+
+func (b *body) fallback(f Fallback) jen.Code {
+	switch {
+	case f.Func != "":
+		return b.closure(jen.Id(f.Func), false, true)
+	case f.Receiver > 0:
+		return b.closure(jen.Id(b.self).Dot(b.receivers[f.Receiver-1]).Dot(f.Method), false, true)
+	case f.Method != "":
+		return b.closure(jen.Id(b.self).Dot(b.next).Dot(f.Method), false, true)
+	case b.Guard.Form == Yielded:
+		return b.im.ref(pkgResil, "Empty")
+	case len(b.Guard.Values) == 0:
+		return b.im.ref(pkgResil, "Succeed")
+	}
+	return b.im.ref(pkgResil, "Zero")
+}
+
+// closure returns the function that makes one attempt by calling callee.
+func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code {
+	guard := b.Guard
+	call := callee.Call(b.attemptArguments(concurrent)...)
+	if guard.Form == Carried {
+		call = b.im.ref(pkgResil, "Unpack").Call(call)
+	}
+	param := jen.Id(b.ctx)
+	if guard.Context == None && guard.Request == None && guard.Holds == nil && (!concurrent || guard.CallOptions == None) {
+		param = jen.Null()
+	}
+	function := jen.Func().Params(param.Add(b.im.ref(pkgContext, "Context")))
+
+	var statements []jen.Code
+	outputs := jen.List(append(ids(b.values()), jen.Id(b.err))...)
+	switch {
+	case guard.Form == Yielded:
+		function.Add(b.im.ref(pkgIter, "Seq2")).Types(jen.Id(guard.Values[0]), jen.Error())
+	case b.tuple != "":
+		function.Params(jen.Id(b.out).Id(b.tuple), jen.Id(b.err).Error())
+		statements = append(statements, outputs.Op("=").Add(call))
+	default:
+		function.Add(resultList(append(ids(guard.Values), jen.Error())))
+		if guard.Holds != nil {
+			statements = append(statements, outputs.Op(":=").Add(call))
+		}
+	}
+	switch {
+	case statements == nil && compact:
+		return function.Values(jen.Return(call))
+	case statements == nil:
+		return function.Block(jen.Return(call))
+	}
+	for _, hold := range guard.Holds {
+		statements = append(statements, b.hold(hold))
+	}
+	return function.Block(append(statements, jen.Return(jen.Id(b.out), jen.Id(b.err)))...)
+}
+
+func (b *body) attemptArguments(concurrent bool) []jen.Code {
+	guard, args := b.Guard, ids(b.params)
+	if i := guard.Request; i != None && guard.Context == None {
+		args[i] = jen.Id(b.request).Dot("With").Call(jen.Id(b.ctx))
+	} else if i != None {
+		args[i] = jen.Id(b.request).Dot("Copy").Call()
+	}
+	if concurrent {
+		if i := guard.CallOptions; i != None {
+			args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
+		}
+		for _, i := range guard.ConnectRequests {
+			args[i] = b.im.ref(pkgConnect, "Clone").Call(args[i])
+		}
+	}
+	return arguments(b.Method, args)
+}
+
+var holders = map[HoldKind]struct {
+	pkg, name string
+	wraps     bool
+}{
+	Keep:          {pkgResil, "Keep", false},
+	InnerResponse: {pkgHTTP, "Inspect", false},
+	Response:      {pkgHTTP, "Hold", false},
+	ReadCloser:    {pkgResil, "HoldReadCloser", true},
+	WriteCloser:   {pkgResil, "HoldWriteCloser", true},
+	Seq:           {pkgResil, "HoldSeq", true},
+	Seq2:          {pkgResil, "HoldSeq2", true},
+	Stream:        {pkgGRPC, "HoldStream", true},
+	ServerStream:  {pkgGRPC, "HoldServerStream", true},
+	ClientStream:  {pkgGRPC, "HoldClientStream", true},
+	BidiStream:    {pkgGRPC, "HoldBidiStream", true},
+}
+
+func (b *body) hold(h Hold) jen.Code {
+	value, guards := h.from(b.values()[h.Root])
+	holder := holders[h.Kind]
+	statement := b.im.ref(holder.pkg, holder.name).Call(jen.Id(b.ctx), jen.Id(value))
+	if holder.wraps {
+		statement = jen.Id(value).Op("=").Add(statement)
+	}
+	return onlyIf(guards, statement)
+}
+
+// from returns the expression that the path leads to, and the conditions under
+// which it can be evaluated.
+func (p Path) from(root string) (expr string, guards []string) {
+	expr = root
+	for _, step := range p.Steps {
+		if step.ViaPointer {
+			guards = append(guards, expr+" != nil")
+		}
+		if step.Field == "" {
+			expr = "*" + expr
+		} else {
+			expr += "." + step.Field
+		}
+	}
+	return expr, guards
+}
+
+func onlyIf(guards []string, statement jen.Code) jen.Code {
+	if guards == nil {
+		return statement
+	}
+	return jen.If(jen.Id(strings.Join(guards, " && "))).Block(statement)
+}

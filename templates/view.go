@@ -1,0 +1,194 @@
+// Package templates turns plain descriptions of wrappers into Go source. It
+// knows nothing of annotations or of how packages are loaded. Types and
+// references arrive as source text, qualified through the file's [Imports].
+package templates
+
+import "github.com/resilgen/resilgen/runtime/resil"
+
+// File is one generated file.
+type File struct {
+	Package    string
+	Constraint string // the expression of a //go:build line, or empty
+	Imports    *Imports
+	Clients    []Client
+}
+
+// Client is one wrapper.
+type Client struct {
+	Name        string // in the registry
+	Interface   string
+	Wrapper     string
+	Constructor string
+	Policies    string // the type that holds its methods' handles
+	TypeParams  []Param
+	Receivers   []Param // of fallbacks; Name is a suggestion
+	Budget      resil.Percent
+	Methods     []Method
+}
+
+// Param is a parameter or a type parameter.
+type Param struct {
+	Name string // renamed if the body needs the name for something else
+	Type string
+}
+
+// Method is one method of a wrapper.
+type Method struct {
+	Name     string
+	Params   []Param
+	Variadic bool
+	Results  []string
+	// Forwarded says why the method is not guarded. If it is empty, Guard is set.
+	Forwarded string
+	Guard     *Guard
+}
+
+// None is the index of a parameter that a method does not have.
+const None = -1
+
+// Guard is how a method calls the runtime.
+type Guard struct {
+	Doc    [][2]string // label and text
+	Policy Policy
+	Form   Form
+	Values []string // the result types without the error; for Yielded, the element's type
+
+	Context         int
+	Request         int // an *http.Request
+	CallOptions     int // ...grpc.CallOption
+	ConnectRequests []int
+
+	IdempotencyKey *Key
+	Per            []Per
+	Arguments      []Argument
+	Holds          []Hold
+	Fallbacks      []Fallback
+}
+
+// Form says how a method reports failure.
+type Form uint8
+
+// The forms.
+const (
+	Returned Form = iota // as its last result
+	Carried              // inside its only result
+	Yielded              // inside a sequence
+)
+
+// Policy is a [resil.Policy] with its error lists as source.
+type Policy struct {
+	resil.Policy
+	RetryOn, FallbackOn, ExpectList []Matcher
+	PresetNames                     []string
+}
+
+// Matcher is one entry of an error list.
+type Matcher struct {
+	Kind MatcherKind
+	Expr string
+}
+
+// MatcherKind says how an entry matches.
+type MatcherKind uint8
+
+// The kinds.
+const (
+	Sentinel MatcherKind = iota
+	ErrorType
+	Predicate
+	GRPCCode
+	ConnectCode
+	Status
+	StatusClass
+)
+
+// Path leads from a parameter or result to a value inside it.
+type Path struct {
+	Root  int
+	Steps []Step
+}
+
+// Step selects a field, or follows a pointer if Field is empty.
+type Step struct {
+	Field      string
+	ViaPointer bool
+}
+
+// Key is a value that is tested for being set.
+type Key struct {
+	Path
+	Test Test
+}
+
+// Test says how to tell that a value is set.
+type Test uint8
+
+// The tests.
+const (
+	NotZero Test = iota
+	NotEmptyString
+	NotNumberZero
+	NotNil
+	NotEmpty
+	IsStream
+	Always
+)
+
+// Per is the key of a breaker, limit or pool.
+type Per struct {
+	Unit string // "Breaker", "Limit" or "Pool"
+	Path Path
+	Func string // a function of the context, in place of Path
+}
+
+// Argument is a parameter that attempts use up.
+type Argument struct {
+	Key
+	Kind     ArgumentKind
+	Callback *Method // the signature of a callback
+	// ReturnsError says that the callback's last result is an error.
+	ReturnsError bool
+}
+
+// ArgumentKind says how an argument is looked after.
+type ArgumentKind uint8
+
+// The kinds.
+const (
+	Reader ArgumentKind = iota
+	Writer
+	Callback
+	UsedUp // by one attempt, if Test holds
+)
+
+// Hold is a result that outlives the call.
+type Hold struct {
+	Path
+	Kind HoldKind
+}
+
+// HoldKind says how such a result is followed.
+type HoldKind uint8
+
+// The kinds.
+const (
+	Keep HoldKind = iota
+	InnerResponse
+	Response
+	ReadCloser
+	WriteCloser
+	Seq
+	Seq2
+	Stream
+	ServerStream
+	ClientStream
+	BidiStream
+)
+
+// Fallback is something to call in place of the implementation. With all
+// fields at their zero, it answers with zero results.
+type Fallback struct {
+	Func     string // a function
+	Method   string // a method of the implementation, or of Receiver
+	Receiver int    // from 1, into [Client.Receivers]
+}
