@@ -107,7 +107,10 @@ func (im *Imports) declaration() jen.Code {
 			standard = append(standard, spec)
 		}
 	}
-	if standard != nil {
+	if standard == nil && others == nil {
+		return jen.Null()
+	}
+	if standard != nil && others != nil {
 		standard = append(standard, jen.Empty())
 	}
 	return jen.Id("import").Defs(append(standard, others...)...)

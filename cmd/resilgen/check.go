@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/resilgen/resilgen/generator/chain"
 	"github.com/resilgen/resilgen/generator/diag"
 )
 
@@ -25,7 +26,11 @@ Text goes to standard error; the other formats go to standard output.`,
 		if err != nil {
 			return err
 		}
+		valid := !run.Findings.HasErrors()
 		run.CheckOutput()
+		if valid {
+			run.Findings = append(run.Findings, chain.Check(run.Program, run.Clients)...)
+		}
 		out := cmd.OutOrStdout()
 		if *format == diag.Text {
 			out = cmd.ErrOrStderr()

@@ -9,6 +9,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/resilgen/resilgen/generator/analyzer"
 )
 
 // The exit statuses.
@@ -23,7 +28,21 @@ type failure struct{ error }
 // errReported ends a run whose findings have been printed.
 var errReported = errors.New("findings were reported")
 
-func main() { os.Exit(run()) }
+func main() {
+	if calledByVet(os.Args[1:]) {
+		unitchecker.Main(analyzer.Analyzer)
+	}
+	os.Exit(run())
+}
+
+// calledByVet recognises the three ways in which go vet -vettool runs a tool.
+func calledByVet(args []string) bool {
+	if len(args) == 0 {
+		return false
+	}
+	last := args[len(args)-1]
+	return last == "-V=full" || last == "-flags" || filepath.Base(last) == "vet.cfg"
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

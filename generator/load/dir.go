@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -115,16 +114,11 @@ func (p *Program) dir(path string) *Dir {
 	}
 	d := &Dir{Path: path, Outputs: make(map[string][]byte)}
 	p.dirs[path] = d
-	entries, err := os.ReadDir(path)
+	files, err := p.goFiles(path)
 	if err != nil {
 		p.Findings.Errorf(token.Position{}, "", "%v", err)
 	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
-			continue
-		}
-		file := filepath.Join(path, name)
+	for _, file := range sortedKeys(files) {
 		content, overlaid := p.config.Overlay[file]
 		if !overlaid {
 			if content, err = os.ReadFile(file); err != nil {
@@ -137,7 +131,7 @@ func (p *Program) dir(path string) *Dir {
 			continue
 		}
 		d.Files = append(d.Files, &File{
-			Path: file, Content: content, Test: strings.HasSuffix(name, "_test.go"), mentionsDirective: scan.MayHaveDirectives(content),
+			Path: file, Content: content, Test: strings.HasSuffix(file, "_test.go"), mentionsDirective: scan.MayHaveDirectives(content),
 		})
 	}
 	return d

@@ -7,15 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
-
-	"github.com/resilgen/resilgen/generator/output"
 )
 
 // goTool runs the go command with one set of flags.
@@ -26,7 +22,10 @@ type goTool struct {
 	flags   []string
 	goMod   string
 	version string
-	overlay string // a temporary file, if old output has had to be hidden
+
+	scratch   string            // a temporary directory, once there is an overlay
+	replaced  map[string]string // the overlay, as the go command takes it
+	hidOutput bool
 }
 
 func newGoTool(ctx context.Context, config Config) (*goTool, error) {
@@ -61,9 +60,9 @@ func (t *goTool) run(args ...string) ([]byte, error) {
 
 func (t *goTool) load(mode packages.LoadMode, tests bool, fset *token.FileSet, patterns []string) ([]*packages.Package, error) {
 	flags := t.flags
-	if t.overlay != "" {
+	if t.scratch != "" {
 		// Not Config.Overlay, which makes go/packages ignore all export data.
-		flags = append([]string{"-overlay=" + t.overlay}, flags...)
+		flags = append([]string{"-overlay=" + t.overlayFile()}, flags...)
 	}
 	config := &packages.Config{Context: t.ctx, Mode: mode, Dir: t.dir, Env: t.env, BuildFlags: flags, Tests: tests, Fset: fset}
 	loaded, err := packages.Load(config, patterns...)
@@ -75,37 +74,4 @@ func (t *goTool) load(mode packages.LoadMode, tests bool, fset *token.FileSet, p
 		return nil, fmt.Errorf("cannot load the packages: %s", strings.TrimSpace(stderr))
 	}
 	return loaded, nil
-}
-
-// hideOutput hides the module's generated files from the go command, and
-// reports whether that makes a difference. It walks the whole module, so it is
-// kept for when old output stops the go command itself.
-func (t *goTool) hideOutput() (bool, error) {
-	if t.overlay != "" || t.goMod == "" || t.goMod == os.DevNull {
-		return false, nil
-	}
-	hidden := make(map[string]string)
-	_ = filepath.WalkDir(filepath.Dir(t.goMod), func(path string, _ fs.DirEntry, _ error) error {
-		if _, ok := output.SourceOf(path); ok {
-			if content, err := os.ReadFile(path); err == nil && (output.IsGenerated(content) || output.IsEmpty(content)) {
-				hidden[path] = ""
-			}
-		}
-		return nil // what cannot be read is not in the build either
-	})
-	if len(hidden) == 0 {
-		return false, nil
-	}
-	file, err := os.CreateTemp("", "resilgen-*.json")
-	if err != nil {
-		return false, err
-	}
-	t.overlay = file.Name()
-	return true, errors.Join(json.NewEncoder(file).Encode(map[string]any{"Replace": hidden}), file.Close())
-}
-
-func (t *goTool) close() {
-	if t.overlay != "" {
-		_ = os.Remove(t.overlay) // a leftover temporary file harms nothing
-	}
 }

@@ -33,7 +33,11 @@ type Config struct {
 	Bodies bool
 	// Imports are more packages to load, for [Program.Import].
 	Imports []string
-	// Overlay replaces the content of files that exist, by absolute path.
+	// All asks for every matched package to be checked, even one without directives.
+	All bool
+	// AllowMissing keeps quiet about patterns that match nothing.
+	AllowMissing bool
+	// Overlay replaces, adds or, with nil content, removes files, by absolute path.
 	Overlay map[string][]byte
 }
 
@@ -64,7 +68,9 @@ type Program struct {
 type Package struct {
 	Path, Name string
 	Module     string
+	ModuleDir  string
 	Dir        *Dir
+	Main       bool // it is in a module that is being worked on
 	Root       bool // it was matched by a pattern
 	ForTest    bool
 	Files      []*File
@@ -89,6 +95,9 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		return nil, err
 	}
 	defer tool.close()
+	if err := tool.addOverlay(config.Overlay); err != nil {
+		return nil, err
+	}
 	p := &Program{
 		Fset: token.NewFileSet(), Dir: config.Dir, config: config, goTool: tool,
 		listed: make(map[string]*packages.Package), roots: make(map[string]bool), dirs: make(map[string]*Dir),

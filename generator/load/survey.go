@@ -37,7 +37,7 @@ func (p *Program) survey() (starts []*packages.Package, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(matched) == 0 {
+	if len(matched) == 0 && !p.config.AllowMissing {
 		p.Findings.Errorf(token.Position{}, "name a directory of a Go module, or ./... for all beneath it",
 			"%s matches no packages", strings.Join(p.config.Patterns, " "))
 	}
@@ -59,13 +59,13 @@ func (p *Program) survey() (starts []*packages.Package, _ error) {
 		}
 	}
 
-	bodies := p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasDirectives)
+	all := p.config.All || p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasDirectives)
 	for _, pkg := range matched {
 		d, forTest := p.dir(pkg.Dir), pkg.ForTest != ""
 		annotated := d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool {
 			return f.Test == forTest && len(f.Types) > 0 && slices.Contains(pkg.GoFiles, f.Path)
 		})
-		if annotated || bodies && !forTest {
+		if annotated || all && !forTest {
 			starts = append(starts, pkg)
 			p.checkGoVersion(pkg)
 		}
@@ -79,8 +79,8 @@ func (p *Program) admit(pkg *packages.Package) bool {
 	case pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") && p.listed[strings.TrimSuffix(pkg.ID, ".test")] != nil:
 		return false
 	case pkg.Dir == "" || len(pkg.GoFiles)+len(pkg.IgnoredFiles) == 0 && len(pkg.Errors) > 0:
-		for _, err := range pkg.Errors {
-			p.Findings.Errorf(token.Position{}, "name a package of this module, or ./... for all beneath this directory", "%s", err.Msg)
+		if !p.config.AllowMissing && len(pkg.Errors) > 0 {
+			p.Findings.Errorf(token.Position{}, "name a package of this module, or ./... for all beneath this directory", "%s", pkg.Errors[0].Msg)
 		}
 		return false
 	case pkg.Module != nil && !pkg.Module.Main, pkg.Module == nil && isStandard(pkg.PkgPath) && pkg.PkgPath != "command-line-arguments":
@@ -214,7 +214,7 @@ func (p *Program) addSources(listed []*packages.Package) (added []*Package) {
 		pkg := &Package{Path: l.PkgPath, Name: l.Name, Dir: p.dir(l.Dir), ForTest: tested, listed: l}
 		pkg.Root = p.roots[l.ID]
 		if l.Module != nil {
-			pkg.Module = l.Module.Path
+			pkg.Module, pkg.ModuleDir, pkg.Main = l.Module.Path, l.Module.Dir, l.Module.Main
 		}
 		for _, f := range pkg.Dir.Files {
 			if slices.Contains(l.GoFiles, f.Path) {

@@ -67,3 +67,6 @@ func nameTags(name string) []string {
 	}
 	return nil
 }
+
+// IsPlatform reports whether a build tag is an operating system or an architecture.
+func IsPlatform(tag string) bool { return len(nameTags("x_"+tag+".go")) > 0 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/model"
 	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/signature"
 	"github.com/resilgen/resilgen/generator/spell"
 	"github.com/resilgen/resilgen/templates"
 )
@@ -54,20 +55,33 @@ func (r renderer) client(c *model.Client) templates.Client {
 		Name: c.Name, Interface: c.Interface.Name(), Budget: c.Budget,
 		Wrapper: names.Wrapper, Constructor: names.Constructor, Policies: names.Policies,
 	}
-	for param := range c.TypeParams.TypeParams() {
-		view.TypeParams = append(view.TypeParams, templates.Param{Name: r.Type(param), Type: r.Type(param.Constraint())})
-	}
+	view.TypeParams = TypeParams(r.Speller, c.TypeParams)
 	for _, receiver := range c.Receivers {
 		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
 	}
 	for _, m := range c.Methods {
-		method := r.signature(m.Shape.Signature, func(i int) string { return model.ParamName(m.Shape, i) })
-		method.Name, method.Forwarded = m.Name, m.Forwarded
+		method := Method(r.Speller, m.Name, m.Shape)
+		method.Forwarded = m.Forwarded
 		if m.Guarded() {
 			method.Guard = r.guard(m)
 		}
 		view.Methods = append(view.Methods, method)
 	}
+	return view
+}
+
+// TypeParams describes a list of type parameters.
+func TypeParams(s *spell.Speller, list *types.TypeParamList) (params []templates.Param) {
+	for param := range list.TypeParams() {
+		params = append(params, templates.Param{Name: s.Type(param), Type: s.Type(param.Constraint())})
+	}
+	return params
+}
+
+// Method describes a method's name and signature.
+func Method(s *spell.Speller, name string, shape *signature.Shape) templates.Method {
+	view := renderer{s}.signature(shape.Signature, func(i int) string { return model.ParamName(shape, i) })
+	view.Name = name
 	return view
 }
 

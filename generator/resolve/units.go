@@ -36,7 +36,10 @@ func (m *methodResolver) resolveUnits() {
 		if a == nil {
 			continue
 		}
-		whole, per := m.c.complete(a)
+		whole, giver, per := m.c.complete(a)
+		if giver != nil {
+			m.Sources[kind] = []*scan.Annotation{giver, a}
+		}
 		numbers, problem := numbersOf(whole)
 		if m.c.findings.Problem(a.Pos, problem) {
 			m.unsure = true
@@ -81,15 +84,15 @@ func mentions(pkg *load.Package, withTests bool) (all []mention) {
 	return all
 }
 
-// complete returns a with the numbers that its name has in its package, and the
-// directive whose per= applies.
-func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive, per *scan.Annotation) {
+// complete returns a with the numbers that its name has in its package, the
+// other mention that gives them, and the directive whose per= applies.
+func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive, giver, per *scan.Annotation) {
 	whole = a.Directive
 	if a.Has("per") {
 		per = a
 	}
 	if a.Label == "" || a.GivesNumbers() {
-		return whole, per
+		return whole, nil, per
 	}
 	giver, keyed := c.givers(a)
 	if giver != nil {
@@ -102,7 +105,7 @@ func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive
 		whole.Keys = maps.Clone(whole.Keys)
 		whole.Keys["per"] = per.Keys["per"]
 	}
-	return whole, per
+	return whole, giver, per
 }
 
 // givers finds, for a mention by name alone, the mention that gives the numbers

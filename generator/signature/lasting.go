@@ -56,7 +56,7 @@ func (s *Shape) findLasting(p Path) {
 		path, name := nameOf(pointee(t))
 		l.NeedsContext = l.Kind == Response || isGRPCStream(t) || isConnectStream(t) || s.Error == Yielded ||
 			path == "database/sql" && (name == "Rows" || name == "Tx") ||
-			strings.HasPrefix(path, pgx) && (name == "Rows" || name == "BatchResults")
+			strings.HasPrefix(path, PGX) && (name == "Rows" || name == "BatchResults")
 		s.Lasting = append(s.Lasting, l)
 	case element(t) != nil && (isChannel(element(t)) || hasIOMethod(element(t), "Read") || isGRPCStream(element(t))):
 		s.Lasting = append(s.Lasting, Lasting{Path: p})
@@ -98,4 +98,9 @@ func lastingKind(t types.Type) LastingKind {
 func isUnnamed(t types.Type) bool {
 	_, name := nameOf(t)
 	return name == ""
+}
+
+// IsOpenEnded reports whether the result is a feed that may go on for as long as its reader likes.
+func (l Lasting) IsOpenEnded() bool {
+	return isChannel(l.Type) || hasMethod(l.Type, "Recv") || hasMethod(l.Type, "Receive") || hasMethod(l.Type, "GetStream")
 }

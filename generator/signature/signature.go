@@ -14,7 +14,7 @@ const (
 	GRPC    = "google.golang.org/grpc"
 	Connect = "connectrpc.com/connect"
 	Redis   = "github.com/redis/go-redis/v9"
-	pgx     = "github.com/jackc/pgx/"
+	PGX     = "github.com/jackc/pgx/"
 	awsSDK  = "github.com/aws/aws-sdk-go-v2/service/"
 )
 
@@ -122,7 +122,7 @@ func (s *Shape) Presets(imports []string) (presets []string) {
 	add("grpc", s.CallOptions != None)
 	add("http", s.Request != None || s.HasResponse())
 	add("redis", slices.ContainsFunc(s.Values, isRedisCommand))
-	add("sql", slices.ContainsFunc(imports, func(path string) bool { return path == "database/sql" || strings.HasPrefix(path, pgx) }))
+	add("sql", slices.ContainsFunc(imports, func(path string) bool { return path == "database/sql" || strings.HasPrefix(path, PGX) }))
 	return presets
 }
 

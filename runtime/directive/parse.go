@@ -86,7 +86,8 @@ func newParser(text string) (*parser, []string) {
 		return p, nil
 	}
 	text, remark, _ := strings.Cut(text, "//")
-	p.Remark = strings.TrimSpace(remark)
+	// A remark is shown in generated comments and on terminals, where it must stay one line of text.
+	p.Remark = strings.Join(strings.FieldsFunc(remark, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	text = aroundSeparator.ReplaceAllString(strings.Join(strings.Fields(text), " "), "$1")
 	if i := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }); i >= 0 {
 		p.report(problemf("delete it", "the directive holds the invisible character %U", []rune(text[i:])[0]))

@@ -1,0 +1,130 @@
+// Package analyzer offers resilgen's annotation and staleness checks to go vet
+// and golangci-lint. The compiler cannot see an edited comment; this can.
+package analyzer
+
+import (
+	"context"
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"go/token"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/resilgen/resilgen/generator"
+	"github.com/resilgen/resilgen/generator/diag"
+	"github.com/resilgen/resilgen/generator/load"
+	"github.com/resilgen/resilgen/generator/output"
+	"github.com/resilgen/resilgen/generator/scan"
+)
+
+// Analyzer reports what resilgen check does, but for the call-chain warnings,
+// which need more than one package.
+var Analyzer = &analysis.Analyzer{
+	Name:             "resilgen",
+	Doc:              "check //resil: annotations, and that the files generated from them are up to date",
+	Run:              run,
+	RunDespiteErrors: true,
+}
+
+// run loads the package again, as the generator does. The pass's own types
+// include old output, and lack the packages that only a directive names.
+func run(pass *analysis.Pass) (any, error) {
+	files := make(map[string]*ast.File)
+	var first *ast.File
+	for _, file := range pass.Files {
+		path := pass.Fset.Position(file.Package).Filename
+		files[path] = file
+		if _, isOutput := output.SourceOf(path); first == nil && (isOutput || hasDirectives(file)) {
+			first = file
+		}
+	}
+	if first == nil {
+		return nil, nil
+	}
+	dir := filepath.Dir(pass.Fset.Position(first.Package).Filename)
+	result, err := generator.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Tags: tagsOf(files)})
+	if err != nil {
+		return nil, err
+	}
+	result.CheckOutput()
+	for _, finding := range result.Findings.Sorted() {
+		diagnostic := analysis.Diagnostic{Pos: first.Package, Message: strings.ReplaceAll(finding.WithFix(), "\n", "; ")}
+		if file := files[finding.Pos.Filename]; file != nil {
+			locate(pass.Fset, file, finding, &diagnostic)
+		} else if filepath.Dir(finding.Pos.Filename) == dir {
+			continue // the pass for the tests, or for the package itself, has that file
+		}
+		pass.Report(diagnostic)
+	}
+	return nil, nil
+}
+
+func hasDirectives(file *ast.File) bool {
+	return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
+		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return scan.MayHaveDirectives([]byte(c.Text)) })
+	})
+}
+
+// tagsOf infers the build tags, which a driver does not pass on, from the files
+// that are in the pass although a plain build would leave them out.
+func tagsOf(files map[string]*ast.File) string {
+	var tags []string
+	var collect func(constraint.Expr)
+	collect = func(expr constraint.Expr) {
+		switch expr := expr.(type) {
+		case *constraint.TagExpr:
+			tags = append(tags, expr.Tag)
+		case *constraint.AndExpr:
+			collect(expr.X)
+			collect(expr.Y)
+		case *constraint.OrExpr:
+			collect(expr.X)
+			collect(expr.Y)
+		}
+	}
+	for path, file := range files {
+		if built, _ := build.Default.MatchFile(filepath.Split(path)); !built {
+			collect(output.Constraint(path, file))
+		}
+	}
+	return strings.Join(slices.DeleteFunc(tags, output.IsPlatform), ",")
+}
+
+// locate puts the diagnostic at the finding, and offers to mend a misspelling.
+func locate(fset *token.FileSet, file *ast.File, finding diag.Finding, d *analysis.Diagnostic) {
+	d.Pos = file.Package
+	for node := range ast.Preorder(file) {
+		if at := fset.Position(node.Pos()); at.Line == finding.Pos.Line && at.Column == finding.Pos.Column {
+			d.Pos = node.Pos()
+		}
+	}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if at := fset.Position(comment.Pos()); at.Line == finding.Pos.Line && at.Column == finding.Pos.Column {
+				d.Pos, d.SuggestedFixes = comment.Pos(), respell(comment, finding)
+			}
+		}
+	}
+}
+
+func respell(comment *ast.Comment, finding diag.Finding) []analysis.SuggestedFix {
+	if finding.Right == "" {
+		return nil
+	}
+	start := strings.Index(comment.Text, ":")
+	text, _, _ := strings.Cut(comment.Text[start:], "//")
+	found := regexp.MustCompile(`[^\pL\pN_](` + regexp.QuoteMeta(finding.Wrong) + `)(?:[^\pL\pN_]|$)`).FindStringSubmatchIndex(text)
+	if found == nil {
+		return nil
+	}
+	from := comment.Pos() + token.Pos(start)
+	return []analysis.SuggestedFix{{
+		Message:   "Replace " + finding.Wrong + " with " + finding.Right,
+		TextEdits: []analysis.TextEdit{{Pos: from + token.Pos(found[2]), End: from + token.Pos(found[3]), NewText: []byte(finding.Right)}},
+	}}
+}
