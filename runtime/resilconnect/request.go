@@ -7,17 +7,27 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Clone copies a request for an attempt on another goroutine. A client writes
-// to a request's headers, and the caller may reuse its message once it has left.
-func Clone[T any](req *connect.Request[T]) *connect.Request[T] {
+// Copy returns req with headers of its own, for one of several attempts. A
+// client adds to a request's headers, so a request that is sent again would
+// carry the additions twice.
+func Copy[T any](req *connect.Request[T]) *connect.Request[T] {
 	if req == nil {
 		return nil
 	}
-	msg := req.Msg
-	if message, ok := any(msg).(proto.Message); ok {
-		msg = any(proto.Clone(message)).(*T)
-	}
-	copied := connect.NewRequest(msg)
+	copied := connect.NewRequest(req.Msg)
 	maps.Copy(copied.Header(), req.Header().Clone())
+	return copied
+}
+
+// Clone is [Copy] for an attempt on another goroutine. It copies a Protobuf
+// message too, because the caller may reuse that once it has left.
+func Clone[T any](req *connect.Request[T]) *connect.Request[T] {
+	copied := Copy(req)
+	if copied == nil {
+		return nil
+	}
+	if message, ok := any(copied.Msg).(proto.Message); ok {
+		copied.Msg = any(proto.Clone(message)).(*T)
+	}
 	return copied
 }

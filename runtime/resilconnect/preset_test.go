@@ -1,0 +1,117 @@
+package resilconnect_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+	"time"
+
+	"connectrpc.com/connect"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilconnect"
+)
+
+type text = wrapperspb.StringValue
+
+const textProcedure = "/test.Service/Call"
+
+func textClient(t *testing.T, handler http.Handler, opts ...connect.ClientOption) *connect.Client[text, text] {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return connect.NewClient[text, text](server.Client(), server.URL+textProcedure, opts...)
+}
+
+// overTheWire returns what a client gets when its handler returns err.
+func overTheWire(t *testing.T, err error, opts ...connect.ClientOption) error {
+	handler := connect.NewUnaryHandler(textProcedure, func(context.Context, *connect.Request[text]) (*connect.Response[text], error) {
+		return nil, err
+	})
+	_, received := textClient(t, handler, opts...).CallUnary(t.Context(), connect.NewRequest(&text{}))
+	return received
+}
+
+func TestEveryCodeIsClassified(t *testing.T) {
+	transient := []connect.Code{connect.CodeUnavailable, connect.CodeDeadlineExceeded}
+	neither := []connect.Code{connect.CodeCanceled, connect.CodeUnknown, connect.CodeResourceExhausted, connect.CodeInternal, connect.CodeDataLoss}
+	for code := connect.CodeCanceled; code <= connect.CodeUnauthenticated; code++ {
+		err := fmt.Errorf("wrapped: %w", overTheWire(t, connect.NewError(code, errors.New("no"))))
+		if got := resilconnect.Transient(err); got != slices.Contains(transient, code) {
+			t.Errorf("Transient(%v) = %v", err, got)
+		}
+		if got := resilconnect.Preset.Expected(err); got == slices.Contains(slices.Concat(transient, neither), code) {
+			t.Errorf("Expected(%v) = %v", err, got)
+		}
+		if !resilconnect.Code(code)(err) || resilconnect.Code(code+1)(err) {
+			t.Errorf("%v is not matched by its own code alone", err)
+		}
+	}
+}
+
+func TestProxysFailuresAreTransient(t *testing.T) {
+	for name, proxy := range map[string]http.HandlerFunc{
+		"429":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
+		"502":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
+		"503":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"504":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGatewayTimeout) },
+		"a hang-up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		if _, err := textClient(t, proxy).CallUnary(t.Context(), connect.NewRequest(&text{})); !resilconnect.Transient(err) {
+			t.Errorf("%s gave %v, which is not transient", name, err)
+		}
+	}
+}
+
+func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
+	for _, pause := range []time.Duration{0, 1500 * time.Millisecond} {
+		busy := connect.NewError(connect.CodeResourceExhausted, errors.New("busy"))
+		for _, message := range []proto.Message{&errdetails.ErrorInfo{Reason: "QUOTA"}, &errdetails.RetryInfo{RetryDelay: durationpb.New(pause)}} {
+			detail, err := connect.NewErrorDetail(message)
+			if err != nil {
+				t.Fatal(err)
+			}
+			busy.AddDetail(detail)
+		}
+		for protocol, opts := range map[string][]connect.ClientOption{
+			"connect": nil, "JSON": {connect.WithProtoJSON()}, "gRPC-Web": {connect.WithGRPCWeb()},
+		} {
+			err := overTheWire(t, busy, opts...)
+			if got := resilconnect.Preset.RetryAfter(err); !resilconnect.Transient(err) || got != pause {
+				t.Errorf("%s: Transient = %v with a pause of %v, want true and %v", protocol, resilconnect.Transient(err), got, pause)
+			}
+		}
+	}
+}
+
+func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
+	for kind, want := range map[error]connect.Code{
+		resil.ErrTimeout:         connect.CodeDeadlineExceeded,
+		context.DeadlineExceeded: connect.CodeDeadlineExceeded,
+		context.Canceled:         connect.CodeCanceled,
+		resil.ErrOpen:            connect.CodeUnavailable,
+		resil.ErrPoolFull:        connect.CodeResourceExhausted,
+		resil.ErrRateLimited:     connect.CodeResourceExhausted,
+	} {
+		err := resilconnect.Preset.Coded(kind)
+		if here, passedOn := connect.CodeOf(err), connect.CodeOf(overTheWire(t, err)); here != want || passedOn != want {
+			t.Errorf("%q has code %v, and %v when a handler returns it, want %v", kind, here, passedOn, want)
+		}
+	}
+}
+
+func TestCallersDoNotShareAnErrorsMetadata(t *testing.T) {
+	shared := resilconnect.Preset.Coded(resil.ErrOpen)
+	first, _ := errors.AsType[*connect.Error](shared)
+	first.Meta().Set("Tenant", "a")
+	if second, _ := errors.AsType[*connect.Error](shared); len(second.Meta()) > 0 {
+		t.Errorf("another caller sees %v", second.Meta())
+	}
+}
