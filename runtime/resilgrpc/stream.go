@@ -15,7 +15,7 @@ func HoldStream(ctx context.Context, s grpc.ClientStream) grpc.ClientStream {
 	if s == nil {
 		return nil
 	}
-	return hold(ctx, s)
+	return &untypedStream{hold(ctx, s)}
 }
 
 // HoldServerStream is [HoldStream] for a stream of responses.
@@ -82,6 +82,23 @@ func (s *stream) afterSend(err error) error {
 
 func (s *stream) RecvMsg(m any) error { return s.afterReceive(s.ClientStream.RecvMsg(m)) }
 func (s *stream) SendMsg(m any) error { return s.afterSend(s.ClientStream.SendMsg(m)) }
+
+// untypedStream cannot tell from its type whether one response ends it, as it
+// does for generated code that is given a guarded grpc.ClientConnInterface.
+// gRPC shows that by ending the stream's own context.
+type untypedStream struct{ *stream }
+
+func (s *untypedStream) RecvMsg(m any) error {
+	err := s.stream.RecvMsg(m)
+	if err != nil {
+		return err
+	}
+	if ctx := s.Context(); ctx != nil && ctx.Err() != nil {
+		s.received(io.EOF)
+		s.done()
+	}
+	return nil
+}
 
 // The typed methods go to the implementation's own, which a fake may have without RecvMsg.
 
