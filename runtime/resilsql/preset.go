@@ -1,6 +1,6 @@
 // Package resilsql is resilgen's adapter for database/sql and pgx. Generated
 // code uses it for interfaces whose package imports either. It reads SQLSTATE
-// from errors with a SQLState method, as those of pgx and lib/pq have.
+// from errors with a SQLState method, as those of pgx have.
 package resilsql
 
 import (
@@ -19,10 +19,12 @@ var Preset = &resil.Preset{Expected: func(err error) bool {
 }}
 
 // Transient matches a bad connection, a connection exception (08xxx), too many
-// connections (53300) and a server that is shutting down (57P01).
+// connections (53300), and a server that is shutting down (57P01) or takes no
+// connections yet (57P03), as after every restart.
 func Transient(err error) bool {
 	code := sqlState(err)
-	return errors.Is(err, driver.ErrBadConn) || strings.HasPrefix(code, "08") || code == "53300" || code == "57P01"
+	return errors.Is(err, driver.ErrBadConn) || strings.HasPrefix(code, "08") ||
+		code == "53300" || code == "57P01" || code == "57P03"
 }
 
 // Conflict matches a serialization failure (40001) and a deadlock (40P01). The
