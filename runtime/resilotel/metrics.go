@@ -1,0 +1,106 @@
+// Package resilotel reports a registry to OpenTelemetry: metrics, and an event
+// on the caller's span for each retry, hedge, refusal and fallback.
+//
+//	reg := resil.NewRegistry(resil.WithObserver(resilotel.SpanEvents))
+//	stop, err := resilotel.Metrics(reg, otel.GetMeterProvider())
+//
+// Attributes hold only declared names, fixed words and numbers: never an
+// argument, a per= key or an error's text.
+package resilotel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// ScopeName is the instrumentation scope of the metrics.
+const ScopeName = "github.com/resilgen/resilgen/runtime/resilotel"
+
+const (
+	clientKey  attribute.Key = "resil.client.name"
+	methodKey  attribute.Key = "resil.method.name"
+	outcomeKey attribute.Key = "resil.outcome"
+	attemptKey attribute.Key = "resil.attempt.number"
+	pauseKey   attribute.Key = "resil.retry.pause"
+	poolKey    attribute.Key = "resil.pool.name"
+	breakerKey attribute.Key = "resil.breaker.name"
+	stateKey   attribute.Key = "resil.breaker.state"
+	modeKey    attribute.Key = "resil.breaker.mode"
+	limitKey   attribute.Key = "resil.limit.name"
+	scopeKey   attribute.Key = "resil.limit.scope"
+)
+
+// durationBounds are those of OpenTelemetry's HTTP and RPC durations, with two
+// more below for caches and databases.
+var durationBounds = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10}
+
+// Metrics reports reg's metrics to provider until stop is called. Durations are
+// recorded as attempts end, with the caller's context so that they can have
+// exemplars. All else comes from one snapshot for each collection.
+func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() error, _ error) {
+	if reg == nil || provider == nil {
+		return nil, errors.New("resilotel: the registry or the meter provider is nil")
+	}
+	b := &builder{meter: provider.Meter(ScopeName)}
+	methods, pools, breakers, limits, registry := methodInstruments(b), poolInstruments(b), breakerInstruments(b), limitInstruments(b), registryInstruments(b)
+	durations, err := b.meter.Float64Histogram("resil.attempt.duration", metric.WithUnit("s"),
+		metric.WithDescription("Time that attempts took, without the time spent queueing."), metric.WithExplicitBucketBoundaries(durationBounds...))
+	if err := errors.Join(b.err, err); err != nil {
+		return nil, fmt.Errorf("resilotel: %w", err)
+	}
+	registration, err := b.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		s := reg.Snapshot()
+		methods.observe(o, s.Methods...)
+		pools.observe(o, s.Pools...)
+		breakers.observe(o, s.Breakers...)
+		limits.observe(o, s.Limits...)
+		registry.observe(o, s)
+		return nil
+	}, b.instruments...)
+	if err != nil {
+		return nil, fmt.Errorf("resilotel: %w", err)
+	}
+	recorder := &attemptRecorder{durations: durations, options: make(map[series][]metric.RecordOption)}
+	stopRecording := reg.Observe(recorder.observe)
+	return func() error {
+		stopRecording()
+		return registration.Unregister()
+	}, nil
+}
+
+type series struct {
+	client, method string
+	outcome        resil.Outcome
+}
+
+// attemptRecorder keeps each series' attributes, which are costly to build for every attempt.
+type attemptRecorder struct {
+	durations metric.Float64Histogram
+
+	mu      sync.RWMutex
+	options map[series][]metric.RecordOption
+}
+
+func (r *attemptRecorder) observe(ctx context.Context, e resil.Event) {
+	if e.Kind != resil.AttemptEnded {
+		return
+	}
+	key := series{e.Client, e.Method, e.Outcome}
+	r.mu.RLock()
+	options := r.options[key]
+	r.mu.RUnlock()
+	if options == nil {
+		options = append(options, metric.WithAttributes(clientKey.String(e.Client), methodKey.String(e.Method), outcomeKey.String(e.Outcome.String())))
+		r.mu.Lock()
+		r.options[key] = options
+		r.mu.Unlock()
+	}
+	r.durations.Record(ctx, e.Duration.Seconds(), options...)
+}

@@ -1,0 +1,69 @@
+// Package resilstatus serves a read-only page that shows a registry at work,
+// and the registry's snapshot as JSON.
+//
+//	mux.Handle("/debug/resil", resilstatus.Handler(reg))
+package resilstatus
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Handler returns the status page of reg. It answers with the snapshot as JSON
+// to ?format=json, and to a request that accepts application/json first.
+//
+// It ignores the path, so it works wherever it is mounted, and the page loads
+// nothing else. It has no authentication of its own, and shows the names and
+// numbers of policies, so mount it where only operators can reach it.
+func Handler(reg *resil.Registry) http.Handler {
+	page, policy := assemble()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Cache-Control", "no-store")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Content-Security-Policy", policy)
+		// Writing fails only if the client has left.
+		switch {
+		case r.Method != http.MethodGet && r.Method != http.MethodHead:
+			header.Set("Allow", "GET, HEAD")
+			http.Error(w, "the status page is read-only", http.StatusMethodNotAllowed)
+		case r.URL.Query().Get("format") == "json" || strings.HasPrefix(r.Header.Get("Accept"), "application/json"):
+			header.Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(reg.Snapshot())
+		default:
+			header.Set("Content-Type", "text/html; charset=utf-8")
+			_, _ = io.WriteString(w, page)
+		}
+	})
+}
+
+var (
+	//go:embed page.html
+	markup string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// assemble returns the page, which holds no data, and a policy that lets a
+// browser run its script and style and nothing else.
+func assemble() (page, policy string) {
+	page = strings.NewReplacer("<style></style>", "<style>"+style+"</style>",
+		`<script type="module"></script>`, `<script type="module">`+script+"</script>").Replace(markup)
+	return page, fmt.Sprintf("default-src 'none'; connect-src 'self'; img-src data:; base-uri 'none'; style-src '%s'; script-src '%s'", hash(style), hash(script))
+}
+
+// hash is taken of the text as a browser reads it, whatever line endings a checkout gave it.
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
