@@ -2,13 +2,14 @@ package main
 
 import (
 	"io"
+	"log/slog"
 	"slices"
 	"testing"
 	"time"
 )
 
 func TestOutage(t *testing.T) {
-	tallies, err := run(t.Context(), io.Discard, []phase{
+	tallies, err := run(t.Context(), io.Discard, options{logger: slog.New(slog.DiscardHandler)}, []phase{
 		{"healthy", healthy, time.Second},
 		{"dead", dead, 2 * time.Second},
 		{"recovered", healthy, 4 * time.Second},

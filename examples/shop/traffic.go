@@ -12,7 +12,7 @@ import (
 const visitorsPerSecond = 100
 
 // sendTraffic has visitors view pages for the given time, and every fifth place an order.
-func sendTraffic(ctx context.Context, orders *Orders, length time.Duration) {
+func (s *shop) sendTraffic(ctx context.Context, length time.Duration) {
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
 	arrivals := time.NewTicker(time.Second / visitorsPerSecond)
@@ -28,9 +28,11 @@ func sendTraffic(ctx context.Context, orders *Orders, length time.Duration) {
 		}
 		// The observer in watchInventory counts how the calls end.
 		visitors.Go(func() {
+			ctx, span := s.tracer.Start(ctx, "visit")
+			defer span.End()
 			sku := fmt.Sprint("sku-", n%7)
-			if _, err := orders.View(ctx, sku); err == nil && n%5 == 0 {
-				_, _ = orders.Place(ctx, sku, 1999)
+			if _, err := s.orders.View(ctx, sku); err == nil && n%5 == 0 {
+				_, _ = s.orders.Place(ctx, sku, 1999)
 			}
 		})
 	}
