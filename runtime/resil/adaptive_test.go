@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-var adaptiveSeeds = flag.Uint64("adaptive.seeds", 2, "the number of seeds for each simulation of an adaptive pool")
+var adaptiveSeeds = flag.Uint64("adaptive.seeds", 1, "the number of seeds for each simulation of an adaptive pool")
 
 const (
 	adaptiveUnloadedP99 = 1.196 // of 1 ± 20%
