@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -108,6 +109,9 @@ func (b *body) argument(g *jen.Group, arg Argument) fact {
 	expr, guards := arg.from(b.params[arg.Root])
 	switch arg.Kind {
 	case Reader:
+		if slices.Contains(b.Guard.Policy.PresetNames, "http") {
+			return fact{guards, "Using", b.im.ref(pkgHTTP, "Body").Call(jen.Op("&").Id(expr))}
+		}
 		return fact{guards, "Using", b.im.ref(pkgResil, "Reader").Call(jen.Op("&").Id(expr))}
 	case Writer:
 		return fact{guards, "Using", b.im.ref(pkgResil, "Writer").Call(jen.Op("&").Id(expr))}

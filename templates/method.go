@@ -233,12 +233,15 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	} else if i != None {
 		args[i] = jen.Id(b.request).Dot("Copy").Call()
 	}
-	if concurrent {
-		if i := guard.CallOptions; i != None {
-			args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
-		}
-		for _, i := range guard.ConnectRequests {
+	if i := guard.CallOptions; i != None && concurrent {
+		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
+	}
+	for _, i := range guard.ConnectRequests {
+		// A connect client adds to the request's headers, which would pile up over attempts.
+		if concurrent {
 			args[i] = b.im.ref(pkgConnect, "Clone").Call(args[i])
+		} else if guard.Policy.Retry != nil || guard.Fallbacks != nil {
+			args[i] = b.im.ref(pkgConnect, "Copy").Call(args[i])
 		}
 	}
 	return arguments(b.Method, args)

@@ -71,7 +71,6 @@ func goEnv(t testing.TB, names ...string) (vars []string) {
 }
 
 func writeModule(dir, path, checkout string) error {
-	const self = "github.com/resilgen/resilgen"
 	mod, err := os.ReadFile(filepath.Join(checkout, "go.mod"))
 	if err != nil {
 		return err
@@ -80,8 +79,8 @@ func writeModule(dir, path, checkout string) error {
 	if err != nil {
 		return err
 	}
-	mod = bytes.Replace(mod, []byte("module "+self), []byte("module "+path), 1)
-	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", self, checkout)
+	mod = bytes.Replace(mod, []byte("module "+modulePath), []byte("module "+path), 1)
+	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", modulePath, checkout)
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o644); err != nil {
 		return err
 	}

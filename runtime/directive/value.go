@@ -30,6 +30,9 @@ var (
 // parse reads text as k's kind. Shown is how the value is quoted in a message.
 func (k *Key) parse(text, shown string) (Value, *Problem) {
 	v := Value{Text: text}
+	if k.Kind != List && strings.Contains(text, ",") {
+		return v, problemf("give one value, and put spaces between keys", "%s has a stray comma", shown)
+	}
 	var problem *Problem
 	switch k.Kind {
 	case Duration:
@@ -45,11 +48,7 @@ func (k *Key) parse(text, shown string) (Value, *Problem) {
 			problem = problemf("start with a letter, and use letters, digits and _ . : / -", "%s is not a name", shown)
 		}
 	case Word:
-		if strings.Contains(text, ",") {
-			problem = problemf("give one value, and put spaces between keys", "%s is a list", shown)
-		} else {
-			v.Text, problem = k.choose(text)
-		}
+		v.Text, problem = k.choose(text)
 	case List:
 		v.List, problem = k.parseList(text, shown)
 	case Flag:

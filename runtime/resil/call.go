@@ -106,7 +106,8 @@ func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Con
 // deliver makes e the call's ending, and returns the error for the caller.
 func (c *call) deliver(e *ending) error {
 	c.outcome, c.err = e.outcome, e.err
-	if e.lease != nil {
+	// An open stream is accepted at its end, when nothing more is written on its behalf.
+	if e.lease != nil && (!e.lease.awaiting || e.err != nil) {
 		e.lease.accept()
 	}
 	if e.inResult {

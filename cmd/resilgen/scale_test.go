@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/resilgen/resilgen/generator"
+	"github.com/resilgen/resilgen/generator/load"
+	"github.com/resilgen/resilgen/generator/output"
+)
+
+const allPolicies = `//resil:timeout 1s
+//resil:retry
+//resil:breaker
+//resil:pool
+//resil:limit 1000/s
+`
+
+func newModule(t testing.TB) shell {
+	user := shell{t, t.TempDir(), append(goEnv(t, "GOFLAGS"), "GOWORK=off")}
+	if err := writeModule(user.dir, "example.com/app", checkoutDir(t)); err != nil {
+		t.Fatal(err)
+	}
+	return user
+}
+
+// wideModule has the given number of packages, each with an interface of 20 methods.
+func wideModule(t testing.TB, packages int) shell {
+	user := newModule(t)
+	for p := range packages {
+		source := fmt.Sprintf("package p%d\n\nimport \"context\"\n\n%stype Client interface {\n", p, allPolicies)
+		for m := range 20 {
+			source += fmt.Sprintf("\t//resil:idempotent\n\tMethod%d(ctx context.Context, id string) (int, error)\n", m)
+		}
+		user.write(fmt.Sprintf("p%d/client.go", p), source+"}\n")
+	}
+	return user
+}
+
+// generate does what the command does, in this process.
+func (s shell) generate() {
+	run, err := generator.Analyze(s.t.Context(), load.Config{Dir: s.dir, Patterns: []string{"./..."}, Env: s.env})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if err := output.Apply(run.Changes()); err != nil || len(run.Findings) > 0 {
+		s.t.Fatal(err, run.Findings)
+	}
+}
+
+func TestTypesAreLoadedOnce(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the go command is counted through a shell script")
+	}
+	realGo, err := exec.LookPath("go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	modules := []shell{wideModule(t, 1), wideModule(t, 30)}
+	shim := t.TempDir()
+	log := filepath.Join(shim, "log")
+	if err := os.WriteFile(filepath.Join(shim, "go"), fmt.Appendf(nil, "#!/bin/sh\necho \"$*\" >>%q\nexec %q \"$@\"\n", log, realGo), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", shim+string(os.PathListSeparator)+os.Getenv("PATH"))
+	var commands []int
+	for _, user := range modules {
+		_ = os.Remove(log) // the first time there is none
+		user.generate()
+		ran, err := os.ReadFile(log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if loads := strings.Count(string(ran), "-export=true"); loads != 1 {
+			t.Errorf("types were loaded %d times:\n%s", loads, ran)
+		}
+		commands = append(commands, strings.Count(string(ran), "\n"))
+	}
+	if commands[0] != commands[1] {
+		t.Errorf("%d go commands for one package, and %d for thirty", commands[0], commands[1])
+	}
+}
+
+// BenchmarkGenerator measures runs with a warm cache and up-to-date output.
+// Its bytes are this process's own, without the go command's.
+func BenchmarkGenerator(b *testing.B) {
+	redisModule := func(declaration string) shell {
+		user := newModule(b)
+		user.write("client.go", "package app\n\nimport (\n\t\"context\"\n\n\t\"github.com/redis/go-redis/v9\"\n)\n\nvar _ context.Context\n\n"+
+			allPolicies+"//resil:method Get idempotent\ntype Client interface {\n"+declaration+"\n}\n")
+		return user
+	}
+	for _, c := range []struct {
+		name string
+		user shell
+	}{
+		{"packages=10", wideModule(b, 10)},
+		{"packages=100", wideModule(b, 100)},
+		{"redis=two-methods", redisModule("Get(context.Context, string) *redis.StringCmd\nIncr(context.Context, string) *redis.IntCmd")},
+		{"redis=Cmdable", redisModule("redis.Cmdable")},
+	} {
+		if version := os.Getenv("RESILGEN_BENCH_REDIS"); version != "" && strings.HasPrefix(c.name, "redis") {
+			c.user.run("go", "get", "github.com/redis/go-redis/v9@"+version)
+		}
+		list := func() { c.user.run("go", "list", "-export", "-deps", "./...") }
+		c.user.generate()
+		list()
+		b.Run(c.name+"/tool=go-list", func(b *testing.B) {
+			for b.Loop() {
+				list()
+			}
+		})
+		b.Run(c.name+"/tool=resilgen", func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				c.user.generate()
+			}
+		})
+	}
+}
