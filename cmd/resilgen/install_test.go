@@ -123,6 +123,11 @@ func TestInstall(t *testing.T) {
 			if err := zip.Unzip(repo.dir, release, filepath.Join(proxy.dir, stem+".zip")); err != nil {
 				user.t.Fatal(err)
 			}
+			// In a linked work tree .git is a file, which the zip keeps, and which leads to the real repository.
+			if err := os.RemoveAll(filepath.Join(repo.dir, ".git")); err != nil {
+				user.t.Fatal(err)
+			}
+			repo.env = []string{"GIT_DIR=" + filepath.Join(repo.dir, ".git"), "GIT_INDEX_FILE=" + filepath.Join(repo.dir, ".git", "index")}
 			repo.run("git", "init", "-q")
 			repo.run("git", "add", ".")
 			repo.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "release")
