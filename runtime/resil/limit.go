@@ -98,11 +98,10 @@ func (l *limit) takeShared(ctx context.Context, patience time.Duration) bool {
 		l.mu.Unlock()
 		l.registry.flush()
 	}
-	if !granted {
+	if !granted && ctx.Err() == nil {
 		l.refused.Add(1)
-		return false
 	}
-	return delay <= 0 || sleep(ctx, delay) == nil
+	return granted && (delay <= 0 || sleep(ctx, delay) == nil)
 }
 
 func (l *limit) snapshot() LimitSnapshot {
