@@ -41,7 +41,7 @@ type none = struct{}
 
 // call is the state of one call. It stays on the caller's stack.
 type call struct {
-	*Method
+	Method
 	plan  *plan
 	ctx   context.Context
 	start time.Time
@@ -61,7 +61,7 @@ func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Con
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
 	now := time.Now()
-	c := call{Method: m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now, outcome: OutcomePanic}
+	c := call{Method: *m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now, outcome: OutcomePanic}
 	m.state.countCall(now)
 	defer c.finish()
 
