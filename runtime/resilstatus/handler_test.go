@@ -104,7 +104,7 @@ func browse(t *testing.T, url string) (document, text string) {
 	if err != nil {
 		t.Fatalf("chromium: %v\n%s", err, &stderr)
 	}
-	document = regexp.MustCompile(`(?s)<script.*</script>|<style.*</style>`).ReplaceAllString(string(out), "")
+	document = regexp.MustCompile(`(?s)<script.*</script>|<style.*</style>|<wbr>`).ReplaceAllString(string(out), "")
 	text = html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(document, " "))
 	return document, strings.Join(strings.Fields(text), " ")
 }
@@ -141,8 +141,8 @@ func TestPageInABrowser(t *testing.T) {
 	document, text := browse(t, server.URL+mount+"?tenant=a")
 	expectText(t, text, "1 breaker not closed", "1 method failing", "1 shared limit degraded", "1 override",
 		markupName+".Get", "overridden: timeout", "timeout 40s", "no timeout", "1 method not called yet "+markupName+".Unused",
-		"breaker "+markupName+" open mode=observe", "keys open 1 of 1", "would refuse", "adaptive, up to 8",
-		"quota store unreachable", "timeout "+markupName+".Get 50s 40s")
+		"breaker open mode=observe "+markupName, "keys open 1 of 1", "would refuse", "adaptive, up to 8",
+		"limit admitting store unreachable quota", "timeout "+markupName+".Get 50s 40s")
 	for _, drawn := range []string{`<rect class="good"`, `<rect class="bad"`, `<path class="info" d="M`, `<path class="bad dashed" d="M`} {
 		if !strings.Contains(document, drawn) {
 			t.Errorf("no chart has %s", drawn)

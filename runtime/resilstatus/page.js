@@ -25,7 +25,9 @@ const pill = (tone, text) => el("span", `pill ${tone}`, text);
 const legend = (...items) => el("div", "legend", items.filter(Boolean).map(([tone, text]) => el("span", tone, text)));
 const facts = (...rows) => el("dl", "", rows.filter(Boolean).flatMap(([name, value, tone]) => [el("dt", "", name), el("dd", tone, value)]));
 const section = (id, title, ...content) => Object.assign(el("section", "", el("h2", "", title), ...content), { id });
-const card = (name, pills, ...content) => el("article", "card", el("div", "title", el("h3", "", name), pills), ...content);
+const breakable = (name) => name.split(/(?<=\.)/).flatMap((part) => [part, el("wbr")]);
+const card = (kind, name, pills, ...content) =>
+  el("article", "card", el("div", "title", el("small", "", kind), pills), el("h3", "", breakable(name)), ...content);
 
 const table = (headings, rows) =>
   el("div", "table", el("table", "", el("thead", "", el("tr", "", headings.map((h) => el("th", "", h)))), el("tbody", "", rows)));
@@ -121,7 +123,7 @@ function methodRow(m, overridden) {
   const units = ["breaker", "limit", "pool"].filter((kind) => m[kind]).map((kind) => el("small", "", `${kind} ${m[kind]}`));
   const changed = METHOD_SETTINGS.filter((setting) => overridden.has(`${setting} ${nameOf(m)}`));
   return el("tr", "",
-    el("th", "", nameOf(m), units, changed.length > 0 && pill("info", `overridden: ${changed.join(", ")}`)),
+    el("th", "", breakable(nameOf(m)), units, changed.length > 0 && pill("info", `overridden: ${changed.join(", ")}`)),
     el("td", "",
       chart("Calls a second, by outcome", points, { bars: rates.map(([tone, name]) => [tone, (p) => p[name]]) }),
       legend(...rates.map(([tone, name], i) => (i === 0 || now[name] > 0) && [tone, `${rounded(now[name])} ${name}`]))),
@@ -136,7 +138,7 @@ function methodRow(m, overridden) {
 
 function breakerCard(b, marks) {
   const bars = Object.entries(STATE_TONES).map(([state, tone]) => [tone, (p) => Number(p.state === state)]);
-  return card(b.name, [pill(STATE_TONES[b.state], b.state), b.mode !== "auto" && pill("info", `mode=${b.mode}`), marks],
+  return card("breaker", b.name, [pill(STATE_TONES[b.state], b.state), b.mode !== "auto" && pill("info", `mode=${b.mode}`), marks],
     chart("State", pointsOf("breakers", b), { bars }),
     facts(["failed, slow", `${percent(b.failure_rate)}, ${percent(b.slow_rate)}`], counted("openings", b.openings, ""), counted("refused", b.refused, "bad"),
       b.would_refuse > 0 && counted("would refuse", b.would_refuse, "warn"),
@@ -145,7 +147,7 @@ function breakerCard(b, marks) {
 
 function poolCard(p, marks) {
   const use = p.in_flight / p.limit;
-  return card(p.name, [pill(use >= 1 ? "bad" : use >= 0.8 ? "warn" : "good", `${count(p.in_flight)} of ${count(p.limit)}`), marks],
+  return card("pool", p.name, [pill(use >= 1 ? "bad" : use >= 0.8 ? "warn" : "good", `${count(p.in_flight)} of ${count(p.limit)}`), marks],
     chart("Calls in flight and queued, against the limit", pointsOf("pools", p),
       { bars: [["info", (x) => x.inFlight], ["warn", (x) => x.queued]], lines: [["bad dashed", (x) => x.limit]] }),
     facts(["peak in flight", count(p.peak_in_flight)], p.adaptive && ["adaptive, up to", count(p.size)],
@@ -155,18 +157,21 @@ function poolCard(p, marks) {
 }
 
 function limitCard(l, marks) {
-  return card(l.name, [l.shared && (l.degraded ? pill("warn", "store unreachable") : pill("good", "fleet-wide")), marks],
-    chart("Refusals a second", pointsOf("limits", l), { bars: [["bad", (p) => p.refused]] }),
+  const points = pointsOf("limits", l), state = points.at(-1).refused > 0 ? pill("warn", "refusing") : pill("good", "admitting");
+  return card("limit", l.name, [state, l.shared && (l.degraded ? pill("warn", "store unreachable") : pill("good", "fleet-wide")), marks],
+    chart("Refusals a second", points, { bars: [["bad", (p) => p.refused]] }),
     facts(["rate", `${rounded(l.per_second)}/s`], ["burst", count(l.burst)], counted("refused", l.refused, "bad"), l.keys > 0 && ["keys", count(l.keys)]));
 }
 
 function unitCards(s, overridden) {
-  const cards = (kind, view) => s[`${kind}s`].map((unit) => {
-    const node = view(unit, overridden.has(`${kind} ${unit.name}`) && pill("info", "overridden"));
-    node.prepend(el("small", "", kind));
-    return node;
-  });
+  const cards = (kind, view) => s[`${kind}s`].map((unit) => view(unit, overridden.has(`${kind} ${unit.name}`) && pill("info", "overridden")));
   return [...cards("breaker", breakerCard), ...cards("pool", poolCard), ...cards("limit", limitCard)];
+}
+
+function overrideRow(o) {
+  const differences = (text, other, tone) =>
+    el("td", "muted", el("code", "", text.split(" ").flatMap((word) => [other.split(" ").includes(word) ? word : el("strong", tone, word), " "])));
+  return el("tr", "", el("th", "", breakable(o.target)), differences(o.declared, o.current, ""), differences(o.current, o.declared, "info"));
 }
 
 function summary(s) {
@@ -194,8 +199,7 @@ function render(s) {
       called.length > 0 && table(["Method", "Calls a second", "Attempt latency", "Since the start", ""], called.map((m) => methodRow(m, overridden))),
       idle.length > 0 && Object.assign(el("details", "muted", el("summary", "", `${plural(idle.length, "method")} not called yet`), idle.map(nameOf).join(", ")), { open })),
     cards.length > 0 && section("units", "Breakers, pools and limits", el("div", "cards", cards)),
-    s.overrides.length > 0 && section("overrides", "Overridden by live settings", table(["Setting", "Annotation", "Now"], s.overrides.map((o) =>
-      el("tr", "", el("th", "", o.target), el("td", "muted", el("code", "", o.declared)), el("td", "info", el("code", "", o.current)))))),
+    s.overrides.length > 0 && section("overrides", "Overridden by live settings", table(["Setting", "Annotation", "Now"], s.overrides.map(overrideRow))),
   ];
   const scrolled = [...document.querySelectorAll(".table")].map((t) => t.scrollLeft);
   document.querySelector("main").replaceChildren(...sections.filter(Boolean));
