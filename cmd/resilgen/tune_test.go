@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestTune(t *testing.T) { runScripts(t, "tune") }
