@@ -70,7 +70,6 @@ func (a *adaptiveLimit) searchFrom(limit int) {
 		WithMaxLimitFunc(func(int) float64 { return float64(a.size) }).
 		// Counted in attempts alone, so that one tuning fits every latency.
 		WithRecentWindow(0, 0, searchWindow).
-		WithRecentQuantile(0.5).
 		WithBaselineWindow(searchBaselineAge).
 		// Too short ever to warm up, which turns off the rules that make the limit swing.
 		WithCorrelationWindow(1).

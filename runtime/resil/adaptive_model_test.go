@@ -45,6 +45,9 @@ type adaptiveTally struct {
 }
 
 func (t adaptiveTally) p99() float64 {
+	if len(t.latencies) == 0 {
+		return math.Inf(1)
+	}
 	return slices.Sorted(slices.Values(t.latencies))[len(t.latencies)*99/100]
 }
 

@@ -166,3 +166,22 @@ func TestAdaptiveKeepsItsLimitWhenResized(t *testing.T) {
 		}
 	})
 }
+
+func TestAdaptiveSeesOverloadThroughNoise(t *testing.T) {
+	for _, name := range []string{"exponential", "lognormal", "two methods"} {
+		t.Run(name, func(t *testing.T) {
+			simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+				p := adaptivePhase{length: 100, capacity: 100, rate: 20, work: adaptiveWorkloads[name]}
+				unloaded := m.run(p)
+				p.length, p.capacity = 200, 10
+				m.run(p)
+				got := m.run(p)
+				rise := got.p99() / unloaded.p99()
+				t.Logf("%.0f%% of the throughput, P99 %.2f× the unloaded one", 10*got.throughput, rise)
+				if got.throughput < 8 || rise > 3 {
+					t.Error("want at least 80% and at most 3×")
+				}
+			})
+		})
+	}
+}
