@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// behaviour is how one of the dependency's routes answers. The zero value succeeds at once.
+type behaviour struct {
+	Latency time.Duration
+	Fail    bool    // with a 503
+	Hang    bool    // until the behaviour changes
+	Lose    float64 // the share of replies that are dropped after the work is done
+}
+
+// ledger is what the dependency has seen.
+type ledger struct {
+	Requests      int64
+	DoubleCharges int
+}
+
+// dependency is the service that the drills break.
+type dependency struct {
+	mu      sync.Mutex
+	routes  map[string]behaviour
+	changed chan struct{}
+	random  *rand.Rand
+	paid    map[string]bool // by order
+	keys    map[string]bool
+	ledger  ledger
+}
+
+func newDependency() http.Handler {
+	d := &dependency{
+		routes: make(map[string]behaviour), changed: make(chan struct{}), random: rand.New(rand.NewPCG(1, 1)),
+		paid: make(map[string]bool), keys: make(map[string]bool),
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/work/{route}", d.work)
+	mux.HandleFunc("PUT /behaviour/{route}", d.setBehaviour)
+	mux.HandleFunc("GET /ledger", d.showLedger)
+	return mux
+}
+
+func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
+	d.mu.Lock()
+	d.ledger.Requests++
+	b, changed := d.routes[req.PathValue("route")], d.changed
+	lost := d.random.Float64() < b.Lose
+	if req.Method == http.MethodPost {
+		d.charge(req.URL.Query().Get("order"), req.URL.Query().Get("key"))
+	}
+	d.mu.Unlock()
+
+	if b.Hang {
+		select {
+		case <-changed:
+		case <-req.Context().Done():
+		}
+	}
+	switch {
+	case sleep(req.Context(), b.Latency) != nil || lost:
+		panic(http.ErrAbortHandler) // net/http closes the connection
+	case b.Fail:
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+}
+
+// charge takes the money for an order, unless it has seen the idempotency key.
+func (d *dependency) charge(order, key string) {
+	if key != "" && d.keys[key] {
+		return
+	}
+	if d.paid[order] {
+		d.ledger.DoubleCharges++
+	}
+	d.paid[order], d.keys[key] = true, true
+}
+
+func (d *dependency) setBehaviour(w http.ResponseWriter, req *http.Request) {
+	var b behaviour
+	if err := json.NewDecoder(req.Body).Decode(&b); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.routes[req.PathValue("route")] = b
+	close(d.changed)
+	d.changed = make(chan struct{})
+}
+
+func (d *dependency) showLedger(w http.ResponseWriter, _ *http.Request) {
+	d.mu.Lock()
+	l := d.ledger
+	d.mu.Unlock()
+	_ = json.NewEncoder(w).Encode(l) // the reader notices
+}

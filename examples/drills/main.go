@@ -1,0 +1,128 @@
+// Drills replays well-known outages over HTTP on loopback, against hand-written
+// code, failsafe-go and resilgen. It prints a table for each, and writes a report.
+//
+//	go run ./examples/drills
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"time"
+)
+
+//go:generate go tool resilgen
+
+// timeLimit ends a run on a machine that is too slow for it.
+const timeLimit = 170 * time.Second
+
+func allDrills() []drill {
+	return []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing()}
+}
+
+func main() {
+	if err := command(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "drills:", err)
+		os.Exit(1)
+	}
+}
+
+func command(args []string) error {
+	flags := flag.NewFlagSet("drills", flag.ExitOnError)
+	report := flags.String("report", "drills.html", "the `file` to write the report to")
+	only := flags.String("only", "", "run only these `drills`, of "+strings.Join(names(allDrills()), ","))
+	serve := flags.String(dependencyFlag, "", "be the dependency, on this `port`; the drills start it themselves")
+	_ = flags.Parse(args) // it exits on an error
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q: -only chooses drills", flags.Arg(0))
+	}
+	if *serve != "" {
+		return serveDependency(*serve)
+	}
+	drills, err := choose(allDrills(), *only)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("not finished after %v", timeLimit))
+	defer cancel()
+	return runAll(ctx, drills, *report, os.Stdout, os.Stderr)
+}
+
+func names(drills []drill) (all []string) {
+	for _, d := range drills {
+		all = append(all, d.name)
+	}
+	return all
+}
+
+func choose(all []drill, list string) (chosen []drill, _ error) {
+	if list == "" {
+		return all, nil
+	}
+	for name := range strings.SplitSeq(list, ",") {
+		i := slices.Index(names(all), strings.TrimSpace(name))
+		if i < 0 {
+			return nil, fmt.Errorf("no drill is named %q; there are %s", name, strings.Join(names(all), ", "))
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, nil
+}
+
+// runAll reports on the drills that have finished, even if a later one could not.
+func runAll(ctx context.Context, drills []drill, path string, out, progress io.Writer) error {
+	// Created first, so that a wrong path does not cost a whole run.
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	var done []outcome
+	var errs []error
+	for i, d := range drills {
+		fmt.Fprintf(progress, "[%d/%d] %s ", i+1, len(drills), d.Title)
+		stop := showProgress(progress)
+		o, err := d.run(ctx, loopback{})
+		stop()
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", d.Title, err))
+			break
+		}
+		done = append(done, o)
+		errs = append(errs, printTable(out, o))
+		if !o.Met() {
+			errs = append(errs, fmt.Errorf("%s: resilgen missed a target", d.Title))
+		}
+	}
+	if err := errors.Join(writeReport(file, done), file.Close()); err != nil {
+		return errors.Join(append(errs, err)...)
+	}
+	fmt.Fprintln(out, "The report is in", path)
+	return errors.Join(errs...)
+}
+
+// showProgress prints a dot each second.
+func showProgress(w io.Writer) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case <-tick:
+				fmt.Fprint(w, ".")
+			case done <- struct{}{}:
+				return
+			}
+		}
+	}()
+	return func() {
+		<-done
+		fmt.Fprintln(w)
+	}
+}
