@@ -42,13 +42,15 @@ type Fleet struct {
 }
 
 // NewFleet does not contact Redis, so a program can start while that is down.
-// The client must have ContextTimeoutEnabled on and its own retries off.
+// The client must have ContextTimeoutEnabled on. Its own retries are best off, but
+// allowed, since a cluster client needs its redirects: they end with the timeout,
+// and a script that runs twice wastes a token and never admits a call too many.
 func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 	const name = "resilredis.NewFleet"
 	if err := resil.NotNil(name, "client", client); err != nil {
 		return nil, err
 	}
-	errs := []error{Check(name, client, true)}
+	errs := []error{Check(name, client, false)}
 	if len(config.Limits) == 0 || slices.Contains(config.Limits, "") {
 		errs = append(errs, fmt.Errorf("resil: %s: Limits is %q: list the names of the limits to share", name, config.Limits))
 	}

@@ -200,7 +200,6 @@ func TestNewFleetRefuses(t *testing.T) {
 	}{
 		{nil, resilredis.FleetConfig{Limits: limits, Share: 50}, "client is nil"},
 		{plain, resilredis.FleetConfig{Limits: limits, Share: 50}, "ContextTimeoutEnabled"},
-		{plain, resilredis.FleetConfig{Limits: limits, Share: 50}, "MaxRetries: -1"},
 		{new(generousRedis), resilredis.FleetConfig{Share: 50}, "Limits is"},
 		{new(generousRedis), resilredis.FleetConfig{Limits: limits}, "Share is 0"},
 		{new(generousRedis), resilredis.FleetConfig{Limits: limits, Share: 101}, "Share is 101"},
