@@ -10,7 +10,7 @@ import (
 
 // sources returns the source texts that a guarded method's body repeats.
 func (m Method) sources() []string {
-	texts := slices.Clone(m.Guard.Values)
+	texts := append([]string{m.Guard.NamedSeq}, m.Guard.Values...)
 	for _, f := range m.Guard.Fallbacks {
 		texts = append(texts, f.Func)
 	}
@@ -124,6 +124,8 @@ func (b *body) guarded(g *jen.Group) {
 	switch {
 	case guard.Form == Carried:
 		g.Return(b.im.ref(pkgResil, "Pack").Call(call))
+	case guard.NamedSeq != "":
+		g.Return(jen.Id(guard.NamedSeq).Call(call))
 	case b.tuple != "":
 		g.List(jen.Id(b.out), jen.Id(b.err)).Op(":=").Add(call)
 		g.Return(append(ids(b.values()), jen.Id(b.err))...)
@@ -204,7 +206,10 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	outputs := jen.List(append(ids(b.values()), jen.Id(b.err))...)
 	switch {
 	case guard.Form == Yielded:
-		function.Add(b.im.ref(pkgIter, "Seq2")).Types(jen.Id(guard.Values[0]), jen.Error())
+		seq := b.im.ref(pkgIter, "Seq2").Types(jen.Id(guard.Values[0]), jen.Error())
+		if function.Add(seq); guard.NamedSeq != "" {
+			call = jen.Add(seq).Call(call)
+		}
 	case b.tuple != "":
 		function.Params(jen.Id(b.out).Id(b.tuple), jen.Id(b.err).Error())
 		statements = append(statements, outputs.Op("=").Add(call))

@@ -52,6 +52,8 @@ type Guard struct {
 	Policy Policy
 	Form   Form
 	Values []string // the result types without the error; for Yielded, the element's type
+	// NamedSeq is the result of a Yielded method, if it has to be converted to and from iter.Seq2.
+	NamedSeq string
 
 	Context         int
 	Request         int // an *http.Request

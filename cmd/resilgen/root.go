@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -89,7 +90,11 @@ func loadConfig(cmd *cobra.Command, patterns []string) (load.Config, error) {
 		patterns = []string{"."}
 	}
 	dir, err := os.Getwd()
-	return load.Config{Dir: dir, Patterns: patterns, Tags: cmd.Flag("tags").Value.String()}, err
+	config := load.Config{Dir: dir, Patterns: patterns, Tags: cmd.Flag("tags").Value.String()}
+	if file := os.Getenv("GOFILE"); file != "" { // set by go generate
+		config.Built = []string{filepath.Join(dir, file)}
+	}
+	return config, err
 }
 
 func analyze(cmd *cobra.Command, patterns []string, bodies bool) (*generator.Run, error) {

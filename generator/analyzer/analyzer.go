@@ -5,9 +5,8 @@ package analyzer
 import (
 	"context"
 	"go/ast"
-	"go/build"
-	"go/build/constraint"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -47,7 +46,7 @@ func run(pass *analysis.Pass) (any, error) {
 		return nil, nil
 	}
 	dir := filepath.Dir(pass.Fset.Position(first.Package).Filename)
-	result, err := generator.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Tags: tagsOf(files)})
+	result, err := generator.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Built: slices.Collect(maps.Keys(files))})
 	if err != nil {
 		return nil, err
 	}
@@ -68,31 +67,6 @@ func hasDirectives(file *ast.File) bool {
 	return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
 		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return scan.MayHaveDirectives([]byte(c.Text)) })
 	})
-}
-
-// tagsOf infers the build tags, which a driver does not pass on, from the files
-// that are in the pass although a plain build would leave them out.
-func tagsOf(files map[string]*ast.File) string {
-	var tags []string
-	var collect func(constraint.Expr)
-	collect = func(expr constraint.Expr) {
-		switch expr := expr.(type) {
-		case *constraint.TagExpr:
-			tags = append(tags, expr.Tag)
-		case *constraint.AndExpr:
-			collect(expr.X)
-			collect(expr.Y)
-		case *constraint.OrExpr:
-			collect(expr.X)
-			collect(expr.Y)
-		}
-	}
-	for path, file := range files {
-		if built, _ := build.Default.MatchFile(filepath.Split(path)); !built {
-			collect(output.Constraint(path, file))
-		}
-	}
-	return strings.Join(slices.DeleteFunc(tags, output.IsPlatform), ",")
 }
 
 // locate puts the diagnostic at the finding, and offers to mend a misspelling.

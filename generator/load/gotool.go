@@ -9,9 +9,12 @@ import (
 	"go/token"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/generator/output"
 )
 
 // goTool runs the go command with one set of flags.
@@ -28,6 +31,8 @@ type goTool struct {
 	hidOutput bool
 }
 
+var tagsFlag = regexp.MustCompile(`-tags=([\w.,]+)`)
+
 func newGoTool(ctx context.Context, config Config) (*goTool, error) {
 	t := &goTool{ctx: ctx, dir: config.Dir, env: append(os.Environ(), config.Env...)}
 	out, err := t.run("env", "-json", "GOFLAGS", "GOMOD", "GOVERSION")
@@ -42,8 +47,15 @@ func newGoTool(ctx context.Context, config Config) (*goTool, error) {
 	if strings.Contains(env.GOFLAGS, "-mod=mod") {
 		t.flags = append(t.flags, "-mod=readonly") // or listing could edit go.mod
 	}
-	if config.Tags != "" {
-		t.flags = append(t.flags, "-tags="+config.Tags)
+	tags := strings.Fields(strings.ReplaceAll(config.Tags, ",", " "))
+	if flagged := tagsFlag.FindStringSubmatch(env.GOFLAGS); flagged != nil && len(tags) == 0 {
+		tags = []string{flagged[1]}
+	}
+	for _, path := range config.Built {
+		tags = append(tags, output.TagsFor(path)...)
+	}
+	if len(tags) > 0 {
+		t.flags = append(t.flags, "-tags="+strings.Join(tags, ","))
 	}
 	return t, nil
 }

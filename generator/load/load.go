@@ -28,7 +28,10 @@ type Config struct {
 	Dir      string // absolute
 	Patterns []string
 	Tags     string
-	Env      []string // added to the environment of the go command
+	// Built are files that are known to be in the build. Neither go generate nor
+	// go vet passes its -tags on, so the tags that these files need are added.
+	Built []string
+	Env   []string // added to the environment of the go command
 	// Bodies asks for the function bodies of all matched packages to be checked too.
 	Bodies bool
 	// Imports are more packages to load, for [Program.Import].

@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
+	"go/parser"
+	"go/token"
 	"io"
 	"path/filepath"
 	"strings"
@@ -68,5 +70,30 @@ func nameTags(name string) []string {
 	return nil
 }
 
-// IsPlatform reports whether a build tag is an operating system or an architecture.
-func IsPlatform(tag string) bool { return len(nameTags("x_"+tag+".go")) > 0 }
+// TagsFor returns the tags that would bring a file into the build, if a plain build leaves it out.
+func TagsFor(path string) []string {
+	if built, err := build.Default.MatchFile(filepath.Split(path)); built || err != nil {
+		return nil
+	}
+	syntax, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.PackageClauseOnly|parser.ParseComments)
+	if err != nil {
+		return nil // the load reports it
+	}
+	return wanted(written(syntax))
+}
+
+// wanted returns the tags that expr asks for, but for "ignore" and those of platforms.
+func wanted(expr constraint.Expr) []string {
+	switch expr := expr.(type) {
+	case *constraint.AndExpr:
+		return append(wanted(expr.X), wanted(expr.Y)...)
+	case *constraint.OrExpr:
+		return append(wanted(expr.X), wanted(expr.Y)...)
+	case *constraint.TagExpr:
+		isPlatform := len(nameTags("x_"+expr.Tag+".go")) > 0 || expr.Tag == "unix" || expr.Tag == "cgo"
+		if !isPlatform && expr.Tag != "ignore" {
+			return []string{expr.Tag}
+		}
+	}
+	return nil
+}

@@ -61,6 +61,9 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 func (r renderer) results(g *templates.Guard, shape *signature.Shape) {
 	if shape.Error == signature.Yielded {
 		g.Form, g.Values = templates.Yielded, []string{r.Type(shape.Element())}
+		if seq := shape.Values[0]; !signature.Is(seq, "iter", "Seq2") && signature.IsNamed(seq) {
+			g.NamedSeq = r.Type(seq)
+		}
 		return
 	}
 	if shape.Error == signature.Carried {

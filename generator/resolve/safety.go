@@ -9,6 +9,7 @@ import (
 	"github.com/resilgen/resilgen/generator/model"
 	"github.com/resilgen/resilgen/generator/scan"
 	"github.com/resilgen/resilgen/generator/signature"
+	"github.com/resilgen/resilgen/generator/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -73,6 +74,11 @@ func (m *methodResolver) resolveArguments() {
 		isParam := len(c.Steps) == 0
 		switch {
 		case isParam && slices.Contains(replayed, c.Root):
+		case c.Kind == signature.Callback && !m.canSpell(c.Type.Underlying()):
+			// It cannot be wrapped, so any attempt may have called it.
+			if c.Kind = signature.Fixed; repeats {
+				m.Consumed = append(m.Consumed, c)
+			}
 		case c.Kind == signature.Feed:
 			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", true)
 		case c.Kind == signature.Fixed && isParam:
@@ -87,6 +93,12 @@ func (m *methodResolver) resolveArguments() {
 			m.Consumed = append(m.Consumed, c)
 		}
 	}
+}
+
+func (m *methodResolver) canSpell(t types.Type) bool {
+	speller := spell.Speller{Package: m.c.Package.Types}
+	speller.Type(t)
+	return speller.Err == nil
 }
 
 func (m *methodResolver) refuseRepeats(problem, advice string, fallbackToo bool) {

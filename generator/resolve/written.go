@@ -46,7 +46,7 @@ func (c *clientResolver) written(t types.Type) map[string]written {
 	var inner []types.Type
 	if alias, ok := t.(*types.Alias); ok {
 		inner = []types.Type{alias.Rhs()}
-	} else if annotated && d.pkg.Info.TypeOf(d.Spec.Type) != nil && isNamed(d.pkg.Info.TypeOf(d.Spec.Type)) {
+	} else if annotated && isDeclared(d.pkg.Info.TypeOf(d.Spec.Type)) {
 		inner = []types.Type{d.pkg.Info.TypeOf(d.Spec.Type)}
 	} else {
 		inner = slices.Collect(iface.EmbeddedTypes())
@@ -77,7 +77,8 @@ func (c *clientResolver) written(t types.Type) map[string]written {
 	return all
 }
 
-func isNamed(t types.Type) bool {
+// isDeclared reports whether t is a defined type or an alias, and not a literal.
+func isDeclared(t types.Type) bool {
 	_, ok := t.(interface{ Obj() *types.TypeName })
 	return ok
 }

@@ -89,15 +89,15 @@ func lastingKind(t types.Type) LastingKind {
 		return map[string]LastingKind{
 			"": Stream, "Recv": ServerStream, "CloseAndRecv Send": ClientStream, "Recv Send": BidiStream,
 		}[strings.Join(typed, " ")]
-	case yields(t) != nil && isUnnamed(t.Underlying().(*types.Signature).Params().At(0).Type()):
+	case isSeq(t):
 		return [...]LastingKind{1: Seq, 2: Seq2}[len(yields(t))]
 	}
 	return Opaque
 }
 
-func isUnnamed(t types.Type) bool {
-	_, name := nameOf(t)
-	return name == ""
+// isSeq reports whether t converts to an iter.Seq or iter.Seq2.
+func isSeq(t types.Type) bool {
+	return yields(t) != nil && !IsNamed(t.Underlying().(*types.Signature).Params().At(0).Type())
 }
 
 // IsOpenEnded reports whether the result is a feed that may go on for as long as its reader likes.

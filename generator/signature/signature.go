@@ -67,7 +67,7 @@ func Of(sig *types.Signature, pkg *types.Package) *Shape {
 		s.Error, s.Values = Returned, s.Values[:n-1]
 	case n == 1 && carriesError(s.Values[0]):
 		s.Error = Carried
-	case n == 1 && len(yields(s.Values[0])) == 2 && IsError(yields(s.Values[0])[1]):
+	case n == 1 && isSeq(s.Values[0]) && len(yields(s.Values[0])) == 2 && IsError(yields(s.Values[0])[1]):
 		s.Error = Yielded
 	}
 	for i, t := range s.Values {

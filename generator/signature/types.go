@@ -13,6 +13,12 @@ func nameOf(t types.Type) (path, name string) {
 	return "", ""
 }
 
+// IsNamed reports whether t is a type that some package defines.
+func IsNamed(t types.Type) bool {
+	_, name := nameOf(t)
+	return name != ""
+}
+
 // Is reports whether t is the named type path.name.
 func Is(t types.Type, path, name string) bool {
 	gotPath, gotName := nameOf(t)
