@@ -2,6 +2,7 @@ package resilgrpc_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"testing"
@@ -35,7 +36,7 @@ func (s testService) StreamingOutputCall(req *testpb.StreamingOutputCallRequest,
 
 func (s testService) StreamingInputCall(stream testpb.TestService_StreamingInputCallServer) error {
 	for {
-		if _, err := stream.Recv(); err == io.EOF {
+		if _, err := stream.Recv(); errors.Is(err, io.EOF) {
 			return stream.SendAndClose(&testpb.StreamingInputCallResponse{})
 		} else if err != nil {
 			return err
