@@ -39,16 +39,28 @@ type Server struct {
 
 	process *os.Process // nil while the server is down
 	exited  chan struct{}
+	log     string // the file that has the process's output
 }
 
 // Start starts a killed server again, with the data it had, and returns once it
 // answers. It does nothing to a running server.
 func (s *Server) Start() {
 	s.t.Helper()
+	s.Launch()
+	if err := s.awaitReady(); err != nil {
+		output, _ := os.ReadFile(s.log)
+		s.t.Fatalf("starting the server on %s: %v\n%s", s.Addr, err, output)
+	}
+}
+
+// Launch is [Server.Start] without the wait, for a test of a server that is not ready.
+func (s *Server) Launch() {
+	s.t.Helper()
 	if s.process != nil {
 		return
 	}
-	log, err := os.Create(filepath.Join(s.t.TempDir(), "log"))
+	s.log = filepath.Join(s.t.TempDir(), "log")
+	log, err := os.Create(s.log)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -65,11 +77,6 @@ func (s *Server) Start() {
 		_ = cmd.Wait() // The log says more than the status does.
 	}()
 	s.process, s.exited = cmd.Process, exited
-
-	if err := s.awaitReady(); err != nil {
-		output, _ := os.ReadFile(log.Name())
-		s.t.Fatalf("starting %s: %v\n%s", cmd.Path, err, output)
-	}
 }
 
 // Kill ends the server as a crash would, with no orderly shutdown, and returns
