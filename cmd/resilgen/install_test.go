@@ -107,7 +107,7 @@ func TestInstall(t *testing.T) {
 
 	// The dependencies come from this machine's module cache, read as a proxy.
 	here := shell{t, checkout, []string{"GOWORK=off"}}
-	here.run("go", "mod", "download")
+	here.run("go", "mod", "tidy", "-diff") // downloads all that the user's tidy will ask for
 	dependencies := fileURL(filepath.Join(strings.TrimSpace(here.run("go", "env", "GOMODCACHE")), "cache", "download"))
 
 	for name, install := range map[string]func(user *shell){
@@ -137,8 +137,8 @@ func TestInstall(t *testing.T) {
 			user.run("go", "get", "-tool", toolPath+"@"+release.Version)
 		},
 		"from a clone, as the README says": func(user *shell) {
-			user.run("go", "mod", "edit", "-replace", modulePath+"="+checkout)
-			user.run("go", "get", "-tool", toolPath+"@v0.0.0")
+			user.run("go", "mod", "edit", "-require", modulePath+"@v0.0.0", "-replace", modulePath+"="+checkout, "-tool", toolPath)
+			user.run("go", "mod", "tidy")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,94 @@
+// Package clienttest is what the tests of the client examples share: servers
+// that fail on cue, large bodies, and a long run that looks for leaks.
+package clienttest
+
+import (
+	"bytes"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// MiB is a body too large for any buffer to hide a context that ends too early.
+const MiB = 1 << 20
+
+// Payload returns bytes that do not repeat, so that a part out of place shows.
+func Payload(size int) []byte {
+	payload := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(payload) // never fails
+	return payload
+}
+
+// Same fails the test unless got is want, without printing either.
+func Same(t testing.TB, what string, got, want []byte) {
+	t.Helper()
+	if !bytes.Equal(got, want) {
+		t.Errorf("%s: got %d bytes that are not the %d wanted", what, len(got), len(want))
+	}
+}
+
+// Check ends the test if err is not nil.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually ends the test unless check soon returns nil.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(30 * time.Second)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// NewRegistry returns a registry that logs warnings alone, to the test's output.
+func NewRegistry(t testing.TB) *resil.Registry {
+	return resil.NewRegistry(resil.WithLogger(slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))))
+}
+
+// Stats returns what the registry has counted for the method with that name.
+func Stats(t testing.TB, reg *resil.Registry, method string) resil.MethodSnapshot {
+	t.Helper()
+	methods := reg.Snapshot().Methods
+	i := slices.IndexFunc(methods, func(m resil.MethodSnapshot) bool { return m.Method == method })
+	if i < 0 {
+		t.Fatalf("%s is not guarded", method)
+	}
+	return methods[i]
+}
+
+// SetTimeout gives every method that has a timeout this one.
+func SetTimeout(t testing.TB, reg *resil.Registry, timeout time.Duration) {
+	t.Helper()
+	setTimeouts(t, reg, func(string) time.Duration { return timeout })
+}
+
+func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string) time.Duration) {
+	t.Helper()
+	settings := reg.Declared()
+	for _, client := range settings.Clients {
+		for name, method := range client.Methods {
+			if method.Timeout.Attempt > 0 {
+				method.Timeout.Attempt, method.Timeout.Total = timeoutOf(name), 0
+				client.Methods[name] = method
+			}
+		}
+	}
+	Check(t, reg.Configure(settings))
+}
+
+// OutlastTimeout sleeps until an attempt of the method that has just returned is past its deadline.
+func OutlastTimeout(t testing.TB, reg *resil.Registry, method string) {
+	t.Helper()
+	time.Sleep(Stats(t, reg, method).Timeout.Duration() + 100*time.Millisecond)
+}
