@@ -39,6 +39,8 @@ func Analyze(ctx context.Context, config load.Config) (*Run, error) {
 		return nil, err
 	}
 	clients, findings := resolve.Clients(program)
+	// What follows a syntax error is the parser's guess, so its faults are not the user's.
+	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return program.HasSyntaxError(f.Pos.Filename) })
 	run := &Run{Program: program, Clients: clients, Findings: append(program.Findings, findings...)}
 	for _, client := range clients {
 		path := output.PathFor(client.File.Path)

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,6 +136,15 @@ func (p *Program) dir(path string) *Dir {
 		})
 	}
 	return d
+}
+
+// HasSyntaxError reports whether the file at path does not parse.
+func (p *Program) HasSyntaxError(path string) bool {
+	if d := p.dirs[filepath.Dir(path)]; d != nil {
+		f := d.File(path)
+		return f != nil && f.Built && f.syntaxError != nil
+	}
+	return false
 }
 
 // parse parses the files of the directories, in parallel.
