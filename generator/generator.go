@@ -8,9 +8,11 @@ import (
 	"go/token"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -64,9 +66,15 @@ func (r *Run) Changes() []output.Change {
 	}
 	sources := slices.Collect(maps.Keys(bySource))
 	contents, errs := make([][]byte, len(sources)), make([]error, len(sources))
+	// Formatting needs a deep stack and much memory, so a few workers take all the files.
 	var rendering sync.WaitGroup
-	for i, source := range sources {
-		rendering.Go(func() { contents[i], errs[i] = render.File(bySource[source]) })
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		rendering.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(sources); i = int(taken.Add(1)) - 1 {
+				contents[i], errs[i] = render.File(bySource[sources[i]])
+			}
+		})
 	}
 	rendering.Wait()
 
