@@ -115,8 +115,9 @@ func gobreakerByHand(next call) call {
 }
 
 // hystrixCommand has no retry to configure, and gives the callee no deadline.
+// It frees a slot only after its caller has gone on, so at this rate it needs many more.
 func hystrixCommand(next call) call {
-	hystrix.ConfigureCommand("bench", hystrix.CommandConfig{Timeout: int(attemptTimeout.Milliseconds()), MaxConcurrentRequests: poolSize})
+	hystrix.ConfigureCommand("bench", hystrix.CommandConfig{Timeout: int(attemptTimeout.Milliseconds()), MaxConcurrentRequests: 1000 * poolSize})
 	return func(ctx context.Context, id int) (int, error) {
 		results := make(chan int, 2) // from the run, the fallback, or both
 		err := hystrix.DoC(ctx, "bench", func(ctx context.Context) error {
