@@ -155,7 +155,9 @@ func TestIterate(t *testing.T) {
 	}
 	bubble(t, "a loop may break", func(t *testing.T) {
 		r := newRig(covering(resil.CoversAll))
-		for range resil.Iterate(t.Context(), r.method, sequence(0, 2)) {
+		values := resil.Iterate(t.Context(), r.method, sequence(0, 2))
+		for _, err := range values {
+			equal(t, "the error", err, nil)
 			break
 		}
 		equal(t, "in flight", r.pool().InFlight, 0)

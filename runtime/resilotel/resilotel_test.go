@@ -3,6 +3,7 @@ package resilotel_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -57,7 +58,7 @@ func outage(ctx context.Context, m *methods) {
 
 func describe(name string, attributes []attribute.KeyValue) string {
 	for _, a := range attributes {
-		name += " " + a.Value.Emit()
+		name += fmt.Sprintf(" %v", a.Value.AsInterface())
 	}
 	return name
 }

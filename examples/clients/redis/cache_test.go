@@ -105,8 +105,8 @@ func TestScanIteratorGoesOnPastTheGuardedPage(t *testing.T) {
 		}
 		seen := make(map[string]bool)
 		iterator := f.cache.Scan(t.Context(), 0, keyPrefix+"*", 10).Iterator()
-		for iterator.Next(t.Context()) {
-			seen[iterator.Val()] = true
+		for key := range iterator.Vals(t.Context()) {
+			seen[key] = true
 		}
 		if calls := clienttest.Stats(t, f.reg, "Scan").Calls; iterator.Err() != nil || len(seen) != keys || calls != 1 {
 			t.Errorf("saw %d keys and %v in %d guarded calls", len(seen), iterator.Err(), calls)

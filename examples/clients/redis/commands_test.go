@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/alicebob/miniredis/v2"
@@ -41,8 +42,8 @@ func TestEveryRefusedCommandIsSafeToUse(t *testing.T) {
 	t.Logf("%d kinds of command", len(kinds))
 
 	iterator := f.cache.Scan(ended, 0, "", 0).Iterator()
-	if iterator.Next(t.Context()) || !errors.Is(iterator.Err(), context.Canceled) {
-		t.Errorf("a refused scan's iterator has the error %v", iterator.Err())
+	if keys := slices.Collect(iterator.Vals(t.Context())); keys != nil || !errors.Is(iterator.Err(), context.Canceled) {
+		t.Errorf("a refused scan's iterator gives %q and %v", keys, iterator.Err())
 	}
 }
 
