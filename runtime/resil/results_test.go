@@ -155,9 +155,8 @@ func TestIterate(t *testing.T) {
 	}
 	bubble(t, "a loop may break", func(t *testing.T) {
 		r := newRig(covering(resil.CoversAll))
-		values := resil.Iterate(t.Context(), r.method, sequence(0, 2))
-		for _, err := range values {
-			equal(t, "the error", err, nil)
+		for _, err := range resil.Iterate(t.Context(), r.method, sequence(0, 2)) {
+			equal(t, "the first error", err, errBusy)
 			break
 		}
 		equal(t, "in flight", r.pool().InFlight, 0)

@@ -36,7 +36,7 @@ type soak struct {
 func (s *soak) declare(d *resil.Declaration) {
 	base := resil.Policy{
 		Timeout: within(20 * ms), Expect: []resil.Matcher{resil.Is(errNotFound)},
-		Breaker: &resil.Breaker{Failures: 40, Min: 50, Window: 100 * ms, Cooldown: 10 * ms, Probes: 5, Close: 60, Keys: 4},
+		Breaker: &resil.Breaker{Failures: 40, Min: 10, Window: 100 * ms, Cooldown: 10 * ms, Probes: 5, Close: 60, Keys: 4},
 		Pool:    &resil.Pool{Size: soakPoolSize, Queue: 20, Wait: 10 * ms, Reserve: 20, Each: 15},
 		Limit:   &resil.Limit{Rate: 8000, Per: time.Second, Burst: 50, Wait: 2 * ms},
 	}
