@@ -79,7 +79,8 @@ func (s *soak) dependency(t *testing.T, seed uint64) action {
 		case roll < 5:
 			return ignoring(50*ms, succeeds)(ctx)
 		case roll < 10:
-			return takes(time.Hour)(ctx)
+			<-ctx.Done() // a long timer would stay in the bubble's heap, and look like a leak
+			return 0, ctx.Err()
 		case roll < 30:
 			return 0, errBusy
 		case roll < 35:
@@ -207,7 +208,7 @@ func TestSoak(t *testing.T) {
 				t.Errorf("no call ended as %s, so the soak does not cover it", outcome)
 			}
 		}
-		if growth > 1<<20 {
+		if growth > 256<<10 {
 			t.Errorf("the heap grew by %d bytes", growth)
 		}
 		t.Logf("%d calls, %d attempts, heap growth %d bytes, outcomes %v", calls, attempts, growth, outcomes)
