@@ -202,15 +202,17 @@ func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Pro
 		result += ", rounded up to " + strconv.Itoa(s.Proposed.Size)
 	}
 	s.step("size: %s × 1.3 = %s", sum, result)
+	// The product assumes even arrivals. A smaller pool would refuse calls that this one served.
+	if peak := min(pool.PeakInFlight, resil.MaxCount); peak > s.Proposed.Size {
+		s.Proposed.Size = peak
+		s.step("size: raised to %d, since that many calls were once in flight together", peak)
+	}
 	longest := s.Proposed.Size / (100 / queuePercent)
 	s.Proposed.Queue = min(s.Current.Queue, longest)
 	s.step("queue: at most %d%% of %d, which is %d", queuePercent, s.Proposed.Size, longest)
 	if s.Current.Each > s.Proposed.Size+s.Proposed.Queue {
 		s.Proposed.Each = s.Proposed.Size
 		s.step("each=%d is more than that pool holds; at %d, one key can take all its slots", s.Current.Each, s.Proposed.Each)
-	}
-	if pool.PeakInFlight > s.Proposed.Size+s.Proposed.Queue {
-		s.step("%d calls were once in flight together: such a burst would be refused in part", pool.PeakInFlight)
 	}
 	switch {
 	case len(s.Users) == 0:
