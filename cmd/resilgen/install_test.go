@@ -162,3 +162,18 @@ func TestInstall(t *testing.T) {
 		})
 	}
 }
+
+func TestToolBuiltWithAnOlderGo(t *testing.T) {
+	user := newModule(t)
+	user.write("main.go", userProgram)
+	tool := filepath.Join(t.TempDir(), "resilgen.exe")
+	user.run("go", "build", "-ldflags", "-X runtime.buildVersion=go1.25.3", "-o", tool, toolPath)
+	cmd := exec.Command(tool)
+	cmd.Dir, cmd.Env = user.dir, append(os.Environ(), user.env...)
+	out, err := cmd.CombinedOutput()
+	for _, want := range []string{"built with go1.25, and module example.com/app needs go1.26", "go get -tool " + toolPath} {
+		if err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("it ended with %v and printed %q, want a failure with %q", err, out, want)
+		}
+	}
+}
