@@ -33,19 +33,28 @@ var Analyzer = &analysis.Analyzer{
 // run loads the package again, as the generator does. The pass's own types
 // include old output, and lack the packages that only a directive names.
 func run(pass *analysis.Pass) (any, error) {
-	files := make(map[string]*ast.File)
-	var first *ast.File
-	for _, file := range pass.Files {
-		path := pass.Fset.Position(file.Package).Filename
-		files[path] = file
-		if _, isOutput := output.SourceOf(path); first == nil && (isOutput || hasDirectives(file)) {
-			first = file
-		}
-	}
-	if first == nil {
+	pathOf := func(file *ast.File) string { return pass.Fset.Position(file.Package).Filename }
+	annotated := slices.IndexFunc(pass.Files, hasDirectives)
+	generated := slices.IndexFunc(pass.Files, func(file *ast.File) bool {
+		_, isOutput := output.SourceOf(pathOf(file))
+		return isOutput
+	})
+	if annotated < 0 && generated < 0 {
 		return nil, nil
 	}
-	dir := filepath.Dir(pass.Fset.Position(first.Package).Filename)
+	either := func(preferred, other int) *ast.File {
+		if preferred < 0 {
+			return pass.Files[other]
+		}
+		return pass.Files[preferred]
+	}
+	// Linters hide what is reported in generated files. But the directory is taken from
+	// one, since a cached translation of a cgo file may name another checkout.
+	first, dir := either(annotated, generated), filepath.Dir(pathOf(either(generated, annotated)))
+	files := make(map[string]*ast.File)
+	for _, file := range pass.Files {
+		files[filepath.Join(dir, filepath.Base(pathOf(file)))] = file
+	}
 	result, err := generator.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Built: slices.Collect(maps.Keys(files))})
 	if err != nil {
 		return nil, err
