@@ -16,6 +16,7 @@ import (
 	"github.com/resilgen/resilgen/generator/output"
 	"github.com/resilgen/resilgen/generator/render"
 	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/signature"
 	"github.com/resilgen/resilgen/generator/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/templates"
@@ -82,7 +83,7 @@ func (a *adoption) declareHere() error {
 // instance returns the type whose methods are wanted: an interface, or a pointer to a concrete type.
 func instance(object *types.TypeName) (types.Type, *types.TypeParamList) {
 	t := object.Type()
-	params := t.(interface{ TypeParams() *types.TypeParamList }).TypeParams()
+	params := signature.TypeParamsOf(t)
 	if params.Len() > 0 {
 		var args []types.Type
 		for param := range params.TypeParams() {

@@ -8,6 +8,7 @@ import (
 	"github.com/resilgen/resilgen/generator/load"
 	"github.com/resilgen/resilgen/generator/model"
 	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/signature"
 )
 
 // wiring is what the code says about which types stand behind which clients.
@@ -125,10 +126,7 @@ func (g *graph) decorates(t *types.TypeName, client *model.Client) bool {
 
 func implements(t *types.TypeName, iface types.Type) bool {
 	methods := iface.Underlying().(*types.Interface)
-	generic := func(t types.Type) bool {
-		named, ok := t.(interface{ TypeParams() *types.TypeParamList })
-		return ok && named.TypeParams().Len() > 0
-	}
+	generic := signature.TypeParamsOf(iface).Len() > 0 || signature.TypeParamsOf(t.Type()).Len() > 0
 	for want := range methods.Methods() {
 		found, _, _ := types.LookupFieldOrMethod(t.Type(), true, want.Pkg(), want.Name())
 		have, ok := found.(*types.Func)
@@ -138,7 +136,7 @@ func implements(t *types.TypeName, iface types.Type) bool {
 		// Which instance is meant is not known, so generic signatures are compared by size.
 		a, b := have.Signature(), want.Signature()
 		sameSize := a.Params().Len() == b.Params().Len() && a.Results().Len() == b.Results().Len()
-		if !types.Identical(a, b) && (!sameSize || !generic(iface) && !generic(t.Type())) {
+		if !types.Identical(a, b) && (!sameSize || !generic) {
 			return false
 		}
 	}

@@ -127,7 +127,7 @@ func (p *Program) dir(path string) *Dir {
 				continue
 			}
 		}
-		if _, named := output.SourceOf(file); named && (output.IsGenerated(content) || output.IsEmpty(content)) {
+		if _, named := output.SourceOf(file); named && output.IsReplaceable(content) {
 			d.Outputs[file] = content
 			continue
 		}

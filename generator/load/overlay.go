@@ -51,7 +51,7 @@ func (t *goTool) hideOutput() (bool, error) {
 	hidden := make(map[string][]byte)
 	_ = filepath.WalkDir(filepath.Dir(t.goMod), func(path string, _ fs.DirEntry, _ error) error {
 		if _, ok := output.SourceOf(path); ok {
-			if content, err := os.ReadFile(path); err == nil && (output.IsGenerated(content) || output.IsEmpty(content)) {
+			if content, err := os.ReadFile(path); err == nil && output.IsReplaceable(content) {
 				hidden[path] = nil
 			}
 		}

@@ -46,8 +46,10 @@ func IsGenerated(content []byte) bool {
 	return header.Match(content)
 }
 
-// IsEmpty reports whether content holds nothing that could be lost.
-func IsEmpty(content []byte) bool { return len(bytes.TrimSpace(bytes.TrimPrefix(content, bom))) == 0 }
+// IsReplaceable reports whether content holds nothing that could be lost: it is generated, or empty.
+func IsReplaceable(content []byte) bool {
+	return IsGenerated(content) || len(bytes.TrimSpace(bytes.TrimPrefix(content, bom))) == 0
+}
 
 // Normalize undoes what a checkout or an editor on Windows does to a file.
 func Normalize(content []byte) []byte {

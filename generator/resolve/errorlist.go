@@ -74,7 +74,7 @@ func (c *clientResolver) errorRef(a *scan.Annotation, text string) (model.ErrorR
 	value, isConst := obj.(*types.Const)
 	switch t := obj.Type(); {
 	case len(parsed.Names) > 0:
-	case isType && typeParamsOf(t).Len() > 0:
+	case isType && signature.TypeParamsOf(t).Len() > 0:
 		fix = "name an alias of one instance of this generic type"
 	case isType && (parsed.Pointer && isError(types.NewPointer(t)) || !parsed.Pointer && isError(t)):
 		ref.Kind = model.ErrorType
@@ -103,13 +103,6 @@ func (c *clientResolver) errorRef(a *scan.Annotation, text string) (model.ErrorR
 	}
 	c.findings.Errorf(a.Pos, fix, "%s is not an error", text)
 	return ref, false
-}
-
-func typeParamsOf(t types.Type) *types.TypeParamList {
-	if generic, ok := t.(interface{ TypeParams() *types.TypeParamList }); ok {
-		return generic.TypeParams()
-	}
-	return nil
 }
 
 // errorList resolves an on= list for this method.

@@ -8,6 +8,7 @@ import (
 	"github.com/resilgen/resilgen/generator/load"
 	"github.com/resilgen/resilgen/generator/model"
 	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/signature"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -77,7 +78,7 @@ func (m *methodResolver) fallback(a *scan.Annotation, text string) (model.Fallba
 	case isType && len(ref.Names) == 1:
 		return m.receiverFallback(a, f, obj, ref.Names[0])
 	case callable && !isType && len(ref.Names) == 0 && !ref.Pointer:
-		f.Kind, f.Object, f.Generic = model.Function, obj, typeParamsOf(obj.Type()).Len() > 0
+		f.Kind, f.Object, f.Generic = model.Function, obj, signature.TypeParamsOf(obj.Type()).Len() > 0
 		t, ok := m.instantiate(a, text, obj.Type())
 		return f, ok && m.hasSignature(a, text, t)
 	}
@@ -115,14 +116,14 @@ func (m *methodResolver) receiverFallback(a *scan.Annotation, f model.Fallback, 
 
 // instantiate gives a generic function or type the interface's own type parameters.
 func (m *methodResolver) instantiate(a *scan.Annotation, text string, t types.Type) (types.Type, bool) {
-	if typeParamsOf(t).Len() == 0 {
+	if signature.TypeParamsOf(t).Len() == 0 {
 		return t, true
 	}
 	var args []types.Type
 	for param := range m.c.TypeParams.TypeParams() {
 		args = append(args, param)
 	}
-	if len(args) == typeParamsOf(t).Len() {
+	if len(args) == signature.TypeParamsOf(t).Len() {
 		if instance, err := types.Instantiate(nil, t, args, true); err == nil {
 			return instance, true
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/resilgen/resilgen/generator/load"
 	"github.com/resilgen/resilgen/generator/model"
 	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/signature"
 	"github.com/resilgen/resilgen/generator/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -20,7 +21,7 @@ import (
 // Clients resolves the annotated interfaces of the matched packages, in source
 // order. They are fit to generate from only if there are no errors.
 func Clients(program *load.Program) ([]*model.Client, diag.List) {
-	r := &resolver{program: program, homes: make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), mentioned: make(map[home][]mention)}
+	r := &resolver{program: program, homes: make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), mentioned: make(map[home][]load.Mention)}
 	for _, pkg := range program.Packages {
 		for _, file := range pkg.Files {
 			r.homes[file.File] = append(r.homes[file.File], home{pkg, file})
@@ -45,7 +46,7 @@ type resolver struct {
 	program   *load.Program
 	homes     map[*scan.File][]home // a file is in a package both with and without tests
 	decls     map[*types.TypeName]decl
-	mentioned map[home][]mention
+	mentioned map[home][]load.Mention
 	findings  diag.List
 }
 
@@ -135,7 +136,7 @@ func (r *resolver) resolveClient(d decl) *model.Client {
 		resolver: r, iface: iface, defaults: make(map[directive.Name]*scan.Annotation), effective: make(map[effect]bool),
 		Client: &model.Client{
 			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resil.DefaultBudget,
-			TypeParams: obj.Type().(interface{ TypeParams() *types.TypeParamList }).TypeParams(),
+			TypeParams: signature.TypeParamsOf(obj.Type()),
 		},
 	}
 	c.readDefaults()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/resilgen/resilgen/generator/load"
 	"github.com/resilgen/resilgen/generator/scan"
@@ -60,28 +61,9 @@ func (m *methodResolver) resolveUnits() {
 	}
 }
 
-// mention is a named breaker, limit or pool in one file.
-type mention struct {
-	*scan.Annotation
-	file *load.File
-}
-
-// mentions returns the named units of a package in source order. It reads the
-// files that this build leaves out too, so that the output does not depend on the build.
-func mentions(pkg *load.Package, withTests bool) (all []mention) {
-	for _, file := range pkg.Dir.Files {
-		if file.Syntax.Name.Name != pkg.Name || file.Test && !withTests {
-			continue
-		}
-		for _, t := range file.Types {
-			for _, a := range t.All() {
-				if a.Label != "" && !a.Broken {
-					all = append(all, mention{a, file})
-				}
-			}
-		}
-	}
-	return all
+// mentions returns the named units of a package whose directives could be read.
+func mentions(pkg *load.Package, withTests bool) []load.Mention {
+	return slices.DeleteFunc(pkg.Mentions(withTests), func(m load.Mention) bool { return m.Broken })
 }
 
 // complete returns a with the numbers that its name has in its package, the
@@ -143,13 +125,13 @@ func (r *resolver) checkSharing(pkg *load.Package) {
 	all := mentions(pkg, pkg.ForTest)
 	first := make(map[unit]*scan.Annotation)
 	for _, m := range all {
-		if u := (unit{m.Name, m.Label}); m.file.Built && m.GivesNumbers() {
+		if u := (unit{m.Name, m.Label}); m.In.Built && m.GivesNumbers() {
 			first[u] = cmp.Or(first[u], m.Annotation)
 			r.compare(first[u], m.Annotation)
 		}
 	}
 	for _, m := range all {
-		if giver := first[unit{m.Name, m.Label}]; m.file.Built && giver != nil && m.Has("per") && !giver.Has("per") && !m.GivesNumbers() {
+		if giver := first[unit{m.Name, m.Label}]; m.In.Built && giver != nil && m.Has("per") && !giver.Has("per") && !m.GivesNumbers() {
 			r.findings.Errorf(m.Pos, "give per= to both or to neither", "%s %s has per= here, but not at %s", m.Name, m.Label, r.place(giver.Pos))
 		}
 	}

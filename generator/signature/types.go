@@ -31,6 +31,14 @@ func IsPointerTo(t types.Type, path, name string) bool {
 	return ok && Is(pointer.Elem(), path, name)
 }
 
+// TypeParamsOf returns the type parameters of a generic type or function, or nil.
+func TypeParamsOf(t types.Type) *types.TypeParamList {
+	if generic, ok := t.(interface{ TypeParams() *types.TypeParamList }); ok {
+		return generic.TypeParams()
+	}
+	return nil
+}
+
 // IsError reports whether t is the type error.
 func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 

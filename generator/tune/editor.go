@@ -113,38 +113,17 @@ func startsLine(content []byte, pos token.Position) bool {
 // pool, those that this build leaves out included. If the numbers are the
 // defaults, the first mention gets them.
 func (e *editor) setNamedPool(m *model.Method, v values) {
-	mentions := poolMentions(m)
-	givers := slices.DeleteFunc(slices.Clone(mentions), func(at mention) bool { return !at.GivesNumbers() })
+	mentions := slices.DeleteFunc(m.Client.Package.Mentions(m.Client.File.Test), func(at load.Mention) bool {
+		return at.Name != directive.Pool || at.Label != m.Policy.Pool.Name
+	})
+	givers := slices.DeleteFunc(slices.Clone(mentions), func(at load.Mention) bool { return !at.GivesNumbers() })
 	if len(givers) == 0 && len(mentions) > 0 {
 		givers = mentions[:1]
 	}
 	for _, at := range givers {
 		if !e.done[at.Annotation] {
 			e.done[at.Annotation] = true
-			e.add(at.file, setValues(at.file.Content, at.Annotation, v)...)
+			e.add(at.In, setValues(at.In.Content, at.Annotation, v)...)
 		}
 	}
-}
-
-type mention struct {
-	*scan.Annotation
-	file *load.File
-}
-
-// poolMentions returns the annotations that name m's pool, of those that m's file can see.
-func poolMentions(m *model.Method) (mentions []mention) {
-	pkg := m.Client.Package
-	for _, file := range pkg.Dir.Files {
-		if file.Syntax.Name.Name != pkg.Name || file.Test && !m.Client.File.Test {
-			continue
-		}
-		for _, t := range file.Types {
-			for _, a := range t.All() {
-				if a.Name == directive.Pool && a.Label == m.Policy.Pool.Name {
-					mentions = append(mentions, mention{a, file})
-				}
-			}
-		}
-	}
-	return mentions
 }

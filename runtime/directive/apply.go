@@ -136,5 +136,6 @@ func (d Directive) Priority() resil.Priority {
 	if d.Off {
 		return resil.Normal
 	}
-	return map[string]resil.Priority{"low": resil.Low, "critical": resil.Critical}[d.Value.Text]
+	priority, _ := resil.ParsePriority(d.Value.Text) // Parse has refused any other word
+	return priority
 }

@@ -40,6 +40,16 @@ func (p Priority) String() string {
 	return "normal"
 }
 
+// ParsePriority is the inverse of [Priority.String]. For any other name it returns Normal and false.
+func ParsePriority(name string) (p Priority, ok bool) {
+	for p = Low; p <= Critical; p++ {
+		if name == p.String() {
+			return p, true
+		}
+	}
+	return Normal, false
+}
+
 // WithPriority sets the priority of calls made under the returned context. It
 // wins over a method's priority directive.
 func WithPriority(ctx context.Context, p Priority) context.Context {

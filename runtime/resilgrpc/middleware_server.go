@@ -81,11 +81,8 @@ func (s serverSignals) watch(ctx context.Context) (_ context.Context, gaveUp fun
 }
 
 func incomingPriority(ctx context.Context) (resil.Priority, bool) {
-	names := metadata.ValueFromIncomingContext(ctx, PriorityKey)
-	for priority := resil.Low; priority <= resil.Critical; priority++ {
-		if len(names) > 0 && names[0] == priority.String() {
-			return priority, true
-		}
+	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 {
+		return resil.ParsePriority(names[0])
 	}
 	return resil.Normal, false
 }

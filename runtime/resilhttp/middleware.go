@@ -82,7 +82,7 @@ type signalHandler struct {
 
 func (h *signalHandler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx := req.Context()
-	if priority, ok := priorityIn(req.Header); ok && h.trusted != nil && h.trusted(req) {
+	if priority, ok := resil.ParsePriority(req.Header.Get(PriorityHeader)); ok && h.trusted != nil && h.trusted(req) {
 		ctx = resil.WithPriority(ctx, priority)
 	}
 	ctx, gaveUp := resil.WatchRetries(ctx)
@@ -91,14 +91,4 @@ func (h *signalHandler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	// request, and middleware further out labels its metrics with the pattern.
 	defer func() { req.MultipartForm, req.Pattern = watched.MultipartForm, watched.Pattern }()
 	h.next.ServeHTTP(&signalWriter{w, gaveUp}, watched)
-}
-
-func priorityIn(header http.Header) (resil.Priority, bool) {
-	name := header.Get(PriorityHeader)
-	for priority := resil.Low; priority <= resil.Critical; priority++ {
-		if name == priority.String() {
-			return priority, true
-		}
-	}
-	return resil.Normal, false
 }
