@@ -38,8 +38,11 @@ func ParseTarget(text string) (Target, error) {
 func (t Target) locate(finder load.Finder, module load.Module) (load.Listed, error) {
 	if !token.IsIdentifier(t.Package) {
 		found, err := finder.List(false, t.Package)
-		if err != nil || len(found) == 1 {
-			return slices.Concat(found, []load.Listed{{}})[0], err
+		if err != nil {
+			return load.Listed{}, err
+		}
+		if len(found) == 1 {
+			return found[0], nil
 		}
 		return load.Listed{}, fmt.Errorf("cannot find package %s: if it is in another module, run go get %[1]s", t.Package)
 	}

@@ -3,6 +3,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"context"
 	"go/ast"
 	"go/token"
@@ -34,23 +35,21 @@ var Analyzer = &analysis.Analyzer{
 // include old output, and lack the packages that only a directive names.
 func run(pass *analysis.Pass) (any, error) {
 	pathOf := func(file *ast.File) string { return pass.Fset.Position(file.Package).Filename }
-	annotated := slices.IndexFunc(pass.Files, hasDirectives)
-	generated := slices.IndexFunc(pass.Files, func(file *ast.File) bool {
-		_, isOutput := output.SourceOf(pathOf(file))
-		return isOutput
-	})
-	if annotated < 0 && generated < 0 {
+	var annotated, generated *ast.File // the first of each
+	for _, file := range pass.Files {
+		if annotated == nil && hasDirectives(file) {
+			annotated = file
+		}
+		if _, isOutput := output.SourceOf(pathOf(file)); generated == nil && isOutput {
+			generated = file
+		}
+	}
+	first := cmp.Or(annotated, generated) // linters hide what is reported in generated files
+	if first == nil {
 		return nil, nil
 	}
-	either := func(preferred, other int) *ast.File {
-		if preferred < 0 {
-			return pass.Files[other]
-		}
-		return pass.Files[preferred]
-	}
-	// Linters hide what is reported in generated files. But the directory is taken from
-	// one, since a cached translation of a cgo file may name another checkout.
-	first, dir := either(annotated, generated), filepath.Dir(pathOf(either(generated, annotated)))
+	// A cached translation of a cgo file may name another checkout, and output never does.
+	dir := filepath.Dir(pathOf(cmp.Or(generated, annotated)))
 	files := make(map[string]*ast.File)
 	for _, file := range pass.Files {
 		files[filepath.Join(dir, filepath.Base(pathOf(file)))] = file

@@ -16,8 +16,7 @@ type Line struct{ Label, Text string }
 // awsAttempts is how many attempts the AWS SDK's standard retryer makes by default.
 const awsAttempts = 3
 
-// Describe returns a guarded method's policy as people read it, in the
-// generated comment and in explain. A label that is a directive's name is about that directive.
+// Describe returns a guarded method's policy as people read it in the generated comment.
 func (m *Method) Describe() []Line {
 	lines := []Line{
 		{"timeout", m.describeTimeout()},
@@ -31,7 +30,7 @@ func (m *Method) Describe() []Line {
 		{"preset", strings.Join(m.Presets, ", ")},
 		{"fallback", m.describeFallback()},
 		{"again if", m.describeConditions()},
-		{"at worst", m.DescribeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
+		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
 	}
 	if m.Shape.IsAWS() {
 		lines = append(lines, Line{"AWS SDK", fmt.Sprintf("makes up to %d attempts of its own within each of these, %d requests in all, unless its RetryMaxAttempts is 1",
@@ -56,8 +55,7 @@ func texts(refs []ErrorRef) (list []string) {
 	return list
 }
 
-// DescribeWorstTime returns [Method.WorstTime] in words.
-func (m *Method) DescribeWorstTime() string {
+func (m *Method) describeWorstTime() string {
 	if m.WorstTime() == 0 {
 		return "the caller's deadline"
 	}

@@ -85,15 +85,6 @@ func (s *Shape) HasContext() bool { return s.Context != None || s.Request != Non
 // Element returns T for a method whose error is [Yielded].
 func (s *Shape) Element() types.Type { return yields(s.Values[0])[0] }
 
-// ParamNames returns the names of the parameters.
-func (s *Shape) ParamNames() []string {
-	var names []string
-	for param := range s.Params().Variables() {
-		names = append(names, param.Name())
-	}
-	return names
-}
-
 var cleanUp = []string{"Close", "Shutdown", "Rollback", "Release", "Unlock"}
 
 // WhyForwarded returns the reason that the method called name is left unguarded
