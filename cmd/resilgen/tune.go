@@ -22,7 +22,8 @@ func newTuneCommand() *cobra.Command {
 page, and proposes numbers for the annotations in the packages:
 
     timeout    P99 × 1.3, rounded up to 50ms
-    pool size  peak calls a second × P99 × 1.3, summed over the pool's users
+    pool size  peak calls a second × P99 × 1.3, summed over the pool's users,
+               and at least the most calls that were in flight together
     queue      at most 20% of the size
 
 It proposes nothing from too few samples, or where more than 1% of attempts
