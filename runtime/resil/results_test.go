@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,11 @@ type body struct {
 	closer
 	io.Reader
 	ctx context.Context
+}
+
+type sink struct {
+	closer
+	io.Writer
 }
 
 func covering(covers resil.Covers) resil.Policy {
@@ -90,6 +96,26 @@ func TestCovers(t *testing.T) {
 		equal(t, "closes, of the first attempt's", inner.closed.Load(), 1)
 		equal(t, "context", inner.ctx.Err(), context.Canceled)
 	})
+	bubble(t, "a writer holds its slot until it is closed", func(t *testing.T) {
+		r, inner := newRig(covering(resil.CoversAll)), &sink{Writer: io.Discard}
+		held := must(resil.Call(t.Context(), r.method, func(ctx context.Context) (io.WriteCloser, error) {
+			return resil.HoldWriteCloser(ctx, inner), nil
+		}))
+		equal(t, "written", must(io.WriteString(held, "content")), len("content"))
+		equal(t, "in flight", r.pool().InFlight, 1)
+		equal(t, "Close", held.Close(), nil)
+		equal(t, "closed", inner.closed.Load(), 1)
+		equal(t, "in flight once closed", r.pool().InFlight, 0)
+	})
+	bubble(t, "pairs hold their slot until the loop ends", func(t *testing.T) {
+		r := newRig(covering(resil.CoversAll))
+		pairs := must(resil.Call(t.Context(), r.method, func(ctx context.Context) (iter.Seq2[int, string], error) {
+			return resil.HoldSeq2(ctx, slices.All([]string{"a", "b"})), nil
+		}))
+		equal(t, "in flight", r.pool().InFlight, 1)
+		equal(t, "pairs", fmt.Sprint(maps.Collect(pairs)), "map[0:a 1:b]")
+		equal(t, "in flight after the loop", r.pool().InFlight, 0)
+	})
 	bubble(t, "a loop's end is an iterator's", func(t *testing.T) {
 		r := newRig(covering(resil.CoversAll))
 		seq := must(resil.Call(t.Context(), r.method, func(ctx context.Context) (iter.Seq[int], error) {
@@ -153,6 +179,11 @@ func TestIterate(t *testing.T) {
 			equal(t, "in flight", r.pool().InFlight, 0)
 		})
 	}
+	bubble(t, "the empty fallback yields nothing, not even the error", func(t *testing.T) {
+		policy := covering(resil.CoversAll)
+		policy.Fallback = &resil.Fallback{}
+		equal(t, "items", len(maps.Collect(resil.Iterate(t.Context(), newRig(policy).method, sequence(0), resil.Empty))), 0)
+	})
 	bubble(t, "a loop may break", func(t *testing.T) {
 		r := newRig(covering(resil.CoversAll))
 		for _, err := range resil.Iterate(t.Context(), r.method, sequence(0, 2)) {

@@ -1,0 +1,20 @@
+package resil_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+type httpError int
+
+func (e httpError) Error() string   { return fmt.Sprint("status ", int(e)) }
+func (e httpError) StatusCode() int { return int(e) }
+
+func TestStatusClass(t *testing.T) {
+	for status, want := range map[httpError]bool{499: false, 500: true, 599: true, 600: false} {
+		equal(t, status.Error(), resil.StatusClass(5)(fmt.Errorf("get: %w", status)), want)
+	}
+	equal(t, "an error without a status", resil.StatusClass(5)(errBusy), false)
+}
