@@ -3,8 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/resilgen/resilgen/generator/chain"
-	"github.com/resilgen/resilgen/generator/diag"
+	"github.com/resilgen/resilgen/generator"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -20,25 +19,20 @@ Text goes to standard error; the other formats go to standard output.`,
 		ValidArgsFunction: completeDirectories,
 	}
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
-	format := formatFlag(cmd, diag.Text, diag.JSON, diag.GitHub)
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		run, err := analyze(cmd, args, true)
+	format := formatFlag(cmd, generator.Text, generator.JSON, generator.GitHub)
+	cmd.RunE = action(func(cmd *cobra.Command, config generator.Config) error {
+		findings, err := generator.Check(cmd.Context(), config)
 		if err != nil {
 			return err
 		}
-		valid := !run.Findings.HasErrors()
-		run.CheckOutput()
-		if valid {
-			run.Findings = append(run.Findings, chain.Check(run.Program, run.Clients)...)
-		}
 		out := cmd.OutOrStdout()
-		if *format == diag.Text {
+		if *format == generator.Text {
 			out = cmd.ErrOrStderr()
 		}
-		if err := diag.Write(out, *format, run.Program.Dir, run.Findings); err != nil {
+		if err := generator.WriteFindings(out, *format, config.Dir, findings); err != nil {
 			return err
 		}
-		if run.Findings.HasErrors() || *strict && len(run.Findings) > 0 {
+		if findings.HasErrors() || *strict && len(findings) > 0 {
 			return errReported
 		}
 		return nil

@@ -3,15 +3,11 @@ package main
 import (
 	"fmt"
 	"go/token"
-	"io"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/resilgen/resilgen/generator/adopt"
-	"github.com/resilgen/resilgen/generator/diag"
-	"github.com/resilgen/resilgen/generator/output"
+	"github.com/resilgen/resilgen/generator"
 )
 
 func newInitCommand() *cobra.Command {
@@ -29,64 +25,35 @@ signatures need. It never declares a method idempotent, and overwrites no file.`
   resilgen init s3.Client --methods GetObject,PutObject --name Objects`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	var request adopt.Request
-	cmd.Flags().StringSliceVar(&request.Methods, "methods", nil, "write an interface of only these `methods`")
-	cmd.Flags().StringVar(&request.Name, "name", "", "the `name` of the new interface")
-	dryRun := cmd.Flags().Bool("dry-run", false, "print the diff, and change nothing")
+	var options generator.InitOptions
+	cmd.Flags().StringSliceVar(&options.Methods, "methods", nil, "write an interface of only these `methods`")
+	cmd.Flags().StringVar(&options.Name, "name", "", "the `name` of the new interface")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff, and change nothing")
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
-		if request.Name != "" && !token.IsIdentifier(request.Name) {
-			return fmt.Errorf("--name %q is not a Go identifier", request.Name)
+		if options.Name != "" && !token.IsIdentifier(options.Name) {
+			return fmt.Errorf("--name %q is not a Go identifier", options.Name)
 		}
-		for i, method := range request.Methods {
-			request.Methods[i] = strings.TrimSpace(method)
+		for i, method := range options.Methods {
+			options.Methods[i] = strings.TrimSpace(method)
 		}
-		request.Target, err = adopt.ParseTarget(args[0])
+		options.Target, err = generator.ParseTarget(args[0])
 		return err
 	})
-	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
-		config, err := loadConfig(cmd, nil)
-		if err != nil {
+	cmd.RunE = action(func(cmd *cobra.Command, config generator.Config) error {
+		config.Patterns = nil // the argument is a type
+		adoption, err := generator.Init(cmd.Context(), config, options)
+		switch out := cmd.OutOrStdout(); {
+		case err != nil:
 			return err
-		}
-		plan, err := adopt.New(cmd.Context(), config, request)
-		if err != nil {
-			return err
-		}
-		out, path := cmd.OutOrStdout(), diag.Relative(config.Dir, plan.Change.Path)
-		switch {
-		case plan.Findings != nil:
-			if err := diag.Write(cmd.ErrOrStderr(), diag.Text, config.Dir, plan.Findings); err != nil {
-				return err
-			}
-			return fmt.Errorf("with %s annotated the package would not generate, so nothing was changed", plan.Interface)
-		case plan.Change.New == nil:
-			fmt.Fprintf(out, "%s is annotated already, in %s.\n", plan.Interface, path)
-		case *dryRun:
-			before := "a/" + path
-			if plan.Change.Old == nil {
-				before = "/dev/null"
-			}
-			fmt.Fprint(out, udiff.Unified(before, "b/"+path, string(plan.Change.Old), string(plan.Change.New)))
-			advise(cmd.ErrOrStderr(), plan) // apart from the diff, which can then be applied
+		case adoption.Diff == "":
+			fmt.Fprintf(out, "%s is annotated already, in %s.\n", adoption.Interface, adoption.Path)
+		case options.DryRun:
+			fmt.Fprint(out, adoption.Diff)
+			fmt.Fprint(cmd.ErrOrStderr(), adoption.Advice) // apart from the diff, which can then be applied
 		default:
-			if err := output.Apply([]output.Change{plan.Change}); err != nil {
-				return err
-			}
-			fmt.Fprintf(out, "Annotated %s in %s. Next, run go generate ./... and go mod tidy.\n", plan.Interface, path)
-			advise(out, plan)
+			fmt.Fprintf(out, "Annotated %s in %s. Next, run go generate ./... and go mod tidy.\n%s", adoption.Interface, adoption.Path, adoption.Advice)
 		}
 		return nil
 	})
 	return cmd
-}
-
-func advise(out io.Writer, plan adopt.Plan) {
-	for _, reason := range plan.LeftOut {
-		fmt.Fprintf(out, "Left out %s.\n", reason)
-	}
-	if plan.LikelyIdempotent != nil {
-		fmt.Fprintf(out, "\nNothing is retried yet. By their names, these methods may be idempotent.\n"+
-			"Keep those that are safe to repeat, and add above the interface:\n\n\t//resil:retry\n\t//resil:method %s idempotent\n",
-			strings.Join(plan.LikelyIdempotent, ","))
-	}
 }

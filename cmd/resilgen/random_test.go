@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -11,8 +12,6 @@ import (
 	"testing"
 
 	"github.com/resilgen/resilgen/generator"
-	"github.com/resilgen/resilgen/generator/load"
-	"github.com/resilgen/resilgen/generator/output"
 )
 
 var (
@@ -170,15 +169,11 @@ func TestRandomInterfaces(t *testing.T) {
 		accepted[filepath.Join(user.dir, "file"+name+".go")] = name
 		user.write("file"+name+".go", randomInterface(random, name))
 	}
-	analyze := func() *generator.Run {
-		run, err := generator.Analyze(t.Context(), load.Config{Dir: user.dir, Patterns: []string{"."}, Env: user.env})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return run
+	refused, ok := errors.AsType[*generator.SourceError](generator.Generate(t.Context(), generator.Config{Dir: user.dir, Env: user.env}))
+	if !ok {
+		t.Fatal("no interface was refused")
 	}
-
-	for _, finding := range analyze().Findings {
+	for _, finding := range refused.Findings {
 		if finding.Pos.Line == 0 || finding.Fix == "" || strings.Contains(finding.Message, "compile") {
 			t.Fatalf("not a refusal with a position and a fix: %+v", finding)
 		}
@@ -188,10 +183,7 @@ func TestRandomInterfaces(t *testing.T) {
 	if n := len(accepted); n < *randomCount/10 || n > *randomCount*9/10 {
 		t.Fatalf("%d of %d are accepted, which says little about the other side", n, *randomCount)
 	}
-	run := analyze()
-	if err := output.Apply(run.Changes()); err != nil || len(run.Findings) > 0 {
-		t.Fatal(err, run.Findings)
-	}
+	user.generate()
 	test := "package app\n\nimport \"testing\"\n\nfunc Test(t *testing.T) {\n"
 	for _, name := range accepted {
 		test += "\tcheck" + name + "(t)\n"

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -11,9 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/resilgen/resilgen/generator"
-	"github.com/resilgen/resilgen/generator/diag"
-	"github.com/resilgen/resilgen/generator/load"
-	"github.com/resilgen/resilgen/generator/output"
 )
 
 func newRootCommand() *cobra.Command {
@@ -42,16 +39,8 @@ Exit status: 0, 1 for a finding, 2 for wrong usage.`,
 		ValidArgsFunction: completeDirectories,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			run, err := analyze(cmd, args, false)
-			if err != nil {
-				return err
-			}
-			changes := run.Changes()
-			if err := reportErrors(cmd, run); err != nil {
-				return err
-			}
-			return output.Apply(changes)
+		RunE: action(func(cmd *cobra.Command, config generator.Config) error {
+			return generator.Generate(cmd.Context(), config)
 		}),
 	}
 	root.SuggestionsMinimumDistance = 2
@@ -75,46 +64,25 @@ func completeDirectories(*cobra.Command, []string, string) ([]cobra.Completion, 
 	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
-// action marks a command's errors as failures, to tell them from wrong usage.
-func action(do func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+// action gives a command its configuration, with the arguments as patterns. It prints
+// the findings behind an error, and marks errors as failures, to tell them from wrong usage.
+func action(do func(*cobra.Command, generator.Config) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := do(cmd, args); err != nil {
+		dir, err := os.Getwd()
+		if err == nil {
+			err = do(cmd, generator.Config{Dir: dir, Patterns: args, Tags: cmd.Flag("tags").Value.String(), GoFile: os.Getenv("GOFILE")})
+		}
+		if source, ok := errors.AsType[*generator.SourceError](err); ok {
+			if err = errReported; source.Consequence != "" {
+				err = errors.New(source.Consequence)
+			}
+			err = errors.Join(err, generator.WriteFindings(cmd.ErrOrStderr(), generator.Text, dir, source.Findings))
+		}
+		if err != nil {
 			return failure{err}
 		}
 		return nil
 	}
-}
-
-func loadConfig(cmd *cobra.Command, patterns []string) (load.Config, error) {
-	if len(patterns) == 0 {
-		patterns = []string{"."}
-	}
-	dir, err := os.Getwd()
-	config := load.Config{Dir: dir, Patterns: patterns, Tags: cmd.Flag("tags").Value.String()}
-	if file := os.Getenv("GOFILE"); file != "" { // set by go generate
-		config.Built = []string{filepath.Join(dir, file)}
-	}
-	return config, err
-}
-
-func analyze(cmd *cobra.Command, patterns []string, bodies bool) (*generator.Run, error) {
-	config, err := loadConfig(cmd, patterns)
-	if err != nil {
-		return nil, err
-	}
-	config.Bodies = bodies
-	return generator.Analyze(cmd.Context(), config)
-}
-
-// reportErrors prints the run's findings, and fails if there are any.
-func reportErrors(cmd *cobra.Command, run *generator.Run) error {
-	if len(run.Findings) == 0 {
-		return nil
-	}
-	if err := diag.Write(cmd.ErrOrStderr(), diag.Text, run.Program.Dir, run.Findings); err != nil {
-		return err
-	}
-	return errReported
 }
 
 func newVersionCommand() *cobra.Command {
@@ -123,7 +91,7 @@ func newVersionCommand() *cobra.Command {
 		Short:             "Print the version",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
+		RunE: action(func(cmd *cobra.Command, _ generator.Config) error {
 			version := "(devel)"
 			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 				version = info.Main.Version

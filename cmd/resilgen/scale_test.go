@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"github.com/resilgen/resilgen/generator"
-	"github.com/resilgen/resilgen/generator/load"
-	"github.com/resilgen/resilgen/generator/output"
 )
 
 const allPolicies = `//resil:timeout 1s
@@ -44,12 +42,8 @@ func wideModule(t testing.TB, packages int) shell {
 
 // generate does what the command does, in this process.
 func (s shell) generate() {
-	run, err := generator.Analyze(s.t.Context(), load.Config{Dir: s.dir, Patterns: []string{"./..."}, Env: s.env})
-	if err != nil {
+	if err := generator.Generate(s.t.Context(), generator.Config{Dir: s.dir, Patterns: []string{"./..."}, Env: s.env}); err != nil {
 		s.t.Fatal(err)
-	}
-	if err := output.Apply(run.Changes()); err != nil || len(run.Findings) > 0 {
-		s.t.Fatal(err, run.Findings)
 	}
 }
 

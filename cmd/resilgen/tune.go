@@ -3,15 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/resilgen/resilgen/generator"
-	"github.com/resilgen/resilgen/generator/diag"
-	"github.com/resilgen/resilgen/generator/load"
-	"github.com/resilgen/resilgen/generator/output"
-	"github.com/resilgen/resilgen/generator/tune"
 )
 
 func newTuneCommand() *cobra.Command {
@@ -33,74 +28,36 @@ timed out, since the true P99 is unknown then.`,
   resilgen tune --format settings snapshot.json ./... > resil.yaml`,
 	}
 	write := cmd.Flags().Bool("write", false, "edit the annotations, and generate again")
-	minSamples := cmd.Flags().Uint64("min-samples", tune.DefaultMinSamples, "the fewest attempts that a proposal may rest on")
-	format := formatFlag(cmd, "text", "settings")
+	minSamples := cmd.Flags().Uint64("min-samples", generator.DefaultMinSamples, "the fewest attempts that a proposal may rest on")
+	format := formatFlag(cmd, generator.Text, generator.Settings)
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0:
 			return errors.New("tune needs a snapshot: a file, or the address of a status page")
-		case *write && *format != "text":
+		case *write && *format != generator.Text:
 			return errors.New("--write and --format settings are two ways to apply the numbers: choose one")
 		}
 		return nil
 	}
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		snapshot, err := tune.ReadSnapshot(cmd.Context(), args[0])
-		if err != nil {
-			return err
+	cmd.RunE = action(func(cmd *cobra.Command, config generator.Config) error {
+		options := generator.TuneOptions{Snapshot: config.Patterns[0], MinSamples: *minSamples, Format: *format, Write: *write}
+		config.Patterns = config.Patterns[1:]
+		tuning, err := generator.Tune(cmd.Context(), config, options)
+		out := cmd.OutOrStdout()
+		if _, printErr := fmt.Fprint(out, tuning.Report); err != nil || printErr != nil || !*write {
+			return errors.Join(err, printErr)
 		}
-		config, err := loadConfig(cmd, args[1:])
-		if err != nil {
-			return err
+		fmt.Fprintln(out)
+		if tuning.Written == nil && tuning.Removed == nil {
+			fmt.Fprintln(out, "nothing to write")
 		}
-		// The report alone needs no source, so it works on a machine without any.
-		run := new(generator.Run)
-		if sources, _ := filepath.Glob("*.go"); len(sources) > 0 || len(args) > 1 || *write || *format != "text" {
-			if run, err = generator.Analyze(cmd.Context(), config); err != nil {
-				return err
-			}
-			if err := reportErrors(cmd, run); err != nil {
-				return err
-			}
+		for _, path := range tuning.Written {
+			fmt.Fprintln(out, "wrote", path)
 		}
-		plan := tune.Propose(snapshot, run.Clients, *minSamples)
-		report := plan.Text()
-		if *format == "settings" {
-			if report, err = plan.Settings(); err != nil {
-				return err
-			}
+		for _, path := range tuning.Removed {
+			fmt.Fprintln(out, "removed", path)
 		}
-		if _, err := fmt.Fprint(cmd.OutOrStdout(), report); err != nil || !*write {
-			return err
-		}
-		return writePlan(cmd, plan, config, run)
+		return nil
 	})
 	return cmd
-}
-
-func writePlan(cmd *cobra.Command, plan *tune.Plan, config load.Config, run *generator.Run) error {
-	changes, findings, err := plan.Changes(cmd.Context(), config, run)
-	if findings.HasErrors() {
-		err = errors.Join(errors.New("the edited annotations would have these errors, so no file was changed"),
-			diag.Write(cmd.ErrOrStderr(), diag.Text, config.Dir, findings))
-	}
-	if err != nil {
-		return err
-	}
-	if err := output.Apply(changes); err != nil {
-		return err
-	}
-	out := cmd.OutOrStdout()
-	fmt.Fprintln(out)
-	if len(changes) == 0 {
-		fmt.Fprintln(out, "nothing to write")
-	}
-	for _, change := range changes {
-		verb := "wrote"
-		if change.New == nil {
-			verb = "removed"
-		}
-		fmt.Fprintln(out, verb, diag.Relative(config.Dir, change.Path))
-	}
-	return nil
 }

@@ -15,11 +15,11 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/resilgen/resilgen/generator"
-	"github.com/resilgen/resilgen/generator/diag"
-	"github.com/resilgen/resilgen/generator/load"
-	"github.com/resilgen/resilgen/generator/output"
-	"github.com/resilgen/resilgen/generator/scan"
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/pipeline"
+	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // Analyzer reports what resilgen check does, but for the call-chain warnings,
@@ -54,7 +54,7 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, file := range pass.Files {
 		files[filepath.Join(dir, filepath.Base(pathOf(file)))] = file
 	}
-	result, err := generator.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Built: slices.Collect(maps.Keys(files))})
+	result, err := pipeline.Analyze(context.Background(), load.Config{Dir: dir, Patterns: []string{"."}, Built: slices.Collect(maps.Keys(files))})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,155 @@
+// Package chain follows static calls from the implementations of annotated
+// methods to the annotated methods that they call, and warns of policies that
+// do not fit together. Where it cannot tell, it stays quiet: a false alarm
+// costs more than a miss.
+package chain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// unusedAllow names the warning about an allow directive that silences nothing.
+const unusedAllow = "unused-allow"
+
+// Check returns the warnings for clients. The program must have been loaded with function bodies.
+func Check(program *load.Program, clients []*model.Client) diag.List {
+	c := &checker{graph: newGraph(program, clients), silenced: make(map[allowance]bool)}
+	for _, client := range clients {
+		implementations := c.implementations(client)
+		for _, m := range client.Methods {
+			if !m.Guarded() {
+				continue
+			}
+			for _, t := range implementations {
+				c.checkImplementation(m, c.methodOf(t, m.Func))
+			}
+			for _, f := range m.Fallbacks {
+				for _, fn := range c.fallbackBodies(client, f, implementations) {
+					c.checkFallback(m, f, fn)
+				}
+			}
+		}
+	}
+	c.checkAllows(clients)
+	return c.warnings
+}
+
+type checker struct {
+	*graph
+	warnings diag.List
+	silenced map[allowance]bool
+}
+
+// allowance is one entry of an allow directive.
+type allowance struct {
+	annotation *scan.Annotation
+	check      string
+}
+
+var span = resil.FormatDuration
+
+func (c *checker) checkImplementation(outer *model.Method, fn *function) {
+	if fn == nil {
+		return
+	}
+	timeout, attempts := outer.Policy.Timeout, outer.Policy.MaxAttempts()
+	if timeout.Attempt > 0 && !timeout.Detach && fn.dropsContext(outer.Shape) {
+		c.warn(outer, directive.DroppedDeadline, nil, "pass the context on, or add detach to the timeout",
+			"%s has a timeout of %s, but %s (%s) never uses its context", outer.FullName(), span(timeout.Attempt), fn.name(), c.place(fn.decl.Name.Pos()))
+	}
+	for _, path := range c.reach(fn) {
+		inner := path.last().guarded
+		if inner == nil || inner == outer {
+			continue
+		}
+		if !path.inBackground() {
+			c.checkTime(outer, "an attempt", timeout.Attempt, path)
+			if pool := outer.UnitName(directive.Pool); pool != "" && pool == inner.UnitName(directive.Pool) {
+				c.warn(outer, directive.NestedPool, path, "give one of them a pool of its own",
+					"%s holds a slot of pool %s while it calls %s, which needs another: under load the pool waits on itself", outer.FullName(), pool, c.nameAndPlace(inner))
+			}
+		}
+		if theirs := inner.Policy.MaxAttempts(); attempts > 1 && theirs > 1 {
+			c.warn(outer, directive.MultipliedRetries, path, "retry in one layer only",
+				"%s makes %d attempts, and %s makes %d for each: up to %d requests", outer.FullName(), attempts, c.nameAndPlace(inner), theirs, attempts*theirs)
+		}
+		if attempts > 1 && !inner.Idempotent {
+			c.warn(outer, directive.RetriedWrite, path, fmt.Sprintf("mark %s idempotent if it is, or stop repeating %s", inner.Name, outer.Name),
+				"%s is repeated, and calls %s, which is not idempotent", outer.FullName(), c.nameAndPlace(inner))
+		}
+	}
+}
+
+func (c *checker) checkFallback(outer *model.Method, f model.Fallback, fn *function) {
+	for _, path := range c.reach(fn) {
+		if path.inBackground() {
+			continue
+		}
+		callee := path.last().remote
+		if inner := path.last().guarded; inner != nil {
+			callee = c.nameAndPlace(inner)
+			c.checkTime(outer, "a fallback", outer.Policy.FallbackTimeout(), path)
+		}
+		c.warn(outer, directive.RemoteFallback, path, "answer from memory, so that the fallback cannot fail with the network",
+			"the fallback %s of %s goes remote: it calls %s", f.Text, outer.FullName(), callee)
+	}
+}
+
+func (c *checker) checkTime(outer *model.Method, what string, allowed time.Duration, path path) {
+	inner := path.last().guarded
+	if allowed > 0 && inner.WorstTime() > allowed {
+		c.warn(outer, directive.InvertedTimeout, path, "raise the outer timeout, or shorten the inner call with total=",
+			"%s allows %s %s, but calls %s, which can take %s", outer.FullName(), what, span(allowed), c.nameAndPlace(inner), span(inner.WorstTime()))
+	}
+}
+
+func (c *checker) nameAndPlace(m *model.Method) string {
+	return fmt.Sprintf("%s (%s)", m.FullName(), diag.Place(c.program.Dir, m.Pos))
+}
+
+func (c *checker) warn(outer *model.Method, check string, path path, fix, format string, args ...any) {
+	for _, a := range outer.Sources[directive.Allow] {
+		if slices.Contains(a.Value.List, check) {
+			c.silenced[allowance{a, check}] = true
+			return
+		}
+	}
+	lines := []string{fmt.Sprintf(format, args...)}
+	for _, step := range path {
+		lines = append(lines, fmt.Sprintf("%s: %s calls %s", c.place(step.pos), step.caller.name(), step.calleeName()))
+	}
+	c.warnings = append(c.warnings, diag.Finding{
+		Pos: outer.Pos, Check: check, Message: strings.Join(lines, "\n"),
+		Fix: fmt.Sprintf("%s; if it is meant, say //resil:allow %s // reason", fix, check),
+	})
+}
+
+// checkAllows reports allowances that are not needed. With only a part of the
+// module loaded, the implementation that needs one may be out of sight.
+func (c *checker) checkAllows(clients []*model.Client) {
+	for _, client := range clients {
+		if !c.program.CoversModule(client.Package) {
+			continue
+		}
+		for _, a := range client.Decl.All() {
+			if a.Name != directive.Allow {
+				continue
+			}
+			for _, check := range a.Value.List {
+				if !c.silenced[allowance{a, check}] {
+					c.warnings = append(c.warnings, diag.Finding{Pos: a.Pos, Check: unusedAllow, Message: "allow " + check + " silences nothing", Fix: "remove it"})
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Value is one setting of a method.
+type Value struct {
+	Name   string `json:"name"` // "timeout", "retry attempts"
+	Value  string `json:"value"`
+	Source string `json:"source"` // "file.go:12", "default" or "signature"
+}
+
+// tracer collects a method's settings with the lines that they came from.
+type tracer struct {
+	dir    string
+	m      *model.Method
+	values []Value
+}
+
+func values(dir string, m *model.Method) []Value {
+	t := &tracer{dir: dir, m: m}
+	if !m.Guarded() {
+		t.add("forwarded", m.Forwarded, t.source(m.Sources[directive.Skip], nil, "signature"))
+		return t.values
+	}
+	t.timeout()
+	if m.Idempotent {
+		t.lead(directive.Idempotent, "yes")
+		t.written(directive.Idempotent, "key", "replay")
+	}
+	t.repeats()
+	t.units()
+	if m.Policy.Priority != resil.Normal {
+		t.lead(directive.Priority, m.Policy.Priority.String())
+	}
+	for _, a := range m.Sources[directive.Expect] {
+		if !a.Off {
+			t.add("expect", strings.Join(a.Value.List, ","), t.line(a))
+		}
+	}
+	for _, name := range []directive.Name{directive.Fallback, directive.Immutable, directive.Allow} {
+		if sources := m.Sources[name]; sources != nil && !sources[0].Off {
+			t.lead(name, strings.Join(sources[0].Value.List, ","))
+			t.written(name, "on", "timeout")
+		}
+	}
+	if m.Presets != nil {
+		t.add("preset", strings.Join(m.Presets, ","), t.source(t.ofInterface(directive.Client), has("preset"), "signature"))
+	}
+	return t.values
+}
+
+func (t *tracer) add(name, value, source string) {
+	t.values = append(t.values, Value{name, value, source})
+}
+
+func (t *tracer) line(a *scan.Annotation) string {
+	return fmt.Sprintf("%s:%d", diag.Relative(t.dir, a.Pos.Filename), a.Pos.Line)
+}
+
+func has(key string) func(*scan.Annotation) bool {
+	return func(a *scan.Annotation) bool { return a.Has(key) }
+}
+
+// source returns the line of the last directive that gives a value.
+func (t *tracer) source(sources []*scan.Annotation, gives func(*scan.Annotation) bool, otherwise string) string {
+	for _, a := range slices.Backward(sources) {
+		if gives == nil || gives(a) {
+			return t.line(a)
+		}
+	}
+	return otherwise
+}
+
+func (t *tracer) ofInterface(name directive.Name) []*scan.Annotation {
+	return slices.DeleteFunc(slices.Clone(t.m.Client.Decl.Annotations), func(a *scan.Annotation) bool { return a.Name != name || a.Methods != nil })
+}
+
+// lead adds a directive's leading value, or the fact that it applies.
+func (t *tracer) lead(name directive.Name, value string) {
+	sources := t.m.Sources[name]
+	givesValue := func(a *scan.Annotation) bool { return a.Value != nil || a.Off }
+	t.add(string(name), value, t.source(sources, givesValue, t.source(sources, nil, "default")))
+}
+
+// numbers adds the keys in a policy's text, such as "attempts=3 backoff=100ms".
+func (t *tracer) numbers(name directive.Name, text string) {
+	for word := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(word, "=")
+		t.add(string(name)+" "+key, cmp.Or(value, "yes"), t.source(t.m.Sources[name], has(key), "default"))
+	}
+}
+
+// written adds those of the keys that some directive gives.
+func (t *tracer) written(name directive.Name, keys ...string) {
+	for _, key := range keys {
+		for _, a := range slices.Backward(t.m.Sources[name]) {
+			if a.Has(key) {
+				t.numbers(name, key+"="+a.Keys[key].Text)
+				break
+			}
+		}
+	}
+}
+
+func (t *tracer) timeout() {
+	p, sources := t.m.Policy, t.m.Sources[directive.Timeout]
+	t.lead(directive.Timeout, resil.Timeout{Attempt: p.Timeout.Attempt}.String())
+	if p.Timeout.Attempt == 0 {
+		return
+	}
+	if p.Timeout.Total > 0 || p.Total() != p.Timeout.Attempt {
+		t.add("timeout total", resil.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
+	}
+	if p.Lasting {
+		t.written(directive.Timeout, "covers")
+	}
+	t.written(directive.Timeout, "detach")
+}
+
+func (t *tracer) repeats() {
+	switch p := t.m.Policy; {
+	case p.Retry != nil:
+		var on []string
+		for _, ref := range t.m.RetryOn {
+			on = append(on, ref.Text)
+		}
+		t.numbers(directive.Retry, p.Retry.String()+" on="+strings.Join(on, ","))
+	case p.Hedge != nil:
+		delay, rest, _ := strings.Cut(p.Hedge.String(), " ")
+		t.lead(directive.Hedge, delay)
+		t.numbers(directive.Hedge, rest)
+	default:
+		return
+	}
+	t.add("retry budget", t.m.Client.Budget.String(), t.source(t.ofInterface(directive.Retry), has("budget"), "default"))
+}
+
+func (t *tracer) units() {
+	unit := func(kind directive.Name, numbers string) {
+		t.add(string(kind), t.m.UnitName(kind), t.source(t.m.Sources[kind], nil, ""))
+		if key := t.m.Per[kind]; key != nil {
+			numbers += " per=" + key.Text
+		}
+		t.numbers(kind, numbers)
+	}
+	p := t.m.Policy
+	if p.Breaker != nil {
+		unit(directive.Breaker, p.Breaker.String())
+	}
+	if p.Limit != nil {
+		rate, rest, _ := strings.Cut(p.Limit.String(), " ")
+		unit(directive.Limit, rest)
+		t.add("limit rate", rate, t.source(t.m.Sources[directive.Limit], func(a *scan.Annotation) bool { return a.Value != nil }, ""))
+	}
+	if p.Pool != nil {
+		unit(directive.Pool, p.Pool.String())
+	}
+}

@@ -1,0 +1,134 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"go/version"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/generator/internal/scan"
+)
+
+// loadExports reads the types of all outside dependencies, in one load.
+func (p *Program) loadExports(paths []string) error {
+	loaded, err := p.goTool.load(packages.NeedName|packages.NeedTypes, false, p.Fset, paths)
+	for _, pkg := range loaded {
+		p.exported[pkg.PkgPath] = pkg
+	}
+	return err
+}
+
+// Import returns the types of a package that from's files or directives refer
+// to. From is nil for [Config.Imports].
+func (p *Program) Import(from *Package, path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if from != nil && path == from.Path {
+		return from.Types, nil
+	}
+	if listed := p.find(from, path); listed != nil && p.sources[listed.ID] != nil {
+		source := p.sources[listed.ID]
+		if source.checking {
+			return nil, errors.New("import cycle")
+		}
+		p.check(source)
+		return source.Types, nil
+	}
+	pkg := p.exported[path]
+	switch {
+	case pkg == nil:
+		return nil, fmt.Errorf("%q is not an import path", path)
+	case len(pkg.Errors) == 0:
+		return pkg.Types, nil
+	case version.Compare(version.Lang(p.goTool.version), builtWith()) > 0:
+		return nil, fmt.Errorf("%s; resilgen was built with %s, so %s", pkg.Errors[0].Msg, builtWith(), reinstall)
+	}
+	return nil, errors.New(pkg.Errors[0].Msg)
+}
+
+func (p *Program) requireRuntime() {
+	if _, err := p.Import(nil, RuntimePath); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "; to add")
+		p.Findings.Errorf(token.Position{}, "run go get "+RuntimePath+" (and then go mod vendor, if you vendor)",
+			"the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
+	}
+}
+
+type importerFunc func(path string) (*types.Package, error)
+
+func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
+
+// check type-checks pkg, once. Errors are kept and not reported: they matter
+// only where they leave an annotated interface incomplete.
+func (p *Program) check(pkg *Package) {
+	if pkg.Types != nil {
+		return
+	}
+	pkg.checking = true
+	defer func() { pkg.checking = false }()
+
+	var files []*ast.File
+	declared := pkg.Dir.Declared(pkg.Name)
+	for _, f := range pkg.Files {
+		files = append(files, withStubs(f, declared))
+	}
+	if slices.ContainsFunc(pkg.Files, func(f *File) bool { return !f.Test }) {
+		files = append(files, pkg.Dir.cgoSupport...)
+	}
+	bodies := p.config.Bodies && pkg.Root && !pkg.ForTest
+	pkg.Info = &types.Info{Types: make(map[ast.Expr]types.TypeAndValue)}
+	if bodies {
+		pkg.Info.Defs, pkg.Info.Uses = make(map[*ast.Ident]types.Object), make(map[*ast.Ident]types.Object)
+		pkg.Info.Selections = make(map[*ast.SelectorExpr]*types.Selection)
+	}
+	config := types.Config{
+		Importer:         importerFunc(func(path string) (*types.Package, error) { return p.Import(pkg, path) }),
+		IgnoreFuncBodies: !bodies,
+		Sizes:            types.SizesFor("gc", runtime.GOARCH),
+		Error: func(err error) {
+			if typeErr, ok := errors.AsType[types.Error](err); ok {
+				pkg.TypeErrors = append(pkg.TypeErrors, typeErr)
+			}
+		},
+	}
+	pkg.Types = types.NewPackage(pkg.Path, pkg.Name)
+	_ = types.NewChecker(&config, p.Fset, pkg.Types, pkg.Info).Files(files) // Error has had every error
+	p.Packages = append(p.Packages, pkg)
+}
+
+// withStubs returns f's syntax plus a stand-in for each wrapper, a struct that
+// embeds its interface, so that declarations which mention a wrapper have a type.
+func withStubs(f *File, declared map[string]token.Pos) *ast.File {
+	syntax := *f.Syntax
+	syntax.Decls = slices.Clip(syntax.Decls)
+	for _, t := range f.Types {
+		name := scan.GeneratedNames(t.Spec.Name.Name).Wrapper
+		if _, taken := declared[name]; taken {
+			continue
+		}
+		at := t.Spec.Name.Pos()
+		var embedded ast.Expr = &ast.Ident{Name: t.Spec.Name.Name, NamePos: at}
+		if t.Spec.TypeParams != nil {
+			instance := &ast.IndexListExpr{X: embedded, Lbrack: at, Rbrack: at}
+			for _, field := range t.Spec.TypeParams.List {
+				for _, param := range field.Names {
+					instance.Indices = append(instance.Indices, &ast.Ident{Name: param.Name, NamePos: t.Spec.Type.Pos()})
+				}
+			}
+			embedded = instance
+		}
+		syntax.Decls = append(syntax.Decls, &ast.GenDecl{Tok: token.TYPE, TokPos: at, Specs: []ast.Spec{&ast.TypeSpec{
+			Name: &ast.Ident{Name: name, NamePos: at}, TypeParams: t.Spec.TypeParams,
+			Type: &ast.StructType{Struct: at, Fields: &ast.FieldList{List: []*ast.Field{{Type: embedded}}}},
+		}}})
+	}
+	return &syntax
+}

@@ -1,0 +1,179 @@
+package load
+
+import (
+	"errors"
+	"go/ast"
+	"go/build/constraint"
+	"go/parser"
+	goscanner "go/scanner"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+)
+
+// Dir is a directory of Go files.
+type Dir struct {
+	Path string
+	// Files are the hand-written files, those that this build leaves out included.
+	Files []*File
+	// Outputs holds the content of the generated files, and of empty ones with such a name.
+	Outputs map[string][]byte
+
+	parsed     bool
+	cgoSupport []*ast.File // the declarations that cgo adds
+}
+
+// File is a hand-written Go file. Only Path, Content, Test and Built are set
+// until its directory turns out to matter.
+type File struct {
+	*scan.File
+	Path       string
+	Content    []byte
+	Test       bool
+	Built      bool            // it is part of this build
+	Constraint constraint.Expr // nil if it is part of every build
+
+	mentionsDirective bool
+	syntaxError       *goscanner.Error
+}
+
+// HasDirectives reports whether a file of this build has an annotated type.
+func (d *Dir) HasDirectives() bool {
+	return d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool { return f.Built && len(f.Types) > 0 })
+}
+
+// File returns the hand-written file at path, or nil.
+func (d *Dir) File(path string) *File {
+	if i := slices.IndexFunc(d.Files, func(f *File) bool { return f.Path == path }); i >= 0 {
+		return d.Files[i]
+	}
+	return nil
+}
+
+// Declared returns the package-level names of the named package, in all its
+// files, so that what is generated does not depend on the build.
+func (d *Dir) Declared(pkg string) map[string]token.Pos {
+	names := make(map[string]token.Pos)
+	for _, f := range d.Files {
+		if f.Syntax.Name.Name != pkg {
+			continue
+		}
+		for _, decl := range f.Syntax.Decls {
+			for _, name := range declaredBy(decl) {
+				names[name.Name] = name.Pos()
+			}
+		}
+	}
+	return names
+}
+
+func declaredBy(decl ast.Decl) (names []*ast.Ident) {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Recv == nil {
+			names = append(names, decl.Name)
+		}
+	case *ast.GenDecl:
+		for _, spec := range decl.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				names = append(names, spec.Name)
+			case *ast.ValueSpec:
+				names = append(names, spec.Names...)
+			}
+		}
+	}
+	return names
+}
+
+// Imports returns the paths that the file imports.
+func (f *File) Imports() []string {
+	var paths []string
+	for _, spec := range f.Syntax.Imports {
+		paths = append(paths, importPath(spec))
+	}
+	return paths
+}
+
+func importPath(spec *ast.ImportSpec) string {
+	path, _ := strconv.Unquote(spec.Path.Value) // the parser has reported a bad one
+	return path
+}
+
+// dir reads a directory, once.
+func (p *Program) dir(path string) *Dir {
+	if d, ok := p.dirs[path]; ok {
+		return d
+	}
+	d := &Dir{Path: path, Outputs: make(map[string][]byte)}
+	p.dirs[path] = d
+	files, err := p.goFiles(path)
+	if err != nil {
+		p.Findings.Errorf(token.Position{}, "", "%v", err)
+	}
+	for _, file := range sortedKeys(files) {
+		content, overlaid := p.config.Overlay[file]
+		if !overlaid {
+			if content, err = os.ReadFile(file); err != nil {
+				p.Findings.Errorf(token.Position{Filename: file}, "make it readable, or remove it", "%v", err)
+				continue
+			}
+		}
+		if _, named := output.SourceOf(file); named && output.IsReplaceable(content) {
+			d.Outputs[file] = content
+			continue
+		}
+		d.Files = append(d.Files, &File{
+			Path: file, Content: content, Test: strings.HasSuffix(file, "_test.go"), mentionsDirective: scan.MayHaveDirectives(content),
+		})
+	}
+	return d
+}
+
+// HasSyntaxError reports whether the file at path does not parse.
+func (p *Program) HasSyntaxError(path string) bool {
+	if d := p.dirs[filepath.Dir(path)]; d != nil {
+		f := d.File(path)
+		return f != nil && f.Built && f.syntaxError != nil
+	}
+	return false
+}
+
+// parse parses the files of the directories, in parallel.
+func (p *Program) parse(dirs ...*Dir) {
+	var parsing sync.WaitGroup
+	for _, d := range dirs {
+		if d.parsed {
+			continue
+		}
+		d.parsed = true
+		for _, f := range d.Files {
+			parsing.Go(func() {
+				f.parse(p.Fset, f.Path, f.Content)
+				f.Constraint = output.Constraint(f.Path, f.Syntax)
+			})
+		}
+	}
+	parsing.Wait()
+}
+
+func (f *File) parse(fset *token.FileSet, path string, content []byte) {
+	syntax, err := parser.ParseFile(fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
+	if list, ok := errors.AsType[goscanner.ErrorList](err); ok {
+		f.syntaxError = list[0]
+	}
+	f.File = &scan.File{Syntax: syntax}
+	if f.mentionsDirective {
+		f.File = scan.Scan(fset, syntax)
+	}
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,219 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Line is one fact about a method, in words.
+type Line struct{ Label, Text string }
+
+// awsAttempts is how many attempts the AWS SDK's standard retryer makes by default.
+const awsAttempts = 3
+
+// Describe returns a guarded method's policy as people read it in the generated comment.
+func (m *Method) Describe() []Line {
+	lines := []Line{
+		{"timeout", m.describeTimeout()},
+		{"retry", m.describeRetry()},
+		{"hedge", m.describeHedge()},
+		{"breaker", m.describeBreaker()},
+		{"limit", m.describeLimit()},
+		{"pool", m.describePool()},
+		{"priority", m.describePriority()},
+		{"expect", strings.Join(texts(m.Expect), ", ")},
+		{"preset", strings.Join(m.Presets, ", ")},
+		{"fallback", m.describeFallback()},
+		{"again if", m.describeConditions()},
+		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
+	}
+	if m.Shape.IsAWS() {
+		lines = append(lines, Line{"AWS SDK", fmt.Sprintf("makes up to %d attempts of its own within each of these, %d requests in all, unless its RetryMaxAttempts is 1",
+			awsAttempts, awsAttempts*m.MaxRequests())})
+	}
+	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" })
+}
+
+var span = resil.FormatDuration
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func texts(refs []ErrorRef) (list []string) {
+	for _, ref := range refs {
+		list = append(list, ref.Text)
+	}
+	return list
+}
+
+func (m *Method) describeWorstTime() string {
+	if m.WorstTime() == 0 {
+		return "the caller's deadline"
+	}
+	return span(m.WorstTime())
+}
+
+func (m *Method) describeTimeout() string {
+	t := m.Policy.Timeout
+	if t.Attempt == 0 {
+		return "off"
+	}
+	text := span(t.Attempt)
+	if m.Policy.Total() != t.Attempt {
+		text += " an attempt, " + span(m.Policy.Total()) + " in all"
+	}
+	if m.Policy.Lasting {
+		text += [...]string{
+			resil.CoversCall: ", for the call alone", resil.CoversOpen: ", to get the result", resil.CoversAll: ", to get and consume the result",
+		}[t.Covers]
+	}
+	if t.Detach {
+		text += ", detached"
+	}
+	return text
+}
+
+func (m *Method) describeRetry() string {
+	r := m.Policy.Retry
+	if r == nil {
+		return ""
+	}
+	text := plural(r.Attempts, "attempt") + " on " + directive.OneOf(texts(m.RetryOn))
+	var pauses []string
+	for n := 1; n < r.Attempts; n++ {
+		pauses = append(pauses, span(r.LongestPause(n)))
+	}
+	if len(pauses) > 4 {
+		pauses = []string{pauses[0], pauses[1], "…", pauses[len(pauses)-1]}
+	}
+	if len(pauses) > 0 {
+		text += ", pausing up to " + strings.Join(pauses, ", ")
+	}
+	return text
+}
+
+func (m *Method) describeHedge() string {
+	if h := m.Policy.Hedge; h != nil {
+		return plural(h.Extra, "extra attempt") + ", after " + span(h.Delay)
+	}
+	return ""
+}
+
+func (m *Method) describeBreaker() string {
+	b := m.Policy.Breaker
+	if b == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s, opens at %s of at least %d in %s", m.UnitName(directive.Breaker), b.Failures, b.Min, span(b.Window))
+	if b.Slow > 0 {
+		text += fmt.Sprintf(", or at %s slower than %s", b.SlowRate, span(b.Slow))
+	}
+	return text + ", for " + span(b.Cooldown) + m.describePer(directive.Breaker, "one")
+}
+
+func (m *Method) describePer(kind directive.Name, share string) string {
+	if key := m.Per[kind]; key != nil {
+		return ", " + share + " for each " + key.Text
+	}
+	return ""
+}
+
+func (m *Method) describeLimit() string {
+	l := m.Policy.Limit
+	if l == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s, %s in bursts of %d", m.UnitName(directive.Limit), l.RateText(), l.Capacity())
+	if l.Wait > 0 {
+		text += ", waiting up to " + span(l.Wait)
+	}
+	return text + m.describePer(directive.Limit, "one")
+}
+
+func (m *Method) describePool() string {
+	p := m.Policy.Pool
+	if p == nil {
+		return ""
+	}
+	size, queue := fmt.Sprint(p.Size), "no queue"
+	if p.Adaptive {
+		size = "adaptive, up to " + size
+	}
+	if p.Queue > 0 {
+		queue = fmt.Sprintf("%d queued for up to %s", p.Queue, span(p.Wait))
+	}
+	return fmt.Sprintf("%s, %s at once, %s", m.UnitName(directive.Pool), size, queue) + m.describePer(directive.Pool, fmt.Sprint(p.Each))
+}
+
+func (m *Method) describePriority() string {
+	switch m.Policy.Priority {
+	case resil.Low:
+		return fmt.Sprintf("low, never queues or takes the last %s of the pool", m.Policy.Pool.Reserve)
+	case resil.Critical:
+		return "critical, first in the queue"
+	case resil.Normal:
+	}
+	return ""
+}
+
+func (m *Method) describeFallback() string {
+	var names []string
+	for _, f := range m.Fallbacks {
+		names = append(names, f.Text)
+	}
+	text := strings.Join(names, ", then ")
+	if m.FallbackOn != nil {
+		text += " on " + directive.OneOf(texts(m.FallbackOn))
+	}
+	if f := m.Policy.Fallback; f != nil && f.Timeout > 0 {
+		text += ", within " + span(f.Timeout)
+	}
+	return text
+}
+
+// describeConditions says what must hold for a call to be repeated.
+func (m *Method) describeConditions() string {
+	repeats := m.Policy.MaxAttempts() > 1
+	if !repeats && m.Fallbacks == nil {
+		return ""
+	}
+	var conditions []string
+	if m.Key != nil && repeats {
+		conditions = append(conditions, m.Key.Text+" is set")
+	}
+	if m.Shape.Request != shape.None {
+		conditions = append(conditions, "the request is idempotent and its body can be sent again")
+	}
+	for _, c := range m.Consumed {
+		condition := map[shape.ConsumedKind]string{
+			shape.Reader: "can seek", shape.Writer: "has not been written to", shape.Callback: "has not been called",
+			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "is no reader or writer",
+		}[c.Kind]
+		conditions = append(conditions, c.Text(ParamName(m.Shape, c.Root))+" "+condition)
+	}
+	return strings.Join(conditions, "; ")
+}
+
+// ParamName returns the name of parameter i, or stands in for a missing one.
+func ParamName(s *shape.Shape, i int) string {
+	switch name := s.Params().At(i).Name(); {
+	case name != "" && name != "_":
+		return name
+	case i == s.Context:
+		return "ctx"
+	case i == s.Request:
+		return "req"
+	case i == s.CallOptions:
+		return "opts"
+	}
+	return fmt.Sprintf("arg%d", i+1)
+}

@@ -1,0 +1,162 @@
+// Package model describes annotated interfaces once every directive has been
+// resolved and checked.
+package model
+
+import (
+	"go/token"
+	"go/types"
+
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Client is an interface that gets a wrapper.
+type Client struct {
+	Name       string // in errors, metrics and live settings
+	Interface  *types.TypeName
+	TypeParams *types.TypeParamList
+	Decl       *scan.Type
+	Package    *load.Package
+	File       *load.File
+	Budget     resil.Percent
+	Methods    []*Method
+	// Receivers are the types whose methods are fallbacks, in the order of the constructor's parameters.
+	Receivers []types.Type
+}
+
+// Method is one method of a client.
+type Method struct {
+	Name   string
+	Client *Client
+	Func   *types.Func
+	Pos    token.Position // of the method if the interface lists it, or else of the interface
+	Shape  *shape.Shape
+
+	// Forwarded says why the method is not guarded. If it is set, nothing below is.
+	Forwarded string
+
+	// Policy holds the numbers. Its lists of errors and its presets are below.
+	Policy     resil.Policy
+	Presets    []string
+	Expect     []ErrorRef
+	RetryOn    []ErrorRef
+	FallbackOn []ErrorRef
+	Fallbacks  []Fallback
+
+	Idempotent bool
+	Key        *Key                    // the idempotency key
+	Per        map[directive.Name]*Key // by breaker, limit and pool
+	// Consumed are the arguments that have to be looked after.
+	Consumed []shape.Consumed
+
+	// Sources are the directives that apply, the one that wins last.
+	Sources map[directive.Name][]*scan.Annotation
+}
+
+// ErrorKind says how an entry of an error list matches.
+type ErrorKind uint8
+
+// The kinds.
+const (
+	Sentinel    ErrorKind = iota // errors.Is
+	ErrorType                    // errors.As
+	Predicate                    // func(error) bool
+	GRPCCode                     // codes.X
+	ConnectCode                  // connect.CodeX
+	Status                       // 503, or a constant of net/http
+	StatusClass                  // 5xx
+)
+
+// ErrorRef is one entry of an error list.
+type ErrorRef struct {
+	Text    string // as written
+	Kind    ErrorKind
+	Object  types.Object // nil for a status in digits
+	Pointer bool         // *T
+	Status  int          // for a class, its first digit
+}
+
+// IsRuntime reports whether the entry is resil.name.
+func (e ErrorRef) IsRuntime(name string) bool {
+	return e.Object != nil && e.Object.Name() == name && e.Object.Pkg() != nil && e.Object.Pkg().Path() == load.RuntimePath
+}
+
+// FallbackKind says what a fallback is.
+type FallbackKind uint8
+
+// The kinds.
+const (
+	Sibling  FallbackKind = iota // another method of the interface
+	Function                     // a package-level function or variable
+	Receiver                     // a method of a constructor parameter
+	Zero                         // resil.Zero
+)
+
+// Fallback is one entry of a fallback list.
+type Fallback struct {
+	Text     string // as written
+	Kind     FallbackKind
+	Object   types.Object // the method or function; nil for Zero
+	Receiver types.Type
+	Generic  bool // a function that takes the interface's type parameters
+}
+
+// Key is the value of key= or per=: a path into a parameter, or a function of the context.
+type Key struct {
+	Text string // as written
+	Path shape.Path
+	Func types.Object
+}
+
+// Guarded reports whether the method has a policy.
+func (m *Method) Guarded() bool { return m.Forwarded == "" }
+
+// FullName returns "shop.Inventory.Stock".
+func (m *Method) FullName() string { return m.Client.Name + "." + m.Name }
+
+// Async reports whether attempts run on their own goroutines.
+func (m *Method) Async() bool { return m.Policy.Timeout.Detach || m.Policy.Hedge != nil }
+
+// UnitName returns the name that the method's breaker, limit or pool has at run
+// time, or "" if it has none.
+func (m *Method) UnitName(kind directive.Name) string {
+	var name *string
+	switch p := m.Policy; {
+	case kind == directive.Breaker && p.Breaker != nil:
+		name = &p.Breaker.Name
+	case kind == directive.Limit && p.Limit != nil:
+		name = &p.Limit.Name
+	case kind == directive.Pool && p.Pool != nil:
+		name = &p.Pool.Name
+	default:
+		return ""
+	}
+	switch {
+	case *name != "":
+		return *name
+	case m.Owns(kind):
+		return m.FullName()
+	}
+	return m.Client.Name
+}
+
+// Owns reports whether the directive was given to the method, and not inherited from its interface.
+func (m *Method) Owns(name directive.Name) bool {
+	sources := m.Sources[name]
+	if len(sources) == 0 {
+		return false
+	}
+	last := sources[len(sources)-1]
+	return last.Params != nil || last.Methods != nil
+}
+
+// ReceiverName returns the name of a fallback receiver's type, without package or star.
+func ReceiverName(t types.Type) string {
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return t.(interface{ Obj() *types.TypeName }).Obj().Name()
+}

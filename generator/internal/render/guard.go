@@ -1,0 +1,133 @@
+package render
+
+import (
+	"fmt"
+	"go/types"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/templates"
+)
+
+var holdKinds = map[shape.LastingKind]templates.HoldKind{
+	shape.Opaque: templates.Keep, shape.InnerResponse: templates.InnerResponse, shape.Response: templates.Response,
+	shape.ReadCloser: templates.ReadCloser, shape.WriteCloser: templates.WriteCloser,
+	shape.Seq: templates.Seq, shape.Seq2: templates.Seq2,
+	shape.Stream: templates.Stream, shape.ServerStream: templates.ServerStream,
+	shape.ClientStream: templates.ClientStream, shape.BidiStream: templates.BidiStream,
+}
+
+func (r renderer) guard(m *model.Method) *templates.Guard {
+	method := m.Shape
+	g := &templates.Guard{
+		Context: method.Context, Request: method.Request, CallOptions: method.CallOptions,
+		Policy: templates.Policy{
+			Policy: m.Policy, PresetNames: m.Presets,
+			RetryOn: r.matchers(m.RetryOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
+		},
+	}
+	for _, line := range m.Describe() {
+		g.Doc = append(g.Doc, [2]string{line.Label, line.Text})
+	}
+	for i := range method.Params().Len() {
+		if method.IsConnectRequest(i) {
+			g.ConnectRequests = append(g.ConnectRequests, i)
+		}
+	}
+	r.results(g, method)
+	if m.Key != nil && (m.Policy.Retry != nil || m.Policy.Hedge != nil) {
+		g.IdempotencyKey = &templates.Key{Path: path(m.Key.Path), Test: testFor(m.Key.Path.Type)}
+	}
+	for _, unit := range []struct {
+		directive directive.Name
+		name      string
+	}{{directive.Breaker, "Breaker"}, {directive.Limit, "Limit"}, {directive.Pool, "Pool"}} {
+		if key := m.Per[unit.directive]; key != nil && key.Func != nil {
+			g.Per = append(g.Per, templates.Per{Unit: unit.name, Func: r.Object(key.Func)})
+		} else if key != nil {
+			g.Per = append(g.Per, templates.Per{Unit: unit.name, Path: path(key.Path)})
+		}
+	}
+	for _, consumed := range m.Consumed {
+		g.Arguments = append(g.Arguments, r.argument(consumed))
+	}
+	for _, f := range m.Fallbacks {
+		g.Fallbacks = append(g.Fallbacks, r.fallback(m, f))
+	}
+	return g
+}
+
+func (r renderer) results(g *templates.Guard, method *shape.Shape) {
+	if method.Error == shape.Yielded {
+		g.Form, g.Values = templates.Yielded, []string{r.Type(method.Element())}
+		if seq := method.Values[0]; !shape.Is(seq, "iter", "Seq2") && shape.IsNamed(seq) {
+			g.NamedSeq = r.Type(seq)
+		}
+		return
+	}
+	if method.Error == shape.Carried {
+		g.Form = templates.Carried
+	}
+	for _, t := range method.Values {
+		g.Values = append(g.Values, r.Type(t))
+	}
+	for _, lasting := range method.Lasting {
+		g.Holds = append(g.Holds, templates.Hold{Path: path(lasting.Path), Kind: holdKinds[lasting.Kind]})
+	}
+}
+
+func path(p shape.Path) templates.Path {
+	view := templates.Path{Root: p.Root}
+	for _, step := range p.Steps {
+		view.Steps = append(view.Steps, templates.Step(step))
+	}
+	return view
+}
+
+func testFor(t types.Type) templates.Test {
+	if _, isParam := types.Unalias(t).(*types.TypeParam); isParam {
+		return templates.NotZero
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		if t.Info()&types.IsString != 0 {
+			return templates.NotEmptyString
+		}
+		if t.Info()&types.IsNumeric != 0 {
+			return templates.NotNumberZero
+		}
+	case *types.Slice, *types.Map:
+		return templates.NotEmpty
+	case *types.Pointer, *types.Interface, *types.Signature, *types.Chan:
+		return templates.NotNil
+	}
+	return templates.NotZero
+}
+
+func (r renderer) argument(c shape.Consumed) templates.Argument {
+	arg := templates.Argument{Kind: templates.UsedUp, Key: templates.Key{Path: path(c.Path), Test: testFor(c.Type)}}
+	switch c.Kind {
+	case shape.Reader:
+		arg.Kind = templates.Reader
+	case shape.Writer:
+		arg.Kind = templates.Writer
+	case shape.Callback:
+		sig := c.Type.Underlying().(*types.Signature)
+		callback := r.signature(sig, func(i int) string {
+			if name := sig.Params().At(i).Name(); name != "" && name != "_" {
+				return name
+			}
+			return fmt.Sprint("arg", i+1)
+		})
+		arg.Kind, arg.Callback, arg.ReturnsError = templates.Callback, &callback, shape.ReturnsError(sig)
+	case shape.Anything:
+		arg.Test = templates.IsStream
+	default:
+		// A struct or an array may hold what is used up, and need not be comparable.
+		if arg.Test == templates.NotZero {
+			arg.Test = templates.Always
+		}
+	}
+	return arg
+}

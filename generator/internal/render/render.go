@@ -1,0 +1,137 @@
+// Package render describes resolved clients to the templates.
+package render
+
+import (
+	"fmt"
+	"go/types"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/generator/internal/spell"
+	"github.com/resilgen/resilgen/templates"
+)
+
+// File returns the generated source for the clients of one source file.
+func File(clients []*model.Client) ([]byte, error) {
+	pkg, source := clients[0].Package, clients[0].File
+	taken := slices.Collect(maps.Keys(pkg.Dir.Declared(pkg.Name)))
+	typeParams := make(map[*types.TypeParam]string)
+	for _, client := range clients {
+		for param := range client.TypeParams.TypeParams() {
+			name := param.Obj().Name()
+			if name == "_" {
+				name = "Unused" + strconv.Itoa(param.Index()+1)
+			}
+			typeParams[param], taken = name, append(taken, name)
+		}
+	}
+	view := templates.File{Package: pkg.Name, Imports: templates.NewImports(taken)}
+	if source.Constraint != nil {
+		view.Constraint = source.Constraint.String()
+	}
+	r := renderer{Speller: &spell.Speller{
+		Package: pkg.Types, TypeParams: typeParams,
+		Qualify: func(other *types.Package) string { return view.Imports.Name(other.Path(), other.Name()) },
+	}}
+	for _, client := range clients {
+		view.Clients = append(view.Clients, r.client(client))
+	}
+	if r.Err != nil {
+		return nil, r.Err
+	}
+	return templates.Render(view)
+}
+
+type renderer struct{ *spell.Speller }
+
+func (r renderer) client(c *model.Client) templates.Client {
+	names := scan.GeneratedNames(c.Interface.Name())
+	view := templates.Client{
+		Name: c.Name, Interface: c.Interface.Name(), Budget: c.Budget,
+		Wrapper: names.Wrapper, Constructor: names.Constructor, Policies: names.Policies,
+	}
+	view.TypeParams = TypeParams(r.Speller, c.TypeParams)
+	for _, receiver := range c.Receivers {
+		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
+	}
+	for _, m := range c.Methods {
+		method := Method(r.Speller, m.Name, m.Shape)
+		method.Forwarded = m.Forwarded
+		if m.Guarded() {
+			method.Guard = r.guard(m)
+		}
+		view.Methods = append(view.Methods, method)
+	}
+	return view
+}
+
+// TypeParams describes a list of type parameters.
+func TypeParams(s *spell.Speller, list *types.TypeParamList) (params []templates.Param) {
+	for param := range list.TypeParams() {
+		params = append(params, templates.Param{Name: s.Type(param), Type: s.Type(param.Constraint())})
+	}
+	return params
+}
+
+// Method describes a method's name and signature.
+func Method(s *spell.Speller, name string, method *shape.Shape) templates.Method {
+	view := renderer{s}.signature(method.Signature, func(i int) string { return model.ParamName(method, i) })
+	view.Name = name
+	return view
+}
+
+func (r renderer) signature(sig *types.Signature, paramName func(int) string) templates.Method {
+	view := templates.Method{Variadic: sig.Variadic()}
+	for i := range sig.Params().Len() {
+		view.Params = append(view.Params, templates.Param{Name: paramName(i), Type: r.Param(sig, i)})
+	}
+	for result := range sig.Results().Variables() {
+		view.Results = append(view.Results, r.Type(result.Type()))
+	}
+	return view
+}
+
+var matcherKinds = map[model.ErrorKind]templates.MatcherKind{
+	model.Sentinel: templates.Sentinel, model.ErrorType: templates.ErrorType, model.Predicate: templates.Predicate,
+	model.GRPCCode: templates.GRPCCode, model.ConnectCode: templates.ConnectCode,
+	model.Status: templates.Status, model.StatusClass: templates.StatusClass,
+}
+
+func (r renderer) matchers(refs []model.ErrorRef) (list []templates.Matcher) {
+	for _, ref := range refs {
+		expr := strconv.Itoa(ref.Status)
+		if ref.Object != nil {
+			expr = r.Object(ref.Object)
+		}
+		if ref.Pointer {
+			expr = "*" + expr
+		}
+		list = append(list, templates.Matcher{Kind: matcherKinds[ref.Kind], Expr: expr})
+	}
+	return list
+}
+
+func (r renderer) fallback(m *model.Method, f model.Fallback) (view templates.Fallback) {
+	switch f.Kind {
+	case model.Sibling:
+		view.Method = f.Object.Name()
+	case model.Receiver:
+		view.Method, view.Receiver = f.Object.Name(), 1+slices.Index(m.Client.Receivers, f.Receiver)
+	case model.Function:
+		view.Func = r.Object(f.Object)
+		if f.Generic {
+			var args []string
+			for param := range m.Client.TypeParams.TypeParams() {
+				args = append(args, r.Type(param))
+			}
+			view.Func += fmt.Sprintf("[%s]", strings.Join(args, ", "))
+		}
+	case model.Zero:
+	}
+	return view
+}

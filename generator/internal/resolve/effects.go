@@ -1,0 +1,113 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// decision is a choice that some methods still need, and the directive that would make it.
+type decision struct {
+	problem, directive, advice string
+	methods                    []*model.Method
+}
+
+// decide reports that the method needs a directive. Methods that need the same
+// one are reported together.
+func (m *methodResolver) decide(problem, directive, advice string) {
+	c := m.c
+	i := slices.IndexFunc(c.decisions, func(d *decision) bool { return d.problem == problem && d.directive == directive && d.advice == advice })
+	if i < 0 {
+		i = len(c.decisions)
+		c.decisions = append(c.decisions, &decision{problem: problem, directive: directive, advice: advice})
+	}
+	c.decisions[i].methods = append(c.decisions[i].methods, m.Method)
+}
+
+// fewMethods is how many methods are still easier to fix one by one, each at its own line.
+const fewMethods = 3
+
+func (c *clientResolver) reportDecisions() {
+	for _, d := range c.decisions {
+		var names []string
+		for _, m := range d.methods {
+			if len(d.methods) <= fewMethods && c.lists(m.Func) {
+				c.findings.Errorf(m.Pos, fmt.Sprintf("%s: //resil:%s", d.advice, d.directive), "%s: %s", m.Name, d.problem)
+			} else {
+				names = append(names, m.Name)
+			}
+		}
+		if names == nil {
+			continue
+		}
+		subject := strings.Join(names, ", ")
+		if len(names) > fewMethods {
+			subject = fmt.Sprintf("%s and %d more", strings.Join(names[:fewMethods-1], ", "), len(names)-fewMethods+1)
+		}
+		first := d.methods[len(d.methods)-len(names)]
+		c.findings.Errorf(first.Pos, fmt.Sprintf("%s; above the interface:\n//resil:method %s %s", d.advice, strings.Join(names, ","), d.directive),
+			"%s: %s", subject, d.problem)
+	}
+}
+
+// checkEffects reports the interface's directives that apply to no method. A
+// default that every method overrides may stand: it is there for the next one.
+func (c *clientResolver) checkEffects() {
+	if slices.ContainsFunc(c.Decl.All(), func(a *scan.Annotation) bool { return a.Name == "" }) ||
+		slices.ContainsFunc(c.Methods, func(m *model.Method) bool { return m.Forwarded == unresolved }) {
+		return
+	}
+	some := func(holds func(*model.Method) bool) bool { return slices.ContainsFunc(c.Methods, holds) }
+	for _, a := range c.Decl.Annotations {
+		used := c.effective[effect{a, ""}]
+		switch {
+		case a.Broken || a.Off || a.Name == directive.Client:
+		case (a.Name == directive.Retry || a.Name == directive.Hedge) && a.Methods == nil:
+			if !some(func(m *model.Method) bool { return m.Idempotent }) {
+				c.findings.Errorf(a.Pos, "add //resil:idempotent to the methods that are safe to repeat, or remove "+string(a.Name),
+					"%s applies to idempotent methods alone, and %s has none", a.Name, c.Interface.Name())
+			}
+		case a.Name == directive.Priority && !used && !some(func(m *model.Method) bool { return m.Policy.Pool != nil && a.Methods == nil }):
+			c.findings.Errorf(a.Pos, "add //resil:pool, or remove priority", "priority has no effect without a pool")
+		case !used && a.Methods != nil:
+			c.findings.Errorf(a.Pos, "name the methods exactly to guard them, or remove the line",
+				"%s matches only methods that are forwarded, so %s has no effect", strings.Join(a.Methods, ","), a.Name)
+		case !used && !some(func(m *model.Method) bool { return m.Guarded() || m.Sources[directive.Skip] != nil }):
+			c.findings.Errorf(a.Pos, "remove it, or put it on the method that needs it",
+				"%s has no effect: every method of %s is forwarded", a.Name, c.Interface.Name())
+		case a.Has("covers") && !c.effective[effect{a, "covers"}] && !some(func(m *model.Method) bool { return a.Methods == nil && len(m.Shape.Lasting) > 0 }):
+			c.findings.Errorf(a.Pos, "remove covers=", "covers= has no effect: no method that it applies to has a result that outlives the call")
+		case a.Name == directive.Immutable && used:
+			for _, name := range a.Value.List {
+				if !c.effective[effect{a, name}] {
+					c.findings.Errorf(a.Pos, "correct or remove it", "no method that this applies to has a parameter %s", name)
+				}
+			}
+		}
+		c.checkUnused(a)
+	}
+}
+
+// unresolved stands as the reason for forwarding a method that has an error.
+const unresolved = "it has an error"
+
+// checkUnused checks a default that every method overrides, so that a mistake
+// in it does not wait for the next method to show.
+func (c *clientResolver) checkUnused(a *scan.Annotation) {
+	if a.Broken || a.Off {
+		return
+	}
+	refs := a.Keys["on"].List
+	if a.Name == directive.Expect {
+		refs = a.Value.List
+	}
+	c.errorRefs(a, refs)
+	if directive.Lookup(a.Name).Named && a.Label == "" {
+		_, problem := numbersOf(a.Directive)
+		c.findings.Problem(a.Pos, problem)
+	}
+}

@@ -1,0 +1,102 @@
+package resolve
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// paramNames returns the method's parameters as the writer of a sees them. An
+// interface may list an embedded method again under other names.
+func (m *methodResolver) paramNames(a *scan.Annotation) []string {
+	if len(a.Params) == m.Shape.Params().Len() {
+		return a.Params
+	}
+	var names []string
+	for i := range m.Shape.Params().Len() {
+		names = append(names, model.ParamName(m.Shape, i))
+	}
+	return names
+}
+
+// param returns the index of the parameter that a names, or reports it and returns [shape.None].
+func (m *methodResolver) param(a *scan.Annotation, name string) int {
+	names := m.paramNames(a)
+	i := slices.Index(names, name)
+	if i < 0 || name == "_" {
+		m.c.findings.Problem(a.Pos, directive.Unknown(fmt.Sprintf("%s has no parameter %s", m.Name, name), name, names, "name one of its parameters"))
+		return shape.None
+	}
+	return i
+}
+
+// pathKey resolves param.Field.
+func (m *methodResolver) pathKey(a *scan.Annotation, text string) *model.Key {
+	ref, ok := scan.ParseReference(text)
+	if !ok || ref.Pointer || ref.Path != "" {
+		m.errorf(a, "write param or param.Field", "%s is not a parameter or a field of one", text)
+		return nil
+	}
+	root := m.param(a, ref.Names[0])
+	if root == shape.None {
+		return nil
+	}
+	path, problem := m.Shape.Select(root, ref.Names[0], ref.Names[1:], m.c.Package.Types)
+	if m.c.findings.Problem(a.Pos, problem) {
+		return nil
+	}
+	return &model.Key{Text: text, Path: path}
+}
+
+func (m *methodResolver) idempotencyKey(a *scan.Annotation) *model.Key {
+	key := m.pathKey(a, a.Keys["key"].Text)
+	if key == nil {
+		return nil
+	}
+	switch key.Path.Type.Underlying().(type) {
+	case *types.Slice, *types.Map:
+	default:
+		if !shape.IsKey(key.Path.Type) {
+			m.errorf(a, "name a string, a number, or an array or struct of those", "%s is a %s, which cannot be an idempotency key", key.Text, m.c.show(key.Path.Type))
+			return nil
+		}
+	}
+	return key
+}
+
+// perKey resolves the per= of giver, which a may have taken over by name.
+func (m *methodResolver) perKey(a, giver *scan.Annotation) *model.Key {
+	text := giver.Keys["per"].Text
+	ref, ok := scan.ParseReference(text)
+	if ok && ref.Path == "" && slices.Contains(m.paramNames(a), ref.Names[0]) {
+		key := m.pathKey(a, text)
+		if key != nil && !shape.IsKey(key.Path.Type) {
+			m.errorf(a, "name a string, a number, or an array or struct of those", "per=%s is a %s, which is not safely comparable", text, m.c.show(key.Path.Type))
+		}
+		return key
+	}
+
+	reported := len(m.c.findings)
+	obj, ref := m.c.lookup(giver, text, m.paramNames(a)...)
+	isContext := func(t types.Type) bool { return shape.Is(t, "context", "Context") }
+	switch {
+	case obj == nil:
+		missing := &m.c.findings[reported]
+		missing.Pos, missing.Message = a.Pos, fmt.Sprintf("per=%s is neither a parameter of %s nor a function: %s", text, m.Name, missing.Message)
+		if missing.Right == "" {
+			missing.Fix = fmt.Sprintf("name a parameter or a func(context.Context) string, or give %s its own %s directive", m.Name, a.Name)
+		}
+	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, isContext, types.String):
+		m.errorf(a, "name a parameter, a field of one, or such a function", "per=%s is neither a parameter of %s nor a func(context.Context) string", text, m.Name)
+	case !m.Shape.HasContext():
+		m.errorf(a, "name a parameter", "per=%s needs a context, and %s has none", text, m.Name)
+	default:
+		return &model.Key{Text: text, Func: obj}
+	}
+	return nil
+}

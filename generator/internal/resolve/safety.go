@@ -1,0 +1,216 @@
+package resolve
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/generator/internal/spell"
+	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// checkDeadline makes sure that the timeout can reach the implementation, and
+// cuts nothing off. Covers is the directive that gave covers=, if one did.
+func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
+	t := m.Policy.Timeout
+	if covers != nil && m.Policy.Lasting {
+		m.c.effective[effect{covers, "covers"}] = true
+	}
+	if t.Attempt == 0 {
+		return
+	}
+	if !m.Shape.HasContext() && !t.Detach {
+		m.decide("there is no context, so the timeout cannot reach the implementation", "timeout off",
+			"add a context, add detach to the timeout (it needs a pool), or do without one")
+		return
+	}
+	if !m.Policy.Lasting {
+		if covers != nil && m.named(covers) {
+			m.c.effective[effect{covers, "covers"}] = true
+			m.errorf(covers, "remove covers=", "covers= has no effect: no result of %s outlives the call", m.Name)
+		}
+		return
+	}
+
+	lasting := m.Shape.Lasting
+	blind := slices.IndexFunc(lasting, func(l shape.Lasting) bool { return !l.Watchable() })
+	needy := slices.IndexFunc(lasting, func(l shape.Lasting) bool { return l.NeedsContext })
+	choices := []string{"covers=all limits getting and consuming it"}
+	if blind < 0 {
+		choices = append(choices, "covers=open only getting it")
+	}
+	if needy < 0 {
+		choices = append(choices, "covers=call says that it does not need its context")
+	}
+	advice, fix := strings.Join(choices, ", "), "timeout "+t.String()+" covers=all"
+	if t.Detach {
+		fix += " detach"
+	}
+	switch {
+	case covers == nil:
+		m.decide("the result outlives the call, so the timeout must say what it covers=", fix, advice)
+	case t.Covers == resil.CoversOpen && blind >= 0:
+		m.decide("covers=open would leak the context: the wrapper cannot see the result end", fix, advice)
+	case t.Covers == resil.CoversCall && needy >= 0:
+		m.decide("covers=call would cut the result off: it stops working when its context ends", fix, advice)
+	}
+}
+
+func (m *methodResolver) nameOf(c shape.Consumed) string {
+	return c.Text(model.ParamName(m.Shape, c.Root))
+}
+
+// resolveArguments decides which arguments need looking after, and refuses to
+// repeat a call whose arguments cannot be made whole again.
+func (m *methodResolver) resolveArguments() {
+	replayed := m.replayed()
+	repeats := m.Policy.Retry != nil || m.Policy.Hedge != nil || m.Policy.Fallback != nil
+	for _, c := range m.Shape.Consumed {
+		isParam := len(c.Steps) == 0
+		switch {
+		case isParam && slices.Contains(replayed, c.Root):
+		case c.Kind == shape.Callback && !m.canSpell(c.Type.Underlying()):
+			// It cannot be wrapped, so any attempt may have called it.
+			if c.Kind = shape.Fixed; repeats {
+				m.Consumed = append(m.Consumed, c)
+			}
+		case c.Kind == shape.Feed:
+			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", true)
+		case c.Kind == shape.Fixed && isParam:
+			want := "an io.Writer"
+			if c.Noun == "reader" {
+				want = "an io.Reader or io.ReadSeeker"
+			}
+			m.refuseRepeats(fmt.Sprintf("the %s %s is a %s, which nothing can stand in for while an attempt uses it", c.Noun, m.nameOf(c), m.c.show(c.Type)),
+				"take "+want, !m.FallsBackOnlyIfRejected())
+		case repeats, c.Kind == shape.Callback && shape.ReturnsError(c.Type), c.Kind == shape.Writer && m.Policy.Breaker != nil:
+			// The last two because their own errors must not count against the dependency.
+			m.Consumed = append(m.Consumed, c)
+		}
+	}
+}
+
+func (m *methodResolver) canSpell(t types.Type) bool {
+	speller := spell.Speller{Package: m.c.Package.Types}
+	speller.Type(t)
+	return speller.Err == nil
+}
+
+func (m *methodResolver) refuseRepeats(problem, advice string, fallbackToo bool) {
+	refuse := func(name directive.Name) {
+		problem := fmt.Sprintf("%s is unsafe: %s", name, problem)
+		if sources := m.Sources[name]; m.named(sources[len(sources)-1]) {
+			m.errorf(sources[len(sources)-1], fmt.Sprintf("%s, or remove %s", advice, name), "%s: %s", m.Name, problem)
+		} else {
+			m.decide(problem, string(name)+" off", advice+", or do without")
+		}
+	}
+	if m.Policy.Retry != nil {
+		refuse(directive.Retry)
+	}
+	if m.Policy.Fallback != nil && fallbackToo {
+		refuse(directive.Fallback)
+	}
+}
+
+// replayed returns the callback parameters that may run again.
+func (m *methodResolver) replayed() (params []int) {
+	a := m.given[directive.Idempotent].Annotation
+	if a == nil || a.Broken {
+		return nil
+	}
+	for _, name := range a.Keys["replay"].List {
+		i := m.param(a, name)
+		if i == shape.None {
+			continue
+		}
+		if _, isFunc := m.Shape.Params().At(i).Type().Underlying().(*types.Signature); isFunc {
+			params = append(params, i)
+		} else {
+			m.errorf(a, "name a parameter that is a function", "replay=%s is not a callback", name)
+		}
+	}
+	return params
+}
+
+// checkConcurrency makes sure that an attempt on another goroutine cannot race with its caller.
+func (m *methodResolver) checkConcurrency() {
+	immutable := m.immutable()
+	if !m.Async() {
+		return
+	}
+	word, without := "detach", "timeout off"
+	var a *scan.Annotation
+	if m.Policy.Timeout.Detach {
+		a = m.lastWith(directive.Timeout, "detach")
+	} else {
+		word, without, a = "hedge", "hedge off", m.lastWith(directive.Hedge, "")
+	}
+	switch timed := m.Policy.Timeout.Attempt > 0; {
+	case m.Policy.Timeout.Detach && m.Policy.Pool == nil:
+		m.errorf(a, "add //resil:pool, whose size bounds them", "detach needs a pool: attempts that never return would pile up")
+	case !timed && (!m.Shape.HasContext() || m.Policy.Lasting):
+		m.errorf(a, "give "+m.Name+" a timeout, or remove hedge", "the losing attempts of %s could not be cancelled under timeout off", m.Name)
+	}
+
+	refused := make(map[int]bool)
+	refuse := func(what string) {
+		problem := fmt.Sprintf("%s is unsafe: another goroutine would use %s", word, what)
+		if m.named(a) {
+			m.errorf(a, "remove "+word, "%s: %s", m.Name, problem)
+		} else {
+			m.decide(problem, without, "do without "+word)
+		}
+	}
+	if m.Shape.Error == shape.Yielded {
+		refuse("the body of the caller's loop")
+	}
+	for _, c := range m.Shape.Consumed {
+		if c.Kind != shape.Anything && !refused[c.Root] {
+			refused[c.Root] = true
+			refuse("the " + c.Noun + " " + m.nameOf(c))
+		}
+	}
+	var shared []string
+	for i := range m.Shape.Params().Len() {
+		looked := i == m.Shape.Context || i == m.Shape.Request || i == m.Shape.CallOptions || m.Shape.IsConnectRequest(i)
+		if !looked && !refused[i] && !immutable[i] && shape.Shares(m.Shape.Params().At(i).Type()) {
+			shared = append(shared, model.ParamName(m.Shape, i))
+		}
+	}
+	if shared != nil {
+		for i := range m.Shape.Params().Len() {
+			if immutable[i] {
+				shared = append(shared, model.ParamName(m.Shape, i))
+			}
+		}
+		m.decide(fmt.Sprintf("under %s another goroutine uses %s, which could race with the caller", word, strings.Join(shared[:len(shared)-len(immutable)], ", ")),
+			"immutable "+strings.Join(shared, ","), "pass a value, or state that nobody writes to it, even after the call")
+	}
+}
+
+func (m *methodResolver) immutable() map[int]bool {
+	params := make(map[int]bool)
+	a := m.winner(directive.Immutable)
+	if a == nil {
+		return params
+	}
+	for _, name := range a.Value.List {
+		i := slices.Index(m.paramNames(a), name)
+		if m.named(a) {
+			i = m.param(a, name)
+		}
+		if i != shape.None {
+			params[i] = true
+		}
+		if i != shape.None || m.named(a) {
+			m.c.effective[effect{a, name}] = true
+		}
+	}
+	return params
+}
