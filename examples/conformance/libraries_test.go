@@ -1,0 +1,27 @@
+package conformance
+
+import (
+	_ "connectrpc.com/connect"
+	_ "github.com/aws/aws-sdk-go-v2/service/s3"
+	_ "github.com/bradfitz/gomemcache/memcache"
+	_ "github.com/go-sql-driver/mysql"
+	_ "github.com/google/go-github/v93/github"
+	_ "github.com/jackc/pgx/v5/pgxpool"
+	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/jmoiron/sqlx"
+	_ "github.com/johannesboyne/gofakes3/backend/s3mem"
+	_ "github.com/minio/minio-go/v7"
+	_ "github.com/nats-io/nats.go/jetstream"
+	_ "github.com/openai/openai-go/v3"
+	_ "github.com/redis/go-redis/v9"
+	_ "github.com/resilgen/resilgen/runtime/resilconnect"
+	_ "github.com/resilgen/resilgen/runtime/resilgrpc"
+	_ "github.com/segmentio/kafka-go"
+	_ "github.com/stripe/stripe-go/v85"
+	_ "go.etcd.io/etcd/client/v3"
+	_ "go.mongodb.org/mongo-driver/v2/mongo"
+	_ "go.uber.org/goleak"
+	_ "gorm.io/driver/postgres"
+	_ "gorm.io/gorm"
+	_ "modernc.org/sqlite"
+)
