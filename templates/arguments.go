@@ -8,7 +8,7 @@ import (
 	"github.com/dave/jennifer/jen"
 )
 
-// fact is a call on a resil.Method that tells it about this call's arguments.
+// fact is a call on a resilimpl.Method that tells it about this call's arguments.
 type fact struct {
 	guards []string
 	method string
@@ -85,23 +85,23 @@ func (b *body) isSet(key Key) jen.Code {
 	case NotEmpty:
 		return condition.Len(value).Op(">").Lit(0)
 	case IsStream:
-		return condition.Add(b.im.ref(pkgResil, "IsStream")).Call(value)
+		return condition.Add(b.im.ref(pkgImpl, "IsStream")).Call(value)
 	case Always:
 		return condition.True()
 	default:
-		return condition.Add(b.im.ref(pkgResil, "NonZero")).Call(value)
+		return condition.Add(b.im.ref(pkgImpl, "NonZero")).Call(value)
 	}
 }
 
 func (b *body) per(per Per) fact {
 	f := fact{method: per.Unit + "Key"}
 	if per.Func != "" {
-		f.arg = b.im.ref(pkgResil, "KeyOf").Call(jen.Id(per.Func).Call(b.callerContext()))
+		f.arg = b.im.ref(pkgImpl, "KeyOf").Call(jen.Id(per.Func).Call(b.callerContext()))
 		return f
 	}
 	var expr string
 	expr, f.guards = per.Path.from(b.params[per.Path.Root])
-	f.arg = b.im.ref(pkgResil, "KeyOf").Call(jen.Id(expr))
+	f.arg = b.im.ref(pkgImpl, "KeyOf").Call(jen.Id(expr))
 	return f
 }
 
@@ -112,9 +112,9 @@ func (b *body) argument(g *jen.Group, arg Argument) fact {
 		if slices.Contains(b.Guard.Policy.PresetNames, "http") {
 			return fact{guards, "Using", b.im.ref(pkgHTTP, "Body").Call(jen.Op("&").Id(expr))}
 		}
-		return fact{guards, "Using", b.im.ref(pkgResil, "Reader").Call(jen.Op("&").Id(expr))}
+		return fact{guards, "Using", b.im.ref(pkgImpl, "Reader").Call(jen.Op("&").Id(expr))}
 	case Writer:
-		return fact{guards, "Using", b.im.ref(pkgResil, "Writer").Call(jen.Op("&").Id(expr))}
+		return fact{guards, "Using", b.im.ref(pkgImpl, "Writer").Call(jen.Op("&").Id(expr))}
 	case Callback:
 		return fact{nil, "Using", jen.Id(b.watch(g, expr, arg))}
 	default:
@@ -145,7 +145,7 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 			jen.List(jen.List(values...), jen.Id(b.err)).Op(":=").Add(call),
 			jen.Return(jen.List(values...), jen.Id(delivery).Dot("Returned").Call(jen.Id(b.err))))
 	}
-	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgResil, "Delivery")).Values()
+	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgImpl, "Delivery")).Values()
 	g.If(jen.Id(deliver).Op(":=").Id(callback), jen.Id(deliver).Op("!=").Nil()).Block(
 		jen.Id(callback).Op("=").Func().Add(signature(*arg.Callback, params)).Block(statements...))
 	return delivery

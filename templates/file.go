@@ -15,7 +15,7 @@ func Render(view File) ([]byte, error) {
 	im := view.Imports
 	body := []jen.Code{
 		jen.Comment("This stops compiling if the file and the runtime no longer fit: regenerate it then."),
-		jen.Const().Id("_").Op("=").Add(im.ref(pkgResil, "RegenerateIfUndefinedV1")),
+		jen.Const().Id("_").Op("=").Add(im.ref(pkgResil, "RegenerateIfUndefinedV2")),
 	}
 	for _, client := range view.Clients {
 		body = append(body, newWrapper(client, im).declarations()...)
@@ -160,18 +160,18 @@ func (w *wrapper) assertion() jen.Code {
 }
 
 func (w *wrapper) constructor() jen.Code {
-	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgRedis), []string{w.Wrapper, w.Policies})...)
+	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgImpl, pkgRedis), []string{w.Wrapper, w.Policies})...)
 	reg, next := locals.claim("reg"), locals.claim("next")
 	opts, name, policies, err := locals.claim("opts"), locals.claim("name"), locals.claim("policies"), locals.claim("err")
 
 	params := []jen.Code{jen.Id(reg).Op("*").Add(w.im.ref(pkgResil, "Registry")), jen.Id(next).Add(w.instance(w.Interface))}
 	fields := []jen.Code{field(w.next, jen.Id(next))}
-	checks := []jen.Code{w.im.ref(pkgResil, "NotNil").Call(jen.Id(name), jen.Lit(next), jen.Id(next))}
+	checks := []jen.Code{w.im.ref(pkgImpl, "NotNil").Call(jen.Id(name), jen.Lit(next), jen.Id(next))}
 	for i, receiver := range w.Receivers {
 		param := locals.claim(w.receivers[i])
 		params = append(params, jen.Id(param).Id(receiver.Type))
 		fields = append(fields, field(w.receivers[i], jen.Id(param)))
-		checks = append(checks, w.im.ref(pkgResil, "NotNil").Call(jen.Id(name), jen.Lit(param), jen.Id(param)))
+		checks = append(checks, w.im.ref(pkgImpl, "NotNil").Call(jen.Id(name), jen.Lit(param), jen.Id(param)))
 	}
 	params = append(params, jen.Id(opts).Op("...").Add(w.im.ref(pkgResil, "Option")))
 	fields = append(fields, field(w.policies, jen.Id(policies)))
@@ -187,7 +187,7 @@ func (w *wrapper) constructor() jen.Code {
 		for _, check := range checks {
 			g.If(jen.Id(err).Op(":=").Add(check), failed).Block(fail)
 		}
-		g.List(jen.Id(policies), jen.Id(err)).Op(":=").Add(w.im.ref(pkgResil, "Register")).
+		g.List(jen.Id(policies), jen.Id(err)).Op(":=").Add(w.im.ref(pkgImpl, "Register")).
 			Call(jen.Id(reg), jen.Id(name), jen.Parens(jen.Op("*").Id(w.Policies)).Dot(w.declare), jen.Id(opts).Op("..."))
 		g.If(failed).Block(fail)
 		g.Return(jen.Op("&").Add(w.instance(w.Wrapper)).Values(fields...), jen.Nil())

@@ -22,6 +22,7 @@ const (
 	pkgSlices  = "slices"
 	pkgTime    = "time"
 	pkgResil   = runtimeRoot + "resil"
+	pkgImpl    = runtimeRoot + "resilimpl"
 	pkgConnect = runtimeRoot + "resilconnect"
 	pkgGRPC    = runtimeRoot + "resilgrpc"
 	pkgHTTP    = runtimeRoot + "resilhttp"
@@ -45,7 +46,7 @@ type imported struct {
 // NewImports returns a table whose names avoid the given ones.
 func NewImports(taken []string) *Imports {
 	im := &Imports{taken: newScope(taken...), byPath: make(map[string]*imported)}
-	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL} {
+	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL} {
 		im.reserve(pkg, path.Base(pkg))
 	}
 	return im

@@ -45,7 +45,7 @@ type body struct {
 func (w *wrapper) method(m Method) jen.Code {
 	needed := append(w.typeParamNames(), w.self)
 	if m.Guard != nil {
-		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgConnect, pkgGRPC, pkgHTTP))
+		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP))
 	}
 	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
 	b.params = b.locals.claimParams(m.Params)
@@ -120,10 +120,10 @@ func (b *body) guarded(g *jen.Group) {
 			args[i] = jen.Line().Add(args[i])
 		}
 	}
-	call := b.im.ref(pkgResil, b.entryPoint()).Call(args...)
+	call := b.im.ref(pkgImpl, b.entryPoint()).Call(args...)
 	switch {
 	case guard.Form == Carried:
-		g.Return(b.im.ref(pkgResil, "Pack").Call(call))
+		g.Return(b.im.ref(pkgImpl, "Pack").Call(call))
 	case guard.NamedSeq != "":
 		g.Return(jen.Id(guard.NamedSeq).Call(call))
 	case b.tuple != "":
@@ -182,9 +182,9 @@ func (b *body) fallback(f Fallback) jen.Code {
 	case f.Method != "":
 		return b.closure(jen.Id(b.self).Dot(b.next).Dot(f.Method), false, true)
 	case b.Guard.Form == Yielded:
-		return b.im.ref(pkgResil, "Empty")
+		return b.im.ref(pkgImpl, "Empty")
 	case len(b.Guard.Values) == 0:
-		return b.im.ref(pkgResil, "Succeed")
+		return b.im.ref(pkgImpl, "Succeed")
 	}
 	return b.im.ref(pkgResil, "Zero")
 }
@@ -194,7 +194,7 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	guard := b.Guard
 	call := callee.Call(b.attemptArguments(concurrent)...)
 	if guard.Form == Carried {
-		call = b.im.ref(pkgResil, "Unpack").Call(call)
+		call = b.im.ref(pkgImpl, "Unpack").Call(call)
 	}
 	param := jen.Id(b.ctx)
 	if guard.Context == None && guard.Request == None && guard.Holds == nil && (!concurrent || guard.CallOptions == None) {
@@ -256,13 +256,13 @@ var holders = map[HoldKind]struct {
 	pkg, name string
 	wraps     bool
 }{
-	Keep:          {pkgResil, "Keep", false},
+	Keep:          {pkgImpl, "Keep", false},
 	InnerResponse: {pkgHTTP, "Inspect", false},
 	Response:      {pkgHTTP, "Hold", false},
-	ReadCloser:    {pkgResil, "HoldReadCloser", true},
-	WriteCloser:   {pkgResil, "HoldWriteCloser", true},
-	Seq:           {pkgResil, "HoldSeq", true},
-	Seq2:          {pkgResil, "HoldSeq2", true},
+	ReadCloser:    {pkgImpl, "HoldReadCloser", true},
+	WriteCloser:   {pkgImpl, "HoldWriteCloser", true},
+	Seq:           {pkgImpl, "HoldSeq", true},
+	Seq2:          {pkgImpl, "HoldSeq2", true},
 	Stream:        {pkgGRPC, "HoldStream", true},
 	ServerStream:  {pkgGRPC, "HoldServerStream", true},
 	ClientStream:  {pkgGRPC, "HoldClientStream", true},

@@ -11,6 +11,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 var presetPackages = map[string]string{"connect": pkgConnect, "grpc": pkgGRPC, "http": pkgHTTP, "redis": pkgRedis, "sql": pkgSQL}
@@ -19,13 +20,13 @@ func (w *wrapper) policyType() jen.Code {
 	return documented(jen.Type().Id(w.Policies).StructFunc(func(g *jen.Group) {
 		for _, m := range w.Methods {
 			if m.Guard != nil {
-				g.Id(w.handles[m.Name]).Add(w.im.ref(pkgResil, "Method"))
+				g.Id(w.handles[m.Name]).Add(w.im.ref(pkgImpl, "Method"))
 			}
 		}
 	}), fmt.Sprintf("%s holds the state of each guarded method of [%s].", w.Policies, w.Interface))
 }
 
-// part is one field of a resil.Policy.
+// part is one field of a resilimpl.Policy.
 type part struct {
 	field string
 	own   bool // the method does not have it from the interface
@@ -36,7 +37,7 @@ type part struct {
 // policyDeclaration renders the policies. What methods have from the interface
 // is written once, so that changing an annotation changes one line.
 func (w *wrapper) policyDeclaration() jen.Code {
-	needed := w.im.names(pkgTime, pkgResil, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL)
+	needed := w.im.names(pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL)
 	for _, m := range w.Methods {
 		if m.Guard != nil {
 			p := m.Guard.Policy
@@ -54,8 +55,8 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	}
 	shared := make(map[string]variable)
 	var variables, methods []jen.Code
-	if w.Budget == resil.NoBudget {
-		variables = append(variables, jen.Id(client).Dot("Budget").Call(w.im.ref(pkgResil, "NoBudget")))
+	if w.Budget == resilimpl.NoBudget {
+		variables = append(variables, jen.Id(client).Dot("Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
 	} else if w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil }) {
 		variables = append(variables, jen.Id(client).Dot("Budget").Call(w.percent(w.Budget)))
 	}
@@ -76,14 +77,14 @@ func (w *wrapper) policyDeclaration() jen.Code {
 				fields, inline = append(fields, field(part.field, part.code())), true
 			}
 		}
-		policy := w.im.ref(pkgResil, "Policy").Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: inline}, fields...)
+		policy := w.im.ref(pkgImpl, "Policy").Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: inline}, fields...)
 		methods = append(methods, jen.Id(self).Dot(w.handles[m.Name]).Op("=").Id(client).Dot("Method").Call(jen.Lit(m.Name), policy))
 	}
 	if variables != nil {
 		variables = append(variables, jen.Empty())
 	}
 	return jen.Line().Func().Params(jen.Id(self).Op("*").Id(w.Policies)).Id(w.declare).
-		Params(jen.Id(client).Op("*").Add(w.im.ref(pkgResil, "Declaration"))).Block(append(variables, methods...)...)
+		Params(jen.Id(client).Op("*").Add(w.im.ref(pkgImpl, "Declaration"))).Block(append(variables, methods...)...)
 }
 
 func (w *wrapper) parts(p Policy) (parts []part) {
@@ -112,7 +113,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 	add("Expect", p.ExpectList != nil, []any{p.ExpectList, p.PresetNames}, func() jen.Code { return w.matchers(p.ExpectList, p) })
 	add("Fallback", p.Fallback != nil, []any{p.Fallback, p.FallbackOn, p.PresetNames}, func() jen.Code { return w.fallbackPolicy(p) })
 	add("Presets", p.PresetNames != nil, p.PresetNames, func() jen.Code {
-		return jen.Index().Op("*").Add(w.im.ref(pkgResil, "Preset")).ValuesFunc(func(g *jen.Group) {
+		return jen.Index().Op("*").Add(w.im.ref(pkgImpl, "Preset")).ValuesFunc(func(g *jen.Group) {
 			for _, name := range p.PresetNames {
 				g.Add(w.im.ref(presetPackages[name], "Preset"))
 			}
@@ -132,7 +133,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 // literal returns &resil.name{fields}. The helpers that make fields leave out
 // zero values.
 func (w *wrapper) literal(name string, fields ...jen.Code) jen.Code {
-	return jen.Op("&").Add(w.im.ref(pkgResil, name)).Values(fields...)
+	return jen.Op("&").Add(w.im.ref(pkgImpl, name)).Values(fields...)
 }
 
 func when(present bool, name string, value func() jen.Code) jen.Code {
@@ -156,11 +157,11 @@ func label(name string) jen.Code {
 
 func number(n float64) jen.Code { return jen.Id(strconv.FormatFloat(n, 'f', -1, 64)) }
 
-func (w *wrapper) percent(p resil.Percent) jen.Code {
-	return w.im.ref(pkgResil, "Percent").Call(number(float64(p)))
+func (w *wrapper) percent(p resilimpl.Percent) jen.Code {
+	return w.im.ref(pkgImpl, "Percent").Call(number(float64(p)))
 }
 
-func (w *wrapper) share(name string, p resil.Percent) jen.Code {
+func (w *wrapper) share(name string, p resilimpl.Percent) jen.Code {
 	return when(p != 0, name, func() jen.Code { return w.percent(p) })
 }
 
@@ -184,16 +185,16 @@ func (w *wrapper) duration(name string, d time.Duration) jen.Code {
 	return jen.Null()
 }
 
-func (w *wrapper) timeout(t resil.Timeout) jen.Code {
-	covers := when(t.Covers != resil.CoversCall, "Covers", func() jen.Code {
-		return w.im.ref(pkgResil, map[resil.Covers]string{resil.CoversOpen: "CoversOpen", resil.CoversAll: "CoversAll"}[t.Covers])
+func (w *wrapper) timeout(t resilimpl.Timeout) jen.Code {
+	covers := when(t.Covers != resilimpl.CoversCall, "Covers", func() jen.Code {
+		return w.im.ref(pkgImpl, map[resilimpl.Covers]string{resilimpl.CoversOpen: "CoversOpen", resilimpl.CoversAll: "CoversAll"}[t.Covers])
 	})
-	return w.im.ref(pkgResil, "Timeout").Values(w.duration("Attempt", t.Attempt), w.duration("Total", t.Total), covers, flag("Detach", t.Detach))
+	return w.im.ref(pkgImpl, "Timeout").Values(w.duration("Attempt", t.Attempt), w.duration("Total", t.Total), covers, flag("Detach", t.Detach))
 }
 
 // lines is literal with each group of fields on a line of its own.
 func (w *wrapper) lines(name string, groups ...[]jen.Code) jen.Code {
-	return jen.Op("&").Add(w.im.ref(pkgResil, name)).CustomFunc(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, func(g *jen.Group) {
+	return jen.Op("&").Add(w.im.ref(pkgImpl, name)).CustomFunc(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, func(g *jen.Group) {
 		for _, group := range groups {
 			g.List(group...)
 		}
@@ -207,19 +208,19 @@ func (w *wrapper) retry(p Policy) jen.Code {
 		[]jen.Code{field("On", w.matchers(p.RetryOn, p))})
 }
 
-func (w *wrapper) breaker(b resil.Breaker) jen.Code {
+func (w *wrapper) breaker(b resilimpl.Breaker) jen.Code {
 	return w.lines("Breaker",
 		[]jen.Code{label(b.Name), w.share("Failures", b.Failures), count("Min", b.Min), w.duration("Window", b.Window)},
 		[]jen.Code{w.duration("Cooldown", b.Cooldown), count("Probes", b.Probes), w.share("Close", b.Close)},
 		[]jen.Code{w.duration("Slow", b.Slow), w.share("SlowRate", b.SlowRate), count("Keys", b.Keys)})
 }
 
-func (w *wrapper) limit(l resil.Limit) jen.Code {
+func (w *wrapper) limit(l resilimpl.Limit) jen.Code {
 	return w.literal("Limit", label(l.Name), field("Rate", number(l.Rate)), w.duration("Per", l.Per),
 		count("Burst", l.Burst), w.duration("Wait", l.Wait), count("Keys", l.Keys))
 }
 
-func (w *wrapper) pool(p resil.Pool) jen.Code {
+func (w *wrapper) pool(p resilimpl.Pool) jen.Code {
 	return w.literal("Pool", label(p.Name), count("Size", p.Size), count("Queue", p.Queue), w.duration("Wait", p.Wait),
 		w.share("Reserve", p.Reserve), flag("Adaptive", p.Adaptive), count("Each", p.Each))
 }
@@ -232,7 +233,7 @@ func (w *wrapper) fallbackPolicy(p Policy) jen.Code {
 // matchers renders an error list, with what the presets add to resil.Transient spelt out.
 func (w *wrapper) matchers(list []Matcher, p Policy) jen.Code {
 	transient := w.im.Name(pkgResil, "resil") + ".Transient"
-	return jen.Index().Add(w.im.ref(pkgResil, "Matcher")).ValuesFunc(func(g *jen.Group) {
+	return jen.Index().Add(w.im.ref(pkgImpl, "Matcher")).ValuesFunc(func(g *jen.Group) {
 		for _, m := range list {
 			g.Add(w.matcher(m))
 			if m.Expr == transient {
@@ -248,17 +249,17 @@ func (w *wrapper) matcher(m Matcher) jen.Code {
 	expr := jen.Id(m.Expr)
 	switch m.Kind {
 	case Sentinel:
-		return w.im.ref(pkgResil, "Is").Call(expr)
+		return w.im.ref(pkgImpl, "Is").Call(expr)
 	case ErrorType:
-		return w.im.ref(pkgResil, "As").Types(expr)
+		return w.im.ref(pkgImpl, "As").Types(expr)
 	case GRPCCode:
 		return w.im.ref(pkgGRPC, "Code").Call(expr)
 	case ConnectCode:
 		return w.im.ref(pkgConnect, "Code").Call(expr)
 	case Status:
-		return w.im.ref(pkgResil, "Status").Call(expr)
+		return w.im.ref(pkgImpl, "Status").Call(expr)
 	case StatusClass:
-		return w.im.ref(pkgResil, "StatusClass").Call(expr)
+		return w.im.ref(pkgImpl, "StatusClass").Call(expr)
 	default:
 		return expr
 	}

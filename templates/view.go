@@ -3,7 +3,9 @@
 // references arrive as source text, qualified through the file's [Imports].
 package templates
 
-import "github.com/resilgen/resilgen/runtime/resil"
+import (
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
 
 // File is one generated file.
 type File struct {
@@ -22,7 +24,7 @@ type Client struct {
 	Policies    string // the type that holds its methods' handles
 	TypeParams  []Param
 	Receivers   []Param // of fallbacks; Name is a suggestion
-	Budget      resil.Percent
+	Budget      resilimpl.Percent
 	Methods     []Method
 }
 
@@ -77,9 +79,9 @@ const (
 	Yielded              // inside a sequence
 )
 
-// Policy is a [resil.Policy] with its error lists as source.
+// Policy is a [resilimpl.Policy] with its error lists as source.
 type Policy struct {
-	resil.Policy
+	resilimpl.Policy
 	RetryOn, FallbackOn, ExpectList []Matcher
 	PresetNames                     []string
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -70,17 +69,21 @@ func goEnv(t testing.TB, names ...string) (vars []string) {
 	return vars
 }
 
+// writeModule makes a user's module. It starts from the examples', which has the client libraries.
 func writeModule(dir, path, checkout string) error {
-	mod, err := os.ReadFile(filepath.Join(checkout, "go.mod"))
+	mod, err := os.ReadFile(filepath.Join(checkout, "examples", "go.mod"))
 	if err != nil {
 		return err
 	}
-	sum, err := os.ReadFile(filepath.Join(checkout, "go.sum"))
+	sum, err := os.ReadFile(filepath.Join(checkout, "examples", "go.sum"))
 	if err != nil {
 		return err
 	}
-	mod = bytes.Replace(mod, []byte("module "+modulePath), []byte("module "+path), 1)
-	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", modulePath, checkout)
+	mod = []byte(strings.NewReplacer(
+		"module "+modulePath+"/examples", "module "+path,
+		"=> ../runtime", fmt.Sprintf("=> %q", filepath.Join(checkout, "runtime")),
+		"=> ../", fmt.Sprintf("=> %q", checkout),
+	).Replace(string(mod)))
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o644); err != nil {
 		return err
 	}

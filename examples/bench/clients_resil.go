@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientDependency wraps [Dependency] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Dependency = (*ResilientDependency)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDependency(reg *resil.Registry, next Dependency, opts ...resil.Option) (*ResilientDependency, error) {
 	const name = "bench.Dependency"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfDependency).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfDependency).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func NewResilientDependency(reg *resil.Registry, next Dependency, opts ...resil.
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
 func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
-	return resil.Call(ctx, r.policies.get,
+	return resilimpl.Call(ctx, r.policies.get,
 		func(ctx context.Context) (int, error) { return r.next.Get(ctx, id) },
 		resil.Zero)
 }
@@ -58,7 +59,7 @@ func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
 //   - fallback: resil.Zero
 //   - at worst: the caller's deadline, 3 requests
 func (r *ResilientDependency) Untimed(ctx context.Context, id int) (int, error) {
-	return resil.Call(ctx, r.policies.untimed,
+	return resilimpl.Call(ctx, r.policies.untimed,
 		func(ctx context.Context) (int, error) { return r.next.Untimed(ctx, id) },
 		resil.Zero)
 }
@@ -70,7 +71,7 @@ func (r *ResilientDependency) Untimed(ctx context.Context, id int) (int, error) 
 //   - pool:     bench.Dependency, 100 at once, no queue
 //   - at worst: 1s, 1 request
 func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
-	return resil.Call(ctx, r.policies.broken, func(ctx context.Context) (int, error) {
+	return resilimpl.Call(ctx, r.policies.broken, func(ctx context.Context) (int, error) {
 		return r.next.Broken(ctx, id)
 	})
 }
@@ -82,60 +83,60 @@ func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
 //   - pool:     bench.Dependency.Crowded, 1 at once, no queue
 //   - at worst: 1h, 1 request
 func (r *ResilientDependency) Crowded(ctx context.Context, id int) (int, error) {
-	return resil.Call(ctx, r.policies.crowded, func(ctx context.Context) (int, error) {
+	return resilimpl.Call(ctx, r.policies.crowded, func(ctx context.Context) (int, error) {
 		return r.next.Crowded(ctx, id)
 	})
 }
 
 // policiesOfDependency holds the state of each guarded method of [Dependency].
 type policiesOfDependency struct {
-	get     resil.Method
-	untimed resil.Method
-	broken  resil.Method
-	crowded resil.Method
+	get     resilimpl.Method
+	untimed resilimpl.Method
+	broken  resilimpl.Method
+	crowded resilimpl.Method
 }
 
-func (p *policiesOfDependency) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: time.Second}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient},
+func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 100, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
+	pool := &resilimpl.Pool{Size: 100, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
-	p.get = client.Method("Get", resil.Policy{
+	p.get = client.Method("Get", resilimpl.Policy{
 		Timeout:  timeout,
 		Retry:    retry,
 		Breaker:  breaker,
 		Pool:     pool,
-		Fallback: &resil.Fallback{},
+		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
 	})
-	p.untimed = client.Method("Untimed", resil.Policy{
+	p.untimed = client.Method("Untimed", resilimpl.Policy{
 		Retry:    retry,
 		Breaker:  breaker,
 		Pool:     pool,
-		Fallback: &resil.Fallback{},
+		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
 	})
-	p.broken = client.Method("Broken", resil.Policy{
+	p.broken = client.Method("Broken", resilimpl.Policy{
 		Timeout: timeout,
-		Breaker: &resil.Breaker{
-			Failures: resil.Percent(50), Min: 1, Window: 10 * time.Second,
-			Cooldown: time.Hour, Probes: 5, Close: resil.Percent(60),
+		Breaker: &resilimpl.Breaker{
+			Failures: resilimpl.Percent(50), Min: 1, Window: 10 * time.Second,
+			Cooldown: time.Hour, Probes: 5, Close: resilimpl.Percent(60),
 		},
 		Pool: pool,
 		Own:  []string{"breaker"},
 	})
-	p.crowded = client.Method("Crowded", resil.Policy{
-		Timeout: resil.Timeout{Attempt: time.Hour},
+	p.crowded = client.Method("Crowded", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: time.Hour},
 		Breaker: breaker,
-		Pool:    &resil.Pool{Size: 1, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Size: 1, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Own:     []string{"timeout", "timeout.total", "pool"},
 	})
 }

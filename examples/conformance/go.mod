@@ -74,6 +74,7 @@ require (
 	github.com/philhofer/fwd v1.2.0 // indirect
 	github.com/pierrec/lz4/v4 v4.1.15 // indirect
 	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
+	github.com/resilgen/resilgen/runtime v0.0.0-00010101000000-000000000000
 	github.com/rs/xid v1.6.0 // indirect
 	github.com/ryszard/goskiplist v0.0.0-20150312221310-2dfbae5fcf46 // indirect
 	github.com/spf13/cobra v1.10.2 // indirect
@@ -114,3 +115,5 @@ require (
 )
 
 replace github.com/resilgen/resilgen => ../..
+
+replace github.com/resilgen/resilgen/runtime => ../../runtime

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientLegacy wraps [Legacy] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Legacy = (*ResilientLegacy)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientLegacy(reg *resil.Registry, next Legacy, opts ...resil.Option) (*ResilientLegacy, error) {
 	const name = "main.Legacy"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfLegacy).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfLegacy).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,19 +42,19 @@ func NewResilientLegacy(reg *resil.Registry, next Legacy, opts ...resil.Option) 
 //   - pool:     main.Legacy, 10 at once, no queue
 //   - at worst: 200ms, 1 request
 func (r *ResilientLegacy) Call(ctx context.Context) error {
-	return resil.DoAsync(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.DoAsync(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfLegacy holds the state of each guarded method of [Legacy].
 type policiesOfLegacy struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfLegacy) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 200 * time.Millisecond, Detach: true}
-	pool := &resil.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
+func (p *policiesOfLegacy) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 200 * time.Millisecond, Detach: true}
+	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Pool: pool})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Pool: pool})
 }

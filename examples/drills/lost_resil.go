@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientPayments wraps [Payments] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Payments = (*ResilientPayments)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Option) (*ResilientPayments, error) {
 	const name = "main.Payments"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfPayments).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfPayments).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,23 +44,23 @@ func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Opti
 //   - at worst: 1.53s, 3 requests
 func (r *ResilientPayments) Charge(ctx context.Context, p Payment) error {
 	policy := r.policies.charge.IdempotentIf(p.Key != "")
-	return resil.Do(ctx, policy, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Charge(ctx, p)
 	})
 }
 
 // policiesOfPayments holds the state of each guarded method of [Payments].
 type policiesOfPayments struct {
-	charge resil.Method
+	charge resilimpl.Method
 }
 
-func (p *policiesOfPayments) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(20))
-	timeout := resil.Timeout{Attempt: 500 * time.Millisecond}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient},
+func (p *policiesOfPayments) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(20))
+	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient},
 	}
 
-	p.charge = client.Method("Charge", resil.Policy{Timeout: timeout, Retry: retry})
+	p.charge = client.Method("Charge", resilimpl.Policy{Timeout: timeout, Retry: retry})
 }

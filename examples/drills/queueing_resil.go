@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientLongQueue wraps [LongQueue] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ LongQueue = (*ResilientLongQueue)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientLongQueue(reg *resil.Registry, next LongQueue, opts ...resil.Option) (*ResilientLongQueue, error) {
 	const name = "main.LongQueue"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfLongQueue).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfLongQueue).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,21 +42,21 @@ func NewResilientLongQueue(reg *resil.Registry, next LongQueue, opts ...resil.Op
 //   - pool:     main.LongQueue, 50 at once, 100 queued for up to 2s
 //   - at worst: 3s, 1 request
 func (r *ResilientLongQueue) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfLongQueue holds the state of each guarded method of [LongQueue].
 type policiesOfLongQueue struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfLongQueue) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: time.Second}
-	pool := &resil.Pool{Size: 50, Queue: 100, Wait: 2 * time.Second, Reserve: resil.Percent(20)}
+func (p *policiesOfLongQueue) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	pool := &resilimpl.Pool{Size: 50, Queue: 100, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Pool: pool})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Pool: pool})
 }
 
 // ResilientShortQueue wraps [ShortQueue] with the policies in its annotations.
@@ -71,10 +72,10 @@ var _ ShortQueue = (*ResilientShortQueue)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientShortQueue(reg *resil.Registry, next ShortQueue, opts ...resil.Option) (*ResilientShortQueue, error) {
 	const name = "main.ShortQueue"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfShortQueue).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfShortQueue).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -87,19 +88,19 @@ func NewResilientShortQueue(reg *resil.Registry, next ShortQueue, opts ...resil.
 //   - pool:     main.ShortQueue, 50 at once, 10 queued for up to 2s
 //   - at worst: 3s, 1 request
 func (r *ResilientShortQueue) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfShortQueue holds the state of each guarded method of [ShortQueue].
 type policiesOfShortQueue struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfShortQueue) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: time.Second}
-	pool := &resil.Pool{Size: 50, Queue: 10, Wait: 2 * time.Second, Reserve: resil.Percent(20)}
+func (p *policiesOfShortQueue) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	pool := &resilimpl.Pool{Size: 50, Queue: 10, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Pool: pool})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Pool: pool})
 }

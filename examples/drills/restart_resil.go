@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientCatalog wraps [Catalog] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -26,13 +27,13 @@ var _ Catalog = (*ResilientCatalog)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientCatalog(reg *resil.Registry, next Catalog, cache *Cache, opts ...resil.Option) (*ResilientCatalog, error) {
 	const name = "main.Catalog"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	if err := resil.NotNil(name, "cache", cache); err != nil {
+	if err := resilimpl.NotNil(name, "cache", cache); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfCatalog).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfCatalog).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -47,33 +48,33 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, cache *Cache, opts .
 //   - fallback: Cache.Call
 //   - at worst: 2.03s, 3 requests
 func (r *ResilientCatalog) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call,
+	return resilimpl.Do(ctx, r.policies.call,
 		func(ctx context.Context) error { return r.next.Call(ctx) },
 		func(ctx context.Context) error { return r.cache.Call(ctx) })
 }
 
 // policiesOfCatalog holds the state of each guarded method of [Catalog].
 type policiesOfCatalog struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfCatalog) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 500 * time.Millisecond}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient},
+func (p *policiesOfCatalog) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 10, Window: time.Second,
-		Cooldown: time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 10, Window: time.Second,
+		Cooldown: time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 
-	p.call = client.Method("Call", resil.Policy{
+	p.call = client.Method("Call", resilimpl.Policy{
 		Timeout:  timeout,
 		Retry:    retry,
 		Breaker:  breaker,
-		Fallback: &resil.Fallback{},
+		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
 	})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientBackend wraps [Backend] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Backend = (*ResilientBackend)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientBackend(reg *resil.Registry, next Backend, opts ...resil.Option) (*ResilientBackend, error) {
 	const name = "main.Backend"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfBackend).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfBackend).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,19 +42,19 @@ func NewResilientBackend(reg *resil.Registry, next Backend, opts ...resil.Option
 //   - pool:     main.Backend, 12 at once, no queue
 //   - at worst: 500ms, 1 request
 func (r *ResilientBackend) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfBackend holds the state of each guarded method of [Backend].
 type policiesOfBackend struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfBackend) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 500 * time.Millisecond}
-	pool := &resil.Pool{Size: 12, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
+func (p *policiesOfBackend) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
+	pool := &resilimpl.Pool{Size: 12, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Pool: pool})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Pool: pool})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientLayer wraps [Layer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Layer = (*ResilientLayer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientLayer(reg *resil.Registry, next Layer, opts ...resil.Option) (*ResilientLayer, error) {
 	const name = "main.Layer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfLayer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfLayer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,23 +42,23 @@ func NewResilientLayer(reg *resil.Registry, next Layer, opts ...resil.Option) (*
 //   - retry:    4 attempts on resil.Transient or 503, pausing up to 10ms, 20ms, 40ms
 //   - at worst: 4.07s, 4 requests
 func (r *ResilientLayer) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfLayer holds the state of each guarded method of [Layer].
 type policiesOfLayer struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfLayer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: time.Second}
-	retry := &resil.Retry{
-		Attempts: 4, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resil.Status(503)},
+func (p *policiesOfLayer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 4, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(503)},
 	}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Retry: retry})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Retry: retry})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientGeocoder wraps [Geocoder] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Geocoder = (*ResilientGeocoder)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientGeocoder(reg *resil.Registry, next Geocoder, opts ...resil.Option) (*ResilientGeocoder, error) {
 	const name = "main.Geocoder"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfGeocoder).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfGeocoder).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,19 +42,19 @@ func NewResilientGeocoder(reg *resil.Registry, next Geocoder, opts ...resil.Opti
 //   - limit:    geocoder, 300/s in bursts of 300
 //   - at worst: 1s, 1 request
 func (r *ResilientGeocoder) Locate(ctx context.Context, address string) error {
-	return resil.Do(ctx, r.policies.locate, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.locate, func(ctx context.Context) error {
 		return r.next.Locate(ctx, address)
 	})
 }
 
 // policiesOfGeocoder holds the state of each guarded method of [Geocoder].
 type policiesOfGeocoder struct {
-	locate resil.Method
+	locate resilimpl.Method
 }
 
-func (p *policiesOfGeocoder) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: time.Second}
-	limit := &resil.Limit{Name: "geocoder", Rate: 300, Per: time.Second}
+func (p *policiesOfGeocoder) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	limit := &resilimpl.Limit{Name: "geocoder", Rate: 300, Per: time.Second}
 
-	p.locate = client.Method("Locate", resil.Policy{Timeout: timeout, Limit: limit})
+	p.locate = client.Method("Locate", resilimpl.Policy{Timeout: timeout, Limit: limit})
 }

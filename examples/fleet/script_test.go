@@ -13,24 +13,25 @@ import (
 
 	"github.com/resilgen/resilgen/examples/internal/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
 // replica is a registry of its own with one shared limit.
 type replica struct {
-	method resil.Method
+	method resilimpl.Method
 	reg    *resil.Registry
 }
 
-func newReplica(t *testing.T, rdb *redis.Client, limit resil.Limit, timeout time.Duration) *replica {
+func newReplica(t *testing.T, rdb *redis.Client, limit resilimpl.Limit, timeout time.Duration) *replica {
 	t.Helper()
 	fleet, err := resilredis.NewFleet(rdb, resilredis.FleetConfig{Limits: []string{limit.Name}, Share: 50, Timeout: timeout})
 	if err != nil {
 		t.Fatal(err)
 	}
 	reg := resil.NewRegistry(fleet.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
-	r, err := resil.Register(reg, "api", func(r *replica, d *resil.Declaration) {
-		r.method, r.reg = d.Method("Call", resil.Policy{Limit: &limit}), reg
+	r, err := resilimpl.Register(reg, "api", func(r *replica, d *resilimpl.Declaration) {
+		r.method, r.reg = d.Method("Call", resilimpl.Policy{Limit: &limit}), reg
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +40,7 @@ func newReplica(t *testing.T, rdb *redis.Client, limit resil.Limit, timeout time
 }
 
 func (r *replica) call() error {
-	return resil.Do(context.Background(), r.method, func(context.Context) error { return nil })
+	return resilimpl.Do(context.Background(), r.method, func(context.Context) error { return nil })
 }
 
 func (r *replica) degraded() bool { return r.reg.Snapshot().Limits[0].Degraded }
@@ -59,7 +60,7 @@ func TestSharedBucket(t *testing.T) {
 		var admitted atomic.Int32
 		var replicas sync.WaitGroup
 		for range 8 {
-			r := newReplica(t, rdb, resil.Limit{Name: "once", Rate: 1, Per: time.Hour, Burst: 50}, patient)
+			r := newReplica(t, rdb, resilimpl.Limit{Name: "once", Rate: 1, Per: time.Hour, Burst: 50}, patient)
 			replicas.Go(func() {
 				for range 25 {
 					if r.call() == nil {
@@ -76,7 +77,7 @@ func TestSharedBucket(t *testing.T) {
 	})
 
 	t.Run("callers wait their turn", func(t *testing.T) {
-		r, start := newReplica(t, rdb, resil.Limit{Name: "paced", Rate: 20, Per: time.Second, Burst: 1, Wait: time.Minute}, patient), time.Now()
+		r, start := newReplica(t, rdb, resilimpl.Limit{Name: "paced", Rate: 20, Per: time.Second, Burst: 1, Wait: time.Minute}, patient), time.Now()
 		var callers sync.WaitGroup
 		for range 11 {
 			callers.Go(func() {
@@ -91,7 +92,7 @@ func TestSharedBucket(t *testing.T) {
 	})
 
 	t.Run("a wait that is too long is refused", func(t *testing.T) {
-		r := newReplica(t, rdb, resil.Limit{Name: "hourly", Rate: 1, Per: time.Hour, Wait: time.Minute}, patient)
+		r := newReplica(t, rdb, resilimpl.Limit{Name: "hourly", Rate: 1, Per: time.Hour, Wait: time.Minute}, patient)
 		if first, second := r.call(), r.call(); first != nil || !errors.Is(second, resil.ErrRateLimited) || r.degraded() {
 			t.Errorf("got %v and %v", first, second)
 		}
@@ -99,13 +100,13 @@ func TestSharedBucket(t *testing.T) {
 
 	t.Run("Redis's clock goes back", func(t *testing.T) {
 		do(t, "HSET", resilredis.DefaultPrefix+"back", "tokens", 0, "at", time.Now().Add(time.Hour).UnixMicro())
-		if err := newReplica(t, rdb, resil.Limit{Name: "back", Rate: 100, Per: time.Second, Wait: time.Second}, patient).call(); err != nil {
+		if err := newReplica(t, rdb, resilimpl.Limit{Name: "back", Rate: 100, Per: time.Second, Wait: time.Second}, patient).call(); err != nil {
 			t.Error(err)
 		}
 	})
 
 	t.Run("Redis stalls, and loses its data", func(t *testing.T) {
-		r := newReplica(t, rdb, resil.Limit{Name: "stalled", Rate: 1, Per: time.Hour, Burst: 50}, 300*time.Millisecond)
+		r := newReplica(t, rdb, resilimpl.Limit{Name: "stalled", Rate: 1, Per: time.Hour, Burst: 50}, 300*time.Millisecond)
 		do(t, "CLIENT", "PAUSE", 60_000, "WRITE")
 		if err := r.call(); !errors.Is(err, resil.ErrRateLimited) || !r.degraded() {
 			t.Errorf("got %v, want the refusal of an empty local bucket", err)

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientRenderer wraps [Renderer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Renderer = (*ResilientRenderer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientRenderer(reg *resil.Registry, next Renderer, opts ...resil.Option) (*ResilientRenderer, error) {
 	const name = "overload.Renderer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfRenderer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfRenderer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,19 +42,19 @@ func NewResilientRenderer(reg *resil.Registry, next Renderer, opts ...resil.Opti
 //   - pool:     overload.Renderer, adaptive, up to 150 at once, no queue
 //   - at worst: 2s, 1 request
 func (r *ResilientRenderer) Render(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.render, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.render, func(ctx context.Context) error {
 		return r.next.Render(ctx)
 	})
 }
 
 // policiesOfRenderer holds the state of each guarded method of [Renderer].
 type policiesOfRenderer struct {
-	render resil.Method
+	render resilimpl.Method
 }
 
-func (p *policiesOfRenderer) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
-	pool := &resil.Pool{Size: 150, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20), Adaptive: true}
+func (p *policiesOfRenderer) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
+	pool := &resilimpl.Pool{Size: 150, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20), Adaptive: true}
 
-	p.render = client.Method("Render", resil.Policy{Timeout: timeout, Pool: pool})
+	p.render = client.Method("Render", resilimpl.Policy{Timeout: timeout, Pool: pool})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientProfiles wraps [Profiles] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Profiles = (*ResilientProfiles)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientProfiles(reg *resil.Registry, next Profiles, opts ...resil.Option) (*ResilientProfiles, error) {
 	const name = "overload.Profiles"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfProfiles).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfProfiles).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,23 +42,23 @@ func NewResilientProfiles(reg *resil.Registry, next Profiles, opts ...resil.Opti
 //   - hedge:    1 extra attempt, after 24ms
 //   - at worst: 2.024s, 2 requests
 func (r *ResilientProfiles) Load(ctx context.Context) error {
-	return resil.DoAsync(ctx, r.policies.load, func(ctx context.Context) error {
+	return resilimpl.DoAsync(ctx, r.policies.load, func(ctx context.Context) error {
 		return r.next.Load(ctx)
 	})
 }
 
 // policiesOfProfiles holds the state of each guarded method of [Profiles].
 type policiesOfProfiles struct {
-	load resil.Method
+	load resilimpl.Method
 }
 
-func (p *policiesOfProfiles) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
+func (p *policiesOfProfiles) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
 
-	p.load = client.Method("Load", resil.Policy{
+	p.load = client.Method("Load", resilimpl.Policy{
 		Timeout: timeout,
-		Hedge:   &resil.Hedge{Delay: 24 * time.Millisecond, Extra: 1},
+		Hedge:   &resilimpl.Hedge{Delay: 24 * time.Millisecond, Extra: 1},
 		Own:     []string{"hedge"},
 	})
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientLayer wraps [Layer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -30,10 +31,10 @@ var _ Layer = (*ResilientLayer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientLayer(reg *resil.Registry, next Layer, opts ...resil.Option) (*ResilientLayer, error) {
 	const name = "overload.Layer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfLayer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfLayer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,25 +47,25 @@ func NewResilientLayer(reg *resil.Registry, next Layer, opts ...resil.Option) (*
 //   - retry:    3 attempts on resil.Transient, pausing up to 10ms, 20ms
 //   - at worst: 6.03s, 3 requests
 func (r *ResilientLayer) Call(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.call, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.call, func(ctx context.Context) error {
 		return r.next.Call(ctx)
 	})
 }
 
 // policiesOfLayer holds the state of each guarded method of [Layer].
 type policiesOfLayer struct {
-	call resil.Method
+	call resilimpl.Method
 }
 
-func (p *policiesOfLayer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient},
+func (p *policiesOfLayer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient},
 	}
 
-	p.call = client.Method("Call", resil.Policy{Timeout: timeout, Retry: retry})
+	p.call = client.Method("Call", resilimpl.Policy{Timeout: timeout, Retry: retry})
 }
 
 // ResilientHTTPLayer wraps [HTTPLayer] with the policies in its annotations.
@@ -80,10 +81,10 @@ var _ HTTPLayer = (*ResilientHTTPLayer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientHTTPLayer(reg *resil.Registry, next HTTPLayer, opts ...resil.Option) (*ResilientHTTPLayer, error) {
 	const name = "overload.HTTPLayer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfHTTPLayer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfHTTPLayer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func NewResilientHTTPLayer(reg *resil.Registry, next HTTPLayer, opts ...resil.Op
 func (r *ResilientHTTPLayer) Do(req *http.Request) (*http.Response, error) {
 	attempts := resilhttp.NewRequest(req)
 	policy := r.policies.do.Using(attempts)
-	return resil.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -109,19 +110,19 @@ func (r *ResilientHTTPLayer) Do(req *http.Request) (*http.Response, error) {
 
 // policiesOfHTTPLayer holds the state of each guarded method of [HTTPLayer].
 type policiesOfHTTPLayer struct {
-	do resil.Method
+	do resilimpl.Method
 }
 
-func (p *policiesOfHTTPLayer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 10 * time.Second, Covers: resil.CoversAll}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilhttp.Transient},
+func (p *policiesOfHTTPLayer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
 	}
-	presets := []*resil.Preset{resilhttp.Preset}
+	presets := []*resilimpl.Preset{resilhttp.Preset}
 
-	p.do = client.Method("Do", resil.Policy{
+	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Presets: presets,
@@ -142,10 +143,10 @@ var _ GRPCLayer = (*ResilientGRPCLayer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientGRPCLayer(reg *resil.Registry, next GRPCLayer, opts ...resil.Option) (*ResilientGRPCLayer, error) {
 	const name = "overload.GRPCLayer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfGRPCLayer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfGRPCLayer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,24 +160,24 @@ func NewResilientGRPCLayer(reg *resil.Registry, next GRPCLayer, opts ...resil.Op
 //   - preset:   grpc
 //   - at worst: 30.03s, 3 requests
 func (r *ResilientGRPCLayer) Check(ctx context.Context, in *grpc_health_v1.HealthCheckRequest, opts ...grpc.CallOption) (*grpc_health_v1.HealthCheckResponse, error) {
-	return resil.Call(ctx, r.policies.check, func(ctx context.Context) (*grpc_health_v1.HealthCheckResponse, error) {
+	return resilimpl.Call(ctx, r.policies.check, func(ctx context.Context) (*grpc_health_v1.HealthCheckResponse, error) {
 		return r.next.Check(ctx, in, opts...)
 	})
 }
 
 // policiesOfGRPCLayer holds the state of each guarded method of [GRPCLayer].
 type policiesOfGRPCLayer struct {
-	check resil.Method
+	check resilimpl.Method
 }
 
-func (p *policiesOfGRPCLayer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 10 * time.Second}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilgrpc.Transient},
+func (p *policiesOfGRPCLayer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 	}
-	presets := []*resil.Preset{resilgrpc.Preset}
+	presets := []*resilimpl.Preset{resilgrpc.Preset}
 
-	p.check = client.Method("Check", resil.Policy{Timeout: timeout, Retry: retry, Presets: presets})
+	p.check = client.Method("Check", resilimpl.Policy{Timeout: timeout, Retry: retry, Presets: presets})
 }

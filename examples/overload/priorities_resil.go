@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientOrders wraps [Orders] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Orders = (*ResilientOrders)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientOrders(reg *resil.Registry, next Orders, opts ...resil.Option) (*ResilientOrders, error) {
 	const name = "overload.Orders"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfOrders).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfOrders).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func NewResilientOrders(reg *resil.Registry, next Orders, opts ...resil.Option) 
 //   - priority: critical, first in the queue
 //   - at worst: 1s, 1 request
 func (r *ResilientOrders) Checkout(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.checkout, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.checkout, func(ctx context.Context) error {
 		return r.next.Checkout(ctx)
 	})
 }
@@ -54,27 +55,27 @@ func (r *ResilientOrders) Checkout(ctx context.Context) error {
 //   - priority: low, never queues or takes the last 20% of the pool
 //   - at worst: 1s, 1 request
 func (r *ResilientOrders) Report(ctx context.Context) error {
-	return resil.Do(ctx, r.policies.report, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.report, func(ctx context.Context) error {
 		return r.next.Report(ctx)
 	})
 }
 
 // policiesOfOrders holds the state of each guarded method of [Orders].
 type policiesOfOrders struct {
-	checkout resil.Method
-	report   resil.Method
+	checkout resilimpl.Method
+	report   resilimpl.Method
 }
 
-func (p *policiesOfOrders) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: time.Second}
-	pool := &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
+func (p *policiesOfOrders) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
-	p.checkout = client.Method("Checkout", resil.Policy{
+	p.checkout = client.Method("Checkout", resilimpl.Policy{
 		Timeout:  timeout,
 		Pool:     pool,
 		Priority: resil.Critical,
 	})
-	p.report = client.Method("Report", resil.Policy{
+	p.report = client.Method("Report", resilimpl.Policy{
 		Timeout:  timeout,
 		Pool:     pool,
 		Priority: resil.Low,

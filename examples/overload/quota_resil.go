@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientExports wraps [Exports] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Exports = (*ResilientExports)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientExports(reg *resil.Registry, next Exports, opts ...resil.Option) (*ResilientExports, error) {
 	const name = "overload.Exports"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfExports).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfExports).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,20 +42,20 @@ func NewResilientExports(reg *resil.Registry, next Exports, opts ...resil.Option
 //   - limit:    overload.Exports, 10/m in bursts of 10, one for each Caller
 //   - at worst: 5s, 1 request
 func (r *ResilientExports) Start(ctx context.Context, table string) error {
-	policy := r.policies.start.LimitKey(resil.KeyOf(Caller(ctx)))
-	return resil.Do(ctx, policy, func(ctx context.Context) error {
+	policy := r.policies.start.LimitKey(resilimpl.KeyOf(Caller(ctx)))
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Start(ctx, table)
 	})
 }
 
 // policiesOfExports holds the state of each guarded method of [Exports].
 type policiesOfExports struct {
-	start resil.Method
+	start resilimpl.Method
 }
 
-func (p *policiesOfExports) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 5 * time.Second}
-	limit := &resil.Limit{Rate: 10, Per: time.Minute, Burst: 10, Keys: 10000}
+func (p *policiesOfExports) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
+	limit := &resilimpl.Limit{Rate: 10, Per: time.Minute, Burst: 10, Keys: 10000}
 
-	p.start = client.Method("Start", resil.Policy{Timeout: timeout, Limit: limit})
+	p.start = client.Method("Start", resilimpl.Policy{Timeout: timeout, Limit: limit})
 }

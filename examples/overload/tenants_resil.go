@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientSearch wraps [Search] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Search = (*ResilientSearch)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientSearch(reg *resil.Registry, next Search, opts ...resil.Option) (*ResilientSearch, error) {
 	const name = "overload.Search"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfSearch).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfSearch).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,26 +44,26 @@ func NewResilientSearch(reg *resil.Registry, next Search, opts ...resil.Option) 
 //   - pool:     overload.Search, 50 at once, no queue, 10 for each q.Tenant
 //   - at worst: 500ms, 1 request
 func (r *ResilientSearch) Find(ctx context.Context, q Query) error {
-	policy := r.policies.find.BreakerKey(resil.KeyOf(q.Tenant)).LimitKey(resil.KeyOf(q.Tenant)).PoolKey(resil.KeyOf(q.Tenant))
-	return resil.Do(ctx, policy, func(ctx context.Context) error {
+	policy := r.policies.find.BreakerKey(resilimpl.KeyOf(q.Tenant)).LimitKey(resilimpl.KeyOf(q.Tenant)).PoolKey(resilimpl.KeyOf(q.Tenant))
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Find(ctx, q)
 	})
 }
 
 // policiesOfSearch holds the state of each guarded method of [Search].
 type policiesOfSearch struct {
-	find resil.Method
+	find resilimpl.Method
 }
 
-func (p *policiesOfSearch) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 500 * time.Millisecond}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfSearch) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 		Keys: 1000,
 	}
-	limit := &resil.Limit{Rate: 100, Per: time.Second, Keys: 1000}
-	pool := &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20), Each: 10}
+	limit := &resilimpl.Limit{Rate: 100, Per: time.Second, Keys: 1000}
+	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20), Each: 10}
 
-	p.find = client.Method("Find", resil.Policy{Timeout: timeout, Breaker: breaker, Limit: limit, Pool: pool})
+	p.find = client.Method("Find", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Limit: limit, Pool: pool})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientInventory wraps [Inventory] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -30,13 +31,13 @@ var _ Inventory = (*ResilientInventory)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientInventory(reg *resil.Registry, next Inventory, stockCache *StockCache, opts ...resil.Option) (*ResilientInventory, error) {
 	const name = "shop.Inventory"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	if err := resil.NotNil(name, "stockCache", stockCache); err != nil {
+	if err := resilimpl.NotNil(name, "stockCache", stockCache); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfInventory).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfInventory).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, stockCache *Stoc
 //   - fallback: StockCache.Stock
 //   - at worst: 700ms, 2 requests
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
-	return resil.Call(ctx, r.policies.stock,
+	return resilimpl.Call(ctx, r.policies.stock,
 		func(ctx context.Context) (int, error) { return r.next.Stock(ctx, sku) },
 		func(ctx context.Context) (int, error) { return r.stockCache.Stock(ctx, sku) })
 }
@@ -69,7 +70,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 //   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Reserve(ctx context.Context, req Reservation) error {
 	policy := r.policies.reserve.IdempotentIf(req.RequestID != "")
-	return resil.Do(ctx, policy, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Reserve(ctx, req)
 	})
 }
@@ -81,32 +82,32 @@ func (r *ResilientInventory) Close() error {
 
 // policiesOfInventory holds the state of each guarded method of [Inventory].
 type policiesOfInventory struct {
-	stock   resil.Method
-	reserve resil.Method
+	stock   resilimpl.Method
+	reserve resilimpl.Method
 }
 
-func (p *policiesOfInventory) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 200 * time.Millisecond, Total: 500 * time.Millisecond}
-	retry := &resil.Retry{
-		Attempts: 2, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resil.Status(503)},
+func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 200 * time.Millisecond, Total: 500 * time.Millisecond}
+	retry := &resilimpl.Retry{
+		Attempts: 2, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(503)},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 2 * time.Second,
-		Cooldown: 2 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 2 * time.Second,
+		Cooldown: 2 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Name: "inventory", Size: 20, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	expect := []resil.Matcher{resil.Is(ErrUnknownSKU)}
+	pool := &resilimpl.Pool{Name: "inventory", Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	expect := []resilimpl.Matcher{resilimpl.Is(ErrUnknownSKU)}
 
-	p.stock = client.Method("Stock", resil.Policy{
+	p.stock = client.Method("Stock", resilimpl.Policy{
 		Timeout:  timeout,
 		Retry:    retry,
 		Breaker:  breaker,
 		Pool:     pool,
 		Expect:   expect,
-		Fallback: &resil.Fallback{},
+		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
 	})
-	p.reserve = client.Method("Reserve", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Expect: expect})
+	p.reserve = client.Method("Reserve", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Expect: expect})
 }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientPayments wraps [Payments] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Payments = (*ResilientPayments)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Option) (*ResilientPayments, error) {
 	const name = "shop.Payments"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfPayments).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfPayments).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,23 +43,23 @@ func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Opti
 //   - limit:    shop.Payments, 200/s in bursts of 200
 //   - at worst: 2s, 1 request
 func (r *ResilientPayments) Charge(ctx context.Context, cents int) (Receipt, error) {
-	return resil.Call(ctx, r.policies.charge, func(ctx context.Context) (Receipt, error) {
+	return resilimpl.Call(ctx, r.policies.charge, func(ctx context.Context) (Receipt, error) {
 		return r.next.Charge(ctx, cents)
 	})
 }
 
 // policiesOfPayments holds the state of each guarded method of [Payments].
 type policiesOfPayments struct {
-	charge resil.Method
+	charge resilimpl.Method
 }
 
-func (p *policiesOfPayments) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfPayments) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	limit := &resil.Limit{Rate: 200, Per: time.Second}
+	limit := &resilimpl.Limit{Rate: 200, Per: time.Second}
 
-	p.charge = client.Method("Charge", resil.Policy{Timeout: timeout, Breaker: breaker, Limit: limit})
+	p.charge = client.Method("Charge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Limit: limit})
 }

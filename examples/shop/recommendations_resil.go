@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientRecommendations wraps [Recommendations] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -25,10 +26,10 @@ var _ Recommendations = (*ResilientRecommendations)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientRecommendations(reg *resil.Registry, next Recommendations, opts ...resil.Option) (*ResilientRecommendations, error) {
 	const name = "shop.Recommendations"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfRecommendations).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfRecommendations).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,24 +43,24 @@ func NewResilientRecommendations(reg *resil.Registry, next Recommendations, opts
 //   - fallback: resil.Zero
 //   - at worst: 100ms, 1 request
 func (r *ResilientRecommendations) Related(ctx context.Context, sku string) ([]string, error) {
-	return resil.Call(ctx, r.policies.related,
+	return resilimpl.Call(ctx, r.policies.related,
 		func(ctx context.Context) ([]string, error) { return r.next.Related(ctx, sku) },
 		resil.Zero)
 }
 
 // policiesOfRecommendations holds the state of each guarded method of [Recommendations].
 type policiesOfRecommendations struct {
-	related resil.Method
+	related resilimpl.Method
 }
 
-func (p *policiesOfRecommendations) declare(client *resil.Declaration) {
-	timeout := resil.Timeout{Attempt: 100 * time.Millisecond}
-	pool := &resil.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
+func (p *policiesOfRecommendations) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 100 * time.Millisecond}
+	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
-	p.related = client.Method("Related", resil.Policy{
+	p.related = client.Method("Related", resilimpl.Policy{
 		Timeout:  timeout,
 		Pool:     pool,
-		Fallback: &resil.Fallback{},
+		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Each method here lays the directive's values over a base and checks the result.
@@ -22,7 +23,7 @@ func (d Directive) count(key string, into *int) {
 	}
 }
 
-func (d Directive) share(key string, into *resil.Percent) {
+func (d Directive) share(key string, into *resilimpl.Percent) {
 	if v, ok := d.Keys[key]; ok {
 		*into = v.Share
 	}
@@ -37,16 +38,16 @@ func (d Directive) needs(key, other string, satisfied bool) *Problem {
 }
 
 // Timeout applies a timeout directive to t.
-func (d Directive) Timeout(t resil.Timeout) (resil.Timeout, *Problem) {
+func (d Directive) Timeout(t resilimpl.Timeout) (resilimpl.Timeout, *Problem) {
 	if d.Off {
-		return resil.Timeout{}, nil
+		return resilimpl.Timeout{}, nil
 	}
 	if d.Value != nil {
 		t.Attempt = d.Value.Duration
 	}
 	d.duration("total", &t.Total)
 	if v, ok := d.Keys["covers"]; ok {
-		t.Covers = map[string]resil.Covers{"call": resil.CoversCall, "open": resil.CoversOpen, "all": resil.CoversAll}[v.Text]
+		t.Covers = map[string]resilimpl.Covers{"call": resilimpl.CoversCall, "open": resilimpl.CoversOpen, "all": resilimpl.CoversAll}[v.Text]
 	}
 	t.Detach = t.Detach || d.Has("detach")
 	if t.Attempt == 0 {
@@ -56,7 +57,7 @@ func (d Directive) Timeout(t resil.Timeout) (resil.Timeout, *Problem) {
 }
 
 // Retry applies a retry directive's numbers to r. Its on= and budget= are for the caller to read.
-func (d Directive) Retry(r resil.Retry) (resil.Retry, *Problem) {
+func (d Directive) Retry(r resilimpl.Retry) (resilimpl.Retry, *Problem) {
 	d.count("attempts", &r.Attempts)
 	d.duration("backoff", &r.Backoff)
 	d.duration("max", &r.Max)
@@ -65,7 +66,7 @@ func (d Directive) Retry(r resil.Retry) (resil.Retry, *Problem) {
 }
 
 // Hedge applies a hedge directive to h.
-func (d Directive) Hedge(h resil.Hedge) (resil.Hedge, *Problem) {
+func (d Directive) Hedge(h resilimpl.Hedge) (resilimpl.Hedge, *Problem) {
 	if d.Value != nil {
 		h.Delay = d.Value.Duration
 	}
@@ -74,7 +75,7 @@ func (d Directive) Hedge(h resil.Hedge) (resil.Hedge, *Problem) {
 }
 
 // Breaker applies a breaker directive to b.
-func (d Directive) Breaker(b resil.Breaker) (resil.Breaker, *Problem) {
+func (d Directive) Breaker(b resilimpl.Breaker) (resilimpl.Breaker, *Problem) {
 	b.Name = cmp.Or(d.Label, b.Name)
 	d.share("failures", &b.Failures)
 	d.count("min", &b.Min)
@@ -83,7 +84,7 @@ func (d Directive) Breaker(b resil.Breaker) (resil.Breaker, *Problem) {
 	d.count("probes", &b.Probes)
 	d.share("close", &b.Close)
 	if d.duration("slow", &b.Slow); b.Slow > 0 {
-		b.SlowRate = cmp.Or(d.Keys["slowrate"].Share, b.SlowRate, resil.DefaultSlowRate)
+		b.SlowRate = cmp.Or(d.Keys["slowrate"].Share, b.SlowRate, resilimpl.DefaultSlowRate)
 	}
 	keyed := d.keyed(&b.Keys)
 	if v, ok := d.Keys["mode"]; ok {
@@ -94,13 +95,13 @@ func (d Directive) Breaker(b resil.Breaker) (resil.Breaker, *Problem) {
 
 func (d Directive) keyed(keys *int) *Problem {
 	if d.Has("per") || *keys > 0 {
-		*keys = cmp.Or(d.Keys["keys"].Count, *keys, resil.DefaultKeys)
+		*keys = cmp.Or(d.Keys["keys"].Count, *keys, resilimpl.DefaultKeys)
 	}
 	return d.needs("keys", "per", *keys > 0)
 }
 
 // Pool applies a pool directive to p.
-func (d Directive) Pool(p resil.Pool) (resil.Pool, *Problem) {
+func (d Directive) Pool(p resilimpl.Pool) (resilimpl.Pool, *Problem) {
 	keyed := d.Has("per") || p.Each > 0
 	p.Name = cmp.Or(d.Label, p.Name)
 	d.count("size", &p.Size)
@@ -117,7 +118,7 @@ func (d Directive) Pool(p resil.Pool) (resil.Pool, *Problem) {
 }
 
 // Limit applies a limit directive to l.
-func (d Directive) Limit(l resil.Limit) (resil.Limit, *Problem) {
+func (d Directive) Limit(l resilimpl.Limit) (resilimpl.Limit, *Problem) {
 	l.Name = cmp.Or(d.Label, l.Name)
 	if d.Value != nil {
 		l.Rate, l.Per = d.Value.Rate, d.Value.Duration
@@ -136,6 +137,6 @@ func (d Directive) Priority() resil.Priority {
 	if d.Off {
 		return resil.Normal
 	}
-	priority, _ := resil.ParsePriority(d.Value.Text) // Parse has refused any other word
+	priority, _ := resilimpl.ParsePriority(d.Value.Text) // Parse has refused any other word
 	return priority
 }

@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package directive_test
 
 import (
@@ -9,6 +11,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func value(t *rapid.T, key directive.Key) []string {
@@ -123,30 +126,30 @@ func FuzzParse(f *testing.F) {
 
 // checkAccepted makes sure that the runtime takes whatever numbers the parser does.
 func checkAccepted(t *testing.T, d directive.Directive) {
-	var policy resil.Policy
+	var policy resilimpl.Policy
 	var problem *directive.Problem
 	switch {
 	case d.Off:
 		return
 	case d.Name == directive.Timeout:
-		policy.Timeout, problem = d.Timeout(resil.Timeout{})
+		policy.Timeout, problem = d.Timeout(resilimpl.Timeout{})
 	case d.Name == directive.Retry:
-		policy.Retry = new(resil.Retry)
-		*policy.Retry, problem = d.Retry(resil.DefaultRetry())
+		policy.Retry = new(resilimpl.Retry)
+		*policy.Retry, problem = d.Retry(resilimpl.DefaultRetry())
 	case d.Name == directive.Breaker:
-		policy.Breaker = new(resil.Breaker)
-		*policy.Breaker, problem = d.Breaker(resil.DefaultBreaker())
+		policy.Breaker = new(resilimpl.Breaker)
+		*policy.Breaker, problem = d.Breaker(resilimpl.DefaultBreaker())
 	case d.Name == directive.Pool:
-		policy.Pool = new(resil.Pool)
-		*policy.Pool, problem = d.Pool(resil.DefaultPool())
+		policy.Pool = new(resilimpl.Pool)
+		*policy.Pool, problem = d.Pool(resilimpl.DefaultPool())
 	case d.Name == directive.Limit:
-		policy.Limit = new(resil.Limit)
-		*policy.Limit, problem = d.Limit(resil.Limit{})
+		policy.Limit = new(resilimpl.Limit)
+		*policy.Limit, problem = d.Limit(resilimpl.Limit{})
 	}
 	if problem != nil {
 		return
 	}
-	if _, err := resil.Register(resil.NewRegistry(), "C", func(m *resil.Method, c *resil.Declaration) { *m = c.Method("M", policy) }); err != nil {
+	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = c.Method("M", policy) }); err != nil {
 		t.Fatalf("%q generates, but its constructor fails: %v", d, err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Problem is one mistake in a directive.
@@ -30,7 +30,8 @@ func AsProblem(err error) *Problem {
 	if err == nil {
 		return nil
 	}
-	if value, ok := errors.AsType[*resil.ValueError](err); ok {
+	var value *resilimpl.ValueError
+	if errors.As(err, &value) {
 		return &Problem{Message: value.Problem, Fix: value.Fix}
 	}
 	return &Problem{Message: err.Error(), Fix: "correct the value"}

@@ -5,7 +5,7 @@ package directive
 import (
 	"strconv"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Name is the name of a directive.
@@ -94,10 +94,10 @@ type Spec struct {
 var Table = table()
 
 func table() []*Spec {
-	retry, breaker, pool := resil.DefaultRetry(), resil.DefaultBreaker(), resil.DefaultPool()
-	span, number := resil.FormatDuration, strconv.Itoa
+	retry, breaker, pool := resilimpl.DefaultRetry(), resilimpl.DefaultBreaker(), resilimpl.DefaultPool()
+	span, number := resilimpl.FormatDuration, strconv.Itoa
 	per := Key{Name: "per", Kind: Word, Help: "one for each value of a comparable `param.Field`, or of a `func(context.Context) string`"}
-	keys := Key{Name: "keys", Kind: Count, Live: true, Default: number(resil.DefaultKeys), Help: "the most keys that `per` tracks"}
+	keys := Key{Name: "keys", Kind: Count, Live: true, Default: number(resilimpl.DefaultKeys), Help: "the most keys that `per` tracks"}
 	return []*Spec{
 		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
 			{Name: "name", Kind: Label, Default: "package.Interface", Help: "the name in errors, metrics and live settings"},
@@ -116,12 +116,12 @@ func table() []*Spec {
 			{Name: "replay", Kind: List, Help: "callback parameters that may run again"},
 		}},
 		{Name: Retry, Usage: "retry", Place: Anywhere, MayBeOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
-			{Name: "attempts", Kind: Count, Live: true, Default: number(retry.Attempts), Help: "the first included; at most " + number(resil.MaxAttempts)},
+			{Name: "attempts", Kind: Count, Live: true, Default: number(retry.Attempts), Help: "the first included; at most " + number(resilimpl.MaxAttempts)},
 			{Name: "on", Kind: List, Default: "resil.Transient", Help: "the whole list of errors to retry"},
 			{Name: "backoff", Kind: Duration, Live: true, Default: span(retry.Backoff), Help: "the first pause; each later one doubles"},
 			{Name: "max", Kind: Duration, Live: true, Default: span(retry.MaxPause()) + ", or backoff if larger", Help: "the longest pause"},
 			{Name: "jitter", Kind: Share, Live: true, MayBeZero: true, Default: retry.Jitter.String(), Help: "the most that chance takes off a pause"},
-			{Name: "budget", Kind: Share, Live: true, MayBeZero: true, MayBeOff: true, Default: resil.DefaultBudget.String(), Help: "the share of the client's calls that retries and hedges may add; on the interface only"},
+			{Name: "budget", Kind: Share, Live: true, MayBeZero: true, MayBeOff: true, Default: resilimpl.DefaultBudget.String(), Help: "the share of the client's calls that retries and hedges may add; on the interface only"},
 		}},
 		{
 			Name: Expect, Usage: "expect E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
@@ -142,7 +142,7 @@ func table() []*Spec {
 			{Name: "probes", Kind: Count, Live: true, Default: number(breaker.Probes), Help: "the attempts that it admits after the cooldown"},
 			{Name: "close", Kind: Share, Live: true, Default: breaker.Close.String(), Help: "the share of probes that must succeed"},
 			{Name: "slow", Kind: Duration, Live: true, Help: "an attempt that takes longer is slow"},
-			{Name: "slowrate", Kind: Share, Live: true, Default: resil.DefaultSlowRate.String(), Help: "the share of slow attempts that opens it"},
+			{Name: "slowrate", Kind: Share, Live: true, Default: resilimpl.DefaultSlowRate.String(), Help: "the share of slow attempts that opens it"},
 			per, keys,
 			{Name: "mode", Kind: Word, Live: true, LiveOnly: true, Choices: []string{"auto", "open", "closed", "observe"}, Default: "auto", Help: "holds the breaker; in live settings only"},
 		}},
@@ -166,7 +166,7 @@ func table() []*Spec {
 		{
 			Name: Hedge, Usage: "hedge D", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: Duration, Live: true},
 			Help: "Starts another attempt of an idempotent method when the last has run for D.", Keys: []Key{
-				{Name: "extra", Kind: Count, Live: true, Default: number(resil.DefaultHedge().Extra), Help: "the most attempts that it adds"},
+				{Name: "extra", Kind: Count, Live: true, Default: number(resilimpl.DefaultHedge().Extra), Help: "the most attempts that it adds"},
 			},
 		},
 		{

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Value is a parsed value. The field for its key's kind is set.
@@ -16,7 +16,7 @@ type Value struct {
 	Text     string // as typed; for a choice, in lower case
 	Duration time.Duration
 	Count    int
-	Share    resil.Percent
+	Share    resilimpl.Percent
 	Rate     float64 // in each Duration
 	List     []string
 }
@@ -76,16 +76,16 @@ func (k *Key) parseCount(text, shown string) (int, *Problem) {
 	case err != nil && (!plainNumber.MatchString(text) || strings.Contains(text, ".")):
 		return 0, problemf("write it in digits, like 10", "%s is not a whole number", shown)
 	case err != nil:
-		return 0, problemf(fmt.Sprintf("use at most %d", resil.MaxCount), "%s is out of range", shown)
+		return 0, problemf(fmt.Sprintf("use at most %d", resilimpl.MaxCount), "%s is out of range", shown)
 	case n < 0 || n == 0 && !k.MayBeZero:
 		return 0, problemf("use a number above zero", "%s is out of range", shown)
 	}
 	return n, nil
 }
 
-func (k *Key) parseShare(text, shown string) (resil.Percent, *Problem) {
+func (k *Key) parseShare(text, shown string) (resilimpl.Percent, *Problem) {
 	if k.MayBeOff && strings.EqualFold(text, "off") {
-		return resil.NoBudget, nil
+		return resilimpl.NoBudget, nil
 	}
 	if plainNumber.MatchString(text) {
 		return 0, problemf("write a percentage, like 50%", "%s has no unit", shown)
@@ -98,7 +98,7 @@ func (k *Key) parseShare(text, shown string) (resil.Percent, *Problem) {
 	case n < 0 || n > 100 || n == 0 && !k.MayBeZero:
 		return 0, problemf("use a share above 0% and at most 100%", "%s is out of range", shown)
 	}
-	return resil.Percent(max(n, 0)), nil // max turns -0 into 0
+	return resilimpl.Percent(max(n, 0)), nil // max turns -0 into 0
 }
 
 func parseRate(text, shown string) (float64, time.Duration, *Problem) {

@@ -2,55 +2,21 @@ package resil
 
 import (
 	"context"
-	"time"
+	"errors"
+
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 )
 
-// fallBack tries the fallbacks in order. It replaces last with the first
-// answer, or adds their failures to it.
-func fallBack[T any](c *call, last, response *result[T], count int, fallback func(context.Context, int) (T, error)) {
-	policy, cause := c.plan.Fallback, last.err
-	if last.outcome == OutcomeCanceled {
-		return
-	}
-	previous := cause
-	if last.outcome.Refused() {
-		previous = ownRefusal{cause}
-	}
-	var failures []error
-	for i := range count {
-		if (i == 0 || policy.Writes) && policy.On != nil && !matchesAny(policy.On, previous) {
-			break
-		}
-		if ended(c.ctx, time.Now()) != nil || !c.rewind() {
-			break
-		}
-		if i == 0 {
-			last.setAside()
-		}
-		c.handedOut = true
-		a := attempt{start: time.Now(), timeout: c.plan.FallbackTimeout(), cause: cause}
-		var next result[T]
-		next.value = try(c, &a, func(ctx context.Context) (T, error) { return fallback(ctx, i) }, &next.ending)
-		if next.outcome.Answered() {
-			*last = next
-			last.outcome = OutcomeFallback
-			return
-		}
-		if next.inResult && response.lease == nil {
-			next.setAside()
-			*response = next
-		} else {
-			next.discard()
-		}
-		previous = next.err
-		failures = append(failures, next.err)
-	}
-	if len(failures) > 0 {
-		last.err = c.state.fallbackError(cause, failures)
-	}
+// Cause returns, inside a fallback, the failure that it stands in for.
+// Elsewhere it returns nil.
+func Cause(ctx context.Context) error { return marks.Cause(ctx) }
+
+// Rejected matches a call's own refusal by its breaker, limit or pool before
+// any attempt started. It has meaning only in a fallback's error list: once the
+// error has been returned, it could as well have come from a wrapper further down.
+func Rejected(err error) bool {
+	return errors.As(err, new(marks.Refusal))
 }
 
-func (m *method) fallbackError(cause error, failures []error) *Error {
-	all := append([]error{cause}, failures...)
-	return &Error{Client: m.client.name, Method: m.name, reason: "the call and its fallback failed", causes: all, matches: all}
-}
+// Zero is the fallback that answers with zero results and no error.
+func Zero[T any](context.Context) (zero T, _ error) { return zero, nil }

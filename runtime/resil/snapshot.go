@@ -112,50 +112,21 @@ type LimitSnapshot struct {
 	Degraded  bool    `json:"degraded,omitempty"` // shared, but its store cannot be reached
 }
 
-// Snapshot returns the registry's counts and state. Calls go on while it is
-// taken, so related counts may differ by the calls in flight.
-func (r *Registry) Snapshot() Snapshot {
-	defer r.flush() // a breaker may notice that its cooldown has ended
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := Snapshot{
-		Version: SnapshotVersion, Since: r.epoch, Time: time.Now(),
-		Methods: []MethodSnapshot{}, Pools: []PoolSnapshot{}, Breakers: []BreakerSnapshot{}, Limits: []LimitSnapshot{},
-		Overrides: []Override{},
-	}
-	for _, c := range byName(r.clients) {
-		for _, m := range byName(c.methods) {
-			s.Methods = append(s.Methods, m.snapshot())
-		}
-	}
-	for _, p := range byName(r.pools) {
-		s.Pools = append(s.Pools, p.snapshot())
-	}
-	for _, b := range byName(r.breakers) {
-		s.Breakers = append(s.Breakers, b.snapshot(s.Time))
-	}
-	for _, l := range byName(r.limits) {
-		s.Limits = append(s.Limits, l.snapshot())
-	}
-	s.Overrides = append(s.Overrides, r.overrides...)
-	return s
+// Override is a value that differs from its annotation.
+type Override struct {
+	Target   string `json:"target"` // "timeout shop.Inventory.Stock", "pool inventory"
+	Declared string `json:"declared"`
+	Current  string `json:"current"`
 }
 
-func (m *method) snapshot() MethodSnapshot {
-	stats, current := &m.stats, m.settingsOf(m.plan.Load().Policy)
-	s := MethodSnapshot{
-		Client: m.client.name, Method: m.name, Timeout: InSeconds(current.Timeout.Attempt),
-		Breaker: current.Breaker, Limit: current.Limit, Pool: current.Pool,
-		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.peak(),
-		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), RetriesDenied: stats.retriesDenied.Load(),
-		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
-		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
-		Latency: stats.latency.snapshot(),
+// Quantile returns the duration that the share q, from 0 to 1, did not exceed.
+func (d Distribution) Quantile(q float64) Seconds {
+	rank := uint64(math.Ceil(q * float64(d.Count)))
+	var seen uint64
+	for _, b := range d.Buckets {
+		if seen += b.Count; seen >= rank {
+			return (b.From + b.To) / 2
+		}
 	}
-	s.Attempts = s.Latency.Count
-	for outcome, name := range outcomeNames {
-		s.Outcomes[name] = stats.outcomes[outcome].Load()
-		s.Calls += s.Outcomes[name]
-	}
-	return s
+	return 0
 }

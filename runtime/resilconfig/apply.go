@@ -20,6 +20,7 @@ import (
 	"errors"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // MaxSize is the most bytes that a document may have.
@@ -46,12 +47,12 @@ func apply(reg *resil.Registry, file string, data []byte) error {
 	if root == nil {
 		return refused.err()
 	}
-	settings := reg.Declared()
+	settings := resilimpl.Declared(reg)
 	doc := readDocument(root, settings, refused)
 	changed := layClients(doc, settings, refused)
 	layUnits(doc, settings, refused)
 	if len(refused.all) == 0 {
-		changed.blame(reg.Configure(settings), refused)
+		changed.blame(resilimpl.Configure(reg, settings), refused)
 	}
 	return refused.err()
 }

@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilconfig_test
 
 import (
@@ -15,6 +17,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconfig"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func client(settings string) string { return "clients: {shop.Inventory: {" + settings + "}}" }
@@ -255,7 +258,7 @@ func TestStateSurvives(t *testing.T) {
 		hang := func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
 		timed := func() time.Duration {
 			start := time.Now()
-			_ = resil.Do(t.Context(), inventory.charge, hang)
+			_ = resilimpl.Do(t.Context(), inventory.charge, hang)
 			return time.Since(start)
 		}
 		inFlight := make(chan time.Duration)
@@ -267,7 +270,7 @@ func TestStateSurvives(t *testing.T) {
 		}
 		timed()
 		mustApply(t, reg, "{}")
-		if err := resil.Do(t.Context(), inventory.charge, hang); !errors.Is(err, resil.ErrOpen) {
+		if err := resilimpl.Do(t.Context(), inventory.charge, hang); !errors.Is(err, resil.ErrOpen) {
 			t.Errorf("the open breaker did not outlast the settings: %v", err)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 type methodName struct{ client, method string }
@@ -16,7 +16,7 @@ type changes map[methodName][]setting
 
 // layClients lays the timeouts, retries, hedges and fallbacks of doc over
 // settings. Only the end result has to be consistent, and Configure checks that.
-func layClients(doc document, settings resil.Settings, refused *refusals) changes {
+func layClients(doc document, settings resilimpl.Settings, refused *refusals) changes {
 	changed := make(changes)
 	for _, section := range doc.clients {
 		client := settings.Clients[section.name]
@@ -26,7 +26,7 @@ func layClients(doc document, settings resil.Settings, refused *refusals) change
 			}
 			if s.Has("budget") {
 				client.Budget = s.Keys["budget"].Share
-				if !anyMethod(client, func(m resil.MethodSettings) bool { return m.Retry != nil || m.Hedge != nil }) {
+				if !anyMethod(client, func(m resilimpl.MethodSettings) bool { return m.Retry != nil || m.Hedge != nil }) {
 					refused.addf(s.line, "remove it", "budget= has no effect: no method of %s has a retry or a hedge", section.name)
 				}
 				if len(s.Keys) == 1 {
@@ -49,7 +49,7 @@ func layClients(doc document, settings resil.Settings, refused *refusals) change
 }
 
 // inherit gives a client's setting to its methods, less what each has set itself.
-func (c changes) inherit(name string, client resil.ClientSettings, s setting, refused *refusals) {
+func (c changes) inherit(name string, client resilimpl.ClientSettings, s setting, refused *refusals) {
 	reached := false
 	for method, m := range client.Methods {
 		if part, ok := inheritedPart(s, m); ok && has(m, s.Name) {
@@ -62,7 +62,7 @@ func (c changes) inherit(name string, client resil.ClientSettings, s setting, re
 	}
 }
 
-func (c changes) give(to methodName, m resil.MethodSettings, s setting, refused *refusals) {
+func (c changes) give(to methodName, m resilimpl.MethodSettings, s setting, refused *refusals) {
 	switch {
 	case s.Has("budget"):
 		refused.addf(s.line, "move it to the client's retry", "budget= belongs to the client, which has one retry budget")
@@ -73,8 +73,8 @@ func (c changes) give(to methodName, m resil.MethodSettings, s setting, refused 
 	}
 }
 
-func refuseUnreached(name string, client resil.ClientSettings, s setting, refused *refusals) {
-	if anyMethod(client, func(m resil.MethodSettings) bool { return has(m, s.Name) }) {
+func refuseUnreached(name string, client resilimpl.ClientSettings, s setting, refused *refusals) {
+	if anyMethod(client, func(m resilimpl.MethodSettings) bool { return has(m, s.Name) }) {
 		refused.addf(s.line, "set it for each method", "%s reaches no method of %s, because each has its own", s.Name, name)
 	} else {
 		refused.addf(s.line, "remove it, or change the annotations", "no method of %s has a %s, and live settings cannot add one", name, s.Name)
@@ -83,7 +83,7 @@ func refuseUnreached(name string, client resil.ClientSettings, s setting, refuse
 
 // inheritedPart returns what is left of a client's setting beside m's own
 // annotations, and reports whether anything is.
-func inheritedPart(s setting, m resil.MethodSettings) (setting, bool) {
+func inheritedPart(s setting, m resilimpl.MethodSettings) (setting, bool) {
 	if s.Name != directive.Timeout && s.Name != directive.Retry {
 		return s, !owns(m, s.Name)
 	}
@@ -98,7 +98,7 @@ func inheritedPart(s setting, m resil.MethodSettings) (setting, bool) {
 }
 
 // layMethod applies all the settings that reach m, of which own were written under the method.
-func layMethod(m resil.MethodSettings, all, own []setting) resil.MethodSettings {
+func layMethod(m resilimpl.MethodSettings, all, own []setting) resilimpl.MethodSettings {
 	off := make(map[directive.Name]bool)
 	for _, s := range all {
 		if off[s.Name] = s.Off; s.Off {
@@ -140,8 +140,9 @@ func (c changes) blame(err error, refused *refusals) {
 		return
 	}
 	line, problem := 1, directive.AsProblem(err)
-	cause, isSetting := errors.AsType[*resil.SettingError](err)
-	if value, ok := errors.AsType[*resil.ValueError](err); ok && isSetting {
+	var cause *resilimpl.SettingError
+	var value *resilimpl.ValueError
+	if errors.As(err, &cause) && errors.As(err, &value) {
 		// Only a timeout can put another directive's numbers at fault.
 		for _, s := range c[methodName{cause.Name, cause.Method}] {
 			if s.Name == directive.Name(value.Directive) || s.Name == directive.Timeout && conflictsWithTimeout(value) {
@@ -154,9 +155,11 @@ func (c changes) blame(err error, refused *refusals) {
 }
 
 // conflictsWithTimeout reports whether the number is one that has to fit into the timeout.
-func conflictsWithTimeout(e *resil.ValueError) bool { return e.Key == "backoff" || e.Key == "hedge" }
+func conflictsWithTimeout(e *resilimpl.ValueError) bool {
+	return e.Key == "backoff" || e.Key == "hedge"
+}
 
-func has(m resil.MethodSettings, name directive.Name) bool {
+func has(m resilimpl.MethodSettings, name directive.Name) bool {
 	switch name {
 	case directive.Timeout:
 		return m.Timeout.Attempt > 0
@@ -171,11 +174,11 @@ func has(m resil.MethodSettings, name directive.Name) bool {
 	}
 }
 
-func owns(m resil.MethodSettings, name directive.Name) bool {
+func owns(m resilimpl.MethodSettings, name directive.Name) bool {
 	return slices.Contains(m.Own, string(name))
 }
 
-func anyMethod(client resil.ClientSettings, holds func(resil.MethodSettings) bool) bool {
+func anyMethod(client resilimpl.ClientSettings, holds func(resilimpl.MethodSettings) bool) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(client.Methods)), holds)
 }
 

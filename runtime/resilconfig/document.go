@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // document is what a file says, with every name known and every value parsed.
@@ -46,10 +46,10 @@ var (
 
 type reader struct {
 	walker
-	declared resil.Settings
+	declared resilimpl.Settings
 }
 
-func readDocument(root *yaml.Node, declared resil.Settings, refused *refusals) (doc document) {
+func readDocument(root *yaml.Node, declared resilimpl.Settings, refused *refusals) (doc document) {
 	r := &reader{walker{refused: refused}, declared}
 	for _, section := range r.keywords(entry{"the document", root.Line, root}, sectionKeys) {
 		switch section.key {

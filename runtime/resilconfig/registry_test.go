@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilconfig_test
 
 import (
@@ -6,11 +8,12 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 const ms = time.Millisecond
 
-type inventory struct{ stock, reserve, search, list, charge, export resil.Method }
+type inventory struct{ stock, reserve, search, list, charge, export resilimpl.Method }
 
 // newRegistry declares what these annotations would:
 //
@@ -26,36 +29,36 @@ type inventory struct{ stock, reserve, search, list, charge, export resil.Method
 func newRegistry(t testing.TB, opts ...resil.RegistryOption) (*resil.Registry, *inventory) {
 	t.Helper()
 	reg := resil.NewRegistry(append([]resil.RegistryOption{resil.WithLogger(slog.New(slog.DiscardHandler))}, opts...)...)
-	pool := resil.DefaultPool()
+	pool := resilimpl.DefaultPool()
 	pool.Name, pool.Size = "inventory", 20
-	methods, err := resil.Register(reg, "shop.Inventory", func(p *inventory, client *resil.Declaration) {
-		method := func(name string, edit func(*resil.Policy), own ...string) resil.Method {
-			policy := resil.Policy{Timeout: resil.Timeout{Attempt: 200 * ms, Total: time.Second}, Breaker: new(resil.DefaultBreaker()), Pool: &pool, Own: own}
+	methods, err := resilimpl.Register(reg, "shop.Inventory", func(p *inventory, client *resilimpl.Declaration) {
+		method := func(name string, edit func(*resilimpl.Policy), own ...string) resilimpl.Method {
+			policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: 200 * ms, Total: time.Second}, Breaker: new(resilimpl.DefaultBreaker()), Pool: &pool, Own: own}
 			edit(&policy)
 			return client.Method(name, policy)
 		}
-		p.stock = method("Stock", func(p *resil.Policy) {
-			p.Retry, p.Fallback = new(resil.DefaultRetry()), &resil.Fallback{}
+		p.stock = method("Stock", func(p *resilimpl.Policy) {
+			p.Retry, p.Fallback = new(resilimpl.DefaultRetry()), &resilimpl.Fallback{}
 		}, "fallback")
-		p.reserve = method("Reserve", func(p *resil.Policy) {
-			p.Timeout, p.Retry = resil.Timeout{Attempt: 300 * ms, Total: 2 * time.Second}, new(resil.DefaultRetry())
+		p.reserve = method("Reserve", func(p *resilimpl.Policy) {
+			p.Timeout, p.Retry = resilimpl.Timeout{Attempt: 300 * ms, Total: 2 * time.Second}, new(resilimpl.DefaultRetry())
 			p.Retry.Attempts = 5
 		}, "timeout", "timeout.total", "retry.attempts")
-		p.search = method("Search", func(p *resil.Policy) {
-			p.Hedge, p.Limit = &resil.Hedge{Delay: 50 * ms, Extra: 1}, &resil.Limit{Rate: 10, Per: time.Second, Keys: resil.DefaultKeys}
+		p.search = method("Search", func(p *resilimpl.Policy) {
+			p.Hedge, p.Limit = &resilimpl.Hedge{Delay: 50 * ms, Extra: 1}, &resilimpl.Limit{Rate: 10, Per: time.Second, Keys: resilimpl.DefaultKeys}
 		}, "hedge", "limit")
-		p.list = method("List", func(p *resil.Policy) {
-			p.Timeout.Total, p.Pool = 3*time.Second, &resil.Pool{Size: 8, Each: 2, Adaptive: true}
+		p.list = method("List", func(p *resilimpl.Policy) {
+			p.Timeout.Total, p.Pool = 3*time.Second, &resilimpl.Pool{Size: 8, Each: 2, Adaptive: true}
 		}, "timeout.total", "pool")
-		p.charge = method("Charge", func(p *resil.Policy) { p.Timeout = resil.Timeout{Attempt: 2 * time.Second} }, "timeout", "timeout.total", "breaker")
-		p.export = method("Export", func(p *resil.Policy) { p.Timeout = resil.Timeout{} })
+		p.charge = method("Charge", func(p *resilimpl.Policy) { p.Timeout = resilimpl.Timeout{Attempt: 2 * time.Second} }, "timeout", "timeout.total", "breaker")
+		p.export = method("Export", func(p *resilimpl.Policy) { p.Timeout = resilimpl.Timeout{} })
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = resil.Register(reg, "shop.Mail", func(send *resil.Method, client *resil.Declaration) {
-		*send = client.Method("Send", resil.Policy{
-			Timeout: resil.Timeout{Attempt: time.Second}, Pool: &pool, Limit: &resil.Limit{Name: "mail", Rate: 100, Per: time.Second},
+	_, err = resilimpl.Register(reg, "shop.Mail", func(send *resilimpl.Method, client *resilimpl.Declaration) {
+		*send = client.Method("Send", resilimpl.Policy{
+			Timeout: resilimpl.Timeout{Attempt: time.Second}, Pool: &pool, Limit: &resilimpl.Limit{Name: "mail", Rate: 100, Per: time.Second},
 		})
 	})
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // A unit is a breaker, a limit or a pool. Methods may share one, so its numbers
@@ -15,7 +15,7 @@ var unitKinds = []directive.Name{directive.Breaker, directive.Limit, directive.P
 
 func isUnit(name directive.Name) bool { return slices.Contains(unitKinds, name) }
 
-func unitOf(m *resil.MethodSettings, kind directive.Name) *string {
+func unitOf(m *resilimpl.MethodSettings, kind directive.Name) *string {
 	switch kind {
 	case directive.Breaker:
 		return &m.Breaker
@@ -27,7 +27,7 @@ func unitOf(m *resil.MethodSettings, kind directive.Name) *string {
 }
 
 // layUnits lays the breakers, limits and pools of doc over settings.
-func layUnits(doc document, settings resil.Settings, refused *refusals) {
+func layUnits(doc document, settings resilimpl.Settings, refused *refusals) {
 	for _, kind := range unitKinds {
 		mentions := make(map[string][]setting)
 		for _, section := range doc.clients {
@@ -48,8 +48,8 @@ func layUnits(doc document, settings resil.Settings, refused *refusals) {
 }
 
 // layClientUnits turns units off for the methods that section says, and adds the numbers that it gives to mentions.
-func layClientUnits(kind directive.Name, section clientSection, client resil.ClientSettings, mentions map[string][]setting, refused *refusals) {
-	inherits := func(m resil.MethodSettings) bool { return has(m, kind) && !owns(m, kind) }
+func layClientUnits(kind directive.Name, section clientSection, client resilimpl.ClientSettings, mentions map[string][]setting, refused *refusals) {
+	inherits := func(m resilimpl.MethodSettings) bool { return has(m, kind) && !owns(m, kind) }
 	forClient, givenToClient := find(section.settings, kind)
 	if givenToClient && !anyMethod(client, inherits) {
 		refuseUnreached(section.name, client, forClient, refused)
@@ -77,7 +77,7 @@ func layClientUnits(kind directive.Name, section clientSection, client resil.Cli
 }
 
 // layNamedUnit turns the unit off for all its users, if section says so.
-func layNamedUnit(section unitSection, settings resil.Settings, refused *refusals) {
+func layNamedUnit(section unitSection, settings resilimpl.Settings, refused *refusals) {
 	used := false
 	for _, client := range settings.Clients {
 		for name, m := range client.Methods {
@@ -129,7 +129,7 @@ func (s setting) sharedWith(other setting) directive.Directive {
 // text returns the value without the directive's name.
 func (s setting) text() string { return s.String()[len(s.Name)+1:] }
 
-func layNumbers(name string, s setting, settings resil.Settings, refused *refusals) {
+func layNumbers(name string, s setting, settings resilimpl.Settings, refused *refusals) {
 	var problem *directive.Problem
 	switch s.Name {
 	case directive.Breaker:

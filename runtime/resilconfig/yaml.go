@@ -38,8 +38,8 @@ func parse(data []byte, refused *refusals) *yaml.Node {
 }
 
 func refuseSyntax(data []byte, err error, refused *refusals) {
-	cause, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
+	var cause *yaml.LoadError
+	if !errors.As(err, &cause) {
 		cause = &yaml.LoadError{Message: err.Error()}
 	}
 	line, fix := cause.Mark.Line, "check the indentation, the colons and the quotes"

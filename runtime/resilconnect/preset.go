@@ -13,11 +13,12 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Preset expects the codes that describe the request and not the server,
 // honours RetryInfo, and gives the wrapper's own errors a code.
-var Preset = &resil.Preset{
+var Preset = &resilimpl.Preset{
 	Expected: expected,
 	RetryAfter: func(err error) time.Duration {
 		delay, _ := retryInfo(err)
@@ -27,7 +28,7 @@ var Preset = &resil.Preset{
 }
 
 // Code matches one code.
-func Code(code connect.Code) resil.Matcher {
+func Code(code connect.Code) resilimpl.Matcher {
 	return func(err error) bool { return connect.CodeOf(err) == code }
 }
 
@@ -54,8 +55,8 @@ func expected(err error) bool {
 }
 
 func retryInfo(err error) (delay time.Duration, ok bool) {
-	coded, ok := errors.AsType[*connect.Error](err)
-	if !ok {
+	var coded *connect.Error
+	if !errors.As(err, &coded) {
 		return 0, false
 	}
 	for _, detail := range coded.Details() {

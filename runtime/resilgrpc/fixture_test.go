@@ -13,6 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // testService is gRPC's own test service. Every call ends with what end returns.
@@ -79,11 +80,11 @@ func dialTestService(t *testing.T, end func(context.Context) error) *grpc.Client
 }
 
 // presetMethod declares one method under the preset, as generated code does.
-func presetMethod(t *testing.T, policy resil.Policy) (*resil.Registry, resil.Method) {
+func presetMethod(t *testing.T, policy resilimpl.Policy) (*resil.Registry, resilimpl.Method) {
 	t.Helper()
 	reg := resil.NewRegistry()
-	policy.Presets = []*resil.Preset{resilgrpc.Preset}
-	method, err := resil.Register(reg, "test", func(m *resil.Method, d *resil.Declaration) { *m = d.Method("Call", policy) })
+	policy.Presets = []*resilimpl.Preset{resilgrpc.Preset}
+	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Call", policy) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // A ServerOption configures [UnaryServerInterceptor] and [StreamServerInterceptor].
@@ -82,7 +83,7 @@ func (s serverSignals) watch(ctx context.Context) (_ context.Context, gaveUp fun
 
 func incomingPriority(ctx context.Context) (resil.Priority, bool) {
 	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 {
-		return resil.ParsePriority(names[0])
+		return resilimpl.ParsePriority(names[0])
 	}
 	return resil.Normal, false
 }

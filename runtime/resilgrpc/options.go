@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Isolate returns opts for one of several concurrent attempts. gRPC writes
@@ -25,7 +25,7 @@ func Isolate(ctx context.Context, opts []grpc.CallOption) []grpc.CallOption {
 			opts[i] = grpc.Peer(standIn(opt.PeerAddr, &copies))
 		}
 	}
-	resil.LeaseOf(ctx).OnAccept(func() {
+	resilimpl.LeaseOf(ctx).OnAccept(func() {
 		for _, copyBack := range copies {
 			copyBack()
 		}

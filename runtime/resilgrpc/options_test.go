@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilgrpc_test
 
 import (
@@ -14,8 +16,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 
-	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func TestIsolateGivesTheCallerTheWinnersMetadata(t *testing.T) {
@@ -29,13 +31,13 @@ func TestIsolateGivesTheCallerTheWinnersMetadata(t *testing.T) {
 		}
 		return err
 	}))
-	_, method := presetMethod(t, resil.Policy{Hedge: &resil.Hedge{Delay: time.Millisecond, Extra: 1}})
+	_, method := presetMethod(t, resilimpl.Policy{Hedge: &resilimpl.Hedge{Delay: time.Millisecond, Extra: 1}})
 
 	var header, trailer metadata.MD
 	var server peer.Peer
 	opts := []grpc.CallOption{grpc.Header(&header), grpc.WaitForReady(true), grpc.Trailer(&trailer), grpc.Peer(&server)}
 	given := slices.Clone(opts)
-	_, err := resil.CallAsync(t.Context(), method, func(ctx context.Context) (*testpb.Empty, error) {
+	_, err := resilimpl.CallAsync(t.Context(), method, func(ctx context.Context) (*testpb.Empty, error) {
 		return client.EmptyCall(ctx, &testpb.Empty{}, resilgrpc.Isolate(ctx, opts)...)
 	})
 	if err != nil {
@@ -54,12 +56,12 @@ func TestIsolateDeliversAStreamsTrailerAtItsEnd(t *testing.T) {
 	client := testpb.NewTestServiceClient(dialTestService(t, func(ctx context.Context) error {
 		return grpc.SetTrailer(ctx, metadata.Pairs("sum", "7"))
 	}))
-	_, method := presetMethod(t, resil.Policy{
-		Timeout: resil.Timeout{Attempt: time.Minute, Covers: resil.CoversOpen, Detach: true},
-		Pool:    new(resil.DefaultPool()), Lasting: true,
+	_, method := presetMethod(t, resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversOpen, Detach: true},
+		Pool:    new(resilimpl.DefaultPool()), Lasting: true,
 	})
 	var trailer metadata.MD
-	stream, err := resil.CallAsync(t.Context(), method, func(ctx context.Context) (testpb.TestService_StreamingOutputCallClient, error) {
+	stream, err := resilimpl.CallAsync(t.Context(), method, func(ctx context.Context) (testpb.TestService_StreamingOutputCallClient, error) {
 		stream, err := client.StreamingOutputCall(ctx, askFor(0), resilgrpc.Isolate(ctx, []grpc.CallOption{grpc.Trailer(&trailer)})...)
 		return resilgrpc.HoldServerStream(ctx, stream), err
 	})

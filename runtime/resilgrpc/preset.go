@@ -12,11 +12,12 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Preset expects the codes that describe the request and not the server,
 // honours RetryInfo, and gives the wrapper's own errors a code.
-var Preset = &resil.Preset{
+var Preset = &resilimpl.Preset{
 	Expected: expected,
 	RetryAfter: func(err error) time.Duration {
 		return retryInfo(err).GetRetryDelay().AsDuration()
@@ -25,7 +26,7 @@ var Preset = &resil.Preset{
 }
 
 // Code matches one status code.
-func Code(code codes.Code) resil.Matcher {
+func Code(code codes.Code) resilimpl.Matcher {
 	return func(err error) bool { return status.Code(err) == code }
 }
 

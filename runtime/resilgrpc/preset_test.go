@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilgrpc_test
 
 import (
@@ -18,6 +20,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // overTheWire returns what a client gets when its server returns err.
@@ -71,35 +74,35 @@ func TestOversizedMessageIsNotTransient(t *testing.T) {
 }
 
 func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
-	breaker, pool := resil.DefaultBreaker(), resil.DefaultPool()
+	breaker, pool := resilimpl.DefaultBreaker(), resilimpl.DefaultPool()
 	breaker.Min, pool.Size = 1, 1
 	succeed := func(context.Context) error { return nil }
 	for kind, test := range map[error]struct {
-		policy  resil.Policy
-		provoke func(context.Context, resil.Method) error
+		policy  resilimpl.Policy
+		provoke func(context.Context, resilimpl.Method) error
 		want    codes.Code
 	}{
-		resil.ErrTimeout: {resil.Policy{Timeout: resil.Timeout{Attempt: time.Second}}, func(ctx context.Context, m resil.Method) error {
-			return resil.Do(ctx, m, func(ctx context.Context) error {
+		resil.ErrTimeout: {resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: time.Second}}, func(ctx context.Context, m resilimpl.Method) error {
+			return resilimpl.Do(ctx, m, func(ctx context.Context) error {
 				<-ctx.Done()
 				return status.Error(codes.Canceled, "the implementation's code comes second")
 			})
 		}, codes.DeadlineExceeded},
-		context.Canceled: {resil.Policy{}, func(ctx context.Context, m resil.Method) error {
+		context.Canceled: {resilimpl.Policy{}, func(ctx context.Context, m resilimpl.Method) error {
 			ctx, cancel := context.WithCancel(ctx)
 			cancel()
-			return resil.Do(ctx, m, succeed)
+			return resilimpl.Do(ctx, m, succeed)
 		}, codes.Canceled},
-		resil.ErrOpen: {resil.Policy{Breaker: &breaker}, func(ctx context.Context, m resil.Method) error {
-			_ = resil.Do(ctx, m, endWith(errors.New("down")))
-			return resil.Do(ctx, m, succeed)
+		resil.ErrOpen: {resilimpl.Policy{Breaker: &breaker}, func(ctx context.Context, m resilimpl.Method) error {
+			_ = resilimpl.Do(ctx, m, endWith(errors.New("down")))
+			return resilimpl.Do(ctx, m, succeed)
 		}, codes.Unavailable},
-		resil.ErrPoolFull: {resil.Policy{Pool: &pool}, func(ctx context.Context, m resil.Method) error {
-			return resil.Do(ctx, m, func(ctx context.Context) error { return resil.Do(ctx, m, succeed) })
+		resil.ErrPoolFull: {resilimpl.Policy{Pool: &pool}, func(ctx context.Context, m resilimpl.Method) error {
+			return resilimpl.Do(ctx, m, func(ctx context.Context) error { return resilimpl.Do(ctx, m, succeed) })
 		}, codes.ResourceExhausted},
-		resil.ErrRateLimited: {resil.Policy{Limit: &resil.Limit{Rate: 1, Per: time.Hour}}, func(ctx context.Context, m resil.Method) error {
-			_ = resil.Do(ctx, m, succeed)
-			return resil.Do(ctx, m, succeed)
+		resil.ErrRateLimited: {resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 1, Per: time.Hour}}, func(ctx context.Context, m resilimpl.Method) error {
+			_ = resilimpl.Do(ctx, m, succeed)
+			return resilimpl.Do(ctx, m, succeed)
 		}, codes.ResourceExhausted},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // HoldStream ties the attempt's context to a stream until that ends, and gives
@@ -54,7 +54,7 @@ type stream struct {
 }
 
 func hold(ctx context.Context, s grpc.ClientStream) *stream {
-	lease := resil.LeaseOf(ctx)
+	lease := resilimpl.LeaseOf(ctx)
 	// A stream has nothing to close: ending its context discards it.
 	return &stream{ClientStream: s, received: lease.AwaitReceive(), done: lease.Watch(func() {})}
 }

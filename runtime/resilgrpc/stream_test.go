@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilgrpc_test
 
 import (
@@ -13,6 +15,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 type (
@@ -34,14 +37,14 @@ type openAttempt struct {
 // openHeld opens a stream under covers=all, with a pool, and a breaker that one failure opens.
 func openHeld[S any](t *testing.T, hold func(context.Context, S) S, open func(context.Context) (S, error)) (S, openAttempt) {
 	t.Helper()
-	breaker := resil.DefaultBreaker()
+	breaker := resilimpl.DefaultBreaker()
 	breaker.Min = 1
-	reg, method := presetMethod(t, resil.Policy{
-		Timeout: resil.Timeout{Attempt: time.Minute, Covers: resil.CoversAll},
-		Breaker: &breaker, Pool: new(resil.DefaultPool()), Lasting: true,
+	reg, method := presetMethod(t, resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
+		Breaker: &breaker, Pool: new(resilimpl.DefaultPool()), Lasting: true,
 	})
 	attempt := openAttempt{t: t, reg: reg}
-	stream, err := resil.Call(t.Context(), method, func(ctx context.Context) (S, error) {
+	stream, err := resilimpl.Call(t.Context(), method, func(ctx context.Context) (S, error) {
 		attempt.ctx = ctx
 		stream, err := open(ctx)
 		return hold(ctx, stream), err

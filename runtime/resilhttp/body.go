@@ -5,14 +5,14 @@ import (
 	"io"
 	"strings"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Body is [resil.Reader] for a reader that becomes the body of a request.
+// Body is [resilimpl.Reader] for a reader that becomes the body of a request.
 // [http.NewRequest] finds the length of a *bytes.Reader or *strings.Reader by
 // its type, and would send a view of one in chunks, which some servers refuse.
 // So later attempts get a copy of such a reader, with a position of its own.
-func Body[R io.Reader](param *R) resil.Argument {
+func Body[R io.Reader](param *R) resilimpl.Argument {
 	switch original := any(*param).(type) {
 	case *bytes.Reader:
 		if original != nil {
@@ -23,7 +23,7 @@ func Body[R io.Reader](param *R) resil.Argument {
 			return &copied[R, strings.Reader]{param, *param, *original}
 		}
 	}
-	return resil.Reader(param)
+	return resilimpl.Reader(param)
 }
 
 type copied[R io.Reader, T any] struct {
@@ -35,7 +35,8 @@ type copied[R io.Reader, T any] struct {
 func (*copied[R, T]) Reusable() bool { return true }
 
 func (c *copied[R, T]) Rewind() bool {
-	*c.param = any(new(c.unread)).(R)
+	unread := c.unread
+	*c.param = any(&unread).(R)
 	return true
 }
 

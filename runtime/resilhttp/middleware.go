@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // The headers that the middleware exchanges.
@@ -82,7 +83,7 @@ type signalHandler struct {
 
 func (h *signalHandler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx := req.Context()
-	if priority, ok := resil.ParsePriority(req.Header.Get(PriorityHeader)); ok && h.trusted != nil && h.trusted(req) {
+	if priority, ok := resilimpl.ParsePriority(req.Header.Get(PriorityHeader)); ok && h.trusted != nil && h.trusted(req) {
 		ctx = resil.WithPriority(ctx, priority)
 	}
 	ctx, gaveUp := resil.WatchRetries(ctx)

@@ -6,18 +6,18 @@ package resilhttp
 import (
 	"net/http"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Preset expects every 4xx status but 429.
-var Preset = &resil.Preset{Expected: func(err error) bool {
-	status := resil.StatusCode(err)
+var Preset = &resilimpl.Preset{Expected: func(err error) bool {
+	status := resilimpl.StatusCode(err)
 	return status/100 == 4 && status != http.StatusTooManyRequests
 }}
 
 // Transient matches the statuses 429, 502, 503 and 504.
 func Transient(err error) bool {
-	switch resil.StatusCode(err) {
+	switch resilimpl.StatusCode(err) {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Request is the [resil.Argument] for an *http.Request. Each attempt gets its
+// Request is the [resilimpl.Argument] for an *http.Request. Each attempt gets its
 // own copy, because clients add to a request's headers, and its own body.
 type Request struct {
 	template *http.Request // nil if the caller's was

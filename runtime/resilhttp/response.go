@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // maxBuffered is the largest body of a failed response that is kept in memory during a pause.
@@ -23,7 +23,7 @@ func Hold(ctx context.Context, resp *http.Response) {
 		return
 	}
 	if resp.Body != http.NoBody {
-		resp.Body = resil.HoldReadCloser(ctx, resp.Body)
+		resp.Body = resilimpl.HoldReadCloser(ctx, resp.Body)
 	}
 	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
 }
@@ -34,13 +34,13 @@ func Inspect(ctx context.Context, resp *http.Response) {
 	if resp == nil {
 		return
 	}
-	resil.Keep(ctx, resp.Body)
+	resilimpl.Keep(ctx, resp.Body)
 	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
 }
 
 func judge(ctx context.Context, resp *http.Response, buffer func() bool) {
 	if resp.StatusCode >= http.StatusBadRequest {
-		resil.LeaseOf(ctx).Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, buffer)
+		resilimpl.LeaseOf(ctx).Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, buffer)
 	}
 }
 

@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilhttp_test
 
 import (
@@ -17,24 +19,25 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // guardedDo makes up to two attempts under covers=all, as generated code would.
 func guardedDo(t *testing.T, do func(*http.Request) (*http.Response, error), req *http.Request) (*resil.Registry, *http.Response) {
 	t.Helper()
 	reg := resil.NewRegistry()
-	method, err := resil.Register(reg, "test", func(m *resil.Method, d *resil.Declaration) {
-		*m = d.Method("Do", resil.Policy{
-			Timeout: resil.Timeout{Attempt: time.Minute, Covers: resil.CoversAll},
-			Retry:   &resil.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resil.Matcher{resilhttp.Transient}},
-			Pool:    new(resil.DefaultPool()), Presets: []*resil.Preset{resilhttp.Preset}, Lasting: true,
+	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) {
+		*m = d.Method("Do", resilimpl.Policy{
+			Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
+			Retry:   &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilhttp.Transient}},
+			Pool:    new(resilimpl.DefaultPool()), Presets: []*resilimpl.Preset{resilhttp.Preset}, Lasting: true,
 		})
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	attempts := resilhttp.NewRequest(req)
-	resp, err := resil.Call(req.Context(), method.Using(attempts), func(ctx context.Context) (*http.Response, error) {
+	resp, err := resilimpl.Call(req.Context(), method.Using(attempts), func(ctx context.Context) (*http.Response, error) {
 		resp, err := do(attempts.With(ctx))
 		resilhttp.Hold(ctx, resp)
 		return resp, err

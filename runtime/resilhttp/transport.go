@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // NewTransport returns a transport for one dependency, fitted to the declared
@@ -24,7 +25,7 @@ import (
 // and one with timeout off lifts the limit on headers. Live settings do not
 // change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
-	declared := reg.Declared()
+	declared := resilimpl.Declared(reg)
 	settings, ok := declared.Clients[client]
 	if !ok {
 		return nil, fmt.Errorf("resilhttp: no client is named %q: construct its wrapper first", client)

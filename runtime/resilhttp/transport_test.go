@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilhttp_test
 
 import (
@@ -9,13 +11,14 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // transportFor returns the transport of a client with one method for each policy.
-func transportFor(t *testing.T, policies ...resil.Policy) *http.Transport {
+func transportFor(t *testing.T, policies ...resilimpl.Policy) *http.Transport {
 	t.Helper()
 	reg := resil.NewRegistry()
-	if _, err := resil.Register(reg, "test", func(_ *struct{}, d *resil.Declaration) {
+	if _, err := resilimpl.Register(reg, "test", func(_ *struct{}, d *resilimpl.Declaration) {
 		for i, policy := range policies {
 			d.Method(string(rune('A'+i)), policy)
 		}
@@ -30,10 +33,10 @@ func transportFor(t *testing.T, policies ...resil.Policy) *http.Transport {
 }
 
 func TestTransportFitsThePolicies(t *testing.T) {
-	method := func(timeout time.Duration, pool string, size int) resil.Policy {
-		policy := resil.Policy{Timeout: resil.Timeout{Attempt: timeout}}
+	method := func(timeout time.Duration, pool string, size int) resilimpl.Policy {
+		policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: timeout}}
 		if pool != "" {
-			policy.Pool = new(resil.DefaultPool())
+			policy.Pool = new(resilimpl.DefaultPool())
 			policy.Pool.Name, policy.Pool.Size = pool, size
 		}
 		return policy
@@ -44,14 +47,14 @@ func TestTransportFitsThePolicies(t *testing.T) {
 	}
 	const s, ms = time.Second, time.Millisecond
 	for name, test := range map[string]struct {
-		methods []resil.Policy
+		methods []resilimpl.Policy
 		want    limits
 	}{
-		"a shared pool":         {[]resil.Policy{method(s, "a", 8), method(2*s, "a", 8)}, limits{8, 8, 900 * ms, 1800 * ms}},
-		"two pools":             {[]resil.Policy{method(s, "a", 8), method(s, "b", 3)}, limits{11, 11, 450 * ms, 900 * ms}},
-		"a method with no pool": {[]resil.Policy{method(s, "a", 8), method(s, "", 0)}, limits{0, 8, 450 * ms, 900 * ms}},
-		"one timeout off":       {[]resil.Policy{method(s, "a", 8), method(0, "a", 8)}, limits{8, 8, 450 * ms, 0}},
-		"nothing to go by":      {[]resil.Policy{method(0, "", 0)}, limits{0, 2, 10 * s, 0}},
+		"a shared pool":         {[]resilimpl.Policy{method(s, "a", 8), method(2*s, "a", 8)}, limits{8, 8, 900 * ms, 1800 * ms}},
+		"two pools":             {[]resilimpl.Policy{method(s, "a", 8), method(s, "b", 3)}, limits{11, 11, 450 * ms, 900 * ms}},
+		"a method with no pool": {[]resilimpl.Policy{method(s, "a", 8), method(s, "", 0)}, limits{0, 8, 450 * ms, 900 * ms}},
+		"one timeout off":       {[]resilimpl.Policy{method(s, "a", 8), method(0, "a", 8)}, limits{8, 8, 450 * ms, 0}},
+		"nothing to go by":      {[]resilimpl.Policy{method(0, "", 0)}, limits{0, 2, 10 * s, 0}},
 	} {
 		tr := transportFor(t, test.methods...)
 		if got := (limits{tr.MaxConnsPerHost, tr.MaxIdleConnsPerHost, tr.TLSHandshakeTimeout, tr.ResponseHeaderTimeout}); got != test.want {
@@ -70,7 +73,7 @@ func TestTransportNamesTheStepThatStalled(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer silent.Close()
-			transport := transportFor(t, resil.Policy{Timeout: resil.Timeout{Attempt: 2 * time.Second}})
+			transport := transportFor(t, resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: 2 * time.Second}})
 			resp, err := transport.RoundTrip(requestTo(t, http.MethodGet, scheme+"://"+silent.Addr().String(), nil))
 			if err == nil {
 				resp.Body.Close()

@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilotel_test
 
 import (
@@ -19,26 +21,27 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilotel"
 )
 
-type methods struct{ get, find, send resil.Method }
+type methods struct{ get, find, send resilimpl.Method }
 
 func newRegistry(t *testing.T) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resil.WithObserver(resilotel.SpanEvents))
-	m, err := resil.Register(reg, "shop", func(m *methods, client *resil.Declaration) {
-		timeout, breaker := resil.Timeout{Attempt: time.Second}, resil.DefaultBreaker()
+	m, err := resilimpl.Register(reg, "shop", func(m *methods, client *resilimpl.Declaration) {
+		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultBreaker()
 		breaker.Name, breaker.Min = "db", 2
 		client.Budget(0)
-		m.get = client.Method("Get", resil.Policy{
-			Timeout: timeout, Breaker: &breaker, Fallback: &resil.Fallback{},
-			Retry: &resil.Retry{Attempts: 2, Backoff: 250 * time.Millisecond, On: []resil.Matcher{resil.Transient}},
+		m.get = client.Method("Get", resilimpl.Policy{
+			Timeout: timeout, Breaker: &breaker, Fallback: &resilimpl.Fallback{},
+			Retry: &resilimpl.Retry{Attempts: 2, Backoff: 250 * time.Millisecond, On: []resilimpl.Matcher{resil.Transient}},
 		})
-		m.find = client.Method("Find", resil.Policy{Timeout: timeout, Hedge: &resil.Hedge{Delay: 100 * time.Millisecond, Extra: 1}})
-		m.send = client.Method("Send", resil.Policy{
-			Timeout: timeout, Pool: &resil.Pool{Name: "out", Size: 1, Queue: 3, Wait: time.Second},
-			Limit: &resil.Limit{Name: "quota", Rate: 2, Per: time.Second},
+		m.find = client.Method("Find", resilimpl.Policy{Timeout: timeout, Hedge: &resilimpl.Hedge{Delay: 100 * time.Millisecond, Extra: 1}})
+		m.send = client.Method("Send", resilimpl.Policy{
+			Timeout: timeout, Pool: &resilimpl.Pool{Name: "out", Size: 1, Queue: 3, Wait: time.Second},
+			Limit: &resilimpl.Limit{Name: "quota", Rate: 2, Per: time.Second},
 		})
 	})
 	if err != nil {
@@ -51,9 +54,9 @@ func hang(ctx context.Context) error { <-ctx.Done(); return errors.New("secret")
 func slow(context.Context) error     { time.Sleep(250 * time.Millisecond); return nil }
 
 func outage(ctx context.Context, m *methods) {
-	_ = resil.Do(ctx, m.get, hang, resil.Succeed)
-	_ = resil.Do(ctx, m.get, hang, hang)
-	_ = resil.DoAsync(ctx, m.find, slow)
+	_ = resilimpl.Do(ctx, m.get, hang, resilimpl.Succeed)
+	_ = resilimpl.Do(ctx, m.get, hang, hang)
+	_ = resilimpl.DoAsync(ctx, m.find, slow)
 }
 
 func describe(name string, attributes []attribute.KeyValue) string {
@@ -68,12 +71,12 @@ func TestSpanEvents(t *testing.T) {
 		_, m := newRegistry(t)
 		recorder := tracetest.NewSpanRecorder()
 		ctx, span := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).Tracer("test").Start(t.Context(), "request")
-		_ = resil.Do(ctx, m.send, slow)
+		_ = resilimpl.Do(ctx, m.send, slow)
 		outage(ctx, m)
 		for range 8 { // the rest of the budget, outside the span
-			_ = resil.DoAsync(t.Context(), m.find, slow)
+			_ = resilimpl.DoAsync(t.Context(), m.find, slow)
 		}
-		_ = resil.DoAsync(ctx, m.find, slow)
+		_ = resilimpl.DoAsync(ctx, m.find, slow)
 		span.End()
 
 		var got []string
@@ -137,7 +140,7 @@ func TestMetrics(t *testing.T) {
 			t.Fatal(err)
 		}
 		for range 3 {
-			go func() { _ = resil.Do(t.Context(), m.send, slow) }()
+			go func() { _ = resilimpl.Do(t.Context(), m.send, slow) }()
 		}
 		outage(t.Context(), m)
 
@@ -166,7 +169,7 @@ func TestMetrics(t *testing.T) {
 		if err := stop(); err != nil {
 			t.Fatal(err)
 		}
-		_ = resil.Do(t.Context(), m.send, slow)
+		_ = resilimpl.Do(t.Context(), m.send, slow)
 		got = collect(t, reader)
 		if _, observed := got["resil.calls shop Send ok"]; observed || got["resil.attempt.duration shop Send ok"] != 0.5 {
 			t.Errorf("still reporting after stop: %v", got)

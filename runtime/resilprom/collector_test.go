@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilprom_test
 
 import (
@@ -13,31 +15,32 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilprom"
 )
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resil.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
 	return 0, false, true
 }
 
-type methods struct{ get, find, send resil.Method }
+type methods struct{ get, find, send resilimpl.Method }
 
 func newRegistry(t *testing.T, name string) (*resil.Registry, *methods) {
 	t.Helper()
-	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resil.WithSharedLimit("quota", unreachableStore{}))
-	m, err := resil.Register(reg, name, func(m *methods, client *resil.Declaration) {
-		timeout, breaker := resil.Timeout{Attempt: time.Second}, resil.DefaultBreaker()
+	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
+	m, err := resilimpl.Register(reg, name, func(m *methods, client *resilimpl.Declaration) {
+		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultBreaker()
 		breaker.Name, breaker.Min, breaker.Keys = "db", 2, 10
-		m.get = client.Method("Get", resil.Policy{
-			Timeout: timeout, Breaker: &breaker, Fallback: &resil.Fallback{},
-			Retry: &resil.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resil.Matcher{resil.Transient}},
+		m.get = client.Method("Get", resilimpl.Policy{
+			Timeout: timeout, Breaker: &breaker, Fallback: &resilimpl.Fallback{},
+			Retry: &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resil.Transient}},
 		})
-		m.find = client.Method("Find", resil.Policy{Timeout: timeout, Hedge: &resil.Hedge{Delay: 100 * time.Millisecond, Extra: 1}})
-		m.send = client.Method("Send", resil.Policy{
-			Timeout: timeout, Pool: &resil.Pool{Name: "out", Size: 4, Queue: 3},
-			Limit: &resil.Limit{Name: "quota", Rate: 120, Per: time.Minute, Burst: 5},
+		m.find = client.Method("Find", resilimpl.Policy{Timeout: timeout, Hedge: &resilimpl.Hedge{Delay: 100 * time.Millisecond, Extra: 1}})
+		m.send = client.Method("Send", resilimpl.Policy{
+			Timeout: timeout, Pool: &resilimpl.Pool{Name: "out", Size: 4, Queue: 3},
+			Limit: &resilimpl.Limit{Name: "quota", Rate: 120, Per: time.Minute, Burst: 5},
 		})
 	})
 	if err != nil {
@@ -93,11 +96,11 @@ func TestAnOutageShows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reg, m := newRegistry(t, "shop")
 		hang := func(ctx context.Context) error { <-ctx.Done(); return errors.New("secret") }
-		tenant := m.get.BreakerKey(resil.KeyOf("secret"))
-		_ = resil.Do(t.Context(), tenant, hang, resil.Succeed)
-		_ = resil.Do(t.Context(), tenant, hang, hang)
-		_ = resil.DoAsync(t.Context(), m.find, takes(150*time.Millisecond))
-		_ = resil.Do(t.Context(), m.send, takes(0))
+		tenant := m.get.BreakerKey(resilimpl.KeyOf("secret"))
+		_ = resilimpl.Do(t.Context(), tenant, hang, resilimpl.Succeed)
+		_ = resilimpl.Do(t.Context(), tenant, hang, hang)
+		_ = resilimpl.DoAsync(t.Context(), m.find, takes(150*time.Millisecond))
+		_ = resilimpl.Do(t.Context(), m.send, takes(0))
 
 		got := scrape(t, reg)
 		expect(t, got, map[string]float64{
@@ -123,7 +126,7 @@ func TestHistogramIsExactAtItsBounds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reg, m := newRegistry(t, "shop")
 		for _, d := range []time.Duration{0, 1<<24 - 1, 1<<24 + 1, time.Hour} {
-			_ = resil.Do(t.Context(), m.get, takes(d))
+			_ = resilimpl.Do(t.Context(), m.get, takes(d))
 		}
 		const name = "resil_attempt_duration_seconds"
 		expect(t, scrape(t, reg), map[string]float64{

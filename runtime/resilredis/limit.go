@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // The defaults of a [FleetConfig].
@@ -27,7 +28,7 @@ type FleetConfig struct {
 	Limits []string
 	// Share is this process's part of each limit's rate and burst while Redis is
 	// slow or down. It is required. The fleet's shares should add up to at most 100.
-	Share resil.Percent
+	Share resilimpl.Percent
 	// Timeout limits a round trip to Redis. Zero means [DefaultTimeout].
 	Timeout time.Duration
 	// Prefix goes before a limit's name to make its key. Empty means [DefaultPrefix].
@@ -47,7 +48,7 @@ type Fleet struct {
 // and a script that runs twice wastes a token and never admits a call too many.
 func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 	const name = "resilredis.NewFleet"
-	if err := resil.NotNil(name, "client", client); err != nil {
+	if err := resilimpl.NotNil(name, "client", client); err != nil {
 		return nil, err
 	}
 	errs := []error{Check(name, client, false)}
@@ -75,11 +76,11 @@ func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 func (f *Fleet) Option() resil.RegistryOption {
 	return func(reg *resil.Registry) {
 		for _, name := range f.config.Limits {
-			resil.WithSharedLimit(name, &sharedBucket{fleet: f, name: name, registry: reg})(reg)
+			resilimpl.WithSharedLimit(name, &sharedBucket{fleet: f, name: name, registry: reg})(reg)
 		}
 		// An observer that removes itself, so that later calls pay nothing for it.
 		var once atomic.Pointer[func()]
-		once.Store(new(reg.Observe(func(_ context.Context, e resil.Event) {
+		stop := reg.Observe(func(_ context.Context, e resil.Event) {
 			if e.Kind != resil.CallEnded {
 				return
 			}
@@ -89,7 +90,8 @@ func (f *Fleet) Option() resil.RegistryOption {
 					reg.Logger().Warn("resil: a limit that is listed for the fleet is not shared", "error", err)
 				}
 			}
-		})))
+		})
+		once.Store(&stop)
 	}
 }
 

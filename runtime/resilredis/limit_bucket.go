@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 	connectTimeout = 3 * time.Second
 )
 
-// sharedBucket is the [resil.SharedBucket] of one limit.
+// sharedBucket is the [resilimpl.SharedBucket] of one limit.
 type sharedBucket struct {
 	fleet    *Fleet
 	name     string
@@ -30,7 +31,7 @@ type sharedBucket struct {
 }
 
 // Reserve asks Redis, or this process's own bucket while Redis is slow or down.
-func (b *sharedBucket) Reserve(ctx context.Context, limit resil.Limit, patience time.Duration) (delay time.Duration, granted, degraded bool) {
+func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, patience time.Duration) (delay time.Duration, granted, degraded bool) {
 	if r, ok := b.reserveLocally(limit, patience); ok {
 		return r.delay, r.granted, true
 	}
@@ -51,7 +52,7 @@ func (b *sharedBucket) Reserve(ctx context.Context, limit resil.Limit, patience 
 }
 
 // ask sends Redis's answer, or falls back and closes the channel.
-func (b *sharedBucket) ask(ctx context.Context, limit resil.Limit, patience time.Duration, answer chan<- reservation) {
+func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, patience time.Duration, answer chan<- reservation) {
 	fail := func(err error) {
 		b.fallBack(limit, err)
 		close(answer)
@@ -75,7 +76,7 @@ func (b *sharedBucket) degraded() bool {
 }
 
 // fallBack opens the local bucket. That starts empty, since the fleet may have just spent its burst.
-func (b *sharedBucket) fallBack(limit resil.Limit, cause error) {
+func (b *sharedBucket) fallBack(limit resilimpl.Limit, cause error) {
 	b.mu.Lock()
 	first := b.local == nil
 	if first {
@@ -89,13 +90,13 @@ func (b *sharedBucket) fallBack(limit resil.Limit, cause error) {
 	}
 }
 
-func (b *sharedBucket) share(limit resil.Limit) (perSecond rate.Limit, burst int) {
+func (b *sharedBucket) share(limit resilimpl.Limit) (perSecond rate.Limit, burst int) {
 	share := float64(b.fleet.config.Share)
 	return rate.Limit(limit.PerSecond() * share / 100), max(1, int(float64(limit.Capacity())*share/100))
 }
 
 // reserveLocally reports false if the limit is in Redis's hands.
-func (b *sharedBucket) reserveLocally(limit resil.Limit, patience time.Duration) (_ reservation, ok bool) {
+func (b *sharedBucket) reserveLocally(limit resilimpl.Limit, patience time.Duration) (_ reservation, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.local == nil {
@@ -117,7 +118,7 @@ func (b *sharedBucket) reserveLocally(limit resil.Limit, patience time.Duration)
 }
 
 // probe returns the limit to Redis if that answers in time. No call waits for it.
-func (b *sharedBucket) probe(limit resil.Limit) {
+func (b *sharedBucket) probe(limit resilimpl.Limit) {
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout+b.fleet.config.Timeout)
 	defer cancel()
 	// This only warms a connection up. The draw shows whether Redis is well.

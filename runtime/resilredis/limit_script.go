@@ -6,7 +6,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // bucketScript is a token bucket on Redis's clock, in microseconds. It returns
@@ -35,7 +35,7 @@ return wait
 
 // draw is one run of [bucketScript].
 type draw struct {
-	limit    resil.Limit
+	limit    resilimpl.Limit
 	tokens   int
 	patience time.Duration
 	initial  int // what the bucket holds if Redis does not know it

@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resilredis_test
 
 import (
@@ -16,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
@@ -47,7 +50,7 @@ type fleetMember struct {
 	redis  generousRedis
 	fleet  *resilredis.Fleet
 	reg    *resil.Registry
-	method resil.Method
+	method resilimpl.Method
 	log    strings.Builder
 
 	mu      sync.Mutex
@@ -69,8 +72,8 @@ func newFleetMember(t *testing.T, listed string, wait time.Duration) *fleetMembe
 				m.changes = append(m.changes, e.To)
 			}
 		}))
-	method, err := resil.Register(m.reg, "maps", func(method *resil.Method, d *resil.Declaration) {
-		*method = d.Method("Find", resil.Policy{Limit: &resil.Limit{Name: "quota", Rate: 100, Per: time.Second, Wait: wait}})
+	method, err := resilimpl.Register(m.reg, "maps", func(method *resilimpl.Method, d *resilimpl.Declaration) {
+		*method = d.Method("Find", resilimpl.Policy{Limit: &resilimpl.Limit{Name: "quota", Rate: 100, Per: time.Second, Wait: wait}})
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +84,7 @@ func newFleetMember(t *testing.T, listed string, wait time.Duration) *fleetMembe
 }
 
 func (m *fleetMember) call(ctx context.Context) error {
-	return resil.Do(ctx, m.method, func(context.Context) error { return nil })
+	return resilimpl.Do(ctx, m.method, func(context.Context) error { return nil })
 }
 
 // offer calls for a while, with pauses of a millisecond. It returns the calls admitted, and the time spent in all calls.
@@ -203,7 +206,7 @@ func TestNewFleetRefuses(t *testing.T) {
 		{new(generousRedis), resilredis.FleetConfig{Share: 50}, "Limits is"},
 		{new(generousRedis), resilredis.FleetConfig{Limits: limits}, "Share is 0"},
 		{new(generousRedis), resilredis.FleetConfig{Limits: limits, Share: 101}, "Share is 101"},
-		{new(generousRedis), resilredis.FleetConfig{Limits: limits, Share: resil.Percent(math.NaN())}, "Share is NaN"},
+		{new(generousRedis), resilredis.FleetConfig{Limits: limits, Share: resilimpl.Percent(math.NaN())}, "Share is NaN"},
 		{new(generousRedis), resilredis.FleetConfig{Limits: limits, Share: 50, Timeout: -1}, "Timeout is"},
 	} {
 		if _, err := resilredis.NewFleet(c.client, c.config); err == nil || !strings.Contains(err.Error(), c.want) {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Preset expects redis.Nil, the answer for a missing key.
-var Preset = &resil.Preset{Expected: resil.Is(redis.Nil)}
+var Preset = &resilimpl.Preset{Expected: resilimpl.Is(redis.Nil)}
 
 var transientReplies = []string{"LOADING ", "READONLY ", "MASTERDOWN ", "TRYAGAIN ", "CLUSTERDOWN "}
 

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Preset expects a missing row, bad data (22xxx), a broken constraint (23xxx) and a [Conflict].
-var Preset = &resil.Preset{Expected: func(err error) bool {
+var Preset = &resilimpl.Preset{Expected: func(err error) bool {
 	code := sqlState(err)
 	return isNoRows(err) || strings.HasPrefix(code, "22") || strings.HasPrefix(code, "23") || Conflict(err)
 }}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilstatus"
 )
 
@@ -24,29 +25,29 @@ const markupName = `<b id="injected">&amp;</b></script>`
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resil.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
 	return 0, true, true
 }
 
 // newRegistry returns a registry, and a function that makes one good and one failing call.
 func newRegistry(t *testing.T) (*resil.Registry, func()) {
 	t.Helper()
-	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resil.WithSharedLimit("quota", unreachableStore{}))
-	m, err := resil.Register(reg, markupName, func(m *struct{ get, put resil.Method }, client *resil.Declaration) {
-		timeout, breaker := resil.Timeout{Attempt: 50 * time.Second}, resil.DefaultBreaker()
+	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
+	m, err := resilimpl.Register(reg, markupName, func(m *struct{ get, put resilimpl.Method }, client *resilimpl.Declaration) {
+		timeout, breaker := resilimpl.Timeout{Attempt: 50 * time.Second}, resilimpl.DefaultBreaker()
 		breaker.Min, breaker.Keys, breaker.Cooldown = 1, 10, time.Hour
-		m.get = client.Method("Get", resil.Policy{
-			Timeout: timeout, Pool: &resil.Pool{Size: 8, Adaptive: true}, Limit: &resil.Limit{Name: "quota", Rate: 5, Per: time.Second},
+		m.get = client.Method("Get", resilimpl.Policy{
+			Timeout: timeout, Pool: &resilimpl.Pool{Size: 8, Adaptive: true}, Limit: &resilimpl.Limit{Name: "quota", Rate: 5, Per: time.Second},
 		})
-		m.put = client.Method("Put", resil.Policy{Breaker: &breaker})
-		client.Method("Unused", resil.Policy{Timeout: timeout})
+		m.put = client.Method("Put", resilimpl.Policy{Breaker: &breaker})
+		client.Method("Unused", resilimpl.Policy{Timeout: timeout})
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return reg, func() {
-		_ = resil.Do(t.Context(), m.get, resil.Succeed)
-		_ = resil.Do(t.Context(), m.put.BreakerKey(resil.KeyOf("tenant")), func(context.Context) error { return errors.New("down") })
+		_ = resilimpl.Do(t.Context(), m.get, resilimpl.Succeed)
+		_ = resilimpl.Do(t.Context(), m.put.BreakerKey(resilimpl.KeyOf("tenant")), func(context.Context) error { return errors.New("down") })
 	}
 }
 
@@ -120,11 +121,11 @@ func expectText(t *testing.T, text string, wanted ...string) {
 
 func TestPageInABrowser(t *testing.T) {
 	reg, call := newRegistry(t)
-	settings := reg.Declared()
+	settings := resilimpl.Declared(reg)
 	get := settings.Clients[markupName].Methods["Get"]
 	get.Timeout.Attempt = 40 * time.Second
 	settings.Clients[markupName].Methods["Get"] = get
-	if err := errors.Join(reg.Configure(settings), reg.SetBreakerMode(markupName, resil.ModeObserve)); err != nil {
+	if err := errors.Join(resilimpl.Configure(reg, settings), reg.SetBreakerMode(markupName, resil.ModeObserve)); err != nil {
 		t.Fatal(err)
 	}
 	const mount = "/ops/a%20b/resil"

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Any stands for every client or every method.
@@ -38,7 +39,7 @@ type Injector struct {
 func NewInjector(seed uint64) *Injector { return &Injector{seed: seed} }
 
 // Option installs the injector in a new registry.
-func (in *Injector) Option() resil.RegistryOption { return resil.WithFaults(in.inject) }
+func (in *Injector) Option() resil.RegistryOption { return resilimpl.WithFaults(in.inject) }
 
 // Always gives fault to every attempt of a client's method.
 func (in *Injector) Always(client, method string, fault Fault) *Rule {
@@ -46,7 +47,7 @@ func (in *Injector) Always(client, method string, fault Fault) *Rule {
 }
 
 // Share gives fault to a percentage of the attempts, at random. It panics unless share is from 0 to 100.
-func (in *Injector) Share(client, method string, share resil.Percent, fault Fault) *Rule {
+func (in *Injector) Share(client, method string, share resilimpl.Percent, fault Fault) *Rule {
 	if inRange := share >= 0 && share <= 100; !inRange {
 		panic(fmt.Sprintf("resiltest: the share is %g, and must be from 0 to 100", float64(share)))
 	}

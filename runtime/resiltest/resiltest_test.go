@@ -1,3 +1,5 @@
+//go:build go1.26
+
 package resiltest_test
 
 import (
@@ -14,12 +16,13 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resiltest"
 )
 
 // store is what the generator would declare for a client with two methods.
 type store struct {
-	get, put resil.Method
+	get, put resilimpl.Method
 	reg      *resil.Registry
 	faults   *resiltest.Injector
 	reached  int
@@ -29,11 +32,11 @@ func newStore(t *testing.T, seed uint64) *store {
 	t.Helper()
 	faults := resiltest.NewInjector(seed)
 	reg := resil.NewRegistry(faults.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
-	s, err := resil.Register(reg, "store", func(s *store, d *resil.Declaration) {
-		timeout, retry := resil.Timeout{Attempt: time.Second}, resil.DefaultRetry()
-		retry.On = []resil.Matcher{resil.Transient}
-		s.get = d.Method("Get", resil.Policy{Timeout: timeout, Retry: &retry, Breaker: new(resil.DefaultBreaker())})
-		s.put = d.Method("Put", resil.Policy{Timeout: timeout})
+	s, err := resilimpl.Register(reg, "store", func(s *store, d *resilimpl.Declaration) {
+		timeout, retry := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultRetry()
+		retry.On = []resilimpl.Matcher{resil.Transient}
+		s.get = d.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: &retry, Breaker: new(resilimpl.DefaultBreaker())})
+		s.put = d.Method("Put", resilimpl.Policy{Timeout: timeout})
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -42,8 +45,8 @@ func newStore(t *testing.T, seed uint64) *store {
 	return s
 }
 
-func (s *store) call(m resil.Method) error {
-	return resil.Do(context.Background(), m, func(context.Context) error {
+func (s *store) call(m resilimpl.Method) error {
+	return resilimpl.Do(context.Background(), m, func(context.Context) error {
 		s.reached++
 		return nil
 	})
@@ -193,7 +196,7 @@ func TestBreaker(t *testing.T) {
 
 		callOften()
 		outage.Remove()
-		time.Sleep(resil.DefaultBreaker().Cooldown)
+		time.Sleep(resilimpl.DefaultBreaker().Cooldown)
 		callOften()
 		recorder.Events(resil.BreakerChanged).Named("store").WantStates(t, resil.Open, resil.HalfOpen, resil.Closed)
 	})

@@ -10,10 +10,11 @@ import (
 	"github.com/resilgen/resilgen/examples/clients/filesv1"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientFiles wraps [Files] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -33,10 +34,10 @@ var _ Files = (*ResilientFiles)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*ResilientFiles, error) {
 	const name = "connectclient.Files"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfFiles).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfFiles).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv1.AppendRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	policy := r.policies.append.IdempotentIf(req != nil && req.Msg != nil && req.Msg.RequestId != "")
-	return resil.Call(ctx, policy, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
 		return r.next.Append(ctx, resilconnect.Copy(req))
 	})
 }
@@ -67,9 +68,9 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 //   - preset:   connect
 //   - at worst: 30s, 1 request
 func (r *ResilientFiles) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
-	return resil.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
+	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 		out, err := r.next.Download(ctx, arg2)
-		resil.Keep(ctx, out)
+		resilimpl.Keep(ctx, out)
 		return out, err
 	})
 }
@@ -88,7 +89,7 @@ func (r *ResilientFiles) Echo(ctx context.Context) *connect.BidiStreamForClient[
 //   - preset:   connect
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, arg2 *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
-	return resil.Call(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
+	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
 		return r.next.Stat(ctx, resilconnect.Copy(arg2))
 	})
 }
@@ -100,33 +101,33 @@ func (r *ResilientFiles) Upload(ctx context.Context) *connect.ClientStreamForCli
 
 // policiesOfFiles holds the state of each guarded method of [Files].
 type policiesOfFiles struct {
-	append   resil.Method
-	download resil.Method
-	stat     resil.Method
+	append   resilimpl.Method
+	download resilimpl.Method
+	stat     resilimpl.Method
 }
 
-func (p *policiesOfFiles) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilconnect.Transient},
+func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilconnect.Transient},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilconnect.Preset}
+	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilconnect.Preset}
 
-	p.append = client.Method("Append", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.download = client.Method("Download", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 30 * time.Second, Covers: resil.CoversAll},
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.download = client.Method("Download", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll},
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
-	p.stat = client.Method("Stat", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
 }

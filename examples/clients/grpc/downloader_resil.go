@@ -8,10 +8,11 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientDownloader wraps [Downloader] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -26,10 +27,10 @@ var _ Downloader = (*ResilientDownloader)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDownloader(reg *resil.Registry, next Downloader, opts ...resil.Option) (*ResilientDownloader, error) {
 	const name = "grpcclient.Downloader"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfDownloader).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfDownloader).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func NewResilientDownloader(reg *resil.Registry, next Downloader, opts ...resil.
 //   - again if: use has not been called
 //   - at worst: 3m0.06s, 3 requests
 func (r *ResilientDownloader) EachChunk(ctx context.Context, name string, use func([]byte) error) error {
-	delivery := &resil.Delivery{}
+	delivery := &resilimpl.Delivery{}
 	if deliver := use; deliver != nil {
 		use = func(data []byte) error {
 			delivery.Begin()
@@ -52,25 +53,25 @@ func (r *ResilientDownloader) EachChunk(ctx context.Context, name string, use fu
 		}
 	}
 	policy := r.policies.eachChunk.Using(delivery)
-	return resil.Do(ctx, policy, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.EachChunk(ctx, name, use)
 	})
 }
 
 // policiesOfDownloader holds the state of each guarded method of [Downloader].
 type policiesOfDownloader struct {
-	eachChunk resil.Method
+	eachChunk resilimpl.Method
 }
 
-func (p *policiesOfDownloader) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	presets := []*resil.Preset{resilgrpc.Preset}
+func (p *policiesOfDownloader) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	presets := []*resilimpl.Preset{resilgrpc.Preset}
 
-	p.eachChunk = client.Method("EachChunk", resil.Policy{
-		Timeout: resil.Timeout{Attempt: time.Minute},
-		Retry: &resil.Retry{
-			Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-			On: []resil.Matcher{resil.Transient, resilgrpc.Transient},
+	p.eachChunk = client.Method("EachChunk", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: time.Minute},
+		Retry: &resilimpl.Retry{
+			Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+			On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 		},
 		Presets: presets,
 		Own:     []string{"timeout", "timeout.total", "retry.backoff"},

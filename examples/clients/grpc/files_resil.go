@@ -9,11 +9,12 @@ import (
 	"github.com/resilgen/resilgen/examples/clients/filesv1"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientFiles wraps [Files] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -28,10 +29,10 @@ var _ Files = (*ResilientFiles)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*ResilientFiles, error) {
 	const name = "grpcclient.Files"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfFiles).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfFiles).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	policy := r.policies.append.IdempotentIf(in != nil && in.RequestId != "")
-	return resil.Call(ctx, policy, func(ctx context.Context) (*filesv1.FileInfo, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*filesv1.FileInfo, error) {
 		return r.next.Append(ctx, in, opts...)
 	})
 }
@@ -63,7 +64,7 @@ func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, 
 //   - preset:   grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
-	return resil.Call(ctx, r.policies.download, func(ctx context.Context) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
+	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
 		out, err := r.next.Download(ctx, in, opts...)
 		out = resilgrpc.HoldServerStream(ctx, out)
 		return out, err
@@ -78,7 +79,7 @@ func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadReque
 //   - preset:   grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
-	return resil.Call(ctx, r.policies.echo, func(ctx context.Context) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
+	return resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
 		out, err := r.next.Echo(ctx, opts...)
 		out = resilgrpc.HoldBidiStream(ctx, out)
 		return out, err
@@ -94,7 +95,7 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //   - preset:   grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
-	return resil.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
+	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
 		return r.next.Stat(ctx, in, opts...)
 	})
 }
@@ -107,7 +108,7 @@ func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 //   - preset:   grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
-	return resil.Call(ctx, r.policies.upload, func(ctx context.Context) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
+	return resilimpl.Call(ctx, r.policies.upload, func(ctx context.Context) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
 		out, err := r.next.Upload(ctx, opts...)
 		out = resilgrpc.HoldClientStream(ctx, out)
 		return out, err
@@ -116,29 +117,29 @@ func (r *ResilientFiles) Upload(ctx context.Context, opts ...grpc.CallOption) (g
 
 // policiesOfFiles holds the state of each guarded method of [Files].
 type policiesOfFiles struct {
-	append   resil.Method
-	download resil.Method
-	echo     resil.Method
-	stat     resil.Method
-	upload   resil.Method
+	append   resilimpl.Method
+	download resilimpl.Method
+	echo     resilimpl.Method
+	stat     resilimpl.Method
+	upload   resilimpl.Method
 }
 
-func (p *policiesOfFiles) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second, Covers: resil.CoversOpen}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilgrpc.Transient},
+func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilgrpc.Preset}
+	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilgrpc.Preset}
 
-	p.append = client.Method("Append", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.download = client.Method("Download", resil.Policy{
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.download = client.Method("Download", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
@@ -146,15 +147,15 @@ func (p *policiesOfFiles) declare(client *resil.Declaration) {
 		Presets: presets,
 		Lasting: true,
 	})
-	p.echo = client.Method("Echo", resil.Policy{
+	p.echo = client.Method("Echo", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.stat = client.Method("Stat", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.upload = client.Method("Upload", resil.Policy{
+	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.upload = client.Method("Upload", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,

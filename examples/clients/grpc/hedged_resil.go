@@ -10,11 +10,12 @@ import (
 	"github.com/resilgen/resilgen/examples/clients/filesv1"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientStatter wraps [Statter] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -29,10 +30,10 @@ var _ Statter = (*ResilientStatter)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option) (*ResilientStatter, error) {
 	const name = "grpcclient.Statter"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfStatter).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfStatter).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,24 +49,24 @@ func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option
 //   - at worst: 2.02s, 2 requests
 func (r *ResilientStatter) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	opts = slices.Clone(opts)
-	return resil.CallAsync(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
+	return resilimpl.CallAsync(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
 		return r.next.Stat(ctx, in, resilgrpc.Isolate(ctx, opts)...)
 	})
 }
 
 // policiesOfStatter holds the state of each guarded method of [Statter].
 type policiesOfStatter struct {
-	stat resil.Method
+	stat resilimpl.Method
 }
 
-func (p *policiesOfStatter) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	presets := []*resil.Preset{resilgrpc.Preset}
+func (p *policiesOfStatter) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	presets := []*resilimpl.Preset{resilgrpc.Preset}
 
-	p.stat = client.Method("Stat", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 2 * time.Second, Detach: true},
-		Hedge:   &resil.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
-		Pool:    &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+	p.stat = client.Method("Stat", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Detach: true},
+		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
+		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},
 	})

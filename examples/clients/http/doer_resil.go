@@ -9,10 +9,11 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientDoer wraps [Doer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -27,10 +28,10 @@ var _ Doer = (*ResilientDoer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*ResilientDoer, error) {
 	const name = "media"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfDoer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfDoer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*Re
 func (r *ResilientDoer) Do(req *http.Request) (*http.Response, error) {
 	attempts := resilhttp.NewRequest(req)
 	policy := r.policies.do.Using(attempts)
-	return resil.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -58,24 +59,24 @@ func (r *ResilientDoer) Do(req *http.Request) (*http.Response, error) {
 
 // policiesOfDoer holds the state of each guarded method of [Doer].
 type policiesOfDoer struct {
-	do resil.Method
+	do resilimpl.Method
 }
 
-func (p *policiesOfDoer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second, Covers: resil.CoversOpen}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilhttp.Transient},
+func (p *policiesOfDoer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilhttp.Preset}
+	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilhttp.Preset}
 
-	p.do = client.Method("Do", resil.Policy{
+	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,

@@ -9,10 +9,11 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientHedgedDoer wraps [HedgedDoer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -27,10 +28,10 @@ var _ HedgedDoer = (*ResilientHedgedDoer)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientHedgedDoer(reg *resil.Registry, next HedgedDoer, opts ...resil.Option) (*ResilientHedgedDoer, error) {
 	const name = "httpclient.HedgedDoer"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfHedgedDoer).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfHedgedDoer).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func NewResilientHedgedDoer(reg *resil.Registry, next HedgedDoer, opts ...resil.
 func (r *ResilientHedgedDoer) Do(req *http.Request) (*http.Response, error) {
 	attempts := resilhttp.NewRequest(req)
 	policy := r.policies.do.Using(attempts)
-	return resil.CallAsync(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.CallAsync(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -57,17 +58,17 @@ func (r *ResilientHedgedDoer) Do(req *http.Request) (*http.Response, error) {
 
 // policiesOfHedgedDoer holds the state of each guarded method of [HedgedDoer].
 type policiesOfHedgedDoer struct {
-	do resil.Method
+	do resilimpl.Method
 }
 
-func (p *policiesOfHedgedDoer) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	presets := []*resil.Preset{resilhttp.Preset}
+func (p *policiesOfHedgedDoer) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	presets := []*resilimpl.Preset{resilhttp.Preset}
 
-	p.do = client.Method("Do", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 10 * time.Second, Covers: resil.CoversAll, Detach: true},
-		Hedge:   &resil.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
-		Pool:    &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+	p.do = client.Method("Do", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll, Detach: true},
+		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
+		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},

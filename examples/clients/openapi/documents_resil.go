@@ -11,10 +11,11 @@ import (
 	"github.com/resilgen/resilgen/examples/clients/openapi/api"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientDocuments wraps [Documents] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -29,10 +30,10 @@ var _ Documents = (*ResilientDocuments)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Option) (*ResilientDocuments, error) {
 	const name = "openapiclient.Documents"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfDocuments).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfDocuments).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Op
 //   - preset:   http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
-	return resil.Call(ctx, r.policies.createDocumentWithBodyWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
+	return resilimpl.Call(ctx, r.policies.createDocumentWithBodyWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
 		out, err := r.next.CreateDocumentWithBodyWithResponse(ctx, contentType, body, reqEditors...)
 		if out != nil {
 			resilhttp.Inspect(ctx, out.HTTPResponse)
@@ -64,7 +65,7 @@ func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Cont
 //   - preset:   http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
-	return resil.Call(ctx, r.policies.createDocumentWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
+	return resilimpl.Call(ctx, r.policies.createDocumentWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
 		out, err := r.next.CreateDocumentWithResponse(ctx, body, reqEditors...)
 		if out != nil {
 			resilhttp.Inspect(ctx, out.HTTPResponse)
@@ -82,7 +83,7 @@ func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, bod
 //   - preset:   http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*api.GetDocumentResponse, error) {
-	return resil.Call(ctx, r.policies.getDocumentWithResponse, func(ctx context.Context) (*api.GetDocumentResponse, error) {
+	return resilimpl.Call(ctx, r.policies.getDocumentWithResponse, func(ctx context.Context) (*api.GetDocumentResponse, error) {
 		out, err := r.next.GetDocumentWithResponse(ctx, id, reqEditors...)
 		if out != nil {
 			resilhttp.Inspect(ctx, out.HTTPResponse)
@@ -102,7 +103,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
 	policy := r.policies.putDocumentWithBodyWithResponse.Using(resilhttp.Body(&body))
-	return resil.Call(ctx, policy, func(ctx context.Context) (*api.PutDocumentResponse, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*api.PutDocumentResponse, error) {
 		out, err := r.next.PutDocumentWithBodyWithResponse(ctx, id, contentType, body, reqEditors...)
 		if out != nil {
 			resilhttp.Inspect(ctx, out.HTTPResponse)
@@ -120,7 +121,7 @@ func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context
 //   - preset:   http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithResponse(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
-	return resil.Call(ctx, r.policies.putDocumentWithResponse, func(ctx context.Context) (*api.PutDocumentResponse, error) {
+	return resilimpl.Call(ctx, r.policies.putDocumentWithResponse, func(ctx context.Context) (*api.PutDocumentResponse, error) {
 		out, err := r.next.PutDocumentWithResponse(ctx, id, body, reqEditors...)
 		if out != nil {
 			resilhttp.Inspect(ctx, out.HTTPResponse)
@@ -131,50 +132,42 @@ func (r *ResilientDocuments) PutDocumentWithResponse(ctx context.Context, id str
 
 // policiesOfDocuments holds the state of each guarded method of [Documents].
 type policiesOfDocuments struct {
-	createDocumentWithBodyWithResponse resil.Method
-	createDocumentWithResponse         resil.Method
-	getDocumentWithResponse            resil.Method
-	putDocumentWithBodyWithResponse    resil.Method
-	putDocumentWithResponse            resil.Method
+	createDocumentWithBodyWithResponse resilimpl.Method
+	createDocumentWithResponse         resilimpl.Method
+	getDocumentWithResponse            resilimpl.Method
+	putDocumentWithBodyWithResponse    resilimpl.Method
+	putDocumentWithResponse            resilimpl.Method
 }
 
-func (p *policiesOfDocuments) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 10 * time.Second}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilhttp.Preset}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilhttp.Transient},
+	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilhttp.Preset}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
 	}
 
-	p.createDocumentWithBodyWithResponse = client.Method("CreateDocumentWithBodyWithResponse", resil.Policy{
+	p.createDocumentWithBodyWithResponse = client.Method("CreateDocumentWithBodyWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.createDocumentWithResponse = client.Method("CreateDocumentWithResponse", resil.Policy{
+	p.createDocumentWithResponse = client.Method("CreateDocumentWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.getDocumentWithResponse = client.Method("GetDocumentWithResponse", resil.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Presets: presets,
-		Lasting: true,
-	})
-	p.putDocumentWithBodyWithResponse = client.Method("PutDocumentWithBodyWithResponse", resil.Policy{
+	p.getDocumentWithResponse = client.Method("GetDocumentWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
@@ -182,7 +175,15 @@ func (p *policiesOfDocuments) declare(client *resil.Declaration) {
 		Presets: presets,
 		Lasting: true,
 	})
-	p.putDocumentWithResponse = client.Method("PutDocumentWithResponse", resil.Policy{
+	p.putDocumentWithBodyWithResponse = client.Method("PutDocumentWithBodyWithResponse", resilimpl.Policy{
+		Timeout: timeout,
+		Retry:   retry,
+		Breaker: breaker,
+		Pool:    pool,
+		Presets: presets,
+		Lasting: true,
+	})
+	p.putDocumentWithResponse = client.Method("PutDocumentWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
@@ -205,10 +206,10 @@ var _ RawDocuments = (*ResilientRawDocuments)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...resil.Option) (*ResilientRawDocuments, error) {
 	const name = "openapiclient.RawDocuments"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfRawDocuments).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfRawDocuments).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +224,7 @@ func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...re
 //   - preset:   http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	return resil.Call(ctx, r.policies.createDocument, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(ctx, r.policies.createDocument, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.CreateDocument(ctx, body, reqEditors...)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -238,7 +239,7 @@ func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.Cre
 //   - preset:   http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	return resil.Call(ctx, r.policies.createDocumentWithBody, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(ctx, r.policies.createDocumentWithBody, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.CreateDocumentWithBody(ctx, contentType, body, reqEditors...)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -254,7 +255,7 @@ func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, cont
 //   - preset:   http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	return resil.Call(ctx, r.policies.getDocument, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(ctx, r.policies.getDocument, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.GetDocument(ctx, id, reqEditors...)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -270,7 +271,7 @@ func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqE
 //   - preset:   http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	return resil.Call(ctx, r.policies.putDocument, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(ctx, r.policies.putDocument, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PutDocument(ctx, id, body, reqEditors...)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -288,7 +289,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	policy := r.policies.putDocumentWithBody.Using(resilhttp.Body(&body))
-	return resil.Call(ctx, policy, func(ctx context.Context) (*http.Response, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PutDocumentWithBody(ctx, id, contentType, body, reqEditors...)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -297,50 +298,42 @@ func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id stri
 
 // policiesOfRawDocuments holds the state of each guarded method of [RawDocuments].
 type policiesOfRawDocuments struct {
-	createDocument         resil.Method
-	createDocumentWithBody resil.Method
-	getDocument            resil.Method
-	putDocument            resil.Method
-	putDocumentWithBody    resil.Method
+	createDocument         resilimpl.Method
+	createDocumentWithBody resilimpl.Method
+	getDocument            resilimpl.Method
+	putDocument            resilimpl.Method
+	putDocumentWithBody    resilimpl.Method
 }
 
-func (p *policiesOfRawDocuments) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second, Covers: resil.CoversOpen}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilhttp.Preset}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilhttp.Transient},
+	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilhttp.Preset}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
 	}
 
-	p.createDocument = client.Method("CreateDocument", resil.Policy{
+	p.createDocument = client.Method("CreateDocument", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.createDocumentWithBody = client.Method("CreateDocumentWithBody", resil.Policy{
+	p.createDocumentWithBody = client.Method("CreateDocumentWithBody", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.getDocument = client.Method("GetDocument", resil.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Presets: presets,
-		Lasting: true,
-	})
-	p.putDocument = client.Method("PutDocument", resil.Policy{
+	p.getDocument = client.Method("GetDocument", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
@@ -348,7 +341,15 @@ func (p *policiesOfRawDocuments) declare(client *resil.Declaration) {
 		Presets: presets,
 		Lasting: true,
 	})
-	p.putDocumentWithBody = client.Method("PutDocumentWithBody", resil.Policy{
+	p.putDocument = client.Method("PutDocument", resilimpl.Policy{
+		Timeout: timeout,
+		Retry:   retry,
+		Breaker: breaker,
+		Pool:    pool,
+		Presets: presets,
+		Lasting: true,
+	})
+	p.putDocumentWithBody = client.Method("PutDocumentWithBody", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,

@@ -8,11 +8,12 @@ import (
 
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientCache wraps [Cache] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -33,13 +34,13 @@ var _ Cache = (*ResilientCache)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*ResilientCache, error) {
 	const name = "redisclient.Cache"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
 	if err := resilredis.Check(name, next, true); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfCache).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfCache).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +55,8 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ACLCat(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ACLCat(ctx))
 	}))
 }
 
@@ -67,8 +68,8 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ACLCatArgs(ctx, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ACLCatArgs(ctx, options))
 	}))
 }
 
@@ -80,8 +81,8 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ACLDelUser(ctx, username))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ACLDelUser(ctx, username))
 	}))
 }
 
@@ -93,8 +94,8 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command ...any) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ACLDryRun(ctx, username, command...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ACLDryRun(ctx, username, command...))
 	}))
 }
 
@@ -106,8 +107,8 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ACLGenPass(ctx, bit))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ACLGenPass(ctx, bit))
 	}))
 }
 
@@ -119,8 +120,8 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis.ACLUserCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
-		return resil.Unpack(r.next.ACLGetUser(ctx, username))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
+		return resilimpl.Unpack(r.next.ACLGetUser(ctx, username))
 	}))
 }
 
@@ -132,8 +133,8 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ACLList(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ACLList(ctx))
 	}))
 }
 
@@ -145,8 +146,8 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
-		return resil.Unpack(r.next.ACLLog(ctx, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
+		return resilimpl.Unpack(r.next.ACLLog(ctx, count))
 	}))
 }
 
@@ -158,8 +159,8 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ACLLogReset(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ACLLogReset(ctx))
 	}))
 }
 
@@ -171,8 +172,8 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules ...string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ACLSetUser(ctx, username, rules...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ACLSetUser(ctx, username, rules...))
 	}))
 }
 
@@ -184,8 +185,8 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ACLUsers(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ACLUsers(ctx))
 	}))
 }
 
@@ -197,8 +198,8 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ACLWhoAmI(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ACLWhoAmI(ctx))
 	}))
 }
 
@@ -210,8 +211,8 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARCount(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARCount(ctx, key))
 	}))
 }
 
@@ -223,8 +224,8 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ARDel(ctx, key, indexes...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ARDel(ctx, key, indexes...))
 	}))
 }
 
@@ -236,8 +237,8 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...redis.ARRange) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARDelRange(ctx, key, ranges...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARDelRange(ctx, key, ranges...))
 	}))
 }
 
@@ -249,8 +250,8 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ARGet(ctx, key, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ARGet(ctx, key, index))
 	}))
 }
 
@@ -262,8 +263,8 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint64, end uint64) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.ARGetRange(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARGetRange(ctx, key, start, end))
 	}))
 }
 
@@ -275,8 +276,8 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.UintSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
-		return resil.Unpack(r.next.ARGrep(ctx, key, start, end, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARGrep(ctx, key, start, end, args))
 	}))
 }
 
@@ -288,8 +289,8 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.AREntrySliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resil.Unpack(r.next.ARGrepWithValues(ctx, key, start, end, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARGrepWithValues(ctx, key, start, end, args))
 	}))
 }
 
@@ -301,8 +302,8 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.ARInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.ARInfo(ctx, key))
 	}))
 }
 
@@ -314,8 +315,8 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.ARInfoFull(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.ARInfoFull(ctx, key))
 	}))
 }
 
@@ -327,8 +328,8 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...string) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARInsert(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARInsert(ctx, key, values...))
 	}))
 }
 
@@ -340,8 +341,8 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint64, rev bool) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.ARLastItems(ctx, key, count, rev))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARLastItems(ctx, key, count, rev))
 	}))
 }
 
@@ -353,8 +354,8 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARLen(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARLen(ctx, key))
 	}))
 }
 
@@ -366,8 +367,8 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint64) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.ARMGet(ctx, key, indexes...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARMGet(ctx, key, indexes...))
 	}))
 }
 
@@ -379,8 +380,8 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redis.AREntry) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ARMSet(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ARMSet(ctx, key, members...))
 	}))
 }
 
@@ -392,8 +393,8 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARNext(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARNext(ctx, key))
 	}))
 }
 
@@ -405,8 +406,8 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.AROpAnd(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.AROpAnd(ctx, key, start, end))
 	}))
 }
 
@@ -418,8 +419,8 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64, end uint64, value string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.AROpMatch(ctx, key, start, end, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.AROpMatch(ctx, key, start, end, value))
 	}))
 }
 
@@ -431,8 +432,8 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.AROpMax(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.AROpMax(ctx, key, start, end))
 	}))
 }
 
@@ -444,8 +445,8 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.AROpMin(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.AROpMin(ctx, key, start, end))
 	}))
 }
 
@@ -457,8 +458,8 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.AROpOr(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.AROpOr(ctx, key, start, end))
 	}))
 }
 
@@ -470,8 +471,8 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.AROpSum(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.AROpSum(ctx, key, start, end))
 	}))
 }
 
@@ -483,8 +484,8 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.AROpUsed(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.AROpUsed(ctx, key, start, end))
 	}))
 }
 
@@ -496,8 +497,8 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.AROpXor(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.AROpXor(ctx, key, start, end))
 	}))
 }
 
@@ -509,8 +510,8 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, values ...string) *redis.UintCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resil.Unpack(r.next.ARRing(ctx, key, size, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilimpl.Unpack(r.next.ARRing(ctx, key, size, values...))
 	}))
 }
 
@@ -522,8 +523,8 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, end uint64, args *redis.ARScanArgs) *redis.AREntrySliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resil.Unpack(r.next.ARScan(ctx, key, start, end, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
+		return resilimpl.Unpack(r.next.ARScan(ctx, key, start, end, args))
 	}))
 }
 
@@ -535,8 +536,8 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ARSeek(ctx, key, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ARSeek(ctx, key, index))
 	}))
 }
 
@@ -548,8 +549,8 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, values ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ARSet(ctx, key, index, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ARSet(ctx, key, index, values...))
 	}))
 }
 
@@ -561,8 +562,8 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Append(ctx context.Context, key string, value string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Append(ctx, key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Append(ctx, key, value))
 	}))
 }
 
@@ -574,8 +575,8 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.BFAdd(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.BFAdd(ctx, key, element))
 	}))
 }
 
@@ -587,8 +588,8 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BFCard(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BFCard(ctx, key))
 	}))
 }
 
@@ -600,8 +601,8 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.BFExists(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.BFExists(ctx, key, element))
 	}))
 }
 
@@ -613,8 +614,8 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfo(ctx, key))
 	}))
 }
 
@@ -626,8 +627,8 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoArg(ctx, key, option))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoArg(ctx, key, option))
 	}))
 }
 
@@ -639,8 +640,8 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoCapacity(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoCapacity(ctx, key))
 	}))
 }
 
@@ -652,8 +653,8 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoExpansion(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoExpansion(ctx, key))
 	}))
 }
 
@@ -665,8 +666,8 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoFilters(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoFilters(ctx, key))
 	}))
 }
 
@@ -678,8 +679,8 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoItems(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoItems(ctx, key))
 	}))
 }
 
@@ -691,8 +692,8 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resil.Unpack(r.next.BFInfoSize(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.BFInfoSize(ctx, key))
 	}))
 }
 
@@ -704,8 +705,8 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redis.BFInsertOptions, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.BFInsert(ctx, key, options, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -717,8 +718,8 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BFLoadChunk(ctx, key, iterator, data))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -730,8 +731,8 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.BFMAdd(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BFMAdd(ctx, key, elements...))
 	}))
 }
 
@@ -743,8 +744,8 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.BFMExists(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -756,8 +757,8 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BFReserve(ctx, key, errorRate, capacity))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BFReserve(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -769,8 +770,8 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, errorRate float64, capacity int64, expansion int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
 	}))
 }
 
@@ -782,8 +783,8 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -795,8 +796,8 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, options *redis.BFReserveOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BFReserveWithArgs(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -808,8 +809,8 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resil.Unpack(r.next.BFScanDump(ctx, key, iterator))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
+		return resilimpl.Unpack(r.next.BFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -821,8 +822,8 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resil.Unpack(r.next.BLMPop(ctx, timeout, direction, count, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
+		return resilimpl.Unpack(r.next.BLMPop(ctx, timeout, direction, count, keys...))
 	}))
 }
 
@@ -834,8 +835,8 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMove(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
 	}))
 }
 
@@ -847,8 +848,8 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration, args redis.LMoveMArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
 	}))
 }
 
@@ -860,8 +861,8 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.BLPop(ctx, timeout, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BLPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -873,8 +874,8 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.BRPop(ctx, timeout, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BRPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -886,8 +887,8 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destination string, timeout time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.BRPopLPush(ctx, source, destination, timeout))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.BRPopLPush(ctx, source, destination, timeout))
 	}))
 }
 
@@ -899,8 +900,8 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resil.Unpack(r.next.BZMPop(ctx, timeout, order, count, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
+		return resilimpl.Unpack(r.next.BZMPop(ctx, timeout, order, count, keys...))
 	}))
 }
 
@@ -912,8 +913,8 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMove(ctx context.Context, source string, destination string, end string, timeout time.Duration) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.BZMove(ctx, source, destination, end, timeout))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BZMove(ctx, source, destination, end, timeout))
 	}))
 }
 
@@ -925,8 +926,8 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destination string, end string, timeout time.Duration, count int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
 	}))
 }
 
@@ -938,8 +939,8 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resil.Unpack(r.next.BZPopMax(ctx, timeout, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
+		return resilimpl.Unpack(r.next.BZPopMax(ctx, timeout, keys...))
 	}))
 }
 
@@ -951,8 +952,8 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resil.Unpack(r.next.BZPopMin(ctx, timeout, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
+		return resilimpl.Unpack(r.next.BZPopMin(ctx, timeout, keys...))
 	}))
 }
 
@@ -964,8 +965,8 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BgRewriteAOF(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BgRewriteAOF(ctx))
 	}))
 }
 
@@ -977,8 +978,8 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.BgSave(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.BgSave(ctx))
 	}))
 }
 
@@ -990,8 +991,8 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *redis.BitCount) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitCount(ctx, key, bitCount))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitCount(ctx, key, bitCount))
 	}))
 }
 
@@ -1003,8 +1004,8 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.BitField(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BitField(ctx, key, values...))
 	}))
 }
 
@@ -1016,8 +1017,8 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.BitFieldRO(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BitFieldRO(ctx, key, values...))
 	}))
 }
 
@@ -1029,8 +1030,8 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpAnd(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpAnd(ctx, destKey, keys...))
 	}))
 }
 
@@ -1042,8 +1043,8 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpAndOr(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpAndOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1055,8 +1056,8 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpDiff(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpDiff(ctx, destKey, keys...))
 	}))
 }
 
@@ -1068,8 +1069,8 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpDiff1(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpDiff1(ctx, destKey, keys...))
 	}))
 }
 
@@ -1081,8 +1082,8 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpNot(ctx, destKey, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpNot(ctx, destKey, key))
 	}))
 }
 
@@ -1094,8 +1095,8 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpOne(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpOne(ctx, destKey, keys...))
 	}))
 }
 
@@ -1107,8 +1108,8 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpOr(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1120,8 +1121,8 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitOpXor(ctx, destKey, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitOpXor(ctx, destKey, keys...))
 	}))
 }
 
@@ -1133,8 +1134,8 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos ...int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitPos(ctx, key, bit, pos...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitPos(ctx, key, bit, pos...))
 	}))
 }
 
@@ -1146,8 +1147,8 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, start int64, end int64, span string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BitPosSpan(ctx, key, bit, start, end, span))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BitPosSpan(ctx, key, bit, start, end, span))
 	}))
 }
 
@@ -1159,8 +1160,8 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start int64, end int64) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.BitRangeIntArray(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BitRangeIntArray(ctx, key, start, end))
 	}))
 }
 
@@ -1172,8 +1173,8 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key string, start int64, end int64, opts *redis.BitRangeIntArrayOptions) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
 	}))
 }
 
@@ -1185,8 +1186,8 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BlessClear(ctx, key, flag))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BlessClear(ctx, key, flag))
 	}))
 }
 
@@ -1198,8 +1199,8 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.BlessGet(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.BlessGet(ctx, key))
 	}))
 }
 
@@ -1211,8 +1212,8 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redis.BlessFlag, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.BlessScan(ctx, cursor, flag, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.BlessScan(ctx, cursor, flag, count))
 	}))
 }
 
@@ -1224,8 +1225,8 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.BlessSet(ctx, key, flag))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.BlessSet(ctx, key, flag))
 	}))
 }
 
@@ -1237,8 +1238,8 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.CFAdd(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.CFAdd(ctx, key, element))
 	}))
 }
 
@@ -1250,8 +1251,8 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.CFAddNX(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.CFAddNX(ctx, key, element))
 	}))
 }
 
@@ -1263,8 +1264,8 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFCompact(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFCompact(ctx, key))
 	}))
 }
 
@@ -1276,8 +1277,8 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.CFCount(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.CFCount(ctx, key, element))
 	}))
 }
 
@@ -1289,8 +1290,8 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.CFDel(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.CFDel(ctx, key, element))
 	}))
 }
 
@@ -1302,8 +1303,8 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.CFExists(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.CFExists(ctx, key, element))
 	}))
 }
 
@@ -1315,8 +1316,8 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
-		return resil.Unpack(r.next.CFInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
+		return resilimpl.Unpack(r.next.CFInfo(ctx, key))
 	}))
 }
 
@@ -1328,8 +1329,8 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.CFInsert(ctx, key, options, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -1341,8 +1342,8 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.CFInsertNX(ctx, key, options, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CFInsertNX(ctx, key, options, elements...))
 	}))
 }
 
@@ -1354,8 +1355,8 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFLoadChunk(ctx, key, iterator, data))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -1367,8 +1368,8 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.CFMExists(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -1380,8 +1381,8 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFReserve(ctx, key, capacity))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFReserve(ctx, key, capacity))
 	}))
 }
 
@@ -1393,8 +1394,8 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, capacity int64, bucketsize int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
 	}))
 }
 
@@ -1406,8 +1407,8 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, capacity int64, expansion int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
 	}))
 }
 
@@ -1419,8 +1420,8 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string, capacity int64, maxiterations int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
 	}))
 }
 
@@ -1432,8 +1433,8 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, options *redis.CFReserveOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CFReserveWithArgs(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -1445,8 +1446,8 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resil.Unpack(r.next.CFScanDump(ctx, key, iterator))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
+		return resilimpl.Unpack(r.next.CFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -1458,8 +1459,8 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.CMSIncrBy(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CMSIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -1471,8 +1472,8 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
-		return resil.Unpack(r.next.CMSInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
+		return resilimpl.Unpack(r.next.CMSInfo(ctx, key))
 	}))
 }
 
@@ -1484,8 +1485,8 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int64, height int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSInitByDim(ctx, key, width, height))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSInitByDim(ctx, key, width, height))
 	}))
 }
 
@@ -1497,8 +1498,8 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, width int64, depth int64, cellSize int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
 	}))
 }
 
@@ -1510,8 +1511,8 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRate float64, probability float64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSInitByProb(ctx, key, errorRate, probability))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSInitByProb(ctx, key, errorRate, probability))
 	}))
 }
 
@@ -1523,8 +1524,8 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, errorRate float64, probability float64, cellSize int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
 	}))
 }
 
@@ -1536,8 +1537,8 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKeys ...string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSMerge(ctx, destKey, sourceKeys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSMerge(ctx, destKey, sourceKeys...))
 	}))
 }
 
@@ -1549,8 +1550,8 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string, sourceKeys map[string]int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
 	}))
 }
 
@@ -1562,8 +1563,8 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.CMSQuery(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CMSQuery(ctx, key, elements...))
 	}))
 }
 
@@ -1575,8 +1576,8 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClientGetName(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClientGetName(ctx))
 	}))
 }
 
@@ -1588,8 +1589,8 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClientID(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClientID(ctx))
 	}))
 }
 
@@ -1601,8 +1602,8 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
-		return resil.Unpack(r.next.ClientInfo(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
+		return resilimpl.Unpack(r.next.ClientInfo(ctx))
 	}))
 }
 
@@ -1614,8 +1615,8 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClientKill(ctx, ipPort))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClientKill(ctx, ipPort))
 	}))
 }
 
@@ -1627,8 +1628,8 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClientKillByFilter(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClientKillByFilter(ctx, keys...))
 	}))
 }
 
@@ -1640,8 +1641,8 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClientList(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClientList(ctx))
 	}))
 }
 
@@ -1653,8 +1654,8 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled bool, endpointType string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
 	}))
 }
 
@@ -1666,8 +1667,8 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ClientPause(ctx, dur))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ClientPause(ctx, dur))
 	}))
 }
 
@@ -1679,8 +1680,8 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClientTracking(ctx, on, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClientTracking(ctx, on, opt))
 	}))
 }
 
@@ -1692,8 +1693,8 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClientTrackingOff(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClientTrackingOff(ctx))
 	}))
 }
 
@@ -1705,8 +1706,8 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClientTrackingOn(ctx, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClientTrackingOn(ctx, opt))
 	}))
 }
 
@@ -1718,8 +1719,8 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClientUnblock(ctx, id))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClientUnblock(ctx, id))
 	}))
 }
 
@@ -1731,8 +1732,8 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClientUnblockWithError(ctx, id))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClientUnblockWithError(ctx, id))
 	}))
 }
 
@@ -1744,8 +1745,8 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ClientUnpause(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ClientUnpause(ctx))
 	}))
 }
 
@@ -1757,8 +1758,8 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterAddSlots(ctx, slots...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterAddSlots(ctx, slots...))
 	}))
 }
 
@@ -1770,8 +1771,8 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterAddSlotsRange(ctx, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterAddSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1783,8 +1784,8 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClusterCountFailureReports(ctx, nodeID))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterCountFailureReports(ctx, nodeID))
 	}))
 }
 
@@ -1796,8 +1797,8 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClusterCountKeysInSlot(ctx, slot))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterCountKeysInSlot(ctx, slot))
 	}))
 }
 
@@ -1809,8 +1810,8 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterDelSlots(ctx, slots...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterDelSlots(ctx, slots...))
 	}))
 }
 
@@ -1822,8 +1823,8 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterDelSlotsRange(ctx, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterDelSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1835,8 +1836,8 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterFailover(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterFailover(ctx))
 	}))
 }
 
@@ -1848,8 +1849,8 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterForget(ctx, nodeID))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterForget(ctx, nodeID))
 	}))
 }
 
@@ -1861,8 +1862,8 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ClusterGetKeysInSlot(ctx, slot, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterGetKeysInSlot(ctx, slot, count))
 	}))
 }
 
@@ -1874,8 +1875,8 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClusterInfo(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterInfo(ctx))
 	}))
 }
 
@@ -1887,8 +1888,8 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ClusterKeySlot(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterKeySlot(ctx, key))
 	}))
 }
 
@@ -1900,8 +1901,8 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
-		return resil.Unpack(r.next.ClusterLinks(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterLinks(ctx))
 	}))
 }
 
@@ -1913,8 +1914,8 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterMeet(ctx, host, port))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterMeet(ctx, host, port))
 	}))
 }
 
@@ -1926,8 +1927,8 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClusterMyID(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterMyID(ctx))
 	}))
 }
 
@@ -1939,8 +1940,8 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClusterMyShardID(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterMyShardID(ctx))
 	}))
 }
 
@@ -1952,8 +1953,8 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ClusterNodes(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterNodes(ctx))
 	}))
 }
 
@@ -1965,8 +1966,8 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterReplicate(ctx, nodeID))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterReplicate(ctx, nodeID))
 	}))
 }
 
@@ -1978,8 +1979,8 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterResetHard(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterResetHard(ctx))
 	}))
 }
 
@@ -1991,8 +1992,8 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterResetSoft(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterResetSoft(ctx))
 	}))
 }
 
@@ -2004,8 +2005,8 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ClusterSaveConfig(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterSaveConfig(ctx))
 	}))
 }
 
@@ -2017,8 +2018,8 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShardsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
-		return resil.Unpack(r.next.ClusterShards(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterShards(ctx))
 	}))
 }
 
@@ -2030,8 +2031,8 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ClusterSlaves(ctx, nodeID))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterSlaves(ctx, nodeID))
 	}))
 }
 
@@ -2043,8 +2044,8 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, endSlot int) *redis.ClusterSlotStatsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resil.Unpack(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
 	}))
 }
 
@@ -2056,8 +2057,8 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.ClusterSlotStatsOrderByArgs) *redis.ClusterSlotStatsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resil.Unpack(r.next.ClusterSlotStatsOrderBy(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterSlotStatsOrderBy(ctx, a))
 	}))
 }
 
@@ -2069,8 +2070,8 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
-		return resil.Unpack(r.next.ClusterSlots(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
+		return resilimpl.Unpack(r.next.ClusterSlots(ctx))
 	}))
 }
 
@@ -2082,8 +2083,8 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
-		return resil.Unpack(r.next.Command(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
+		return resilimpl.Unpack(r.next.Command(ctx))
 	}))
 }
 
@@ -2095,8 +2096,8 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.CommandGetKeys(ctx, commands...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CommandGetKeys(ctx, commands...))
 	}))
 }
 
@@ -2108,8 +2109,8 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ...any) *redis.KeyFlagsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
-		return resil.Unpack(r.next.CommandGetKeysAndFlags(ctx, commands...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
+		return resilimpl.Unpack(r.next.CommandGetKeysAndFlags(ctx, commands...))
 	}))
 }
 
@@ -2121,8 +2122,8 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.CommandList(ctx, filter))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.CommandList(ctx, filter))
 	}))
 }
 
@@ -2134,8 +2135,8 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis.MapStringStringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resil.Unpack(r.next.ConfigGet(ctx, parameter))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
+		return resilimpl.Unpack(r.next.ConfigGet(ctx, parameter))
 	}))
 }
 
@@ -2147,8 +2148,8 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ConfigResetStat(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ConfigResetStat(ctx))
 	}))
 }
 
@@ -2160,8 +2161,8 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ConfigRewrite(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ConfigRewrite(ctx))
 	}))
 }
 
@@ -2173,8 +2174,8 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ConfigSet(ctx, parameter, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ConfigSet(ctx, parameter, value))
 	}))
 }
 
@@ -2186,8 +2187,8 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey string, db int, replace bool) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Copy(ctx, sourceKey, destKey, db, replace))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Copy(ctx, sourceKey, destKey, db, replace))
 	}))
 }
 
@@ -2199,8 +2200,8 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.DBSize(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.DBSize(ctx))
 	}))
 }
 
@@ -2212,8 +2213,8 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.DebugObject(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.DebugObject(ctx, key))
 	}))
 }
 
@@ -2225,8 +2226,8 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Decr(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Decr(ctx, key))
 	}))
 }
 
@@ -2238,8 +2239,8 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.DecrBy(ctx, key, decrement))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.DecrBy(ctx, key, decrement))
 	}))
 }
 
@@ -2251,8 +2252,8 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Del(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Del(ctx, keys...))
 	}))
 }
 
@@ -2264,8 +2265,8 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelExArgs) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.DelExArgs(ctx, key, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.DelExArgs(ctx, key, a))
 	}))
 }
 
@@ -2277,8 +2278,8 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
-		return resil.Unpack(r.next.Digest(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
+		return resilimpl.Unpack(r.next.Digest(ctx, key))
 	}))
 }
 
@@ -2290,8 +2291,8 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.Dump(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.Dump(ctx, key))
 	}))
 }
 
@@ -2303,8 +2304,8 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.Echo(ctx, message))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.Echo(ctx, message))
 	}))
 }
 
@@ -2316,8 +2317,8 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.Eval(ctx, script, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.Eval(ctx, script, keys, args...))
 	}))
 }
 
@@ -2329,8 +2330,8 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.EvalRO(ctx, script, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.EvalRO(ctx, script, keys, args...))
 	}))
 }
 
@@ -2342,8 +2343,8 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.EvalSha(ctx, sha1, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.EvalSha(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2355,8 +2356,8 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.EvalShaRO(ctx, sha1, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.EvalShaRO(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2369,8 +2370,8 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Exists(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Exists(ctx, keys...))
 	}))
 }
 
@@ -2382,8 +2383,8 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.Expire(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.Expire(ctx, key, expiration))
 	}))
 }
 
@@ -2395,8 +2396,8 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ExpireAt(ctx, key, tm))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -2408,8 +2409,8 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ExpireGT(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireGT(ctx, key, expiration))
 	}))
 }
 
@@ -2421,8 +2422,8 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ExpireLT(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireLT(ctx, key, expiration))
 	}))
 }
 
@@ -2434,8 +2435,8 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ExpireNX(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireNX(ctx, key, expiration))
 	}))
 }
 
@@ -2447,8 +2448,8 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resil.Unpack(r.next.ExpireTime(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireTime(ctx, key))
 	}))
 }
 
@@ -2460,8 +2461,8 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.ExpireXX(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.ExpireXX(ctx, key, expiration))
 	}))
 }
 
@@ -2473,8 +2474,8 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCall(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.FCall(ctx, function, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.FCall(ctx, function, keys, args...))
 	}))
 }
 
@@ -2486,8 +2487,8 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.FCallRO(ctx, function, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.FCallRO(ctx, function, keys, args...))
 	}))
 }
 
@@ -2499,8 +2500,8 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resil.Pack(resil.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
-		return resil.Unpack(r.next.FCallRo(ctx, function, keys, args...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilimpl.Unpack(r.next.FCallRo(ctx, function, keys, args...))
 	}))
 }
 
@@ -2512,8 +2513,8 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query string) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.FTAggregate(ctx, index, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.FTAggregate(ctx, index, query))
 	}))
 }
 
@@ -2525,8 +2526,8 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, query string, options *redis.FTAggregateOptions) *redis.AggregateCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
-		return resil.Unpack(r.next.FTAggregateWithArgs(ctx, index, query, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
+		return resilimpl.Unpack(r.next.FTAggregateWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2538,8 +2539,8 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTAliasAdd(ctx, index, alias))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTAliasAdd(ctx, index, alias))
 	}))
 }
 
@@ -2551,8 +2552,8 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTAliasDel(ctx, alias))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTAliasDel(ctx, alias))
 	}))
 }
 
@@ -2564,8 +2565,8 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.FTAliasList(ctx, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.FTAliasList(ctx, index))
 	}))
 }
 
@@ -2577,8 +2578,8 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTAliasUpdate(ctx, index, alias))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTAliasUpdate(ctx, index, alias))
 	}))
 }
 
@@ -2590,8 +2591,8 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialScan bool, definition []any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTAlter(ctx, index, skipInitialScan, definition))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTAlter(ctx, index, skipInitialScan, definition))
 	}))
 }
 
@@ -2603,8 +2604,8 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.MapMapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.FTConfigGet(ctx, option))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.FTConfigGet(ctx, option))
 	}))
 }
 
@@ -2616,8 +2617,8 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTConfigSet(ctx, option, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTConfigSet(ctx, option, value))
 	}))
 }
 
@@ -2629,8 +2630,8 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *redis.FTCreateOptions, schema ...*redis.FieldSchema) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTCreate(ctx, index, options, schema...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTCreate(ctx, index, options, schema...))
 	}))
 }
 
@@ -2642,8 +2643,8 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTCursorDel(ctx, index, cursorId))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTCursorDel(ctx, index, cursorId))
 	}))
 }
 
@@ -2655,8 +2656,8 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorId int, count int) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.FTCursorRead(ctx, index, cursorId, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.FTCursorRead(ctx, index, cursorId, count))
 	}))
 }
 
@@ -2668,8 +2669,8 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.FTDictAdd(ctx, dict, term...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.FTDictAdd(ctx, dict, term...))
 	}))
 }
 
@@ -2681,8 +2682,8 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.FTDictDel(ctx, dict, term...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.FTDictDel(ctx, dict, term...))
 	}))
 }
 
@@ -2694,8 +2695,8 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.FTDictDump(ctx, dict))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.FTDictDump(ctx, dict))
 	}))
 }
 
@@ -2707,8 +2708,8 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTDropIndex(ctx, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTDropIndex(ctx, index))
 	}))
 }
 
@@ -2720,8 +2721,8 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, options *redis.FTDropIndexOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTDropIndexWithArgs(ctx, index, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTDropIndexWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2733,8 +2734,8 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplain(ctx context.Context, index string, query string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FTExplain(ctx, index, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FTExplain(ctx, index, query))
 	}))
 }
 
@@ -2746,8 +2747,8 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, query string, options *redis.FTExplainOptions) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FTExplainWithArgs(ctx, index, query, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FTExplainWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2759,8 +2760,8 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr string, vectorField string, vectorData redis.Vector) *redis.FTHybridCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resil.Unpack(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
+		return resilimpl.Unpack(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
 	}))
 }
 
@@ -2772,8 +2773,8 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, options *redis.FTHybridOptions) *redis.FTHybridCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resil.Unpack(r.next.FTHybridWithArgs(ctx, index, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
+		return resilimpl.Unpack(r.next.FTHybridWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2785,8 +2786,8 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
-		return resil.Unpack(r.next.FTInfo(ctx, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
+		return resilimpl.Unpack(r.next.FTInfo(ctx, index))
 	}))
 }
 
@@ -2798,8 +2799,8 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearch(ctx context.Context, index string, query string) *redis.FTSearchCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resil.Unpack(r.next.FTSearch(ctx, index, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
+		return resilimpl.Unpack(r.next.FTSearch(ctx, index, query))
 	}))
 }
 
@@ -2811,8 +2812,8 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, query string, options *redis.FTSearchOptions) *redis.FTSearchCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resil.Unpack(r.next.FTSearchWithArgs(ctx, index, query, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
+		return resilimpl.Unpack(r.next.FTSearchWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2824,8 +2825,8 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query string) *redis.FTSpellCheckCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resil.Unpack(r.next.FTSpellCheck(ctx, index, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
+		return resilimpl.Unpack(r.next.FTSpellCheck(ctx, index, query))
 	}))
 }
 
@@ -2837,8 +2838,8 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string, query string, options *redis.FTSpellCheckOptions) *redis.FTSpellCheckCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resil.Unpack(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
+		return resilimpl.Unpack(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2850,8 +2851,8 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTSynDumpCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
-		return resil.Unpack(r.next.FTSynDump(ctx, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
+		return resilimpl.Unpack(r.next.FTSynDump(ctx, index))
 	}))
 }
 
@@ -2863,8 +2864,8 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroupId any, terms []any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
 	}))
 }
 
@@ -2876,8 +2877,8 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, synGroupId any, options *redis.FTSynUpdateOptions, terms []any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
 	}))
 }
 
@@ -2889,8 +2890,8 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.FTTagVals(ctx, index, field))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.FTTagVals(ctx, index, field))
 	}))
 }
 
@@ -2902,8 +2903,8 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.FT_List(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.FT_List(ctx))
 	}))
 }
 
@@ -2915,8 +2916,8 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FlushAll(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FlushAll(ctx))
 	}))
 }
 
@@ -2928,8 +2929,8 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FlushAllAsync(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FlushAllAsync(ctx))
 	}))
 }
 
@@ -2941,8 +2942,8 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FlushDB(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FlushDB(ctx))
 	}))
 }
 
@@ -2954,8 +2955,8 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.FlushDBAsync(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.FlushDBAsync(ctx))
 	}))
 }
 
@@ -2967,8 +2968,8 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionDelete(ctx, libName))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionDelete(ctx, libName))
 	}))
 }
 
@@ -2980,8 +2981,8 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionDump(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionDump(ctx))
 	}))
 }
 
@@ -2993,8 +2994,8 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionFlush(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionFlush(ctx))
 	}))
 }
 
@@ -3006,8 +3007,8 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionFlushAsync(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionFlushAsync(ctx))
 	}))
 }
 
@@ -3019,8 +3020,8 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionKill(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionKill(ctx))
 	}))
 }
 
@@ -3032,8 +3033,8 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQuery) *redis.FunctionListCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
-		return resil.Unpack(r.next.FunctionList(ctx, q))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionList(ctx, q))
 	}))
 }
 
@@ -3045,8 +3046,8 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionLoad(ctx, code))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionLoad(ctx, code))
 	}))
 }
 
@@ -3058,8 +3059,8 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionLoadReplace(ctx, code))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionLoadReplace(ctx, code))
 	}))
 }
 
@@ -3071,8 +3072,8 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.FunctionRestore(ctx, libDump))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionRestore(ctx, libDump))
 	}))
 }
 
@@ -3084,8 +3085,8 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStatsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
-		return resil.Unpack(r.next.FunctionStats(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
+		return resilimpl.Unpack(r.next.FunctionStats(ctx))
 	}))
 }
 
@@ -3097,8 +3098,8 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...*redis.GeoLocation) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.GeoAdd(ctx, key, geoLocation...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.GeoAdd(ctx, key, geoLocation...))
 	}))
 }
 
@@ -3110,8 +3111,8 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string, member2 string, unit string) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.GeoDist(ctx, key, member1, member2, unit))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.GeoDist(ctx, key, member1, member2, unit))
 	}))
 }
 
@@ -3123,8 +3124,8 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.GeoHash(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.GeoHash(ctx, key, members...))
 	}))
 }
 
@@ -3136,8 +3137,8 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...string) *redis.GeoPosCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
-		return resil.Unpack(r.next.GeoPos(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
+		return resilimpl.Unpack(r.next.GeoPos(ctx, key, members...))
 	}))
 }
 
@@ -3149,8 +3150,8 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resil.Unpack(r.next.GeoRadius(ctx, key, longitude, latitude, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
+		return resilimpl.Unpack(r.next.GeoRadius(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3162,8 +3163,8 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resil.Unpack(r.next.GeoRadiusByMember(ctx, key, member, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
+		return resilimpl.Unpack(r.next.GeoRadiusByMember(ctx, key, member, query))
 	}))
 }
 
@@ -3175,8 +3176,8 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
 	}))
 }
 
@@ -3188,8 +3189,8 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3201,8 +3202,8 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.GeoSearchQuery) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.GeoSearch(ctx, key, q))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.GeoSearch(ctx, key, q))
 	}))
 }
 
@@ -3214,8 +3215,8 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *redis.GeoSearchLocationQuery) *redis.GeoSearchLocationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
-		return resil.Unpack(r.next.GeoSearchLocation(ctx, key, q))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
+		return resilimpl.Unpack(r.next.GeoSearchLocation(ctx, key, q))
 	}))
 }
 
@@ -3227,8 +3228,8 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store string, q *redis.GeoSearchStoreQuery) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.GeoSearchStore(ctx, key, store, q))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.GeoSearchStore(ctx, key, store, q))
 	}))
 }
 
@@ -3241,8 +3242,8 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.Get(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.Get(ctx, key))
 	}))
 }
 
@@ -3254,8 +3255,8 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.GetBit(ctx, key, offset))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.GetBit(ctx, key, offset))
 	}))
 }
 
@@ -3267,8 +3268,8 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.GetDel(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.GetDel(ctx, key))
 	}))
 }
 
@@ -3280,8 +3281,8 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.GetEx(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.GetEx(ctx, key, expiration))
 	}))
 }
 
@@ -3293,8 +3294,8 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, end int64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.GetRange(ctx, key, start, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.GetRange(ctx, key, start, end))
 	}))
 }
 
@@ -3306,8 +3307,8 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.GetSet(ctx, key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.GetSet(ctx, key, value))
 	}))
 }
 
@@ -3319,8 +3320,8 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte) *redis.ZeroCopyStringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
-		return resil.Unpack(r.next.GetToBuffer(ctx, key, buf))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
+		return resilimpl.Unpack(r.next.GetToBuffer(ctx, key, buf))
 	}))
 }
 
@@ -3332,8 +3333,8 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HDel(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HDel(ctx, key, fields...))
 	}))
 }
 
@@ -3345,8 +3346,8 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExists(ctx context.Context, key string, field string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.HExists(ctx, key, field))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.HExists(ctx, key, field))
 	}))
 }
 
@@ -3358,8 +3359,8 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HExpire(ctx, key, expiration, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3371,8 +3372,8 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HExpireAt(ctx, key, tm, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3384,8 +3385,8 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3397,8 +3398,8 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HExpireTime(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3410,8 +3411,8 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3424,8 +3425,8 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.HGet(ctx, key, field))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.HGet(ctx, key, field))
 	}))
 }
 
@@ -3438,8 +3439,8 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStringStringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resil.Unpack(r.next.HGetAll(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
+		return resilimpl.Unpack(r.next.HGetAll(ctx, key))
 	}))
 }
 
@@ -3451,8 +3452,8 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HGetDel(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HGetDel(ctx, key, fields...))
 	}))
 }
 
@@ -3464,8 +3465,8 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HGetEX(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HGetEX(ctx, key, fields...))
 	}))
 }
 
@@ -3477,8 +3478,8 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options *redis.HGetEXOptions, fields ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HGetEXWithArgs(ctx, key, options, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HGetEXWithArgs(ctx, key, options, fields...))
 	}))
 }
 
@@ -3490,8 +3491,8 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HImportDiscard(ctx, fieldsetName))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HImportDiscard(ctx, fieldsetName))
 	}))
 }
 
@@ -3503,8 +3504,8 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HImportDiscardAll(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HImportDiscardAll(ctx))
 	}))
 }
 
@@ -3516,8 +3517,8 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string, fields ...string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.HImportPrepare(ctx, fieldsetName, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.HImportPrepare(ctx, fieldsetName, fields...))
 	}))
 }
 
@@ -3529,8 +3530,8 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetName string, values ...any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.HImportSet(ctx, key, fieldsetName, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.HImportSet(ctx, key, fieldsetName, values...))
 	}))
 }
 
@@ -3542,8 +3543,8 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, incr int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HIncrBy(ctx, key, field, incr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HIncrBy(ctx, key, field, incr))
 	}))
 }
 
@@ -3555,8 +3556,8 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field string, incr float64) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.HIncrByFloat(ctx, key, field, incr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.HIncrByFloat(ctx, key, field, incr))
 	}))
 }
 
@@ -3568,8 +3569,8 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HKeys(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HKeys(ctx, key))
 	}))
 }
 
@@ -3581,8 +3582,8 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HLen(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HLen(ctx, key))
 	}))
 }
 
@@ -3594,8 +3595,8 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.HMGet(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.HMGet(ctx, key, fields...))
 	}))
 }
 
@@ -3607,8 +3608,8 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.HMSet(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.HMSet(ctx, key, values...))
 	}))
 }
 
@@ -3620,8 +3621,8 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPExpire(ctx, key, expiration, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3633,8 +3634,8 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPExpireAt(ctx, key, tm, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3646,8 +3647,8 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3659,8 +3660,8 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPExpireTime(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3672,8 +3673,8 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3685,8 +3686,8 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPTTL(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3698,8 +3699,8 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HPersist(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HPersist(ctx, key, fields...))
 	}))
 }
 
@@ -3711,8 +3712,8 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HRandField(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HRandField(ctx, key, count))
 	}))
 }
 
@@ -3724,8 +3725,8 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, count int) *redis.KeyValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
-		return resil.Unpack(r.next.HRandFieldWithValues(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HRandFieldWithValues(ctx, key, count))
 	}))
 }
 
@@ -3737,8 +3738,8 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.HScan(ctx, key, cursor, match, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.HScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3750,8 +3751,8 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.HScanNoValues(ctx, key, cursor, match, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.HScanNoValues(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3763,8 +3764,8 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HSet(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HSet(ctx, key, values...))
 	}))
 }
 
@@ -3776,8 +3777,8 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HSetEX(ctx, key, fieldsAndValues...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HSetEX(ctx, key, fieldsAndValues...))
 	}))
 }
 
@@ -3789,8 +3790,8 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options *redis.HSetEXOptions, fieldsAndValues ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
 	}))
 }
 
@@ -3802,8 +3803,8 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, value any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.HSetNX(ctx, key, field, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.HSetNX(ctx, key, field, value))
 	}))
 }
 
@@ -3815,8 +3816,8 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.HStrLen(ctx, key, field))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.HStrLen(ctx, key, field))
 	}))
 }
 
@@ -3828,8 +3829,8 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.HTTL(ctx, key, fields...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3841,8 +3842,8 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.HVals(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.HVals(ctx, key))
 	}))
 }
 
@@ -3854,8 +3855,8 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Incr(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Incr(ctx, key))
 	}))
 }
 
@@ -3867,8 +3868,8 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.IncrBy(ctx, key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.IncrBy(ctx, key, value))
 	}))
 }
 
@@ -3880,8 +3881,8 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value float64) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.IncrByFloat(ctx, key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.IncrByFloat(ctx, key, value))
 	}))
 }
 
@@ -3893,8 +3894,8 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis.IncrEXFloatArgs) *redis.IncrEXFloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
-		return resil.Unpack(r.next.IncrEXFloat(ctx, key, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
+		return resilimpl.Unpack(r.next.IncrEXFloat(ctx, key, args))
 	}))
 }
 
@@ -3906,8 +3907,8 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.IncrEXIntArgs) *redis.IncrEXIntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
-		return resil.Unpack(r.next.IncrEXInt(ctx, key, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
+		return resilimpl.Unpack(r.next.IncrEXInt(ctx, key, args))
 	}))
 }
 
@@ -3919,8 +3920,8 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.Info(ctx, section...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.Info(ctx, section...))
 	}))
 }
 
@@ -3932,8 +3933,8 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.InfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
-		return resil.Unpack(r.next.InfoMap(ctx, section...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
+		return resilimpl.Unpack(r.next.InfoMap(ctx, section...))
 	}))
 }
 
@@ -3945,8 +3946,8 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path string, values ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrAppend(ctx, key, path, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrAppend(ctx, key, path, values...))
 	}))
 }
 
@@ -3958,8 +3959,8 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path string, value ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrIndex(ctx, key, path, value...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrIndex(ctx, key, path, value...))
 	}))
 }
 
@@ -3971,8 +3972,8 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrIndexArgs, value ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
 	}))
 }
 
@@ -3984,8 +3985,8 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path string, index int64, values ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrInsert(ctx, key, path, index, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrInsert(ctx, key, path, index, values...))
 	}))
 }
 
@@ -3997,8 +3998,8 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrLen(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrLen(ctx, key, path))
 	}))
 }
 
@@ -4010,8 +4011,8 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string, index int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrPop(ctx, key, path, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrPop(ctx, key, path, index))
 	}))
 }
 
@@ -4023,8 +4024,8 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrTrim(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrTrim(ctx, key, path))
 	}))
 }
 
@@ -4036,8 +4037,8 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrTrimArgs) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
 	}))
 }
 
@@ -4049,8 +4050,8 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.JSONClear(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.JSONClear(ctx, key, path))
 	}))
 }
 
@@ -4062,8 +4063,8 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.JSONDebugMemory(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.JSONDebugMemory(ctx, key, path))
 	}))
 }
 
@@ -4075,8 +4076,8 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.JSONDel(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.JSONDel(ctx, key, path))
 	}))
 }
 
@@ -4088,8 +4089,8 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.JSONForget(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.JSONForget(ctx, key, path))
 	}))
 }
 
@@ -4101,8 +4102,8 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...string) *redis.JSONCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resil.Unpack(r.next.JSONGet(ctx, key, paths...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilimpl.Unpack(r.next.JSONGet(ctx, key, paths...))
 	}))
 }
 
@@ -4114,8 +4115,8 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, options *redis.JSONGetArgs, paths ...string) *redis.JSONCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resil.Unpack(r.next.JSONGetWithArgs(ctx, key, options, paths...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilimpl.Unpack(r.next.JSONGetWithArgs(ctx, key, options, paths...))
 	}))
 }
 
@@ -4127,8 +4128,8 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...string) *redis.JSONSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resil.Unpack(r.next.JSONMGet(ctx, path, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONMGet(ctx, path, keys...))
 	}))
 }
 
@@ -4140,8 +4141,8 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONMSet(ctx, params...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONMSet(ctx, params...))
 	}))
 }
 
@@ -4153,8 +4154,8 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetArgs) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONMSetArgs(ctx, docs))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONMSetArgs(ctx, docs))
 	}))
 }
 
@@ -4166,8 +4167,8 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string, value string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONMerge(ctx, key, path, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONMerge(ctx, key, path, value))
 	}))
 }
 
@@ -4179,8 +4180,8 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path string, value float64) *redis.JSONCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resil.Unpack(r.next.JSONNumIncrBy(ctx, key, path, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilimpl.Unpack(r.next.JSONNumIncrBy(ctx, key, path, value))
 	}))
 }
 
@@ -4192,8 +4193,8 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path string) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.JSONObjKeys(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONObjKeys(ctx, key, path))
 	}))
 }
 
@@ -4205,8 +4206,8 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resil.Unpack(r.next.JSONObjLen(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONObjLen(ctx, key, path))
 	}))
 }
 
@@ -4218,8 +4219,8 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, value any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONSet(ctx, key, path, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONSet(ctx, key, path, value))
 	}))
 }
 
@@ -4231,8 +4232,8 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path string, value any, mode string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONSetMode(ctx, key, path, value, mode))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONSetMode(ctx, key, path, value, mode))
 	}))
 }
 
@@ -4244,8 +4245,8 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path string, value any, options *redis.JSONSetArgsOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.JSONSetWithArgs(ctx, key, path, value, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.JSONSetWithArgs(ctx, key, path, value, options))
 	}))
 }
 
@@ -4257,8 +4258,8 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path string, value string) *redis.IntPointerSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resil.Unpack(r.next.JSONStrAppend(ctx, key, path, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONStrAppend(ctx, key, path, value))
 	}))
 }
 
@@ -4270,8 +4271,8 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resil.Unpack(r.next.JSONStrLen(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONStrLen(ctx, key, path))
 	}))
 }
 
@@ -4283,8 +4284,8 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resil.Unpack(r.next.JSONToggle(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONToggle(ctx, key, path))
 	}))
 }
 
@@ -4296,8 +4297,8 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) *redis.JSONSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resil.Unpack(r.next.JSONType(ctx, key, path))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
+		return resilimpl.Unpack(r.next.JSONType(ctx, key, path))
 	}))
 }
 
@@ -4309,8 +4310,8 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.Keys(ctx, pattern))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.Keys(ctx, pattern))
 	}))
 }
 
@@ -4322,8 +4323,8 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
-		return resil.Unpack(r.next.LCS(ctx, q))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
+		return resilimpl.Unpack(r.next.LCS(ctx, q))
 	}))
 }
 
@@ -4335,8 +4336,8 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.LIndex(ctx, key, index))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.LIndex(ctx, key, index))
 	}))
 }
 
@@ -4348,8 +4349,8 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, pivot any, value any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LInsert(ctx, key, op, pivot, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LInsert(ctx, key, op, pivot, value))
 	}))
 }
 
@@ -4361,8 +4362,8 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LInsertAfter(ctx, key, pivot, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LInsertAfter(ctx, key, pivot, value))
 	}))
 }
 
@@ -4374,8 +4375,8 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LInsertBefore(ctx, key, pivot, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LInsertBefore(ctx, key, pivot, value))
 	}))
 }
 
@@ -4387,8 +4388,8 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LLen(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LLen(ctx, key))
 	}))
 }
 
@@ -4400,8 +4401,8 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resil.Unpack(r.next.LMPop(ctx, direction, count, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
+		return resilimpl.Unpack(r.next.LMPop(ctx, direction, count, keys...))
 	}))
 }
 
@@ -4413,8 +4414,8 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMove(ctx context.Context, source string, destination string, srcpos string, destpos string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.LMove(ctx, source, destination, srcpos, destpos))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.LMove(ctx, source, destination, srcpos, destpos))
 	}))
 }
 
@@ -4426,8 +4427,8 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, args redis.LMoveMArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
 	}))
 }
 
@@ -4439,8 +4440,8 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.LPop(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.LPop(ctx, key))
 	}))
 }
 
@@ -4452,8 +4453,8 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.LPopCount(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.LPopCount(ctx, key, count))
 	}))
 }
 
@@ -4465,8 +4466,8 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPos(ctx context.Context, key string, value string, args redis.LPosArgs) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LPos(ctx, key, value, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LPos(ctx, key, value, args))
 	}))
 }
 
@@ -4478,8 +4479,8 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string, count int64, args redis.LPosArgs) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.LPosCount(ctx, key, value, count, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.LPosCount(ctx, key, value, count, args))
 	}))
 }
 
@@ -4491,8 +4492,8 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LPush(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LPush(ctx, key, values...))
 	}))
 }
 
@@ -4504,8 +4505,8 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LPushX(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LPushX(ctx, key, values...))
 	}))
 }
 
@@ -4517,8 +4518,8 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.LRange(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.LRange(ctx, key, start, stop))
 	}))
 }
 
@@ -4530,8 +4531,8 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, value any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LRem(ctx, key, count, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LRem(ctx, key, count, value))
 	}))
 }
 
@@ -4543,8 +4544,8 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, value any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.LSet(ctx, key, index, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.LSet(ctx, key, index, value))
 	}))
 }
 
@@ -4556,8 +4557,8 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, stop int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.LTrim(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.LTrim(ctx, key, start, stop))
 	}))
 }
 
@@ -4569,8 +4570,8 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.LastSave(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.LastSave(ctx))
 	}))
 }
 
@@ -4582,8 +4583,8 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
-		return resil.Unpack(r.next.Latency(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
+		return resilimpl.Unpack(r.next.Latency(ctx))
 	}))
 }
 
@@ -4595,8 +4596,8 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.LatencyReset(ctx, events...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.LatencyReset(ctx, events...))
 	}))
 }
 
@@ -4609,8 +4610,8 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.MGet(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.MGet(ctx, keys...))
 	}))
 }
 
@@ -4622,8 +4623,8 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.MSet(ctx, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.MSet(ctx, values...))
 	}))
 }
 
@@ -4635,8 +4636,8 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.MSetEX(ctx, args, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.MSetEX(ctx, args, values...))
 	}))
 }
 
@@ -4648,8 +4649,8 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.MSetNX(ctx, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.MSetNX(ctx, values...))
 	}))
 }
 
@@ -4661,8 +4662,8 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ...int) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.MemoryUsage(ctx, key, samples...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.MemoryUsage(ctx, key, samples...))
 	}))
 }
 
@@ -4674,8 +4675,8 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, key string, db int, timeout time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Migrate(ctx, host, port, key, db, timeout))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Migrate(ctx, host, port, key, db, timeout))
 	}))
 }
 
@@ -4687,8 +4688,8 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoadexConfig) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ModuleLoadex(ctx, conf))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ModuleLoadex(ctx, conf))
 	}))
 }
 
@@ -4700,8 +4701,8 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.Move(ctx, key, db))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.Move(ctx, key, db))
 	}))
 }
 
@@ -4713,8 +4714,8 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ObjectEncoding(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ObjectEncoding(ctx, key))
 	}))
 }
 
@@ -4726,8 +4727,8 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ObjectFreq(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ObjectFreq(ctx, key))
 	}))
 }
 
@@ -4739,8 +4740,8 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resil.Unpack(r.next.ObjectIdleTime(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilimpl.Unpack(r.next.ObjectIdleTime(ctx, key))
 	}))
 }
 
@@ -4752,8 +4753,8 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ObjectRefCount(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ObjectRefCount(ctx, key))
 	}))
 }
 
@@ -4765,8 +4766,8 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.PExpire(ctx, key, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.PExpire(ctx, key, expiration))
 	}))
 }
 
@@ -4778,8 +4779,8 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.PExpireAt(ctx, key, tm))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.PExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -4791,8 +4792,8 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resil.Unpack(r.next.PExpireTime(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilimpl.Unpack(r.next.PExpireTime(ctx, key))
 	}))
 }
 
@@ -4804,8 +4805,8 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.PFAdd(ctx, key, els...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.PFAdd(ctx, key, els...))
 	}))
 }
 
@@ -4817,8 +4818,8 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.PFCount(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.PFCount(ctx, keys...))
 	}))
 }
 
@@ -4830,8 +4831,8 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.PFMerge(ctx, dest, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.PFMerge(ctx, dest, keys...))
 	}))
 }
 
@@ -4843,8 +4844,8 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resil.Unpack(r.next.PTTL(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilimpl.Unpack(r.next.PTTL(ctx, key))
 	}))
 }
 
@@ -4856,8 +4857,8 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.Persist(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.Persist(ctx, key))
 	}))
 }
 
@@ -4870,8 +4871,8 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Ping(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Ping(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Ping(ctx))
 	}))
 }
 
@@ -4888,7 +4889,7 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resil.Delivery{}
+	delivery := &resilimpl.Delivery{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
@@ -4896,7 +4897,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 		}
 	}
 	policy := r.policies.pipelined.Using(delivery)
-	return resil.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.Pipelined(ctx, fn)
 	})
 }
@@ -4909,8 +4910,8 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.PubSubChannels(ctx, pattern))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.PubSubChannels(ctx, pattern))
 	}))
 }
 
@@ -4922,8 +4923,8 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.PubSubNumPat(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.PubSubNumPat(ctx))
 	}))
 }
 
@@ -4935,8 +4936,8 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resil.Unpack(r.next.PubSubNumSub(ctx, channels...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilimpl.Unpack(r.next.PubSubNumSub(ctx, channels...))
 	}))
 }
 
@@ -4948,8 +4949,8 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.PubSubShardChannels(ctx, pattern))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.PubSubShardChannels(ctx, pattern))
 	}))
 }
 
@@ -4961,8 +4962,8 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resil.Unpack(r.next.PubSubShardNumSub(ctx, channels...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilimpl.Unpack(r.next.PubSubShardNumSub(ctx, channels...))
 	}))
 }
 
@@ -4974,8 +4975,8 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Publish(ctx context.Context, channel string, message any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Publish(ctx, channel, message))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Publish(ctx, channel, message))
 	}))
 }
 
@@ -4987,8 +4988,8 @@ func (r *ResilientCache) Publish(ctx context.Context, channel string, message an
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.quit, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Quit(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.quit, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Quit(ctx))
 	}))
 }
 
@@ -5000,8 +5001,8 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.RPop(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.RPop(ctx, key))
 	}))
 }
 
@@ -5013,8 +5014,8 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.RPopCount(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.RPopCount(ctx, key, count))
 	}))
 }
 
@@ -5026,8 +5027,8 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destination string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.RPopLPush(ctx, source, destination))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.RPopLPush(ctx, source, destination))
 	}))
 }
 
@@ -5039,8 +5040,8 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.RPush(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.RPush(ctx, key, values...))
 	}))
 }
 
@@ -5052,8 +5053,8 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.RPushX(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.RPushX(ctx, key, values...))
 	}))
 }
 
@@ -5065,8 +5066,8 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.RandomKey(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.RandomKey(ctx))
 	}))
 }
 
@@ -5078,8 +5079,8 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ReadOnly(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ReadOnly(ctx))
 	}))
 }
 
@@ -5091,8 +5092,8 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ReadWrite(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ReadWrite(ctx))
 	}))
 }
 
@@ -5104,8 +5105,8 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Rename(ctx, key, newkey))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Rename(ctx, key, newkey))
 	}))
 }
 
@@ -5117,8 +5118,8 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.RenameNX(ctx, key, newkey))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.RenameNX(ctx, key, newkey))
 	}))
 }
 
@@ -5130,8 +5131,8 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ReplicaOf(ctx, host, port))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ReplicaOf(ctx, host, port))
 	}))
 }
 
@@ -5143,8 +5144,8 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Restore(ctx, key, ttl, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Restore(ctx, key, ttl, value))
 	}))
 }
 
@@ -5156,8 +5157,8 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.RestoreReplace(ctx, key, ttl, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.RestoreReplace(ctx, key, ttl, value))
 	}))
 }
 
@@ -5169,8 +5170,8 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SAdd(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SAdd(ctx, key, members...))
 	}))
 }
 
@@ -5182,8 +5183,8 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SAddEX(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SAddEX(ctx, key, members...))
 	}))
 }
 
@@ -5195,8 +5196,8 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options *redis.SAddEXOptions, members ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SAddEXWithArgs(ctx, key, options, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SAddEXWithArgs(ctx, key, options, members...))
 	}))
 }
 
@@ -5208,8 +5209,8 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SCard(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SCard(ctx, key))
 	}))
 }
 
@@ -5221,8 +5222,8 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SDiff(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SDiff(ctx, keys...))
 	}))
 }
 
@@ -5234,8 +5235,8 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOptions, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SDiffCard(ctx, opts, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SDiffCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5247,8 +5248,8 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SDiffStore(ctx, destination, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5260,8 +5261,8 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SExpire(ctx, key, expiration, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5273,8 +5274,8 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SExpireAt(ctx, key, tm, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5286,8 +5287,8 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5299,8 +5300,8 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SExpireTime(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5312,8 +5313,8 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5325,8 +5326,8 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SInter(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SInter(ctx, keys...))
 	}))
 }
 
@@ -5338,8 +5339,8 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SInterCard(ctx, limit, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -5351,8 +5352,8 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SInterStore(ctx, destination, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SInterStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5364,8 +5365,8 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.SIsMember(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.SIsMember(ctx, key, member))
 	}))
 }
 
@@ -5377,8 +5378,8 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.SMIsMember(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SMIsMember(ctx, key, members...))
 	}))
 }
 
@@ -5390,8 +5391,8 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SMembers(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SMembers(ctx, key))
 	}))
 }
 
@@ -5403,8 +5404,8 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.StringStructMapCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
-		return resil.Unpack(r.next.SMembersMap(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
+		return resilimpl.Unpack(r.next.SMembersMap(ctx, key))
 	}))
 }
 
@@ -5416,8 +5417,8 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMove(ctx context.Context, source string, destination string, member any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.SMove(ctx, source, destination, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.SMove(ctx, source, destination, member))
 	}))
 }
 
@@ -5429,8 +5430,8 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPExpire(ctx, key, expiration, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5442,8 +5443,8 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPExpireAt(ctx, key, tm, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5455,8 +5456,8 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5468,8 +5469,8 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPExpireTime(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5481,8 +5482,8 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5494,8 +5495,8 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPTTL(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPTTL(ctx, key, members...))
 	}))
 }
 
@@ -5507,8 +5508,8 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.SPersist(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPersist(ctx, key, members...))
 	}))
 }
 
@@ -5520,8 +5521,8 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SPop(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SPop(ctx, key))
 	}))
 }
 
@@ -5533,8 +5534,8 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SPopN(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SPopN(ctx, key, count))
 	}))
 }
 
@@ -5546,8 +5547,8 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPublish(ctx context.Context, channel string, message any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SPublish(ctx, channel, message))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SPublish(ctx, channel, message))
 	}))
 }
 
@@ -5559,8 +5560,8 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SRandMember(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SRandMember(ctx, key))
 	}))
 }
 
@@ -5572,8 +5573,8 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SRandMemberN(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SRandMemberN(ctx, key, count))
 	}))
 }
 
@@ -5585,8 +5586,8 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SRem(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SRem(ctx, key, members...))
 	}))
 }
 
@@ -5598,8 +5599,8 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.SScan(ctx, key, cursor, match, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.SScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -5611,8 +5612,8 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.STTL(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.STTL(ctx, key, members...))
 	}))
 }
 
@@ -5624,8 +5625,8 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SUnion(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SUnion(ctx, keys...))
 	}))
 }
 
@@ -5637,8 +5638,8 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardOptions, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SUnionCard(ctx, opts, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SUnionCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5650,8 +5651,8 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SUnionStore(ctx, destination, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SUnionStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5663,8 +5664,8 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Save(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Save(ctx))
 	}))
 }
 
@@ -5677,8 +5678,8 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.Scan(ctx, cursor, match, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.Scan(ctx, cursor, match, count))
 	}))
 }
 
@@ -5690,8 +5691,8 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match string, count int64, keyType string) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.ScanType(ctx, cursor, match, count, keyType))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.ScanType(ctx, cursor, match, count, keyType))
 	}))
 }
 
@@ -5703,8 +5704,8 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.ScriptExists(ctx, hashes...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ScriptExists(ctx, hashes...))
 	}))
 }
 
@@ -5716,8 +5717,8 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ScriptFlush(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ScriptFlush(ctx))
 	}))
 }
 
@@ -5729,8 +5730,8 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ScriptKill(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ScriptKill(ctx))
 	}))
 }
 
@@ -5742,8 +5743,8 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.ScriptLoad(ctx, script))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.ScriptLoad(ctx, script))
 	}))
 }
 
@@ -5755,8 +5756,8 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Set(ctx, key, value, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Set(ctx, key, value, expiration))
 	}))
 }
 
@@ -5768,8 +5769,8 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a redis.SetArgs) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetArgs(ctx, key, value, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetArgs(ctx, key, value, a))
 	}))
 }
 
@@ -5781,8 +5782,8 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, value int) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SetBit(ctx, key, offset, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SetBit(ctx, key, offset, value))
 	}))
 }
 
@@ -5794,8 +5795,8 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetEx(ctx, key, value, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetEx(ctx, key, value, expiration))
 	}))
 }
 
@@ -5807,8 +5808,8 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []byte) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetFromBuffer(ctx, key, buf))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetFromBuffer(ctx, key, buf))
 	}))
 }
 
@@ -5820,8 +5821,8 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5833,8 +5834,8 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5846,8 +5847,8 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5859,8 +5860,8 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5872,8 +5873,8 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5885,8 +5886,8 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5898,8 +5899,8 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5911,8 +5912,8 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5924,8 +5925,8 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.SetNX(ctx, key, value, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.SetNX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5937,8 +5938,8 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64, value string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SetRange(ctx, key, offset, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SetRange(ctx, key, offset, value))
 	}))
 }
 
@@ -5950,8 +5951,8 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetXX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.SetXX(ctx, key, value, expiration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.SetXX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5968,8 +5969,8 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ShutdownNoSave(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ShutdownNoSave(ctx))
 	}))
 }
 
@@ -5981,8 +5982,8 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.ShutdownSave(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.ShutdownSave(ctx))
 	}))
 }
 
@@ -5994,8 +5995,8 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SlaveOf(ctx, host, port))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SlaveOf(ctx, host, port))
 	}))
 }
 
@@ -6007,8 +6008,8 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowLogCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
-		return resil.Unpack(r.next.SlowLogGet(ctx, num))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
+		return resilimpl.Unpack(r.next.SlowLogGet(ctx, num))
 	}))
 }
 
@@ -6020,8 +6021,8 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SlowLogLen(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SlowLogLen(ctx))
 	}))
 }
 
@@ -6033,8 +6034,8 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.SlowLogReset(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.SlowLogReset(ctx))
 	}))
 }
 
@@ -6046,8 +6047,8 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.Sort(ctx, key, sort))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.Sort(ctx, key, sort))
 	}))
 }
 
@@ -6059,8 +6060,8 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *redis.Sort) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.SortInterfaces(ctx, key, sort))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.SortInterfaces(ctx, key, sort))
 	}))
 }
 
@@ -6072,8 +6073,8 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.SortRO(ctx, key, sort))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.SortRO(ctx, key, sort))
 	}))
 }
 
@@ -6085,8 +6086,8 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortStore(ctx context.Context, key string, store string, sort *redis.Sort) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.SortStore(ctx, key, store, sort))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.SortStore(ctx, key, store, sort))
 	}))
 }
 
@@ -6098,8 +6099,8 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.StrLen(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.StrLen(ctx, key))
 	}))
 }
 
@@ -6111,8 +6112,8 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ...float64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TDigestAdd(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6124,8 +6125,8 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestByRank(ctx, key, rank...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestByRank(ctx, key, rank...))
 	}))
 }
 
@@ -6137,8 +6138,8 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestByRevRank(ctx, key, rank...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestByRevRank(ctx, key, rank...))
 	}))
 }
 
@@ -6150,8 +6151,8 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestCDF(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestCDF(ctx, key, elements...))
 	}))
 }
 
@@ -6163,8 +6164,8 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TDigestCreate(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestCreate(ctx, key))
 	}))
 }
 
@@ -6176,8 +6177,8 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key string, compression int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TDigestCreateWithCompression(ctx, key, compression))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestCreateWithCompression(ctx, key, compression))
 	}))
 }
 
@@ -6189,8 +6190,8 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDigestInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
-		return resil.Unpack(r.next.TDigestInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestInfo(ctx, key))
 	}))
 }
 
@@ -6202,8 +6203,8 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.TDigestMax(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestMax(ctx, key))
 	}))
 }
 
@@ -6215,8 +6216,8 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, options *redis.TDigestMergeOptions, sourceKeys ...string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
 	}))
 }
 
@@ -6228,8 +6229,8 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.TDigestMin(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestMin(ctx, key))
 	}))
 }
 
@@ -6241,8 +6242,8 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestQuantile(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestQuantile(ctx, key, elements...))
 	}))
 }
 
@@ -6254,8 +6255,8 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestRank(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestRank(ctx, key, values...))
 	}))
 }
 
@@ -6267,8 +6268,8 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TDigestReset(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestReset(ctx, key))
 	}))
 }
 
@@ -6280,8 +6281,8 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.TDigestRevRank(ctx, key, values...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestRevRank(ctx, key, values...))
 	}))
 }
 
@@ -6293,8 +6294,8 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, lowCutQuantile float64, highCutQuantile float64) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
 	}))
 }
 
@@ -6306,8 +6307,8 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, value float64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSAdd(ctx, key, timestamp, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSAdd(ctx, key, timestamp, value))
 	}))
 }
 
@@ -6319,8 +6320,8 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestamp any, value float64, options *redis.TSOptions) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
 	}))
 }
 
@@ -6332,8 +6333,8 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis.TSAlterOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSAlter(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSAlter(ctx, key, options))
 	}))
 }
 
@@ -6345,8 +6346,8 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSCreate(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSCreate(ctx, key))
 	}))
 }
 
@@ -6358,8 +6359,8 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
 	}))
 }
 
@@ -6371,8 +6372,8 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int, options *redis.TSCreateRuleOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
 	}))
 }
 
@@ -6384,8 +6385,8 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, options *redis.TSOptions) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSCreateWithArgs(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSCreateWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6397,8 +6398,8 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSDecrBy(ctx, Key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSDecrBy(ctx, Key, value))
 	}))
 }
 
@@ -6410,8 +6411,8 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSDecrByWithArgs(ctx, key, value, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSDecrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6423,8 +6424,8 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp int, toTimestamp int) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6436,8 +6437,8 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, destKey string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TSDeleteRule(ctx, sourceKey, destKey))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TSDeleteRule(ctx, sourceKey, destKey))
 	}))
 }
 
@@ -6449,8 +6450,8 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimestampValueCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resil.Unpack(r.next.TSGet(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
+		return resilimpl.Unpack(r.next.TSGet(ctx, key))
 	}))
 }
 
@@ -6462,8 +6463,8 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options *redis.TSGetOptions) *redis.TSTimestampValueCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resil.Unpack(r.next.TSGetWithArgs(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
+		return resilimpl.Unpack(r.next.TSGetWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6475,8 +6476,8 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSIncrBy(ctx, Key, value))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSIncrBy(ctx, Key, value))
 	}))
 }
 
@@ -6488,8 +6489,8 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.TSIncrByWithArgs(ctx, key, value, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.TSIncrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6501,8 +6502,8 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSInfo(ctx, key))
 	}))
 }
 
@@ -6514,8 +6515,8 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options *redis.TSInfoOptions) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSInfoWithArgs(ctx, key, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSInfoWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6527,8 +6528,8 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.TSMAdd(ctx, ktvSlices))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMAdd(ctx, ktvSlices))
 	}))
 }
 
@@ -6540,8 +6541,8 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMGet(ctx, filters))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMGet(ctx, filters))
 	}))
 }
 
@@ -6553,8 +6554,8 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, options *redis.TSMGetOptions) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMGetWithArgs(ctx, filters, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMGetWithArgs(ctx, filters, options))
 	}))
 }
 
@@ -6566,8 +6567,8 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6579,8 +6580,8 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRangeOptions) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6592,8 +6593,8 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6605,8 +6606,8 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRevRangeOptions) *redis.MapStringSliceInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resil.Unpack(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6618,8 +6619,8 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resil.Unpack(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6631,8 +6632,8 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRangeOptions) *redis.TSNRangePivotRowSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resil.Unpack(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6644,8 +6645,8 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resil.Unpack(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6657,8 +6658,8 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRevRangeOptions) *redis.TSNRangePivotRowSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resil.Unpack(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6670,8 +6671,8 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TSQueryIndex(ctx, filterExpr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSQueryIndex(ctx, filterExpr))
 	}))
 }
 
@@ -6683,8 +6684,8 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, filterExpr []string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TSQueryLabelValues(ctx, label, filterExpr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSQueryLabelValues(ctx, label, filterExpr))
 	}))
 }
 
@@ -6696,8 +6697,8 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TSQueryLabels(ctx, filterExpr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSQueryLabels(ctx, filterExpr))
 	}))
 }
 
@@ -6709,8 +6710,8 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6722,8 +6723,8 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRangeOptions) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6735,8 +6736,8 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSRead(ctx, key, timestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSRead(ctx, key, timestamp))
 	}))
 }
 
@@ -6748,8 +6749,8 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timestamp any, options *redis.TSReadOptions) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSReadWithArgs(ctx, key, timestamp, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSReadWithArgs(ctx, key, timestamp, options))
 	}))
 }
 
@@ -6761,8 +6762,8 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6774,8 +6775,8 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRevRangeOptions) *redis.TSTimestampValueSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resil.Unpack(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6788,8 +6789,8 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //   - preset:   redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resil.Unpack(r.next.TTL(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilimpl.Unpack(r.next.TTL(ctx, key))
 	}))
 }
 
@@ -6801,8 +6802,8 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
-		return resil.Unpack(r.next.Time(ctx))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
+		return resilimpl.Unpack(r.next.Time(ctx))
 	}))
 }
 
@@ -6814,8 +6815,8 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TopKAdd(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TopKAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6827,8 +6828,8 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resil.Unpack(r.next.TopKCount(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TopKCount(ctx, key, elements...))
 	}))
 }
 
@@ -6840,8 +6841,8 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TopKIncrBy(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TopKIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -6853,8 +6854,8 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKInfoCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
-		return resil.Unpack(r.next.TopKInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
+		return resilimpl.Unpack(r.next.TopKInfo(ctx, key))
 	}))
 }
 
@@ -6866,8 +6867,8 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.TopKList(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TopKList(ctx, key))
 	}))
 }
 
@@ -6879,8 +6880,8 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *redis.MapStringIntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resil.Unpack(r.next.TopKListWithCount(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilimpl.Unpack(r.next.TopKListWithCount(ctx, key))
 	}))
 }
 
@@ -6892,8 +6893,8 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resil.Unpack(r.next.TopKQuery(ctx, key, elements...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilimpl.Unpack(r.next.TopKQuery(ctx, key, elements...))
 	}))
 }
 
@@ -6905,8 +6906,8 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TopKReserve(ctx, key, k))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TopKReserve(ctx, key, k))
 	}))
 }
 
@@ -6918,8 +6919,8 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string, k int64, width int64, depth int64, decay float64) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
 	}))
 }
 
@@ -6931,8 +6932,8 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Touch(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Touch(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Touch(ctx, keys...))
 	}))
 }
 
@@ -6949,7 +6950,7 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resil.Delivery{}
+	delivery := &resilimpl.Delivery{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
@@ -6957,7 +6958,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 		}
 	}
 	policy := r.policies.txPipelined.Using(delivery)
-	return resil.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.TxPipelined(ctx, fn)
 	})
 }
@@ -6970,8 +6971,8 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.Type(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.Type(ctx, key))
 	}))
 }
 
@@ -6983,8 +6984,8 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.Unlink(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.Unlink(ctx, keys...))
 	}))
 }
 
@@ -6996,8 +6997,8 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, val redis.Vector) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VAdd(ctx, key, element, val))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VAdd(ctx, key, element, val))
 	}))
 }
 
@@ -7009,8 +7010,8 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element string, val redis.Vector, addArgs *redis.VAddArgs) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
 	}))
 }
 
@@ -7022,8 +7023,8 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.VCard(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.VCard(ctx, key))
 	}))
 }
 
@@ -7035,8 +7036,8 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VClearAttributes(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VClearAttributes(ctx, key, element))
 	}))
 }
 
@@ -7048,8 +7049,8 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.VDim(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.VDim(ctx, key))
 	}))
 }
 
@@ -7061,8 +7062,8 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, raw bool) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.VEmb(ctx, key, element, raw))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.VEmb(ctx, key, element, raw))
 	}))
 }
 
@@ -7074,8 +7075,8 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.VGetAttr(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.VGetAttr(ctx, key, element))
 	}))
 }
 
@@ -7087,8 +7088,8 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resil.Unpack(r.next.VInfo(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilimpl.Unpack(r.next.VInfo(ctx, key))
 	}))
 }
 
@@ -7100,8 +7101,8 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VIsMember(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VIsMember(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VIsMember(ctx, key, element))
 	}))
 }
 
@@ -7113,8 +7114,8 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinks(ctx context.Context, key string, element string) *redis.StringSliceSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
-		return resil.Unpack(r.next.VLinks(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VLinks(ctx, key, element))
 	}))
 }
 
@@ -7126,8 +7127,8 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, element string) *redis.VectorScoreSliceSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
-		return resil.Unpack(r.next.VLinksWithScores(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VLinksWithScores(ctx, key, element))
 	}))
 }
 
@@ -7139,8 +7140,8 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.VRandMember(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.VRandMember(ctx, key))
 	}))
 }
 
@@ -7152,8 +7153,8 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.VRandMemberCount(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VRandMemberCount(ctx, key, count))
 	}))
 }
 
@@ -7165,8 +7166,8 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRange(ctx context.Context, key string, start string, end string, count int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.VRange(ctx, key, start, end, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VRange(ctx, key, start, end, count))
 	}))
 }
 
@@ -7178,8 +7179,8 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VRem(ctx, key, element))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VRem(ctx, key, element))
 	}))
 }
 
@@ -7191,8 +7192,8 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element string, attr any) *redis.BoolCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resil.Unpack(r.next.VSetAttr(ctx, key, element, attr))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilimpl.Unpack(r.next.VSetAttr(ctx, key, element, attr))
 	}))
 }
 
@@ -7204,8 +7205,8 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.VSim(ctx, key, val))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSim(ctx, key, val))
 	}))
 }
 
@@ -7217,8 +7218,8 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.VSimWithArgs(ctx, key, val, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSimWithArgs(ctx, key, val, args))
 	}))
 }
 
@@ -7230,8 +7231,8 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorAttribSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
-		return resil.Unpack(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7243,8 +7244,8 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resil.Unpack(r.next.VSimWithArgsWithScores(ctx, key, val, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSimWithArgsWithScores(ctx, key, val, args))
 	}))
 }
 
@@ -7256,8 +7257,8 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreAttribSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
-		return resil.Unpack(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7269,8 +7270,8 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val redis.Vector) *redis.VectorScoreSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resil.Unpack(r.next.VSimWithScores(ctx, key, val))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
+		return resilimpl.Unpack(r.next.VSimWithScores(ctx, key, val))
 	}))
 }
 
@@ -7282,8 +7283,8 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, ids ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XAck(ctx, stream, group, ids...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XAck(ctx, stream, group, ids...))
 	}))
 }
 
@@ -7295,8 +7296,8 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group string, mode string, ids ...string) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.XAckDel(ctx, stream, group, mode, ids...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.XAckDel(ctx, stream, group, mode, ids...))
 	}))
 }
 
@@ -7308,8 +7309,8 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.StringCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resil.Unpack(r.next.XAdd(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilimpl.Unpack(r.next.XAdd(ctx, a))
 	}))
 }
 
@@ -7321,8 +7322,8 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
-		return resil.Unpack(r.next.XAutoClaim(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
+		return resilimpl.Unpack(r.next.XAutoClaim(ctx, a))
 	}))
 }
 
@@ -7334,8 +7335,8 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimJustIDCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
-		return resil.Unpack(r.next.XAutoClaimJustID(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
+		return resilimpl.Unpack(r.next.XAutoClaimJustID(ctx, a))
 	}))
 }
 
@@ -7347,8 +7348,8 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimWithDeletedCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
-		return resil.Unpack(r.next.XAutoClaimWithDeleted(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
+		return resilimpl.Unpack(r.next.XAutoClaimWithDeleted(ctx, a))
 	}))
 }
 
@@ -7360,8 +7361,8 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.XCfgSet(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.XCfgSet(ctx, a))
 	}))
 }
 
@@ -7373,8 +7374,8 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis.XMessageSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resil.Unpack(r.next.XClaim(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XClaim(ctx, a))
 	}))
 }
 
@@ -7386,8 +7387,8 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.XClaimJustID(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XClaimJustID(ctx, a))
 	}))
 }
 
@@ -7399,8 +7400,8 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XDel(ctx, stream, ids...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XDel(ctx, stream, ids...))
 	}))
 }
 
@@ -7412,8 +7413,8 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string, ids ...string) *redis.SliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resil.Unpack(r.next.XDelEx(ctx, stream, mode, ids...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilimpl.Unpack(r.next.XDelEx(ctx, stream, mode, ids...))
 	}))
 }
 
@@ -7425,8 +7426,8 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.XGroupCreate(ctx, stream, group, start))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupCreate(ctx, stream, group, start))
 	}))
 }
 
@@ -7438,8 +7439,8 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7451,8 +7452,8 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.XGroupCreateMkStream(ctx, stream, group, start))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupCreateMkStream(ctx, stream, group, start))
 	}))
 }
 
@@ -7464,8 +7465,8 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7477,8 +7478,8 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XGroupDestroy(ctx, stream, group))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupDestroy(ctx, stream, group))
 	}))
 }
 
@@ -7490,8 +7491,8 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resil.Unpack(r.next.XGroupSetID(ctx, stream, group, start))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilimpl.Unpack(r.next.XGroupSetID(ctx, stream, group, start))
 	}))
 }
 
@@ -7503,8 +7504,8 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group string) *redis.XInfoConsumersCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
-		return resil.Unpack(r.next.XInfoConsumers(ctx, key, group))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
+		return resilimpl.Unpack(r.next.XInfoConsumers(ctx, key, group))
 	}))
 }
 
@@ -7516,8 +7517,8 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XInfoGroupsCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
-		return resil.Unpack(r.next.XInfoGroups(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
+		return resilimpl.Unpack(r.next.XInfoGroups(ctx, key))
 	}))
 }
 
@@ -7529,8 +7530,8 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XInfoStreamCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
-		return resil.Unpack(r.next.XInfoStream(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
+		return resilimpl.Unpack(r.next.XInfoStream(ctx, key))
 	}))
 }
 
@@ -7542,8 +7543,8 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count int) *redis.XInfoStreamFullCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
-		return resil.Unpack(r.next.XInfoStreamFull(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
+		return resilimpl.Unpack(r.next.XInfoStreamFull(ctx, key, count))
 	}))
 }
 
@@ -7555,8 +7556,8 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XLen(ctx, stream))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XLen(ctx, stream))
 	}))
 }
 
@@ -7568,8 +7569,8 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XNack(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XNack(ctx, a))
 	}))
 }
 
@@ -7581,8 +7582,8 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPending(ctx context.Context, stream string, group string) *redis.XPendingCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
-		return resil.Unpack(r.next.XPending(ctx, stream, group))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
+		return resilimpl.Unpack(r.next.XPending(ctx, stream, group))
 	}))
 }
 
@@ -7594,8 +7595,8 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtArgs) *redis.XPendingExtCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
-		return resil.Unpack(r.next.XPendingExt(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
+		return resilimpl.Unpack(r.next.XPendingExt(ctx, a))
 	}))
 }
 
@@ -7607,8 +7608,8 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resil.Unpack(r.next.XRange(ctx, stream, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7620,8 +7621,8 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resil.Unpack(r.next.XRangeN(ctx, stream, start, stop, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7633,8 +7634,8 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resil.Unpack(r.next.XRead(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XRead(ctx, a))
 	}))
 }
 
@@ -7646,8 +7647,8 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs) *redis.XStreamSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resil.Unpack(r.next.XReadGroup(ctx, a))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XReadGroup(ctx, a))
 	}))
 }
 
@@ -7659,8 +7660,8 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 //   - preset:   redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *redis.XStreamSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resil.Unpack(r.next.XReadStreams(ctx, streams...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XReadStreams(ctx, streams...))
 	}))
 }
 
@@ -7672,8 +7673,8 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resil.Unpack(r.next.XRevRange(ctx, stream, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XRevRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7685,8 +7686,8 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resil.Unpack(r.next.XRevRangeN(ctx, stream, start, stop, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilimpl.Unpack(r.next.XRevRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7698,8 +7699,8 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMaxLen(ctx, key, maxLen))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMaxLen(ctx, key, maxLen))
 	}))
 }
 
@@ -7711,8 +7712,8 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxLen int64, limit int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
 	}))
 }
 
@@ -7724,8 +7725,8 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, maxLen int64, limit int64, mode string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
 	}))
 }
 
@@ -7737,8 +7738,8 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen int64, mode string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
 	}))
 }
 
@@ -7750,8 +7751,8 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMinID(ctx, key, minID))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMinID(ctx, key, minID))
 	}))
 }
 
@@ -7763,8 +7764,8 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID string, limit int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
 	}))
 }
 
@@ -7776,8 +7777,8 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, minID string, limit int64, mode string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
 	}))
 }
 
@@ -7789,8 +7790,8 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID string, mode string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.XTrimMinIDMode(ctx, key, minID, mode))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.XTrimMinIDMode(ctx, key, minID, mode))
 	}))
 }
 
@@ -7802,8 +7803,8 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAdd(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAdd(ctx, key, members...))
 	}))
 }
 
@@ -7815,8 +7816,8 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZAddArgs) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAddArgs(ctx, key, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddArgs(ctx, key, args))
 	}))
 }
 
@@ -7828,8 +7829,8 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redis.ZAddArgs) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.ZAddArgsIncr(ctx, key, args))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddArgsIncr(ctx, key, args))
 	}))
 }
 
@@ -7841,8 +7842,8 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAddGT(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddGT(ctx, key, members...))
 	}))
 }
 
@@ -7854,8 +7855,8 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAddLT(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddLT(ctx, key, members...))
 	}))
 }
 
@@ -7867,8 +7868,8 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAddNX(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddNX(ctx, key, members...))
 	}))
 }
 
@@ -7880,8 +7881,8 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZAddXX(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZAddXX(ctx, key, members...))
 	}))
 }
 
@@ -7893,8 +7894,8 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZCard(ctx, key))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZCard(ctx, key))
 	}))
 }
 
@@ -7906,8 +7907,8 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZCount(ctx, key, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZCount(ctx, key, min, max))
 	}))
 }
 
@@ -7919,8 +7920,8 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZDiff(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZDiff(ctx, keys...))
 	}))
 }
 
@@ -7932,8 +7933,8 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZDiffStore(ctx, destination, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -7945,8 +7946,8 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZDiffWithScores(ctx, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZDiffWithScores(ctx, keys...))
 	}))
 }
 
@@ -7958,8 +7959,8 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment float64, member string) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.ZIncrBy(ctx, key, increment, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.ZIncrBy(ctx, key, increment, member))
 	}))
 }
 
@@ -7971,8 +7972,8 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZInter(ctx, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZInter(ctx, store))
 	}))
 }
 
@@ -7984,8 +7985,8 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZInterCard(ctx, limit, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -7997,8 +7998,8 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, store *redis.ZStore) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZInterStore(ctx, destination, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZInterStore(ctx, destination, store))
 	}))
 }
 
@@ -8010,8 +8011,8 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZStore) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZInterWithScores(ctx, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZInterWithScores(ctx, store))
 	}))
 }
 
@@ -8023,8 +8024,8 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZLexCount(ctx, key, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZLexCount(ctx, key, min, max))
 	}))
 }
 
@@ -8036,8 +8037,8 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resil.Unpack(r.next.ZMPop(ctx, order, count, keys...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
+		return resilimpl.Unpack(r.next.ZMPop(ctx, order, count, keys...))
 	}))
 }
 
@@ -8049,8 +8050,8 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...string) *redis.FloatSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resil.Unpack(r.next.ZMScore(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMScore(ctx, key, members...))
 	}))
 }
 
@@ -8062,8 +8063,8 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMove(ctx context.Context, source string, destination string, end string) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMove(ctx, source, destination, end))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMove(ctx, source, destination, end))
 	}))
 }
 
@@ -8075,8 +8076,8 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destination string, min string, max string) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMoveByScore(ctx, source, destination, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMoveByScore(ctx, source, destination, min, max))
 	}))
 }
 
@@ -8088,8 +8089,8 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, destination string, min string, max string, count int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
 	}))
 }
 
@@ -8101,8 +8102,8 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destination string, end string, count int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMoveCount(ctx, source, destination, end, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMoveCount(ctx, source, destination, end, count))
 	}))
 }
 
@@ -8114,8 +8115,8 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destination string, members ...string) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMoveMember(ctx, source, destination, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMoveMember(ctx, source, destination, members...))
 	}))
 }
 
@@ -8127,8 +8128,8 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string, destination string, condition redis.ZMoveMemberCondition, members ...string) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
 	}))
 }
 
@@ -8140,8 +8141,8 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZPopMax(ctx, key, count...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZPopMax(ctx, key, count...))
 	}))
 }
 
@@ -8153,8 +8154,8 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZPopMin(ctx, key, count...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZPopMin(ctx, key, count...))
 	}))
 }
 
@@ -8166,8 +8167,8 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRandMember(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRandMember(ctx, key, count))
 	}))
 }
 
@@ -8179,8 +8180,8 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, count int) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRandMemberWithScores(ctx, key, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRandMemberWithScores(ctx, key, count))
 	}))
 }
 
@@ -8192,8 +8193,8 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRange(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8205,8 +8206,8 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeArgs(ctx, z))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeArgs(ctx, z))
 	}))
 }
 
@@ -8218,8 +8219,8 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRangeArgs) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeArgsWithScores(ctx, z))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeArgsWithScores(ctx, z))
 	}))
 }
 
@@ -8231,8 +8232,8 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeByLex(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8244,8 +8245,8 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeByScore(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8257,8 +8258,8 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeByScoreWithScores(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8270,8 +8271,8 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZRangeArgs) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRangeStore(ctx, dst, z))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeStore(ctx, dst, z))
 	}))
 }
 
@@ -8283,8 +8284,8 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRangeWithScores(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8296,8 +8297,8 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRank(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRank(ctx, key, member))
 	}))
 }
 
@@ -8309,8 +8310,8 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resil.Unpack(r.next.ZRankWithScore(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
+		return resilimpl.Unpack(r.next.ZRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8322,8 +8323,8 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRem(ctx, key, members...))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRem(ctx, key, members...))
 	}))
 }
 
@@ -8335,8 +8336,8 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRemRangeByLex(ctx, key, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRemRangeByLex(ctx, key, min, max))
 	}))
 }
 
@@ -8348,8 +8349,8 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start int64, stop int64) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRemRangeByRank(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRemRangeByRank(ctx, key, start, stop))
 	}))
 }
 
@@ -8361,8 +8362,8 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRemRangeByScore(ctx, key, min, max))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRemRangeByScore(ctx, key, min, max))
 	}))
 }
 
@@ -8374,8 +8375,8 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRevRange(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8387,8 +8388,8 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRevRangeByLex(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8400,8 +8401,8 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZRevRangeByScore(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8413,8 +8414,8 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8426,8 +8427,8 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZRevRangeWithScores(ctx, key, start, stop))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8439,8 +8440,8 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZRevRank(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRank(ctx, key, member))
 	}))
 }
 
@@ -8452,8 +8453,8 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resil.Unpack(r.next.ZRevRankWithScore(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
+		return resilimpl.Unpack(r.next.ZRevRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8465,8 +8466,8 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resil.Unpack(r.next.ZScan(ctx, key, cursor, match, count))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilimpl.Unpack(r.next.ZScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -8478,8 +8479,8 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) *redis.FloatCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resil.Unpack(r.next.ZScore(ctx, key, member))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilimpl.Unpack(r.next.ZScore(ctx, key, member))
 	}))
 }
 
@@ -8491,8 +8492,8 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.StringSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resil.Unpack(r.next.ZUnion(ctx, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZUnion(ctx, store))
 	}))
 }
 
@@ -8504,8 +8505,8 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *redis.ZStore) *redis.IntCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resil.Unpack(r.next.ZUnionStore(ctx, dest, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilimpl.Unpack(r.next.ZUnionStore(ctx, dest, store))
 	}))
 }
 
@@ -8517,1405 +8518,1405 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 //   - preset:   redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionWithScores(ctx context.Context, store redis.ZStore) *redis.ZSliceCmd {
-	return resil.Pack(resil.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resil.Unpack(r.next.ZUnionWithScores(ctx, store))
+	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilimpl.Unpack(r.next.ZUnionWithScores(ctx, store))
 	}))
 }
 
 // policiesOfCache holds the state of each guarded method of [Cache].
 type policiesOfCache struct {
-	aclCat                            resil.Method
-	aclCatArgs                        resil.Method
-	aclDelUser                        resil.Method
-	aclDryRun                         resil.Method
-	aclGenPass                        resil.Method
-	aclGetUser                        resil.Method
-	aclList                           resil.Method
-	aclLog                            resil.Method
-	aclLogReset                       resil.Method
-	aclSetUser                        resil.Method
-	aclUsers                          resil.Method
-	aclWhoAmI                         resil.Method
-	arCount                           resil.Method
-	arDel                             resil.Method
-	arDelRange                        resil.Method
-	arGet                             resil.Method
-	arGetRange                        resil.Method
-	arGrep                            resil.Method
-	arGrepWithValues                  resil.Method
-	arInfo                            resil.Method
-	arInfoFull                        resil.Method
-	arInsert                          resil.Method
-	arLastItems                       resil.Method
-	arLen                             resil.Method
-	armGet                            resil.Method
-	armSet                            resil.Method
-	arNext                            resil.Method
-	arOpAnd                           resil.Method
-	arOpMatch                         resil.Method
-	arOpMax                           resil.Method
-	arOpMin                           resil.Method
-	arOpOr                            resil.Method
-	arOpSum                           resil.Method
-	arOpUsed                          resil.Method
-	arOpXor                           resil.Method
-	arRing                            resil.Method
-	arScan                            resil.Method
-	arSeek                            resil.Method
-	arSet                             resil.Method
-	append                            resil.Method
-	bfAdd                             resil.Method
-	bfCard                            resil.Method
-	bfExists                          resil.Method
-	bfInfo                            resil.Method
-	bfInfoArg                         resil.Method
-	bfInfoCapacity                    resil.Method
-	bfInfoExpansion                   resil.Method
-	bfInfoFilters                     resil.Method
-	bfInfoItems                       resil.Method
-	bfInfoSize                        resil.Method
-	bfInsert                          resil.Method
-	bfLoadChunk                       resil.Method
-	bfmAdd                            resil.Method
-	bfmExists                         resil.Method
-	bfReserve                         resil.Method
-	bfReserveExpansion                resil.Method
-	bfReserveNonScaling               resil.Method
-	bfReserveWithArgs                 resil.Method
-	bfScanDump                        resil.Method
-	blmPop                            resil.Method
-	blMove                            resil.Method
-	blMoveM                           resil.Method
-	blPop                             resil.Method
-	brPop                             resil.Method
-	brPopLPush                        resil.Method
-	bzmPop                            resil.Method
-	bzMove                            resil.Method
-	bzMoveCount                       resil.Method
-	bzPopMax                          resil.Method
-	bzPopMin                          resil.Method
-	bgRewriteAOF                      resil.Method
-	bgSave                            resil.Method
-	bitCount                          resil.Method
-	bitField                          resil.Method
-	bitFieldRO                        resil.Method
-	bitOpAnd                          resil.Method
-	bitOpAndOr                        resil.Method
-	bitOpDiff                         resil.Method
-	bitOpDiff1                        resil.Method
-	bitOpNot                          resil.Method
-	bitOpOne                          resil.Method
-	bitOpOr                           resil.Method
-	bitOpXor                          resil.Method
-	bitPos                            resil.Method
-	bitPosSpan                        resil.Method
-	bitRangeIntArray                  resil.Method
-	bitRangeIntArrayWithOptions       resil.Method
-	blessClear                        resil.Method
-	blessGet                          resil.Method
-	blessScan                         resil.Method
-	blessSet                          resil.Method
-	cfAdd                             resil.Method
-	cfAddNX                           resil.Method
-	cfCompact                         resil.Method
-	cfCount                           resil.Method
-	cfDel                             resil.Method
-	cfExists                          resil.Method
-	cfInfo                            resil.Method
-	cfInsert                          resil.Method
-	cfInsertNX                        resil.Method
-	cfLoadChunk                       resil.Method
-	cfmExists                         resil.Method
-	cfReserve                         resil.Method
-	cfReserveBucketSize               resil.Method
-	cfReserveExpansion                resil.Method
-	cfReserveMaxIterations            resil.Method
-	cfReserveWithArgs                 resil.Method
-	cfScanDump                        resil.Method
-	cmsIncrBy                         resil.Method
-	cmsInfo                           resil.Method
-	cmsInitByDim                      resil.Method
-	cmsInitByDimCellSize              resil.Method
-	cmsInitByProb                     resil.Method
-	cmsInitByProbCellSize             resil.Method
-	cmsMerge                          resil.Method
-	cmsMergeWithWeight                resil.Method
-	cmsQuery                          resil.Method
-	clientGetName                     resil.Method
-	clientID                          resil.Method
-	clientInfo                        resil.Method
-	clientKill                        resil.Method
-	clientKillByFilter                resil.Method
-	clientList                        resil.Method
-	clientMaintNotifications          resil.Method
-	clientPause                       resil.Method
-	clientTracking                    resil.Method
-	clientTrackingOff                 resil.Method
-	clientTrackingOn                  resil.Method
-	clientUnblock                     resil.Method
-	clientUnblockWithError            resil.Method
-	clientUnpause                     resil.Method
-	clusterAddSlots                   resil.Method
-	clusterAddSlotsRange              resil.Method
-	clusterCountFailureReports        resil.Method
-	clusterCountKeysInSlot            resil.Method
-	clusterDelSlots                   resil.Method
-	clusterDelSlotsRange              resil.Method
-	clusterFailover                   resil.Method
-	clusterForget                     resil.Method
-	clusterGetKeysInSlot              resil.Method
-	clusterInfo                       resil.Method
-	clusterKeySlot                    resil.Method
-	clusterLinks                      resil.Method
-	clusterMeet                       resil.Method
-	clusterMyID                       resil.Method
-	clusterMyShardID                  resil.Method
-	clusterNodes                      resil.Method
-	clusterReplicate                  resil.Method
-	clusterResetHard                  resil.Method
-	clusterResetSoft                  resil.Method
-	clusterSaveConfig                 resil.Method
-	clusterShards                     resil.Method
-	clusterSlaves                     resil.Method
-	clusterSlotStats                  resil.Method
-	clusterSlotStatsOrderBy           resil.Method
-	clusterSlots                      resil.Method
-	command                           resil.Method
-	commandGetKeys                    resil.Method
-	commandGetKeysAndFlags            resil.Method
-	commandList                       resil.Method
-	configGet                         resil.Method
-	configResetStat                   resil.Method
-	configRewrite                     resil.Method
-	configSet                         resil.Method
-	copy                              resil.Method
-	dbSize                            resil.Method
-	debugObject                       resil.Method
-	decr                              resil.Method
-	decrBy                            resil.Method
-	del                               resil.Method
-	delExArgs                         resil.Method
-	digest                            resil.Method
-	dump                              resil.Method
-	echo                              resil.Method
-	eval                              resil.Method
-	evalRO                            resil.Method
-	evalSha                           resil.Method
-	evalShaRO                         resil.Method
-	exists                            resil.Method
-	expire                            resil.Method
-	expireAt                          resil.Method
-	expireGT                          resil.Method
-	expireLT                          resil.Method
-	expireNX                          resil.Method
-	expireTime                        resil.Method
-	expireXX                          resil.Method
-	fCall                             resil.Method
-	fCallRO                           resil.Method
-	fCallRo                           resil.Method
-	ftAggregate                       resil.Method
-	ftAggregateWithArgs               resil.Method
-	ftAliasAdd                        resil.Method
-	ftAliasDel                        resil.Method
-	ftAliasList                       resil.Method
-	ftAliasUpdate                     resil.Method
-	ftAlter                           resil.Method
-	ftConfigGet                       resil.Method
-	ftConfigSet                       resil.Method
-	ftCreate                          resil.Method
-	ftCursorDel                       resil.Method
-	ftCursorRead                      resil.Method
-	ftDictAdd                         resil.Method
-	ftDictDel                         resil.Method
-	ftDictDump                        resil.Method
-	ftDropIndex                       resil.Method
-	ftDropIndexWithArgs               resil.Method
-	ftExplain                         resil.Method
-	ftExplainWithArgs                 resil.Method
-	ftHybrid                          resil.Method
-	ftHybridWithArgs                  resil.Method
-	ftInfo                            resil.Method
-	ftSearch                          resil.Method
-	ftSearchWithArgs                  resil.Method
-	ftSpellCheck                      resil.Method
-	ftSpellCheckWithArgs              resil.Method
-	ftSynDump                         resil.Method
-	ftSynUpdate                       resil.Method
-	ftSynUpdateWithArgs               resil.Method
-	ftTagVals                         resil.Method
-	ft_List                           resil.Method
-	flushAll                          resil.Method
-	flushAllAsync                     resil.Method
-	flushDB                           resil.Method
-	flushDBAsync                      resil.Method
-	functionDelete                    resil.Method
-	functionDump                      resil.Method
-	functionFlush                     resil.Method
-	functionFlushAsync                resil.Method
-	functionKill                      resil.Method
-	functionList                      resil.Method
-	functionLoad                      resil.Method
-	functionLoadReplace               resil.Method
-	functionRestore                   resil.Method
-	functionStats                     resil.Method
-	geoAdd                            resil.Method
-	geoDist                           resil.Method
-	geoHash                           resil.Method
-	geoPos                            resil.Method
-	geoRadius                         resil.Method
-	geoRadiusByMember                 resil.Method
-	geoRadiusByMemberStore            resil.Method
-	geoRadiusStore                    resil.Method
-	geoSearch                         resil.Method
-	geoSearchLocation                 resil.Method
-	geoSearchStore                    resil.Method
-	get                               resil.Method
-	getBit                            resil.Method
-	getDel                            resil.Method
-	getEx                             resil.Method
-	getRange                          resil.Method
-	getSet                            resil.Method
-	getToBuffer                       resil.Method
-	hDel                              resil.Method
-	hExists                           resil.Method
-	hExpire                           resil.Method
-	hExpireAt                         resil.Method
-	hExpireAtWithArgs                 resil.Method
-	hExpireTime                       resil.Method
-	hExpireWithArgs                   resil.Method
-	hGet                              resil.Method
-	hGetAll                           resil.Method
-	hGetDel                           resil.Method
-	hGetEX                            resil.Method
-	hGetEXWithArgs                    resil.Method
-	hImportDiscard                    resil.Method
-	hImportDiscardAll                 resil.Method
-	hImportPrepare                    resil.Method
-	hImportSet                        resil.Method
-	hIncrBy                           resil.Method
-	hIncrByFloat                      resil.Method
-	hKeys                             resil.Method
-	hLen                              resil.Method
-	hmGet                             resil.Method
-	hmSet                             resil.Method
-	hpExpire                          resil.Method
-	hpExpireAt                        resil.Method
-	hpExpireAtWithArgs                resil.Method
-	hpExpireTime                      resil.Method
-	hpExpireWithArgs                  resil.Method
-	hpttl                             resil.Method
-	hPersist                          resil.Method
-	hRandField                        resil.Method
-	hRandFieldWithValues              resil.Method
-	hScan                             resil.Method
-	hScanNoValues                     resil.Method
-	hSet                              resil.Method
-	hSetEX                            resil.Method
-	hSetEXWithArgs                    resil.Method
-	hSetNX                            resil.Method
-	hStrLen                           resil.Method
-	httl                              resil.Method
-	hVals                             resil.Method
-	incr                              resil.Method
-	incrBy                            resil.Method
-	incrByFloat                       resil.Method
-	incrEXFloat                       resil.Method
-	incrEXInt                         resil.Method
-	info                              resil.Method
-	infoMap                           resil.Method
-	jsonArrAppend                     resil.Method
-	jsonArrIndex                      resil.Method
-	jsonArrIndexWithArgs              resil.Method
-	jsonArrInsert                     resil.Method
-	jsonArrLen                        resil.Method
-	jsonArrPop                        resil.Method
-	jsonArrTrim                       resil.Method
-	jsonArrTrimWithArgs               resil.Method
-	jsonClear                         resil.Method
-	jsonDebugMemory                   resil.Method
-	jsonDel                           resil.Method
-	jsonForget                        resil.Method
-	jsonGet                           resil.Method
-	jsonGetWithArgs                   resil.Method
-	jsonmGet                          resil.Method
-	jsonmSet                          resil.Method
-	jsonmSetArgs                      resil.Method
-	jsonMerge                         resil.Method
-	jsonNumIncrBy                     resil.Method
-	jsonObjKeys                       resil.Method
-	jsonObjLen                        resil.Method
-	jsonSet                           resil.Method
-	jsonSetMode                       resil.Method
-	jsonSetWithArgs                   resil.Method
-	jsonStrAppend                     resil.Method
-	jsonStrLen                        resil.Method
-	jsonToggle                        resil.Method
-	jsonType                          resil.Method
-	keys                              resil.Method
-	lcs                               resil.Method
-	lIndex                            resil.Method
-	lInsert                           resil.Method
-	lInsertAfter                      resil.Method
-	lInsertBefore                     resil.Method
-	lLen                              resil.Method
-	lmPop                             resil.Method
-	lMove                             resil.Method
-	lMoveM                            resil.Method
-	lPop                              resil.Method
-	lPopCount                         resil.Method
-	lPos                              resil.Method
-	lPosCount                         resil.Method
-	lPush                             resil.Method
-	lPushX                            resil.Method
-	lRange                            resil.Method
-	lRem                              resil.Method
-	lSet                              resil.Method
-	lTrim                             resil.Method
-	lastSave                          resil.Method
-	latency                           resil.Method
-	latencyReset                      resil.Method
-	mGet                              resil.Method
-	mSet                              resil.Method
-	mSetEX                            resil.Method
-	mSetNX                            resil.Method
-	memoryUsage                       resil.Method
-	migrate                           resil.Method
-	moduleLoadex                      resil.Method
-	move                              resil.Method
-	objectEncoding                    resil.Method
-	objectFreq                        resil.Method
-	objectIdleTime                    resil.Method
-	objectRefCount                    resil.Method
-	pExpire                           resil.Method
-	pExpireAt                         resil.Method
-	pExpireTime                       resil.Method
-	pfAdd                             resil.Method
-	pfCount                           resil.Method
-	pfMerge                           resil.Method
-	pttl                              resil.Method
-	persist                           resil.Method
-	ping                              resil.Method
-	pipelined                         resil.Method
-	pubSubChannels                    resil.Method
-	pubSubNumPat                      resil.Method
-	pubSubNumSub                      resil.Method
-	pubSubShardChannels               resil.Method
-	pubSubShardNumSub                 resil.Method
-	publish                           resil.Method
-	quit                              resil.Method
-	rPop                              resil.Method
-	rPopCount                         resil.Method
-	rPopLPush                         resil.Method
-	rPush                             resil.Method
-	rPushX                            resil.Method
-	randomKey                         resil.Method
-	readOnly                          resil.Method
-	readWrite                         resil.Method
-	rename                            resil.Method
-	renameNX                          resil.Method
-	replicaOf                         resil.Method
-	restore                           resil.Method
-	restoreReplace                    resil.Method
-	sAdd                              resil.Method
-	sAddEX                            resil.Method
-	sAddEXWithArgs                    resil.Method
-	sCard                             resil.Method
-	sDiff                             resil.Method
-	sDiffCard                         resil.Method
-	sDiffStore                        resil.Method
-	sExpire                           resil.Method
-	sExpireAt                         resil.Method
-	sExpireAtWithArgs                 resil.Method
-	sExpireTime                       resil.Method
-	sExpireWithArgs                   resil.Method
-	sInter                            resil.Method
-	sInterCard                        resil.Method
-	sInterStore                       resil.Method
-	sIsMember                         resil.Method
-	smIsMember                        resil.Method
-	sMembers                          resil.Method
-	sMembersMap                       resil.Method
-	sMove                             resil.Method
-	spExpire                          resil.Method
-	spExpireAt                        resil.Method
-	spExpireAtWithArgs                resil.Method
-	spExpireTime                      resil.Method
-	spExpireWithArgs                  resil.Method
-	spttl                             resil.Method
-	sPersist                          resil.Method
-	sPop                              resil.Method
-	sPopN                             resil.Method
-	sPublish                          resil.Method
-	sRandMember                       resil.Method
-	sRandMemberN                      resil.Method
-	sRem                              resil.Method
-	sScan                             resil.Method
-	sttl                              resil.Method
-	sUnion                            resil.Method
-	sUnionCard                        resil.Method
-	sUnionStore                       resil.Method
-	save                              resil.Method
-	scan                              resil.Method
-	scanType                          resil.Method
-	scriptExists                      resil.Method
-	scriptFlush                       resil.Method
-	scriptKill                        resil.Method
-	scriptLoad                        resil.Method
-	set                               resil.Method
-	setArgs                           resil.Method
-	setBit                            resil.Method
-	setEx                             resil.Method
-	setFromBuffer                     resil.Method
-	setIFDEQ                          resil.Method
-	setIFDEQGet                       resil.Method
-	setIFDNE                          resil.Method
-	setIFDNEGet                       resil.Method
-	setIFEQ                           resil.Method
-	setIFEQGet                        resil.Method
-	setIFNE                           resil.Method
-	setIFNEGet                        resil.Method
-	setNX                             resil.Method
-	setRange                          resil.Method
-	setXX                             resil.Method
-	shutdownNoSave                    resil.Method
-	shutdownSave                      resil.Method
-	slaveOf                           resil.Method
-	slowLogGet                        resil.Method
-	slowLogLen                        resil.Method
-	slowLogReset                      resil.Method
-	sort                              resil.Method
-	sortInterfaces                    resil.Method
-	sortRO                            resil.Method
-	sortStore                         resil.Method
-	strLen                            resil.Method
-	tDigestAdd                        resil.Method
-	tDigestByRank                     resil.Method
-	tDigestByRevRank                  resil.Method
-	tDigestCDF                        resil.Method
-	tDigestCreate                     resil.Method
-	tDigestCreateWithCompression      resil.Method
-	tDigestInfo                       resil.Method
-	tDigestMax                        resil.Method
-	tDigestMerge                      resil.Method
-	tDigestMin                        resil.Method
-	tDigestQuantile                   resil.Method
-	tDigestRank                       resil.Method
-	tDigestReset                      resil.Method
-	tDigestRevRank                    resil.Method
-	tDigestTrimmedMean                resil.Method
-	tsAdd                             resil.Method
-	tsAddWithArgs                     resil.Method
-	tsAlter                           resil.Method
-	tsCreate                          resil.Method
-	tsCreateRule                      resil.Method
-	tsCreateRuleWithArgs              resil.Method
-	tsCreateWithArgs                  resil.Method
-	tsDecrBy                          resil.Method
-	tsDecrByWithArgs                  resil.Method
-	tsDel                             resil.Method
-	tsDeleteRule                      resil.Method
-	tsGet                             resil.Method
-	tsGetWithArgs                     resil.Method
-	tsIncrBy                          resil.Method
-	tsIncrByWithArgs                  resil.Method
-	tsInfo                            resil.Method
-	tsInfoWithArgs                    resil.Method
-	tsmAdd                            resil.Method
-	tsmGet                            resil.Method
-	tsmGetWithArgs                    resil.Method
-	tsmRange                          resil.Method
-	tsmRangeWithArgs                  resil.Method
-	tsmRevRange                       resil.Method
-	tsmRevRangeWithArgs               resil.Method
-	tsnRange                          resil.Method
-	tsnRangeWithArgs                  resil.Method
-	tsnRevRange                       resil.Method
-	tsnRevRangeWithArgs               resil.Method
-	tsQueryIndex                      resil.Method
-	tsQueryLabelValues                resil.Method
-	tsQueryLabels                     resil.Method
-	tsRange                           resil.Method
-	tsRangeWithArgs                   resil.Method
-	tsRead                            resil.Method
-	tsReadWithArgs                    resil.Method
-	tsRevRange                        resil.Method
-	tsRevRangeWithArgs                resil.Method
-	ttl                               resil.Method
-	time                              resil.Method
-	topKAdd                           resil.Method
-	topKCount                         resil.Method
-	topKIncrBy                        resil.Method
-	topKInfo                          resil.Method
-	topKList                          resil.Method
-	topKListWithCount                 resil.Method
-	topKQuery                         resil.Method
-	topKReserve                       resil.Method
-	topKReserveWithOptions            resil.Method
-	touch                             resil.Method
-	txPipelined                       resil.Method
-	typeMethod                        resil.Method
-	unlink                            resil.Method
-	vAdd                              resil.Method
-	vAddWithArgs                      resil.Method
-	vCard                             resil.Method
-	vClearAttributes                  resil.Method
-	vDim                              resil.Method
-	vEmb                              resil.Method
-	vGetAttr                          resil.Method
-	vInfo                             resil.Method
-	vIsMember                         resil.Method
-	vLinks                            resil.Method
-	vLinksWithScores                  resil.Method
-	vRandMember                       resil.Method
-	vRandMemberCount                  resil.Method
-	vRange                            resil.Method
-	vRem                              resil.Method
-	vSetAttr                          resil.Method
-	vSim                              resil.Method
-	vSimWithArgs                      resil.Method
-	vSimWithArgsWithAttribs           resil.Method
-	vSimWithArgsWithScores            resil.Method
-	vSimWithArgsWithScoresWithAttribs resil.Method
-	vSimWithScores                    resil.Method
-	xAck                              resil.Method
-	xAckDel                           resil.Method
-	xAdd                              resil.Method
-	xAutoClaim                        resil.Method
-	xAutoClaimJustID                  resil.Method
-	xAutoClaimWithDeleted             resil.Method
-	xCfgSet                           resil.Method
-	xClaim                            resil.Method
-	xClaimJustID                      resil.Method
-	xDel                              resil.Method
-	xDelEx                            resil.Method
-	xGroupCreate                      resil.Method
-	xGroupCreateConsumer              resil.Method
-	xGroupCreateMkStream              resil.Method
-	xGroupDelConsumer                 resil.Method
-	xGroupDestroy                     resil.Method
-	xGroupSetID                       resil.Method
-	xInfoConsumers                    resil.Method
-	xInfoGroups                       resil.Method
-	xInfoStream                       resil.Method
-	xInfoStreamFull                   resil.Method
-	xLen                              resil.Method
-	xNack                             resil.Method
-	xPending                          resil.Method
-	xPendingExt                       resil.Method
-	xRange                            resil.Method
-	xRangeN                           resil.Method
-	xRead                             resil.Method
-	xReadGroup                        resil.Method
-	xReadStreams                      resil.Method
-	xRevRange                         resil.Method
-	xRevRangeN                        resil.Method
-	xTrimMaxLen                       resil.Method
-	xTrimMaxLenApprox                 resil.Method
-	xTrimMaxLenApproxMode             resil.Method
-	xTrimMaxLenMode                   resil.Method
-	xTrimMinID                        resil.Method
-	xTrimMinIDApprox                  resil.Method
-	xTrimMinIDApproxMode              resil.Method
-	xTrimMinIDMode                    resil.Method
-	zAdd                              resil.Method
-	zAddArgs                          resil.Method
-	zAddArgsIncr                      resil.Method
-	zAddGT                            resil.Method
-	zAddLT                            resil.Method
-	zAddNX                            resil.Method
-	zAddXX                            resil.Method
-	zCard                             resil.Method
-	zCount                            resil.Method
-	zDiff                             resil.Method
-	zDiffStore                        resil.Method
-	zDiffWithScores                   resil.Method
-	zIncrBy                           resil.Method
-	zInter                            resil.Method
-	zInterCard                        resil.Method
-	zInterStore                       resil.Method
-	zInterWithScores                  resil.Method
-	zLexCount                         resil.Method
-	zmPop                             resil.Method
-	zmScore                           resil.Method
-	zMove                             resil.Method
-	zMoveByScore                      resil.Method
-	zMoveByScoreCount                 resil.Method
-	zMoveCount                        resil.Method
-	zMoveMember                       resil.Method
-	zMoveMemberWithArgs               resil.Method
-	zPopMax                           resil.Method
-	zPopMin                           resil.Method
-	zRandMember                       resil.Method
-	zRandMemberWithScores             resil.Method
-	zRange                            resil.Method
-	zRangeArgs                        resil.Method
-	zRangeArgsWithScores              resil.Method
-	zRangeByLex                       resil.Method
-	zRangeByScore                     resil.Method
-	zRangeByScoreWithScores           resil.Method
-	zRangeStore                       resil.Method
-	zRangeWithScores                  resil.Method
-	zRank                             resil.Method
-	zRankWithScore                    resil.Method
-	zRem                              resil.Method
-	zRemRangeByLex                    resil.Method
-	zRemRangeByRank                   resil.Method
-	zRemRangeByScore                  resil.Method
-	zRevRange                         resil.Method
-	zRevRangeByLex                    resil.Method
-	zRevRangeByScore                  resil.Method
-	zRevRangeByScoreWithScores        resil.Method
-	zRevRangeWithScores               resil.Method
-	zRevRank                          resil.Method
-	zRevRankWithScore                 resil.Method
-	zScan                             resil.Method
-	zScore                            resil.Method
-	zUnion                            resil.Method
-	zUnionStore                       resil.Method
-	zUnionWithScores                  resil.Method
+	aclCat                            resilimpl.Method
+	aclCatArgs                        resilimpl.Method
+	aclDelUser                        resilimpl.Method
+	aclDryRun                         resilimpl.Method
+	aclGenPass                        resilimpl.Method
+	aclGetUser                        resilimpl.Method
+	aclList                           resilimpl.Method
+	aclLog                            resilimpl.Method
+	aclLogReset                       resilimpl.Method
+	aclSetUser                        resilimpl.Method
+	aclUsers                          resilimpl.Method
+	aclWhoAmI                         resilimpl.Method
+	arCount                           resilimpl.Method
+	arDel                             resilimpl.Method
+	arDelRange                        resilimpl.Method
+	arGet                             resilimpl.Method
+	arGetRange                        resilimpl.Method
+	arGrep                            resilimpl.Method
+	arGrepWithValues                  resilimpl.Method
+	arInfo                            resilimpl.Method
+	arInfoFull                        resilimpl.Method
+	arInsert                          resilimpl.Method
+	arLastItems                       resilimpl.Method
+	arLen                             resilimpl.Method
+	armGet                            resilimpl.Method
+	armSet                            resilimpl.Method
+	arNext                            resilimpl.Method
+	arOpAnd                           resilimpl.Method
+	arOpMatch                         resilimpl.Method
+	arOpMax                           resilimpl.Method
+	arOpMin                           resilimpl.Method
+	arOpOr                            resilimpl.Method
+	arOpSum                           resilimpl.Method
+	arOpUsed                          resilimpl.Method
+	arOpXor                           resilimpl.Method
+	arRing                            resilimpl.Method
+	arScan                            resilimpl.Method
+	arSeek                            resilimpl.Method
+	arSet                             resilimpl.Method
+	append                            resilimpl.Method
+	bfAdd                             resilimpl.Method
+	bfCard                            resilimpl.Method
+	bfExists                          resilimpl.Method
+	bfInfo                            resilimpl.Method
+	bfInfoArg                         resilimpl.Method
+	bfInfoCapacity                    resilimpl.Method
+	bfInfoExpansion                   resilimpl.Method
+	bfInfoFilters                     resilimpl.Method
+	bfInfoItems                       resilimpl.Method
+	bfInfoSize                        resilimpl.Method
+	bfInsert                          resilimpl.Method
+	bfLoadChunk                       resilimpl.Method
+	bfmAdd                            resilimpl.Method
+	bfmExists                         resilimpl.Method
+	bfReserve                         resilimpl.Method
+	bfReserveExpansion                resilimpl.Method
+	bfReserveNonScaling               resilimpl.Method
+	bfReserveWithArgs                 resilimpl.Method
+	bfScanDump                        resilimpl.Method
+	blmPop                            resilimpl.Method
+	blMove                            resilimpl.Method
+	blMoveM                           resilimpl.Method
+	blPop                             resilimpl.Method
+	brPop                             resilimpl.Method
+	brPopLPush                        resilimpl.Method
+	bzmPop                            resilimpl.Method
+	bzMove                            resilimpl.Method
+	bzMoveCount                       resilimpl.Method
+	bzPopMax                          resilimpl.Method
+	bzPopMin                          resilimpl.Method
+	bgRewriteAOF                      resilimpl.Method
+	bgSave                            resilimpl.Method
+	bitCount                          resilimpl.Method
+	bitField                          resilimpl.Method
+	bitFieldRO                        resilimpl.Method
+	bitOpAnd                          resilimpl.Method
+	bitOpAndOr                        resilimpl.Method
+	bitOpDiff                         resilimpl.Method
+	bitOpDiff1                        resilimpl.Method
+	bitOpNot                          resilimpl.Method
+	bitOpOne                          resilimpl.Method
+	bitOpOr                           resilimpl.Method
+	bitOpXor                          resilimpl.Method
+	bitPos                            resilimpl.Method
+	bitPosSpan                        resilimpl.Method
+	bitRangeIntArray                  resilimpl.Method
+	bitRangeIntArrayWithOptions       resilimpl.Method
+	blessClear                        resilimpl.Method
+	blessGet                          resilimpl.Method
+	blessScan                         resilimpl.Method
+	blessSet                          resilimpl.Method
+	cfAdd                             resilimpl.Method
+	cfAddNX                           resilimpl.Method
+	cfCompact                         resilimpl.Method
+	cfCount                           resilimpl.Method
+	cfDel                             resilimpl.Method
+	cfExists                          resilimpl.Method
+	cfInfo                            resilimpl.Method
+	cfInsert                          resilimpl.Method
+	cfInsertNX                        resilimpl.Method
+	cfLoadChunk                       resilimpl.Method
+	cfmExists                         resilimpl.Method
+	cfReserve                         resilimpl.Method
+	cfReserveBucketSize               resilimpl.Method
+	cfReserveExpansion                resilimpl.Method
+	cfReserveMaxIterations            resilimpl.Method
+	cfReserveWithArgs                 resilimpl.Method
+	cfScanDump                        resilimpl.Method
+	cmsIncrBy                         resilimpl.Method
+	cmsInfo                           resilimpl.Method
+	cmsInitByDim                      resilimpl.Method
+	cmsInitByDimCellSize              resilimpl.Method
+	cmsInitByProb                     resilimpl.Method
+	cmsInitByProbCellSize             resilimpl.Method
+	cmsMerge                          resilimpl.Method
+	cmsMergeWithWeight                resilimpl.Method
+	cmsQuery                          resilimpl.Method
+	clientGetName                     resilimpl.Method
+	clientID                          resilimpl.Method
+	clientInfo                        resilimpl.Method
+	clientKill                        resilimpl.Method
+	clientKillByFilter                resilimpl.Method
+	clientList                        resilimpl.Method
+	clientMaintNotifications          resilimpl.Method
+	clientPause                       resilimpl.Method
+	clientTracking                    resilimpl.Method
+	clientTrackingOff                 resilimpl.Method
+	clientTrackingOn                  resilimpl.Method
+	clientUnblock                     resilimpl.Method
+	clientUnblockWithError            resilimpl.Method
+	clientUnpause                     resilimpl.Method
+	clusterAddSlots                   resilimpl.Method
+	clusterAddSlotsRange              resilimpl.Method
+	clusterCountFailureReports        resilimpl.Method
+	clusterCountKeysInSlot            resilimpl.Method
+	clusterDelSlots                   resilimpl.Method
+	clusterDelSlotsRange              resilimpl.Method
+	clusterFailover                   resilimpl.Method
+	clusterForget                     resilimpl.Method
+	clusterGetKeysInSlot              resilimpl.Method
+	clusterInfo                       resilimpl.Method
+	clusterKeySlot                    resilimpl.Method
+	clusterLinks                      resilimpl.Method
+	clusterMeet                       resilimpl.Method
+	clusterMyID                       resilimpl.Method
+	clusterMyShardID                  resilimpl.Method
+	clusterNodes                      resilimpl.Method
+	clusterReplicate                  resilimpl.Method
+	clusterResetHard                  resilimpl.Method
+	clusterResetSoft                  resilimpl.Method
+	clusterSaveConfig                 resilimpl.Method
+	clusterShards                     resilimpl.Method
+	clusterSlaves                     resilimpl.Method
+	clusterSlotStats                  resilimpl.Method
+	clusterSlotStatsOrderBy           resilimpl.Method
+	clusterSlots                      resilimpl.Method
+	command                           resilimpl.Method
+	commandGetKeys                    resilimpl.Method
+	commandGetKeysAndFlags            resilimpl.Method
+	commandList                       resilimpl.Method
+	configGet                         resilimpl.Method
+	configResetStat                   resilimpl.Method
+	configRewrite                     resilimpl.Method
+	configSet                         resilimpl.Method
+	copy                              resilimpl.Method
+	dbSize                            resilimpl.Method
+	debugObject                       resilimpl.Method
+	decr                              resilimpl.Method
+	decrBy                            resilimpl.Method
+	del                               resilimpl.Method
+	delExArgs                         resilimpl.Method
+	digest                            resilimpl.Method
+	dump                              resilimpl.Method
+	echo                              resilimpl.Method
+	eval                              resilimpl.Method
+	evalRO                            resilimpl.Method
+	evalSha                           resilimpl.Method
+	evalShaRO                         resilimpl.Method
+	exists                            resilimpl.Method
+	expire                            resilimpl.Method
+	expireAt                          resilimpl.Method
+	expireGT                          resilimpl.Method
+	expireLT                          resilimpl.Method
+	expireNX                          resilimpl.Method
+	expireTime                        resilimpl.Method
+	expireXX                          resilimpl.Method
+	fCall                             resilimpl.Method
+	fCallRO                           resilimpl.Method
+	fCallRo                           resilimpl.Method
+	ftAggregate                       resilimpl.Method
+	ftAggregateWithArgs               resilimpl.Method
+	ftAliasAdd                        resilimpl.Method
+	ftAliasDel                        resilimpl.Method
+	ftAliasList                       resilimpl.Method
+	ftAliasUpdate                     resilimpl.Method
+	ftAlter                           resilimpl.Method
+	ftConfigGet                       resilimpl.Method
+	ftConfigSet                       resilimpl.Method
+	ftCreate                          resilimpl.Method
+	ftCursorDel                       resilimpl.Method
+	ftCursorRead                      resilimpl.Method
+	ftDictAdd                         resilimpl.Method
+	ftDictDel                         resilimpl.Method
+	ftDictDump                        resilimpl.Method
+	ftDropIndex                       resilimpl.Method
+	ftDropIndexWithArgs               resilimpl.Method
+	ftExplain                         resilimpl.Method
+	ftExplainWithArgs                 resilimpl.Method
+	ftHybrid                          resilimpl.Method
+	ftHybridWithArgs                  resilimpl.Method
+	ftInfo                            resilimpl.Method
+	ftSearch                          resilimpl.Method
+	ftSearchWithArgs                  resilimpl.Method
+	ftSpellCheck                      resilimpl.Method
+	ftSpellCheckWithArgs              resilimpl.Method
+	ftSynDump                         resilimpl.Method
+	ftSynUpdate                       resilimpl.Method
+	ftSynUpdateWithArgs               resilimpl.Method
+	ftTagVals                         resilimpl.Method
+	ft_List                           resilimpl.Method
+	flushAll                          resilimpl.Method
+	flushAllAsync                     resilimpl.Method
+	flushDB                           resilimpl.Method
+	flushDBAsync                      resilimpl.Method
+	functionDelete                    resilimpl.Method
+	functionDump                      resilimpl.Method
+	functionFlush                     resilimpl.Method
+	functionFlushAsync                resilimpl.Method
+	functionKill                      resilimpl.Method
+	functionList                      resilimpl.Method
+	functionLoad                      resilimpl.Method
+	functionLoadReplace               resilimpl.Method
+	functionRestore                   resilimpl.Method
+	functionStats                     resilimpl.Method
+	geoAdd                            resilimpl.Method
+	geoDist                           resilimpl.Method
+	geoHash                           resilimpl.Method
+	geoPos                            resilimpl.Method
+	geoRadius                         resilimpl.Method
+	geoRadiusByMember                 resilimpl.Method
+	geoRadiusByMemberStore            resilimpl.Method
+	geoRadiusStore                    resilimpl.Method
+	geoSearch                         resilimpl.Method
+	geoSearchLocation                 resilimpl.Method
+	geoSearchStore                    resilimpl.Method
+	get                               resilimpl.Method
+	getBit                            resilimpl.Method
+	getDel                            resilimpl.Method
+	getEx                             resilimpl.Method
+	getRange                          resilimpl.Method
+	getSet                            resilimpl.Method
+	getToBuffer                       resilimpl.Method
+	hDel                              resilimpl.Method
+	hExists                           resilimpl.Method
+	hExpire                           resilimpl.Method
+	hExpireAt                         resilimpl.Method
+	hExpireAtWithArgs                 resilimpl.Method
+	hExpireTime                       resilimpl.Method
+	hExpireWithArgs                   resilimpl.Method
+	hGet                              resilimpl.Method
+	hGetAll                           resilimpl.Method
+	hGetDel                           resilimpl.Method
+	hGetEX                            resilimpl.Method
+	hGetEXWithArgs                    resilimpl.Method
+	hImportDiscard                    resilimpl.Method
+	hImportDiscardAll                 resilimpl.Method
+	hImportPrepare                    resilimpl.Method
+	hImportSet                        resilimpl.Method
+	hIncrBy                           resilimpl.Method
+	hIncrByFloat                      resilimpl.Method
+	hKeys                             resilimpl.Method
+	hLen                              resilimpl.Method
+	hmGet                             resilimpl.Method
+	hmSet                             resilimpl.Method
+	hpExpire                          resilimpl.Method
+	hpExpireAt                        resilimpl.Method
+	hpExpireAtWithArgs                resilimpl.Method
+	hpExpireTime                      resilimpl.Method
+	hpExpireWithArgs                  resilimpl.Method
+	hpttl                             resilimpl.Method
+	hPersist                          resilimpl.Method
+	hRandField                        resilimpl.Method
+	hRandFieldWithValues              resilimpl.Method
+	hScan                             resilimpl.Method
+	hScanNoValues                     resilimpl.Method
+	hSet                              resilimpl.Method
+	hSetEX                            resilimpl.Method
+	hSetEXWithArgs                    resilimpl.Method
+	hSetNX                            resilimpl.Method
+	hStrLen                           resilimpl.Method
+	httl                              resilimpl.Method
+	hVals                             resilimpl.Method
+	incr                              resilimpl.Method
+	incrBy                            resilimpl.Method
+	incrByFloat                       resilimpl.Method
+	incrEXFloat                       resilimpl.Method
+	incrEXInt                         resilimpl.Method
+	info                              resilimpl.Method
+	infoMap                           resilimpl.Method
+	jsonArrAppend                     resilimpl.Method
+	jsonArrIndex                      resilimpl.Method
+	jsonArrIndexWithArgs              resilimpl.Method
+	jsonArrInsert                     resilimpl.Method
+	jsonArrLen                        resilimpl.Method
+	jsonArrPop                        resilimpl.Method
+	jsonArrTrim                       resilimpl.Method
+	jsonArrTrimWithArgs               resilimpl.Method
+	jsonClear                         resilimpl.Method
+	jsonDebugMemory                   resilimpl.Method
+	jsonDel                           resilimpl.Method
+	jsonForget                        resilimpl.Method
+	jsonGet                           resilimpl.Method
+	jsonGetWithArgs                   resilimpl.Method
+	jsonmGet                          resilimpl.Method
+	jsonmSet                          resilimpl.Method
+	jsonmSetArgs                      resilimpl.Method
+	jsonMerge                         resilimpl.Method
+	jsonNumIncrBy                     resilimpl.Method
+	jsonObjKeys                       resilimpl.Method
+	jsonObjLen                        resilimpl.Method
+	jsonSet                           resilimpl.Method
+	jsonSetMode                       resilimpl.Method
+	jsonSetWithArgs                   resilimpl.Method
+	jsonStrAppend                     resilimpl.Method
+	jsonStrLen                        resilimpl.Method
+	jsonToggle                        resilimpl.Method
+	jsonType                          resilimpl.Method
+	keys                              resilimpl.Method
+	lcs                               resilimpl.Method
+	lIndex                            resilimpl.Method
+	lInsert                           resilimpl.Method
+	lInsertAfter                      resilimpl.Method
+	lInsertBefore                     resilimpl.Method
+	lLen                              resilimpl.Method
+	lmPop                             resilimpl.Method
+	lMove                             resilimpl.Method
+	lMoveM                            resilimpl.Method
+	lPop                              resilimpl.Method
+	lPopCount                         resilimpl.Method
+	lPos                              resilimpl.Method
+	lPosCount                         resilimpl.Method
+	lPush                             resilimpl.Method
+	lPushX                            resilimpl.Method
+	lRange                            resilimpl.Method
+	lRem                              resilimpl.Method
+	lSet                              resilimpl.Method
+	lTrim                             resilimpl.Method
+	lastSave                          resilimpl.Method
+	latency                           resilimpl.Method
+	latencyReset                      resilimpl.Method
+	mGet                              resilimpl.Method
+	mSet                              resilimpl.Method
+	mSetEX                            resilimpl.Method
+	mSetNX                            resilimpl.Method
+	memoryUsage                       resilimpl.Method
+	migrate                           resilimpl.Method
+	moduleLoadex                      resilimpl.Method
+	move                              resilimpl.Method
+	objectEncoding                    resilimpl.Method
+	objectFreq                        resilimpl.Method
+	objectIdleTime                    resilimpl.Method
+	objectRefCount                    resilimpl.Method
+	pExpire                           resilimpl.Method
+	pExpireAt                         resilimpl.Method
+	pExpireTime                       resilimpl.Method
+	pfAdd                             resilimpl.Method
+	pfCount                           resilimpl.Method
+	pfMerge                           resilimpl.Method
+	pttl                              resilimpl.Method
+	persist                           resilimpl.Method
+	ping                              resilimpl.Method
+	pipelined                         resilimpl.Method
+	pubSubChannels                    resilimpl.Method
+	pubSubNumPat                      resilimpl.Method
+	pubSubNumSub                      resilimpl.Method
+	pubSubShardChannels               resilimpl.Method
+	pubSubShardNumSub                 resilimpl.Method
+	publish                           resilimpl.Method
+	quit                              resilimpl.Method
+	rPop                              resilimpl.Method
+	rPopCount                         resilimpl.Method
+	rPopLPush                         resilimpl.Method
+	rPush                             resilimpl.Method
+	rPushX                            resilimpl.Method
+	randomKey                         resilimpl.Method
+	readOnly                          resilimpl.Method
+	readWrite                         resilimpl.Method
+	rename                            resilimpl.Method
+	renameNX                          resilimpl.Method
+	replicaOf                         resilimpl.Method
+	restore                           resilimpl.Method
+	restoreReplace                    resilimpl.Method
+	sAdd                              resilimpl.Method
+	sAddEX                            resilimpl.Method
+	sAddEXWithArgs                    resilimpl.Method
+	sCard                             resilimpl.Method
+	sDiff                             resilimpl.Method
+	sDiffCard                         resilimpl.Method
+	sDiffStore                        resilimpl.Method
+	sExpire                           resilimpl.Method
+	sExpireAt                         resilimpl.Method
+	sExpireAtWithArgs                 resilimpl.Method
+	sExpireTime                       resilimpl.Method
+	sExpireWithArgs                   resilimpl.Method
+	sInter                            resilimpl.Method
+	sInterCard                        resilimpl.Method
+	sInterStore                       resilimpl.Method
+	sIsMember                         resilimpl.Method
+	smIsMember                        resilimpl.Method
+	sMembers                          resilimpl.Method
+	sMembersMap                       resilimpl.Method
+	sMove                             resilimpl.Method
+	spExpire                          resilimpl.Method
+	spExpireAt                        resilimpl.Method
+	spExpireAtWithArgs                resilimpl.Method
+	spExpireTime                      resilimpl.Method
+	spExpireWithArgs                  resilimpl.Method
+	spttl                             resilimpl.Method
+	sPersist                          resilimpl.Method
+	sPop                              resilimpl.Method
+	sPopN                             resilimpl.Method
+	sPublish                          resilimpl.Method
+	sRandMember                       resilimpl.Method
+	sRandMemberN                      resilimpl.Method
+	sRem                              resilimpl.Method
+	sScan                             resilimpl.Method
+	sttl                              resilimpl.Method
+	sUnion                            resilimpl.Method
+	sUnionCard                        resilimpl.Method
+	sUnionStore                       resilimpl.Method
+	save                              resilimpl.Method
+	scan                              resilimpl.Method
+	scanType                          resilimpl.Method
+	scriptExists                      resilimpl.Method
+	scriptFlush                       resilimpl.Method
+	scriptKill                        resilimpl.Method
+	scriptLoad                        resilimpl.Method
+	set                               resilimpl.Method
+	setArgs                           resilimpl.Method
+	setBit                            resilimpl.Method
+	setEx                             resilimpl.Method
+	setFromBuffer                     resilimpl.Method
+	setIFDEQ                          resilimpl.Method
+	setIFDEQGet                       resilimpl.Method
+	setIFDNE                          resilimpl.Method
+	setIFDNEGet                       resilimpl.Method
+	setIFEQ                           resilimpl.Method
+	setIFEQGet                        resilimpl.Method
+	setIFNE                           resilimpl.Method
+	setIFNEGet                        resilimpl.Method
+	setNX                             resilimpl.Method
+	setRange                          resilimpl.Method
+	setXX                             resilimpl.Method
+	shutdownNoSave                    resilimpl.Method
+	shutdownSave                      resilimpl.Method
+	slaveOf                           resilimpl.Method
+	slowLogGet                        resilimpl.Method
+	slowLogLen                        resilimpl.Method
+	slowLogReset                      resilimpl.Method
+	sort                              resilimpl.Method
+	sortInterfaces                    resilimpl.Method
+	sortRO                            resilimpl.Method
+	sortStore                         resilimpl.Method
+	strLen                            resilimpl.Method
+	tDigestAdd                        resilimpl.Method
+	tDigestByRank                     resilimpl.Method
+	tDigestByRevRank                  resilimpl.Method
+	tDigestCDF                        resilimpl.Method
+	tDigestCreate                     resilimpl.Method
+	tDigestCreateWithCompression      resilimpl.Method
+	tDigestInfo                       resilimpl.Method
+	tDigestMax                        resilimpl.Method
+	tDigestMerge                      resilimpl.Method
+	tDigestMin                        resilimpl.Method
+	tDigestQuantile                   resilimpl.Method
+	tDigestRank                       resilimpl.Method
+	tDigestReset                      resilimpl.Method
+	tDigestRevRank                    resilimpl.Method
+	tDigestTrimmedMean                resilimpl.Method
+	tsAdd                             resilimpl.Method
+	tsAddWithArgs                     resilimpl.Method
+	tsAlter                           resilimpl.Method
+	tsCreate                          resilimpl.Method
+	tsCreateRule                      resilimpl.Method
+	tsCreateRuleWithArgs              resilimpl.Method
+	tsCreateWithArgs                  resilimpl.Method
+	tsDecrBy                          resilimpl.Method
+	tsDecrByWithArgs                  resilimpl.Method
+	tsDel                             resilimpl.Method
+	tsDeleteRule                      resilimpl.Method
+	tsGet                             resilimpl.Method
+	tsGetWithArgs                     resilimpl.Method
+	tsIncrBy                          resilimpl.Method
+	tsIncrByWithArgs                  resilimpl.Method
+	tsInfo                            resilimpl.Method
+	tsInfoWithArgs                    resilimpl.Method
+	tsmAdd                            resilimpl.Method
+	tsmGet                            resilimpl.Method
+	tsmGetWithArgs                    resilimpl.Method
+	tsmRange                          resilimpl.Method
+	tsmRangeWithArgs                  resilimpl.Method
+	tsmRevRange                       resilimpl.Method
+	tsmRevRangeWithArgs               resilimpl.Method
+	tsnRange                          resilimpl.Method
+	tsnRangeWithArgs                  resilimpl.Method
+	tsnRevRange                       resilimpl.Method
+	tsnRevRangeWithArgs               resilimpl.Method
+	tsQueryIndex                      resilimpl.Method
+	tsQueryLabelValues                resilimpl.Method
+	tsQueryLabels                     resilimpl.Method
+	tsRange                           resilimpl.Method
+	tsRangeWithArgs                   resilimpl.Method
+	tsRead                            resilimpl.Method
+	tsReadWithArgs                    resilimpl.Method
+	tsRevRange                        resilimpl.Method
+	tsRevRangeWithArgs                resilimpl.Method
+	ttl                               resilimpl.Method
+	time                              resilimpl.Method
+	topKAdd                           resilimpl.Method
+	topKCount                         resilimpl.Method
+	topKIncrBy                        resilimpl.Method
+	topKInfo                          resilimpl.Method
+	topKList                          resilimpl.Method
+	topKListWithCount                 resilimpl.Method
+	topKQuery                         resilimpl.Method
+	topKReserve                       resilimpl.Method
+	topKReserveWithOptions            resilimpl.Method
+	touch                             resilimpl.Method
+	txPipelined                       resilimpl.Method
+	typeMethod                        resilimpl.Method
+	unlink                            resilimpl.Method
+	vAdd                              resilimpl.Method
+	vAddWithArgs                      resilimpl.Method
+	vCard                             resilimpl.Method
+	vClearAttributes                  resilimpl.Method
+	vDim                              resilimpl.Method
+	vEmb                              resilimpl.Method
+	vGetAttr                          resilimpl.Method
+	vInfo                             resilimpl.Method
+	vIsMember                         resilimpl.Method
+	vLinks                            resilimpl.Method
+	vLinksWithScores                  resilimpl.Method
+	vRandMember                       resilimpl.Method
+	vRandMemberCount                  resilimpl.Method
+	vRange                            resilimpl.Method
+	vRem                              resilimpl.Method
+	vSetAttr                          resilimpl.Method
+	vSim                              resilimpl.Method
+	vSimWithArgs                      resilimpl.Method
+	vSimWithArgsWithAttribs           resilimpl.Method
+	vSimWithArgsWithScores            resilimpl.Method
+	vSimWithArgsWithScoresWithAttribs resilimpl.Method
+	vSimWithScores                    resilimpl.Method
+	xAck                              resilimpl.Method
+	xAckDel                           resilimpl.Method
+	xAdd                              resilimpl.Method
+	xAutoClaim                        resilimpl.Method
+	xAutoClaimJustID                  resilimpl.Method
+	xAutoClaimWithDeleted             resilimpl.Method
+	xCfgSet                           resilimpl.Method
+	xClaim                            resilimpl.Method
+	xClaimJustID                      resilimpl.Method
+	xDel                              resilimpl.Method
+	xDelEx                            resilimpl.Method
+	xGroupCreate                      resilimpl.Method
+	xGroupCreateConsumer              resilimpl.Method
+	xGroupCreateMkStream              resilimpl.Method
+	xGroupDelConsumer                 resilimpl.Method
+	xGroupDestroy                     resilimpl.Method
+	xGroupSetID                       resilimpl.Method
+	xInfoConsumers                    resilimpl.Method
+	xInfoGroups                       resilimpl.Method
+	xInfoStream                       resilimpl.Method
+	xInfoStreamFull                   resilimpl.Method
+	xLen                              resilimpl.Method
+	xNack                             resilimpl.Method
+	xPending                          resilimpl.Method
+	xPendingExt                       resilimpl.Method
+	xRange                            resilimpl.Method
+	xRangeN                           resilimpl.Method
+	xRead                             resilimpl.Method
+	xReadGroup                        resilimpl.Method
+	xReadStreams                      resilimpl.Method
+	xRevRange                         resilimpl.Method
+	xRevRangeN                        resilimpl.Method
+	xTrimMaxLen                       resilimpl.Method
+	xTrimMaxLenApprox                 resilimpl.Method
+	xTrimMaxLenApproxMode             resilimpl.Method
+	xTrimMaxLenMode                   resilimpl.Method
+	xTrimMinID                        resilimpl.Method
+	xTrimMinIDApprox                  resilimpl.Method
+	xTrimMinIDApproxMode              resilimpl.Method
+	xTrimMinIDMode                    resilimpl.Method
+	zAdd                              resilimpl.Method
+	zAddArgs                          resilimpl.Method
+	zAddArgsIncr                      resilimpl.Method
+	zAddGT                            resilimpl.Method
+	zAddLT                            resilimpl.Method
+	zAddNX                            resilimpl.Method
+	zAddXX                            resilimpl.Method
+	zCard                             resilimpl.Method
+	zCount                            resilimpl.Method
+	zDiff                             resilimpl.Method
+	zDiffStore                        resilimpl.Method
+	zDiffWithScores                   resilimpl.Method
+	zIncrBy                           resilimpl.Method
+	zInter                            resilimpl.Method
+	zInterCard                        resilimpl.Method
+	zInterStore                       resilimpl.Method
+	zInterWithScores                  resilimpl.Method
+	zLexCount                         resilimpl.Method
+	zmPop                             resilimpl.Method
+	zmScore                           resilimpl.Method
+	zMove                             resilimpl.Method
+	zMoveByScore                      resilimpl.Method
+	zMoveByScoreCount                 resilimpl.Method
+	zMoveCount                        resilimpl.Method
+	zMoveMember                       resilimpl.Method
+	zMoveMemberWithArgs               resilimpl.Method
+	zPopMax                           resilimpl.Method
+	zPopMin                           resilimpl.Method
+	zRandMember                       resilimpl.Method
+	zRandMemberWithScores             resilimpl.Method
+	zRange                            resilimpl.Method
+	zRangeArgs                        resilimpl.Method
+	zRangeArgsWithScores              resilimpl.Method
+	zRangeByLex                       resilimpl.Method
+	zRangeByScore                     resilimpl.Method
+	zRangeByScoreWithScores           resilimpl.Method
+	zRangeStore                       resilimpl.Method
+	zRangeWithScores                  resilimpl.Method
+	zRank                             resilimpl.Method
+	zRankWithScore                    resilimpl.Method
+	zRem                              resilimpl.Method
+	zRemRangeByLex                    resilimpl.Method
+	zRemRangeByRank                   resilimpl.Method
+	zRemRangeByScore                  resilimpl.Method
+	zRevRange                         resilimpl.Method
+	zRevRangeByLex                    resilimpl.Method
+	zRevRangeByScore                  resilimpl.Method
+	zRevRangeByScoreWithScores        resilimpl.Method
+	zRevRangeWithScores               resilimpl.Method
+	zRevRank                          resilimpl.Method
+	zRevRankWithScore                 resilimpl.Method
+	zScan                             resilimpl.Method
+	zScore                            resilimpl.Method
+	zUnion                            resilimpl.Method
+	zUnionStore                       resilimpl.Method
+	zUnionWithScores                  resilimpl.Method
 }
 
-func (p *policiesOfCache) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 2 * time.Second}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilredis.Preset}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilredis.Transient},
+	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilredis.Preset}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 	}
 
-	p.aclCat = client.Method("ACLCat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclCatArgs = client.Method("ACLCatArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclDelUser = client.Method("ACLDelUser", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclDryRun = client.Method("ACLDryRun", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclGenPass = client.Method("ACLGenPass", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclGetUser = client.Method("ACLGetUser", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclList = client.Method("ACLList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclLog = client.Method("ACLLog", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclLogReset = client.Method("ACLLogReset", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclSetUser = client.Method("ACLSetUser", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclUsers = client.Method("ACLUsers", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclWhoAmI = client.Method("ACLWhoAmI", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arCount = client.Method("ARCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arDel = client.Method("ARDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arDelRange = client.Method("ARDelRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGet = client.Method("ARGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGetRange = client.Method("ARGetRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGrep = client.Method("ARGrep", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGrepWithValues = client.Method("ARGrepWithValues", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInfo = client.Method("ARInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInfoFull = client.Method("ARInfoFull", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInsert = client.Method("ARInsert", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arLastItems = client.Method("ARLastItems", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arLen = client.Method("ARLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.armGet = client.Method("ARMGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.armSet = client.Method("ARMSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arNext = client.Method("ARNext", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpAnd = client.Method("AROpAnd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMatch = client.Method("AROpMatch", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMax = client.Method("AROpMax", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMin = client.Method("AROpMin", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpOr = client.Method("AROpOr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpSum = client.Method("AROpSum", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpUsed = client.Method("AROpUsed", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpXor = client.Method("AROpXor", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arRing = client.Method("ARRing", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arScan = client.Method("ARScan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arSeek = client.Method("ARSeek", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arSet = client.Method("ARSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.append = client.Method("Append", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfAdd = client.Method("BFAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfCard = client.Method("BFCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfExists = client.Method("BFExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfo = client.Method("BFInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoArg = client.Method("BFInfoArg", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoCapacity = client.Method("BFInfoCapacity", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoExpansion = client.Method("BFInfoExpansion", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoFilters = client.Method("BFInfoFilters", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoItems = client.Method("BFInfoItems", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoSize = client.Method("BFInfoSize", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInsert = client.Method("BFInsert", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfLoadChunk = client.Method("BFLoadChunk", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfmAdd = client.Method("BFMAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfmExists = client.Method("BFMExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserve = client.Method("BFReserve", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveExpansion = client.Method("BFReserveExpansion", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfScanDump = client.Method("BFScanDump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blmPop = client.Method("BLMPop", resil.Policy{
+	p.aclCat = client.Method("ACLCat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclCatArgs = client.Method("ACLCatArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclDelUser = client.Method("ACLDelUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclDryRun = client.Method("ACLDryRun", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclGenPass = client.Method("ACLGenPass", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclGetUser = client.Method("ACLGetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclList = client.Method("ACLList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclLog = client.Method("ACLLog", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclLogReset = client.Method("ACLLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclSetUser = client.Method("ACLSetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclUsers = client.Method("ACLUsers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclWhoAmI = client.Method("ACLWhoAmI", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arCount = client.Method("ARCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arDel = client.Method("ARDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arDelRange = client.Method("ARDelRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arGet = client.Method("ARGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arGetRange = client.Method("ARGetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arGrep = client.Method("ARGrep", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arGrepWithValues = client.Method("ARGrepWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arInfo = client.Method("ARInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arInfoFull = client.Method("ARInfoFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arInsert = client.Method("ARInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arLastItems = client.Method("ARLastItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arLen = client.Method("ARLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.armGet = client.Method("ARMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.armSet = client.Method("ARMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arNext = client.Method("ARNext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpAnd = client.Method("AROpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpMatch = client.Method("AROpMatch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpMax = client.Method("AROpMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpMin = client.Method("AROpMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpOr = client.Method("AROpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpSum = client.Method("AROpSum", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpUsed = client.Method("AROpUsed", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arOpXor = client.Method("AROpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arRing = client.Method("ARRing", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arScan = client.Method("ARScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arSeek = client.Method("ARSeek", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.arSet = client.Method("ARSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfAdd = client.Method("BFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfCard = client.Method("BFCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfExists = client.Method("BFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfo = client.Method("BFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoArg = client.Method("BFInfoArg", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoCapacity = client.Method("BFInfoCapacity", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoExpansion = client.Method("BFInfoExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoFilters = client.Method("BFInfoFilters", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoItems = client.Method("BFInfoItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInfoSize = client.Method("BFInfoSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfInsert = client.Method("BFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfLoadChunk = client.Method("BFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfmAdd = client.Method("BFMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfmExists = client.Method("BFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfReserve = client.Method("BFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfReserveExpansion = client.Method("BFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bfScanDump = client.Method("BFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.blmPop = client.Method("BLMPop", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.blMove = client.Method("BLMove", resil.Policy{
+	p.blMove = client.Method("BLMove", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.blMoveM = client.Method("BLMoveM", resil.Policy{
+	p.blMoveM = client.Method("BLMoveM", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.blPop = client.Method("BLPop", resil.Policy{
+	p.blPop = client.Method("BLPop", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.brPop = client.Method("BRPop", resil.Policy{
+	p.brPop = client.Method("BRPop", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.brPopLPush = client.Method("BRPopLPush", resil.Policy{
+	p.brPopLPush = client.Method("BRPopLPush", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bzmPop = client.Method("BZMPop", resil.Policy{
+	p.bzmPop = client.Method("BZMPop", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bzMove = client.Method("BZMove", resil.Policy{
+	p.bzMove = client.Method("BZMove", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bzMoveCount = client.Method("BZMoveCount", resil.Policy{
+	p.bzMoveCount = client.Method("BZMoveCount", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bzPopMax = client.Method("BZPopMax", resil.Policy{
+	p.bzPopMax = client.Method("BZPopMax", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bzPopMin = client.Method("BZPopMin", resil.Policy{
+	p.bzPopMin = client.Method("BZPopMin", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.bgRewriteAOF = client.Method("BgRewriteAOF", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bgSave = client.Method("BgSave", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitCount = client.Method("BitCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitField = client.Method("BitField", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitFieldRO = client.Method("BitFieldRO", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpAnd = client.Method("BitOpAnd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpAndOr = client.Method("BitOpAndOr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpDiff = client.Method("BitOpDiff", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpDiff1 = client.Method("BitOpDiff1", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpNot = client.Method("BitOpNot", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpOne = client.Method("BitOpOne", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpOr = client.Method("BitOpOr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpXor = client.Method("BitOpXor", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitPos = client.Method("BitPos", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitPosSpan = client.Method("BitPosSpan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitRangeIntArray = client.Method("BitRangeIntArray", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessClear = client.Method("BlessClear", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessGet = client.Method("BlessGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessScan = client.Method("BlessScan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessSet = client.Method("BlessSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfAdd = client.Method("CFAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfAddNX = client.Method("CFAddNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfCompact = client.Method("CFCompact", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfCount = client.Method("CFCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfDel = client.Method("CFDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfExists = client.Method("CFExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInfo = client.Method("CFInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInsert = client.Method("CFInsert", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInsertNX = client.Method("CFInsertNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfLoadChunk = client.Method("CFLoadChunk", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfmExists = client.Method("CFMExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserve = client.Method("CFReserve", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveExpansion = client.Method("CFReserveExpansion", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfScanDump = client.Method("CFScanDump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsIncrBy = client.Method("CMSIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInfo = client.Method("CMSInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByDim = client.Method("CMSInitByDim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByProb = client.Method("CMSInitByProb", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsMerge = client.Method("CMSMerge", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsQuery = client.Method("CMSQuery", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientGetName = client.Method("ClientGetName", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientID = client.Method("ClientID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientInfo = client.Method("ClientInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientKill = client.Method("ClientKill", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientKillByFilter = client.Method("ClientKillByFilter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientList = client.Method("ClientList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientMaintNotifications = client.Method("ClientMaintNotifications", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientPause = client.Method("ClientPause", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTracking = client.Method("ClientTracking", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTrackingOff = client.Method("ClientTrackingOff", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTrackingOn = client.Method("ClientTrackingOn", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnblock = client.Method("ClientUnblock", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnblockWithError = client.Method("ClientUnblockWithError", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnpause = client.Method("ClientUnpause", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterAddSlots = client.Method("ClusterAddSlots", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterDelSlots = client.Method("ClusterDelSlots", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterFailover = client.Method("ClusterFailover", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterForget = client.Method("ClusterForget", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterInfo = client.Method("ClusterInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterKeySlot = client.Method("ClusterKeySlot", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterLinks = client.Method("ClusterLinks", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMeet = client.Method("ClusterMeet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMyID = client.Method("ClusterMyID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMyShardID = client.Method("ClusterMyShardID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterNodes = client.Method("ClusterNodes", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterReplicate = client.Method("ClusterReplicate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterResetHard = client.Method("ClusterResetHard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterResetSoft = client.Method("ClusterResetSoft", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSaveConfig = client.Method("ClusterSaveConfig", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterShards = client.Method("ClusterShards", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlaves = client.Method("ClusterSlaves", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlotStats = client.Method("ClusterSlotStats", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlots = client.Method("ClusterSlots", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.command = client.Method("Command", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandGetKeys = client.Method("CommandGetKeys", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandList = client.Method("CommandList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configGet = client.Method("ConfigGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configResetStat = client.Method("ConfigResetStat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configRewrite = client.Method("ConfigRewrite", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configSet = client.Method("ConfigSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.copy = client.Method("Copy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.dbSize = client.Method("DBSize", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.debugObject = client.Method("DebugObject", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.decr = client.Method("Decr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.decrBy = client.Method("DecrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.del = client.Method("Del", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.delExArgs = client.Method("DelExArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.digest = client.Method("Digest", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.dump = client.Method("Dump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.echo = client.Method("Echo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.eval = client.Method("Eval", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalRO = client.Method("EvalRO", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalSha = client.Method("EvalSha", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalShaRO = client.Method("EvalShaRO", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.exists = client.Method("Exists", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expire = client.Method("Expire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireAt = client.Method("ExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireGT = client.Method("ExpireGT", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireLT = client.Method("ExpireLT", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireNX = client.Method("ExpireNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireTime = client.Method("ExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireXX = client.Method("ExpireXX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCall = client.Method("FCall", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCallRO = client.Method("FCallRO", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCallRo = client.Method("FCallRo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAggregate = client.Method("FTAggregate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasAdd = client.Method("FTAliasAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasDel = client.Method("FTAliasDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasList = client.Method("FTAliasList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasUpdate = client.Method("FTAliasUpdate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAlter = client.Method("FTAlter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftConfigGet = client.Method("FTConfigGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftConfigSet = client.Method("FTConfigSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCreate = client.Method("FTCreate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCursorDel = client.Method("FTCursorDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCursorRead = client.Method("FTCursorRead", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictAdd = client.Method("FTDictAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictDel = client.Method("FTDictDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictDump = client.Method("FTDictDump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDropIndex = client.Method("FTDropIndex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftExplain = client.Method("FTExplain", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftHybrid = client.Method("FTHybrid", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftInfo = client.Method("FTInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSearch = client.Method("FTSearch", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSpellCheck = client.Method("FTSpellCheck", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynDump = client.Method("FTSynDump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynUpdate = client.Method("FTSynUpdate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftTagVals = client.Method("FTTagVals", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ft_List = client.Method("FT_List", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushAll = client.Method("FlushAll", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushAllAsync = client.Method("FlushAllAsync", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushDB = client.Method("FlushDB", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushDBAsync = client.Method("FlushDBAsync", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionDelete = client.Method("FunctionDelete", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionDump = client.Method("FunctionDump", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionFlush = client.Method("FunctionFlush", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionFlushAsync = client.Method("FunctionFlushAsync", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionKill = client.Method("FunctionKill", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionList = client.Method("FunctionList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionLoad = client.Method("FunctionLoad", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionLoadReplace = client.Method("FunctionLoadReplace", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionRestore = client.Method("FunctionRestore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionStats = client.Method("FunctionStats", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoAdd = client.Method("GeoAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoDist = client.Method("GeoDist", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoHash = client.Method("GeoHash", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoPos = client.Method("GeoPos", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadius = client.Method("GeoRadius", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusByMember = client.Method("GeoRadiusByMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusStore = client.Method("GeoRadiusStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearch = client.Method("GeoSearch", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearchLocation = client.Method("GeoSearchLocation", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearchStore = client.Method("GeoSearchStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.get = client.Method("Get", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getBit = client.Method("GetBit", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getDel = client.Method("GetDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getEx = client.Method("GetEx", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getRange = client.Method("GetRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getSet = client.Method("GetSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getToBuffer = client.Method("GetToBuffer", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hDel = client.Method("HDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExists = client.Method("HExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpire = client.Method("HExpire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireAt = client.Method("HExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireTime = client.Method("HExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireWithArgs = client.Method("HExpireWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGet = client.Method("HGet", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetAll = client.Method("HGetAll", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetDel = client.Method("HGetDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetEX = client.Method("HGetEX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportDiscard = client.Method("HImportDiscard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportDiscardAll = client.Method("HImportDiscardAll", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportPrepare = client.Method("HImportPrepare", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportSet = client.Method("HImportSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hIncrBy = client.Method("HIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hIncrByFloat = client.Method("HIncrByFloat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hKeys = client.Method("HKeys", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hLen = client.Method("HLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hmGet = client.Method("HMGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hmSet = client.Method("HMSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpire = client.Method("HPExpire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireAt = client.Method("HPExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireTime = client.Method("HPExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpttl = client.Method("HPTTL", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hPersist = client.Method("HPersist", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hRandField = client.Method("HRandField", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hScan = client.Method("HScan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hScanNoValues = client.Method("HScanNoValues", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSet = client.Method("HSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetEX = client.Method("HSetEX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetNX = client.Method("HSetNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hStrLen = client.Method("HStrLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.httl = client.Method("HTTL", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hVals = client.Method("HVals", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incr = client.Method("Incr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrBy = client.Method("IncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrByFloat = client.Method("IncrByFloat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrEXFloat = client.Method("IncrEXFloat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrEXInt = client.Method("IncrEXInt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.info = client.Method("Info", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.infoMap = client.Method("InfoMap", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrAppend = client.Method("JSONArrAppend", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrIndex = client.Method("JSONArrIndex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrInsert = client.Method("JSONArrInsert", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrLen = client.Method("JSONArrLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrPop = client.Method("JSONArrPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrTrim = client.Method("JSONArrTrim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonClear = client.Method("JSONClear", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonDebugMemory = client.Method("JSONDebugMemory", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonDel = client.Method("JSONDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonForget = client.Method("JSONForget", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonGet = client.Method("JSONGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmGet = client.Method("JSONMGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmSet = client.Method("JSONMSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmSetArgs = client.Method("JSONMSetArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonMerge = client.Method("JSONMerge", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonObjKeys = client.Method("JSONObjKeys", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonObjLen = client.Method("JSONObjLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSet = client.Method("JSONSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSetMode = client.Method("JSONSetMode", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonStrAppend = client.Method("JSONStrAppend", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonStrLen = client.Method("JSONStrLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonToggle = client.Method("JSONToggle", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonType = client.Method("JSONType", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.keys = client.Method("Keys", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lcs = client.Method("LCS", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lIndex = client.Method("LIndex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsert = client.Method("LInsert", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsertAfter = client.Method("LInsertAfter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsertBefore = client.Method("LInsertBefore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lLen = client.Method("LLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lmPop = client.Method("LMPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lMove = client.Method("LMove", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lMoveM = client.Method("LMoveM", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPop = client.Method("LPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPopCount = client.Method("LPopCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPos = client.Method("LPos", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPosCount = client.Method("LPosCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPush = client.Method("LPush", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPushX = client.Method("LPushX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lRange = client.Method("LRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lRem = client.Method("LRem", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lSet = client.Method("LSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lTrim = client.Method("LTrim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lastSave = client.Method("LastSave", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.latency = client.Method("Latency", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.latencyReset = client.Method("LatencyReset", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mGet = client.Method("MGet", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSet = client.Method("MSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSetEX = client.Method("MSetEX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSetNX = client.Method("MSetNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.memoryUsage = client.Method("MemoryUsage", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.migrate = client.Method("Migrate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.moduleLoadex = client.Method("ModuleLoadex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.move = client.Method("Move", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectEncoding = client.Method("ObjectEncoding", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectFreq = client.Method("ObjectFreq", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectIdleTime = client.Method("ObjectIdleTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectRefCount = client.Method("ObjectRefCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpire = client.Method("PExpire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpireAt = client.Method("PExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpireTime = client.Method("PExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfAdd = client.Method("PFAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfCount = client.Method("PFCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfMerge = client.Method("PFMerge", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pttl = client.Method("PTTL", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.persist = client.Method("Persist", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ping = client.Method("Ping", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pipelined = client.Method("Pipelined", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubChannels = client.Method("PubSubChannels", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubNumPat = client.Method("PubSubNumPat", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubNumSub = client.Method("PubSubNumSub", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubShardChannels = client.Method("PubSubShardChannels", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.publish = client.Method("Publish", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.quit = client.Method("Quit", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPop = client.Method("RPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPopCount = client.Method("RPopCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPopLPush = client.Method("RPopLPush", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPush = client.Method("RPush", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPushX = client.Method("RPushX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.randomKey = client.Method("RandomKey", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.readOnly = client.Method("ReadOnly", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.readWrite = client.Method("ReadWrite", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rename = client.Method("Rename", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.renameNX = client.Method("RenameNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.replicaOf = client.Method("ReplicaOf", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.restore = client.Method("Restore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.restoreReplace = client.Method("RestoreReplace", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAdd = client.Method("SAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAddEX = client.Method("SAddEX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sCard = client.Method("SCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiff = client.Method("SDiff", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiffCard = client.Method("SDiffCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiffStore = client.Method("SDiffStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpire = client.Method("SExpire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireAt = client.Method("SExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireTime = client.Method("SExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireWithArgs = client.Method("SExpireWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInter = client.Method("SInter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInterCard = client.Method("SInterCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInterStore = client.Method("SInterStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sIsMember = client.Method("SIsMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.smIsMember = client.Method("SMIsMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMembers = client.Method("SMembers", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMembersMap = client.Method("SMembersMap", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMove = client.Method("SMove", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpire = client.Method("SPExpire", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireAt = client.Method("SPExpireAt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireTime = client.Method("SPExpireTime", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireWithArgs = client.Method("SPExpireWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spttl = client.Method("SPTTL", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPersist = client.Method("SPersist", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPop = client.Method("SPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPopN = client.Method("SPopN", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPublish = client.Method("SPublish", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRandMember = client.Method("SRandMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRandMemberN = client.Method("SRandMemberN", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRem = client.Method("SRem", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sScan = client.Method("SScan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sttl = client.Method("STTL", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnion = client.Method("SUnion", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnionCard = client.Method("SUnionCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnionStore = client.Method("SUnionStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.save = client.Method("Save", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scan = client.Method("Scan", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scanType = client.Method("ScanType", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptExists = client.Method("ScriptExists", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptFlush = client.Method("ScriptFlush", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptKill = client.Method("ScriptKill", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptLoad = client.Method("ScriptLoad", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.set = client.Method("Set", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setArgs = client.Method("SetArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setBit = client.Method("SetBit", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setEx = client.Method("SetEx", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setFromBuffer = client.Method("SetFromBuffer", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDEQ = client.Method("SetIFDEQ", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDEQGet = client.Method("SetIFDEQGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDNE = client.Method("SetIFDNE", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDNEGet = client.Method("SetIFDNEGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFEQ = client.Method("SetIFEQ", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFEQGet = client.Method("SetIFEQGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFNE = client.Method("SetIFNE", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFNEGet = client.Method("SetIFNEGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setNX = client.Method("SetNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setRange = client.Method("SetRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setXX = client.Method("SetXX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.shutdownNoSave = client.Method("ShutdownNoSave", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.shutdownSave = client.Method("ShutdownSave", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slaveOf = client.Method("SlaveOf", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogGet = client.Method("SlowLogGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogLen = client.Method("SlowLogLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogReset = client.Method("SlowLogReset", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sort = client.Method("Sort", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortInterfaces = client.Method("SortInterfaces", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortRO = client.Method("SortRO", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortStore = client.Method("SortStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.strLen = client.Method("StrLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestAdd = client.Method("TDigestAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestByRank = client.Method("TDigestByRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestByRevRank = client.Method("TDigestByRevRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCDF = client.Method("TDigestCDF", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCreate = client.Method("TDigestCreate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestInfo = client.Method("TDigestInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMax = client.Method("TDigestMax", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMerge = client.Method("TDigestMerge", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMin = client.Method("TDigestMin", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestQuantile = client.Method("TDigestQuantile", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestRank = client.Method("TDigestRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestReset = client.Method("TDigestReset", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestRevRank = client.Method("TDigestRevRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAdd = client.Method("TSAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAddWithArgs = client.Method("TSAddWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAlter = client.Method("TSAlter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreate = client.Method("TSCreate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateRule = client.Method("TSCreateRule", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDecrBy = client.Method("TSDecrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDel = client.Method("TSDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDeleteRule = client.Method("TSDeleteRule", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsGet = client.Method("TSGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsGetWithArgs = client.Method("TSGetWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsIncrBy = client.Method("TSIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsInfo = client.Method("TSInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmAdd = client.Method("TSMAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmGet = client.Method("TSMGet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRange = client.Method("TSMRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRevRange = client.Method("TSMRevRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRange = client.Method("TSNRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRevRange = client.Method("TSNRevRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryIndex = client.Method("TSQueryIndex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryLabels = client.Method("TSQueryLabels", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRange = client.Method("TSRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRead = client.Method("TSRead", resil.Policy{
+	p.bgRewriteAOF = client.Method("BgRewriteAOF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bgSave = client.Method("BgSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitCount = client.Method("BitCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitField = client.Method("BitField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitFieldRO = client.Method("BitFieldRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpAnd = client.Method("BitOpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpAndOr = client.Method("BitOpAndOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpDiff = client.Method("BitOpDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpDiff1 = client.Method("BitOpDiff1", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpNot = client.Method("BitOpNot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpOne = client.Method("BitOpOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpOr = client.Method("BitOpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitOpXor = client.Method("BitOpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitPos = client.Method("BitPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitPosSpan = client.Method("BitPosSpan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitRangeIntArray = client.Method("BitRangeIntArray", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.blessClear = client.Method("BlessClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.blessGet = client.Method("BlessGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.blessScan = client.Method("BlessScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.blessSet = client.Method("BlessSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfAdd = client.Method("CFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfAddNX = client.Method("CFAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfCompact = client.Method("CFCompact", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfCount = client.Method("CFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfDel = client.Method("CFDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfExists = client.Method("CFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfInfo = client.Method("CFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfInsert = client.Method("CFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfInsertNX = client.Method("CFInsertNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfLoadChunk = client.Method("CFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfmExists = client.Method("CFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfReserve = client.Method("CFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfReserveExpansion = client.Method("CFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cfScanDump = client.Method("CFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsIncrBy = client.Method("CMSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsInfo = client.Method("CMSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsInitByDim = client.Method("CMSInitByDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsInitByProb = client.Method("CMSInitByProb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsMerge = client.Method("CMSMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.cmsQuery = client.Method("CMSQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientGetName = client.Method("ClientGetName", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientID = client.Method("ClientID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientInfo = client.Method("ClientInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientKill = client.Method("ClientKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientKillByFilter = client.Method("ClientKillByFilter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientList = client.Method("ClientList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientMaintNotifications = client.Method("ClientMaintNotifications", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientPause = client.Method("ClientPause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientTracking = client.Method("ClientTracking", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientTrackingOff = client.Method("ClientTrackingOff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientTrackingOn = client.Method("ClientTrackingOn", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientUnblock = client.Method("ClientUnblock", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientUnblockWithError = client.Method("ClientUnblockWithError", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clientUnpause = client.Method("ClientUnpause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterAddSlots = client.Method("ClusterAddSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterDelSlots = client.Method("ClusterDelSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterFailover = client.Method("ClusterFailover", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterForget = client.Method("ClusterForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterInfo = client.Method("ClusterInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterKeySlot = client.Method("ClusterKeySlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterLinks = client.Method("ClusterLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterMeet = client.Method("ClusterMeet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterMyID = client.Method("ClusterMyID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterMyShardID = client.Method("ClusterMyShardID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterNodes = client.Method("ClusterNodes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterReplicate = client.Method("ClusterReplicate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterResetHard = client.Method("ClusterResetHard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterResetSoft = client.Method("ClusterResetSoft", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterSaveConfig = client.Method("ClusterSaveConfig", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterShards = client.Method("ClusterShards", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterSlaves = client.Method("ClusterSlaves", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterSlotStats = client.Method("ClusterSlotStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.clusterSlots = client.Method("ClusterSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.command = client.Method("Command", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.commandGetKeys = client.Method("CommandGetKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.commandList = client.Method("CommandList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.configGet = client.Method("ConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.configResetStat = client.Method("ConfigResetStat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.configRewrite = client.Method("ConfigRewrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.configSet = client.Method("ConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.copy = client.Method("Copy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.dbSize = client.Method("DBSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.debugObject = client.Method("DebugObject", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.decr = client.Method("Decr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.decrBy = client.Method("DecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.del = client.Method("Del", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.delExArgs = client.Method("DelExArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.digest = client.Method("Digest", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.dump = client.Method("Dump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.echo = client.Method("Echo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.evalRO = client.Method("EvalRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.evalShaRO = client.Method("EvalShaRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.exists = client.Method("Exists", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expire = client.Method("Expire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireAt = client.Method("ExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireGT = client.Method("ExpireGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireLT = client.Method("ExpireLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireNX = client.Method("ExpireNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireTime = client.Method("ExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.expireXX = client.Method("ExpireXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.fCall = client.Method("FCall", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.fCallRO = client.Method("FCallRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.fCallRo = client.Method("FCallRo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAggregate = client.Method("FTAggregate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAliasAdd = client.Method("FTAliasAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAliasDel = client.Method("FTAliasDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAliasList = client.Method("FTAliasList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAliasUpdate = client.Method("FTAliasUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftAlter = client.Method("FTAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftConfigGet = client.Method("FTConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftConfigSet = client.Method("FTConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftCreate = client.Method("FTCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftCursorDel = client.Method("FTCursorDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftCursorRead = client.Method("FTCursorRead", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftDictAdd = client.Method("FTDictAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftDictDel = client.Method("FTDictDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftDictDump = client.Method("FTDictDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftDropIndex = client.Method("FTDropIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftExplain = client.Method("FTExplain", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftHybrid = client.Method("FTHybrid", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftInfo = client.Method("FTInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSearch = client.Method("FTSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSpellCheck = client.Method("FTSpellCheck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSynDump = client.Method("FTSynDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSynUpdate = client.Method("FTSynUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ftTagVals = client.Method("FTTagVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ft_List = client.Method("FT_List", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.flushAll = client.Method("FlushAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.flushAllAsync = client.Method("FlushAllAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.flushDB = client.Method("FlushDB", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.flushDBAsync = client.Method("FlushDBAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionDelete = client.Method("FunctionDelete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionDump = client.Method("FunctionDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionFlush = client.Method("FunctionFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionFlushAsync = client.Method("FunctionFlushAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionKill = client.Method("FunctionKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionList = client.Method("FunctionList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionLoad = client.Method("FunctionLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionLoadReplace = client.Method("FunctionLoadReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionRestore = client.Method("FunctionRestore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.functionStats = client.Method("FunctionStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoAdd = client.Method("GeoAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoDist = client.Method("GeoDist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoHash = client.Method("GeoHash", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoPos = client.Method("GeoPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoRadius = client.Method("GeoRadius", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoRadiusByMember = client.Method("GeoRadiusByMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoRadiusStore = client.Method("GeoRadiusStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoSearch = client.Method("GeoSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoSearchLocation = client.Method("GeoSearchLocation", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.geoSearchStore = client.Method("GeoSearchStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getBit = client.Method("GetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getDel = client.Method("GetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getEx = client.Method("GetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getRange = client.Method("GetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getSet = client.Method("GetSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getToBuffer = client.Method("GetToBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hDel = client.Method("HDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExists = client.Method("HExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExpire = client.Method("HExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExpireAt = client.Method("HExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExpireTime = client.Method("HExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hExpireWithArgs = client.Method("HExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hGet = client.Method("HGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hGetAll = client.Method("HGetAll", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hGetDel = client.Method("HGetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hGetEX = client.Method("HGetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hImportDiscard = client.Method("HImportDiscard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hImportDiscardAll = client.Method("HImportDiscardAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hImportPrepare = client.Method("HImportPrepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hImportSet = client.Method("HImportSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hIncrBy = client.Method("HIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hIncrByFloat = client.Method("HIncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hKeys = client.Method("HKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hLen = client.Method("HLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hmGet = client.Method("HMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hmSet = client.Method("HMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpExpire = client.Method("HPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpExpireAt = client.Method("HPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpExpireTime = client.Method("HPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hpttl = client.Method("HPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hPersist = client.Method("HPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hRandField = client.Method("HRandField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hScan = client.Method("HScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hScanNoValues = client.Method("HScanNoValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hSet = client.Method("HSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hSetEX = client.Method("HSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hSetNX = client.Method("HSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hStrLen = client.Method("HStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.httl = client.Method("HTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.hVals = client.Method("HVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.incrBy = client.Method("IncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.incrByFloat = client.Method("IncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.incrEXFloat = client.Method("IncrEXFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.incrEXInt = client.Method("IncrEXInt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.info = client.Method("Info", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.infoMap = client.Method("InfoMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrAppend = client.Method("JSONArrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrIndex = client.Method("JSONArrIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrInsert = client.Method("JSONArrInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrLen = client.Method("JSONArrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrPop = client.Method("JSONArrPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrTrim = client.Method("JSONArrTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonClear = client.Method("JSONClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonDebugMemory = client.Method("JSONDebugMemory", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonDel = client.Method("JSONDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonForget = client.Method("JSONForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonGet = client.Method("JSONGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonmGet = client.Method("JSONMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonmSet = client.Method("JSONMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonmSetArgs = client.Method("JSONMSetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonMerge = client.Method("JSONMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonObjKeys = client.Method("JSONObjKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonObjLen = client.Method("JSONObjLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonSet = client.Method("JSONSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonSetMode = client.Method("JSONSetMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonStrAppend = client.Method("JSONStrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonStrLen = client.Method("JSONStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonToggle = client.Method("JSONToggle", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.jsonType = client.Method("JSONType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.keys = client.Method("Keys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lcs = client.Method("LCS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lIndex = client.Method("LIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lInsert = client.Method("LInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lInsertAfter = client.Method("LInsertAfter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lInsertBefore = client.Method("LInsertBefore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lLen = client.Method("LLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lmPop = client.Method("LMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lMove = client.Method("LMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lMoveM = client.Method("LMoveM", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPop = client.Method("LPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPopCount = client.Method("LPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPos = client.Method("LPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPosCount = client.Method("LPosCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPush = client.Method("LPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lPushX = client.Method("LPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lRange = client.Method("LRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lRem = client.Method("LRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lSet = client.Method("LSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lTrim = client.Method("LTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.lastSave = client.Method("LastSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.latency = client.Method("Latency", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.latencyReset = client.Method("LatencyReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.mGet = client.Method("MGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.mSet = client.Method("MSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.mSetEX = client.Method("MSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.mSetNX = client.Method("MSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.memoryUsage = client.Method("MemoryUsage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.migrate = client.Method("Migrate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.moduleLoadex = client.Method("ModuleLoadex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.move = client.Method("Move", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.objectEncoding = client.Method("ObjectEncoding", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.objectFreq = client.Method("ObjectFreq", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.objectIdleTime = client.Method("ObjectIdleTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.objectRefCount = client.Method("ObjectRefCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pExpire = client.Method("PExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pExpireAt = client.Method("PExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pExpireTime = client.Method("PExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pfAdd = client.Method("PFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pfCount = client.Method("PFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pfMerge = client.Method("PFMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pttl = client.Method("PTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.persist = client.Method("Persist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pubSubChannels = client.Method("PubSubChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pubSubNumPat = client.Method("PubSubNumPat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pubSubNumSub = client.Method("PubSubNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pubSubShardChannels = client.Method("PubSubShardChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.publish = client.Method("Publish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.quit = client.Method("Quit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rPop = client.Method("RPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rPopCount = client.Method("RPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rPopLPush = client.Method("RPopLPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rPushX = client.Method("RPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.randomKey = client.Method("RandomKey", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.readOnly = client.Method("ReadOnly", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.readWrite = client.Method("ReadWrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.rename = client.Method("Rename", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.renameNX = client.Method("RenameNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.replicaOf = client.Method("ReplicaOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.restore = client.Method("Restore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.restoreReplace = client.Method("RestoreReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sAdd = client.Method("SAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sAddEX = client.Method("SAddEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sCard = client.Method("SCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sDiff = client.Method("SDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sDiffCard = client.Method("SDiffCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sDiffStore = client.Method("SDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sExpire = client.Method("SExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sExpireAt = client.Method("SExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sExpireTime = client.Method("SExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sExpireWithArgs = client.Method("SExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sInter = client.Method("SInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sInterCard = client.Method("SInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sInterStore = client.Method("SInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sIsMember = client.Method("SIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.smIsMember = client.Method("SMIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sMembers = client.Method("SMembers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sMembersMap = client.Method("SMembersMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sMove = client.Method("SMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spExpire = client.Method("SPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spExpireAt = client.Method("SPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spExpireTime = client.Method("SPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spExpireWithArgs = client.Method("SPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.spttl = client.Method("SPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sPersist = client.Method("SPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sPop = client.Method("SPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sPopN = client.Method("SPopN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sPublish = client.Method("SPublish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sRandMember = client.Method("SRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sRandMemberN = client.Method("SRandMemberN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sRem = client.Method("SRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sScan = client.Method("SScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sttl = client.Method("STTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sUnion = client.Method("SUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sUnionCard = client.Method("SUnionCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sUnionStore = client.Method("SUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scan = client.Method("Scan", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scanType = client.Method("ScanType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scriptExists = client.Method("ScriptExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scriptFlush = client.Method("ScriptFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scriptKill = client.Method("ScriptKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.scriptLoad = client.Method("ScriptLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setArgs = client.Method("SetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setBit = client.Method("SetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setEx = client.Method("SetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setFromBuffer = client.Method("SetFromBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFDEQ = client.Method("SetIFDEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFDEQGet = client.Method("SetIFDEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFDNE = client.Method("SetIFDNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFDNEGet = client.Method("SetIFDNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFEQ = client.Method("SetIFEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFEQGet = client.Method("SetIFEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFNE = client.Method("SetIFNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setIFNEGet = client.Method("SetIFNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setNX = client.Method("SetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setRange = client.Method("SetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.setXX = client.Method("SetXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.shutdownNoSave = client.Method("ShutdownNoSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.shutdownSave = client.Method("ShutdownSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.slaveOf = client.Method("SlaveOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.slowLogGet = client.Method("SlowLogGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.slowLogLen = client.Method("SlowLogLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.slowLogReset = client.Method("SlowLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sort = client.Method("Sort", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sortInterfaces = client.Method("SortInterfaces", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sortRO = client.Method("SortRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.sortStore = client.Method("SortStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.strLen = client.Method("StrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestAdd = client.Method("TDigestAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestByRank = client.Method("TDigestByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestByRevRank = client.Method("TDigestByRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestCDF = client.Method("TDigestCDF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestCreate = client.Method("TDigestCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestInfo = client.Method("TDigestInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestMax = client.Method("TDigestMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestMerge = client.Method("TDigestMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestMin = client.Method("TDigestMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestQuantile = client.Method("TDigestQuantile", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestRank = client.Method("TDigestRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestReset = client.Method("TDigestReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestRevRank = client.Method("TDigestRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsAdd = client.Method("TSAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsAddWithArgs = client.Method("TSAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsAlter = client.Method("TSAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsCreate = client.Method("TSCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsCreateRule = client.Method("TSCreateRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsDecrBy = client.Method("TSDecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsDel = client.Method("TSDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsDeleteRule = client.Method("TSDeleteRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsGet = client.Method("TSGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsGetWithArgs = client.Method("TSGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsIncrBy = client.Method("TSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsInfo = client.Method("TSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmAdd = client.Method("TSMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmGet = client.Method("TSMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmRange = client.Method("TSMRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmRevRange = client.Method("TSMRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsnRange = client.Method("TSNRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsnRevRange = client.Method("TSNRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsQueryIndex = client.Method("TSQueryIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsQueryLabels = client.Method("TSQueryLabels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsRange = client.Method("TSRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsRead = client.Method("TSRead", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.tsReadWithArgs = client.Method("TSReadWithArgs", resil.Policy{
+	p.tsReadWithArgs = client.Method("TSReadWithArgs", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.tsRevRange = client.Method("TSRevRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ttl = client.Method("TTL", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.time = client.Method("Time", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKAdd = client.Method("TopKAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKCount = client.Method("TopKCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKIncrBy = client.Method("TopKIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKInfo = client.Method("TopKInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKList = client.Method("TopKList", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKListWithCount = client.Method("TopKListWithCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKQuery = client.Method("TopKQuery", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKReserve = client.Method("TopKReserve", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.touch = client.Method("Touch", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.txPipelined = client.Method("TxPipelined", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.typeMethod = client.Method("Type", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.unlink = client.Method("Unlink", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vAdd = client.Method("VAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vAddWithArgs = client.Method("VAddWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vCard = client.Method("VCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vClearAttributes = client.Method("VClearAttributes", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vDim = client.Method("VDim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vEmb = client.Method("VEmb", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vGetAttr = client.Method("VGetAttr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vInfo = client.Method("VInfo", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vIsMember = client.Method("VIsMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vLinks = client.Method("VLinks", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vLinksWithScores = client.Method("VLinksWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRandMember = client.Method("VRandMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRandMemberCount = client.Method("VRandMemberCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRange = client.Method("VRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRem = client.Method("VRem", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSetAttr = client.Method("VSetAttr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSim = client.Method("VSim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgs = client.Method("VSimWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithScores = client.Method("VSimWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAck = client.Method("XAck", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAckDel = client.Method("XAckDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAdd = client.Method("XAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaim = client.Method("XAutoClaim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xCfgSet = client.Method("XCfgSet", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xClaim = client.Method("XClaim", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xClaimJustID = client.Method("XClaimJustID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xDel = client.Method("XDel", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xDelEx = client.Method("XDelEx", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreate = client.Method("XGroupCreate", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupDestroy = client.Method("XGroupDestroy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupSetID = client.Method("XGroupSetID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoConsumers = client.Method("XInfoConsumers", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoGroups = client.Method("XInfoGroups", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoStream = client.Method("XInfoStream", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoStreamFull = client.Method("XInfoStreamFull", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xLen = client.Method("XLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xNack = client.Method("XNack", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xPending = client.Method("XPending", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xPendingExt = client.Method("XPendingExt", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRange = client.Method("XRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRangeN = client.Method("XRangeN", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRead = client.Method("XRead", resil.Policy{
+	p.tsRevRange = client.Method("TSRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.ttl = client.Method("TTL", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.time = client.Method("Time", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKAdd = client.Method("TopKAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKCount = client.Method("TopKCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKIncrBy = client.Method("TopKIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKInfo = client.Method("TopKInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKList = client.Method("TopKList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKListWithCount = client.Method("TopKListWithCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKQuery = client.Method("TopKQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKReserve = client.Method("TopKReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.touch = client.Method("Touch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.txPipelined = client.Method("TxPipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.typeMethod = client.Method("Type", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.unlink = client.Method("Unlink", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vAdd = client.Method("VAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vAddWithArgs = client.Method("VAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vCard = client.Method("VCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vClearAttributes = client.Method("VClearAttributes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vDim = client.Method("VDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vEmb = client.Method("VEmb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vGetAttr = client.Method("VGetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vInfo = client.Method("VInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vIsMember = client.Method("VIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vLinks = client.Method("VLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vLinksWithScores = client.Method("VLinksWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vRandMember = client.Method("VRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vRandMemberCount = client.Method("VRandMemberCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vRange = client.Method("VRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vRem = client.Method("VRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSetAttr = client.Method("VSetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSim = client.Method("VSim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSimWithArgs = client.Method("VSimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.vSimWithScores = client.Method("VSimWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAck = client.Method("XAck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAckDel = client.Method("XAckDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAdd = client.Method("XAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAutoClaim = client.Method("XAutoClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xCfgSet = client.Method("XCfgSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xClaim = client.Method("XClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xClaimJustID = client.Method("XClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xDel = client.Method("XDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xDelEx = client.Method("XDelEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupCreate = client.Method("XGroupCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupDestroy = client.Method("XGroupDestroy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xGroupSetID = client.Method("XGroupSetID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xInfoConsumers = client.Method("XInfoConsumers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xInfoGroups = client.Method("XInfoGroups", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xInfoStream = client.Method("XInfoStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xInfoStreamFull = client.Method("XInfoStreamFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xLen = client.Method("XLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xNack = client.Method("XNack", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xPending = client.Method("XPending", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xPendingExt = client.Method("XPendingExt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRange = client.Method("XRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRangeN = client.Method("XRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRead = client.Method("XRead", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.xReadGroup = client.Method("XReadGroup", resil.Policy{
+	p.xReadGroup = client.Method("XReadGroup", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.xReadStreams = client.Method("XReadStreams", resil.Policy{
+	p.xReadStreams = client.Method("XReadStreams", resilimpl.Policy{
 		Breaker: breaker,
-		Pool:    &resil.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)},
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Presets: presets,
 		Own:     []string{"pool"},
 	})
-	p.xRevRange = client.Method("XRevRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRevRangeN = client.Method("XRevRangeN", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLen = client.Method("XTrimMaxLen", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinID = client.Method("XTrimMinID", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAdd = client.Method("ZAdd", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddArgs = client.Method("ZAddArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddArgsIncr = client.Method("ZAddArgsIncr", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddGT = client.Method("ZAddGT", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddLT = client.Method("ZAddLT", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddNX = client.Method("ZAddNX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddXX = client.Method("ZAddXX", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zCard = client.Method("ZCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zCount = client.Method("ZCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiff = client.Method("ZDiff", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiffStore = client.Method("ZDiffStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiffWithScores = client.Method("ZDiffWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zIncrBy = client.Method("ZIncrBy", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInter = client.Method("ZInter", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterCard = client.Method("ZInterCard", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterStore = client.Method("ZInterStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterWithScores = client.Method("ZInterWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zLexCount = client.Method("ZLexCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zmPop = client.Method("ZMPop", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zmScore = client.Method("ZMScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMove = client.Method("ZMove", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveByScore = client.Method("ZMoveByScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveCount = client.Method("ZMoveCount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveMember = client.Method("ZMoveMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zPopMax = client.Method("ZPopMax", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zPopMin = client.Method("ZPopMin", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRandMember = client.Method("ZRandMember", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRange = client.Method("ZRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeArgs = client.Method("ZRangeArgs", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByLex = client.Method("ZRangeByLex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByScore = client.Method("ZRangeByScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeStore = client.Method("ZRangeStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeWithScores = client.Method("ZRangeWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRank = client.Method("ZRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRankWithScore = client.Method("ZRankWithScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRem = client.Method("ZRem", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByLex = client.Method("ZRemRangeByLex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByRank = client.Method("ZRemRangeByRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByScore = client.Method("ZRemRangeByScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRange = client.Method("ZRevRange", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByLex = client.Method("ZRevRangeByLex", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByScore = client.Method("ZRevRangeByScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRank = client.Method("ZRevRank", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRankWithScore = client.Method("ZRevRankWithScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zScan = client.Method("ZScan", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zScore = client.Method("ZScore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnion = client.Method("ZUnion", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnionStore = client.Method("ZUnionStore", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnionWithScores = client.Method("ZUnionWithScores", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRevRange = client.Method("XRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRevRangeN = client.Method("XRevRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMaxLen = client.Method("XTrimMaxLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMinID = client.Method("XTrimMinID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAdd = client.Method("ZAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddArgs = client.Method("ZAddArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddArgsIncr = client.Method("ZAddArgsIncr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddGT = client.Method("ZAddGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddLT = client.Method("ZAddLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddNX = client.Method("ZAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zAddXX = client.Method("ZAddXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zCard = client.Method("ZCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zCount = client.Method("ZCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zDiff = client.Method("ZDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zDiffStore = client.Method("ZDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zDiffWithScores = client.Method("ZDiffWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zIncrBy = client.Method("ZIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zInter = client.Method("ZInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zInterCard = client.Method("ZInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zInterStore = client.Method("ZInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zInterWithScores = client.Method("ZInterWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zLexCount = client.Method("ZLexCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zmPop = client.Method("ZMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zmScore = client.Method("ZMScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMove = client.Method("ZMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMoveByScore = client.Method("ZMoveByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMoveCount = client.Method("ZMoveCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMoveMember = client.Method("ZMoveMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zPopMax = client.Method("ZPopMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zPopMin = client.Method("ZPopMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRandMember = client.Method("ZRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRange = client.Method("ZRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeArgs = client.Method("ZRangeArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeByLex = client.Method("ZRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeByScore = client.Method("ZRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeStore = client.Method("ZRangeStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRangeWithScores = client.Method("ZRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRank = client.Method("ZRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRankWithScore = client.Method("ZRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRem = client.Method("ZRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRemRangeByLex = client.Method("ZRemRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRemRangeByRank = client.Method("ZRemRangeByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRemRangeByScore = client.Method("ZRemRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRange = client.Method("ZRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRangeByLex = client.Method("ZRevRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRangeByScore = client.Method("ZRevRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRank = client.Method("ZRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zRevRankWithScore = client.Method("ZRevRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zScan = client.Method("ZScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zScore = client.Method("ZScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zUnion = client.Method("ZUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zUnionStore = client.Method("ZUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.zUnionWithScores = client.Method("ZUnionWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
 }

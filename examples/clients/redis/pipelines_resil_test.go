@@ -8,11 +8,12 @@ import (
 
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientRetriedPipelines wraps [RetriedPipelines] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -27,13 +28,13 @@ var _ RetriedPipelines = (*ResilientRetriedPipelines)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientRetriedPipelines(reg *resil.Registry, next RetriedPipelines, opts ...resil.Option) (*ResilientRetriedPipelines, error) {
 	const name = "RetriedPipelines"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
 	if err := resilredis.Check(name, next, true); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfRetriedPipelines).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfRetriedPipelines).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func NewResilientRetriedPipelines(reg *resil.Registry, next RetriedPipelines, op
 //   - again if: fn has not been called
 //   - at worst: 6.003s, 3 requests
 func (r *ResilientRetriedPipelines) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resil.Delivery{}
+	delivery := &resilimpl.Delivery{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
@@ -56,25 +57,25 @@ func (r *ResilientRetriedPipelines) Pipelined(ctx context.Context, fn func(redis
 		}
 	}
 	policy := r.policies.pipelined.Using(delivery)
-	return resil.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.Pipelined(ctx, fn)
 	})
 }
 
 // policiesOfRetriedPipelines holds the state of each guarded method of [RetriedPipelines].
 type policiesOfRetriedPipelines struct {
-	pipelined resil.Method
+	pipelined resilimpl.Method
 }
 
-func (p *policiesOfRetriedPipelines) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	presets := []*resil.Preset{resilredis.Preset}
+func (p *policiesOfRetriedPipelines) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	presets := []*resilimpl.Preset{resilredis.Preset}
 
-	p.pipelined = client.Method("Pipelined", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 2 * time.Second},
-		Retry: &resil.Retry{
-			Attempts: 3, Backoff: time.Millisecond, Jitter: resil.Percent(50),
-			On: []resil.Matcher{resil.Transient, resilredis.Transient},
+	p.pipelined = client.Method("Pipelined", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second},
+		Retry: &resilimpl.Retry{
+			Attempts: 3, Backoff: time.Millisecond, Jitter: resilimpl.Percent(50),
+			On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 		},
 		Presets: presets,
 		Own:     []string{"timeout", "timeout.total", "retry.backoff"},

@@ -8,10 +8,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientObjects wraps [Objects] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -26,10 +27,10 @@ var _ Objects = (*ResilientObjects)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option) (*ResilientObjects, error) {
 	const name = "s3client.Objects"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfObjects).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfObjects).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +47,10 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //   - at worst: 6.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
-	return resil.Call(ctx, r.policies.getObject, func(ctx context.Context) (*s3.GetObjectOutput, error) {
+	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*s3.GetObjectOutput, error) {
 		out, err := r.next.GetObject(ctx, in, opts...)
 		if out != nil {
-			out.Body = resil.HoldReadCloser(ctx, out.Body)
+			out.Body = resilimpl.HoldReadCloser(ctx, out.Body)
 		}
 		return out, err
 	})
@@ -68,34 +69,34 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	policy := r.policies.putObject
 	if in != nil {
-		policy = policy.Using(resil.Reader(&in.Body))
+		policy = policy.Using(resilimpl.Reader(&in.Body))
 	}
-	return resil.Call(ctx, policy, func(ctx context.Context) (*s3.PutObjectOutput, error) {
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.PutObjectOutput, error) {
 		return r.next.PutObject(ctx, in, opts...)
 	})
 }
 
 // policiesOfObjects holds the state of each guarded method of [Objects].
 type policiesOfObjects struct {
-	getObject resil.Method
-	putObject resil.Method
+	getObject resilimpl.Method
+	putObject resilimpl.Method
 }
 
-func (p *policiesOfObjects) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resil.Status(500), resil.Status(502), resil.Status(503), resil.Status(504)},
+func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(500), resilimpl.Status(502), resilimpl.Status(503), resilimpl.Status(504)},
 	}
-	breaker := &resil.Breaker{
-		Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+	breaker := &resilimpl.Breaker{
+		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	expect := []resil.Matcher{resil.Status(404), resil.Status(412)}
+	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	expect := []resilimpl.Matcher{resilimpl.Status(404), resilimpl.Status(412)}
 
-	p.getObject = client.Method("GetObject", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 2 * time.Second, Covers: resil.CoversOpen},
+	p.getObject = client.Method("GetObject", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen},
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
@@ -103,8 +104,8 @@ func (p *policiesOfObjects) declare(client *resil.Declaration) {
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
-	p.putObject = client.Method("PutObject", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 30 * time.Second},
+	p.putObject = client.Method("PutObject", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 30 * time.Second},
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,

@@ -8,11 +8,12 @@ import (
 
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientAccounts wraps [Accounts] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -27,10 +28,10 @@ var _ Accounts = (*ResilientAccounts)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Option) (*ResilientAccounts, error) {
 	const name = "sqlclient.Accounts"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfAccounts).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfAccounts).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 //   - preset:   sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBalanceParams) (int64, error) {
-	return resil.Call(ctx, r.policies.addToBalance, func(ctx context.Context) (int64, error) {
+	return resilimpl.Call(ctx, r.policies.addToBalance, func(ctx context.Context) (int64, error) {
 		return r.next.AddToBalance(ctx, arg)
 	})
 }
@@ -58,7 +59,7 @@ func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBal
 //   - preset:   sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateAccountParams) error {
-	return resil.Do(ctx, r.policies.createAccount, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.createAccount, func(ctx context.Context) error {
 		return r.next.CreateAccount(ctx, arg)
 	})
 }
@@ -72,7 +73,7 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //   - preset:   sql
 //   - at worst: 15.35s, 3 requests
 func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Account, error) {
-	return resil.Call(ctx, r.policies.getAccount, func(ctx context.Context) (store.Account, error) {
+	return resilimpl.Call(ctx, r.policies.getAccount, func(ctx context.Context) (store.Account, error) {
 		return r.next.GetAccount(ctx, id)
 	})
 }
@@ -86,35 +87,35 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //   - preset:   sql
 //   - at worst: 15.35s, 3 requests
 func (r *ResilientAccounts) ListAccounts(ctx context.Context) ([]store.Account, error) {
-	return resil.Call(ctx, r.policies.listAccounts, func(ctx context.Context) ([]store.Account, error) {
+	return resilimpl.Call(ctx, r.policies.listAccounts, func(ctx context.Context) ([]store.Account, error) {
 		return r.next.ListAccounts(ctx)
 	})
 }
 
 // policiesOfAccounts holds the state of each guarded method of [Accounts].
 type policiesOfAccounts struct {
-	addToBalance  resil.Method
-	createAccount resil.Method
-	getAccount    resil.Method
-	listAccounts  resil.Method
+	addToBalance  resilimpl.Method
+	createAccount resilimpl.Method
+	getAccount    resilimpl.Method
+	listAccounts  resilimpl.Method
 }
 
-func (p *policiesOfAccounts) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 5 * time.Second}
-	breaker := &resil.Breaker{
-		Name: "database", Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
+	breaker := &resilimpl.Breaker{
+		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilsql.Preset}
-	retry := &resil.Retry{
-		Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resil.Percent(50),
-		On: []resil.Matcher{resil.Transient, resilsql.Transient},
+	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilsql.Preset}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilsql.Transient},
 	}
 
-	p.addToBalance = client.Method("AddToBalance", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.createAccount = client.Method("CreateAccount", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getAccount = client.Method("GetAccount", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.listAccounts = client.Method("ListAccounts", resil.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.addToBalance = client.Method("AddToBalance", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.createAccount = client.Method("CreateAccount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.getAccount = client.Method("GetAccount", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.listAccounts = client.Method("ListAccounts", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
 }

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -31,10 +32,10 @@ var _ DB = (*ResilientDB)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*ResilientDB, error) {
 	const name = "sqlclient.DB"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfDB).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfDB).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 //   - preset:   sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	return resil.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
+	return resilimpl.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
 		return r.next.ExecContext(ctx, query, args...)
 	})
 }
@@ -62,9 +63,9 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 //   - preset:   sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return resil.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
+	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
-		resil.Keep(ctx, out)
+		resilimpl.Keep(ctx, out)
 		return out, err
 	})
 }
@@ -78,9 +79,9 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //   - preset:   sql
 //   - at worst: 1m30.35s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
-	return resil.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
+	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
-		resil.Keep(ctx, out)
+		resilimpl.Keep(ctx, out)
 		return out, err
 	})
 }
@@ -92,34 +93,34 @@ func (r *ResilientDB) Close() error {
 
 // policiesOfDB holds the state of each guarded method of [DB].
 type policiesOfDB struct {
-	execContext  resil.Method
-	queryContext resil.Method
-	beginTx      resil.Method
+	execContext  resilimpl.Method
+	queryContext resilimpl.Method
+	beginTx      resilimpl.Method
 }
 
-func (p *policiesOfDB) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	timeout := resil.Timeout{Attempt: 30 * time.Second, Covers: resil.CoversAll}
-	breaker := &resil.Breaker{
-		Name: "database", Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	timeout := resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll}
+	breaker := &resilimpl.Breaker{
+		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilsql.Preset}
+	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilsql.Preset}
 
-	p.execContext = client.Method("ExecContext", resil.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.queryContext = client.Method("QueryContext", resil.Policy{
+	p.execContext = client.Method("ExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.queryContext = client.Method("QueryContext", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
 		Presets: presets,
 		Lasting: true,
 	})
-	p.beginTx = client.Method("BeginTx", resil.Policy{
+	p.beginTx = client.Method("BeginTx", resilimpl.Policy{
 		Timeout: timeout,
-		Retry: &resil.Retry{
-			Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resil.Percent(50),
-			On: []resil.Matcher{resil.Transient, resilsql.Transient},
+		Retry: &resilimpl.Retry{
+			Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resilimpl.Percent(50),
+			On: []resilimpl.Matcher{resil.Transient, resilsql.Transient},
 		},
 		Breaker: breaker,
 		Pool:    pool,

@@ -8,11 +8,12 @@ import (
 
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV1
+const _ = resil.RegenerateIfUndefinedV2
 
 // ResilientTransactor wraps [Transactor] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -27,10 +28,10 @@ var _ Transactor = (*ResilientTransactor)(nil)
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.Option) (*ResilientTransactor, error) {
 	const name = "sqlclient.Transactor"
-	if err := resil.NotNil(name, "next", next); err != nil {
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
-	policies, err := resil.Register(reg, name, (*policiesOfTransactor).declare, opts...)
+	policies, err := resilimpl.Register(reg, name, (*policiesOfTransactor).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,30 +47,30 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 //   - preset:   sql
 //   - at worst: 50.35s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {
-	return resil.Do(ctx, r.policies.inTx, func(ctx context.Context) error {
+	return resilimpl.Do(ctx, r.policies.inTx, func(ctx context.Context) error {
 		return r.next.InTx(ctx, fn)
 	})
 }
 
 // policiesOfTransactor holds the state of each guarded method of [Transactor].
 type policiesOfTransactor struct {
-	inTx resil.Method
+	inTx resilimpl.Method
 }
 
-func (p *policiesOfTransactor) declare(client *resil.Declaration) {
-	client.Budget(resil.Percent(10))
-	breaker := &resil.Breaker{
-		Name: "database", Failures: resil.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resil.Percent(60),
+func (p *policiesOfTransactor) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
+	breaker := &resilimpl.Breaker{
+		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
+		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
-	pool := &resil.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resil.Percent(20)}
-	presets := []*resil.Preset{resilsql.Preset}
+	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
+	presets := []*resilimpl.Preset{resilsql.Preset}
 
-	p.inTx = client.Method("InTx", resil.Policy{
-		Timeout: resil.Timeout{Attempt: 10 * time.Second},
-		Retry: &resil.Retry{
-			Attempts: 5, Backoff: 10 * time.Millisecond, Jitter: resil.Percent(50),
-			On: []resil.Matcher{resilsql.Conflict},
+	p.inTx = client.Method("InTx", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second},
+		Retry: &resilimpl.Retry{
+			Attempts: 5, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
+			On: []resilimpl.Matcher{resilsql.Conflict},
 		},
 		Breaker: breaker,
 		Pool:    pool,

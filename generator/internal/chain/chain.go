@@ -15,7 +15,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // unusedAllow names the warning about an allow directive that silences nothing.
@@ -56,7 +56,7 @@ type allowance struct {
 	check      string
 }
 
-var span = resil.FormatDuration
+var span = resilimpl.FormatDuration
 
 func (c *checker) checkImplementation(outer *model.Method, fn *function) {
 	if fn == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Report is what explain shows, and its JSON form.
@@ -82,9 +83,9 @@ func describe(dir string, m *model.Method) Method {
 		return row
 	}
 	p := m.Policy
-	row.Timeout = resil.Timeout{Attempt: p.Timeout.Attempt}.String()
+	row.Timeout = resilimpl.Timeout{Attempt: p.Timeout.Attempt}.String()
 	if p.Total() != p.Timeout.Attempt {
-		row.Timeout += " total=" + resil.FormatDuration(p.Total())
+		row.Timeout += " total=" + resilimpl.FormatDuration(p.Total())
 	}
 	if p.Lasting && p.Timeout.Attempt > 0 {
 		row.Timeout += " covers=" + p.Timeout.Covers.String()
@@ -123,7 +124,7 @@ func describe(dir string, m *model.Method) Method {
 	}
 	row.WorstCase, row.MaxRequests = "unbounded", m.MaxRequests()
 	if m.WorstTime() > 0 {
-		row.WorstCase = resil.FormatDuration(m.WorstTime())
+		row.WorstCase = resilimpl.FormatDuration(m.WorstTime())
 	}
 	return row
 }

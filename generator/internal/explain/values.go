@@ -11,6 +11,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Value is one setting of a method.
@@ -115,12 +116,12 @@ func (t *tracer) written(name directive.Name, keys ...string) {
 
 func (t *tracer) timeout() {
 	p, sources := t.m.Policy, t.m.Sources[directive.Timeout]
-	t.lead(directive.Timeout, resil.Timeout{Attempt: p.Timeout.Attempt}.String())
+	t.lead(directive.Timeout, resilimpl.Timeout{Attempt: p.Timeout.Attempt}.String())
 	if p.Timeout.Attempt == 0 {
 		return
 	}
 	if p.Timeout.Total > 0 || p.Total() != p.Timeout.Attempt {
-		t.add("timeout total", resil.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
+		t.add("timeout total", resilimpl.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
 	}
 	if p.Lasting {
 		t.written(directive.Timeout, "covers")

@@ -8,6 +8,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Line is one fact about a method, in words.
@@ -39,7 +40,7 @@ func (m *Method) Describe() []Line {
 	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" })
 }
 
-var span = resil.FormatDuration
+var span = resilimpl.FormatDuration
 
 func plural(n int, noun string) string {
 	if n == 1 {
@@ -73,7 +74,7 @@ func (m *Method) describeTimeout() string {
 	}
 	if m.Policy.Lasting {
 		text += [...]string{
-			resil.CoversCall: ", for the call alone", resil.CoversOpen: ", to get the result", resil.CoversAll: ", to get and consume the result",
+			resilimpl.CoversCall: ", for the call alone", resilimpl.CoversOpen: ", to get the result", resilimpl.CoversAll: ", to get and consume the result",
 		}[t.Covers]
 	}
 	if t.Detach {

@@ -10,7 +10,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Client is an interface that gets a wrapper.
@@ -21,7 +21,7 @@ type Client struct {
 	Decl       *scan.Type
 	Package    *load.Package
 	File       *load.File
-	Budget     resil.Percent
+	Budget     resilimpl.Percent
 	Methods    []*Method
 	// Receivers are the types whose methods are fallbacks, in the order of the constructor's parameters.
 	Receivers []types.Type
@@ -39,7 +39,7 @@ type Method struct {
 	Forwarded string
 
 	// Policy holds the numbers. Its lists of errors and its presets are below.
-	Policy     resil.Policy
+	Policy     resilimpl.Policy
 	Presets    []string
 	Expect     []ErrorRef
 	RetryOn    []ErrorRef

@@ -10,7 +10,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func (m *methodResolver) resolveFallback() {
@@ -20,7 +20,7 @@ func (m *methodResolver) resolveFallback() {
 	}
 	m.markOwn(a)
 	idempotent := m.given[directive.Idempotent]
-	policy := &resil.Fallback{Timeout: a.Keys["timeout"].Duration, Writes: !m.Idempotent || idempotent.Has("key")}
+	policy := &resilimpl.Fallback{Timeout: a.Keys["timeout"].Duration, Writes: !m.Idempotent || idempotent.Has("key")}
 	m.Policy.Fallback = policy
 	m.FallbackOn = m.errorList(a, a.Keys["on"].List)
 	for i, text := range a.Value.List {

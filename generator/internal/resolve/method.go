@@ -12,7 +12,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // methodResolver resolves one method.
@@ -229,7 +229,7 @@ func (m *methodResolver) resolveRepeats() {
 		m.errorf(ownHedge, "remove one of them", "%s has both retry and hedge, and can have only one", m.Name)
 	case isOn(ownHedge), ownHedge == nil && isOn(inheritedHedge) && !isOn(ownRetry):
 		if a := m.winner(directive.Hedge); a != nil {
-			hedge, problem := a.Hedge(resil.DefaultHedge())
+			hedge, problem := a.Hedge(resilimpl.DefaultHedge())
 			m.unsure = m.c.findings.Problem(a.Pos, problem) || m.unsure
 			m.Policy.Hedge = &hedge
 			m.markOwn(a)
@@ -246,7 +246,7 @@ func (m *methodResolver) markOwn(a *scan.Annotation) {
 }
 
 func (m *methodResolver) resolveRetry(inherited, own *scan.Annotation) {
-	retry := resil.DefaultRetry()
+	retry := resilimpl.DefaultRetry()
 	var on *scan.Annotation
 	for _, a := range []*scan.Annotation{inherited, own} {
 		if !isOn(a) {

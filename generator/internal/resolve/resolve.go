@@ -15,7 +15,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Clients resolves the annotated interfaces of the matched packages, in source
@@ -135,7 +135,7 @@ func (r *resolver) resolveClient(d decl) *model.Client {
 	c := &clientResolver{
 		resolver: r, iface: iface, defaults: make(map[directive.Name]*scan.Annotation), effective: make(map[effect]bool),
 		Client: &model.Client{
-			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resil.DefaultBudget,
+			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),
 		},
 	}

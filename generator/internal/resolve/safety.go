@@ -11,7 +11,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // checkDeadline makes sure that the timeout can reach the implementation, and
@@ -54,9 +54,9 @@ func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
 	switch {
 	case covers == nil:
 		m.decide("the result outlives the call, so the timeout must say what it covers=", fix, advice)
-	case t.Covers == resil.CoversOpen && blind >= 0:
+	case t.Covers == resilimpl.CoversOpen && blind >= 0:
 		m.decide("covers=open would leak the context: the wrapper cannot see the result end", fix, advice)
-	case t.Covers == resil.CoversCall && needy >= 0:
+	case t.Covers == resilimpl.CoversCall && needy >= 0:
 		m.decide("covers=call would cut the result off: it stops working when its context ends", fix, advice)
 	}
 }

@@ -9,24 +9,24 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// numbersOf returns the resil.Breaker, resil.Limit or resil.Pool that a directive describes.
+// numbersOf returns the resilimpl.Breaker, resilimpl.Limit or resilimpl.Pool that a directive describes.
 func numbersOf(d directive.Directive) (fmt.Stringer, *directive.Problem) {
 	switch d.Name {
 	case directive.Breaker:
-		return d.Breaker(resil.DefaultBreaker())
+		return d.Breaker(resilimpl.DefaultBreaker())
 	case directive.Pool:
-		return d.Pool(resil.DefaultPool())
+		return d.Pool(resilimpl.DefaultPool())
 	default:
-		return d.Limit(resil.Limit{})
+		return d.Limit(resilimpl.Limit{})
 	}
 }
 
 func agree(a, b fmt.Stringer) bool {
-	if limit, ok := a.(resil.Limit); ok {
-		return limit.Equal(b.(resil.Limit))
+	if limit, ok := a.(resilimpl.Limit); ok {
+		return limit.Equal(b.(resilimpl.Limit))
 	}
 	return a == b
 }
@@ -47,11 +47,11 @@ func (m *methodResolver) resolveUnits() {
 			continue
 		}
 		switch numbers := numbers.(type) {
-		case resil.Breaker:
+		case resilimpl.Breaker:
 			m.Policy.Breaker = &numbers
-		case resil.Limit:
+		case resilimpl.Limit:
 			m.Policy.Limit = &numbers
-		case resil.Pool:
+		case resilimpl.Pool:
 			m.Policy.Pool = &numbers
 		}
 		m.markOwn(a)

@@ -7,15 +7,15 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Text returns the proposals with their arithmetic.
 func (p *Plan) Text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Measured over %s.\n", resil.FormatDuration(p.Measured.Round(time.Second)))
+	fmt.Fprintf(&out, "Measured over %s.\n", resilimpl.FormatDuration(p.Measured.Round(time.Second)))
 	for _, t := range p.Timeouts {
-		t.describe(&out, t.Name, resil.Timeout.String, "timeout ")
+		t.describe(&out, t.Name, resilimpl.Timeout.String, "timeout ")
 	}
 	for _, pool := range p.Pools {
 		pool.describe(&out, "pool "+pool.Name, poolText, "")
@@ -42,7 +42,7 @@ func (p *Proposal[T]) describe(out *strings.Builder, title string, text func(T) 
 	}
 }
 
-func poolText(p resil.Pool) string {
+func poolText(p resilimpl.Pool) string {
 	text := fmt.Sprintf("size=%d queue=%d", p.Size, p.Queue)
 	if p.Each > 0 {
 		text += fmt.Sprintf(" each=%d", p.Each)

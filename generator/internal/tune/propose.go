@@ -13,6 +13,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // DefaultMinSamples is the fewest attempts that leave five above the P99.
@@ -27,8 +28,8 @@ const (
 // Plan is what a snapshot says about each called method and each pool.
 type Plan struct {
 	Measured  time.Duration
-	Timeouts  []Proposal[resil.Timeout]
-	Pools     []Proposal[resil.Pool]
+	Timeouts  []Proposal[resilimpl.Timeout]
+	Pools     []Proposal[resilimpl.Pool]
 	Uncalled  int // methods, which have no proposal
 	Overrides []resil.Override
 }
@@ -111,7 +112,7 @@ func (p planner) p99(m resil.MethodSnapshot) (_ time.Duration, unknown string) {
 		return 0, fmt.Sprintf("%d of %d attempts timed out, more than 1%%, so the true P99 is unknown", m.Timeouts, m.Attempts)
 	case failed > m.Calls/2:
 		return 0, fmt.Sprintf("%d of %d calls failed, so the P99 of an answer is unknown", failed, m.Calls)
-	case source != nil && source.Policy.Lasting && source.Policy.Timeout.Covers == resil.CoversAll:
+	case source != nil && source.Policy.Lasting && source.Policy.Timeout.Covers == resilimpl.CoversAll:
 		return 0, "it has covers=all, and the time spent consuming a result is not measured"
 	}
 	return significant(m.Latency.P99.Duration()), ""
@@ -126,8 +127,8 @@ func significant(d time.Duration) time.Duration {
 	return d.Round(unit)
 }
 
-func (p planner) timeout(m resil.MethodSnapshot) Proposal[resil.Timeout] {
-	t := Proposal[resil.Timeout]{Name: printable(fullName(m)), Current: resil.Timeout{Attempt: m.Timeout.Duration()}}
+func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
+	t := Proposal[resilimpl.Timeout]{Name: printable(fullName(m)), Current: resilimpl.Timeout{Attempt: m.Timeout.Duration()}}
 	source, missing := p.source(m)
 	if source != nil {
 		t.Current, t.Users = source.Policy.Timeout, []*model.Method{source}
@@ -137,10 +138,10 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resil.Timeout] {
 		unknown = "its timeout is off"
 	}
 	if unknown != "" {
-		return Proposal[resil.Timeout]{Name: t.Name, Unknown: unknown}
+		return Proposal[resilimpl.Timeout]{Name: t.Name, Unknown: unknown}
 	}
 
-	span := resil.FormatDuration
+	span := resilimpl.FormatDuration
 	padded := p99/100*headroomPercent + p99%100*headroomPercent/100
 	t.Proposed = t.Current
 	t.Proposed.Attempt = roundUp(max(1, padded))
@@ -165,8 +166,8 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resil.Timeout] {
 
 func roundUp(d time.Duration) time.Duration { return (d + timeoutStep - 1).Truncate(timeoutStep) }
 
-func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Proposal[resil.Pool] {
-	s := Proposal[resil.Pool]{Name: printable(pool.Name), Current: resil.Pool{Size: pool.Size, Queue: pool.Queue}}
+func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Proposal[resilimpl.Pool] {
+	s := Proposal[resilimpl.Pool]{Name: printable(pool.Name), Current: resilimpl.Pool{Size: pool.Size, Queue: pool.Queue}}
 	// In call-nanoseconds a second. These are whole numbers, so 120 × 1.3 is 156 and no more.
 	var busy float64
 	var terms []string
@@ -181,14 +182,14 @@ func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Pro
 		}
 		p99, unknown := p.p99(m)
 		if unknown != "" {
-			return Proposal[resil.Pool]{Name: s.Name, Unknown: printable(fullName(m)) + ": " + unknown}
+			return Proposal[resilimpl.Pool]{Name: s.Name, Unknown: printable(fullName(m)) + ": " + unknown}
 		}
 		term := float64(m.PeakCallsPerSecond) * float64(p99)
 		busy, terms = busy+term, append(terms, decimal(term/1e9))
-		s.step("%s: peak %d/s × P99 %s = %s", printable(fullName(m)), m.PeakCallsPerSecond, resil.FormatDuration(p99), decimal(term/1e9))
+		s.step("%s: peak %d/s × P99 %s = %s", printable(fullName(m)), m.PeakCallsPerSecond, resilimpl.FormatDuration(p99), decimal(term/1e9))
 	}
 	if len(terms) == 0 {
-		return Proposal[resil.Pool]{Name: s.Name, Unknown: "none of its methods was called"}
+		return Proposal[resilimpl.Pool]{Name: s.Name, Unknown: "none of its methods was called"}
 	}
 
 	padded, sum := busy*headroomPercent/1e11, terms[0]
@@ -196,14 +197,14 @@ func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Pro
 		sum = "(" + strings.Join(terms, " + ") + ")"
 	}
 	s.Proposed = s.Current
-	s.Proposed.Size = int(min(max(1, math.Ceil(padded)), resil.MaxCount))
+	s.Proposed.Size = int(min(max(1, math.Ceil(padded)), resilimpl.MaxCount))
 	result := decimal(padded)
 	if float64(s.Proposed.Size) != padded {
 		result += ", rounded up to " + strconv.Itoa(s.Proposed.Size)
 	}
 	s.step("size: %s × 1.3 = %s", sum, result)
 	// The product assumes even arrivals. A smaller pool would refuse calls that this one served.
-	if peak := min(pool.PeakInFlight, resil.MaxCount); peak > s.Proposed.Size {
+	if peak := min(pool.PeakInFlight, resilimpl.MaxCount); peak > s.Proposed.Size {
 		s.Proposed.Size = peak
 		s.step("size: raised to %d, since that many calls were once in flight together", peak)
 	}

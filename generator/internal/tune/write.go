@@ -15,7 +15,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/pipeline"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // maxRounds is far more than the depth to which interfaces are embedded.
@@ -78,10 +78,10 @@ func idOf(m *model.Method) methodID {
 
 // targets are the numbers that each guarded method must end up with: those
 // proposed, or else those that it has.
-type targets map[methodID]resil.Policy
+type targets map[methodID]resilimpl.Policy
 
 func (p *Plan) targets(clients []*model.Client) targets {
-	timeouts, pools, named := make(map[*model.Method]resil.Timeout), make(map[*model.Method]resil.Pool), make(map[resil.Pool]resil.Pool)
+	timeouts, pools, named := make(map[*model.Method]resilimpl.Timeout), make(map[*model.Method]resilimpl.Pool), make(map[resilimpl.Pool]resilimpl.Pool)
 	for _, t := range p.Timeouts {
 		if t.changes() {
 			timeouts[t.Users[0]] = t.Proposed
@@ -157,18 +157,18 @@ func (t targets) outOfReach(run *pipeline.Run) error {
 	return nil
 }
 
-func timeoutValues(t resil.Timeout) values {
+func timeoutValues(t resilimpl.Timeout) values {
 	if t.Attempt == 0 {
 		return values{leading: "off", "total": "", "covers": "", "detach": ""}
 	}
-	v := values{leading: resil.FormatDuration(t.Attempt), "total": ""}
+	v := values{leading: resilimpl.FormatDuration(t.Attempt), "total": ""}
 	if t.Total > 0 {
-		v["total"] = resil.FormatDuration(t.Total)
+		v["total"] = resilimpl.FormatDuration(t.Total)
 	}
 	return v
 }
 
-func poolValues(have, want resil.Pool) values {
+func poolValues(have, want resilimpl.Pool) values {
 	v := make(values)
 	for key, n := range map[string][2]int{"size": {have.Size, want.Size}, "queue": {have.Queue, want.Queue}, "each": {have.Each, want.Each}} {
 		if n[0] != n[1] {
@@ -179,7 +179,7 @@ func poolValues(have, want resil.Pool) values {
 	case v["queue"] == "0":
 		v["wait"] = "" // it would have no effect
 	case have.Queue == 0 && want.Queue > 0:
-		v["wait"] = resil.FormatDuration(want.Wait)
+		v["wait"] = resilimpl.FormatDuration(want.Wait)
 	}
 	return v
 }

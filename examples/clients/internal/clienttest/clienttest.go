@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // MiB is a body too large for any buffer to hide a context that ends too early.
@@ -75,7 +76,7 @@ func SetTimeout(t testing.TB, reg *resil.Registry, timeout time.Duration) {
 
 func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string) time.Duration) {
 	t.Helper()
-	settings := reg.Declared()
+	settings := resilimpl.Declared(reg)
 	for _, client := range settings.Clients {
 		for name, method := range client.Methods {
 			if method.Timeout.Attempt > 0 {
@@ -84,7 +85,7 @@ func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string
 			}
 		}
 	}
-	Check(t, reg.Configure(settings))
+	Check(t, resilimpl.Configure(reg, settings))
 }
 
 // OutlastTimeout sleeps until an attempt of the method that has just returned is past its deadline.

@@ -1,0 +1,130 @@
+//go:build go1.26
+
+package resilimpl
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// adaptiveModel drives a pool event by event from one goroutine, which makes it
+// repeatable and quick. It must run in a synctest bubble. Its times are
+// multiples of the dependency's unloaded latency.
+type adaptiveModel struct {
+	pool    *pool
+	random  *rand.Rand
+	latency time.Duration
+	sharing bool // calls beyond the capacity slow all down, and do not queue
+
+	epoch time.Time
+	now   float64
+	calls []adaptiveCall // in order of arrival
+}
+
+type adaptiveCall struct {
+	slot        slot
+	start, work float64
+	fails       bool
+}
+
+// adaptivePhase is a stretch of steady conditions.
+type adaptivePhase struct {
+	length   float64
+	capacity int
+	rate     float64                  // arrivals, at random times
+	burst    int                      // calls in each arrival, if more than one
+	work     func(*rand.Rand) float64 // nil means 1 ± 20%
+	failing  float64                  // the share of calls that fail almost at once
+	timeout  float64                  // zero means none
+}
+
+type adaptiveTally struct {
+	refused    int
+	latencies  []float64 // of successes
+	throughput float64
+}
+
+func (t adaptiveTally) p99() float64 {
+	if len(t.latencies) == 0 {
+		return math.Inf(1)
+	}
+	return slices.Sorted(slices.Values(t.latencies))[len(t.latencies)*99/100]
+}
+
+func newAdaptiveModel(size int, seed uint64, latency time.Duration, sharing bool) *adaptiveModel {
+	return &adaptiveModel{
+		pool:   newPool(unit[Pool]{declared: Pool{Size: size, Adaptive: true}}),
+		random: rand.New(rand.NewPCG(seed, 0)), latency: latency, sharing: sharing, epoch: time.Now(),
+	}
+}
+
+func (m *adaptiveModel) run(p adaptivePhase) (tally adaptiveTally) {
+	end, arrival := m.now+p.length, m.now+m.random.ExpFloat64()/p.rate
+	for m.now < end {
+		served, speed := m.calls[:min(len(m.calls), p.capacity)], 1.0
+		if m.sharing {
+			served, speed = m.calls, min(1, float64(p.capacity)/float64(len(m.calls)))
+		}
+		next, ending, late := min(arrival, end), -1, false
+		for i := range served {
+			if at := m.now + served[i].work/speed; at < next {
+				next, ending = at, i
+			}
+		}
+		if p.timeout > 0 && len(m.calls) > 0 && m.calls[0].start+p.timeout < next {
+			next, ending, late = max(m.now, m.calls[0].start+p.timeout), 0, true
+		}
+		for i := range served {
+			served[i].work -= (next - m.now) * speed
+		}
+		m.now = next
+		time.Sleep(time.Until(m.epoch.Add(time.Duration(m.now * float64(m.latency)))))
+		switch {
+		case ending >= 0:
+			m.finish(ending, late, &tally)
+		case next == arrival:
+			m.arrive(p, &tally)
+			arrival += m.random.ExpFloat64() / p.rate
+		}
+	}
+	tally.throughput = float64(len(tally.latencies)) / p.length
+	return tally
+}
+
+func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
+	for range max(1, p.burst) {
+		c := adaptiveCall{start: m.now, work: 0.8 + 0.4*m.random.Float64()}
+		if p.work != nil {
+			c.work = p.work(m.random)
+		}
+		if m.random.Float64() < p.failing {
+			c.work, c.fails = 0.01, true
+		}
+		if m.pool.takeSpare(*new(Key), &c.slot) {
+			m.calls = append(m.calls, c)
+		} else {
+			tally.refused++
+		}
+	}
+}
+
+func (m *adaptiveModel) finish(i int, late bool, tally *adaptiveTally) {
+	c := m.calls[i]
+	m.calls = slices.Delete(m.calls, i, i+1)
+	if late || c.fails {
+		c.slot.release(unhealthy)
+		return
+	}
+	c.slot.release(healthy)
+	tally.latencies = append(tally.latencies, m.now-c.start)
+}
+
+// adaptiveWorkloads are distributions of work with a mean of 1.
+var adaptiveWorkloads = map[string]func(*rand.Rand) float64{
+	"even":        nil,
+	"exponential": (*rand.Rand).ExpFloat64,
+	"lognormal":   func(r *rand.Rand) float64 { return math.Exp(r.NormFloat64() - 0.5) },
+	"two methods": func(r *rand.Rand) float64 { return []float64{0.05, 1.95}[r.IntN(2)] },
+}

@@ -1,0 +1,135 @@
+package resilimpl
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+// An Argument is a parameter that an attempt uses up. No retry, hedge or
+// fallback runs unless it can be made whole again.
+type Argument interface {
+	// Reusable reports whether, after an attempt, Rewind could succeed.
+	Reusable() bool
+	// Rewind readies the argument for another attempt, or reports that it cannot.
+	Rewind() bool
+	// Finish is called once, when the call ends.
+	Finish()
+}
+
+// IsStream reports whether a value of static type any is a reader or a writer.
+func IsStream(v any) bool {
+	switch v.(type) {
+	case io.Reader, io.Writer:
+		return true
+	}
+	return false
+}
+
+// Delivery is the [Argument] for a callback. Once that has been called, the
+// call is not repeated, and the callback's own error counts as expected.
+type Delivery struct {
+	begun atomic.Bool
+
+	mu     sync.Mutex
+	latest error
+	first  error
+}
+
+// Begin notes that the callback is being called.
+func (d *Delivery) Begin() { d.begun.Store(true) }
+
+// Returned notes the callback's error, and returns it.
+func (d *Delivery) Returned(err error) error {
+	if err != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.latest = err; d.first == nil {
+			d.first = err
+		}
+	}
+	return err
+}
+
+func (d *Delivery) returned(err error) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.first != nil && (errors.Is(err, d.first) || errors.Is(err, d.latest))
+}
+
+// Reusable implements [Argument].
+func (d *Delivery) Reusable() bool { return !d.begun.Load() }
+
+// Rewind implements [Argument].
+func (d *Delivery) Rewind() bool { return d.Reusable() }
+
+// Finish implements [Argument].
+func (*Delivery) Finish() {}
+
+// errCutOff is what an attempt that has been given up gets from its reader or writer.
+var errCutOff = errors.New("resil: this attempt is over, and its argument has gone to the next")
+
+// Writer is the [Argument] for the writer in *param, whose type is io.Writer
+// or io.WriteCloser. Once it has been written to or closed, the call is not repeated.
+func Writer[W io.Writer](param *W) Argument {
+	w := &writer[W]{param: param, original: *param}
+	if any(w.original) != nil {
+		w.Rewind()
+	}
+	return w
+}
+
+type writer[W io.Writer] struct {
+	Delivery
+	param    *W
+	original W
+
+	gate    sync.Mutex // orders a late write and a rewind
+	current *writerView[W]
+}
+
+func (w *writer[W]) Rewind() bool {
+	if any(w.original) == nil {
+		return true
+	}
+	w.gate.Lock()
+	defer w.gate.Unlock()
+	if !w.Reusable() {
+		return false
+	}
+	w.current = &writerView[W]{w}
+	*w.param = any(w.current).(W)
+	return true
+}
+
+type writerView[W io.Writer] struct{ of *writer[W] }
+
+func (v *writerView[W]) begin() bool {
+	v.of.gate.Lock()
+	defer v.of.gate.Unlock()
+	if v.of.current != v {
+		return false
+	}
+	v.of.Begin()
+	return true
+}
+
+func (v *writerView[W]) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	if !v.begin() {
+		return 0, errCutOff
+	}
+	n, err := v.of.original.Write(p)
+	return n, v.of.Returned(err)
+}
+
+func (v *writerView[W]) Close() error {
+	closer, ok := any(v.of.original).(io.Closer)
+	if !ok || !v.begin() {
+		return nil
+	}
+	return v.of.Returned(closer.Close())
+}

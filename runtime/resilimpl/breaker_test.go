@@ -1,0 +1,285 @@
+//go:build go1.26
+
+package resilimpl_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/failsafe-go/failsafe-go/circuitbreaker"
+	"pgregory.net/rapid"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+func (r *rig) repeat(n int, do action) {
+	for range n {
+		_, _ = r.call(context.Background(), do)
+	}
+}
+
+func TestBreaker(t *testing.T) {
+	bubble(t, "compares the exact share", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Breaker: touchy(200)})
+		r.repeat(101, succeeds)
+		r.repeat(100, fails)
+		equal(t, "at 49.75%", r.breaker().State, resil.Closed)
+		r.repeat(1, fails)
+		equal(t, "at 50%", r.breaker().State, resil.Open)
+	})
+	bubble(t, "opens on the success that reaches min, and forgets beyond its window", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Breaker: touchy(3)})
+		r.repeat(2, fails)
+		time.Sleep(2 * time.Minute)
+		equal(t, "rate after the window", r.breaker().FailureRate, 0)
+		r.repeat(2, fails)
+		equal(t, "below min", r.breaker().State, resil.Closed)
+		r.repeat(1, succeeds)
+		equal(t, "at min", r.breaker().State, resil.Open)
+	})
+	bubble(t, "opens for slowness, and a slow probe fails", func(t *testing.T) {
+		b := touchy(4)
+		b.Slow, b.SlowRate = 10*ms, 75
+		r := newRig(resilimpl.Policy{Breaker: b})
+		r.repeat(2, takes(10*ms))
+		r.repeat(5, takes(11*ms))
+		equal(t, "at 71%", r.breaker().State, resil.Closed)
+		r.repeat(1, takes(11*ms))
+		time.Sleep(b.Cooldown)
+		r.repeat(1, takes(11*ms))
+		equal(t, "openings", r.breaker().Openings, 2)
+	})
+	for _, c := range []struct {
+		timeout, deadline time.Duration
+		want              resil.BreakerState
+	}{{100 * ms, 49 * ms, resil.Closed}, {100 * ms, 50 * ms, resil.Open}, {0, ms, resil.Open}} {
+		bubble(t, fmt.Sprintf("the caller's deadline of %v under a timeout of %v", c.deadline, c.timeout), func(t *testing.T) {
+			r := newRig(resilimpl.Policy{Timeout: within(c.timeout), Breaker: touchy(1)})
+			_, _ = r.call(deadlineIn(t, c.deadline), takes(time.Hour))
+			equal(t, "state", r.breaker().State, c.want)
+		})
+	}
+	bubble(t, "a refusal by the limit gives the probe back", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Breaker: touchy(1), Limit: &resilimpl.Limit{Rate: 4, Per: time.Minute}})
+		r.repeat(1, fails)
+		time.Sleep(10 * time.Second)
+		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrRateLimited)
+		time.Sleep(6 * time.Second)
+		equal(t, "probe", errOf(r.call(t.Context(), succeeds)), nil)
+	})
+	bubble(t, "a window of a nanosecond does not panic", func(t *testing.T) {
+		b := touchy(1)
+		b.Window = 1
+		r := newRig(resilimpl.Policy{Breaker: b})
+		r.repeat(1, fails)
+		equal(t, "state", r.breaker().State, resil.Open)
+	})
+	bubble(t, "modes", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Breaker: touchy(1)})
+		hold := func(mode resil.BreakerMode) { equal(t, "error", r.reg.SetBreakerMode("C", mode), nil) }
+		hold(resil.ModeOpen)
+		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrOpen)
+		hold(resil.ModeClosed)
+		r.repeat(5, fails)
+		hold(resil.ModeObserve)
+		r.repeat(3, fails)
+		equal(t, "calls", r.calls.Load(), 8)
+		equal(t, "would refuse", r.breaker().WouldRefuse, 2)
+		hold(resil.ModeAuto)
+		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrOpen)
+		if r.reg.SetBreakerMode("other", resil.ModeOpen) == nil {
+			t.Error("an unknown name was accepted")
+		}
+	})
+	bubble(t, "churning keys never resets an open one", func(t *testing.T) {
+		b := touchy(1)
+		b.Keys = 3
+		r := newRig(resilimpl.Policy{Breaker: b})
+		as := func(key int, do action) error {
+			return errOf(resilimpl.Call(t.Context(), r.method.BreakerKey(resilimpl.KeyOf(key)), do))
+		}
+		_ = as(1, fails)
+		for key := 10; key < 1000; key++ {
+			equal(t, "a new key", as(key, succeeds), nil)
+		}
+		matches(t, as(1, succeeds), resil.ErrOpen)
+		_, _ = as(2, fails), as(3, fails)
+		equal(t, "the first to share", as(4, fails), errBusy)
+		matches(t, as(5, succeeds), resil.ErrOpen)
+		equal(t, "keys", r.breaker().Keys, 3)
+	})
+}
+
+// breakerModel is the contract's breaker, with a window that never slides.
+type breakerModel struct {
+	resilimpl.Breaker
+	state             resil.BreakerState
+	since             time.Time
+	generation        int
+	failed, succeeded int
+	unissued          int
+	probes            []*ticket
+}
+
+type ticket struct {
+	generation int
+	admitted   time.Time
+	finish     func(error)
+}
+
+func (m *breakerModel) enter(state resil.BreakerState) {
+	*m = breakerModel{Breaker: m.Breaker, state: state, since: time.Now(), generation: m.generation + 1, unissued: m.Probes}
+}
+
+func (m *breakerModel) current() resil.BreakerState {
+	if m.state == resil.Open && time.Since(m.since) >= m.Cooldown {
+		m.enter(resil.HalfOpen)
+	}
+	return m.state
+}
+
+func (m *breakerModel) admit() *ticket {
+	state := m.current()
+	issued := &ticket{generation: m.generation, admitted: time.Now()}
+	switch {
+	case state == resil.Closed:
+		return issued
+	case state == resil.Open:
+		return nil
+	case m.unissued > 0:
+		m.unissued--
+	case len(m.probes) > 0 && time.Since(m.probes[0].admitted) >= m.Cooldown:
+		m.probes = m.probes[1:]
+	default:
+		return nil
+	}
+	m.probes = append(m.probes, issued)
+	return issued
+}
+
+func (m *breakerModel) report(t *ticket, err error) {
+	i := slices.Index(m.probes, t)
+	if t.generation != m.generation || m.state == resil.HalfOpen && i < 0 {
+		return
+	}
+	if i >= 0 {
+		m.probes = slices.Delete(m.probes, i, i+1)
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		m.unissued++
+		return
+	case err != nil:
+		m.failed++
+	default:
+		m.succeeded++
+	}
+	all, needed := m.failed+m.succeeded, int(math.Ceil(float64(m.Close)*float64(m.Probes)/100))
+	switch {
+	case m.state == resil.Closed && all >= m.Min && m.failed*100 >= int(m.Failures)*all,
+		m.state == resil.HalfOpen && m.failed > m.Probes-needed:
+		m.enter(resil.Open)
+	case m.state == resil.HalfOpen && m.succeeded >= needed:
+		m.enter(resil.Closed)
+	}
+}
+
+func TestBreakerAgainstModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		numbers := resilimpl.Breaker{
+			Failures: resilimpl.Percent(rapid.IntRange(1, 100).Draw(t, "failures")), Min: rapid.IntRange(1, 4).Draw(t, "min"),
+			Probes: rapid.IntRange(1, 4).Draw(t, "probes"), Close: resilimpl.Percent(rapid.IntRange(1, 100).Draw(t, "close")),
+			Window: 1000 * time.Hour, Cooldown: 2 * time.Second,
+		}
+		steps := rapid.SliceOfN(rapid.IntRange(0, 999), 50, 200).Draw(t, "steps")
+		rapid.SyncTest(t, func(t *rapid.T) {
+			r, model := newRig(resilimpl.Policy{Breaker: &numbers}), &breakerModel{Breaker: numbers, state: resil.Closed}
+			everyone, leave := context.WithCancel(context.Background())
+			var wg sync.WaitGroup
+			defer wg.Wait()
+			defer leave()
+			var out []*ticket
+			for _, step := range steps {
+				switch kind, pick := step%5, step/5; {
+				case kind == 0:
+					time.Sleep(time.Second)
+				case kind <= 2 || len(out) == 0:
+					before, issued := r.calls.Load(), model.admit()
+					ctx, end := context.WithCancelCause(everyone)
+					result := make(chan error, 1)
+					wg.Go(func() {
+						_, _ = r.call(ctx, func(ctx context.Context) (int, error) {
+							select {
+							case err := <-result:
+								return 0, err
+							case <-ctx.Done():
+								return 0, ctx.Err()
+							}
+						})
+						end(nil)
+					})
+					synctest.Wait()
+					if admitted := r.calls.Load() > before; admitted != (issued != nil) {
+						t.Fatalf("admitted = %v in %s", admitted, model.state)
+					}
+					if issued != nil {
+						issued.finish = func(err error) {
+							if errors.Is(err, context.Canceled) {
+								end(nil)
+							}
+							result <- err
+						}
+						out = append(out, issued)
+					}
+				default:
+					i, err := pick%len(out), []error{nil, errBusy, errBusy, context.Canceled}[pick/7%4]
+					out[i].finish(err)
+					synctest.Wait()
+					model.report(out[i], err)
+					out = slices.Delete(out, i, i+1)
+				}
+				if got, want := r.breaker().State, model.current(); got != want {
+					t.Fatalf("state = %s, want %s", got, want)
+				}
+			}
+		})
+	})
+}
+
+// These pin what the circuit assumes of failsafe-go.
+func TestFailsafe(t *testing.T) {
+	bubble(t, "rounds the failure rate, so it cannot be left to open the circuit", func(t *testing.T) {
+		b := circuitbreaker.NewBuilder[any]().WithFailureRateThreshold(0.5, 200, time.Minute).Build()
+		for range 101 {
+			b.RecordSuccess()
+		}
+		for range 99 {
+			b.RecordFailure()
+		}
+		equal(t, "open at 49.5%", b.IsOpen(), true)
+	})
+	bubble(t, "moves its window only when something is recorded", func(t *testing.T) {
+		b := circuitbreaker.NewBuilder[any]().WithFailureRateThreshold(1, math.MaxUint, time.Second).Build()
+		b.RecordFailure()
+		time.Sleep(time.Minute)
+		equal(t, "failures while idle", b.Metrics().Failures(), 1)
+		b.RecordSuccess()
+		equal(t, "failures", b.Metrics().Failures(), 0)
+	})
+	bubble(t, "admits more than its probes, so the circuit admits them", func(t *testing.T) {
+		b := circuitbreaker.NewBuilder[any]().WithSuccessThresholdRatio(2, 2).Build()
+		b.HalfOpen()
+		b.TryAcquirePermit()
+		b.TryAcquirePermit()
+		b.RecordSuccess()
+		equal(t, "a third of two", b.TryAcquirePermit(), true)
+	})
+}

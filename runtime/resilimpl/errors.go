@@ -1,0 +1,85 @@
+package resilimpl
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/failsafe-go/failsafe-go/bulkhead"
+	"github.com/failsafe-go/failsafe-go/circuitbreaker"
+	"github.com/failsafe-go/failsafe-go/ratelimiter"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// reason is what a [resil.Error] says and matches.
+type reason struct {
+	text    string
+	causes  []error // errors from elsewhere, shown after the text
+	matches []error // the causes included
+}
+
+func (r *reason) Error() string {
+	parts := []string{r.text}
+	for _, cause := range r.causes {
+		parts = append(parts, cause.Error())
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r *reason) Unwrap() []error { return r.matches }
+
+// ownError builds an error of the given kind. A preset's coded form comes
+// first, because gRPC and connect take the first code that they find.
+func (m *method) ownError(text string, kind error, also ...error) *resil.Error {
+	matches := append(append(m.coded(kind), kind), also...)
+	return &resil.Error{Client: m.client.name, Method: m.name, Err: &reason{text: text, matches: matches}}
+}
+
+// coded returns kind in the forms that the method's libraries read codes from.
+func (m *method) coded(kind error) (forms []error) {
+	for _, preset := range m.declared.Presets {
+		if preset.Coded != nil {
+			forms = append(forms, preset.Coded(kind))
+		}
+	}
+	return forms
+}
+
+// because returns a copy of e that also shows and matches causes.
+func because(e *resil.Error, causes ...error) *resil.Error {
+	r := e.Err.(*reason) //nolint:errorlint // ownError put it there
+	return &resil.Error{Client: e.Client, Method: e.Method, Err: &reason{
+		text: r.text, causes: slices.Concat(r.causes, causes), matches: slices.Concat(r.matches, causes),
+	}}
+}
+
+// contextError is the error of a call whose context ended while no attempt
+// ran: the context's own, unless a preset has a code to add.
+func (m *method) contextError(err error) error {
+	if m.coded(err) != nil {
+		return m.ownError(err.Error(), err)
+	}
+	return err
+}
+
+// standingErrors are built with the method, so that a refusal allocates nothing.
+type standingErrors struct {
+	timeout, open, rateLimited, poolFull, queuedTooLong *resil.Error
+}
+
+func (m *method) standingErrors() standingErrors {
+	errs := standingErrors{timeout: m.ownError("timed out", resil.ErrTimeout, context.DeadlineExceeded)}
+	if m.breaker != nil {
+		errs.open = m.ownError("circuit breaker "+m.breaker.name+" is open", resil.ErrOpen, circuitbreaker.ErrOpen)
+	}
+	if m.limit != nil {
+		errs.rateLimited = m.ownError("rate limit "+m.limit.name+" is exceeded", resil.ErrRateLimited, ratelimiter.ErrExceeded)
+	}
+	if m.pool != nil {
+		errs.poolFull = m.ownError("pool "+m.pool.name+" is full", resil.ErrPoolFull, bulkhead.ErrFull)
+		errs.queuedTooLong = m.ownError("timed out in the queue of pool "+m.pool.name,
+			resil.ErrTimeout, context.DeadlineExceeded, resil.ErrPoolFull, bulkhead.ErrFull)
+	}
+	return errs
+}

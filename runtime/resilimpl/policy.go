@@ -1,0 +1,229 @@
+package resilimpl
+
+import (
+	"math"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Policy is all that the annotations say about one method. Generated code
+// builds it once for each client. A nil part is not applied.
+type Policy struct {
+	Timeout  Timeout
+	Retry    *Retry
+	Hedge    *Hedge
+	Breaker  *Breaker
+	Limit    *Limit
+	Pool     *Pool
+	Priority resil.Priority
+	Expect   []Matcher
+	Fallback *Fallback
+	Presets  []*Preset
+
+	// Lasting says that a result outlives the call, so each attempt gets a [Lease].
+	Lasting bool
+
+	// Own lists what was written on the method and not inherited from the
+	// interface: "timeout", "retry.attempts", "pool". An own breaker, limit or
+	// pool without a name serves this method alone, and live settings for the
+	// whole client leave own values as they are.
+	Own []string
+}
+
+// Percent is a share from 0 to 100.
+type Percent float64
+
+// Covers says what a timeout applies to when the result outlives the call.
+type Covers uint8
+
+// The extents of a timeout.
+const (
+	CoversCall Covers = iota // the call; the context ends on return
+	CoversOpen               // getting the result; the context ends when the result does
+	CoversAll                // getting and consuming the result
+)
+
+// Timeout limits the time of a call. The zero value sets no limit.
+type Timeout struct {
+	Attempt time.Duration
+	Total   time.Duration // zero means [Policy.Total]'s default
+	Covers  Covers        // applies to [Policy.Lasting] methods alone
+	Detach  bool          // the caller leaves at the deadline, whether or not the attempt has returned
+}
+
+// Retry repeats attempts that fail with an error in On.
+type Retry struct {
+	Attempts int // the first included
+	Backoff  time.Duration
+	Max      time.Duration // zero means 1s, or Backoff if that is larger
+	Jitter   Percent
+	On       []Matcher
+}
+
+// DefaultRetry returns the numbers of a bare retry directive.
+func DefaultRetry() Retry {
+	return Retry{Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: 50}
+}
+
+// MaxPause returns the cap on the exponential backoff.
+func (r Retry) MaxPause() time.Duration {
+	if r.Max == 0 {
+		return max(time.Second, r.Backoff)
+	}
+	return r.Max
+}
+
+// LongestPause returns the upper bound of pause n, counted from 1.
+func (r Retry) LongestPause(n int) time.Duration {
+	ceiling := r.MaxPause()
+	if r.Backoff > ceiling>>(n-1) {
+		return ceiling
+	}
+	return r.Backoff << (n - 1)
+}
+
+// A client's retry budget is the share of its calls that retries and hedges may add.
+const (
+	DefaultBudget Percent = 10
+	NoBudget      Percent = -1 // retries are not rationed
+)
+
+// Hedge starts up to Extra more attempts, each when the last has run for Delay.
+type Hedge struct {
+	Delay time.Duration
+	Extra int
+}
+
+// DefaultHedge returns the numbers that a hedge directive may leave out.
+func DefaultHedge() Hedge { return Hedge{Extra: 1} }
+
+// Fallback says when a method's fallbacks run.
+type Fallback struct {
+	On      []Matcher     // nil means every failure
+	Timeout time.Duration // for each fallback; zero means the method's attempt timeout
+
+	// Writes says that a fallback may have had an effect although it failed,
+	// so the next one runs only if that failure is in On too.
+	Writes bool
+}
+
+// DefaultKeys is the most keys that a breaker or limit with per= tracks.
+const DefaultKeys = 10000
+
+// Breaker describes a circuit breaker.
+type Breaker struct {
+	Name     string // empty for one that belongs to a client or method
+	Failures Percent
+	Min      int
+	Window   time.Duration
+	Cooldown time.Duration
+	Probes   int
+	Close    Percent
+	Slow     time.Duration // zero means that slowness is not judged
+	SlowRate Percent
+	Keys     int // above zero for one breaker for each key
+	Mode     resil.BreakerMode
+}
+
+// DefaultBreaker returns the numbers of a bare breaker directive.
+func DefaultBreaker() Breaker {
+	return Breaker{Failures: 50, Min: 20, Window: 10 * time.Second, Cooldown: 30 * time.Second, Probes: 5, Close: 60}
+}
+
+// DefaultSlowRate is the share of slow attempts that opens a breaker with slow=.
+const DefaultSlowRate Percent = 80
+
+// Pool describes a bulkhead.
+type Pool struct {
+	Name     string // empty for one that belongs to a client or method
+	Size     int
+	Queue    int
+	Wait     time.Duration
+	Reserve  Percent // the share of slots that low-priority calls may not take
+	Adaptive bool
+	Each     int // above zero, the most that one key may have in flight or queued
+}
+
+// DefaultPool returns the numbers of a bare pool directive.
+func DefaultPool() Pool {
+	return Pool{Size: 100, Wait: 200 * time.Millisecond, Reserve: 20}
+}
+
+// Limit describes a token bucket that gains Rate tokens in each Per.
+type Limit struct {
+	Name  string // empty for one that belongs to a client or method
+	Rate  float64
+	Per   time.Duration
+	Burst int // zero means one second's tokens, at least 1
+	Wait  time.Duration
+	Keys  int // above zero for one bucket for each key
+}
+
+// PerSecond returns the rate in tokens a second.
+func (l Limit) PerSecond() float64 { return l.Rate / l.Per.Seconds() }
+
+// Capacity returns the size of the bucket.
+func (l Limit) Capacity() int {
+	if l.Burst > 0 {
+		return l.Burst
+	}
+	return max(1, int(math.Floor(l.PerSecond())))
+}
+
+// Equal reports whether two limits admit the same calls, however they are written.
+func (l Limit) Equal(other Limit) bool {
+	return l.PerSecond() == other.PerSecond() && l.Capacity() == other.Capacity() &&
+		l.Wait == other.Wait && l.Keys == other.Keys
+}
+
+// MaxAttempts returns the most attempts that one call can make.
+func (p Policy) MaxAttempts() int {
+	switch {
+	case p.Retry != nil:
+		return p.Retry.Attempts
+	case p.Hedge != nil:
+		return 1 + p.Hedge.Extra
+	}
+	return 1
+}
+
+// Total returns the limit on all attempts of a call together, or zero if there
+// is none. Unless it is given, it is what all attempts, pauses and waits could take.
+func (p Policy) Total() time.Duration {
+	if p.Timeout.Total > 0 {
+		return p.Timeout.Total
+	}
+	return p.Longest()
+}
+
+// Longest returns what all attempts, pauses and waits could take if no total
+// cut them short, or zero if attempts have no timeout.
+func (p Policy) Longest() time.Duration {
+	longest := p.Timeout.Attempt
+	if longest == 0 {
+		return 0
+	}
+	if p.Limit != nil {
+		longest += p.Limit.Wait
+	}
+	if p.Pool != nil && p.Pool.Queue > 0 {
+		longest += p.Pool.Wait
+	}
+	for n := 1; n < p.MaxAttempts(); n++ {
+		if p.Retry != nil {
+			longest += p.Retry.LongestPause(n) + p.Timeout.Attempt
+		} else {
+			longest += p.Hedge.Delay
+		}
+	}
+	return longest
+}
+
+// FallbackTimeout returns the time that each fallback gets, or zero if it has no limit.
+func (p Policy) FallbackTimeout() time.Duration {
+	if p.Fallback != nil && p.Fallback.Timeout > 0 {
+		return p.Fallback.Timeout
+	}
+	return p.Timeout.Attempt
+}

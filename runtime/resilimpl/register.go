@@ -1,0 +1,177 @@
+package resilimpl
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/resilgen/resilgen/runtime/internal/hub"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// NotNil returns an error if the constructor argument called param is nil.
+func NotNil(client, param string, arg any) error {
+	if isNil(arg) {
+		return fmt.Errorf("resil: %s: %s is nil", client, param)
+	}
+	return nil
+}
+
+// client is the state of one registered client.
+type client struct {
+	registry *registry
+	name     string
+	handles  any // the generated struct of Methods; its type identifies the interface
+	methods  map[string]*method
+	declared Percent // the budget
+	rationed bool    // some method retries or hedges
+	budget   budget
+}
+
+// unit is what breakers, pools and limits have in common.
+type unit[N any] struct {
+	name     string
+	named    bool // by the annotation, and not after its client or method
+	declared N
+	settings N // guarded by the registry's lock
+}
+
+func (u *unit[N]) identity() *unit[N] { return u }
+
+// A Declaration collects one client's policies for [Register].
+type Declaration struct {
+	client   *client
+	breakers map[string]*breaker
+	pools    map[string]*pool
+	limits   map[string]*limit
+	errs     []error
+}
+
+// Register is called by generated constructors. It runs declare, which fills in
+// the generated struct P, unless the wrapper joins an earlier one's. A failed
+// registration leaves the registry as it was.
+func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declaration), opts ...resil.Option) (*P, error) {
+	if reg == nil {
+		return nil, fmt.Errorf("resil: %s: the registry is nil; make one with resil.NewRegistry", name)
+	}
+	var options hub.ClientOptions
+	for _, opt := range opts {
+		opt(&options)
+	}
+	if options.Name != nil {
+		if *options.Name == "" {
+			return nil, fmt.Errorf("resil: %s: resil.WithName was given an empty name", name)
+		}
+		name = *options.Name
+	}
+
+	r := stateOf(reg)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if earlier, ok := r.clients[name]; ok {
+		return join[P](earlier, options.Shared)
+	}
+	handles := new(P)
+	d := &Declaration{
+		client:   &client{registry: r, name: name, handles: handles, methods: make(map[string]*method)},
+		breakers: maps.Clone(r.breakers), pools: maps.Clone(r.pools), limits: maps.Clone(r.limits),
+	}
+	d.Budget(DefaultBudget)
+	declare(handles, d)
+	if len(d.errs) > 0 {
+		return nil, fmt.Errorf("resil: %s: %w", name, errors.Join(d.errs...))
+	}
+	r.clients[name], r.breakers, r.pools, r.limits = d.client, d.breakers, d.pools, d.limits
+	return handles, nil
+}
+
+func join[P any](earlier *client, shared bool) (*P, error) {
+	if !shared {
+		return nil, fmt.Errorf("resil: a client named %s is registered already: pass resil.WithName(...) if this wrapper "+
+			"is for another dependency, or resil.Shared() if it is for the same one", earlier.name)
+	}
+	handles, ok := earlier.handles.(*P)
+	if !ok {
+		return nil, fmt.Errorf("resil: the client named %s wraps another interface, so resil.Shared() cannot join it: "+
+			"pass resil.WithName(...)", earlier.name)
+	}
+	return handles, nil
+}
+
+// Budget sets the client's retry budget, which is otherwise [DefaultBudget].
+func (d *Declaration) Budget(share Percent) {
+	d.fail(ValidateBudget(share))
+	d.client.declared = share
+	d.client.budget.setShare(share)
+}
+
+// Method declares one guarded method.
+func (d *Declaration) Method(name string, p Policy) Method {
+	c, r := d.client, d.client.registry
+	m := &method{client: c, name: name, declared: p}
+	if err := p.Validate(); err != nil {
+		d.fail(fmt.Errorf("%s: %w", name, err))
+		return Method{state: m}
+	}
+	// A named unit may have live settings already.
+	if p.Breaker != nil {
+		u := newUnit(m, "breaker", p.Breaker.Name, *p.Breaker)
+		m.breaker = share(d, "breaker", d.breakers, u, equal, func() *breaker { return newBreaker(r, u) })
+	}
+	if p.Pool != nil {
+		u := newUnit(m, "pool", p.Pool.Name, *p.Pool)
+		m.pool = share(d, "pool", d.pools, u, equal, func() *pool { return newPool(u) })
+		p.Pool = ptr(m.pool.settings)
+	}
+	if p.Limit != nil {
+		u := newUnit(m, "limit", p.Limit.Name, *p.Limit)
+		m.limit = share(d, "limit", d.limits, u, Limit.Equal, func() *limit { return newLimit(r, u) })
+		if m.limit.store != nil && p.Limit.Keys > 0 {
+			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", u.name))
+		}
+		p.Limit = ptr(m.limit.settings)
+	}
+	m.errs = m.standingErrors()
+	m.adopt(p)
+	c.methods[name] = m
+	c.rationed = c.rationed || p.Retry != nil || p.Hedge != nil
+	return Method{state: m}
+}
+
+// fail records each problem once, however many methods have it.
+func (d *Declaration) fail(err error) {
+	if err != nil && !slices.ContainsFunc(d.errs, func(seen error) bool { return seen.Error() == err.Error() }) {
+		d.errs = append(d.errs, err)
+	}
+}
+
+func newUnit[N any](m *method, kind, name string, numbers N) unit[N] {
+	u := unit[N]{name: name, named: name != "", declared: numbers}
+	if !u.named {
+		u.name = m.client.name
+		if slices.Contains(m.declared.Own, kind) {
+			u.name += "." + m.name
+		}
+	}
+	return u
+}
+
+func equal[N comparable](a, b N) bool { return a == b }
+
+// share returns the unit that has wanted's name, and creates it if there is none.
+func share[N any, U interface{ identity() *unit[N] }](d *Declaration, kind string, all map[string]U, wanted unit[N], agree func(N, N) bool, create func() U) U {
+	existing, ok := all[wanted.name]
+	if !ok {
+		all[wanted.name] = create()
+		return all[wanted.name]
+	}
+	switch have := existing.identity(); {
+	case have.named != wanted.named:
+		d.fail(fmt.Errorf("the name %s belongs both to a shared %s and to a client's own: rename the %[2]s or the client", wanted.name, kind))
+	case !agree(have.declared, wanted.declared):
+		d.fail(fmt.Errorf("%s %s is declared with %v here, and with %v by another client: give both the same numbers, or different names",
+			kind, wanted.name, wanted.declared, have.declared))
+	}
+	return existing
+}

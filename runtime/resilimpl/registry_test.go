@@ -1,0 +1,171 @@
+//go:build go1.26
+
+package resilimpl_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+func mentions(t *testing.T, err error, words ...string) {
+	t.Helper()
+	for _, word := range words {
+		if err == nil || !strings.Contains(err.Error(), word) {
+			t.Errorf("error %v does not mention %q", err, word)
+		}
+	}
+}
+
+func TestRegister(t *testing.T) {
+	policy := resilimpl.Policy{Breaker: touchy(1), Pool: &resilimpl.Pool{Name: "db", Size: 5}}
+	reg := newRegistry()
+	first := must(declare(reg, "C", policy))
+	_, _ = resilimpl.Call(t.Context(), *first, fails)
+
+	mentions(t, errOf(declare(nil, "C", policy)), "registry is nil")
+	mentions(t, resilimpl.NotNil("C", "next", (*closer)(nil)), "next is nil")
+	mentions(t, errOf(declare(reg, "C", policy)), "resil.WithName", "resil.Shared()")
+	mentions(t, errOf(resilimpl.Register(reg, "C", func(*int, *resilimpl.Declaration) {}, resil.Shared())), "another interface")
+
+	matches(t, errOf(resilimpl.Call(t.Context(), *must(declare(reg, "C", policy, resil.Shared())), succeeds)), resil.ErrOpen)
+	equal(t, "a replica", errOf(resilimpl.Call(t.Context(), *must(declare(reg, "C", policy, resil.WithName("replica"))), succeeds)), nil)
+
+	policy.Pool = &resilimpl.Pool{Name: "db", Size: 6}
+	mentions(t, errOf(declare(reg, "D", policy)), "pool db", "size=5", "size=6")
+	snapshot := reg.Snapshot()
+	equal(t, "breakers, pools and methods after a failed registration", fmt.Sprint(len(snapshot.Breakers), len(snapshot.Pools), len(snapshot.Methods)), "2 1 2")
+}
+
+func TestObserver(t *testing.T) {
+	bubble(t, "hears of a call's steps in order, may use the registry, and may panic", func(t *testing.T) {
+		var log bytes.Buffer
+		var heard []string
+		r := newRig(resilimpl.Policy{Retry: retries(3), Breaker: touchy(2), Fallback: &resilimpl.Fallback{}}, resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		r.reg.Observe(func(context.Context, resil.Event) { panic("observer") })
+		stop := r.reg.Observe(func(_ context.Context, e resil.Event) {
+			heard = append(heard, e.Kind.String()+e.To)
+			r.reg.Snapshot()
+		})
+		must(r.call(t.Context(), fails, succeeds))
+		stop()
+		must(r.call(t.Context(), fails, succeeds))
+		equal(t, "events", strings.Join(heard, " "), "attempt_ended retrying breaker_changedopen attempt_ended retrying refused fallback_ended call_ended")
+		equal(t, "log lines", strings.Count(log.String(), "\n"), 2)
+	})
+	t.Run("hears of state changes in order under load", func(t *testing.T) {
+		b := touchy(1)
+		b.Cooldown = 1
+		state := string(resil.Closed)
+		r := newRig(resilimpl.Policy{Breaker: b}, resil.WithObserver(func(_ context.Context, e resil.Event) {
+			if e.Kind == resil.BreakerChanged {
+				equal(t, "from", e.From, state)
+				state = e.To
+			}
+		}))
+		var wg sync.WaitGroup
+		for _, do := range []action{fails, succeeds, fails, succeeds} {
+			wg.Go(func() { r.repeat(500, do) })
+		}
+		wg.Wait()
+		equal(t, "last state", string(r.breaker().State), state)
+	})
+}
+
+func TestConfigure(t *testing.T) {
+	policy := resilimpl.Policy{Timeout: within(time.Second), Retry: retries(2), Breaker: touchy(100), Pool: &resilimpl.Pool{Size: 5}}
+	edit := func(r *rig, change func(*resilimpl.MethodSettings, resilimpl.Settings)) error {
+		settings := resilimpl.Declared(r.reg)
+		method := settings.Clients["C"].Methods["Get"]
+		change(&method, settings)
+		settings.Clients["C"].Methods["Get"] = method
+		return resilimpl.Configure(r.reg, settings)
+	}
+	bubble(t, "calls in flight keep their policy, and leaving a setting out restores it", func(t *testing.T) {
+		r := newRig(policy)
+		var wg sync.WaitGroup
+		wg.Go(func() { lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) }) })
+		synctest.Wait()
+		equal(t, "error", edit(r, func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Timeout.Attempt, m.Retry = 10*ms, nil }), nil)
+		lasts(t, 10*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
+		equal(t, "overrides", fmt.Sprint(r.reg.Snapshot().Overrides),
+			"[{retry C.Get attempts=2 backoff=100ms max=1s jitter=0% off} {timeout C.Get 1s 10ms}]")
+		wg.Wait()
+		equal(t, "error", resilimpl.Configure(r.reg, resilimpl.Settings{}), nil)
+		lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
+	})
+	bubble(t, "an open breaker stays open", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Breaker: touchy(1)})
+		r.repeat(1, fails)
+		longer := *touchy(50)
+		longer.Cooldown = time.Minute
+		equal(t, "error", resilimpl.Configure(r.reg, resilimpl.Settings{Breakers: map[string]resilimpl.Breaker{"C": longer}}), nil)
+		time.Sleep(59 * time.Second)
+		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrOpen)
+		time.Sleep(time.Second)
+		equal(t, "after the new cooldown", errOf(r.call(t.Context(), succeeds)), nil)
+	})
+	for want, change := range map[string]func(*resilimpl.MethodSettings, resilimpl.Settings){
+		"cannot add a hedge": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) {
+			m.Hedge = &resilimpl.Hedge{Delay: ms, Extra: 1}
+		},
+		"timeout on or off": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Timeout.Attempt = 0 },
+		"remove a pool":     func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Pool = "" },
+		"no time for a retry": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) {
+			m.Timeout = resilimpl.Timeout{Attempt: ms, Total: 100 * ms}
+		},
+		"no constructed client":  func(_ *resilimpl.MethodSettings, s resilimpl.Settings) { s.Pools["other"] = resilimpl.DefaultPool() },
+		"size=0 is out of range": func(_ *resilimpl.MethodSettings, s resilimpl.Settings) { s.Pools["C"] = resilimpl.Pool{} },
+	} {
+		t.Run("refuses all for: "+want, func(t *testing.T) {
+			r := newRig(policy)
+			err := edit(r, func(m *resilimpl.MethodSettings, s resilimpl.Settings) { m.Retry.Attempts = 9; change(m, s) })
+			mentions(t, err, want)
+			_, typed := errors.AsType[*resilimpl.SettingError](err)
+			equal(t, "is a SettingError", typed, true)
+			equal(t, "overrides", len(r.reg.Snapshot().Overrides), 0)
+		})
+	}
+}
+
+func TestPeakRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(resilimpl.Policy{})
+		for _, calls := range []int{3, 7, 5} {
+			r.repeat(calls, succeeds)
+			time.Sleep(time.Second)
+		}
+		equal(t, "peak", r.stats().PeakCallsPerSecond, 7)
+	})
+}
+
+func TestQuantilesAreClose(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		latency := time.Duration(rapid.Int64Range(int64(time.Microsecond), int64(time.Hour)).Draw(t, "latency"))
+		rapid.SyncTest(t, func(t *rapid.T) {
+			r := newRig(resilimpl.Policy{})
+			r.repeat(94, takes(latency))
+			r.repeat(4, takes(2*latency))
+			r.repeat(2, takes(3*latency))
+			got := r.stats().Latency
+			for i, quantile := range []resil.Seconds{got.P50, got.P95, got.P99} {
+				if want := latency.Seconds() * float64(i+1); math.Abs(float64(quantile)-want) > 0.032*want {
+					t.Fatalf("quantile %d is %v, want %v", i, quantile, want)
+				}
+			}
+		})
+	})
+}

@@ -1,0 +1,47 @@
+package resilimpl
+
+import (
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Describe serves [resil.Registry.Snapshot].
+func (r *registry) Describe(s *resil.Snapshot) {
+	defer r.flush() // a breaker may notice that its cooldown has ended
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range byName(r.clients) {
+		for _, m := range byName(c.methods) {
+			s.Methods = append(s.Methods, m.snapshot())
+		}
+	}
+	for _, p := range byName(r.pools) {
+		s.Pools = append(s.Pools, p.snapshot())
+	}
+	for _, b := range byName(r.breakers) {
+		s.Breakers = append(s.Breakers, b.snapshot(s.Time))
+	}
+	for _, l := range byName(r.limits) {
+		s.Limits = append(s.Limits, l.snapshot())
+	}
+	s.Overrides = append(s.Overrides, r.overrides...)
+}
+
+func (m *method) snapshot() resil.MethodSnapshot {
+	stats, current := &m.stats, m.settingsOf(m.plan.Load().Policy)
+	s := resil.MethodSnapshot{
+		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
+		Breaker: current.Breaker, Limit: current.Limit, Pool: current.Pool,
+		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.peak(),
+		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), RetriesDenied: stats.retriesDenied.Load(),
+		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
+		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
+		Latency: stats.latency.snapshot(),
+	}
+	s.Attempts = s.Latency.Count
+	for outcome := range outcomeCount {
+		name := outcome.String()
+		s.Outcomes[name] = stats.outcomes[outcome].Load()
+		s.Calls += s.Outcomes[name]
+	}
+	return s
+}
