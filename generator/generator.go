@@ -51,6 +51,9 @@ func Generate(ctx context.Context, config Config) error {
 	if len(run.Findings) > 0 {
 		return &SourceError{Findings: run.Findings}
 	}
+	for _, dir := range run.Program.Dirs {
+		output.Sweep(dir.Path)
+	}
 	return output.Apply(changes)
 }
 

@@ -54,7 +54,7 @@ func Tune(ctx context.Context, config Config, options TuneOptions) (Tuning, erro
 	}
 	changes, findings, err := plan.Changes(ctx, config.loading(), run)
 	if findings.HasErrors() {
-		return tuning, &SourceError{findings, "the edited annotations would have those errors, so no file was changed"}
+		return tuning, &SourceError{findings, "the edited annotations would have these errors, so no file was changed"}
 	}
 	if err != nil {
 		return tuning, err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
 
@@ -45,7 +46,7 @@ func calledByVet(args []string) bool {
 }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	command, err := newRootCommand().ExecuteContextC(ctx)
 	failed, isFailure := errors.AsType[failure](err)

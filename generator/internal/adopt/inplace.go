@@ -1,15 +1,12 @@
 package adopt
 
 import (
-	"bytes"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
-	"maps"
 	"slices"
-	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -28,14 +25,17 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		return fmt.Errorf("%s: %w", a.Interface, errNothingToGuard)
 	}
 
-	e := &editor{fset: a.program.Fset, lines: bytes.SplitAfter(file.Content, []byte("\n")), added: make(map[int][]string)}
+	offset := func(node ast.Node) int { return a.program.Fset.Position(node.Pos()).Offset }
+	var edits []edit.Edit
+	insert := func(above ast.Node, lines ...string) {
+		edits = append(edits, edit.Above(file.Content, offset(above), lines...))
+	}
 	decl, spec := findSpec(file.Syntax, a.Interface)
 	var start ast.Node = spec
-	doc := spec.Doc
 	if !decl.Lparen.IsValid() {
-		start, doc = decl, decl.Doc
+		start = decl
 	}
-	if !e.startsLine(start) {
+	if !edit.StartsLine(file.Content, offset(start)) {
 		return fmt.Errorf("%s does not start its line, so there is no place for a comment: run gofmt first", a.Interface)
 	}
 	if line := a.generateLine(pkg.Dir); line != "" {
@@ -43,18 +43,18 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		if decl.Doc != nil {
 			top = decl.Doc
 		}
-		e.insert(top, nil, line, "")
+		insert(top, line, "")
 	}
 	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool {
 		field := fieldOf(spec, s.fn.Name())
-		if field == nil || !e.startsLine(field) || s.directive == "" {
+		if field == nil || !edit.StartsLine(file.Content, offset(field)) || s.directive == "" {
 			return false
 		}
-		e.insert(field, field.Doc, "//resil:"+s.directive)
+		insert(field, "//resil:"+s.directive)
 		return true
 	})
-	e.insert(start, doc, slices.Concat(interfaceDirectives, methodLines(elsewhere))...)
-	a.Change.New = e.result()
+	insert(start, slices.Concat(interfaceDirectives, methodLines(elsewhere))...)
+	a.Change.New = edit.Apply(file.Content, edits)
 	return nil
 }
 
@@ -67,47 +67,4 @@ func fieldOf(spec *ast.TypeSpec, method string) *ast.Field {
 		}
 	}
 	return nil
-}
-
-// editor inserts whole lines, with the indentation and line ending of their neighbours.
-type editor struct {
-	fset  *token.FileSet
-	lines [][]byte
-	added map[int][]string // by the index of the line that they go before
-}
-
-func (e *editor) indentation(line int) []byte {
-	text := e.lines[line]
-	return text[:len(text)-len(bytes.TrimLeft(text, " \t"))]
-}
-
-func (e *editor) startsLine(node ast.Node) bool {
-	at := e.fset.Position(node.Pos())
-	return len(e.indentation(at.Line-1)) == at.Column-1
-}
-
-// insert adds lines above node. As gofmt would, it parts them from the prose of its doc comment.
-func (e *editor) insert(node ast.Node, doc *ast.CommentGroup, lines ...string) {
-	if doc != nil && strings.HasPrefix(doc.List[len(doc.List)-1].Text, "// ") {
-		lines = append([]string{"//"}, lines...)
-	}
-	line := e.fset.Position(node.Pos()).Line - 1
-	e.added[line] = append(e.added[line], lines...)
-}
-
-func (e *editor) result() []byte {
-	lines := slices.Clone(e.lines)
-	for _, at := range slices.Backward(slices.Sorted(maps.Keys(e.added))) {
-		ending := "\n"
-		if bytes.HasSuffix(e.lines[at-1], []byte("\r\n")) {
-			ending = "\r\n"
-		}
-		for _, text := range slices.Backward(e.added[at]) {
-			if text != "" {
-				text = string(e.indentation(at)) + text
-			}
-			lines = slices.Insert(lines, at, []byte(text+ending))
-		}
-	}
-	return bytes.Join(lines, nil)
 }

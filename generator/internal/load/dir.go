@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	goscanner "go/scanner"
 	"go/token"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -121,13 +122,16 @@ func (p *Program) dir(path string) *Dir {
 	}
 	for _, file := range sortedKeys(files) {
 		content, overlaid := p.config.Overlay[file]
+		_, named := output.SourceOf(file)
 		if !overlaid {
-			if content, err = os.ReadFile(file); err != nil {
+			if content, err = os.ReadFile(file); named && errors.Is(err, fs.ErrNotExist) {
+				continue // an orphan that another run has just deleted
+			} else if err != nil {
 				p.Findings.Errorf(token.Position{Filename: file}, "make it readable, or remove it", "%v", err)
 				continue
 			}
 		}
-		if _, named := output.SourceOf(file); named && output.IsReplaceable(content) {
+		if named && output.IsReplaceable(content) {
 			d.Outputs[file] = content
 			continue
 		}

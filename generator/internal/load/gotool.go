@@ -34,6 +34,7 @@ type goTool struct {
 var tagsFlag = regexp.MustCompile(`-tags=([\w.,]+)`)
 
 func newGoTool(ctx context.Context, config Config) (*goTool, error) {
+	sweepScratch()
 	t := &goTool{ctx: ctx, dir: config.Dir, env: append(os.Environ(), config.Env...)}
 	out, err := t.run("env", "-json", "GOFLAGS", "GOMOD", "GOVERSION")
 	if err != nil {

@@ -18,7 +18,7 @@ func (t *goTool) addOverlay(files map[string][]byte) (err error) {
 		return nil
 	}
 	if t.scratch == "" {
-		if t.scratch, err = os.MkdirTemp("", "resilgen"); err != nil {
+		if t.scratch, err = newScratch(); err != nil {
 			return err
 		}
 		t.replaced = make(map[string]string)
@@ -62,7 +62,7 @@ func (t *goTool) hideOutput() (bool, error) {
 
 func (t *goTool) close() {
 	if t.scratch != "" {
-		_ = os.RemoveAll(t.scratch) // a leftover temporary file harms nothing
+		_ = os.RemoveAll(t.scratch) // a later run sweeps what is left
 	}
 }
 

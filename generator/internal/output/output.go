@@ -3,14 +3,8 @@ package output
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
-
-	"github.com/natefinch/atomic"
 )
 
 // PathFor returns the path of the file that is generated from source.
@@ -54,40 +48,4 @@ func IsReplaceable(content []byte) bool {
 // Normalize undoes what a checkout or an editor on Windows does to a file.
 func Normalize(content []byte) []byte {
 	return bytes.ReplaceAll(bytes.TrimPrefix(content, bom), []byte("\r\n"), []byte("\n"))
-}
-
-// Change is a file that is not as it should be.
-type Change struct {
-	Path string
-	Old  []byte // nil if the file does not exist
-	New  []byte // nil to delete it
-}
-
-// Apply makes the changes, each atomically. If one fails, it undoes the others.
-func Apply(changes []Change) error {
-	for i, change := range changes {
-		if err := put(change.Path, change.New); err != nil {
-			for _, done := range changes[:i] {
-				err = errors.Join(err, put(done.Path, done.Old))
-			}
-			return err
-		}
-	}
-	return nil
-}
-
-func put(path string, content []byte) error {
-	if content == nil {
-		return os.Remove(path)
-	}
-	// The atomic write keeps a file's mode, and would give a new one 0600.
-	_, err := os.Stat(path)
-	created := errors.Is(err, fs.ErrNotExist)
-	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	if created {
-		return os.Chmod(path, 0o644)
-	}
-	return nil
 }

@@ -1,11 +1,10 @@
 package tune
 
 import (
-	"bytes"
-	"go/token"
 	"maps"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -14,11 +13,13 @@ import (
 
 // editor chooses the annotations to change and the places for new ones.
 type editor struct {
-	edits map[*load.File][]edit
+	edits map[*load.File][]edit.Edit
 	done  map[*scan.Annotation]bool // the mentions of named pools that have been changed
 }
 
-func (e *editor) add(file *load.File, edits ...edit) { e.edits[file] = append(e.edits[file], edits...) }
+func (e *editor) add(file *load.File, edits ...edit.Edit) {
+	e.edits[file] = append(e.edits[file], edits...)
+}
 
 // set gives some of a client's methods new values for one directive. It changes
 // an annotation of that interface where all that depend on it want the same,
@@ -93,20 +94,16 @@ func (e *editor) override(m *model.Method, a *scan.Annotation, v values) {
 
 	client, content := m.Client, m.Client.File.Content
 	// A method line beats what is written on the method, so only another can beat a method line.
-	if listed := m.Pos != client.Decl.Pos; listed && !m.Owns(a.Name) && startsLine(content, m.Pos) {
-		e.add(client.File, lineAbove(content, m.Pos.Offset, "//resil:"+d.String()))
+	if listed := m.Pos != client.Decl.Pos; listed && !m.Owns(a.Name) && edit.StartsLine(content, m.Pos.Offset) {
+		e.add(client.File, edit.Above(content, m.Pos.Offset, "//resil:"+d.String()))
 		return
 	}
 	line := "//resil:method " + m.Name + " " + d.String()
 	if n := len(client.Decl.Annotations); n > 0 {
-		e.add(client.File, lineBelow(content, client.Decl.Annotations[n-1].Pos.Offset, line))
+		e.add(client.File, edit.Below(content, client.Decl.Annotations[n-1].Pos.Offset, line))
 	} else {
-		e.add(client.File, lineAbove(content, client.Decl.Pos.Offset, line))
+		e.add(client.File, edit.Above(content, client.Decl.Pos.Offset, line))
 	}
-}
-
-func startsLine(content []byte, pos token.Position) bool {
-	return len(bytes.TrimSpace(content[lineStart(content, pos.Offset):pos.Offset])) == 0
 }
 
 // setNamedPool changes the mentions in m's package that give the numbers of its

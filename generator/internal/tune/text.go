@@ -1,13 +1,12 @@
 package tune
 
 import (
-	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -18,23 +17,6 @@ type values map[string]string
 
 // leading is the key of the value that follows the directive's name.
 const leading = "(leading)"
-
-// edit replaces the bytes from start up to end.
-type edit struct {
-	start, end int
-	text       string
-}
-
-// splice makes edits that do not overlap. Those at one place keep their order.
-func splice(content []byte, edits []edit) []byte {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
-	var out []byte
-	at := 0
-	for _, e := range edits {
-		out, at = append(append(out, content[at:e.start]...), e.text...), e.end
-	}
-	return append(out, content[at:]...)
-}
 
 // A word runs on across the spaces around = and commas, as it does for the parser.
 const space = `[\s\v\p{Z}\x{85}]`
@@ -53,7 +35,7 @@ type word struct {
 // wordsOf returns the words of a, from "resil:" up to the remark.
 func wordsOf(content []byte, a *scan.Annotation) (words []word) {
 	start := a.Pos.Offset + len("//")
-	line := string(content[start:lineEnd(content, start)])
+	line := string(content[start:edit.LineEnd(content, start)])
 	text, _ := directive.Cut(line)
 	start += len(line) - len(text)
 	text, _, _ = strings.Cut(text, "//")
@@ -64,7 +46,7 @@ func wordsOf(content []byte, a *scan.Annotation) (words []word) {
 }
 
 // setValues returns the edits that give a the values, and leave all else on its line as it is.
-func setValues(content []byte, a *scan.Annotation, v values) (edits []edit) {
+func setValues(content []byte, a *scan.Annotation, v values) (edits []edit.Edit) {
 	words := wordsOf(content, a)
 	if a.Methods != nil {
 		words = words[2:]
@@ -80,18 +62,18 @@ func setValues(content []byte, a *scan.Annotation, v values) (edits []edit) {
 		}
 		switch text, ok := v[key]; {
 		case ok && text == "":
-			edits = append(edits, edit{words[i].end, w.end, ""})
+			edits = append(edits, edit.Edit{Start: words[i].end, End: w.end, Text: ""})
 		case ok && !sameDuration(text, string(content[valueStart:w.end])):
-			edits = append(edits, edit{valueStart, w.end, text})
+			edits = append(edits, edit.Edit{Start: valueStart, End: w.end, Text: text})
 		}
 	}
 	if text := v[leading]; text != "" && a.Value == nil {
-		edits = append(edits, edit{words[0].end, words[0].end, " " + text})
+		edits = append(edits, edit.Edit{Start: words[0].end, End: words[0].end, Text: " " + text})
 	}
 	end := words[len(words)-1].end
 	for _, key := range directive.Lookup(a.Name).Keys {
 		if text := v[key.Name]; text != "" && !a.Has(key.Name) {
-			edits = append(edits, edit{end, end, " " + key.Name + "=" + text})
+			edits = append(edits, edit.Edit{Start: end, End: end, Text: " " + key.Name + "=" + text})
 		}
 	}
 	return edits
@@ -105,49 +87,10 @@ func sameDuration(a, b string) bool {
 }
 
 // dropMethods returns the edit that takes the methods' names out of the list of a method line.
-func dropMethods(content []byte, a *scan.Annotation, methods []*model.Method) []edit {
+func dropMethods(content []byte, a *scan.Annotation, methods []*model.Method) []edit.Edit {
 	list := wordsOf(content, a)[1]
 	kept := slices.DeleteFunc(strings.Split(list.text, ","), func(entry string) bool {
 		return slices.ContainsFunc(methods, func(m *model.Method) bool { return m.Name == strings.TrimSpace(entry) })
 	})
-	return []edit{{list.start, list.end, strings.TrimSpace(strings.Join(kept, ","))}}
-}
-
-func lineStart(content []byte, offset int) int {
-	return bytes.LastIndexByte(content[:offset], '\n') + 1
-}
-
-// lineEnd returns where the line's \n or \r\n begins.
-func lineEnd(content []byte, offset int) int {
-	line, _, _ := bytes.Cut(content[offset:], []byte("\n"))
-	return offset + len(bytes.TrimSuffix(line, []byte("\r")))
-}
-
-// layout returns the indentation of the line at offset, and the line ending before it.
-func layout(content []byte, offset int) (indent, ending string) {
-	start := lineStart(content, offset)
-	line := string(content[start:offset])
-	indent = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	if bytes.HasSuffix(content[:start], []byte("\r\n")) {
-		return indent, "\r\n"
-	}
-	return indent, "\n"
-}
-
-// lineAbove inserts a directive above the line at offset. As gofmt does, it sets it off from prose.
-func lineAbove(content []byte, offset int, text string) edit {
-	start := lineStart(content, offset)
-	indent, ending := layout(content, offset)
-	text = indent + text + ending
-	previous := strings.TrimSpace(string(content[lineStart(content, max(0, start-1)):start]))
-	if comment, ok := strings.CutPrefix(previous, "// "); ok && !scan.MayHaveDirectives([]byte(comment)) {
-		text = indent + "//" + ending + text
-	}
-	return edit{start, start, text}
-}
-
-func lineBelow(content []byte, offset int, text string) edit {
-	indent, ending := layout(content, offset)
-	end := lineEnd(content, offset)
-	return edit{end, end, ending + indent + text}
+	return []edit.Edit{{Start: list.start, End: list.end, Text: strings.TrimSpace(strings.Join(kept, ","))}}
 }

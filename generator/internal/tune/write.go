@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/output"
@@ -44,7 +45,7 @@ func (p *Plan) Changes(ctx context.Context, config load.Config, run *pipeline.Ru
 			if originals[file.Path] == nil {
 				originals[file.Path] = file.Content
 			}
-			config.Overlay[file.Path] = splice(file.Content, all)
+			config.Overlay[file.Path] = edit.Apply(file.Content, all)
 		}
 		var err error
 		if run, err = pipeline.Analyze(ctx, config); err != nil {
@@ -118,8 +119,8 @@ func (p *Plan) targets(clients []*model.Client) targets {
 }
 
 // edits returns what brings the clients' methods nearer to their targets.
-func (t targets) edits(clients []*model.Client) map[*load.File][]edit {
-	e := &editor{edits: make(map[*load.File][]edit), done: make(map[*scan.Annotation]bool)}
+func (t targets) edits(clients []*model.Client) map[*load.File][]edit.Edit {
+	e := &editor{edits: make(map[*load.File][]edit.Edit), done: make(map[*scan.Annotation]bool)}
 	for _, client := range clients {
 		timeouts, pools := make(map[*model.Method]values), make(map[*model.Method]values)
 		for _, m := range client.Methods {

@@ -1,0 +1,71 @@
+package load
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func TestCanImport(t *testing.T) {
+	for _, c := range []struct {
+		from, to string
+		want     bool
+	}{
+		{"a/b", "c/d", true},
+		{"a/b", "a/internal/c", true},
+		{"a_test", "a/internal", true},
+		{"ab", "a/internal/c", false},
+		{"a/b", "a/internal/c/internal/d", false},
+		{"a/b", "internal/poll", false},
+		{"a/b", "vendor/golang.org/x/net/idna", false},
+	} {
+		if got := CanImport(c.from, c.to); got != c.want {
+			t.Errorf("CanImport(%q, %q) = %v", c.from, c.to, got)
+		}
+	}
+}
+
+func TestADirectivesTextIsNoFlagOrPattern(t *testing.T) {
+	for path, want := range map[string]bool{"net/http": true, "example.com/a/v2": true, "-toolexec=x": false, "./...": false, "all": false, "a b": false} {
+		if got := isImportPath(path); got != want {
+			t.Errorf("isImportPath(%q) = %v", path, got)
+		}
+	}
+}
+
+func TestCoversModule(t *testing.T) {
+	root := t.TempDir()
+	for _, c := range []struct {
+		dir, pattern string
+		want         bool
+	}{
+		{".", "./...", true}, {"sub", "../...", true}, {"sub", "example.com/m/...", true}, {"sub", "work", true},
+		{".", ".", false}, {"sub", "./...", false}, {".", "./sub/...", false},
+	} {
+		p := &Program{Dir: filepath.Join(root, c.dir), config: Config{Patterns: []string{c.pattern}}}
+		if got := p.CoversModule(&Package{Module: "example.com/m", ModuleDir: root}); got != c.want {
+			t.Errorf("%s in %s: got %v", c.pattern, c.dir, got)
+		}
+	}
+}
+
+func TestOnlyAnEndedRunsScratchIsSwept(t *testing.T) {
+	ended := exec.Command("go", "version")
+	if err := ended.Run(); err != nil {
+		t.Fatal(err)
+	}
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	t.Setenv("TMP", temp)
+	live, err := newScratch()
+	left := filepath.Join(temp, fmt.Sprintf("%s%d-1", scratchPrefix(), ended.Process.Pid))
+	if err != nil || os.Mkdir(left, 0o700) != nil {
+		t.Fatal("cannot make the directories:", err)
+	}
+	sweepScratch()
+	if entries, _ := os.ReadDir(temp); len(entries) != 1 || entries[0].Name() != filepath.Base(live) {
+		t.Errorf("left %v, want only %s", entries, live)
+	}
+}
