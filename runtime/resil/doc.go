@@ -1,9 +1,19 @@
-// Package resil is the runtime that resilgen's generated wrappers call.
+// Package resil is the part of resilgen's runtime that programs call.
 //
-// Programs use a small part of it: [NewRegistry], the constructor options
-// [WithName] and [Shared], the errors ([ErrTimeout], [ErrOpen], [ErrPoolFull],
-// [ErrRateLimited]), [Cause], [WithPriority] and [Registry.Snapshot]. The rest
-// serves generated code and the adapter packages beside this one.
+// Annotate an interface, run go generate, and wrap the client where you
+// construct it. The wrapper implements the same interface:
+//
+//	reg := resil.NewRegistry() // one for the program
+//	inventory, err := NewResilientInventory(reg, plainInventory)
+//
+// The wrapper returns the implementation's own errors. When it stops a call
+// itself, the error matches [ErrTimeout], [ErrOpen], [ErrPoolFull] or
+// [ErrRateLimited].
+//
+//   - To see what the wrappers do: [Registry.Snapshot] and [Registry.Observe].
+//   - To wrap one interface twice: [WithName] or [Shared].
+//   - To rank calls in a busy pool: [WithPriority].
+//   - In annotations: [Transient], [Rejected] and [Zero]. In a fallback: [Cause].
 //
 // A call passes through its policies in this order:
 //
