@@ -109,7 +109,7 @@ func (b *body) argument(g *jen.Group, arg Argument) fact {
 	expr, guards := arg.from(b.params[arg.Root])
 	switch arg.Kind {
 	case Reader:
-		if slices.Contains(b.Guard.Policy.PresetNames, "http") {
+		if slices.Contains(b.Guard.Policy.ErrorLists.Libraries, "http") {
 			return fact{guards, "Using", b.im.ref(pkgHTTP, "Body").Call(jen.Op("&").Id(expr))}
 		}
 		return fact{guards, "Using", b.im.ref(pkgImpl, "Reader").Call(jen.Op("&").Id(expr))}

@@ -14,8 +14,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-var presetPackages = map[string]string{"connect": pkgConnect, "grpc": pkgGRPC, "http": pkgHTTP, "redis": pkgRedis, "sql": pkgSQL}
-
 func (w *wrapper) policyType() jen.Code {
 	return documented(jen.Type().Id(w.Policies).StructFunc(func(g *jen.Group) {
 		for _, m := range w.Methods {
@@ -41,7 +39,7 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	for _, m := range w.Methods {
 		if m.Guard != nil {
 			p := m.Guard.Policy
-			for _, matcher := range slices.Concat(p.RetryOn, p.FallbackOn, p.ExpectList) {
+			for _, matcher := range slices.Concat(p.RetryOn, p.FallbackOn, p.ExpectList, p.ErrorLists.Answers, p.ErrorLists.Transient, p.ErrorLists.Failures) {
 				needed = append(needed, matcher.Expr)
 			}
 		}
@@ -100,7 +98,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 		}
 	}
 	add("Timeout", p.Timeout.Attempt > 0, p.Timeout, func() jen.Code { return w.timeout(p.Timeout) })
-	add("Retry", p.Retry != nil, []any{p.Retry, p.RetryOn, p.PresetNames}, func() jen.Code { return w.retry(p) })
+	add("Retry", p.Retry != nil, []any{p.Retry, p.RetryOn, p.ErrorLists.Transient}, func() jen.Code { return w.retry(p) })
 	add("Hedge", p.Hedge != nil, p.Hedge, func() jen.Code {
 		return w.literal("Hedge", w.duration("Delay", p.Hedge.Delay), count("Extra", p.Hedge.Extra))
 	})
@@ -110,15 +108,10 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 	addOwn("Priority", p.Priority != resil.Normal, func() jen.Code {
 		return w.im.ref(pkgResil, map[resil.Priority]string{resil.Low: "Low", resil.Critical: "Critical"}[p.Priority])
 	})
-	add("Expect", p.ExpectList != nil, []any{p.ExpectList, p.PresetNames}, func() jen.Code { return w.matchers(p.ExpectList, p) })
-	add("Fallback", p.Fallback != nil, []any{p.Fallback, p.FallbackOn, p.PresetNames}, func() jen.Code { return w.fallbackPolicy(p) })
-	add("Presets", p.PresetNames != nil, p.PresetNames, func() jen.Code {
-		return jen.Index().Op("*").Add(w.im.ref(pkgImpl, "Preset")).ValuesFunc(func(g *jen.Group) {
-			for _, name := range p.PresetNames {
-				g.Add(w.im.ref(presetPackages[name], "Preset"))
-			}
-		})
-	})
+	add("Expect", p.ExpectList != nil, []any{p.ExpectList, p.ErrorLists.Transient}, func() jen.Code { return w.matchers(p.ExpectList, p) })
+	add("Fallback", p.Fallback != nil, []any{p.Fallback, p.FallbackOn, p.ErrorLists.Transient}, func() jen.Code { return w.fallbackPolicy(p) })
+	lists := p.ErrorLists
+	add("Errors", len(lists.Answers)+len(lists.Transient)+len(lists.Failures)+len(lists.Adapters) > 0, lists, func() jen.Code { return w.errorLists(lists) })
 	addOwn("Lasting", p.Lasting, func() jen.Code { return jen.True() })
 	addOwn("Own", p.Own != nil, func() jen.Code {
 		return jen.Index().String().ValuesFunc(func(g *jen.Group) {
@@ -228,39 +221,4 @@ func (w *wrapper) pool(p resilimpl.Pool) jen.Code {
 func (w *wrapper) fallbackPolicy(p Policy) jen.Code {
 	on := when(p.FallbackOn != nil, "On", func() jen.Code { return w.matchers(p.FallbackOn, p) })
 	return w.literal("Fallback", on, w.duration("Timeout", p.Fallback.Timeout), flag("Writes", p.Fallback.Writes))
-}
-
-// matchers renders an error list, with what the presets add to resil.Transient spelt out.
-func (w *wrapper) matchers(list []Matcher, p Policy) jen.Code {
-	transient := w.im.Name(pkgResil, "resil") + ".Transient"
-	return jen.Index().Add(w.im.ref(pkgImpl, "Matcher")).ValuesFunc(func(g *jen.Group) {
-		for _, m := range list {
-			g.Add(w.matcher(m))
-			if m.Expr == transient {
-				for _, name := range p.PresetNames {
-					g.Add(w.im.ref(presetPackages[name], "Transient"))
-				}
-			}
-		}
-	})
-}
-
-func (w *wrapper) matcher(m Matcher) jen.Code {
-	expr := jen.Id(m.Expr)
-	switch m.Kind {
-	case Sentinel:
-		return w.im.ref(pkgImpl, "Is").Call(expr)
-	case ErrorType:
-		return w.im.ref(pkgImpl, "As").Types(expr)
-	case GRPCCode:
-		return w.im.ref(pkgGRPC, "Code").Call(expr)
-	case ConnectCode:
-		return w.im.ref(pkgConnect, "Code").Call(expr)
-	case Status:
-		return w.im.ref(pkgImpl, "Status").Call(expr)
-	case StatusClass:
-		return w.im.ref(pkgImpl, "StatusClass").Call(expr)
-	default:
-		return expr
-	}
 }

@@ -83,7 +83,14 @@ const (
 type Policy struct {
 	resilimpl.Policy
 	RetryOn, FallbackOn, ExpectList []Matcher
-	PresetNames                     []string
+	ErrorLists                      ErrorLists
+}
+
+// ErrorLists is a [resilimpl.Errors] as source.
+type ErrorLists struct {
+	Answers, Transient, Failures []Matcher
+	Adapters                     []string // the names of the runtime's packages
+	Libraries                    []string
 }
 
 // Matcher is one entry of an error list.

@@ -4,6 +4,7 @@ package overload
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
 )
 
@@ -95,7 +97,7 @@ func NewResilientHTTPLayer(reg *resil.Registry, next HTTPLayer, opts ...resil.Op
 //
 //   - timeout:  10s an attempt, 30.03s in all, to get and consume the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 10ms, 20ms
-//   - preset:   http
+//   - library:  http
 //   - again if: the request is idempotent and its body can be sent again
 //   - at worst: 30.03s, 3 requests
 func (r *ResilientHTTPLayer) Do(req *http.Request) (*http.Response, error) {
@@ -118,14 +120,31 @@ func (p *policiesOfHTTPLayer) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
+		On: []resilimpl.Matcher{
+			resil.Transient,
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
 	}
-	presets := []*resilimpl.Preset{resilhttp.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 }
@@ -157,7 +176,7 @@ func NewResilientGRPCLayer(reg *resil.Registry, next GRPCLayer, opts ...resil.Op
 //
 //   - timeout:  10s an attempt, 30.03s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 10ms, 20ms
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 30.03s, 3 requests
 func (r *ResilientGRPCLayer) Check(ctx context.Context, in *grpc_health_v1.HealthCheckRequest, opts ...grpc.CallOption) (*grpc_health_v1.HealthCheckResponse, error) {
 	return resilimpl.Call(ctx, r.policies.check, func(ctx context.Context) (*grpc_health_v1.HealthCheckResponse, error) {
@@ -177,7 +196,22 @@ func (p *policiesOfGRPCLayer) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 10 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 	}
-	presets := []*resilimpl.Preset{resilgrpc.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilgrpc.Code(codes.InvalidArgument),
+			resilgrpc.Code(codes.NotFound),
+			resilgrpc.Code(codes.AlreadyExists),
+			resilgrpc.Code(codes.PermissionDenied),
+			resilgrpc.Code(codes.Unauthenticated),
+			resilgrpc.Code(codes.FailedPrecondition),
+			resilgrpc.Code(codes.OutOfRange),
+			resilgrpc.Code(codes.Aborted),
+			resilgrpc.Code(codes.Unimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilgrpc.Transient},
+		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
+	}
 
-	p.check = client.Method("Check", resilimpl.Policy{Timeout: timeout, Retry: retry, Presets: presets})
+	p.check = client.Method("Check", resilimpl.Policy{Timeout: timeout, Retry: retry, Errors: errors})
 }

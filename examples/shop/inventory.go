@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 //go:generate go tool resilgen
@@ -62,7 +61,7 @@ type inventoryClient struct {
 
 func (c inventoryClient) Stock(ctx context.Context, sku string) (level int, _ error) {
 	err := c.call(ctx, http.MethodGet, "/stock/"+url.PathEscape(sku), nil, &level)
-	if resilimpl.StatusCode(err) == http.StatusNotFound {
+	if resil.StatusCode(err) == http.StatusNotFound {
 		return 0, ErrUnknownSKU
 	}
 	if err == nil {

@@ -18,6 +18,8 @@ const (
 	Idempotent Name = "idempotent"
 	Retry      Name = "retry"
 	Expect     Name = "expect"
+	Transient  Name = "transient"
+	Failure    Name = "failure"
 	Fallback   Name = "fallback"
 	Breaker    Name = "breaker"
 	Pool       Name = "pool"
@@ -101,7 +103,7 @@ func table() []*Spec {
 	return []*Spec{
 		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
 			{Name: "name", Kind: Label, Default: "package.Interface", Help: "the name in errors, metrics and live settings"},
-			{Name: "preset", Kind: List, Choices: []string{"grpc", "connect", "http", "sql", "redis"}, Help: "the library behind a hand-written interface"},
+			{Name: "preset", Kind: List, Help: "the library behind a hand-written interface"},
 		}},
 		{
 			Name: Timeout, Usage: "timeout D", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: Duration, Live: true},
@@ -126,6 +128,14 @@ func table() []*Spec {
 		{
 			Name: Expect, Usage: "expect E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
 			Help: "Lists errors that are answers: returned as they are, never retried, a success to the breaker.",
+		},
+		{
+			Name: Transient, Usage: "transient E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
+			Help: "Adds to `resil.Transient`: errors that are worth a retry, and that the automatic breaker counts.",
+		},
+		{
+			Name: Failure, Usage: "failure E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
+			Help: "Lists errors that the automatic breaker counts, but that are not worth a retry.",
 		},
 		{
 			Name: Fallback, Usage: "fallback F,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},

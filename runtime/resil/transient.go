@@ -7,10 +7,15 @@ import (
 	"net"
 	"net/url"
 	"slices"
+
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 )
 
 // Transient matches failures that tend to pass: timeouts, refused, reset and
-// broken connections, and replies that were cut short.
+// broken connections and HTTP/2 streams, replies that were cut short, temporary
+// DNS errors, SQL and Redis servers that are starting or stopping, and AWS
+// throttling. In an error list it also stands for what the method's library and
+// its transient directives add.
 func Transient(err error) bool {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return true
@@ -18,8 +23,12 @@ func Transient(err error) bool {
 	if request := (*url.Error)(nil); errors.As(err, &request) && errors.Is(request, io.EOF) {
 		return true
 	}
+	if lookup := (*net.DNSError)(nil); errors.As(err, &lookup) && lookup.Temporary() {
+		return true
+	}
 	return isNetworkTimeout(err) ||
-		slices.ContainsFunc(connectionErrors, func(target error) bool { return errors.Is(err, target) })
+		slices.ContainsFunc(connectionErrors, func(target error) bool { return errors.Is(err, target) }) ||
+		errinfo.Interrupted(err) || errinfo.KindOf(err) == errinfo.Transient
 }
 
 // isNetworkTimeout looks past a *url.Error or *net.OpError, whose Timeout
@@ -33,3 +42,7 @@ func isNetworkTimeout(err error) bool {
 		err = errors.Unwrap(network)
 	}
 }
+
+// StatusCode returns the HTTP status of an error in err's chain, or zero. It
+// reads a method or field called StatusCode or HTTPStatusCode, and a field Response.
+func StatusCode(err error) int { return errinfo.Status(err) }

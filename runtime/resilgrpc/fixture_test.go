@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	testpb "google.golang.org/grpc/interop/grpc_testing"
 
@@ -83,7 +84,7 @@ func dialTestService(t *testing.T, end func(context.Context) error) *grpc.Client
 func presetMethod(t *testing.T, policy resilimpl.Policy) (*resil.Registry, resilimpl.Method) {
 	t.Helper()
 	reg := resil.NewRegistry()
-	policy.Presets = []*resilimpl.Preset{resilgrpc.Preset}
+	policy.Errors = resilimpl.Errors{Answers: []resilimpl.Matcher{resilgrpc.Code(codes.NotFound)}, Adapters: []*resilimpl.Adapter{resilgrpc.Adapter}}
 	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Call", policy) })
 	if err != nil {
 		t.Fatal(err)

@@ -29,8 +29,8 @@ func guardedDo(t *testing.T, do func(*http.Request) (*http.Response, error), req
 	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) {
 		*m = d.Method("Do", resilimpl.Policy{
 			Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
-			Retry:   &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilhttp.Transient}},
-			Pool:    new(resilimpl.DefaultPool()), Presets: []*resilimpl.Preset{resilhttp.Preset}, Lasting: true,
+			Retry:   &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilimpl.Status(429), resilimpl.Status(503)}},
+			Pool:    new(resilimpl.DefaultPool()), Errors: resilimpl.Errors{Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)}}, Lasting: true,
 		})
 	})
 	if err != nil {

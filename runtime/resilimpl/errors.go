@@ -29,7 +29,7 @@ func (r *reason) Error() string {
 
 func (r *reason) Unwrap() []error { return r.matches }
 
-// ownError builds an error of the given kind. A preset's coded form comes
+// ownError builds an error of the given kind. An adapter's coded form comes
 // first, because gRPC and connect take the first code that they find.
 func (m *method) ownError(text string, kind error, also ...error) *resil.Error {
 	matches := append(append(m.coded(kind), kind), also...)
@@ -38,9 +38,9 @@ func (m *method) ownError(text string, kind error, also ...error) *resil.Error {
 
 // coded returns kind in the forms that the method's libraries read codes from.
 func (m *method) coded(kind error) (forms []error) {
-	for _, preset := range m.declared.Presets {
-		if preset.Coded != nil {
-			forms = append(forms, preset.Coded(kind))
+	for _, adapter := range m.declared.Errors.Adapters {
+		if adapter.Coded != nil {
+			forms = append(forms, adapter.Coded(kind))
 		}
 	}
 	return forms
@@ -55,7 +55,7 @@ func because(e *resil.Error, causes ...error) *resil.Error {
 }
 
 // contextError is the error of a call whose context ended while no attempt
-// ran: the context's own, unless a preset has a code to add.
+// ran: the context's own, unless an adapter has a code to add.
 func (m *method) contextError(err error) error {
 	if m.coded(err) != nil {
 		return m.ownError(err.Error(), err)

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // A Matcher is one entry of an error list. It is never given a nil error.
@@ -19,39 +22,34 @@ func As[E error](err error) bool {
 	return errors.As(err, new(E))
 }
 
-// StatusCode returns the HTTP status of an error in err's chain that has a
-// StatusCode method, or an HTTPStatusCode method as in the AWS SDK, or else zero.
-func StatusCode(err error) int {
-	var plain interface{ StatusCode() int }
-	if errors.As(err, &plain) {
-		return plain.StatusCode()
-	}
-	var aws interface{ HTTPStatusCode() int }
-	if errors.As(err, &aws) {
-		return aws.HTTPStatusCode()
-	}
-	return 0
-}
-
 // Status matches one HTTP status.
 func Status(code int) Matcher {
-	return func(err error) bool { return StatusCode(err) == code }
+	return func(err error) bool { return errinfo.Status(err) == code }
 }
 
 // StatusClass matches the HTTP statuses with one first digit: 5 for 5xx.
 func StatusClass(digit int) Matcher {
-	return func(err error) bool { return StatusCode(err)/100 == digit }
+	return func(err error) bool { return errinfo.Status(err)/100 == digit }
 }
 
 func matchesAny(list []Matcher, err error) bool {
 	return slices.ContainsFunc(list, func(matches Matcher) bool { return matches(err) })
 }
 
-// A Preset knows one library's errors. Any field may be nil.
-type Preset struct {
-	// Expected matches answers such as "not found". An error that the method's
-	// retry or fallback list matches is taken out.
-	Expected Matcher
+// Errors is what a method's libraries, profiles and annotations say of its errors.
+type Errors struct {
+	// Answers are a library's or a profile's, such as "not found". Unlike
+	// [Policy.Expect], they give way to the other lists, and to an on= list.
+	Answers []Matcher
+	// Transient adds to [resil.Transient].
+	Transient []Matcher
+	// Failures say that the dependency is unwell, but are not worth a retry.
+	Failures []Matcher
+	Adapters []*Adapter
+}
+
+// An Adapter reads and makes one library's errors. Any field may be nil.
+type Adapter struct {
 	// RetryAfter returns the pause that the server asked for, or zero.
 	RetryAfter func(error) time.Duration
 	// Coded returns the library's form of one of this package's sentinels or of
@@ -64,13 +62,23 @@ func (p *Policy) expects(err error) bool {
 	if matchesAny(p.Expect, err) {
 		return true
 	}
-	for _, preset := range p.Presets {
-		if preset.Expected != nil && preset.Expected(err) {
-			listed := p.Retry != nil && matchesAny(p.Retry.On, err) || p.Fallback != nil && matchesAny(p.Fallback.On, err)
-			return !listed
-		}
-	}
-	return false
+	answer := matchesAny(p.Errors.Answers, err) || errinfo.KindOf(err) == errinfo.Answer
+	return answer && !p.unwell(err) && !p.lists(err)
+}
+
+// lists reports whether the method's retry or fallback names err.
+func (p *Policy) lists(err error) bool {
+	return p.Retry != nil && matchesAny(p.Retry.On, err) || p.Fallback != nil && matchesAny(p.Fallback.On, err)
+}
+
+// transient reports whether another attempt may succeed.
+func (p *Policy) transient(err error) bool {
+	return resil.Transient(err) || matchesAny(p.Errors.Transient, err)
+}
+
+// unwell reports whether something says that err is the dependency's fault.
+func (p *Policy) unwell(err error) bool {
+	return p.transient(err) || matchesAny(p.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
 }
 
 // retryAfter returns the pause that err asks for, or zero.
@@ -80,9 +88,9 @@ func (p *Policy) retryAfter(err error) time.Duration {
 	if errors.As(err, &hinted) {
 		hint = hinted.RetryAfter()
 	}
-	for _, preset := range p.Presets {
-		if preset.RetryAfter != nil {
-			hint = max(hint, preset.RetryAfter(err))
+	for _, adapter := range p.Errors.Adapters {
+		if adapter.RetryAfter != nil {
+			hint = max(hint, adapter.RetryAfter(err))
 		}
 	}
 	return hint

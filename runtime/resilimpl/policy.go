@@ -19,7 +19,7 @@ type Policy struct {
 	Priority resil.Priority
 	Expect   []Matcher
 	Fallback *Fallback
-	Presets  []*Preset
+	Errors   Errors
 
 	// Lasting says that a result outlives the call, so each attempt gets a [Lease].
 	Lasting bool

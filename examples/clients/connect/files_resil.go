@@ -50,7 +50,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     connectclient.Files, 50 at once, no queue
-//   - preset:   connect
+//   - library:  connect
 //   - again if: req.Msg.RequestId is set
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv1.AppendRequest]) (*connect.Response[filesv1.FileInfo], error) {
@@ -65,7 +65,7 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 //   - timeout:  30s, to get and consume the result
 //   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     connectclient.Files, 50 at once, no queue
-//   - preset:   connect
+//   - library:  connect
 //   - at worst: 30s, 1 request
 func (r *ResilientFiles) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
@@ -86,7 +86,7 @@ func (r *ResilientFiles) Echo(ctx context.Context) *connect.BidiStreamForClient[
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     connectclient.Files, 50 at once, no queue
-//   - preset:   connect
+//   - library:  connect
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, arg2 *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
@@ -118,16 +118,31 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilconnect.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilconnect.Code(connect.CodeInvalidArgument),
+			resilconnect.Code(connect.CodeNotFound),
+			resilconnect.Code(connect.CodeAlreadyExists),
+			resilconnect.Code(connect.CodePermissionDenied),
+			resilconnect.Code(connect.CodeUnauthenticated),
+			resilconnect.Code(connect.CodeFailedPrecondition),
+			resilconnect.Code(connect.CodeOutOfRange),
+			resilconnect.Code(connect.CodeAborted),
+			resilconnect.Code(connect.CodeUnimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilconnect.Transient},
+		Failures:  []resilimpl.Matcher{resilconnect.Code(connect.CodeInternal), resilconnect.Code(connect.CodeDataLoss), resilconnect.Code(connect.CodeResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilconnect.Adapter},
+	}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
 	p.download = client.Method("Download", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll},
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
 }

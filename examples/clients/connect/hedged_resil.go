@@ -44,7 +44,7 @@ func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option
 //   - timeout:  2s an attempt, 2.02s in all, detached
 //   - hedge:    1 extra attempt, after 20ms
 //   - pool:     connectclient.Statter.Stat, 50 at once, no queue
-//   - preset:   connect
+//   - library:  connect
 //   - at worst: 2.02s, 2 requests
 func (r *ResilientStatter) Stat(ctx context.Context, req *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	req = resilconnect.Clone(req)
@@ -60,13 +60,28 @@ type policiesOfStatter struct {
 
 func (p *policiesOfStatter) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	presets := []*resilimpl.Preset{resilconnect.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilconnect.Code(connect.CodeInvalidArgument),
+			resilconnect.Code(connect.CodeNotFound),
+			resilconnect.Code(connect.CodeAlreadyExists),
+			resilconnect.Code(connect.CodePermissionDenied),
+			resilconnect.Code(connect.CodeUnauthenticated),
+			resilconnect.Code(connect.CodeFailedPrecondition),
+			resilconnect.Code(connect.CodeOutOfRange),
+			resilconnect.Code(connect.CodeAborted),
+			resilconnect.Code(connect.CodeUnimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilconnect.Transient},
+		Failures:  []resilimpl.Matcher{resilconnect.Code(connect.CodeInternal), resilconnect.Code(connect.CodeDataLoss), resilconnect.Code(connect.CodeResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilconnect.Adapter},
+	}
 
 	p.stat = client.Method("Stat", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Detach: true},
 		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
 		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"google.golang.org/grpc/codes"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -41,7 +42,7 @@ func NewResilientDownloader(reg *resil.Registry, next Downloader, opts ...resil.
 //
 //   - timeout:  1m an attempt, 3m0.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - preset:   grpc
+//   - library:  grpc
 //   - again if: use has not been called
 //   - at worst: 3m0.06s, 3 requests
 func (r *ResilientDownloader) EachChunk(ctx context.Context, name string, use func([]byte) error) error {
@@ -65,7 +66,22 @@ type policiesOfDownloader struct {
 
 func (p *policiesOfDownloader) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	presets := []*resilimpl.Preset{resilgrpc.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilgrpc.Code(codes.InvalidArgument),
+			resilgrpc.Code(codes.NotFound),
+			resilgrpc.Code(codes.AlreadyExists),
+			resilgrpc.Code(codes.PermissionDenied),
+			resilgrpc.Code(codes.Unauthenticated),
+			resilgrpc.Code(codes.FailedPrecondition),
+			resilgrpc.Code(codes.OutOfRange),
+			resilgrpc.Code(codes.Aborted),
+			resilgrpc.Code(codes.Unimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilgrpc.Transient},
+		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
+	}
 
 	p.eachChunk = client.Method("EachChunk", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: time.Minute},
@@ -73,7 +89,7 @@ func (p *policiesOfDownloader) declare(client *resilimpl.Declaration) {
 			Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 			On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 		},
-		Presets: presets,
-		Own:     []string{"timeout", "timeout.total", "retry.backoff"},
+		Errors: errors,
+		Own:    []string{"timeout", "timeout.total", "retry.backoff"},
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -45,7 +46,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     grpcclient.Files, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - again if: in.RequestId is set
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
@@ -61,7 +62,7 @@ func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, 
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     grpcclient.Files, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
@@ -76,7 +77,7 @@ func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadReque
 //   - timeout:  2s, to get the result
 //   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     grpcclient.Files, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
@@ -92,7 +93,7 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     grpcclient.Files, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
@@ -105,7 +106,7 @@ func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 //   - timeout:  2s, to get the result
 //   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     grpcclient.Files, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.upload, func(ctx context.Context) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
@@ -136,30 +137,45 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilgrpc.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilgrpc.Code(codes.InvalidArgument),
+			resilgrpc.Code(codes.NotFound),
+			resilgrpc.Code(codes.AlreadyExists),
+			resilgrpc.Code(codes.PermissionDenied),
+			resilgrpc.Code(codes.Unauthenticated),
+			resilgrpc.Code(codes.FailedPrecondition),
+			resilgrpc.Code(codes.OutOfRange),
+			resilgrpc.Code(codes.Aborted),
+			resilgrpc.Code(codes.Unimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilgrpc.Transient},
+		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
+	}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
 	p.download = client.Method("Download", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.echo = client.Method("Echo", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
 	p.upload = client.Method("Upload", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -45,7 +46,7 @@ func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option
 //   - timeout:  2s an attempt, 2.02s in all, detached
 //   - hedge:    1 extra attempt, after 20ms
 //   - pool:     grpcclient.Statter.Stat, 50 at once, no queue
-//   - preset:   grpc
+//   - library:  grpc
 //   - at worst: 2.02s, 2 requests
 func (r *ResilientStatter) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	opts = slices.Clone(opts)
@@ -61,13 +62,28 @@ type policiesOfStatter struct {
 
 func (p *policiesOfStatter) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	presets := []*resilimpl.Preset{resilgrpc.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilgrpc.Code(codes.InvalidArgument),
+			resilgrpc.Code(codes.NotFound),
+			resilgrpc.Code(codes.AlreadyExists),
+			resilgrpc.Code(codes.PermissionDenied),
+			resilgrpc.Code(codes.Unauthenticated),
+			resilgrpc.Code(codes.FailedPrecondition),
+			resilgrpc.Code(codes.OutOfRange),
+			resilgrpc.Code(codes.Aborted),
+			resilgrpc.Code(codes.Unimplemented),
+		},
+		Transient: []resilimpl.Matcher{resilgrpc.Transient},
+		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
+		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
+	}
 
 	p.stat = client.Method("Stat", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Detach: true},
 		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
 		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},
 	})
 }

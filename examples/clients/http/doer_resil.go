@@ -4,6 +4,7 @@ package httpclient
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
@@ -44,7 +45,7 @@ func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*Re
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  media, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     media, 10 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - again if: the request is idempotent and its body can be sent again
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientDoer) Do(req *http.Request) (*http.Response, error) {
@@ -67,21 +68,38 @@ func (p *policiesOfDoer) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
+		On: []resilimpl.Matcher{
+			resil.Transient,
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
 	}
 	breaker := &resilimpl.Breaker{
 		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilhttp.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 }

@@ -4,6 +4,7 @@ package httpclient
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
@@ -43,7 +44,7 @@ func NewResilientHedgedDoer(reg *resil.Registry, next HedgedDoer, opts ...resil.
 //   - timeout:  10s an attempt, 10.02s in all, to get and consume the result, detached
 //   - hedge:    1 extra attempt, after 20ms
 //   - pool:     httpclient.HedgedDoer.Do, 50 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - again if: the request is idempotent and its body can be sent again
 //   - at worst: 10.02s, 2 requests
 func (r *ResilientHedgedDoer) Do(req *http.Request) (*http.Response, error) {
@@ -63,13 +64,23 @@ type policiesOfHedgedDoer struct {
 
 func (p *policiesOfHedgedDoer) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	presets := []*resilimpl.Preset{resilhttp.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll, Detach: true},
 		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
 		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},
 	})

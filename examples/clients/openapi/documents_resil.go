@@ -45,7 +45,7 @@ func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Op
 //   - timeout:  10s, for the call alone
 //   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithBodyWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
@@ -62,7 +62,7 @@ func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Cont
 //   - timeout:  10s, for the call alone
 //   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
@@ -80,7 +80,7 @@ func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, bod
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*api.GetDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.getDocumentWithResponse, func(ctx context.Context) (*api.GetDocumentResponse, error) {
@@ -98,7 +98,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - again if: body can seek
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
@@ -118,7 +118,7 @@ func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithResponse(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.putDocumentWithResponse, func(ctx context.Context) (*api.PutDocumentResponse, error) {
@@ -147,24 +147,41 @@ func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilhttp.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
+		On: []resilimpl.Matcher{
+			resil.Transient,
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
 	}
 
 	p.createDocumentWithBodyWithResponse = client.Method("CreateDocumentWithBodyWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.createDocumentWithResponse = client.Method("CreateDocumentWithResponse", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.getDocumentWithResponse = client.Method("GetDocumentWithResponse", resilimpl.Policy{
@@ -172,7 +189,7 @@ func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.putDocumentWithBodyWithResponse = client.Method("PutDocumentWithBodyWithResponse", resilimpl.Policy{
@@ -180,7 +197,7 @@ func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.putDocumentWithResponse = client.Method("PutDocumentWithResponse", resilimpl.Policy{
@@ -188,7 +205,7 @@ func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 }
@@ -221,7 +238,7 @@ func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...re
 //   - timeout:  2s, to get the result
 //   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.createDocument, func(ctx context.Context) (*http.Response, error) {
@@ -236,7 +253,7 @@ func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.Cre
 //   - timeout:  2s, to get the result
 //   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithBody, func(ctx context.Context) (*http.Response, error) {
@@ -252,7 +269,7 @@ func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, cont
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.getDocument, func(ctx context.Context) (*http.Response, error) {
@@ -268,7 +285,7 @@ func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqE
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.putDocument, func(ctx context.Context) (*http.Response, error) {
@@ -284,7 +301,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - preset:   http
+//   - library:  http
 //   - again if: body can seek
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
@@ -313,24 +330,41 @@ func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilhttp.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilhttp.Transient},
+		On: []resilimpl.Matcher{
+			resil.Transient,
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+		},
 	}
 
 	p.createDocument = client.Method("CreateDocument", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.createDocumentWithBody = client.Method("CreateDocumentWithBody", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.getDocument = client.Method("GetDocument", resilimpl.Policy{
@@ -338,7 +372,7 @@ func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.putDocument = client.Method("PutDocument", resilimpl.Policy{
@@ -346,7 +380,7 @@ func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.putDocumentWithBody = client.Method("PutDocumentWithBody", resilimpl.Policy{
@@ -354,7 +388,7 @@ func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 }

@@ -52,7 +52,7 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -65,7 +65,7 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -78,7 +78,7 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -91,7 +91,7 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command ...any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -104,7 +104,7 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -117,7 +117,7 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis.ACLUserCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
@@ -130,7 +130,7 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -143,7 +143,7 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
@@ -156,7 +156,7 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -169,7 +169,7 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -182,7 +182,7 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -195,7 +195,7 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -208,7 +208,7 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -221,7 +221,7 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -234,7 +234,7 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...redis.ARRange) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -247,7 +247,7 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -260,7 +260,7 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint64, end uint64) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -273,7 +273,7 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.UintSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
@@ -286,7 +286,7 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.AREntrySliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
@@ -299,7 +299,7 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -312,7 +312,7 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -325,7 +325,7 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -338,7 +338,7 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint64, rev bool) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -351,7 +351,7 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -364,7 +364,7 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint64) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -377,7 +377,7 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redis.AREntry) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -390,7 +390,7 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -403,7 +403,7 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -416,7 +416,7 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64, end uint64, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -429,7 +429,7 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -442,7 +442,7 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -455,7 +455,7 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -468,7 +468,7 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -481,7 +481,7 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -494,7 +494,7 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -507,7 +507,7 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, values ...string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -520,7 +520,7 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, end uint64, args *redis.ARScanArgs) *redis.AREntrySliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
@@ -533,7 +533,7 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -546,7 +546,7 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, values ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -559,7 +559,7 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Append(ctx context.Context, key string, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -572,7 +572,7 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -585,7 +585,7 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -598,7 +598,7 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -611,7 +611,7 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -624,7 +624,7 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -637,7 +637,7 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -650,7 +650,7 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -663,7 +663,7 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -676,7 +676,7 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -689,7 +689,7 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -702,7 +702,7 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redis.BFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -715,7 +715,7 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -728,7 +728,7 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -741,7 +741,7 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -754,7 +754,7 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -767,7 +767,7 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, errorRate float64, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -780,7 +780,7 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -793,7 +793,7 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, options *redis.BFReserveOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -806,7 +806,7 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
@@ -819,7 +819,7 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
@@ -832,7 +832,7 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMove(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -845,7 +845,7 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -858,7 +858,7 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -871,7 +871,7 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -884,7 +884,7 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destination string, timeout time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -897,7 +897,7 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
@@ -910,7 +910,7 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMove(ctx context.Context, source string, destination string, end string, timeout time.Duration) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -923,7 +923,7 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destination string, end string, timeout time.Duration, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -936,7 +936,7 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
@@ -949,7 +949,7 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
@@ -962,7 +962,7 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -975,7 +975,7 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -988,7 +988,7 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *redis.BitCount) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1001,7 +1001,7 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1014,7 +1014,7 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1027,7 +1027,7 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1040,7 +1040,7 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1053,7 +1053,7 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1066,7 +1066,7 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1079,7 +1079,7 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1092,7 +1092,7 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1105,7 +1105,7 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1118,7 +1118,7 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1131,7 +1131,7 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos ...int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1144,7 +1144,7 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, start int64, end int64, span string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1157,7 +1157,7 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start int64, end int64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1170,7 +1170,7 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key string, start int64, end int64, opts *redis.BitRangeIntArrayOptions) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1183,7 +1183,7 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1196,7 +1196,7 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -1209,7 +1209,7 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redis.BlessFlag, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -1222,7 +1222,7 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1235,7 +1235,7 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1248,7 +1248,7 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1261,7 +1261,7 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1274,7 +1274,7 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1287,7 +1287,7 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1300,7 +1300,7 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1313,7 +1313,7 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
@@ -1326,7 +1326,7 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -1339,7 +1339,7 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1352,7 +1352,7 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1365,7 +1365,7 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -1378,7 +1378,7 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1391,7 +1391,7 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, capacity int64, bucketsize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1404,7 +1404,7 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1417,7 +1417,7 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string, capacity int64, maxiterations int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1430,7 +1430,7 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, options *redis.CFReserveOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1443,7 +1443,7 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
@@ -1456,7 +1456,7 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1469,7 +1469,7 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
@@ -1482,7 +1482,7 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int64, height int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1495,7 +1495,7 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, width int64, depth int64, cellSize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1508,7 +1508,7 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRate float64, probability float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1521,7 +1521,7 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, errorRate float64, probability float64, cellSize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1534,7 +1534,7 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKeys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1547,7 +1547,7 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string, sourceKeys map[string]int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1560,7 +1560,7 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1573,7 +1573,7 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1586,7 +1586,7 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1599,7 +1599,7 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
@@ -1612,7 +1612,7 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1625,7 +1625,7 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1638,7 +1638,7 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1651,7 +1651,7 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled bool, endpointType string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1664,7 +1664,7 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1677,7 +1677,7 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1690,7 +1690,7 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1703,7 +1703,7 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1716,7 +1716,7 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1729,7 +1729,7 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1742,7 +1742,7 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1755,7 +1755,7 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1768,7 +1768,7 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1781,7 +1781,7 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1794,7 +1794,7 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1807,7 +1807,7 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1820,7 +1820,7 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1833,7 +1833,7 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1846,7 +1846,7 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1859,7 +1859,7 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -1872,7 +1872,7 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1885,7 +1885,7 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1898,7 +1898,7 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
@@ -1911,7 +1911,7 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1924,7 +1924,7 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1937,7 +1937,7 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1950,7 +1950,7 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1963,7 +1963,7 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1976,7 +1976,7 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1989,7 +1989,7 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2002,7 +2002,7 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2015,7 +2015,7 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShardsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
@@ -2028,7 +2028,7 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2041,7 +2041,7 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, endSlot int) *redis.ClusterSlotStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
@@ -2054,7 +2054,7 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.ClusterSlotStatsOrderByArgs) *redis.ClusterSlotStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
@@ -2067,7 +2067,7 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
@@ -2080,7 +2080,7 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
@@ -2093,7 +2093,7 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2106,7 +2106,7 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ...any) *redis.KeyFlagsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
@@ -2119,7 +2119,7 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2132,7 +2132,7 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis.MapStringStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
@@ -2145,7 +2145,7 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2158,7 +2158,7 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2171,7 +2171,7 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2184,7 +2184,7 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey string, db int, replace bool) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2197,7 +2197,7 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2210,7 +2210,7 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2223,7 +2223,7 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2236,7 +2236,7 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2249,7 +2249,7 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2262,7 +2262,7 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelExArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2275,7 +2275,7 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
@@ -2288,7 +2288,7 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2301,7 +2301,7 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2314,7 +2314,7 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2327,7 +2327,7 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2340,7 +2340,7 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2353,7 +2353,7 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2367,7 +2367,7 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2380,7 +2380,7 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2393,7 +2393,7 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2406,7 +2406,7 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2419,7 +2419,7 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2432,7 +2432,7 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2445,7 +2445,7 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -2458,7 +2458,7 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2471,7 +2471,7 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCall(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2484,7 +2484,7 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2497,7 +2497,7 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2510,7 +2510,7 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -2523,7 +2523,7 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, query string, options *redis.FTAggregateOptions) *redis.AggregateCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
@@ -2536,7 +2536,7 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2549,7 +2549,7 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2562,7 +2562,7 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2575,7 +2575,7 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2588,7 +2588,7 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialScan bool, definition []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2601,7 +2601,7 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.MapMapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
@@ -2614,7 +2614,7 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2627,7 +2627,7 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *redis.FTCreateOptions, schema ...*redis.FieldSchema) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2640,7 +2640,7 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2653,7 +2653,7 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorId int, count int) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -2666,7 +2666,7 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2679,7 +2679,7 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2692,7 +2692,7 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2705,7 +2705,7 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2718,7 +2718,7 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, options *redis.FTDropIndexOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2731,7 +2731,7 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplain(ctx context.Context, index string, query string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2744,7 +2744,7 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, query string, options *redis.FTExplainOptions) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2757,7 +2757,7 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr string, vectorField string, vectorData redis.Vector) *redis.FTHybridCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
@@ -2770,7 +2770,7 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, options *redis.FTHybridOptions) *redis.FTHybridCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
@@ -2783,7 +2783,7 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
@@ -2796,7 +2796,7 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearch(ctx context.Context, index string, query string) *redis.FTSearchCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
@@ -2809,7 +2809,7 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, query string, options *redis.FTSearchOptions) *redis.FTSearchCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
@@ -2822,7 +2822,7 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query string) *redis.FTSpellCheckCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
@@ -2835,7 +2835,7 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string, query string, options *redis.FTSpellCheckOptions) *redis.FTSpellCheckCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
@@ -2848,7 +2848,7 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTSynDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
@@ -2861,7 +2861,7 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroupId any, terms []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2874,7 +2874,7 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, synGroupId any, options *redis.FTSynUpdateOptions, terms []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2887,7 +2887,7 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2900,7 +2900,7 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2913,7 +2913,7 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2926,7 +2926,7 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2939,7 +2939,7 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2952,7 +2952,7 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2965,7 +2965,7 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2978,7 +2978,7 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2991,7 +2991,7 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3004,7 +3004,7 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3017,7 +3017,7 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3030,7 +3030,7 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQuery) *redis.FunctionListCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
@@ -3043,7 +3043,7 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3056,7 +3056,7 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3069,7 +3069,7 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3082,7 +3082,7 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
@@ -3095,7 +3095,7 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...*redis.GeoLocation) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3108,7 +3108,7 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string, member2 string, unit string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3121,7 +3121,7 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3134,7 +3134,7 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...string) *redis.GeoPosCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
@@ -3147,7 +3147,7 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
@@ -3160,7 +3160,7 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
@@ -3173,7 +3173,7 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3186,7 +3186,7 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3199,7 +3199,7 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.GeoSearchQuery) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3212,7 +3212,7 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *redis.GeoSearchLocationQuery) *redis.GeoSearchLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
@@ -3225,7 +3225,7 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store string, q *redis.GeoSearchStoreQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3239,7 +3239,7 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3252,7 +3252,7 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3265,7 +3265,7 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3278,7 +3278,7 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3291,7 +3291,7 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, end int64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3304,7 +3304,7 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3317,7 +3317,7 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte) *redis.ZeroCopyStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
@@ -3330,7 +3330,7 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3343,7 +3343,7 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExists(ctx context.Context, key string, field string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3356,7 +3356,7 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3369,7 +3369,7 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3382,7 +3382,7 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3395,7 +3395,7 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3408,7 +3408,7 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3422,7 +3422,7 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3436,7 +3436,7 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStringStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
@@ -3449,7 +3449,7 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3462,7 +3462,7 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3475,7 +3475,7 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options *redis.HGetEXOptions, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3488,7 +3488,7 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3501,7 +3501,7 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3514,7 +3514,7 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string, fields ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -3527,7 +3527,7 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetName string, values ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -3540,7 +3540,7 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, incr int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3553,7 +3553,7 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field string, incr float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3566,7 +3566,7 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3579,7 +3579,7 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3592,7 +3592,7 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -3605,7 +3605,7 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3618,7 +3618,7 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3631,7 +3631,7 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3644,7 +3644,7 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3657,7 +3657,7 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3670,7 +3670,7 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3683,7 +3683,7 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3696,7 +3696,7 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3709,7 +3709,7 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3722,7 +3722,7 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, count int) *redis.KeyValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
@@ -3735,7 +3735,7 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -3748,7 +3748,7 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -3761,7 +3761,7 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3774,7 +3774,7 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3787,7 +3787,7 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options *redis.HSetEXOptions, fieldsAndValues ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3800,7 +3800,7 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, value any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3813,7 +3813,7 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3826,7 +3826,7 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3839,7 +3839,7 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3852,7 +3852,7 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3865,7 +3865,7 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3878,7 +3878,7 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3891,7 +3891,7 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis.IncrEXFloatArgs) *redis.IncrEXFloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
@@ -3904,7 +3904,7 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.IncrEXIntArgs) *redis.IncrEXIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
@@ -3917,7 +3917,7 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3930,7 +3930,7 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.InfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
@@ -3943,7 +3943,7 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3956,7 +3956,7 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path string, value ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3969,7 +3969,7 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrIndexArgs, value ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3982,7 +3982,7 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path string, index int64, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3995,7 +3995,7 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4008,7 +4008,7 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string, index int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4021,7 +4021,7 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4034,7 +4034,7 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrTrimArgs) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4047,7 +4047,7 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4060,7 +4060,7 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4073,7 +4073,7 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4086,7 +4086,7 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4099,7 +4099,7 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...string) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4112,7 +4112,7 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, options *redis.JSONGetArgs, paths ...string) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4125,7 +4125,7 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...string) *redis.JSONSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
@@ -4138,7 +4138,7 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4151,7 +4151,7 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4164,7 +4164,7 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4177,7 +4177,7 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path string, value float64) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4190,7 +4190,7 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -4203,7 +4203,7 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4216,7 +4216,7 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4229,7 +4229,7 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path string, value any, mode string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4242,7 +4242,7 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path string, value any, options *redis.JSONSetArgsOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4255,7 +4255,7 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path string, value string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4268,7 +4268,7 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4281,7 +4281,7 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4294,7 +4294,7 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) *redis.JSONSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
@@ -4307,7 +4307,7 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4320,7 +4320,7 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
@@ -4333,7 +4333,7 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4346,7 +4346,7 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4359,7 +4359,7 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4372,7 +4372,7 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4385,7 +4385,7 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4398,7 +4398,7 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
@@ -4411,7 +4411,7 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMove(ctx context.Context, source string, destination string, srcpos string, destpos string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4424,7 +4424,7 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4437,7 +4437,7 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4450,7 +4450,7 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4463,7 +4463,7 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPos(ctx context.Context, key string, value string, args redis.LPosArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4476,7 +4476,7 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string, count int64, args redis.LPosArgs) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4489,7 +4489,7 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4502,7 +4502,7 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4515,7 +4515,7 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4528,7 +4528,7 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4541,7 +4541,7 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4554,7 +4554,7 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, stop int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4567,7 +4567,7 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4580,7 +4580,7 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
@@ -4593,7 +4593,7 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4607,7 +4607,7 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -4620,7 +4620,7 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4633,7 +4633,7 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4646,7 +4646,7 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4659,7 +4659,7 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ...int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4672,7 +4672,7 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, key string, db int, timeout time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4685,7 +4685,7 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoadexConfig) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4698,7 +4698,7 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4711,7 +4711,7 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4724,7 +4724,7 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4737,7 +4737,7 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4750,7 +4750,7 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4763,7 +4763,7 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4776,7 +4776,7 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4789,7 +4789,7 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4802,7 +4802,7 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4815,7 +4815,7 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4828,7 +4828,7 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4841,7 +4841,7 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4854,7 +4854,7 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4868,7 +4868,7 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Ping(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4886,7 +4886,7 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
 	delivery := &resilimpl.Delivery{}
@@ -4907,7 +4907,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4920,7 +4920,7 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4933,7 +4933,7 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -4946,7 +4946,7 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4959,7 +4959,7 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -4972,7 +4972,7 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Publish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4985,7 +4985,7 @@ func (r *ResilientCache) Publish(ctx context.Context, channel string, message an
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.quit, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4998,7 +4998,7 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5011,7 +5011,7 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5024,7 +5024,7 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destination string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5037,7 +5037,7 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5050,7 +5050,7 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5063,7 +5063,7 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5076,7 +5076,7 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5089,7 +5089,7 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5102,7 +5102,7 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5115,7 +5115,7 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5128,7 +5128,7 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5141,7 +5141,7 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5154,7 +5154,7 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5167,7 +5167,7 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5180,7 +5180,7 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5193,7 +5193,7 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options *redis.SAddEXOptions, members ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5206,7 +5206,7 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5219,7 +5219,7 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5232,7 +5232,7 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOptions, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5245,7 +5245,7 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5258,7 +5258,7 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5271,7 +5271,7 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5284,7 +5284,7 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5297,7 +5297,7 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5310,7 +5310,7 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5323,7 +5323,7 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5336,7 +5336,7 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5349,7 +5349,7 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5362,7 +5362,7 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5375,7 +5375,7 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -5388,7 +5388,7 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5401,7 +5401,7 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.StringStructMapCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
@@ -5414,7 +5414,7 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMove(ctx context.Context, source string, destination string, member any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5427,7 +5427,7 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5440,7 +5440,7 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5453,7 +5453,7 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5466,7 +5466,7 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5479,7 +5479,7 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5492,7 +5492,7 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5505,7 +5505,7 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5518,7 +5518,7 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5531,7 +5531,7 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5544,7 +5544,7 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPublish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5557,7 +5557,7 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5570,7 +5570,7 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5583,7 +5583,7 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5596,7 +5596,7 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -5609,7 +5609,7 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5622,7 +5622,7 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5635,7 +5635,7 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardOptions, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5648,7 +5648,7 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5661,7 +5661,7 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5675,7 +5675,7 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -5688,7 +5688,7 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match string, count int64, keyType string) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -5701,7 +5701,7 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -5714,7 +5714,7 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5727,7 +5727,7 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5740,7 +5740,7 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5753,7 +5753,7 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5766,7 +5766,7 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a redis.SetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5779,7 +5779,7 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, value int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5792,7 +5792,7 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5805,7 +5805,7 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []byte) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5818,7 +5818,7 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5831,7 +5831,7 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5844,7 +5844,7 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5857,7 +5857,7 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5870,7 +5870,7 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5883,7 +5883,7 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5896,7 +5896,7 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5909,7 +5909,7 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5922,7 +5922,7 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5935,7 +5935,7 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5948,7 +5948,7 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetXX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5966,7 +5966,7 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5979,7 +5979,7 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5992,7 +5992,7 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6005,7 +6005,7 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowLogCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
@@ -6018,7 +6018,7 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6031,7 +6031,7 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6044,7 +6044,7 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6057,7 +6057,7 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *redis.Sort) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -6070,7 +6070,7 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6083,7 +6083,7 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortStore(ctx context.Context, key string, store string, sort *redis.Sort) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6096,7 +6096,7 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6109,7 +6109,7 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ...float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6122,7 +6122,7 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6135,7 +6135,7 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6148,7 +6148,7 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6161,7 +6161,7 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6174,7 +6174,7 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key string, compression int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6187,7 +6187,7 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDigestInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
@@ -6200,7 +6200,7 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6213,7 +6213,7 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, options *redis.TDigestMergeOptions, sourceKeys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6226,7 +6226,7 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6239,7 +6239,7 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6252,7 +6252,7 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6265,7 +6265,7 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6278,7 +6278,7 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6291,7 +6291,7 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, lowCutQuantile float64, highCutQuantile float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6304,7 +6304,7 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6317,7 +6317,7 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestamp any, value float64, options *redis.TSOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6330,7 +6330,7 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis.TSAlterOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6343,7 +6343,7 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6356,7 +6356,7 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6369,7 +6369,7 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int, options *redis.TSCreateRuleOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6382,7 +6382,7 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, options *redis.TSOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6395,7 +6395,7 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6408,7 +6408,7 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6421,7 +6421,7 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp int, toTimestamp int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6434,7 +6434,7 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, destKey string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6447,7 +6447,7 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimestampValueCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
@@ -6460,7 +6460,7 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options *redis.TSGetOptions) *redis.TSTimestampValueCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
@@ -6473,7 +6473,7 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6486,7 +6486,7 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6499,7 +6499,7 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -6512,7 +6512,7 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options *redis.TSInfoOptions) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -6525,7 +6525,7 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6538,7 +6538,7 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6551,7 +6551,7 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, options *redis.TSMGetOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6564,7 +6564,7 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6577,7 +6577,7 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6590,7 +6590,7 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6603,7 +6603,7 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRevRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6616,7 +6616,7 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6629,7 +6629,7 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6642,7 +6642,7 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6655,7 +6655,7 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRevRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6668,7 +6668,7 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6681,7 +6681,7 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6694,7 +6694,7 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6707,7 +6707,7 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6720,7 +6720,7 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6733,7 +6733,7 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6746,7 +6746,7 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timestamp any, options *redis.TSReadOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6759,7 +6759,7 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6772,7 +6772,7 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRevRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6786,7 +6786,7 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -6799,7 +6799,7 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
@@ -6812,7 +6812,7 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6825,7 +6825,7 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6838,7 +6838,7 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6851,7 +6851,7 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
@@ -6864,7 +6864,7 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6877,7 +6877,7 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -6890,7 +6890,7 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -6903,7 +6903,7 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6916,7 +6916,7 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string, k int64, width int64, depth int64, decay float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6929,7 +6929,7 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Touch(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6947,7 +6947,7 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
 	delivery := &resilimpl.Delivery{}
@@ -6968,7 +6968,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6981,7 +6981,7 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6994,7 +6994,7 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, val redis.Vector) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7007,7 +7007,7 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element string, val redis.Vector, addArgs *redis.VAddArgs) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7020,7 +7020,7 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7033,7 +7033,7 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7046,7 +7046,7 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7059,7 +7059,7 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, raw bool) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7072,7 +7072,7 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7085,7 +7085,7 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -7098,7 +7098,7 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VIsMember(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7111,7 +7111,7 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinks(ctx context.Context, key string, element string) *redis.StringSliceSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
@@ -7124,7 +7124,7 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, element string) *redis.VectorScoreSliceSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
@@ -7137,7 +7137,7 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7150,7 +7150,7 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7163,7 +7163,7 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRange(ctx context.Context, key string, start string, end string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7176,7 +7176,7 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7189,7 +7189,7 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element string, attr any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7202,7 +7202,7 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7215,7 +7215,7 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7228,7 +7228,7 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorAttribSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
@@ -7241,7 +7241,7 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
@@ -7254,7 +7254,7 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreAttribSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
@@ -7267,7 +7267,7 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val redis.Vector) *redis.VectorScoreSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
@@ -7280,7 +7280,7 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, ids ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7293,7 +7293,7 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group string, mode string, ids ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7306,7 +7306,7 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7319,7 +7319,7 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
@@ -7332,7 +7332,7 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimJustIDCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
@@ -7345,7 +7345,7 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimWithDeletedCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
@@ -7358,7 +7358,7 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7371,7 +7371,7 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7384,7 +7384,7 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7397,7 +7397,7 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7410,7 +7410,7 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string, ids ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7423,7 +7423,7 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7436,7 +7436,7 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7449,7 +7449,7 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7462,7 +7462,7 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7475,7 +7475,7 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7488,7 +7488,7 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7501,7 +7501,7 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group string) *redis.XInfoConsumersCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
@@ -7514,7 +7514,7 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XInfoGroupsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
@@ -7527,7 +7527,7 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XInfoStreamCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
@@ -7540,7 +7540,7 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count int) *redis.XInfoStreamFullCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
@@ -7553,7 +7553,7 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7566,7 +7566,7 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7579,7 +7579,7 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPending(ctx context.Context, stream string, group string) *redis.XPendingCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
@@ -7592,7 +7592,7 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtArgs) *redis.XPendingExtCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
@@ -7605,7 +7605,7 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7618,7 +7618,7 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7631,7 +7631,7 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7644,7 +7644,7 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7657,7 +7657,7 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 //   - timeout:  off
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     blocking, 10 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7670,7 +7670,7 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7683,7 +7683,7 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7696,7 +7696,7 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7709,7 +7709,7 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxLen int64, limit int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7722,7 +7722,7 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, maxLen int64, limit int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7735,7 +7735,7 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7748,7 +7748,7 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7761,7 +7761,7 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID string, limit int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7774,7 +7774,7 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, minID string, limit int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7787,7 +7787,7 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID string, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7800,7 +7800,7 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7813,7 +7813,7 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZAddArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7826,7 +7826,7 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redis.ZAddArgs) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -7839,7 +7839,7 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7852,7 +7852,7 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7865,7 +7865,7 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7878,7 +7878,7 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7891,7 +7891,7 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7904,7 +7904,7 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7917,7 +7917,7 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7930,7 +7930,7 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7943,7 +7943,7 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -7956,7 +7956,7 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment float64, member string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -7969,7 +7969,7 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7982,7 +7982,7 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7995,7 +7995,7 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, store *redis.ZStore) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8008,7 +8008,7 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZStore) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8021,7 +8021,7 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8034,7 +8034,7 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
@@ -8047,7 +8047,7 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...string) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -8060,7 +8060,7 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMove(ctx context.Context, source string, destination string, end string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8073,7 +8073,7 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destination string, min string, max string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8086,7 +8086,7 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, destination string, min string, max string, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8099,7 +8099,7 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destination string, end string, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8112,7 +8112,7 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destination string, members ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8125,7 +8125,7 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string, destination string, condition redis.ZMoveMemberCondition, members ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8138,7 +8138,7 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8151,7 +8151,7 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8164,7 +8164,7 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8177,7 +8177,7 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, count int) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8190,7 +8190,7 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8203,7 +8203,7 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8216,7 +8216,7 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRangeArgs) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8229,7 +8229,7 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8242,7 +8242,7 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8255,7 +8255,7 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8268,7 +8268,7 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZRangeArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8281,7 +8281,7 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8294,7 +8294,7 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8307,7 +8307,7 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
@@ -8320,7 +8320,7 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8333,7 +8333,7 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8346,7 +8346,7 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start int64, stop int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8359,7 +8359,7 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8372,7 +8372,7 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8385,7 +8385,7 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8398,7 +8398,7 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8411,7 +8411,7 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8424,7 +8424,7 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8437,7 +8437,7 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8450,7 +8450,7 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
@@ -8463,7 +8463,7 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
@@ -8476,7 +8476,7 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -8489,7 +8489,7 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8502,7 +8502,7 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *redis.ZStore) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8515,7 +8515,7 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 //   - timeout:  2s
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
-//   - preset:   redis
+//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionWithScores(ctx context.Context, store redis.ZStore) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -9184,739 +9184,742 @@ func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilredis.Preset}
+	errors := resilimpl.Errors{
+		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.Nil), resilimpl.As[redis.Error]},
+		Transient: []resilimpl.Matcher{resilredis.Transient},
+	}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 	}
 
-	p.aclCat = client.Method("ACLCat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclCatArgs = client.Method("ACLCatArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclDelUser = client.Method("ACLDelUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclDryRun = client.Method("ACLDryRun", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclGenPass = client.Method("ACLGenPass", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclGetUser = client.Method("ACLGetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclList = client.Method("ACLList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclLog = client.Method("ACLLog", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclLogReset = client.Method("ACLLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclSetUser = client.Method("ACLSetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclUsers = client.Method("ACLUsers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.aclWhoAmI = client.Method("ACLWhoAmI", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arCount = client.Method("ARCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arDel = client.Method("ARDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arDelRange = client.Method("ARDelRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGet = client.Method("ARGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGetRange = client.Method("ARGetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGrep = client.Method("ARGrep", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arGrepWithValues = client.Method("ARGrepWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInfo = client.Method("ARInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInfoFull = client.Method("ARInfoFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arInsert = client.Method("ARInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arLastItems = client.Method("ARLastItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arLen = client.Method("ARLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.armGet = client.Method("ARMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.armSet = client.Method("ARMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arNext = client.Method("ARNext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpAnd = client.Method("AROpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMatch = client.Method("AROpMatch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMax = client.Method("AROpMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpMin = client.Method("AROpMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpOr = client.Method("AROpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpSum = client.Method("AROpSum", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpUsed = client.Method("AROpUsed", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arOpXor = client.Method("AROpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arRing = client.Method("ARRing", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arScan = client.Method("ARScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arSeek = client.Method("ARSeek", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.arSet = client.Method("ARSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfAdd = client.Method("BFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfCard = client.Method("BFCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfExists = client.Method("BFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfo = client.Method("BFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoArg = client.Method("BFInfoArg", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoCapacity = client.Method("BFInfoCapacity", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoExpansion = client.Method("BFInfoExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoFilters = client.Method("BFInfoFilters", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoItems = client.Method("BFInfoItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInfoSize = client.Method("BFInfoSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfInsert = client.Method("BFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfLoadChunk = client.Method("BFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfmAdd = client.Method("BFMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfmExists = client.Method("BFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserve = client.Method("BFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveExpansion = client.Method("BFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bfScanDump = client.Method("BFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.aclCat = client.Method("ACLCat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclCatArgs = client.Method("ACLCatArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclDelUser = client.Method("ACLDelUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclDryRun = client.Method("ACLDryRun", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclGenPass = client.Method("ACLGenPass", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclGetUser = client.Method("ACLGetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclList = client.Method("ACLList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclLog = client.Method("ACLLog", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclLogReset = client.Method("ACLLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclSetUser = client.Method("ACLSetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclUsers = client.Method("ACLUsers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclWhoAmI = client.Method("ACLWhoAmI", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arCount = client.Method("ARCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arDel = client.Method("ARDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arDelRange = client.Method("ARDelRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arGet = client.Method("ARGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arGetRange = client.Method("ARGetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arGrep = client.Method("ARGrep", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arGrepWithValues = client.Method("ARGrepWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arInfo = client.Method("ARInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arInfoFull = client.Method("ARInfoFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arInsert = client.Method("ARInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arLastItems = client.Method("ARLastItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arLen = client.Method("ARLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.armGet = client.Method("ARMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.armSet = client.Method("ARMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arNext = client.Method("ARNext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpAnd = client.Method("AROpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpMatch = client.Method("AROpMatch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpMax = client.Method("AROpMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpMin = client.Method("AROpMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpOr = client.Method("AROpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpSum = client.Method("AROpSum", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpUsed = client.Method("AROpUsed", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arOpXor = client.Method("AROpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arRing = client.Method("ARRing", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arScan = client.Method("ARScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arSeek = client.Method("ARSeek", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.arSet = client.Method("ARSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfAdd = client.Method("BFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfCard = client.Method("BFCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfExists = client.Method("BFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfo = client.Method("BFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoArg = client.Method("BFInfoArg", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoCapacity = client.Method("BFInfoCapacity", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoExpansion = client.Method("BFInfoExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoFilters = client.Method("BFInfoFilters", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoItems = client.Method("BFInfoItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInfoSize = client.Method("BFInfoSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfInsert = client.Method("BFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfLoadChunk = client.Method("BFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfmAdd = client.Method("BFMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfmExists = client.Method("BFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfReserve = client.Method("BFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfReserveExpansion = client.Method("BFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bfScanDump = client.Method("BFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.blmPop = client.Method("BLMPop", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.blMove = client.Method("BLMove", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.blMoveM = client.Method("BLMoveM", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.blPop = client.Method("BLPop", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.brPop = client.Method("BRPop", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.brPopLPush = client.Method("BRPopLPush", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.bzmPop = client.Method("BZMPop", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.bzMove = client.Method("BZMove", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.bzMoveCount = client.Method("BZMoveCount", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.bzPopMax = client.Method("BZPopMax", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.bzPopMin = client.Method("BZPopMin", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
-	p.bgRewriteAOF = client.Method("BgRewriteAOF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bgSave = client.Method("BgSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitCount = client.Method("BitCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitField = client.Method("BitField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitFieldRO = client.Method("BitFieldRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpAnd = client.Method("BitOpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpAndOr = client.Method("BitOpAndOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpDiff = client.Method("BitOpDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpDiff1 = client.Method("BitOpDiff1", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpNot = client.Method("BitOpNot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpOne = client.Method("BitOpOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpOr = client.Method("BitOpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitOpXor = client.Method("BitOpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitPos = client.Method("BitPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitPosSpan = client.Method("BitPosSpan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitRangeIntArray = client.Method("BitRangeIntArray", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessClear = client.Method("BlessClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessGet = client.Method("BlessGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessScan = client.Method("BlessScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.blessSet = client.Method("BlessSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfAdd = client.Method("CFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfAddNX = client.Method("CFAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfCompact = client.Method("CFCompact", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfCount = client.Method("CFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfDel = client.Method("CFDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfExists = client.Method("CFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInfo = client.Method("CFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInsert = client.Method("CFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfInsertNX = client.Method("CFInsertNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfLoadChunk = client.Method("CFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfmExists = client.Method("CFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserve = client.Method("CFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveExpansion = client.Method("CFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cfScanDump = client.Method("CFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsIncrBy = client.Method("CMSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInfo = client.Method("CMSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByDim = client.Method("CMSInitByDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByProb = client.Method("CMSInitByProb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsMerge = client.Method("CMSMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.cmsQuery = client.Method("CMSQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientGetName = client.Method("ClientGetName", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientID = client.Method("ClientID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientInfo = client.Method("ClientInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientKill = client.Method("ClientKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientKillByFilter = client.Method("ClientKillByFilter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientList = client.Method("ClientList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientMaintNotifications = client.Method("ClientMaintNotifications", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientPause = client.Method("ClientPause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTracking = client.Method("ClientTracking", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTrackingOff = client.Method("ClientTrackingOff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientTrackingOn = client.Method("ClientTrackingOn", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnblock = client.Method("ClientUnblock", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnblockWithError = client.Method("ClientUnblockWithError", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clientUnpause = client.Method("ClientUnpause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterAddSlots = client.Method("ClusterAddSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterDelSlots = client.Method("ClusterDelSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterFailover = client.Method("ClusterFailover", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterForget = client.Method("ClusterForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterInfo = client.Method("ClusterInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterKeySlot = client.Method("ClusterKeySlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterLinks = client.Method("ClusterLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMeet = client.Method("ClusterMeet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMyID = client.Method("ClusterMyID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterMyShardID = client.Method("ClusterMyShardID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterNodes = client.Method("ClusterNodes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterReplicate = client.Method("ClusterReplicate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterResetHard = client.Method("ClusterResetHard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterResetSoft = client.Method("ClusterResetSoft", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSaveConfig = client.Method("ClusterSaveConfig", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterShards = client.Method("ClusterShards", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlaves = client.Method("ClusterSlaves", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlotStats = client.Method("ClusterSlotStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.clusterSlots = client.Method("ClusterSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.command = client.Method("Command", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandGetKeys = client.Method("CommandGetKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.commandList = client.Method("CommandList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configGet = client.Method("ConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configResetStat = client.Method("ConfigResetStat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configRewrite = client.Method("ConfigRewrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.configSet = client.Method("ConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.copy = client.Method("Copy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.dbSize = client.Method("DBSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.debugObject = client.Method("DebugObject", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.decr = client.Method("Decr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.decrBy = client.Method("DecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.del = client.Method("Del", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.delExArgs = client.Method("DelExArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.digest = client.Method("Digest", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.dump = client.Method("Dump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.echo = client.Method("Echo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalRO = client.Method("EvalRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.evalShaRO = client.Method("EvalShaRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.exists = client.Method("Exists", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expire = client.Method("Expire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireAt = client.Method("ExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireGT = client.Method("ExpireGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireLT = client.Method("ExpireLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireNX = client.Method("ExpireNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireTime = client.Method("ExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.expireXX = client.Method("ExpireXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCall = client.Method("FCall", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCallRO = client.Method("FCallRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.fCallRo = client.Method("FCallRo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAggregate = client.Method("FTAggregate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasAdd = client.Method("FTAliasAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasDel = client.Method("FTAliasDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasList = client.Method("FTAliasList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAliasUpdate = client.Method("FTAliasUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftAlter = client.Method("FTAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftConfigGet = client.Method("FTConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftConfigSet = client.Method("FTConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCreate = client.Method("FTCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCursorDel = client.Method("FTCursorDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftCursorRead = client.Method("FTCursorRead", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictAdd = client.Method("FTDictAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictDel = client.Method("FTDictDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDictDump = client.Method("FTDictDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDropIndex = client.Method("FTDropIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftExplain = client.Method("FTExplain", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftHybrid = client.Method("FTHybrid", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftInfo = client.Method("FTInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSearch = client.Method("FTSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSpellCheck = client.Method("FTSpellCheck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynDump = client.Method("FTSynDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynUpdate = client.Method("FTSynUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ftTagVals = client.Method("FTTagVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ft_List = client.Method("FT_List", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushAll = client.Method("FlushAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushAllAsync = client.Method("FlushAllAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushDB = client.Method("FlushDB", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.flushDBAsync = client.Method("FlushDBAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionDelete = client.Method("FunctionDelete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionDump = client.Method("FunctionDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionFlush = client.Method("FunctionFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionFlushAsync = client.Method("FunctionFlushAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionKill = client.Method("FunctionKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionList = client.Method("FunctionList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionLoad = client.Method("FunctionLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionLoadReplace = client.Method("FunctionLoadReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionRestore = client.Method("FunctionRestore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.functionStats = client.Method("FunctionStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoAdd = client.Method("GeoAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoDist = client.Method("GeoDist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoHash = client.Method("GeoHash", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoPos = client.Method("GeoPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadius = client.Method("GeoRadius", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusByMember = client.Method("GeoRadiusByMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoRadiusStore = client.Method("GeoRadiusStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearch = client.Method("GeoSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearchLocation = client.Method("GeoSearchLocation", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.geoSearchStore = client.Method("GeoSearchStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getBit = client.Method("GetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getDel = client.Method("GetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getEx = client.Method("GetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getRange = client.Method("GetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getSet = client.Method("GetSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getToBuffer = client.Method("GetToBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hDel = client.Method("HDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExists = client.Method("HExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpire = client.Method("HExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireAt = client.Method("HExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireTime = client.Method("HExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hExpireWithArgs = client.Method("HExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGet = client.Method("HGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetAll = client.Method("HGetAll", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetDel = client.Method("HGetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetEX = client.Method("HGetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportDiscard = client.Method("HImportDiscard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportDiscardAll = client.Method("HImportDiscardAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportPrepare = client.Method("HImportPrepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hImportSet = client.Method("HImportSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hIncrBy = client.Method("HIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hIncrByFloat = client.Method("HIncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hKeys = client.Method("HKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hLen = client.Method("HLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hmGet = client.Method("HMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hmSet = client.Method("HMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpire = client.Method("HPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireAt = client.Method("HPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireTime = client.Method("HPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hpttl = client.Method("HPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hPersist = client.Method("HPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hRandField = client.Method("HRandField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hScan = client.Method("HScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hScanNoValues = client.Method("HScanNoValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSet = client.Method("HSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetEX = client.Method("HSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hSetNX = client.Method("HSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hStrLen = client.Method("HStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.httl = client.Method("HTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.hVals = client.Method("HVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrBy = client.Method("IncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrByFloat = client.Method("IncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrEXFloat = client.Method("IncrEXFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.incrEXInt = client.Method("IncrEXInt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.info = client.Method("Info", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.infoMap = client.Method("InfoMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrAppend = client.Method("JSONArrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrIndex = client.Method("JSONArrIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrInsert = client.Method("JSONArrInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrLen = client.Method("JSONArrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrPop = client.Method("JSONArrPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrTrim = client.Method("JSONArrTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonClear = client.Method("JSONClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonDebugMemory = client.Method("JSONDebugMemory", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonDel = client.Method("JSONDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonForget = client.Method("JSONForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonGet = client.Method("JSONGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmGet = client.Method("JSONMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmSet = client.Method("JSONMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonmSetArgs = client.Method("JSONMSetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonMerge = client.Method("JSONMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonObjKeys = client.Method("JSONObjKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonObjLen = client.Method("JSONObjLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSet = client.Method("JSONSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSetMode = client.Method("JSONSetMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonStrAppend = client.Method("JSONStrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonStrLen = client.Method("JSONStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonToggle = client.Method("JSONToggle", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.jsonType = client.Method("JSONType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.keys = client.Method("Keys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lcs = client.Method("LCS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lIndex = client.Method("LIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsert = client.Method("LInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsertAfter = client.Method("LInsertAfter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lInsertBefore = client.Method("LInsertBefore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lLen = client.Method("LLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lmPop = client.Method("LMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lMove = client.Method("LMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lMoveM = client.Method("LMoveM", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPop = client.Method("LPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPopCount = client.Method("LPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPos = client.Method("LPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPosCount = client.Method("LPosCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPush = client.Method("LPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lPushX = client.Method("LPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lRange = client.Method("LRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lRem = client.Method("LRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lSet = client.Method("LSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lTrim = client.Method("LTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.lastSave = client.Method("LastSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.latency = client.Method("Latency", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.latencyReset = client.Method("LatencyReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mGet = client.Method("MGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSet = client.Method("MSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSetEX = client.Method("MSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.mSetNX = client.Method("MSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.memoryUsage = client.Method("MemoryUsage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.migrate = client.Method("Migrate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.moduleLoadex = client.Method("ModuleLoadex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.move = client.Method("Move", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectEncoding = client.Method("ObjectEncoding", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectFreq = client.Method("ObjectFreq", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectIdleTime = client.Method("ObjectIdleTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.objectRefCount = client.Method("ObjectRefCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpire = client.Method("PExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpireAt = client.Method("PExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pExpireTime = client.Method("PExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfAdd = client.Method("PFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfCount = client.Method("PFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pfMerge = client.Method("PFMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pttl = client.Method("PTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.persist = client.Method("Persist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubChannels = client.Method("PubSubChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubNumPat = client.Method("PubSubNumPat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubNumSub = client.Method("PubSubNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubShardChannels = client.Method("PubSubShardChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.publish = client.Method("Publish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.quit = client.Method("Quit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPop = client.Method("RPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPopCount = client.Method("RPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPopLPush = client.Method("RPopLPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rPushX = client.Method("RPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.randomKey = client.Method("RandomKey", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.readOnly = client.Method("ReadOnly", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.readWrite = client.Method("ReadWrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.rename = client.Method("Rename", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.renameNX = client.Method("RenameNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.replicaOf = client.Method("ReplicaOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.restore = client.Method("Restore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.restoreReplace = client.Method("RestoreReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAdd = client.Method("SAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAddEX = client.Method("SAddEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sCard = client.Method("SCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiff = client.Method("SDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiffCard = client.Method("SDiffCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sDiffStore = client.Method("SDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpire = client.Method("SExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireAt = client.Method("SExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireTime = client.Method("SExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sExpireWithArgs = client.Method("SExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInter = client.Method("SInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInterCard = client.Method("SInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sInterStore = client.Method("SInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sIsMember = client.Method("SIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.smIsMember = client.Method("SMIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMembers = client.Method("SMembers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMembersMap = client.Method("SMembersMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sMove = client.Method("SMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpire = client.Method("SPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireAt = client.Method("SPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireTime = client.Method("SPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spExpireWithArgs = client.Method("SPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.spttl = client.Method("SPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPersist = client.Method("SPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPop = client.Method("SPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPopN = client.Method("SPopN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sPublish = client.Method("SPublish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRandMember = client.Method("SRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRandMemberN = client.Method("SRandMemberN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sRem = client.Method("SRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sScan = client.Method("SScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sttl = client.Method("STTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnion = client.Method("SUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnionCard = client.Method("SUnionCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sUnionStore = client.Method("SUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scan = client.Method("Scan", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scanType = client.Method("ScanType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptExists = client.Method("ScriptExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptFlush = client.Method("ScriptFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptKill = client.Method("ScriptKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.scriptLoad = client.Method("ScriptLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setArgs = client.Method("SetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setBit = client.Method("SetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setEx = client.Method("SetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setFromBuffer = client.Method("SetFromBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDEQ = client.Method("SetIFDEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDEQGet = client.Method("SetIFDEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDNE = client.Method("SetIFDNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFDNEGet = client.Method("SetIFDNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFEQ = client.Method("SetIFEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFEQGet = client.Method("SetIFEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFNE = client.Method("SetIFNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setIFNEGet = client.Method("SetIFNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setNX = client.Method("SetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setRange = client.Method("SetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.setXX = client.Method("SetXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.shutdownNoSave = client.Method("ShutdownNoSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.shutdownSave = client.Method("ShutdownSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slaveOf = client.Method("SlaveOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogGet = client.Method("SlowLogGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogLen = client.Method("SlowLogLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.slowLogReset = client.Method("SlowLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sort = client.Method("Sort", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortInterfaces = client.Method("SortInterfaces", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortRO = client.Method("SortRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.sortStore = client.Method("SortStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.strLen = client.Method("StrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestAdd = client.Method("TDigestAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestByRank = client.Method("TDigestByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestByRevRank = client.Method("TDigestByRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCDF = client.Method("TDigestCDF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCreate = client.Method("TDigestCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestInfo = client.Method("TDigestInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMax = client.Method("TDigestMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMerge = client.Method("TDigestMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestMin = client.Method("TDigestMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestQuantile = client.Method("TDigestQuantile", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestRank = client.Method("TDigestRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestReset = client.Method("TDigestReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestRevRank = client.Method("TDigestRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAdd = client.Method("TSAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAddWithArgs = client.Method("TSAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsAlter = client.Method("TSAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreate = client.Method("TSCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateRule = client.Method("TSCreateRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDecrBy = client.Method("TSDecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDel = client.Method("TSDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsDeleteRule = client.Method("TSDeleteRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsGet = client.Method("TSGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsGetWithArgs = client.Method("TSGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsIncrBy = client.Method("TSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsInfo = client.Method("TSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmAdd = client.Method("TSMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmGet = client.Method("TSMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRange = client.Method("TSMRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRevRange = client.Method("TSMRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRange = client.Method("TSNRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRevRange = client.Method("TSNRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryIndex = client.Method("TSQueryIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsQueryLabels = client.Method("TSQueryLabels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRange = client.Method("TSRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.bgRewriteAOF = client.Method("BgRewriteAOF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bgSave = client.Method("BgSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitCount = client.Method("BitCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitField = client.Method("BitField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitFieldRO = client.Method("BitFieldRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpAnd = client.Method("BitOpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpAndOr = client.Method("BitOpAndOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpDiff = client.Method("BitOpDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpDiff1 = client.Method("BitOpDiff1", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpNot = client.Method("BitOpNot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpOne = client.Method("BitOpOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpOr = client.Method("BitOpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitOpXor = client.Method("BitOpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitPos = client.Method("BitPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitPosSpan = client.Method("BitPosSpan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitRangeIntArray = client.Method("BitRangeIntArray", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.blessClear = client.Method("BlessClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.blessGet = client.Method("BlessGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.blessScan = client.Method("BlessScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.blessSet = client.Method("BlessSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfAdd = client.Method("CFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfAddNX = client.Method("CFAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfCompact = client.Method("CFCompact", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfCount = client.Method("CFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfDel = client.Method("CFDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfExists = client.Method("CFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfInfo = client.Method("CFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfInsert = client.Method("CFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfInsertNX = client.Method("CFInsertNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfLoadChunk = client.Method("CFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfmExists = client.Method("CFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfReserve = client.Method("CFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfReserveExpansion = client.Method("CFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cfScanDump = client.Method("CFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsIncrBy = client.Method("CMSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsInfo = client.Method("CMSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsInitByDim = client.Method("CMSInitByDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsInitByProb = client.Method("CMSInitByProb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsMerge = client.Method("CMSMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.cmsQuery = client.Method("CMSQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientGetName = client.Method("ClientGetName", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientID = client.Method("ClientID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientInfo = client.Method("ClientInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientKill = client.Method("ClientKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientKillByFilter = client.Method("ClientKillByFilter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientList = client.Method("ClientList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientMaintNotifications = client.Method("ClientMaintNotifications", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientPause = client.Method("ClientPause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientTracking = client.Method("ClientTracking", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientTrackingOff = client.Method("ClientTrackingOff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientTrackingOn = client.Method("ClientTrackingOn", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientUnblock = client.Method("ClientUnblock", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientUnblockWithError = client.Method("ClientUnblockWithError", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clientUnpause = client.Method("ClientUnpause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterAddSlots = client.Method("ClusterAddSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterDelSlots = client.Method("ClusterDelSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterFailover = client.Method("ClusterFailover", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterForget = client.Method("ClusterForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterInfo = client.Method("ClusterInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterKeySlot = client.Method("ClusterKeySlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterLinks = client.Method("ClusterLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterMeet = client.Method("ClusterMeet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterMyID = client.Method("ClusterMyID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterMyShardID = client.Method("ClusterMyShardID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterNodes = client.Method("ClusterNodes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterReplicate = client.Method("ClusterReplicate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterResetHard = client.Method("ClusterResetHard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterResetSoft = client.Method("ClusterResetSoft", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterSaveConfig = client.Method("ClusterSaveConfig", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterShards = client.Method("ClusterShards", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterSlaves = client.Method("ClusterSlaves", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterSlotStats = client.Method("ClusterSlotStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.clusterSlots = client.Method("ClusterSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.command = client.Method("Command", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.commandGetKeys = client.Method("CommandGetKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.commandList = client.Method("CommandList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.configGet = client.Method("ConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.configResetStat = client.Method("ConfigResetStat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.configRewrite = client.Method("ConfigRewrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.configSet = client.Method("ConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.copy = client.Method("Copy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.dbSize = client.Method("DBSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.debugObject = client.Method("DebugObject", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.decr = client.Method("Decr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.decrBy = client.Method("DecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.del = client.Method("Del", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.delExArgs = client.Method("DelExArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.digest = client.Method("Digest", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.dump = client.Method("Dump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.echo = client.Method("Echo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.evalRO = client.Method("EvalRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.evalShaRO = client.Method("EvalShaRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.exists = client.Method("Exists", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expire = client.Method("Expire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireAt = client.Method("ExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireGT = client.Method("ExpireGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireLT = client.Method("ExpireLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireNX = client.Method("ExpireNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireTime = client.Method("ExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.expireXX = client.Method("ExpireXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.fCall = client.Method("FCall", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.fCallRO = client.Method("FCallRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.fCallRo = client.Method("FCallRo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAggregate = client.Method("FTAggregate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAliasAdd = client.Method("FTAliasAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAliasDel = client.Method("FTAliasDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAliasList = client.Method("FTAliasList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAliasUpdate = client.Method("FTAliasUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftAlter = client.Method("FTAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftConfigGet = client.Method("FTConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftConfigSet = client.Method("FTConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftCreate = client.Method("FTCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftCursorDel = client.Method("FTCursorDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftCursorRead = client.Method("FTCursorRead", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftDictAdd = client.Method("FTDictAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftDictDel = client.Method("FTDictDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftDictDump = client.Method("FTDictDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftDropIndex = client.Method("FTDropIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftExplain = client.Method("FTExplain", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftHybrid = client.Method("FTHybrid", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftInfo = client.Method("FTInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSearch = client.Method("FTSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSpellCheck = client.Method("FTSpellCheck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSynDump = client.Method("FTSynDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSynUpdate = client.Method("FTSynUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ftTagVals = client.Method("FTTagVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ft_List = client.Method("FT_List", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.flushAll = client.Method("FlushAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.flushAllAsync = client.Method("FlushAllAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.flushDB = client.Method("FlushDB", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.flushDBAsync = client.Method("FlushDBAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionDelete = client.Method("FunctionDelete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionDump = client.Method("FunctionDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionFlush = client.Method("FunctionFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionFlushAsync = client.Method("FunctionFlushAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionKill = client.Method("FunctionKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionList = client.Method("FunctionList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionLoad = client.Method("FunctionLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionLoadReplace = client.Method("FunctionLoadReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionRestore = client.Method("FunctionRestore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.functionStats = client.Method("FunctionStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoAdd = client.Method("GeoAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoDist = client.Method("GeoDist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoHash = client.Method("GeoHash", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoPos = client.Method("GeoPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoRadius = client.Method("GeoRadius", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoRadiusByMember = client.Method("GeoRadiusByMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoRadiusStore = client.Method("GeoRadiusStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoSearch = client.Method("GeoSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoSearchLocation = client.Method("GeoSearchLocation", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.geoSearchStore = client.Method("GeoSearchStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getBit = client.Method("GetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getDel = client.Method("GetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getEx = client.Method("GetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getRange = client.Method("GetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getSet = client.Method("GetSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getToBuffer = client.Method("GetToBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hDel = client.Method("HDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExists = client.Method("HExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExpire = client.Method("HExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExpireAt = client.Method("HExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExpireTime = client.Method("HExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hExpireWithArgs = client.Method("HExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hGet = client.Method("HGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hGetAll = client.Method("HGetAll", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hGetDel = client.Method("HGetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hGetEX = client.Method("HGetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hImportDiscard = client.Method("HImportDiscard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hImportDiscardAll = client.Method("HImportDiscardAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hImportPrepare = client.Method("HImportPrepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hImportSet = client.Method("HImportSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hIncrBy = client.Method("HIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hIncrByFloat = client.Method("HIncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hKeys = client.Method("HKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hLen = client.Method("HLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hmGet = client.Method("HMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hmSet = client.Method("HMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpExpire = client.Method("HPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpExpireAt = client.Method("HPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpExpireTime = client.Method("HPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hpttl = client.Method("HPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hPersist = client.Method("HPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hRandField = client.Method("HRandField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hScan = client.Method("HScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hScanNoValues = client.Method("HScanNoValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hSet = client.Method("HSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hSetEX = client.Method("HSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hSetNX = client.Method("HSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hStrLen = client.Method("HStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.httl = client.Method("HTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.hVals = client.Method("HVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.incrBy = client.Method("IncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.incrByFloat = client.Method("IncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.incrEXFloat = client.Method("IncrEXFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.incrEXInt = client.Method("IncrEXInt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.info = client.Method("Info", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.infoMap = client.Method("InfoMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrAppend = client.Method("JSONArrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrIndex = client.Method("JSONArrIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrInsert = client.Method("JSONArrInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrLen = client.Method("JSONArrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrPop = client.Method("JSONArrPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrTrim = client.Method("JSONArrTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonClear = client.Method("JSONClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonDebugMemory = client.Method("JSONDebugMemory", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonDel = client.Method("JSONDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonForget = client.Method("JSONForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonGet = client.Method("JSONGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonmGet = client.Method("JSONMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonmSet = client.Method("JSONMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonmSetArgs = client.Method("JSONMSetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonMerge = client.Method("JSONMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonObjKeys = client.Method("JSONObjKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonObjLen = client.Method("JSONObjLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonSet = client.Method("JSONSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonSetMode = client.Method("JSONSetMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonStrAppend = client.Method("JSONStrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonStrLen = client.Method("JSONStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonToggle = client.Method("JSONToggle", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.jsonType = client.Method("JSONType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.keys = client.Method("Keys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lcs = client.Method("LCS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lIndex = client.Method("LIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lInsert = client.Method("LInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lInsertAfter = client.Method("LInsertAfter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lInsertBefore = client.Method("LInsertBefore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lLen = client.Method("LLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lmPop = client.Method("LMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lMove = client.Method("LMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lMoveM = client.Method("LMoveM", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPop = client.Method("LPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPopCount = client.Method("LPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPos = client.Method("LPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPosCount = client.Method("LPosCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPush = client.Method("LPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lPushX = client.Method("LPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lRange = client.Method("LRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lRem = client.Method("LRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lSet = client.Method("LSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lTrim = client.Method("LTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.lastSave = client.Method("LastSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.latency = client.Method("Latency", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.latencyReset = client.Method("LatencyReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.mGet = client.Method("MGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.mSet = client.Method("MSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.mSetEX = client.Method("MSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.mSetNX = client.Method("MSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.memoryUsage = client.Method("MemoryUsage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.migrate = client.Method("Migrate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.moduleLoadex = client.Method("ModuleLoadex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.move = client.Method("Move", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.objectEncoding = client.Method("ObjectEncoding", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.objectFreq = client.Method("ObjectFreq", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.objectIdleTime = client.Method("ObjectIdleTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.objectRefCount = client.Method("ObjectRefCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pExpire = client.Method("PExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pExpireAt = client.Method("PExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pExpireTime = client.Method("PExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pfAdd = client.Method("PFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pfCount = client.Method("PFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pfMerge = client.Method("PFMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pttl = client.Method("PTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.persist = client.Method("Persist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pubSubChannels = client.Method("PubSubChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pubSubNumPat = client.Method("PubSubNumPat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pubSubNumSub = client.Method("PubSubNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pubSubShardChannels = client.Method("PubSubShardChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.publish = client.Method("Publish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.quit = client.Method("Quit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rPop = client.Method("RPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rPopCount = client.Method("RPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rPopLPush = client.Method("RPopLPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rPushX = client.Method("RPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.randomKey = client.Method("RandomKey", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.readOnly = client.Method("ReadOnly", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.readWrite = client.Method("ReadWrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.rename = client.Method("Rename", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.renameNX = client.Method("RenameNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.replicaOf = client.Method("ReplicaOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.restore = client.Method("Restore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.restoreReplace = client.Method("RestoreReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sAdd = client.Method("SAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sAddEX = client.Method("SAddEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sCard = client.Method("SCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sDiff = client.Method("SDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sDiffCard = client.Method("SDiffCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sDiffStore = client.Method("SDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sExpire = client.Method("SExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sExpireAt = client.Method("SExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sExpireTime = client.Method("SExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sExpireWithArgs = client.Method("SExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sInter = client.Method("SInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sInterCard = client.Method("SInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sInterStore = client.Method("SInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sIsMember = client.Method("SIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.smIsMember = client.Method("SMIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sMembers = client.Method("SMembers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sMembersMap = client.Method("SMembersMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sMove = client.Method("SMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spExpire = client.Method("SPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spExpireAt = client.Method("SPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spExpireTime = client.Method("SPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spExpireWithArgs = client.Method("SPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.spttl = client.Method("SPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sPersist = client.Method("SPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sPop = client.Method("SPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sPopN = client.Method("SPopN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sPublish = client.Method("SPublish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sRandMember = client.Method("SRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sRandMemberN = client.Method("SRandMemberN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sRem = client.Method("SRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sScan = client.Method("SScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sttl = client.Method("STTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sUnion = client.Method("SUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sUnionCard = client.Method("SUnionCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sUnionStore = client.Method("SUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scan = client.Method("Scan", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scanType = client.Method("ScanType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scriptExists = client.Method("ScriptExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scriptFlush = client.Method("ScriptFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scriptKill = client.Method("ScriptKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.scriptLoad = client.Method("ScriptLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setArgs = client.Method("SetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setBit = client.Method("SetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setEx = client.Method("SetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setFromBuffer = client.Method("SetFromBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFDEQ = client.Method("SetIFDEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFDEQGet = client.Method("SetIFDEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFDNE = client.Method("SetIFDNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFDNEGet = client.Method("SetIFDNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFEQ = client.Method("SetIFEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFEQGet = client.Method("SetIFEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFNE = client.Method("SetIFNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setIFNEGet = client.Method("SetIFNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setNX = client.Method("SetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setRange = client.Method("SetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.setXX = client.Method("SetXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.shutdownNoSave = client.Method("ShutdownNoSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.shutdownSave = client.Method("ShutdownSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.slaveOf = client.Method("SlaveOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.slowLogGet = client.Method("SlowLogGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.slowLogLen = client.Method("SlowLogLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.slowLogReset = client.Method("SlowLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sort = client.Method("Sort", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sortInterfaces = client.Method("SortInterfaces", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sortRO = client.Method("SortRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.sortStore = client.Method("SortStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.strLen = client.Method("StrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestAdd = client.Method("TDigestAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestByRank = client.Method("TDigestByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestByRevRank = client.Method("TDigestByRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestCDF = client.Method("TDigestCDF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestCreate = client.Method("TDigestCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestInfo = client.Method("TDigestInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestMax = client.Method("TDigestMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestMerge = client.Method("TDigestMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestMin = client.Method("TDigestMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestQuantile = client.Method("TDigestQuantile", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestRank = client.Method("TDigestRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestReset = client.Method("TDigestReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestRevRank = client.Method("TDigestRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsAdd = client.Method("TSAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsAddWithArgs = client.Method("TSAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsAlter = client.Method("TSAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsCreate = client.Method("TSCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsCreateRule = client.Method("TSCreateRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsDecrBy = client.Method("TSDecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsDel = client.Method("TSDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsDeleteRule = client.Method("TSDeleteRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsGet = client.Method("TSGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsGetWithArgs = client.Method("TSGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsIncrBy = client.Method("TSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsInfo = client.Method("TSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmAdd = client.Method("TSMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmGet = client.Method("TSMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmRange = client.Method("TSMRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmRevRange = client.Method("TSMRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsnRange = client.Method("TSNRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsnRevRange = client.Method("TSNRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsQueryIndex = client.Method("TSQueryIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsQueryLabels = client.Method("TSQueryLabels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsRange = client.Method("TSRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.tsRead = client.Method("TSRead", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.tsReadWithArgs = client.Method("TSReadWithArgs", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
-	p.tsRevRange = client.Method("TSRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.ttl = client.Method("TTL", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.time = client.Method("Time", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKAdd = client.Method("TopKAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKCount = client.Method("TopKCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKIncrBy = client.Method("TopKIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKInfo = client.Method("TopKInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKList = client.Method("TopKList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKListWithCount = client.Method("TopKListWithCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKQuery = client.Method("TopKQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKReserve = client.Method("TopKReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.touch = client.Method("Touch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.txPipelined = client.Method("TxPipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.typeMethod = client.Method("Type", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.unlink = client.Method("Unlink", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vAdd = client.Method("VAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vAddWithArgs = client.Method("VAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vCard = client.Method("VCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vClearAttributes = client.Method("VClearAttributes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vDim = client.Method("VDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vEmb = client.Method("VEmb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vGetAttr = client.Method("VGetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vInfo = client.Method("VInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vIsMember = client.Method("VIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vLinks = client.Method("VLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vLinksWithScores = client.Method("VLinksWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRandMember = client.Method("VRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRandMemberCount = client.Method("VRandMemberCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRange = client.Method("VRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vRem = client.Method("VRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSetAttr = client.Method("VSetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSim = client.Method("VSim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgs = client.Method("VSimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.vSimWithScores = client.Method("VSimWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAck = client.Method("XAck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAckDel = client.Method("XAckDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAdd = client.Method("XAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaim = client.Method("XAutoClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xCfgSet = client.Method("XCfgSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xClaim = client.Method("XClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xClaimJustID = client.Method("XClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xDel = client.Method("XDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xDelEx = client.Method("XDelEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreate = client.Method("XGroupCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupDestroy = client.Method("XGroupDestroy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xGroupSetID = client.Method("XGroupSetID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoConsumers = client.Method("XInfoConsumers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoGroups = client.Method("XInfoGroups", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoStream = client.Method("XInfoStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xInfoStreamFull = client.Method("XInfoStreamFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xLen = client.Method("XLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xNack = client.Method("XNack", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xPending = client.Method("XPending", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xPendingExt = client.Method("XPendingExt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRange = client.Method("XRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRangeN = client.Method("XRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.tsRevRange = client.Method("TSRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ttl = client.Method("TTL", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.time = client.Method("Time", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKAdd = client.Method("TopKAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKCount = client.Method("TopKCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKIncrBy = client.Method("TopKIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKInfo = client.Method("TopKInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKList = client.Method("TopKList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKListWithCount = client.Method("TopKListWithCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKQuery = client.Method("TopKQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKReserve = client.Method("TopKReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.touch = client.Method("Touch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.txPipelined = client.Method("TxPipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.typeMethod = client.Method("Type", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.unlink = client.Method("Unlink", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vAdd = client.Method("VAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vAddWithArgs = client.Method("VAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vCard = client.Method("VCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vClearAttributes = client.Method("VClearAttributes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vDim = client.Method("VDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vEmb = client.Method("VEmb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vGetAttr = client.Method("VGetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vInfo = client.Method("VInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vIsMember = client.Method("VIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vLinks = client.Method("VLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vLinksWithScores = client.Method("VLinksWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vRandMember = client.Method("VRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vRandMemberCount = client.Method("VRandMemberCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vRange = client.Method("VRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vRem = client.Method("VRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSetAttr = client.Method("VSetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSim = client.Method("VSim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSimWithArgs = client.Method("VSimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.vSimWithScores = client.Method("VSimWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAck = client.Method("XAck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAckDel = client.Method("XAckDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAdd = client.Method("XAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAutoClaim = client.Method("XAutoClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xCfgSet = client.Method("XCfgSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xClaim = client.Method("XClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xClaimJustID = client.Method("XClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xDel = client.Method("XDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xDelEx = client.Method("XDelEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupCreate = client.Method("XGroupCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupDestroy = client.Method("XGroupDestroy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xGroupSetID = client.Method("XGroupSetID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xInfoConsumers = client.Method("XInfoConsumers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xInfoGroups = client.Method("XInfoGroups", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xInfoStream = client.Method("XInfoStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xInfoStreamFull = client.Method("XInfoStreamFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xLen = client.Method("XLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xNack = client.Method("XNack", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xPending = client.Method("XPending", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xPendingExt = client.Method("XPendingExt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xRange = client.Method("XRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xRangeN = client.Method("XRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.xRead = client.Method("XRead", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.xReadGroup = client.Method("XReadGroup", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
 	p.xReadStreams = client.Method("XReadStreams", resilimpl.Policy{
 		Breaker: breaker,
 		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Presets: presets,
+		Errors:  errors,
 		Own:     []string{"pool"},
 	})
-	p.xRevRange = client.Method("XRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xRevRangeN = client.Method("XRevRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLen = client.Method("XTrimMaxLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinID = client.Method("XTrimMinID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAdd = client.Method("ZAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddArgs = client.Method("ZAddArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddArgsIncr = client.Method("ZAddArgsIncr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddGT = client.Method("ZAddGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddLT = client.Method("ZAddLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddNX = client.Method("ZAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zAddXX = client.Method("ZAddXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zCard = client.Method("ZCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zCount = client.Method("ZCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiff = client.Method("ZDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiffStore = client.Method("ZDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zDiffWithScores = client.Method("ZDiffWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zIncrBy = client.Method("ZIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInter = client.Method("ZInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterCard = client.Method("ZInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterStore = client.Method("ZInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zInterWithScores = client.Method("ZInterWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zLexCount = client.Method("ZLexCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zmPop = client.Method("ZMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zmScore = client.Method("ZMScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMove = client.Method("ZMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveByScore = client.Method("ZMoveByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveCount = client.Method("ZMoveCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveMember = client.Method("ZMoveMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zPopMax = client.Method("ZPopMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zPopMin = client.Method("ZPopMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRandMember = client.Method("ZRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRange = client.Method("ZRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeArgs = client.Method("ZRangeArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByLex = client.Method("ZRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByScore = client.Method("ZRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeStore = client.Method("ZRangeStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRangeWithScores = client.Method("ZRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRank = client.Method("ZRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRankWithScore = client.Method("ZRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRem = client.Method("ZRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByLex = client.Method("ZRemRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByRank = client.Method("ZRemRangeByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRemRangeByScore = client.Method("ZRemRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRange = client.Method("ZRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByLex = client.Method("ZRevRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByScore = client.Method("ZRevRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRank = client.Method("ZRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zRevRankWithScore = client.Method("ZRevRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zScan = client.Method("ZScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zScore = client.Method("ZScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnion = client.Method("ZUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnionStore = client.Method("ZUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.zUnionWithScores = client.Method("ZUnionWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.xRevRange = client.Method("XRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xRevRangeN = client.Method("XRevRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMaxLen = client.Method("XTrimMaxLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMinID = client.Method("XTrimMinID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAdd = client.Method("ZAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddArgs = client.Method("ZAddArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddArgsIncr = client.Method("ZAddArgsIncr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddGT = client.Method("ZAddGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddLT = client.Method("ZAddLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddNX = client.Method("ZAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zAddXX = client.Method("ZAddXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zCard = client.Method("ZCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zCount = client.Method("ZCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zDiff = client.Method("ZDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zDiffStore = client.Method("ZDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zDiffWithScores = client.Method("ZDiffWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zIncrBy = client.Method("ZIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zInter = client.Method("ZInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zInterCard = client.Method("ZInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zInterStore = client.Method("ZInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zInterWithScores = client.Method("ZInterWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zLexCount = client.Method("ZLexCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zmPop = client.Method("ZMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zmScore = client.Method("ZMScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMove = client.Method("ZMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMoveByScore = client.Method("ZMoveByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMoveCount = client.Method("ZMoveCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMoveMember = client.Method("ZMoveMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zPopMax = client.Method("ZPopMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zPopMin = client.Method("ZPopMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRandMember = client.Method("ZRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRange = client.Method("ZRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeArgs = client.Method("ZRangeArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeByLex = client.Method("ZRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeByScore = client.Method("ZRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeStore = client.Method("ZRangeStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRangeWithScores = client.Method("ZRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRank = client.Method("ZRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRankWithScore = client.Method("ZRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRem = client.Method("ZRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRemRangeByLex = client.Method("ZRemRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRemRangeByRank = client.Method("ZRemRangeByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRemRangeByScore = client.Method("ZRemRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRange = client.Method("ZRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRangeByLex = client.Method("ZRevRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRangeByScore = client.Method("ZRevRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRank = client.Method("ZRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zRevRankWithScore = client.Method("ZRevRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zScan = client.Method("ZScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zScore = client.Method("ZScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zUnion = client.Method("ZUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zUnionStore = client.Method("ZUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.zUnionWithScores = client.Method("ZUnionWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 }

@@ -45,7 +45,7 @@ func NewResilientRetriedPipelines(reg *resil.Registry, next RetriedPipelines, op
 //
 //   - timeout:  2s an attempt, 6.003s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 1ms, 2ms
-//   - preset:   redis
+//   - library:  redis
 //   - again if: fn has not been called
 //   - at worst: 6.003s, 3 requests
 func (r *ResilientRetriedPipelines) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
@@ -69,7 +69,10 @@ type policiesOfRetriedPipelines struct {
 
 func (p *policiesOfRetriedPipelines) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	presets := []*resilimpl.Preset{resilredis.Preset}
+	errors := resilimpl.Errors{
+		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.Nil), resilimpl.As[redis.Error]},
+		Transient: []resilimpl.Matcher{resilredis.Transient},
+	}
 
 	p.pipelined = client.Method("Pipelined", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second},
@@ -77,7 +80,7 @@ func (p *policiesOfRetriedPipelines) declare(client *resilimpl.Declaration) {
 			Attempts: 3, Backoff: time.Millisecond, Jitter: resilimpl.Percent(50),
 			On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 		},
-		Presets: presets,
-		Own:     []string{"timeout", "timeout.total", "retry.backoff"},
+		Errors: errors,
+		Own:    []string{"timeout", "timeout.total", "retry.backoff"},
 	})
 }

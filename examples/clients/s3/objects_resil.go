@@ -4,10 +4,12 @@ package s3client
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -44,6 +46,7 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //   - breaker:  s3client.Objects, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - expect:   404, 412
+//   - library:  aws
 //   - at worst: 6.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
@@ -63,13 +66,14 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 //   - breaker:  s3client.Objects, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - expect:   404, 412
+//   - library:  aws
 //   - again if: in.Body can seek
 //   - at worst: 1m30.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	policy := r.policies.putObject
 	if in != nil {
-		policy = policy.Using(resilimpl.Reader(&in.Body))
+		policy = policy.Using(resilhttp.Body(&in.Body))
 	}
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.PutObjectOutput, error) {
 		return r.next.PutObject(ctx, in, opts...)
@@ -86,7 +90,15 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(500), resilimpl.Status(502), resilimpl.Status(503), resilimpl.Status(504)},
+		On: []resilimpl.Matcher{
+			resil.Transient,
+			resilimpl.Status(429),
+			resilimpl.Is(io.EOF),
+			resilimpl.Status(500),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+		},
 	}
 	breaker := &resilimpl.Breaker{
 		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
@@ -94,6 +106,18 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 	}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	expect := []resilimpl.Matcher{resilimpl.Status(404), resilimpl.Status(412)}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4), resilimpl.Status(304)},
+		Transient: []resilimpl.Matcher{
+			resilimpl.Status(429),
+			resilimpl.Status(502),
+			resilimpl.Status(503),
+			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+			resilimpl.Status(500),
+		},
+		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+	}
 
 	p.getObject = client.Method("GetObject", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen},
@@ -101,6 +125,7 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 		Breaker: breaker,
 		Pool:    pool,
 		Expect:  expect,
+		Errors:  errors,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
@@ -110,6 +135,7 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 		Breaker: breaker,
 		Pool:    pool,
 		Expect:  expect,
+		Errors:  errors,
 		Own:     []string{"timeout", "timeout.total"},
 	})
 }

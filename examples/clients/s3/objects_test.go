@@ -110,7 +110,7 @@ func TestBodyThatCannotSeekIsUploadedOnce(t *testing.T) {
 	// Without TLS the SDK sends such a body only if it need not hash it first.
 	err := f.put(t.Context(), "large", bytes.NewBuffer(large), s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware),
 		func(o *s3.Options) { o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired })
-	if resilimpl.StatusCode(err) != http.StatusServiceUnavailable || f.Requests() != 1 {
+	if resil.StatusCode(err) != http.StatusServiceUnavailable || f.Requests() != 1 {
 		t.Errorf("got %v after %d requests", err, f.Requests())
 	}
 }
@@ -126,7 +126,7 @@ func TestMissingObjectIsAnAnswer(t *testing.T) {
 func TestSDKsOwnAttemptsMultiplyUnlessTurnedOff(t *testing.T) {
 	f := start(t)
 	f.Every(1, clienttest.Fail)
-	if _, err := f.get(t.Context(), "any"); resilimpl.StatusCode(err) != http.StatusServiceUnavailable || f.Requests() != 3 {
+	if _, err := f.get(t.Context(), "any"); resil.StatusCode(err) != http.StatusServiceUnavailable || f.Requests() != 3 {
 		t.Errorf("with RetryMaxAttempts 1: got %v after %d requests, want 3", err, f.Requests())
 	}
 

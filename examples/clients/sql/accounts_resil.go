@@ -4,6 +4,7 @@ package sqlclient
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
@@ -43,7 +44,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 //   - timeout:  5s an attempt, 5.2s in all
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBalanceParams) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.addToBalance, func(ctx context.Context) (int64, error) {
@@ -56,7 +57,7 @@ func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBal
 //   - timeout:  5s an attempt, 5.2s in all
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateAccountParams) error {
 	return resilimpl.Do(ctx, r.policies.createAccount, func(ctx context.Context) error {
@@ -70,7 +71,7 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 15.35s, 3 requests
 func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Account, error) {
 	return resilimpl.Call(ctx, r.policies.getAccount, func(ctx context.Context) (store.Account, error) {
@@ -84,7 +85,7 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 15.35s, 3 requests
 func (r *ResilientAccounts) ListAccounts(ctx context.Context) ([]store.Account, error) {
 	return resilimpl.Call(ctx, r.policies.listAccounts, func(ctx context.Context) ([]store.Account, error) {
@@ -108,14 +109,21 @@ func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilsql.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilimpl.Is(sql.ErrNoRows),
+			resilimpl.Is(sql.ErrTxDone),
+			resilsql.Invalid,
+			resilsql.Conflict,
+		},
+	}
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resilimpl.Percent(50),
-		On: []resilimpl.Matcher{resil.Transient, resilsql.Transient},
+		On: []resilimpl.Matcher{resil.Transient},
 	}
 
-	p.addToBalance = client.Method("AddToBalance", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.createAccount = client.Method("CreateAccount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
-	p.getAccount = client.Method("GetAccount", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
-	p.listAccounts = client.Method("ListAccounts", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Presets: presets})
+	p.addToBalance = client.Method("AddToBalance", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.createAccount = client.Method("CreateAccount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.getAccount = client.Method("GetAccount", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.listAccounts = client.Method("ListAccounts", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
 }

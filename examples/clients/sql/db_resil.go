@@ -47,7 +47,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 //   - timeout:  30s an attempt, 30.2s in all
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
@@ -60,7 +60,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 //   - timeout:  30s an attempt, 30.2s in all, to get and consume the result
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
@@ -76,7 +76,7 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
+//   - library:  sql
 //   - at worst: 1m30.35s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
@@ -106,25 +106,32 @@ func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilsql.Preset}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilimpl.Is(sql.ErrNoRows),
+			resilimpl.Is(sql.ErrTxDone),
+			resilsql.Invalid,
+			resilsql.Conflict,
+		},
+	}
 
-	p.execContext = client.Method("ExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Presets: presets})
+	p.execContext = client.Method("ExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.queryContext = client.Method("QueryContext", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 	})
 	p.beginTx = client.Method("BeginTx", resilimpl.Policy{
 		Timeout: timeout,
 		Retry: &resilimpl.Retry{
 			Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resilimpl.Percent(50),
-			On: []resilimpl.Matcher{resil.Transient, resilsql.Transient},
+			On: []resilimpl.Matcher{resil.Transient},
 		},
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
+		Errors:  errors,
 		Lasting: true,
 		Own:     []string{"retry.backoff"},
 	})

@@ -50,21 +50,21 @@ func TestConflictReplaysTheWholeTransaction(t *testing.T) {
 	f.wantBalances(t, openingBalance+1-10, openingBalance+10)
 }
 
-func TestPresetKnowsTheServersErrors(t *testing.T) {
+func TestServersErrorsAreKnown(t *testing.T) {
 	server := servers.Postgres(t)
 	f := open(t, "pgx", server.URL)
 	for statement, want := range map[string]struct {
-		state               string
-		expected, transient bool
+		state              string
+		invalid, transient bool
 	}{
-		"SELECT 1 / 0":                                  {state: "22012", expected: true},
-		"INSERT INTO accounts VALUES (1, '', 0)":        {state: "23505", expected: true},
-		"UPDATE accounts SET balance = -1":              {state: "23514", expected: true},
+		"SELECT 1 / 0":                                  {state: "22012", invalid: true},
+		"INSERT INTO accounts VALUES (1, '', 0)":        {state: "23505", invalid: true},
+		"UPDATE accounts SET balance = -1":              {state: "23514", invalid: true},
 		"SELECT * FROM missing":                         {state: "42P01"},
 		"SELECT pg_terminate_backend(pg_backend_pid())": {state: "57P01", transient: true},
 	} {
 		_, err := f.db.ExecContext(t.Context(), statement)
-		if stateOf(err) != want.state || resilsql.Preset.Expected(err) != want.expected || resilsql.Transient(err) != want.transient {
+		if stateOf(err) != want.state || resilsql.Invalid(err) != want.invalid || resil.Transient(err) != want.transient {
 			t.Errorf("%s: got %v, want %+v", statement, err, want)
 		}
 	}
@@ -72,13 +72,9 @@ func TestPresetKnowsTheServersErrors(t *testing.T) {
 	conn, err := pgx.Connect(t.Context(), server.URL)
 	clienttest.Check(t, err)
 	defer conn.Close(t.Context())
-	if err := conn.QueryRow(t.Context(), "SELECT WHERE false").Scan(); !errors.Is(err, pgx.ErrNoRows) || !resilsql.Preset.Expected(err) {
-		t.Errorf("pgx's own %v is not expected", err)
-	}
-
 	_, err = conn.Exec(t.Context(), "CREATE ROLE crowded LOGIN CONNECTION LIMIT 0")
 	clienttest.Check(t, err)
-	if _, err := pgx.Connect(t.Context(), server.URL+"&user=crowded"); stateOf(err) != "53300" || !resilsql.Transient(err) {
+	if _, err := pgx.Connect(t.Context(), server.URL+"&user=crowded"); stateOf(err) != "53300" || !resil.Transient(err) {
 		t.Errorf("one connection too many gave %v, want a transient 53300", err)
 	}
 }
@@ -99,7 +95,7 @@ func TestServerThatIsStartingIsTransient(t *testing.T) {
 		}
 		return nil
 	})
-	if stateOf(err) != "57P03" || !resilsql.Transient(err) {
+	if stateOf(err) != "57P03" || !resil.Transient(err) {
 		t.Errorf("got %v, want a transient 57P03", err)
 	}
 }

@@ -44,7 +44,6 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 //   - retry:    5 attempts on resilsql.Conflict, pausing up to 10ms, 20ms, 40ms, 80ms
 //   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - preset:   sql
 //   - at worst: 50.35s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {
 	return resilimpl.Do(ctx, r.policies.inTx, func(ctx context.Context) error {
@@ -64,7 +63,6 @@ func (p *policiesOfTransactor) declare(client *resilimpl.Declaration) {
 		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	presets := []*resilimpl.Preset{resilsql.Preset}
 
 	p.inTx = client.Method("InTx", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second},
@@ -74,7 +72,6 @@ func (p *policiesOfTransactor) declare(client *resilimpl.Declaration) {
 		},
 		Breaker: breaker,
 		Pool:    pool,
-		Presets: presets,
 		Own:     []string{"timeout", "timeout.total", "retry.attempts", "retry.backoff"},
 	})
 }

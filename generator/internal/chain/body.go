@@ -5,10 +5,10 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -126,27 +126,16 @@ func (f *function) mayBlock(expr *ast.CallExpr) bool {
 	}
 }
 
-// isRemote reports whether fn is a call to another process through net/http, gRPC, connect or a database.
+// isRemote reports whether fn is a call to another process, through a described library or a generated client.
 func isRemote(fn *types.Func) bool {
-	path, name, sig := fn.Pkg().Path(), fn.Name(), fn.Signature()
-	startsWith := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	if _, ok := library.Outbound(fn, nil); ok {
+		return true
 	}
-	takesContext := sig.Params().Len() > 0 && shape.Is(sig.Params().At(0).Type(), "context", "Context")
-	switch {
-	case path == "net/http":
-		onClient := sig.Recv() == nil || shape.IsPointerTo(sig.Recv().Type(), path, "Client")
-		return name == "RoundTrip" || onClient && slices.Contains([]string{"Do", "Get", "Head", "Post", "PostForm"}, name)
-	case path == "database/sql", strings.HasPrefix(path, shape.PGX):
-		return sig.Recv() != nil && startsWith("Query", "Exec", "Ping", "Begin", "Prepare", "SendBatch", "CopyFrom")
-	case path == shape.Redis:
-		return sig.Recv() != nil && takesContext
-	case path == shape.Connect:
-		return startsWith("Call") && takesContext
-	case !takesContext || sig.Recv() == nil:
+	sig := fn.Signature()
+	if sig.Recv() == nil || sig.Params().Len() == 0 || !shape.Is(sig.Params().At(0).Type(), "context", "Context") {
 		return false
 	}
 	method := shape.Of(sig, fn.Pkg())
-	return method.CallOptions != shape.None || method.IsAWS() ||
+	return method.CallOptions != shape.None ||
 		types.IsInterface(sig.Recv().Type()) && sig.Params().Len() == 2 && method.IsConnectRequest(1)
 }

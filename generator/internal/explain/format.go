@@ -63,13 +63,13 @@ type table struct {
 	rows    [][]string
 }
 
-// overview has a table for each client, and one of the pools.
+// overview has a table for each client, one of the answers, and one of the pools.
 func (r Report) overview() (tables []table) {
 	for i, m := range r.Methods {
 		if i == 0 || m.Client != r.Methods[i-1].Client || m.iface != r.Methods[i-1].iface || m.Package != r.Methods[i-1].Package {
 			tables = append(tables, table{
 				title:   m.Client,
-				columns: []string{"method", "timeout", "retry", "breaker", "pool", "limit", "fallback", "at worst", "requests", "forwarded"},
+				columns: []string{"method", "timeout", "retry", "breaker", "pool", "limit", "fallback", "library", "at worst", "requests", "forwarded"},
 			})
 		}
 		requests := ""
@@ -78,8 +78,11 @@ func (r Report) overview() (tables []table) {
 		}
 		last := &tables[len(tables)-1]
 		last.rows = append(last.rows, []string{
-			m.Method, m.Timeout, m.Retry, m.Breaker, m.Pool, m.Limit, strings.Join(m.Fallback, ","), m.WorstCase, requests, m.Forwarded,
+			m.Method, m.Timeout, m.Retry, m.Breaker, m.Pool, m.Limit, strings.Join(m.Fallback, ","), strings.Join(m.Libraries, ","), m.WorstCase, requests, m.Forwarded,
 		})
+	}
+	if answers := r.answers(); answers.rows != nil {
+		tables = append(tables, answers)
 	}
 	if len(r.Pools) > 0 {
 		pools := table{title: "Pools", columns: []string{"pool", "numbers", "shared by"}}
@@ -89,6 +92,32 @@ func (r Report) overview() (tables []table) {
 		tables = append(tables, pools)
 	}
 	return tables
+}
+
+// answers has a row for the methods of a client that have the same answers.
+func (r Report) answers() table {
+	type group struct{ client, answers string }
+	var groups []group
+	methods, guarded := make(map[group][]string), make(map[string]int)
+	for _, m := range r.Methods {
+		if m.Forwarded == "" {
+			guarded[m.Client]++
+		}
+		if g := (group{m.Client, strings.Join(m.Answers, ", ")}); g.answers != "" {
+			if methods[g] = append(methods[g], m.Method); len(methods[g]) == 1 {
+				groups = append(groups, g)
+			}
+		}
+	}
+	t := table{title: "Answers", columns: []string{"client", "methods", "errors that are no failures"}}
+	for _, g := range groups {
+		names := strings.Join(methods[g], ", ")
+		if n := len(methods[g]); n > 1 && n == guarded[g.client] {
+			names = "all"
+		}
+		t.rows = append(t.rows, []string{g.client, names, g.answers})
+	}
+	return t
 }
 
 // origins has a table for each method.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -28,12 +29,14 @@ type Method struct {
 	Position  string `json:"position"`
 	Forwarded string `json:"forwarded,omitempty"` // why it is not guarded
 
-	Timeout  string   `json:"timeout,omitempty"`
-	Retry    string   `json:"retry,omitempty"` // or its hedge
-	Breaker  string   `json:"breaker,omitempty"`
-	Pool     string   `json:"pool,omitempty"`
-	Limit    string   `json:"limit,omitempty"`
-	Fallback []string `json:"fallback,omitempty"`
+	Timeout   string   `json:"timeout,omitempty"`
+	Retry     string   `json:"retry,omitempty"` // or its hedge
+	Breaker   string   `json:"breaker,omitempty"`
+	Pool      string   `json:"pool,omitempty"`
+	Limit     string   `json:"limit,omitempty"`
+	Fallback  []string `json:"fallback,omitempty"`
+	Libraries []string `json:"libraries,omitempty"`
+	Answers   []string `json:"answers,omitempty"` // the errors that are no failures
 	// WorstCase is "unbounded" under timeout off.
 	WorstCase   string  `json:"worst_case,omitempty"`
 	MaxRequests int     `json:"max_requests,omitempty"`
@@ -122,6 +125,7 @@ func describe(dir string, m *model.Method) Method {
 	for _, f := range m.Fallbacks {
 		row.Fallback = append(row.Fallback, f.Text)
 	}
+	row.Libraries, row.Answers = library.Names(m.Libraries), model.Texts(slices.Concat(m.Expect, m.Answers))
 	row.WorstCase, row.MaxRequests = "unbounded", m.MaxRequests()
 	if m.WorstTime() > 0 {
 		row.WorstCase = resilimpl.FormatDuration(m.WorstTime())

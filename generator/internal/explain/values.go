@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -18,7 +19,7 @@ import (
 type Value struct {
 	Name   string `json:"name"` // "timeout", "retry attempts"
 	Value  string `json:"value"`
-	Source string `json:"source"` // "file.go:12", "default" or "signature"
+	Source string `json:"source"` // "file.go:12", "default", "signature" or "library"
 }
 
 // tracer collects a method's settings with the lines that they came from.
@@ -44,21 +45,37 @@ func values(dir string, m *model.Method) []Value {
 	if m.Policy.Priority != resil.Normal {
 		t.lead(directive.Priority, m.Policy.Priority.String())
 	}
-	for _, a := range m.Sources[directive.Expect] {
-		if !a.Off {
-			t.add("expect", strings.Join(a.Value.List, ","), t.line(a))
-		}
-	}
+	t.errorLists()
 	for _, name := range []directive.Name{directive.Fallback, directive.Immutable, directive.Allow} {
 		if sources := m.Sources[name]; sources != nil && !sources[0].Off {
 			t.lead(name, strings.Join(sources[0].Value.List, ","))
 			t.written(name, "on", "timeout")
 		}
 	}
-	if m.Presets != nil {
-		t.add("preset", strings.Join(m.Presets, ","), t.source(t.ofInterface(directive.Client), has("preset"), "signature"))
-	}
 	return t.values
+}
+
+// errorLists adds the method's libraries, and the errors that they and the directives name.
+func (t *tracer) errorLists() {
+	m := t.m
+	if m.Libraries != nil {
+		t.add("library", strings.Join(library.Names(m.Libraries), ","), t.source(t.ofInterface(directive.Client), has("preset"), "signature"))
+	}
+	for _, list := range []struct {
+		name directive.Name
+		refs []model.ErrorRef
+	}{{directive.Expect, m.Answers}, {directive.Transient, m.Transient}, {directive.Failure, m.Failures}} {
+		described := model.Texts(list.refs)
+		for _, a := range m.Sources[list.name] {
+			if !a.Off {
+				t.add(string(list.name), strings.Join(a.Value.List, ","), t.line(a))
+				described = slices.DeleteFunc(described, func(text string) bool { return slices.Contains(a.Value.List, text) })
+			}
+		}
+		if len(described) > 0 {
+			t.add(string(list.name), strings.Join(described, ","), "library")
+		}
+	}
 }
 
 func (t *tracer) add(name, value, source string) {
@@ -66,6 +83,9 @@ func (t *tracer) add(name, value, source string) {
 }
 
 func (t *tracer) line(a *scan.Annotation) string {
+	if library.Describing(a) != nil {
+		return "library"
+	}
 	return fmt.Sprintf("%s:%d", diag.Relative(t.dir, a.Pos.Filename), a.Pos.Line)
 }
 

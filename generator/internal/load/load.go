@@ -63,6 +63,7 @@ type Program struct {
 	sources  map[string]*Package          // by ID
 	exported map[string]*packages.Package // by path
 	isSource map[*packages.Package]bool
+	beneath  map[*packages.Package][]string
 	std      []string
 }
 
@@ -105,6 +106,7 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		Fset: token.NewFileSet(), Dir: config.Dir, config: config, goTool: tool,
 		listed: make(map[string]*packages.Package), roots: make(map[string]bool), dirs: make(map[string]*Dir),
 		sources: make(map[string]*Package), exported: make(map[string]*packages.Package), isSource: make(map[*packages.Package]bool),
+		beneath: make(map[*packages.Package][]string),
 	}
 	starts, err := p.survey()
 	if err != nil || len(starts)+len(config.Imports) == 0 {

@@ -258,5 +258,5 @@ func (p *Program) needs(pkg *Package) (paths []string, _ error) {
 			}
 		}
 	}
-	return paths, nil
+	return append(paths, p.libraryNeeds(pkg)...), nil
 }

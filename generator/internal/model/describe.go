@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -13,9 +14,6 @@ import (
 
 // Line is one fact about a method, in words.
 type Line struct{ Label, Text string }
-
-// awsAttempts is how many attempts the AWS SDK's standard retryer makes by default.
-const awsAttempts = 3
 
 // Describe returns a guarded method's policy as people read it in the generated comment.
 func (m *Method) Describe() []Line {
@@ -27,15 +25,17 @@ func (m *Method) Describe() []Line {
 		{"limit", m.describeLimit()},
 		{"pool", m.describePool()},
 		{"priority", m.describePriority()},
-		{"expect", strings.Join(texts(m.Expect), ", ")},
-		{"preset", strings.Join(m.Presets, ", ")},
+		{"expect", strings.Join(Texts(m.Expect), ", ")},
+		{"library", strings.Join(library.Names(m.Libraries), ", ")},
 		{"fallback", m.describeFallback()},
 		{"again if", m.describeConditions()},
 		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
 	}
-	if m.Shape.IsAWS() {
-		lines = append(lines, Line{"AWS SDK", fmt.Sprintf("makes up to %d attempts of its own within each of these, %d requests in all, unless its RetryMaxAttempts is 1",
-			awsAttempts, awsAttempts*m.MaxRequests())})
+	for _, l := range m.Libraries {
+		if l.Attempts > 0 {
+			lines = append(lines, Line{l.Title, fmt.Sprintf("makes up to %d attempts of its own within each of these, %d requests in all, unless %s",
+				l.Attempts, l.Attempts*m.MaxRequests(), l.Unless)})
+		}
 	}
 	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" })
 }
@@ -49,7 +49,8 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func texts(refs []ErrorRef) (list []string) {
+// Texts returns the entries of an error list as they are written.
+func Texts(refs []ErrorRef) (list []string) {
 	for _, ref := range refs {
 		list = append(list, ref.Text)
 	}
@@ -88,7 +89,7 @@ func (m *Method) describeRetry() string {
 	if r == nil {
 		return ""
 	}
-	text := plural(r.Attempts, "attempt") + " on " + directive.OneOf(texts(m.RetryOn))
+	text := plural(r.Attempts, "attempt") + " on " + directive.OneOf(Texts(m.RetryOn))
 	var pauses []string
 	for n := 1; n < r.Attempts; n++ {
 		pauses = append(pauses, span(r.LongestPause(n)))
@@ -173,7 +174,7 @@ func (m *Method) describeFallback() string {
 	}
 	text := strings.Join(names, ", then ")
 	if m.FallbackOn != nil {
-		text += " on " + directive.OneOf(texts(m.FallbackOn))
+		text += " on " + directive.OneOf(Texts(m.FallbackOn))
 	}
 	if f := m.Policy.Fallback; f != nil && f.Timeout > 0 {
 		text += ", within " + span(f.Timeout)

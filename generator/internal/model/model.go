@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -35,12 +36,16 @@ type Method struct {
 	Pos    token.Position // of the method if the interface lists it, or else of the interface
 	Shape  *shape.Shape
 
+	Libraries []*library.Library
+
 	// Forwarded says why the method is not guarded. If it is set, nothing below is.
 	Forwarded string
 
-	// Policy holds the numbers. Its lists of errors and its presets are below.
+	// Policy holds the numbers. Its lists of errors are below.
 	Policy     resilimpl.Policy
-	Presets    []string
+	Answers    []ErrorRef // of its libraries and profiles
+	Transient  []ErrorRef // what resil.Transient also stands for
+	Failures   []ErrorRef
 	Expect     []ErrorRef
 	RetryOn    []ErrorRef
 	FallbackOn []ErrorRef
@@ -149,8 +154,7 @@ func (m *Method) Owns(name directive.Name) bool {
 	if len(sources) == 0 {
 		return false
 	}
-	last := sources[len(sources)-1]
-	return last.Params != nil || last.Methods != nil
+	return sources[len(sources)-1].OfMethod()
 }
 
 // ReceiverName returns the name of a fallback receiver's type, without package or star.

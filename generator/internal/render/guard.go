@@ -23,7 +23,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	g := &templates.Guard{
 		Context: method.Context, Request: method.Request, CallOptions: method.CallOptions,
 		Policy: templates.Policy{
-			Policy: m.Policy, PresetNames: m.Presets,
+			Policy: m.Policy, ErrorLists: r.errorLists(m),
 			RetryOn: r.matchers(m.RetryOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
 		},
 	}

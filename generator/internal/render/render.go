@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -100,6 +101,17 @@ var matcherKinds = map[model.ErrorKind]templates.MatcherKind{
 	model.Sentinel: templates.Sentinel, model.ErrorType: templates.ErrorType, model.Predicate: templates.Predicate,
 	model.GRPCCode: templates.GRPCCode, model.ConnectCode: templates.ConnectCode,
 	model.Status: templates.Status, model.StatusClass: templates.StatusClass,
+}
+
+func (r renderer) errorLists(m *model.Method) templates.ErrorLists {
+	lists := templates.ErrorLists{Answers: r.matchers(m.Answers), Transient: r.matchers(m.Transient), Failures: r.matchers(m.Failures)}
+	for _, l := range library.WithBases(m.Libraries) {
+		lists.Libraries = append(lists.Libraries, l.Name)
+		if l.Adapter != "" {
+			lists.Adapters = append(lists.Adapters, l.Adapter)
+		}
+	}
+	return lists
 }
 
 func (r renderer) matchers(refs []model.ErrorRef) (list []templates.Matcher) {

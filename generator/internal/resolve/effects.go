@@ -102,7 +102,7 @@ func (c *clientResolver) checkUnused(a *scan.Annotation) {
 		return
 	}
 	refs := a.Keys["on"].List
-	if a.Name == directive.Expect {
+	if a.ListsErrors() {
 		refs = a.Value.List
 	}
 	c.errorRefs(a, refs)

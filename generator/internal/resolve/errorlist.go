@@ -52,57 +52,71 @@ func (c *clientResolver) errorRefs(a *scan.Annotation, texts []string) (refs []m
 }
 
 func (c *clientResolver) errorRef(a *scan.Annotation, text string) (model.ErrorRef, bool) {
-	ref := model.ErrorRef{Text: text, Kind: model.Status}
-	if statusText.MatchString(text) {
-		var err error
-		if ref.Status, err = strconv.Atoi(text); err != nil {
-			ref.Kind, ref.Status, ref.Text = model.StatusClass, int(text[0]-'0'), strings.ToLower(text)
-		}
+	if ref, ok := statusRef(text); ok {
 		return ref, true
 	}
 	if text[0] >= '0' && text[0] <= '9' {
 		c.findings.Errorf(a.Pos, "write 300 to 599, or a class like 5xx", "%s is not the HTTP status of a failure", text)
-		return ref, false
+		return model.ErrorRef{}, false
 	}
 	obj, parsed := c.lookup(a, text)
 	if obj == nil {
-		return ref, false
+		return model.ErrorRef{}, false
 	}
-	ref.Object, ref.Pointer = obj, parsed.Pointer
+	ref, ok := objectRef(text, obj, parsed.Pointer)
 	fix := "name an error variable or type, a func(error) bool, a gRPC or connect code, or an HTTP status"
-	_, isType := obj.(*types.TypeName)
-	value, isConst := obj.(*types.Const)
-	switch t := obj.Type(); {
+	switch _, isType := obj.(*types.TypeName); {
 	case len(parsed.Names) > 0:
-	case isType && shape.TypeParamsOf(t).Len() > 0:
-		fix = "name an alias of one instance of this generic type"
-	case isType && (parsed.Pointer && isError(types.NewPointer(t)) || !parsed.Pointer && isError(t)):
-		ref.Kind = model.ErrorType
-		return ref, true
-	case isType && isError(types.NewPointer(t)):
-		fix = "write *" + text + ": the pointer has the Error method"
-	case isType || parsed.Pointer:
-	case isError(t):
-		ref.Kind = model.Sentinel
-		return ref, true
 	case ref.IsRuntime("Rejected") && a.Name != directive.Fallback:
 		c.findings.Errorf(a.Pos, "remove it: a wrapper's own refusals are never retried and never an answer", "resil.Rejected has an effect only in a fallback's on=")
 		return ref, false
-	case isFunc(obj, shape.IsError, types.Bool):
-		ref.Kind = model.Predicate
+	case ok:
 		return ref, true
-	case isConst && shape.Is(t, shape.GRPC+"/codes", "Code") && constant.Sign(value.Val()) != 0:
-		ref.Kind = model.GRPCCode
-		return ref, true
-	case isConst && shape.Is(t, shape.Connect, "Code"):
-		ref.Kind = model.ConnectCode
-		return ref, true
-	case isConst && obj.Pkg().Path() == "net/http" && statusText.MatchString(value.Val().String()):
-		ref.Status, _ = strconv.Atoi(value.Val().String())
-		return ref, true
+	case isType && shape.TypeParamsOf(obj.Type()).Len() > 0:
+		fix = "name an alias of one instance of this generic type"
+	case isType && isError(types.NewPointer(obj.Type())):
+		fix = "write *" + text + ": the pointer has the Error method"
 	}
 	c.findings.Errorf(a.Pos, fix, "%s is not an error", text)
 	return ref, false
+}
+
+// statusRef reads a status or a class of statuses in digits.
+func statusRef(text string) (ref model.ErrorRef, ok bool) {
+	if !statusText.MatchString(text) {
+		return ref, false
+	}
+	if status, err := strconv.Atoi(text); err == nil {
+		return model.ErrorRef{Text: text, Kind: model.Status, Status: status}, true
+	}
+	return model.ErrorRef{Text: strings.ToLower(text), Kind: model.StatusClass, Status: int(text[0] - '0')}, true
+}
+
+// objectRef says how a package-level object matches errors, if it can.
+func objectRef(text string, obj types.Object, pointer bool) (ref model.ErrorRef, ok bool) {
+	ref = model.ErrorRef{Text: text, Object: obj, Pointer: pointer}
+	_, isType := obj.(*types.TypeName)
+	value, isConst := obj.(*types.Const)
+	switch t := obj.Type(); {
+	case isType && shape.TypeParamsOf(t).Len() == 0 && (pointer && isError(types.NewPointer(t)) || !pointer && isError(t)):
+		ref.Kind = model.ErrorType
+	case isType || pointer:
+		return ref, false
+	case isError(t):
+		ref.Kind = model.Sentinel
+	case isFunc(obj, shape.IsError, types.Bool):
+		ref.Kind = model.Predicate
+	case isConst && shape.Is(t, shape.GRPC+"/codes", "Code") && constant.Sign(value.Val()) != 0:
+		ref.Kind = model.GRPCCode
+	case isConst && shape.Is(t, shape.Connect, "Code"):
+		ref.Kind = model.ConnectCode
+	case isConst && obj.Pkg().Path() == "net/http" && statusText.MatchString(value.Val().String()):
+		ref.Kind = model.Status
+		ref.Status, _ = strconv.Atoi(value.Val().String())
+	default:
+		return ref, false
+	}
+	return ref, true
 }
 
 // errorList resolves an on= list for this method.
@@ -121,30 +135,72 @@ func sameError(a, b model.ErrorRef) bool {
 	return a.Kind == b.Kind && a.Status == b.Status && a.Pointer == b.Pointer && (a.Object == b.Object || a.Kind == model.Status)
 }
 
-func (m *methodResolver) resolveExpect() {
-	inherited, own := m.layers(directive.Expect)
-	layers := append(append([]*scan.Annotation{inherited}, m.expects...), own)
-	if own != nil && own.Off {
-		layers = []*scan.Annotation{own}
+func has(list []model.ErrorRef, ref model.ErrorRef) bool {
+	return slices.ContainsFunc(list, func(other model.ErrorRef) bool { return sameError(ref, other) })
+}
+
+// union returns list with those of more that it lacks.
+func union(list, more []model.ErrorRef) []model.ErrorRef {
+	for _, ref := range more {
+		if !has(list, ref) {
+			list = append(slices.Clip(list), ref)
+		}
 	}
-	for _, a := range layers {
-		if a == nil {
+	return list
+}
+
+// resolveErrors works out which errors are answers, and which say that the dependency is unwell.
+func (m *methodResolver) resolveErrors() {
+	answers, answersByName := m.describedList(directive.Expect)
+	m.Answers = union(answers, answersByName)
+	m.Transient, m.Failures = m.unwellList(directive.Transient, answersByName), m.unwellList(directive.Failure, answersByName)
+	for _, a := range m.errorDirectives(directive.Expect) {
+		refs := m.c.errorRefs(a, a.Value.List)
+		if slices.Contains(m.c.defaults[:len(m.c.defaults)-1].all(directive.Expect), a) {
+			m.Answers = union(m.Answers, refs) // a profile's, which gives way as a library's does
 			continue
 		}
-		if m.use(a); a.Off || a.Broken {
-			continue
+		m.Expect = union(m.Expect, refs)
+		for _, ref := range refs {
+			m.checkNotListed(a, ref)
 		}
-		for _, ref := range m.c.errorRefs(a, a.Value.List) {
-			same := func(other model.ErrorRef) bool { return sameError(ref, other) }
-			if !slices.ContainsFunc(m.Expect, same) {
-				m.Expect = append(m.Expect, ref)
-			}
-			for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Fallback: m.FallbackOn} {
-				if slices.ContainsFunc(list, same) {
-					m.errorf(m.lastWith(name, "on"), "remove it from one list: an expected error is an answer, not a failure",
-						"%s is both in expect, at %s, and in the on= list of %s", ref.Text, m.c.place(a.Pos), name)
-				}
-			}
+	}
+}
+
+// unwellList returns the transient errors or the failures, without what a library calls this method's answers.
+func (m *methodResolver) unwellList(name directive.Name, answers []model.ErrorRef) []model.ErrorRef {
+	list := slices.DeleteFunc(slices.Clone(union(m.describedList(name))), func(ref model.ErrorRef) bool { return has(answers, ref) })
+	for _, a := range m.errorDirectives(name) {
+		list = union(list, m.errorList(a, a.Value.List))
+	}
+	return list
+}
+
+// errorDirectives returns the expect, transient or failure directives that add up to the method's list.
+func (m *methodResolver) errorDirectives(name directive.Name) []*scan.Annotation {
+	last := len(m.stack) - 1
+	embedded := slices.DeleteFunc(slices.Clone(m.errorLists), func(a *scan.Annotation) bool { return a.Name != name })
+	all := slices.Concat(m.stack[:last].all(name), embedded, m.stack[last:].all(name))
+	live := sinceOff(all)
+	for _, a := range all[max(0, len(all)-len(live)-1):] {
+		m.use(a)
+	}
+	return slices.DeleteFunc(live, func(a *scan.Annotation) bool { return a.Broken })
+}
+
+// checkNotListed reports an expected error that the same author also calls a failure.
+func (m *methodResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRef) {
+	const fix = "remove it from one list: an expected error is an answer, not a failure"
+	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Fallback: m.FallbackOn} {
+		if has(list, ref) {
+			m.errorf(m.lastWith(name, "on"), fix, "%s is both in expect, at %s, and in the on= list of %s", ref.Text, m.c.place(expect.Pos), name)
+		}
+	}
+	for _, a := range slices.Concat(m.Sources[directive.Transient], m.Sources[directive.Failure]) {
+		// A method's expect may overrule its interface's list, and an interface's a profile's.
+		if isOn(a) && !a.Broken && a.OfMethod() == expect.OfMethod() && has(m.c.errorRefs(a, a.Value.List), ref) &&
+			slices.Contains(m.c.Decl.All(), a) {
+			m.errorf(a, fix, "%s is both in expect, at %s, and in %s", ref.Text, m.c.place(expect.Pos), a.Name)
 		}
 	}
 }

@@ -1,12 +1,12 @@
 package resolve
 
 import (
-	"cmp"
 	"go/types"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -20,6 +20,7 @@ type methodResolver struct {
 	c *clientResolver
 	*model.Method
 	written
+	stack stack
 	// unsure says that a directive could not be read, so one that seems to be missing may not be.
 	unsure bool
 }
@@ -32,6 +33,8 @@ func (c *clientResolver) resolveMethod(fn *types.Func, w written) *model.Method 
 	if c.lists(fn) {
 		m.Pos = c.program.Fset.Position(fn.Pos())
 	}
+	m.Libraries = c.librariesOf(fn)
+	m.stack = c.stackOf(m.Method, w)
 	unreadable := func(a *scan.Annotation) bool { return a.Name == "" }
 	m.unsure = slices.ContainsFunc(c.Decl.Annotations, unreadable) || slices.ContainsFunc(c.Decl.Methods[m.Name], unreadable)
 
@@ -85,6 +88,9 @@ func (m *methodResolver) whyForwarded() string {
 		return strings.TrimSuffix("skipped: "+skip.Remark, ": ")
 	case named:
 		return ""
+	case m.stack.top(directive.Skip) != nil: // a profile's, which any directive by name overrules
+		m.use(m.stack.top(directive.Skip))
+		return strings.TrimSuffix("skipped: "+m.stack.top(directive.Skip).Remark, ": ")
 	}
 	return m.Shape.WhyForwarded(m.Name)
 }
@@ -113,16 +119,30 @@ func (m *methodResolver) use(a *scan.Annotation) {
 	m.c.effective[effect{a, ""}] = true
 }
 
-// layers returns the interface's directive and the method's own, either of which may be nil.
-func (m *methodResolver) layers(name directive.Name) (inherited, own *scan.Annotation) {
-	return m.c.defaults[name], m.given[name].Annotation
+// stackOf puts together the directives that reach a method.
+func (c *clientResolver) stackOf(m *model.Method, w written) stack {
+	last := len(c.defaults) - 1
+	s := slices.Clone(c.defaults[:last])
+	for _, l := range library.WithBases(m.Libraries) {
+		lines := linesFor(l.Annotations, m.Name)
+		maps.DeleteFunc(lines, func(_ directive.Name, a *scan.Annotation) bool { return a.ListsErrors() }) // no off removes a library's
+		s = append(s, lines)
+	}
+	s = append(s, c.defaults[last])
+	for _, profile := range c.profiles {
+		s = append(s, linesFor(profile.Annotations, m.Name))
+	}
+	own := make(layer)
+	for name, g := range w.given {
+		own[name] = g.Annotation
+	}
+	return append(s, own)
 }
 
-// winner returns the directive that applies where the method's replaces the
-// interface's, or nil if there is none, it is off, or it has a problem.
+// winner returns the directive that applies where a stronger one replaces a
+// weaker, or nil if there is none, it is off, or it has a problem.
 func (m *methodResolver) winner(name directive.Name) *scan.Annotation {
-	inherited, own := m.layers(name)
-	a := cmp.Or(own, inherited)
+	a := m.stack.top(name)
 	if a == nil {
 		return nil
 	}
@@ -141,10 +161,6 @@ func (m *methodResolver) named(a *scan.Annotation) bool {
 }
 
 func (m *methodResolver) resolvePolicy() {
-	m.Presets = m.Shape.Presets(m.c.program.ImportsOf(m.c.Package, m.Func.Pkg().Path()))
-	if a := m.c.defaults[directive.Client]; a != nil {
-		m.Presets = slices.Compact(slices.Sorted(slices.Values(append(m.Presets, a.Keys["preset"].List...))))
-	}
 	m.Policy.Lasting = len(m.Shape.Lasting) > 0
 	m.resolveTimeout()
 	m.resolveIdempotent()
@@ -152,7 +168,7 @@ func (m *methodResolver) resolvePolicy() {
 	m.resolveUnits()
 	m.resolvePriority()
 	m.resolveFallback()
-	m.resolveExpect()
+	m.resolveErrors()
 	m.resolveArguments()
 	m.winner(directive.Allow)
 	if !m.unsure {
@@ -162,8 +178,8 @@ func (m *methodResolver) resolvePolicy() {
 }
 
 func (m *methodResolver) resolveTimeout() {
-	inherited, own := m.layers(directive.Timeout)
-	if inherited == nil && own == nil {
+	all := m.stack.all(directive.Timeout)
+	if all == nil {
 		if !m.unsure {
 			m.decide("there is no timeout", "timeout 1s", "choose a duration, here or on the interface, or say timeout off")
 		}
@@ -171,12 +187,9 @@ func (m *methodResolver) resolveTimeout() {
 		return
 	}
 	var covers *scan.Annotation
-	for _, a := range []*scan.Annotation{inherited, own} {
-		if a == nil {
-			continue
-		}
+	for _, a := range all {
 		m.use(a)
-		m.Policy.Timeout.Total = 0 // the interface's total does not come along
+		m.Policy.Timeout.Total = 0 // a weaker layer's total does not come along
 		var problem *directive.Problem
 		if !a.Broken {
 			m.Policy.Timeout, problem = a.Timeout(m.Policy.Timeout)
@@ -186,11 +199,13 @@ func (m *methodResolver) resolveTimeout() {
 			covers = a
 		}
 	}
-	if own != nil && own.Value != nil {
-		m.Policy.Own = append(m.Policy.Own, "timeout")
-	}
-	if own != nil && !own.Off {
-		m.Policy.Own = append(m.Policy.Own, "timeout.total")
+	if own := ofMethod(all); own != nil {
+		if slices.ContainsFunc(own, func(a *scan.Annotation) bool { return a.Value != nil }) {
+			m.Policy.Own = append(m.Policy.Own, "timeout")
+		}
+		if !own[len(own)-1].Off {
+			m.Policy.Own = append(m.Policy.Own, "timeout.total")
+		}
 	}
 	if !m.unsure {
 		m.checkDeadline(covers)
@@ -198,8 +213,7 @@ func (m *methodResolver) resolveTimeout() {
 }
 
 func (m *methodResolver) resolveIdempotent() {
-	_, own := m.layers(directive.Idempotent)
-	m.Idempotent = own != nil
+	_, m.Idempotent = m.given[directive.Idempotent]
 	if a := m.winner(directive.Idempotent); a != nil && a.Has("key") {
 		m.Key = m.idempotencyKey(a)
 	}
@@ -207,8 +221,7 @@ func (m *methodResolver) resolveIdempotent() {
 
 // resolveRepeats chooses between retry and hedge. The method's own choice replaces the interface's.
 func (m *methodResolver) resolveRepeats() {
-	inheritedRetry, ownRetry := m.layers(directive.Retry)
-	inheritedHedge, ownHedge := m.layers(directive.Hedge)
+	ownRetry, ownHedge := m.given[directive.Retry].Annotation, m.given[directive.Hedge].Annotation
 	for _, own := range []*scan.Annotation{ownRetry, ownHedge} {
 		if own != nil && own.Off {
 			m.use(own)
@@ -227,31 +240,28 @@ func (m *methodResolver) resolveRepeats() {
 		m.use(ownRetry)
 		m.use(ownHedge)
 		m.errorf(ownHedge, "remove one of them", "%s has both retry and hedge, and can have only one", m.Name)
-	case isOn(ownHedge), ownHedge == nil && isOn(inheritedHedge) && !isOn(ownRetry):
+	case m.stack.repeats() == directive.Hedge:
 		if a := m.winner(directive.Hedge); a != nil {
 			hedge, problem := a.Hedge(resilimpl.DefaultHedge())
 			m.unsure = m.c.findings.Problem(a.Pos, problem) || m.unsure
 			m.Policy.Hedge = &hedge
 			m.markOwn(a)
 		}
-	case isOn(ownRetry), ownRetry == nil && isOn(inheritedRetry):
-		m.resolveRetry(inheritedRetry, ownRetry)
+	case m.stack.repeats() == directive.Retry:
+		m.resolveRetry(sinceOff(m.stack.all(directive.Retry)))
 	}
 }
 
 func (m *methodResolver) markOwn(a *scan.Annotation) {
-	if m.given[a.Name].Annotation == a {
+	if a.OfMethod() {
 		m.Policy.Own = append(m.Policy.Own, string(a.Name))
 	}
 }
 
-func (m *methodResolver) resolveRetry(inherited, own *scan.Annotation) {
+func (m *methodResolver) resolveRetry(all []*scan.Annotation) {
 	retry := resilimpl.DefaultRetry()
 	var on *scan.Annotation
-	for _, a := range []*scan.Annotation{inherited, own} {
-		if !isOn(a) {
-			continue
-		}
+	for _, a := range all {
 		m.use(a)
 		if m.unsure = m.unsure || a.Broken; a.Broken {
 			continue
@@ -263,9 +273,9 @@ func (m *methodResolver) resolveRetry(inherited, own *scan.Annotation) {
 			on = a
 		}
 	}
-	if own != nil {
+	for _, own := range ofMethod(all) {
 		for _, key := range slices.Sorted(maps.Keys(own.Keys)) {
-			if key != "on" {
+			if key != "on" && !slices.Contains(m.Policy.Own, "retry."+key) {
 				m.Policy.Own = append(m.Policy.Own, "retry."+key)
 			}
 		}
@@ -279,8 +289,7 @@ func (m *methodResolver) resolveRetry(inherited, own *scan.Annotation) {
 }
 
 func (m *methodResolver) resolvePriority() {
-	inherited, own := m.layers(directive.Priority)
-	a := cmp.Or(own, inherited)
+	a := m.stack.top(directive.Priority)
 	switch {
 	case a == nil:
 	case m.Policy.Pool != nil || a.Off || m.unsure:

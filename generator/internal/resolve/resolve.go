@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -101,7 +102,10 @@ type clientResolver struct {
 	*resolver
 	*model.Client
 	iface     *types.Interface
-	defaults  map[directive.Name]*scan.Annotation
+	profiles  []*scan.Type // those that the interface embeds, the weakest first
+	defaults  stack        // of each profile, and then the interface's
+	presets   []*library.Library
+	described map[*scan.Annotation][]model.ErrorRef
 	effective map[effect]bool
 	decisions []*decision
 }
@@ -133,7 +137,7 @@ func (r *resolver) resolveClient(d decl) *model.Client {
 	}
 
 	c := &clientResolver{
-		resolver: r, iface: iface, defaults: make(map[directive.Name]*scan.Annotation), effective: make(map[effect]bool),
+		resolver: r, iface: iface, described: make(map[*scan.Annotation][]model.ErrorRef), effective: make(map[effect]bool),
 		Client: &model.Client{
 			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),
@@ -181,18 +185,21 @@ func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string)
 }
 
 func (c *clientResolver) readDefaults() {
-	for _, a := range c.Decl.Annotations {
-		if a.Methods == nil && a.Name != "" && c.defaults[a.Name] == nil && directive.Lookup(a.Name).Place&directive.OnInterface != 0 {
-			c.defaults[a.Name] = a
-		}
+	for _, profile := range c.profiles {
+		c.defaults = append(c.defaults, defaultsOf(profile.Annotations))
 	}
-	if a := c.defaults[directive.Client]; a != nil && a.Has("name") {
+	own := defaultsOf(c.Decl.Annotations)
+	c.defaults = append(c.defaults, own)
+	c.presets = c.readPresets()
+	if a := own[directive.Client]; a != nil && a.Has("name") {
 		c.Name = a.Keys["name"].Text
 	}
-	retry, hedge := c.defaults[directive.Retry], c.defaults[directive.Hedge]
-	if retry != nil && retry.Has("budget") {
-		c.Budget = retry.Keys["budget"].Share
+	for _, a := range c.defaults.all(directive.Retry) {
+		if a.Has("budget") {
+			c.Budget = a.Keys["budget"].Share
+		}
 	}
+	retry, hedge := own[directive.Retry], own[directive.Hedge]
 	// A retry that only sets the budget can stand beside a hedge, which spends it.
 	if isOn(retry) && isOn(hedge) && (len(retry.Keys) != 1 || !retry.Has("budget")) {
 		c.findings.Errorf(hedge.Pos, "keep one here, and give the other to the methods that need it", "the interface has both retry and hedge, and a method can have only one")

@@ -14,8 +14,8 @@ import (
 
 // written is what has been said about one method, as opposed to its whole interface.
 type written struct {
-	given   map[directive.Name]given
-	expects []*scan.Annotation // of the embedded interfaces that it comes from
+	given      map[directive.Name]given
+	errorLists []*scan.Annotation // of the embedded interfaces that it comes from
 }
 
 type given struct {
@@ -104,22 +104,22 @@ func (c *clientResolver) inherit(all map[string]written, embedded types.Type) (c
 	if !ok {
 		return nil
 	}
-	var expects []*scan.Annotation
+	var errorLists []*scan.Annotation
 	if d, ok := c.declOf(embedded); ok {
 		for _, a := range d.Annotations {
-			if a.Name == directive.Expect && a.Methods == nil && !a.Off {
-				expects = append(expects, a)
+			if a.ListsErrors() && a.Methods == nil && !a.Off {
+				errorLists = append(errorLists, a)
 			}
 		}
 	}
 	theirs := c.written(embedded)
 	for fn := range iface.Methods() {
 		w, from := all[fn.Name()], theirs[fn.Name()]
-		w.expects = slices.Concat(w.expects, expects, from.expects)
+		w.errorLists = slices.Concat(w.errorLists, errorLists, from.errorLists)
 		for _, name := range slices.Sorted(maps.Keys(from.given)) {
 			g := from.given[name]
-			if earlier, ok := w.given[name]; ok && name == directive.Expect && !g.Off && !earlier.Off {
-				w.expects = append(w.expects, earlier.Annotation)
+			if earlier, ok := w.given[name]; ok && g.ListsErrors() && !g.Off && !earlier.Off {
+				w.errorLists = append(w.errorLists, earlier.Annotation)
 			} else if ok && !earlier.Equal(g.Directive) {
 				clashes = append(clashes, clash{fn.Name(), earlier.Annotation, g.Annotation})
 			}

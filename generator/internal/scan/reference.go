@@ -31,7 +31,7 @@ func ParseReference(text string) (ref Reference, ok bool) {
 // References returns the identifiers in a directive that may belong to another package.
 func (a *Annotation) References() []Reference {
 	texts := slices.Clone(a.Keys["on"].List)
-	if a.Value != nil && (a.Name == directive.Expect || a.Name == directive.Fallback) {
+	if a.Value != nil && (a.ListsErrors() || a.Name == directive.Fallback) {
 		texts = append(texts, a.Value.List...)
 	}
 	if a.Has("per") {
@@ -44,4 +44,9 @@ func (a *Annotation) References() []Reference {
 		}
 	}
 	return refs
+}
+
+// ListsErrors reports whether the directive's value is a list of errors, which adds to the one that it inherits.
+func (a *Annotation) ListsErrors() bool {
+	return a.Name == directive.Expect || a.Name == directive.Transient || a.Name == directive.Failure
 }

@@ -27,6 +27,9 @@ type Annotation struct {
 	Broken bool
 }
 
+// OfMethod reports whether the directive is given to methods, and is not a default of their interface.
+func (a *Annotation) OfMethod() bool { return a.Params != nil || a.Methods != nil }
+
 // Type is a package-level type that has directives, on itself or on methods that it lists.
 type Type struct {
 	Spec        *ast.TypeSpec

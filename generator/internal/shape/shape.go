@@ -15,7 +15,6 @@ const (
 	Connect = "connectrpc.com/connect"
 	Redis   = "github.com/redis/go-redis/v9"
 	PGX     = "github.com/jackc/pgx/"
-	awsSDK  = "github.com/aws/aws-sdk-go-v2/service/"
 )
 
 // ErrorForm says how a method reports failure.
@@ -101,38 +100,9 @@ func (s *Shape) WhyForwarded(name string) string {
 	return ""
 }
 
-// Presets returns the libraries that the signature shows, given what the
-// package that declares the method imports.
-func (s *Shape) Presets(imports []string) (presets []string) {
-	add := func(name string, shown bool) {
-		if shown {
-			presets = append(presets, name)
-		}
-	}
-	add("connect", slices.Contains(imports, Connect))
-	add("grpc", s.CallOptions != None)
-	add("http", s.Request != None || s.HasResponse())
-	add("redis", slices.ContainsFunc(s.Values, isRedisCommand))
-	add("sql", slices.ContainsFunc(imports, func(path string) bool { return path == "database/sql" || strings.HasPrefix(path, PGX) }))
-	return presets
-}
-
 // HasResponse reports whether an HTTP status is among the results.
 func (s *Shape) HasResponse() bool {
 	return slices.ContainsFunc(s.Lasting, func(l Lasting) bool { return l.Kind == Response || l.Kind == InnerResponse })
-}
-
-// IsAWS reports whether the method is an operation of an AWS SDK client, which retries by itself.
-func (s *Shape) IsAWS() bool {
-	if !s.Variadic() {
-		return false
-	}
-	option, ok := s.Params().At(s.Params().Len() - 1).Type().(*types.Slice).Elem().Underlying().(*types.Signature)
-	if !ok || option.Params().Len() != 1 {
-		return false
-	}
-	path, name := nameOf(pointee(option.Params().At(0).Type()))
-	return name == "Options" && strings.HasPrefix(path, awsSDK)
 }
 
 // IsConnectRequest reports whether parameter i is a *connect.Request.
@@ -149,14 +119,6 @@ func carriesError(t types.Type) bool {
 	return isPointer && get != nil && set != nil &&
 		get.Params().Len() == 0 && get.Results().Len() == 1 && IsError(get.Results().At(0).Type()) &&
 		set.Params().Len() == 1 && set.Results().Len() == 0 && IsError(set.Params().At(0).Type())
-}
-
-func isRedisCommand(t types.Type) bool {
-	if slice, ok := types.Unalias(t).(*types.Slice); ok {
-		t = slice.Elem()
-	}
-	path, _ := nameOf(pointee(t))
-	return path == Redis && hasMethod(t, "SetErr")
 }
 
 func isConnectStream(t types.Type) bool {

@@ -32,20 +32,16 @@ func overTheWire(t *testing.T, err error) error {
 
 func TestEveryCodeIsClassified(t *testing.T) {
 	transient := []codes.Code{codes.Unavailable, codes.DeadlineExceeded}
-	neither := []codes.Code{codes.Canceled, codes.Unknown, codes.ResourceExhausted, codes.Internal, codes.DataLoss}
 	for code := codes.Canceled; code <= codes.Unauthenticated; code++ {
 		bare := overTheWire(t, status.Error(code, "no"))
 		for _, err := range []error{bare, fmt.Errorf("wrapped: %w", bare)} {
 			if got := resilgrpc.Transient(err); got != slices.Contains(transient, code) {
 				t.Errorf("Transient(%v) = %v", err, got)
 			}
-			if got := resilgrpc.Preset.Expected(err); got == slices.Contains(slices.Concat(transient, neither), code) {
-				t.Errorf("Expected(%v) = %v", err, got)
-			}
 			if !resilgrpc.Code(code)(err) || resilgrpc.Code(code+1)(err) {
 				t.Errorf("%v is not matched by its own code alone", err)
 			}
-			if pause := resilgrpc.Preset.RetryAfter(err); pause != 0 {
+			if pause := resilgrpc.Adapter.RetryAfter(err); pause != 0 {
 				t.Errorf("%v asks for a pause of %v", err, pause)
 			}
 		}
@@ -60,7 +56,7 @@ func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
 		t.Fatal(err)
 	}
 	err = fmt.Errorf("wrapped: %w", overTheWire(t, busy.Err()))
-	if got := resilgrpc.Preset.RetryAfter(err); !resilgrpc.Transient(err) || got != pause {
+	if got := resilgrpc.Adapter.RetryAfter(err); !resilgrpc.Transient(err) || got != pause {
 		t.Errorf("Transient = %v with a pause of %v, want true and %v", resilgrpc.Transient(err), got, pause)
 	}
 }

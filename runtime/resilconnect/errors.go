@@ -1,5 +1,5 @@
 // Package resilconnect is resilgen's adapter for connectrpc.com/connect.
-// Generated code uses it for interfaces whose package imports that library.
+// Generated code uses it for the methods of its clients.
 package resilconnect
 
 import (
@@ -16,10 +16,8 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Preset expects the codes that describe the request and not the server,
-// honours RetryInfo, and gives the wrapper's own errors a code.
-var Preset = &resilimpl.Preset{
-	Expected: expected,
+// Adapter honours RetryInfo, and gives the wrapper's own errors a code.
+var Adapter = &resilimpl.Adapter{
 	RetryAfter: func(err error) time.Duration {
 		delay, _ := retryInfo(err)
 		return delay
@@ -41,17 +39,6 @@ func Transient(err error) bool {
 		return ok
 	}
 	return code == connect.CodeUnavailable || code == connect.CodeDeadlineExceeded
-}
-
-func expected(err error) bool {
-	switch connect.CodeOf(err) {
-	case connect.CodeInvalidArgument, connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodePermissionDenied,
-		connect.CodeUnauthenticated, connect.CodeFailedPrecondition, connect.CodeOutOfRange, connect.CodeAborted,
-		connect.CodeUnimplemented:
-		return true
-	default:
-		return false
-	}
 }
 
 func retryInfo(err error) (delay time.Duration, ok bool) {

@@ -43,14 +43,10 @@ func overTheWire(t *testing.T, err error, opts ...connect.ClientOption) error {
 
 func TestEveryCodeIsClassified(t *testing.T) {
 	transient := []connect.Code{connect.CodeUnavailable, connect.CodeDeadlineExceeded}
-	neither := []connect.Code{connect.CodeCanceled, connect.CodeUnknown, connect.CodeResourceExhausted, connect.CodeInternal, connect.CodeDataLoss}
 	for code := connect.CodeCanceled; code <= connect.CodeUnauthenticated; code++ {
 		err := fmt.Errorf("wrapped: %w", overTheWire(t, connect.NewError(code, errors.New("no"))))
 		if got := resilconnect.Transient(err); got != slices.Contains(transient, code) {
 			t.Errorf("Transient(%v) = %v", err, got)
-		}
-		if got := resilconnect.Preset.Expected(err); got == slices.Contains(slices.Concat(transient, neither), code) {
-			t.Errorf("Expected(%v) = %v", err, got)
 		}
 		if !resilconnect.Code(code)(err) || resilconnect.Code(code+1)(err) {
 			t.Errorf("%v is not matched by its own code alone", err)
@@ -86,7 +82,7 @@ func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
 			"connect": nil, "JSON": {connect.WithProtoJSON()}, "gRPC-Web": {connect.WithGRPCWeb()},
 		} {
 			err := overTheWire(t, busy, opts...)
-			if got := resilconnect.Preset.RetryAfter(err); !resilconnect.Transient(err) || got != pause {
+			if got := resilconnect.Adapter.RetryAfter(err); !resilconnect.Transient(err) || got != pause {
 				t.Errorf("%s: Transient = %v with a pause of %v, want true and %v", protocol, resilconnect.Transient(err), got, pause)
 			}
 		}
@@ -102,7 +98,7 @@ func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
 		resil.ErrPoolFull:        connect.CodeResourceExhausted,
 		resil.ErrRateLimited:     connect.CodeResourceExhausted,
 	} {
-		err := resilconnect.Preset.Coded(kind)
+		err := resilconnect.Adapter.Coded(kind)
 		if here, passedOn := connect.CodeOf(err), connect.CodeOf(overTheWire(t, err)); here != want || passedOn != want {
 			t.Errorf("%q has code %v, and %v when a handler returns it, want %v", kind, here, passedOn, want)
 		}
@@ -110,7 +106,7 @@ func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
 }
 
 func TestCallersDoNotShareAnErrorsMetadata(t *testing.T) {
-	shared := resilconnect.Preset.Coded(resil.ErrOpen)
+	shared := resilconnect.Adapter.Coded(resil.ErrOpen)
 	first, _ := errors.AsType[*connect.Error](shared)
 	first.Meta().Set("Tenant", "a")
 	if second, _ := errors.AsType[*connect.Error](shared); len(second.Meta()) > 0 {

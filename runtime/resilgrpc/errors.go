@@ -15,10 +15,8 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Preset expects the codes that describe the request and not the server,
-// honours RetryInfo, and gives the wrapper's own errors a code.
-var Preset = &resilimpl.Preset{
-	Expected: expected,
+// Adapter honours RetryInfo, and gives the wrapper's own errors a code.
+var Adapter = &resilimpl.Adapter{
 	RetryAfter: func(err error) time.Duration {
 		return retryInfo(err).GetRetryDelay().AsDuration()
 	},
@@ -36,16 +34,6 @@ func Transient(err error) bool {
 	code := status.Code(err)
 	return code == codes.Unavailable || code == codes.DeadlineExceeded ||
 		code == codes.ResourceExhausted && retryInfo(err) != nil
-}
-
-func expected(err error) bool {
-	switch status.Code(err) {
-	case codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.PermissionDenied, codes.Unauthenticated,
-		codes.FailedPrecondition, codes.OutOfRange, codes.Aborted, codes.Unimplemented:
-		return true
-	default:
-		return false
-	}
 }
 
 func retryInfo(err error) *errdetails.RetryInfo {

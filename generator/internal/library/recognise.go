@@ -1,0 +1,151 @@
+package library
+
+import (
+	"go/types"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var majorVersion = regexp.MustCompile(`/v\d+(/|$)`)
+
+func unversioned(importPath string) string { return majorVersion.ReplaceAllString(importPath, "$1") }
+
+// Matches reports whether importPath is this package, in any major version.
+func (p Package) Matches(importPath string) bool {
+	// Most paths differ in their host, and this is asked of every dependency.
+	if host, _, _ := strings.Cut(p.Path, "/"); !strings.HasPrefix(importPath, host) {
+		return false
+	}
+	ok, _ := path.Match(unversioned(p.Path), unversioned(importPath)) // a malformed pattern matches nothing
+	return ok
+}
+
+// In returns the package's path in a module, if that is some major version of its own.
+func (p Package) In(module string) (importPath string, ok bool) {
+	rest, ok := strings.CutPrefix(unversioned(p.Path), unversioned(module))
+	return module + rest, ok && (rest == "" || rest[0] == '/')
+}
+
+// qualifier returns what the description calls a package of the library's own, or "".
+func (l *Library) qualifier(importPath string) string {
+	for _, p := range l.Packages {
+		if p.Own && p.Matches(importPath) {
+			return p.Qualifier
+		}
+	}
+	return ""
+}
+
+// Declaring returns the library that a package is part of, or nil.
+func Declaring(importPath string) *Library {
+	return first(func(l *Library) bool { return l.qualifier(importPath) != "" })
+}
+
+// ErrorPackages returns the packages whose errors the description names.
+func (l *Library) ErrorPackages() (packages []Package) {
+	for _, p := range l.Packages {
+		for _, a := range l.Annotations {
+			for _, ref := range a.References() {
+				if ref.Names[0] == p.Qualifier && !slices.Contains(packages, p) {
+					packages = append(packages, p)
+				}
+			}
+		}
+	}
+	return packages
+}
+
+var errorPackages = sync.OnceValue(func() (packages []Package) {
+	for _, l := range All() {
+		packages = append(packages, l.ErrorPackages()...)
+	}
+	return packages
+})
+
+// HasNamedErrors reports whether some description names errors of this package.
+func HasNamedErrors(importPath string) bool {
+	return slices.ContainsFunc(errorPackages(), func(p Package) bool { return p.Matches(importPath) })
+}
+
+// Of returns the libraries that a method shows by its types, or by the package
+// that declares it. Imports are those of its declaration if that is generated
+// or foreign, and otherwise nil: what people import says nothing of one method.
+func Of(method *types.Func, imports []string) []*Library {
+	var found []*Library
+	for _, l := range All() {
+		declares := l.types == nil && method.Pkg() != nil && l.qualifier(method.Pkg().Path()) != ""
+		if declares || l.generated && slices.ContainsFunc(imports, l.Packages[0].Matches) {
+			found = append(found, l)
+		}
+	}
+	note := func(name *types.TypeName, inField bool) {
+		l := Declaring(name.Pkg().Path())
+		if l == nil {
+			return
+		}
+		// A field of a result, such as a time of the library's own type, shows less than the result would.
+		if l.types == nil && !inField || slices.Contains(l.types, l.qualifier(name.Pkg().Path())+"."+name.Name()) {
+			found = append(found, l)
+		}
+	}
+	mentions(method.Signature(), func(name *types.TypeName) { note(name, false) })
+	for result := range method.Signature().Results().Variables() {
+		fields(result.Type(), fieldDepth, func(name *types.TypeName) { note(name, true) })
+	}
+	return Distinct(found)
+}
+
+// mentions visits the named types that t is written with.
+func mentions(t types.Type, visit func(*types.TypeName)) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		if t.Obj().Pkg() != nil {
+			visit(t.Obj())
+		}
+		for arg := range t.TypeArgs().Types() {
+			mentions(arg, visit)
+		}
+	case *types.Signature:
+		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
+			for v := range tuple.Variables() {
+				mentions(v.Type(), visit)
+			}
+		}
+	case interface{ Elem() types.Type }:
+		mentions(t.Elem(), visit)
+	}
+}
+
+// fieldDepth reaches the *http.Response in a result's response.
+const fieldDepth = 2
+
+// fields visits the named types of the exported fields of a struct, or of a pointer to one.
+func fields(t types.Type, depth int, visit func(*types.TypeName)) {
+	seen := make(map[types.Type]bool)
+	for level := []types.Type{pointee(t)}; depth > 0; depth-- {
+		var next []types.Type
+		for _, t := range level {
+			structure, ok := t.Underlying().(*types.Struct)
+			if !ok {
+				continue
+			}
+			for field := range structure.Fields() {
+				if held := pointee(field.Type()); field.Exported() && !seen[held] {
+					seen[held], next = true, append(next, held)
+					mentions(held, visit)
+				}
+			}
+		}
+		level = next
+	}
+}
+
+func pointee(t types.Type) types.Type {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return types.Unalias(t)
+}

@@ -1,0 +1,120 @@
+package resolve
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// readPresets returns the libraries that the interface and its profiles name with preset=.
+func (c *clientResolver) readPresets() (presets []*library.Library) {
+	for _, a := range c.defaults.all(directive.Client) {
+		for _, name := range a.Keys["preset"].List {
+			l := library.Named(name)
+			if l == nil {
+				known := library.Names(library.All())
+				c.findings.Problem(a.Pos, directive.Unknown(fmt.Sprintf("%q is not one of %s", name, directive.OneOf(known)), name, known, "use one of those"))
+				continue
+			}
+			presets = append(presets, l)
+			own := slices.DeleteFunc(l.ErrorPackages(), func(p library.Package) bool { return !p.Own })
+			if len(own) > 0 && c.errorPackages(own[0], true) == nil {
+				c.findings.Errorf(a.Pos, "run go get "+c.program.ErrorPackages(c.Package, own[0], true)[0],
+					"preset=%s names the errors of %s, which this module cannot import", l.Name, l.Title)
+			}
+		}
+	}
+	return presets
+}
+
+// librariesOf returns the libraries that a method shows, or that preset= names.
+func (c *clientResolver) librariesOf(fn *types.Func) []*library.Library {
+	if fn.Pkg() == nil {
+		return library.Distinct(c.presets) // the Error method of error
+	}
+	return library.Distinct(append(library.Of(fn, c.program.GeneratorImports(c.Package, fn)), c.presets...))
+}
+
+func (c *clientResolver) errorPackages(wanted library.Package, preset bool) (loaded []*types.Package) {
+	for _, path := range c.program.ErrorPackages(c.Package, wanted, preset) {
+		if pkg, err := c.program.Import(c.Package, path); err == nil {
+			loaded = append(loaded, pkg)
+		}
+	}
+	return loaded
+}
+
+// describedErrors resolves an error list of a description. It leaves out what
+// the versions in use do not declare, and so cannot return.
+func (c *clientResolver) describedErrors(l *library.Library, a *scan.Annotation) []model.ErrorRef {
+	refs, known := c.described[a]
+	if known {
+		return refs
+	}
+	for _, text := range a.Value.List {
+		if ref, ok := statusRef(text); ok {
+			refs = append(refs, ref)
+			continue
+		}
+		parsed, _ := scan.ParseReference(text) // the library's tests have parsed it
+		for _, obj := range c.describedObjects(l, parsed.Names[0], parsed.Names[1]) {
+			if ref, ok := objectRef(text, obj, parsed.Pointer); ok {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	c.described[a] = refs
+	return refs
+}
+
+func (c *clientResolver) describedObjects(l *library.Library, qualifier, name string) (objects []types.Object) {
+	if strings.HasPrefix(qualifier, "resil") {
+		return []types.Object{adapterPredicate(load.RuntimeRoot+qualifier, name)}
+	}
+	preset := slices.Contains(library.WithBases(c.presets), l)
+	for _, wanted := range l.Packages {
+		if wanted.Qualifier != qualifier {
+			continue
+		}
+		for _, pkg := range c.errorPackages(wanted, preset) {
+			if obj := pkg.Scope().Lookup(name); obj != nil {
+				objects = append(objects, obj)
+			}
+		}
+	}
+	return objects
+}
+
+// adapterPredicate stands for a func(error) bool of the runtime. Its package is
+// not loaded, because go.sum may lack what that imports until the output exists.
+func adapterPredicate(importPath, name string) types.Object {
+	tuple := func(t types.Type) *types.Tuple { return types.NewTuple(types.NewParam(token.NoPos, nil, "", t)) }
+	signature := types.NewSignatureType(nil, nil, nil, tuple(errorType), tuple(types.Typ[types.Bool]), false)
+	return types.NewFunc(token.NoPos, types.NewPackage(importPath, path.Base(importPath)), name, signature)
+}
+
+// describedList returns what the method's libraries add to one of its error
+// lists: for all their methods, and for this one by name.
+func (m *methodResolver) describedList(name directive.Name) (all, byName []model.ErrorRef) {
+	for _, l := range library.WithBases(m.Libraries) {
+		for _, a := range l.Annotations {
+			switch {
+			case a.Name != name:
+			case a.Methods == nil:
+				all = union(all, m.c.describedErrors(l, a))
+			case matchesAny(a.Methods, m.Name):
+				byName = union(byName, m.c.describedErrors(l, a))
+			}
+		}
+	}
+	return all, byName
+}

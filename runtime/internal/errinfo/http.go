@@ -1,0 +1,75 @@
+package errinfo
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Status returns the HTTP status of an error in err's tree, or zero. It reads a
+// method or field called StatusCode or HTTPStatusCode, and a field Response.
+func Status(err error) int {
+	var plain interface{ StatusCode() int }
+	if errors.As(err, &plain) {
+		return plain.StatusCode()
+	}
+	var aws interface{ HTTPStatusCode() int }
+	if errors.As(err, &aws) {
+		return aws.HTTPStatusCode()
+	}
+	status, _ := find(err, statusInField)
+	return status
+}
+
+var statusFields = [][]string{{"StatusCode"}, {"HTTPStatusCode"}, {"Response", "StatusCode"}}
+
+func statusInField(err error) (int, bool) {
+	for _, names := range statusFields {
+		if v := field(err, names...); v.CanInt() && v.Int() >= 100 && v.Int() < 600 {
+			return int(v.Int()), true
+		}
+	}
+	return 0, false
+}
+
+// headerFields are where go-github, openai-go and the AWS SDK, and then stripe-go, keep a response's header.
+var headerFields = [][]string{{"Response", "Header"}, {"LastResponse", "Header"}}
+
+// Header returns the header of the response that an error in err's tree holds, or nil.
+func Header(err error) map[string][]string {
+	header, _ := find(err, func(err error) (header map[string][]string, ok bool) {
+		for _, names := range headerFields {
+			if v := field(err, names...); v.IsValid() && v.CanInterface() && v.CanConvert(reflect.TypeOf(header)) {
+				return v.Convert(reflect.TypeOf(header)).Interface().(map[string][]string), true
+			}
+		}
+		return nil, false
+	})
+	return header
+}
+
+// lostTexts start the errors of net/http and x/net/http2 that have neither a type nor an exported name.
+var lostTexts = []string{
+	"http: server closed idle connection",
+	"http2: client conn is closed",
+	"http2: client conn not usable",
+	"http2: client conn could not be established",
+	"http2: client connection lost",
+	"http2: Transport received Server's graceful shutdown GOAWAY",
+	"http2: Transport received GOAWAY",
+	"http2: Transport: cannot retry err",
+}
+
+// Interrupted reports whether an HTTP request lost its connection or its stream:
+// a GOAWAY, a stream reset, or a connection that was found dead.
+func Interrupted(err error) bool {
+	return has(err, isReset) || hasText(err, func(text string) bool {
+		return slices.ContainsFunc(lostTexts, func(start string) bool { return strings.HasPrefix(text, start) })
+	})
+}
+
+func isReset(err error) bool {
+	pkg, name := typeName(err)
+	return (pkg == "net/http" || strings.HasSuffix(pkg, "/http2")) && (strings.HasSuffix(name, "StreamError") || strings.HasSuffix(name, "GoAwayError"))
+}

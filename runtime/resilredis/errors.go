@@ -1,0 +1,17 @@
+// Package resilredis is resilgen's adapter for go-redis. Generated code uses it
+// for methods that return that library's commands.
+package resilredis
+
+import (
+	"errors"
+	"io"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Transient matches a connection that the server closed, and a timeout in
+// go-redis's own pool. resil.Transient has the replies of a server that is
+// starting or failing over.
+func Transient(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, redis.ErrPoolTimeout)
+}

@@ -1,0 +1,65 @@
+package templates
+
+import (
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// errorLists renders a resilimpl.Errors.
+func (w *wrapper) errorLists(e ErrorLists) jen.Code {
+	list := func(name string, matchers []Matcher) jen.Code {
+		return when(len(matchers) > 0, name, func() jen.Code { return w.matcherList(matchers) })
+	}
+	adapters := when(e.Adapters != nil, "Adapters", func() jen.Code {
+		return jen.Index().Op("*").Add(w.im.ref(pkgImpl, "Adapter")).ValuesFunc(func(g *jen.Group) {
+			for _, name := range e.Adapters {
+				g.Add(w.im.ref(runtimeRoot+name, "Adapter"))
+			}
+		})
+	})
+	return w.im.ref(pkgImpl, "Errors").Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true},
+		list("Answers", e.Answers), list("Transient", e.Transient), list("Failures", e.Failures), adapters)
+}
+
+// matchers renders an error list, with what else resil.Transient stands for spelt out.
+func (w *wrapper) matchers(list []Matcher, p Policy) jen.Code {
+	transient := w.im.names(pkgResil)[0] + ".Transient"
+	if i := slices.IndexFunc(list, func(m Matcher) bool { return m.Expr == transient }); i >= 0 {
+		more := slices.DeleteFunc(slices.Clone(p.ErrorLists.Transient), func(m Matcher) bool { return slices.Contains(list, m) })
+		list = slices.Concat(list[:i+1], more, list[i+1:])
+	}
+	return w.matcherList(list)
+}
+
+// fewMatchers is how many entries still read well on one line.
+const fewMatchers = 3
+
+func (w *wrapper) matcherList(list []Matcher) jen.Code {
+	options := jen.Options{Open: "{", Close: "}", Separator: ",", Multi: len(list) > fewMatchers}
+	return jen.Index().Add(w.im.ref(pkgImpl, "Matcher")).CustomFunc(options, func(g *jen.Group) {
+		for _, m := range list {
+			g.Add(w.matcher(m))
+		}
+	})
+}
+
+func (w *wrapper) matcher(m Matcher) jen.Code {
+	expr := jen.Id(m.Expr)
+	switch m.Kind {
+	case Sentinel:
+		return w.im.ref(pkgImpl, "Is").Call(expr)
+	case ErrorType:
+		return w.im.ref(pkgImpl, "As").Types(expr)
+	case GRPCCode:
+		return w.im.ref(pkgGRPC, "Code").Call(expr)
+	case ConnectCode:
+		return w.im.ref(pkgConnect, "Code").Call(expr)
+	case Status:
+		return w.im.ref(pkgImpl, "Status").Call(expr)
+	case StatusClass:
+		return w.im.ref(pkgImpl, "StatusClass").Call(expr)
+	default:
+		return expr
+	}
+}
