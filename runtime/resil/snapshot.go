@@ -86,30 +86,39 @@ type PoolSnapshot struct {
 	QueueWait    Distribution `json:"queue_wait"` // of the calls that queued
 }
 
-// BreakerSnapshot describes one breaker. With per=, State is the worst among
-// the keys, and the rates and counts cover them all.
+// BreakerSnapshot describes one breaker. With per=, the fields from State to
+// OpenMethods are those of the key in the worst state, and the rest cover all keys.
 type BreakerSnapshot struct {
-	Name        string       `json:"name"`
+	Name      string `json:"name"`
+	Automatic bool   `json:"automatic,omitempty"`
+	Mode      string `json:"mode"`
+
 	State       BreakerState `json:"state"`
-	Mode        string       `json:"mode"`
-	FailureRate float64      `json:"failure_rate"` // from 0 to 1; while open, the rate that opened it
-	SlowRate    float64      `json:"slow_rate"`
-	Openings    uint64       `json:"openings"`
-	Refused     uint64       `json:"refused"`
-	WouldRefuse uint64       `json:"would_refuse"` // attempts let through by [ModeObserve]
-	Keys        int          `json:"keys,omitempty"`
-	OpenKeys    int          `json:"open_keys,omitempty"`
+	Since       time.Time    `json:"since,omitzero"`         // zero if it has always been closed, or is held
+	NextProbe   time.Time    `json:"next_probe,omitzero"`    // while it is open
+	Limit       float64      `json:"limit,omitempty"`        // on attempts in flight, while an automatic breaker recovers; it may be below 1
+	OpenMethods []string     `json:"open_methods,omitempty"` // "client.Method", if an automatic breaker is open for these alone
+
+	FailureRate  float64 `json:"failure_rate"` // of recent attempts, from 0 to 1; while open, the rate that opened it
+	SlowRate     float64 `json:"slow_rate"`
+	Openings     uint64  `json:"openings"`
+	Refused      uint64  `json:"refused"`
+	WouldRefuse  uint64  `json:"would_refuse"` // attempts let through by [ModeObserve]
+	Keys         int     `json:"keys,omitempty"`
+	OpenKeys     int     `json:"open_keys,omitempty"`
+	KeyOverflows uint64  `json:"key_overflows,omitempty"` // attempts whose key found no room, and shared a breaker
 }
 
 // LimitSnapshot describes one rate limit.
 type LimitSnapshot struct {
-	Name      string  `json:"name"`
-	PerSecond float64 `json:"per_second"`
-	Burst     int     `json:"burst"`
-	Refused   uint64  `json:"refused"`
-	Keys      int     `json:"keys,omitempty"`
-	Shared    bool    `json:"shared,omitempty"`   // by the whole fleet
-	Degraded  bool    `json:"degraded,omitempty"` // shared, but its store cannot be reached
+	Name         string  `json:"name"`
+	PerSecond    float64 `json:"per_second"`
+	Burst        int     `json:"burst"`
+	Refused      uint64  `json:"refused"`
+	Keys         int     `json:"keys,omitempty"`
+	KeyOverflows uint64  `json:"key_overflows,omitempty"` // attempts whose key found no room, and shared a bucket
+	Shared       bool    `json:"shared,omitempty"`        // by the whole fleet
+	Degraded     bool    `json:"degraded,omitempty"`      // shared, but its store cannot be reached
 }
 
 // Override is a value that differs from its annotation.

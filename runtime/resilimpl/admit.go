@@ -3,6 +3,8 @@ package resilimpl
 import (
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/pool"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -20,15 +22,18 @@ func (c *call) admitFirst(a *attempt, refusal *ending) bool {
 func (c *call) admit(a *attempt, refusal *ending) bool {
 	m, p := c.state, c.plan
 	*a = attempt{}
-	if p.Breaker != nil && !m.breaker.admit(c.breakerKey, c.now, &a.permit) {
+	if p.Breaker != nil && !m.breaker.admit(c.breakerKey, m.breakerLane, c.now, &a.permit) {
 		c.gaveUp = true
 		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
 		return false
 	}
-	if p.Limit != nil && !c.takeToken(refusal) || p.Pool != nil && !c.takeSlot(&a.slot, refusal) {
-		a.permit.report(neutral, 0)
+	var t token
+	if p.Limit != nil && !c.takeToken(&t, refusal) || p.Pool != nil && !c.takeSlot(&a.slot, refusal) {
+		t.Refund(c.now)
+		a.permit.Report(health.Report{})
 		return false
 	}
+	a.permit.Started(c.now)
 	c.sent++
 	c.handedOut = true
 	a.number, a.start = c.sent, c.now
@@ -38,46 +43,51 @@ func (c *call) admit(a *attempt, refusal *ending) bool {
 	return true
 }
 
-func (c *call) takeToken(refusal *ending) bool {
-	var patience time.Duration
+func (c *call) takeToken(t *token, refusal *ending) bool {
+	var maxWait time.Duration
 	if c.sent == 0 && c.plan.Limit.Wait > 0 {
 		// A token that comes at the deadline comes too late.
-		patience = max(0, min(c.plan.Limit.Wait, c.timeLeft()-1))
+		maxWait = max(0, min(c.plan.Limit.Wait, c.timeLeft()-1))
 	}
-	granted, waited := c.state.limit.take(c.ctx, c.limitKey, c.now, patience)
+	taken, waited := c.state.limit.take(c.ctx, c.limitKey, c.now, maxWait)
+	*t = taken
 	if waited && c.endedWhileWaiting(refusal) {
 		return false
 	}
-	if !granted {
+	if !t.Granted() {
 		c.refuse(refusal, resil.OutcomeRateLimited, c.state.errs.rateLimited)
 	}
-	return granted
+	return t.Granted()
 }
 
-func (c *call) takeSlot(s *slot, refusal *ending) bool {
-	pool, err := c.state.pool, c.state.errs.poolFull
-	if pool.takeSpare(c.poolKey, s) {
+func (c *call) takeSlot(s *pool.Slot, refusal *ending) bool {
+	u, err := c.state.pool, c.state.errs.poolFull
+	request := pool.Request{Key: uint64(c.poolKey), Lane: c.state.poolLane}
+	if u.slots.TakeSpare(request, c.now, s) {
 		return true
 	}
 	priority, ok := resil.PriorityOf(c.ctx)
 	if !ok {
 		priority = c.plan.Priority
 	}
-	var patience time.Duration
+	var maxWait time.Duration
 	if c.sent == 0 && c.plan.Pool.Queue > 0 {
-		patience = min(c.plan.Pool.Wait, c.totalLeft())
+		maxWait = min(c.plan.Pool.Wait, c.totalLeft())
 	}
-	granted, waited := pool.take(c.ctx, c.poolKey, priority, patience, s)
+	granted, waited := u.slots.Take(c.ctx, request, pool.Priority(priority), c.now, maxWait, s)
+	if waited {
+		u.waits.Add(time.Since(c.now))
+	}
 	if waited && c.endedWhileWaiting(refusal) {
-		s.release(neutral)
+		s.Release(health.Report{})
 		return false
 	}
 	if waited && c.totalLeft() <= 0 {
-		s.release(neutral)
+		s.Release(health.Report{})
 		granted, err = false, c.state.errs.queuedTooLong
 	}
 	if !granted {
-		pool.refused.Add(1)
+		u.refused.Add(1)
 		c.refuse(refusal, resil.OutcomePoolFull, err)
 	}
 	return granted

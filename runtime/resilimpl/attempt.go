@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/breaker"
+	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/pool"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -14,8 +17,8 @@ type attempt struct {
 	number  int // from 1; zero for a fallback
 	start   time.Time
 	timeout time.Duration // zero for none
-	permit  permit
-	slot    slot
+	permit  breaker.Permit
+	slot    pool.Slot
 	cause   error // for a fallback, the failure that it stands in for
 }
 
@@ -27,6 +30,18 @@ const (
 	healthy
 	unhealthy
 )
+
+func (a *attempt) report(v verdict, took time.Duration) health.Report {
+	switch {
+	case v == neutral:
+		return health.Report{Took: took}
+	case v == healthy:
+		return health.Report{Verdict: health.Healthy, Took: took}
+	case a.timeout > 0 && took >= a.timeout/2:
+		return health.Report{Verdict: health.TimedOut, Took: took}
+	}
+	return health.Report{Verdict: health.Unwell, Took: took}
+}
 
 // parent returns the context that the attempt's own derives from.
 func (a *attempt) parent(caller context.Context) context.Context {
@@ -61,8 +76,8 @@ func try[T any](c *call, a *attempt, do func(context.Context) (T, error), e *end
 		if took < 0 {
 			took = time.Since(a.start)
 		}
-		a.slot.release(health)
-		a.permit.report(health, took)
+		a.slot.Release(a.report(health, took))
+		a.permit.Report(a.report(health, took))
 		c.record(a, e, took)
 	}()
 
@@ -138,7 +153,7 @@ func (c *call) record(a *attempt, e *ending, took time.Duration) {
 			stats.fallbacksFailed.Add(1)
 		}
 	} else {
-		stats.latency.add(took)
+		stats.latency.Add(took)
 		if e.outcome == resil.OutcomeTimeout {
 			stats.timeouts.Add(1)
 		}

@@ -4,68 +4,76 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/breaker"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // SetBreakerMode serves [resil.Registry.SetBreakerMode].
 func (r *registry) SetBreakerMode(name string, mode resil.BreakerMode) (found bool) {
+	defer r.flush()
 	r.mu.Lock()
-	b, ok := r.breakers[name]
-	if !ok {
-		r.mu.Unlock()
-		return false
-	}
-	if before := b.held; before != mode {
+	defer r.mu.Unlock()
+	b, found := r.breakers[name]
+	if found && b.held != mode {
+		r.announceChange(resil.Override{Target: "breaker " + name, Declared: "mode=" + b.held.String(), Current: "mode=" + mode.String()})
 		b.held = mode
 		b.configure(b.settings)
-		r.announceChange(resil.Override{Target: "breaker " + name, Declared: "mode=" + before.String(), Current: "mode=" + mode.String()})
 	}
-	r.mu.Unlock()
-	r.flush()
-	return true
+	return found
 }
 
-// breaker is one declared breaker: a single circuit, or one for each key.
-type breaker struct {
+// breakerUnit is one declared breaker, with its mode and its counts.
+type breakerUnit struct {
 	unit[Breaker]
 	registry *registry
-	held     resil.BreakerMode // guarded by the registry's lock
+	circuits *breaker.Breaker
 
-	numbers atomic.Pointer[Breaker] // replaced only when a number changes
-	mode    atomic.Uint32
-	shared  *circuit
-	keyed   *keyTable[*circuit] // nil without per=
+	// These are guarded by the registry's lock.
+	held    resil.BreakerMode
+	methods []*method // by lane
 
-	openings, refused, wouldRefuse atomic.Uint64
+	mode                 atomic.Uint32
+	refused, wouldRefuse atomic.Uint64
 }
 
-func newBreaker(r *registry, u unit[Breaker]) *breaker {
-	b := &breaker{unit: u, registry: r}
-	if u.declared.Keys > 0 {
-		b.keyed = newKeyTable(func() *circuit { return newCircuit(b) })
-	}
+func newBreaker(r *registry, u unit[Breaker]) *breakerUnit {
+	b := &breakerUnit{unit: u, registry: r}
+	b.circuits = breaker.New(b.config(u.declared), b)
 	b.configure(u.declared)
-	b.shared = newCircuit(b)
 	return b
 }
 
-func (b *breaker) configure(settings Breaker) {
+func (b *breakerUnit) config(s Breaker) breaker.Config {
+	if s.Automatic() {
+		return breaker.Config{Keys: s.Keys}
+	}
+	return breaker.Config{Keys: s.Keys, Fixed: breaker.Fixed{
+		Failures: float64(s.Failures), Min: s.Min, Window: s.Window,
+		Cooldown: s.Cooldown, Probes: s.Probes, Close: float64(s.Close),
+		Slow: s.Slow, SlowRate: float64(s.SlowRate), OnlyUnwell: b.declared.On != nil,
+	}}
+}
+
+func (b *breakerUnit) configure(settings Breaker) {
 	b.settings = settings
 	mode := settings.Mode
 	if b.held != resil.ModeAuto {
 		mode = b.held
 	}
 	b.mode.Store(uint32(mode))
-	settings.Mode = resil.ModeAuto
-	if current := b.numbers.Load(); current == nil || *current != settings {
-		b.numbers.Store(&settings)
-	}
+	b.circuits.Configure(b.config(settings), time.Now())
+}
+
+// addLane returns the lane in which the breaker judges m.
+func (b *breakerUnit) addLane(m *method) int {
+	b.methods = append(b.methods, m)
+	return len(b.methods) - 1
 }
 
 // admit reports whether an attempt may start, and fills in its permit.
-func (b *breaker) admit(key Key, now time.Time, p *permit) bool {
+func (b *breakerUnit) admit(key Key, lane int, now time.Time, p *breaker.Permit) bool {
 	mode := resil.BreakerMode(b.mode.Load())
-	if mode == resil.ModeClosed || mode != resil.ModeOpen && b.circuitOf(key, now).admit(now, p) {
+	if mode == resil.ModeClosed || mode != resil.ModeOpen && b.circuits.Admit(uint64(key), lane, now, p) {
 		return true
 	}
 	if mode == resil.ModeObserve {
@@ -76,48 +84,32 @@ func (b *breaker) admit(key Key, now time.Time, p *permit) bool {
 	return false
 }
 
-func (b *breaker) circuitOf(key Key, now time.Time) *circuit {
-	if b.keyed == nil {
-		return b.shared
-	}
-	b.keyed.mu.Lock()
-	defer b.keyed.mu.Unlock()
-	c, ok := b.keyed.get(key, now, b.numbers.Load().Keys)
-	if !ok {
-		return b.shared
-	}
-	c.lastUsed = now
-	return c
+// Changed, Flush and KeysShare make the unit its breaker's listener.
+func (b *breakerUnit) Changed(from, to breaker.State) {
+	b.registry.announce(resil.Event{Kind: resil.BreakerChanged, Name: b.name, From: from.String(), To: to.String()})
 }
 
-func (b *breaker) snapshot(now time.Time) resil.BreakerSnapshot {
-	s := resil.BreakerSnapshot{Name: b.name, State: resil.Closed, Mode: resil.BreakerMode(b.mode.Load()).String()}
-	circuits := []*circuit{b.shared}
-	if b.keyed != nil {
-		circuits = append(circuits, b.keyed.values()...)
-		s.Keys = len(circuits) - 1
+func (b *breakerUnit) Flush() { b.registry.flush() }
+
+func (b *breakerUnit) KeysShare() { b.registry.warnKeysShare("breaker", b.name) }
+
+func (b *breakerUnit) snapshot(now time.Time) resil.BreakerSnapshot {
+	mode, c := resil.BreakerMode(b.mode.Load()), b.circuits.Snapshot(now)
+	s := resil.BreakerSnapshot{
+		Name: b.name, Automatic: c.Automatic, Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
+		Openings: c.Openings, Refused: b.refused.Load(), WouldRefuse: b.wouldRefuse.Load(),
+		Keys: c.Keys, OpenKeys: c.OpenKeys, KeyOverflows: c.Overflows,
 	}
-	var sum counts
-	for _, c := range circuits {
-		state, counted := c.inspect(now)
-		sum = counts{sum.attempts + counted.attempts, sum.failed + counted.failed, sum.slow + counted.slow}
-		if state == resil.Open && b.keyed != nil {
-			s.OpenKeys++
-		}
-		if state == resil.Open || s.State == resil.Closed {
-			s.State = state
-		}
-	}
-	if sum.attempts > 0 {
-		s.FailureRate = float64(sum.failed) / float64(sum.attempts)
-		s.SlowRate = float64(sum.slow) / float64(sum.attempts)
-	}
-	switch s.Mode {
-	case resil.ModeOpen.String():
+	switch mode {
+	case resil.ModeOpen:
 		s.State = resil.Open
-	case resil.ModeClosed.String():
+	case resil.ModeClosed:
 		s.State = resil.Closed
+	case resil.ModeAuto, resil.ModeObserve:
+		s.State, s.Since, s.NextProbe, s.Limit = resil.BreakerState(c.State.String()), c.Since, c.NextProbe, c.Limit
+		for _, lane := range c.OpenLanes {
+			s.OpenMethods = append(s.OpenMethods, b.methods[lane].client.name+"."+b.methods[lane].name)
+		}
 	}
-	s.Openings, s.Refused, s.WouldRefuse = b.openings.Load(), b.refused.Load(), b.wouldRefuse.Load()
 	return s
 }

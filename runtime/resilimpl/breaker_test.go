@@ -125,7 +125,6 @@ type breakerModel struct {
 	since             time.Time
 	generation        int
 	failed, succeeded int
-	unissued          int
 	probes            []*ticket
 }
 
@@ -136,7 +135,7 @@ type ticket struct {
 }
 
 func (m *breakerModel) enter(state resil.BreakerState) {
-	*m = breakerModel{Breaker: m.Breaker, state: state, since: time.Now(), generation: m.generation + 1, unissued: m.Probes}
+	*m = breakerModel{Breaker: m.Breaker, state: state, since: time.Now(), generation: m.generation + 1}
 }
 
 func (m *breakerModel) current() resil.BreakerState {
@@ -154,8 +153,7 @@ func (m *breakerModel) admit() *ticket {
 		return issued
 	case state == resil.Open:
 		return nil
-	case m.unissued > 0:
-		m.unissued--
+	case len(m.probes) < max(1, m.Probes-m.failed-m.succeeded):
 	case len(m.probes) > 0 && time.Since(m.probes[0].admitted) >= m.Cooldown:
 		m.probes = m.probes[1:]
 	default:
@@ -167,7 +165,7 @@ func (m *breakerModel) admit() *ticket {
 
 func (m *breakerModel) report(t *ticket, err error) {
 	i := slices.Index(m.probes, t)
-	if t.generation != m.generation || m.state == resil.HalfOpen && i < 0 {
+	if t.generation != m.generation {
 		return
 	}
 	if i >= 0 {
@@ -175,7 +173,6 @@ func (m *breakerModel) report(t *ticket, err error) {
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
-		m.unissued++
 		return
 	case err != nil:
 		m.failed++

@@ -320,13 +320,13 @@ func (l *Lease) endContext() {
 // report gives the breaker the attempt's first verdict, and ignores later ones.
 func (l *Lease) report(health verdict, took time.Duration) {
 	if l.claim(&l.reported) {
-		l.attempt.permit.report(health, took)
+		l.attempt.permit.Report(l.attempt.report(health, took))
 	}
 }
 
 func (l *Lease) freeSlot(health verdict) {
 	if l.claim(&l.slotFreed) {
-		l.attempt.slot.release(health)
+		l.attempt.slot.Release(l.attempt.report(health, time.Since(l.attempt.start)))
 	}
 }
 

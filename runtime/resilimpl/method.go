@@ -12,12 +12,15 @@ type method struct {
 	client   *client
 	name     string
 	declared Policy
-	breaker  *breaker
-	limit    *limit
-	pool     *pool
-	errs     standingErrors
-	plan     atomic.Pointer[plan]
-	stats    methodStats
+	breaker  *breakerUnit
+	limit    *limitUnit
+	pool     *poolUnit
+
+	breakerLane, poolLane int // the numbers by which those two tell this method from others
+
+	errs  standingErrors
+	plan  atomic.Pointer[plan]
+	stats methodStats
 }
 
 // plan is a method's policy with the live settings applied. It never changes,

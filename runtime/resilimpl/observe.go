@@ -77,3 +77,7 @@ func (r *registry) deliver(changes []resil.Event) {
 		r.Notify(ctx, change)
 	}
 }
+
+func (r *registry) warnKeysShare(kind, name string) {
+	r.Logger().Warn("resil: every tracked key is in use, so new keys share one "+kind+": raise keys=", "name", name)
+}

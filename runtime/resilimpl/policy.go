@@ -111,9 +111,11 @@ type Fallback struct {
 // DefaultKeys is the most keys that a breaker or limit with per= tracks.
 const DefaultKeys = 10000
 
-// Breaker describes a circuit breaker.
+// Breaker describes a circuit breaker. It is automatic, unless it has the
+// settings from Failures to SlowRate, which make it fixed.
 type Breaker struct {
-	Name     string // empty for one that belongs to a client or method
+	Name string // empty for one that belongs to a client or method
+
 	Failures Percent
 	Min      int
 	Window   time.Duration
@@ -122,11 +124,23 @@ type Breaker struct {
 	Close    Percent
 	Slow     time.Duration // zero means that slowness is not judged
 	SlowRate Percent
-	Keys     int // above zero for one breaker for each key
-	Mode     resil.BreakerMode
+
+	On   []Matcher // if set, the only errors that count, beside timeouts
+	Keys int       // above zero for one breaker for each key
+	Mode resil.BreakerMode
 }
 
-// DefaultBreaker returns the numbers of a bare breaker directive.
+// Automatic reports whether the breaker has none of a fixed one's settings.
+func (b Breaker) Automatic() bool {
+	return b.Failures == 0 && b.Min == 0 && b.Window == 0 && b.Cooldown == 0 && b.Probes == 0 && b.Close == 0 && b.Slow == 0
+}
+
+// Equal reports whether two breakers have the same settings. Error lists cannot be compared beyond their length.
+func (b Breaker) Equal(other Breaker) bool {
+	return b.String() == other.String() && len(b.On) == len(other.On)
+}
+
+// DefaultBreaker returns the settings that a fixed breaker may leave out.
 func DefaultBreaker() Breaker {
 	return Breaker{Failures: 50, Min: 20, Window: 10 * time.Second, Cooldown: 30 * time.Second, Probes: 5, Close: 60}
 }

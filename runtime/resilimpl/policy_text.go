@@ -54,8 +54,11 @@ func (h Hedge) String() string { return fmt.Sprintf("%s extra=%d", FormatDuratio
 
 // String returns the numbers as in an annotation.
 func (b Breaker) String() string {
-	text := fmt.Sprintf("failures=%s min=%d window=%s cooldown=%s probes=%d close=%s",
-		b.Failures, b.Min, FormatDuration(b.Window), FormatDuration(b.Cooldown), b.Probes, b.Close)
+	text := "automatic"
+	if !b.Automatic() {
+		text = fmt.Sprintf("failures=%s min=%d window=%s cooldown=%s probes=%d close=%s",
+			b.Failures, b.Min, FormatDuration(b.Window), FormatDuration(b.Cooldown), b.Probes, b.Close)
+	}
 	if b.Slow > 0 {
 		text += fmt.Sprintf(" slow=%s slowrate=%s", FormatDuration(b.Slow), b.SlowRate)
 	}

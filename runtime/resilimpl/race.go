@@ -90,7 +90,7 @@ func (c *call) admitHedge(a *attempt) bool {
 	}
 	var refusal ending
 	if !c.rewind() || !c.admit(a, &refusal) {
-		c.state.client.budget.refund(spent)
+		c.state.client.budget.Refund(spent)
 		return false
 	}
 	c.state.stats.hedges.Add(1)

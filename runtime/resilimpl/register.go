@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/resilgen/resilgen/runtime/internal/budget"
 	"github.com/resilgen/resilgen/runtime/internal/hub"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -26,7 +27,7 @@ type client struct {
 	methods  map[string]*method
 	declared Percent // the budget
 	rationed bool    // some method retries or hedges
-	budget   budget
+	budget   budget.Budget
 }
 
 // unit is what breakers, pools and limits have in common.
@@ -41,11 +42,14 @@ func (u *unit[N]) identity() *unit[N] { return u }
 
 // A Declaration collects one client's policies for [Register].
 type Declaration struct {
-	client   *client
-	breakers map[string]*breaker
-	pools    map[string]*pool
-	limits   map[string]*limit
-	errs     []error
+	client *client
+
+	// These hold the units that the registry does not have yet.
+	breakers map[string]*breakerUnit
+	pools    map[string]*poolUnit
+	limits   map[string]*limitUnit
+
+	errs []error
 }
 
 // Register is called by generated constructors. It runs declare, which fills in
@@ -75,14 +79,17 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	handles := new(P)
 	d := &Declaration{
 		client:   &client{registry: r, name: name, handles: handles, methods: make(map[string]*method)},
-		breakers: maps.Clone(r.breakers), pools: maps.Clone(r.pools), limits: maps.Clone(r.limits),
+		breakers: make(map[string]*breakerUnit), pools: make(map[string]*poolUnit), limits: make(map[string]*limitUnit),
 	}
 	d.Budget(DefaultBudget)
 	declare(handles, d)
 	if len(d.errs) > 0 {
 		return nil, fmt.Errorf("resil: %s: %w", name, errors.Join(d.errs...))
 	}
-	r.clients[name], r.breakers, r.pools, r.limits = d.client, d.breakers, d.pools, d.limits
+	r.clients[name] = d.client
+	maps.Copy(r.breakers, d.breakers)
+	maps.Copy(r.pools, d.pools)
+	maps.Copy(r.limits, d.limits)
 	return handles, nil
 }
 
@@ -103,7 +110,7 @@ func join[P any](earlier *client, shared bool) (*P, error) {
 func (d *Declaration) Budget(share Percent) {
 	d.fail(ValidateBudget(share))
 	d.client.declared = share
-	d.client.budget.setShare(share)
+	d.client.budget.SetPercent(float64(share))
 }
 
 // Method declares one guarded method.
@@ -117,16 +124,18 @@ func (d *Declaration) Method(name string, p Policy) Method {
 	// A named unit may have live settings already.
 	if p.Breaker != nil {
 		u := newUnit(m, "breaker", p.Breaker.Name, *p.Breaker)
-		m.breaker = share(d, "breaker", d.breakers, u, equal, func() *breaker { return newBreaker(r, u) })
+		m.breaker = share(d, "breaker", r.breakers, d.breakers, u, Breaker.Equal, func() *breakerUnit { return newBreaker(r, u) })
+		m.breakerLane = m.breaker.addLane(m)
 	}
 	if p.Pool != nil {
 		u := newUnit(m, "pool", p.Pool.Name, *p.Pool)
-		m.pool = share(d, "pool", d.pools, u, equal, func() *pool { return newPool(u) })
+		m.pool = share(d, "pool", r.pools, d.pools, u, equal, func() *poolUnit { return newPool(u) })
+		m.poolLane = m.pool.addLane()
 		p.Pool = ptr(m.pool.settings)
 	}
 	if p.Limit != nil {
 		u := newUnit(m, "limit", p.Limit.Name, *p.Limit)
-		m.limit = share(d, "limit", d.limits, u, Limit.Equal, func() *limit { return newLimit(r, u) })
+		m.limit = share(d, "limit", r.limits, d.limits, u, Limit.Equal, func() *limitUnit { return newLimit(r, u) })
 		if m.limit.store != nil && p.Limit.Keys > 0 {
 			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", u.name))
 		}
@@ -146,8 +155,8 @@ func (d *Declaration) fail(err error) {
 	}
 }
 
-func newUnit[N any](m *method, kind, name string, numbers N) unit[N] {
-	u := unit[N]{name: name, named: name != "", declared: numbers}
+func newUnit[N any](m *method, kind, name string, declared N) unit[N] {
+	u := unit[N]{name: name, named: name != "", declared: declared}
 	if !u.named {
 		u.name = m.client.name
 		if slices.Contains(m.declared.Own, kind) {
@@ -160,11 +169,14 @@ func newUnit[N any](m *method, kind, name string, numbers N) unit[N] {
 func equal[N comparable](a, b N) bool { return a == b }
 
 // share returns the unit that has wanted's name, and creates it if there is none.
-func share[N any, U interface{ identity() *unit[N] }](d *Declaration, kind string, all map[string]U, wanted unit[N], agree func(N, N) bool, create func() U) U {
-	existing, ok := all[wanted.name]
+func share[N any, U interface{ identity() *unit[N] }](d *Declaration, kind string, registered, added map[string]U, wanted unit[N], agree func(N, N) bool, create func() U) U {
+	existing, ok := registered[wanted.name]
 	if !ok {
-		all[wanted.name] = create()
-		return all[wanted.name]
+		existing, ok = added[wanted.name]
+	}
+	if !ok {
+		added[wanted.name] = create()
+		return added[wanted.name]
 	}
 	switch have := existing.identity(); {
 	case have.named != wanted.named:

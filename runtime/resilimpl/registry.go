@@ -20,9 +20,9 @@ type registry struct {
 
 	mu        sync.Mutex
 	clients   map[string]*client
-	breakers  map[string]*breaker
-	pools     map[string]*pool
-	limits    map[string]*limit
+	breakers  map[string]*breakerUnit
+	pools     map[string]*poolUnit
+	limits    map[string]*limitUnit
 	overrides []resil.Override
 }
 
@@ -33,9 +33,9 @@ func stateOf(reg *resil.Registry) *registry {
 			Hub:          h,
 			sharedLimits: make(map[string]SharedBucket),
 			clients:      make(map[string]*client),
-			breakers:     make(map[string]*breaker),
-			pools:        make(map[string]*pool),
-			limits:       make(map[string]*limit),
+			breakers:     make(map[string]*breakerUnit),
+			pools:        make(map[string]*poolUnit),
+			limits:       make(map[string]*limitUnit),
 		}
 	}).(*registry)
 }

@@ -34,7 +34,7 @@ func (c *call) admitRetry(a *attempt, last *ending) bool {
 		return false
 	}
 	if !c.pauseAndAdmit(a, last, pause) {
-		c.state.client.budget.refund(spent)
+		c.state.client.budget.Refund(spent)
 		return false
 	}
 	c.state.stats.retries.Add(1)
@@ -70,9 +70,9 @@ func (c *call) pauseAndAdmit(a *attempt, last *ending, pause time.Duration) bool
 }
 
 // spendBudget takes one retry or hedge from the client's budget.
-func (c *call) spendBudget(cause error) (spent tick, ok bool) {
-	spent = c.state.client.registry.tick(c.now)
-	if c.state.client.budget.spend(spent) {
+func (c *call) spendBudget(cause error) (spent time.Duration, ok bool) {
+	spent = c.state.client.registry.age(c.now)
+	if c.state.client.budget.Spend(spent, c.plan.MaxAttempts()) {
 		return spent, true
 	}
 	c.state.stats.retriesDenied.Add(1)

@@ -234,7 +234,7 @@ func stageUnits[N numbers, U interface {
 func (c *change) stageClient(client *client, wanted ClientSettings, units Settings) {
 	c.refuse("client", client.name, "", ValidateBudget(wanted.Budget))
 	c.note("budget "+client.name, client.declared.String(), wanted.Budget.String())
-	c.steps = append(c.steps, func() { client.budget.setShare(wanted.Budget) })
+	c.steps = append(c.steps, func() { client.budget.SetPercent(float64(wanted.Budget)) })
 	for name := range byName(wanted.Methods) {
 		if client.methods[name] == nil {
 			c.refuse("client", client.name, name, errUnknown)
@@ -304,6 +304,7 @@ func (p Policy) with(s MethodSettings, units Settings) Policy {
 	}
 	if s.Breaker != "" {
 		p.Breaker = ptr(units.Breakers[s.Breaker])
+		p.Breaker.On = declared.Breaker.On
 	}
 	if s.Limit != "" {
 		p.Limit = ptr(units.Limits[s.Limit])

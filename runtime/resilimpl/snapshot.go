@@ -6,7 +6,7 @@ import (
 
 // Describe serves [resil.Registry.Snapshot].
 func (r *registry) Describe(s *resil.Snapshot) {
-	defer r.flush() // a breaker may notice that its cooldown has ended
+	defer r.flush() // a breaker may notice that its state has ended
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, c := range byName(r.clients) {
@@ -15,7 +15,7 @@ func (r *registry) Describe(s *resil.Snapshot) {
 		}
 	}
 	for _, p := range byName(r.pools) {
-		s.Pools = append(s.Pools, p.snapshot())
+		s.Pools = append(s.Pools, p.snapshot(s.Time))
 	}
 	for _, b := range byName(r.breakers) {
 		s.Breakers = append(s.Breakers, b.snapshot(s.Time))
@@ -31,11 +31,11 @@ func (m *method) snapshot() resil.MethodSnapshot {
 	s := resil.MethodSnapshot{
 		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
 		Breaker: current.Breaker, Limit: current.Limit, Pool: current.Pool,
-		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.peak(),
+		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.Peak(),
 		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), RetriesDenied: stats.retriesDenied.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
-		Latency: stats.latency.snapshot(),
+		Latency: distribution(&stats.latency),
 	}
 	s.Attempts = s.Latency.Count
 	for outcome := range outcomeCount {

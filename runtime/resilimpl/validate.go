@@ -15,6 +15,9 @@ const (
 	MaxDuration = 365 * 24 * time.Hour
 )
 
+// maxProbes keeps the list of probes in flight short enough to search.
+const maxProbes = 10000
+
 // ValueError reports a policy number that is out of range or contradicts another.
 type ValueError struct {
 	Directive string // "retry"
@@ -107,6 +110,10 @@ func (h Hedge) Validate() error {
 // Validate returns a [*ValueError] for the first number that is not allowed.
 func (b Breaker) Validate() error {
 	const r = ranges("breaker")
+	common := cmp.Or(r.count("keys", b.Keys, 0, MaxCount), r.count("mode", int(b.Mode), 0, int(resil.ModeObserve)))
+	if b.Automatic() {
+		return common
+	}
 	var slow error
 	if b.Slow != 0 {
 		slow = cmp.Or(r.duration("slow", b.Slow), r.threshold("slowrate", b.SlowRate))
@@ -114,7 +121,7 @@ func (b Breaker) Validate() error {
 	return cmp.Or(r.threshold("failures", b.Failures), r.count("min", b.Min, 1, MaxCount),
 		r.duration("window", b.Window), r.duration("cooldown", b.Cooldown),
 		r.count("probes", b.Probes, 1, maxProbes), r.threshold("close", b.Close),
-		slow, r.count("keys", b.Keys, 0, MaxCount), r.count("mode", int(b.Mode), 0, int(resil.ModeObserve)))
+		slow, common)
 }
 
 // Validate returns a [*ValueError] for the first number that is not allowed.

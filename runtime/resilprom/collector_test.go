@@ -141,3 +141,5 @@ func TestAnyNameIsALabel(t *testing.T) {
 	reg, _ := newRegistry(t, "a\"\n\xff")
 	expect(t, scrape(t, reg), map[string]float64{"resil_retries_total a\"\n\uFFFD Get": 0})
 }
+
+func (unreachableStore) Refund(resilimpl.Limit) {}

@@ -31,14 +31,14 @@ type sharedBucket struct {
 }
 
 // Reserve asks Redis, or this process's own bucket while Redis is slow or down.
-func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, patience time.Duration) (delay time.Duration, granted, degraded bool) {
-	if r, ok := b.reserveLocally(limit, patience); ok {
+func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration) (delay time.Duration, granted, degraded bool) {
+	if r, ok := b.reserveLocally(limit, maxWait); ok {
 		return r.delay, r.granted, true
 	}
 	start := time.Now()
 	answer := make(chan reservation, 1)
 	// The round trip outlives a caller who leaves, whose haste says nothing about Redis.
-	go b.ask(context.WithoutCancel(ctx), limit, patience, answer)
+	go b.ask(context.WithoutCancel(ctx), limit, maxWait, answer)
 	select {
 	case <-ctx.Done():
 		return 0, false, b.degraded()
@@ -47,19 +47,33 @@ func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, patie
 			return r.delay, r.granted, b.degraded()
 		}
 	}
-	r, degraded := b.reserveLocally(limit, max(0, patience-time.Since(start)))
+	r, degraded := b.reserveLocally(limit, max(0, maxWait-time.Since(start)))
 	return r.delay, r.granted, degraded
 }
 
+// Refund gives a token back to whichever bucket is in use.
+func (b *sharedBucket) Refund(limit resilimpl.Limit) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.local != nil {
+		b.local.ReserveN(time.Now(), -1)
+		return
+	}
+	// A refund that fails wastes a token, and the next draw finds out why.
+	go func() {
+		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, maxWait: resilimpl.MaxDuration})
+	}()
+}
+
 // ask sends Redis's answer, or falls back and closes the channel.
-func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, patience time.Duration, answer chan<- reservation) {
+func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration, answer chan<- reservation) {
 	fail := func(err error) {
 		b.fallBack(limit, err)
 		close(answer)
 	}
 	// A timer of our own, because go-redis dials a TLS connection without the context.
 	late := time.AfterFunc(b.fleet.config.Timeout, func() { fail(context.DeadlineExceeded) })
-	r, err := b.fleet.run(ctx, b.name, draw{limit: limit, tokens: 1, patience: patience, initial: limit.Capacity()})
+	r, err := b.fleet.run(ctx, b.name, draw{limit: limit, tokens: 1, maxWait: maxWait, initial: limit.Capacity()})
 	switch {
 	case !late.Stop():
 	case err != nil:
@@ -96,7 +110,7 @@ func (b *sharedBucket) share(limit resilimpl.Limit) (perSecond rate.Limit, burst
 }
 
 // reserveLocally reports false if the limit is in Redis's hands.
-func (b *sharedBucket) reserveLocally(limit resilimpl.Limit, patience time.Duration) (_ reservation, ok bool) {
+func (b *sharedBucket) reserveLocally(limit resilimpl.Limit, maxWait time.Duration) (_ reservation, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.local == nil {
@@ -111,7 +125,7 @@ func (b *sharedBucket) reserveLocally(limit resilimpl.Limit, patience time.Durat
 	perSecond, burst := b.share(limit)
 	b.local.SetLimitAt(now, perSecond)
 	b.local.SetBurstAt(now, burst)
-	if (1-b.local.TokensAt(now))/float64(perSecond) > patience.Seconds() {
+	if (1-b.local.TokensAt(now))/float64(perSecond) > maxWait.Seconds() {
 		return reservation{}, true
 	}
 	return reservation{delay: b.local.ReserveN(now, 1).DelayFrom(now), granted: true}, true

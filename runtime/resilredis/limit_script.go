@@ -11,10 +11,11 @@ import (
 
 // bucketScript is a token bucket on Redis's clock, in microseconds. It returns
 // the wait for the tokens that it has taken, or -1. They may go into debt by as
-// much as the caller will wait for. A key expires once its bucket is full.
+// much as the caller will wait for. Taking -1 gives one back. A key expires
+// once its bucket is full.
 var bucketScript = redis.NewScript(`
 local rate, burst = tonumber(ARGV[1]) / 1e6, tonumber(ARGV[2])
-local wanted, patience, initial = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
+local wanted, maxWait, initial = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 local time = redis.call('TIME')
 local now = time[1] * 1e6 + time[2]
 
@@ -23,8 +24,8 @@ local elapsed = math.max(0, now - (tonumber(state[2]) or now))
 local tokens = math.min(burst, (tonumber(state[1]) or initial) + elapsed * rate)
 
 local wait = math.max(0, math.ceil((wanted - tokens) / rate))
-if wait <= patience then
-  tokens = tokens - wanted
+if wait <= maxWait then
+  tokens = math.min(burst, tokens - wanted)
 else
   wait = -1
 end
@@ -35,10 +36,10 @@ return wait
 
 // draw is one run of [bucketScript].
 type draw struct {
-	limit    resilimpl.Limit
-	tokens   int
-	patience time.Duration
-	initial  int // what the bucket holds if Redis does not know it
+	limit   resilimpl.Limit
+	tokens  int
+	maxWait time.Duration
+	initial int // what the bucket holds if Redis does not know it
 }
 
 // reservation is the answer to a draw.
@@ -52,7 +53,7 @@ func (f *Fleet) run(ctx context.Context, name string, d draw) (reservation, erro
 	ctx, cancel := context.WithTimeout(ctx, f.config.Timeout)
 	defer cancel()
 	wait, err := bucketScript.Run(ctx, f.client, []string{f.config.Prefix + name},
-		d.limit.PerSecond(), d.limit.Capacity(), d.tokens, d.patience.Microseconds(), d.initial).Int64()
+		d.limit.PerSecond(), d.limit.Capacity(), d.tokens, d.maxWait.Microseconds(), d.initial).Int64()
 	if err != nil || wait < 0 {
 		return reservation{}, err
 	}

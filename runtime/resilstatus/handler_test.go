@@ -170,3 +170,5 @@ func TestPageSaysWhenItIsStale(t *testing.T) {
 	_, text := browse(t, server.URL+"/status/")
 	expectText(t, text, "not updating: status 502", "No client has been constructed")
 }
+
+func (unreachableStore) Refund(resilimpl.Limit) {}

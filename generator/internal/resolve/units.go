@@ -28,6 +28,9 @@ func agree(a, b fmt.Stringer) bool {
 	if limit, ok := a.(resilimpl.Limit); ok {
 		return limit.Equal(b.(resilimpl.Limit))
 	}
+	if breaker, ok := a.(resilimpl.Breaker); ok {
+		return breaker.Equal(b.(resilimpl.Breaker))
+	}
 	return a == b
 }
 

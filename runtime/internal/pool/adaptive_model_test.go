@@ -1,30 +1,31 @@
-//go:build go1.26
-
-package resilimpl
+package pool
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
 )
 
 // adaptiveModel drives a pool event by event from one goroutine, which makes it
-// repeatable and quick. It must run in a synctest bubble. Its times are
+// repeatable and quick. Its times are
 // multiples of the dependency's unloaded latency.
 type adaptiveModel struct {
-	pool    *pool
-	random  *rand.Rand
-	latency time.Duration
-	sharing bool // calls beyond the capacity slow all down, and do not queue
+	pool     *Pool
+	random   *rand.Rand
+	latency  time.Duration
+	whenLate health.Verdict
+	sharing  bool // calls beyond the capacity slow all down, and do not queue
 
-	epoch time.Time
 	now   float64
 	calls []adaptiveCall // in order of arrival
 }
 
 type adaptiveCall struct {
-	slot        slot
+	slot        Slot
 	start, work float64
 	fails       bool
 }
@@ -33,6 +34,7 @@ type adaptiveCall struct {
 type adaptivePhase struct {
 	length   float64
 	capacity int
+	lane     int
 	rate     float64                  // arrivals, at random times
 	burst    int                      // calls in each arrival, if more than one
 	work     func(*rand.Rand) float64 // nil means 1 ± 20%
@@ -55,8 +57,8 @@ func (t adaptiveTally) p99() float64 {
 
 func newAdaptiveModel(size int, seed uint64, latency time.Duration, sharing bool) *adaptiveModel {
 	return &adaptiveModel{
-		pool:   newPool(unit[Pool]{declared: Pool{Size: size, Adaptive: true}}),
-		random: rand.New(rand.NewPCG(seed, 0)), latency: latency, sharing: sharing, epoch: time.Now(),
+		pool:   New(Config{Size: size, Adaptive: true}),
+		random: rand.New(rand.NewPCG(seed, 0)), latency: latency, sharing: sharing, whenLate: health.TimedOut,
 	}
 }
 
@@ -80,7 +82,6 @@ func (m *adaptiveModel) run(p adaptivePhase) (tally adaptiveTally) {
 			served[i].work -= (next - m.now) * speed
 		}
 		m.now = next
-		time.Sleep(time.Until(m.epoch.Add(time.Duration(m.now * float64(m.latency)))))
 		switch {
 		case ending >= 0:
 			m.finish(ending, late, &tally)
@@ -102,7 +103,7 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 		if m.random.Float64() < p.failing {
 			c.work, c.fails = 0.01, true
 		}
-		if m.pool.takeSpare(*new(Key), &c.slot) {
+		if granted, _ := m.pool.Take(context.Background(), Request{Lane: p.lane}, Normal, m.time(), 0, &c.slot); granted {
 			m.calls = append(m.calls, c)
 		} else {
 			tally.refused++
@@ -113,13 +114,21 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 func (m *adaptiveModel) finish(i int, late bool, tally *adaptiveTally) {
 	c := m.calls[i]
 	m.calls = slices.Delete(m.calls, i, i+1)
-	if late || c.fails {
-		c.slot.release(unhealthy)
-		return
+	report := health.Report{Verdict: health.Healthy, Took: time.Duration((m.now - c.start) * float64(m.latency))}
+	switch {
+	case late:
+		report.Verdict = m.whenLate
+	case c.fails:
+		report.Verdict = health.Unwell
+	default:
+		tally.latencies = append(tally.latencies, m.now-c.start)
 	}
-	c.slot.release(healthy)
-	tally.latencies = append(tally.latencies, m.now-c.start)
+	c.slot.Release(report)
 }
+
+func (m *adaptiveModel) time() time.Time { return time.Unix(0, int64(m.now*float64(m.latency))) }
+
+func (m *adaptiveModel) limit() int { return m.pool.Snapshot(m.time()).Limit }
 
 // adaptiveWorkloads are distributions of work with a mean of 1.
 var adaptiveWorkloads = map[string]func(*rand.Rand) float64{

@@ -1,13 +1,10 @@
-//go:build go1.26
-
-package resilimpl
+package pool
 
 import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"testing"
-	"testing/synctest"
 	"time"
 )
 
@@ -27,7 +24,7 @@ func simulateAdaptive(t *testing.T, size int, scenario func(*testing.T, *adaptiv
 		for i, kind := range []string{"queueing", "sharing"} {
 			latency := latencies[(int(seed)+i)%len(latencies)]
 			t.Run(fmt.Sprintf("%s,%v,seed=%d", kind, latency, seed), func(t *testing.T) {
-				synctest.Test(t, func(t *testing.T) { scenario(t, newAdaptiveModel(size, seed, latency, kind == "sharing")) })
+				scenario(t, newAdaptiveModel(size, seed, latency, kind == "sharing"))
 			})
 		}
 	}
@@ -91,7 +88,7 @@ func TestAdaptiveLeavesAHealthyPoolAlone(t *testing.T) {
 				wantUnthrottled(t, m.run(adaptivePhase{length: 500, capacity: adaptiveAmple, rate: 0.5, work: work}))
 				for range 10 {
 					m.arrive(adaptivePhase{burst: 80, work: work}, new(adaptiveTally))
-					if got := m.pool.snapshot().Limit; got != 100 {
+					if got := m.limit(); got != 100 {
 						t.Fatalf("a burst met a limit of %d", got)
 					}
 					wantUnthrottled(t, m.run(adaptivePhase{length: 20, capacity: adaptiveAmple, rate: 0.5, work: work}))
@@ -145,7 +142,7 @@ func TestAdaptiveShrinksWhileEveryCallTimesOut(t *testing.T) {
 		healthy := adaptivePhase{length: 30, capacity: 100, rate: 30}
 		m.run(healthy)
 		m.run(adaptivePhase{length: 100, capacity: 0, rate: 30, timeout: 5})
-		if got := m.pool.snapshot().Limit; got > 15 {
+		if got := m.limit(); got > 15 {
 			t.Errorf("the limit is %d while the dependency hangs, want at most 15", got)
 		}
 		wantAdapted(t, m, healthy)
@@ -157,13 +154,13 @@ func TestAdaptiveKeepsItsLimitWhenResized(t *testing.T) {
 		m.run(adaptivePhase{length: 30, capacity: 100, rate: 20})
 		overload := adaptivePhase{length: 100, capacity: 10, rate: 20}
 		m.run(overload)
-		before := m.pool.snapshot().Limit
-		m.pool.configure(Pool{Size: 200, Adaptive: true})
-		if after := m.pool.snapshot().Limit; after != before {
+		before := m.limit()
+		m.pool.Configure(Config{Size: 200, Adaptive: true})
+		if after := m.limit(); after != before {
 			t.Errorf("the limit went from %d to %d", before, after)
 		}
-		m.pool.configure(Pool{Size: 5, Adaptive: true})
-		if got := m.pool.snapshot().Limit; got != 5 {
+		m.pool.Configure(Config{Size: 5, Adaptive: true})
+		if got := m.limit(); got != 5 {
 			t.Errorf("the limit is %d in a pool of 5", got)
 		}
 	})

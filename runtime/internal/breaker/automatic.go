@@ -1,0 +1,274 @@
+package breaker
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+)
+
+const (
+	// The pause between probes is an eighth of the time since the failures began, within these bounds.
+	shortestPause = 100 * time.Millisecond
+	longestPause  = 3 * time.Second
+
+	// staleAfter is how long without a call an open circuit still knows that the dependency is down.
+	staleAfter = 5 * time.Second
+	// starvedAfter is how long a lane lets other lanes have the probes.
+	starvedAfter = 30 * time.Second
+
+	// likeTimeout is the time from which any failure counts as a timeout, since a
+	// client library or a gateway may give up before the attempt's deadline.
+	likeTimeout = time.Second
+
+	// rateAge is the number of attempts that the reported failure rate covers, and
+	// negligibleRate the rate at which it stops being worth a lock.
+	rateAge        = 32
+	negligibleRate = 0.01
+)
+
+// jitter draws from [0, 1). Simulations replace it, to be repeatable.
+var jitter = rand.Float64
+
+// automatic judges an automatic circuit, under the circuit's lock.
+//
+// It refuses for two reasons only. A lane is open while nothing gets through:
+// when its own streak of failures is too long to be chance, or it has a part in
+// such a streak of all lanes. Then it sends probes, and one answer ends that.
+// If the failures were timeouts, the dependency may be overloaded, so the lane
+// comes back under a [recovery]'s limit.
+type automatic struct {
+	all       streak
+	lanes     map[int]*lane // those with recent failures
+	inherited bool          // the circuit was open when it became automatic, so every lane is
+	nextProbe time.Time     // of any lane, while all is down
+	lastSeen  time.Time     // the latest admission, refusal or report
+	recovery  *recovery     // nil unless some lane is limited
+
+	failureRate float64
+}
+
+type lane struct {
+	streak
+	failing   bool // it has failed since any lane was last answered
+	stale     bool // it is open, but had no calls for so long that it admits all until one fails
+	limited   bool
+	timeout   time.Duration // the shortest that an attempt took to time out
+	nextProbe time.Time
+	lastSeen  time.Time
+	refused   int // since it opened
+}
+
+func newAutomatic() *automatic { return &automatic{lanes: make(map[int]*lane)} }
+
+func (a *automatic) openAll(since, now time.Time) {
+	a.all = streak{failures: failuresToOpen, began: since, down: true}
+	a.inherited, a.lastSeen, a.nextProbe, a.failureRate = true, now, now.Add(shortestPause), 1
+}
+
+func (a *automatic) lane(number int) *lane {
+	l := a.lanes[number]
+	if l == nil {
+		l = &lane{failing: a.inherited, nextProbe: a.nextProbe}
+		a.lanes[number] = l
+	}
+	return l
+}
+
+func (a *automatic) isOpen(l *lane) bool { return l.down || a.all.down && l.failing }
+
+// partly reports whether the dependency as a whole is not known to be down.
+func (a *automatic) partly() bool { return !a.all.down }
+
+func (a *automatic) admit(p *Permit) bool {
+	now, l := p.start, a.lane(p.lane)
+	a.noticeSilence(l, now)
+	switch {
+	case a.isOpen(l):
+		return a.admitProbe(l, p)
+	case l.limited && !a.recovery.admit(now):
+		return false
+	case l.limited:
+		p.limited = a.recovery
+	}
+	return true
+}
+
+// noticeSilence lets every attempt through, until the next failure, once what
+// the circuit knows is stale. A nightly batch should not pay for last night's outage.
+func (a *automatic) noticeSilence(l *lane, now time.Time) {
+	lastSeen := l.lastSeen
+	if a.all.down {
+		lastSeen = a.lastSeen
+	}
+	if a.isOpen(l) && now.Sub(lastSeen) >= staleAfter {
+		l.stale = true
+	}
+	l.lastSeen, a.lastSeen = now, now
+}
+
+// admitProbe goes by the clock, and not by the end of the previous probe, which may hang for long.
+func (a *automatic) admitProbe(l *lane, p *Permit) bool {
+	now := p.start
+	if l.stale {
+		return true
+	}
+	if now.Before(a.probeTime(l)) {
+		l.refused++
+		return false
+	}
+	p.probe = 1
+	a.scheduleProbe(l, now)
+	return true
+}
+
+func (a *automatic) probeTime(l *lane) time.Time {
+	if a.all.down && a.nextProbe.Sub(l.nextProbe) < starvedAfter {
+		return later(l.nextProbe, a.nextProbe)
+	}
+	return l.nextProbe
+}
+
+func (a *automatic) scheduleProbe(l *lane, now time.Time) {
+	s := &l.streak
+	if a.all.down {
+		s = &a.all
+	}
+	pause := max(shortestPause, now.Sub(s.began)/8)
+	if s.timeouts > 0 {
+		// A fleet's probes must leave an overloaded dependency room to work off its queue.
+		pause = max(pause, time.Duration(pTimeoutPause*float64(l.timeout)))
+	}
+	pause = time.Duration(float64(min(pause, longestPause)) * (1 - jitter()/2))
+	// One lane takes at most half of the probes, in case it alone stays down.
+	l.nextProbe, a.nextProbe = now.Add(pause), now.Add(pause/2)
+}
+
+func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
+	l := a.lane(p.lane)
+	l.lastSeen, a.lastSeen = later(l.lastSeen, now), later(a.lastSeen, now)
+	switch r.Verdict {
+	case health.Neutral:
+		if p.probe > 0 {
+			l.nextProbe, a.nextProbe = now, now
+		}
+	case health.Healthy, health.Failed:
+		a.failureRate -= a.failureRate / rateAge
+		a.answer(l, p, r.Took, now)
+	case health.Unwell, health.TimedOut:
+		a.failureRate += (1 - a.failureRate) / rateAge
+		if !l.overtaken(p.start) {
+			a.fail(l, p, r, now)
+		}
+	}
+	if p.limited != nil {
+		p.limited.release(r.Took, now)
+	}
+}
+
+func (a *automatic) fail(l *lane, p *Permit, r health.Report, now time.Time) {
+	timedOut, wasOpen := r.Verdict == health.TimedOut || r.Took >= likeTimeout, a.isOpen(l)
+	if timedOut && (l.timeout == 0 || r.Took < l.timeout) {
+		l.timeout = r.Took
+	}
+	// A lane that is down by itself says nothing about the others.
+	if (!l.down || a.all.down) && !a.all.overtaken(p.start) {
+		a.all.fail(timedOut, now)
+		l.failing = true
+	}
+	l.fail(timedOut, now)
+	if a.isOpen(l) && (!wasOpen || l.stale) {
+		a.scheduleProbe(l, now)
+	}
+	l.stale = false
+	if timedOut && a.recovery != nil && !a.isOpen(l) {
+		l.limited = true
+		a.recovery.timedOut(p.start, now)
+	}
+}
+
+func (a *automatic) answer(l *lane, p *Permit, took time.Duration, now time.Time) {
+	wasDown := a.all.down
+	for _, other := range a.lanes {
+		if other == l || wasDown && !other.down {
+			a.comeBack(other, took, now)
+		} else if wasDown {
+			other.nextProbe = now // it is likely to be back too
+		}
+		other.failing = false
+	}
+	if l.limited {
+		a.recovery.answered(float64(took)/float64(l.timeout), l.timeouts > 0, p.start, now)
+	}
+	a.inherited, l.stale = false, false
+	a.all.answer(p.start, took)
+	l.answer(p.start, took)
+}
+
+// comeBack puts a lane that is about to close under the limit, if it was open for timeouts.
+func (a *automatic) comeBack(l *lane, took time.Duration, now time.Time) {
+	if a.isOpen(l) && l.timeouts > 0 && !l.stale {
+		if a.recovery == nil {
+			a.recovery = newRecovery(now)
+		}
+		// By Little's law, this many attempts would be in flight if none were refused.
+		a.recovery.join(float64(l.refused)*float64(took)/float64(max(shortestPause, now.Sub(l.began))), now)
+		l.limited = true
+	}
+	l.refused = 0
+}
+
+// review drops what no longer matters, and returns the state and the lanes to watch.
+func (a *automatic) review(now time.Time) (state State, watched uint64) {
+	if a.recovery != nil && a.recovery.over(now) {
+		a.recovery = nil
+	}
+	if !a.all.forgotten() || a.failureRate > negligibleRate {
+		watched = allLanes
+	}
+	if a.all.down {
+		state = Open
+	}
+	for number, l := range a.lanes {
+		l.limited = l.limited && a.recovery != nil
+		switch {
+		case l.down:
+			state = Open
+		case l.limited:
+			state = max(state, HalfOpen)
+		case l.forgotten() && watched != allLanes:
+			delete(a.lanes, number)
+			continue
+		}
+		watched |= laneBit(number)
+	}
+	return state, watched
+}
+
+func (a *automatic) status(now time.Time) (s Status) {
+	for number, l := range a.lanes {
+		if !a.isOpen(l) {
+			continue
+		}
+		if probe := later(now, a.probeTime(l)); s.NextProbe.IsZero() || probe.Before(s.NextProbe) {
+			s.NextProbe = probe
+		}
+		if a.partly() {
+			s.OpenLanes = append(s.OpenLanes, number)
+		}
+	}
+	slices.Sort(s.OpenLanes)
+	if a.recovery != nil {
+		s.Limit = float64(a.recovery.limit)
+	}
+	switch {
+	case a.all.down:
+		s.attempts, s.failed = 1, 1
+	case a.failureRate > negligibleRate && now.Sub(a.lastSeen) < recentFailure:
+		s.attempts, s.failed = 1, a.failureRate
+	default:
+		s.attempts = 1
+	}
+	return s
+}

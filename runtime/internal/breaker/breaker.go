@@ -1,0 +1,187 @@
+// Package breaker is a circuit breaker of either kind: automatic, which needs
+// no numbers, or fixed. It has one circuit, or one for each key.
+//
+// Callers sort their attempts into lanes, which are small numbers from zero. An
+// automatic breaker judges all lanes together, and also each by itself.
+//
+// The package never reads the clock: an attempt ends at the time of its
+// admission plus what it took.
+package breaker
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/keys"
+)
+
+// State is the state of a circuit. The states are in order from best to worst.
+type State uint8
+
+// The states.
+const (
+	Closed   State = iota
+	HalfOpen       // a fixed breaker is probing, or an automatic one is limiting concurrency
+	Open
+)
+
+// String returns the state's name in the manual.
+func (s State) String() string { return [...]string{"closed", "half-open", "open"}[s] }
+
+// Config describes a breaker.
+type Config struct {
+	Fixed Fixed // the zero value makes the breaker automatic
+	Keys  int   // above zero for a circuit for each key; whether it is cannot change
+}
+
+func (c *Config) automatic() bool { return c.Fixed == Fixed{} }
+
+// A Listener hears what happens to a breaker.
+type Listener interface {
+	// Changed is called under the lock that orders a circuit's changes, so it should only queue them.
+	Changed(from, to State)
+	// Flush is called after Changed, once that lock is free.
+	Flush()
+	// KeysShare is called about once a minute while keys share a circuit, with no lock held.
+	KeysShare()
+}
+
+// Breaker is safe for concurrent use.
+type Breaker struct {
+	listener Listener
+	config   atomic.Pointer[Config]
+	openings atomic.Uint64
+	single   *circuit
+
+	mu    sync.Mutex
+	keyed *keys.Table[*circuit] // nil without keys
+}
+
+// New returns a closed breaker.
+func New(config Config, listener Listener) *Breaker {
+	b := &Breaker{listener: listener}
+	b.config.Store(&config)
+	if config.Keys > 0 {
+		b.keyed = keys.NewTable(b.newCircuit)
+	} else {
+		b.single = b.newCircuit()
+	}
+	return b
+}
+
+// Configure applies new settings. Counts are kept unless the kind or the window
+// changes, and an open circuit stays open. The caller flushes the listener.
+func (b *Breaker) Configure(config Config, now time.Time) {
+	if *b.config.Load() == config {
+		return
+	}
+	b.config.Store(&config)
+	for _, c := range b.circuits() {
+		c.configure(&config, now)
+	}
+}
+
+// A Permit is an admitted attempt's claim on a circuit. The zero value reports to nobody.
+type Permit struct {
+	circuit *circuit
+	start   time.Time
+	lane    int
+	phase   *phase    // of a fixed circuit
+	limited *recovery // the limit of an automatic circuit that counts the attempt
+	probe   int       // above zero for a probe; a fixed circuit numbers them
+}
+
+// Admit reports whether an attempt may start, and if so fills in p.
+func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) bool {
+	c := b.single
+	if c == nil {
+		c = b.circuitOf(key, now)
+	}
+	*p = Permit{circuit: c, start: now, lane: lane}
+	if !c.watches(lane) || c.admit(p) {
+		return true
+	}
+	*p = Permit{}
+	return false
+}
+
+// Started says that the attempt had to wait after its admission, and began at now.
+func (p *Permit) Started(now time.Time) { p.start = now }
+
+// Report says how the attempt ended. It is called once.
+func (p *Permit) Report(r health.Report) {
+	if p.circuit != nil && (r.Verdict >= health.Unwell || p.circuit.watches(p.lane)) {
+		p.circuit.report(p, r)
+	}
+}
+
+func (b *Breaker) circuitOf(key uint64, now time.Time) *circuit {
+	b.mu.Lock()
+	c, warn := b.keyed.Get(key, b.config.Load().Keys, now)
+	c.lastUsed = now
+	b.mu.Unlock()
+	if warn {
+		b.listener.KeysShare()
+	}
+	return c
+}
+
+func (b *Breaker) circuits() []*circuit {
+	if b.keyed == nil {
+		return []*circuit{b.single}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Collect(b.keyed.All())
+}
+
+// Status describes a circuit.
+type Status struct {
+	State     State
+	Since     time.Time // zero if the state has never changed
+	NextProbe time.Time // zero unless it is open
+	Limit     float64   // on attempts in flight, while an automatic circuit recovers
+	OpenLanes []int     // in order, if it is open for these lanes alone
+
+	attempts, failed, slow float64
+}
+
+// Snapshot describes a breaker. With keys, Status is that of the circuit that
+// has been in the worst state for longest, and the rates cover all.
+type Snapshot struct {
+	Status
+	Automatic             bool
+	FailureRate, SlowRate float64
+	Openings              uint64
+	Keys, OpenKeys        int
+	Overflows             uint64 // attempts whose key had to share a circuit
+}
+
+// Snapshot may notice that a state has ended. The caller flushes the listener.
+func (b *Breaker) Snapshot(now time.Time) Snapshot {
+	s := Snapshot{Automatic: b.config.Load().automatic()}
+	var attempts, failed, slow float64
+	for i, c := range b.circuits() {
+		status := c.status(now)
+		if i == 0 || status.State > s.State || status.State == s.State && status.Since.Before(s.Since) {
+			s.Status = status
+		}
+		if status.State == Open && b.keyed != nil {
+			s.OpenKeys++
+		}
+		attempts, failed, slow = attempts+status.attempts, failed+status.failed, slow+status.slow
+	}
+	if attempts > 0 {
+		s.FailureRate, s.SlowRate = failed/attempts, slow/attempts
+	}
+	s.Openings = b.openings.Load()
+	if b.keyed != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		s.Keys, s.Overflows = b.keyed.Len(), b.keyed.Overflows()
+	}
+	return s
+}

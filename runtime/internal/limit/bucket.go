@@ -1,0 +1,110 @@
+package limit
+
+import (
+	"container/list"
+	"context"
+	"math"
+	"time"
+)
+
+// longestWait keeps the wait for a very slow bucket from overflowing.
+const longestWait = 100 * 365 * 24 * time.Hour
+
+// bucket is a token bucket with a queue. x/time/rate promises each waiter a
+// time in advance, so a waiter that leaves takes its token with it. Here the
+// others move up.
+type bucket struct {
+	limit   *Limit
+	tokens  float64
+	filled  time.Time   // when tokens was right
+	waiters list.List   // of *waiter
+	timer   *time.Timer // runs while there are waiters
+}
+
+type waiter struct {
+	place  *list.Element // nil once it has its token
+	served chan struct{}
+}
+
+func (b *bucket) refill(now time.Time) {
+	// Callers read the clock before they take the lock, so now may be in the past.
+	if elapsed := now.Sub(b.filled); elapsed > 0 {
+		b.tokens += elapsed.Seconds() * b.limit.config.PerSecond
+		b.filled = now
+	}
+	// A timer that fires late costs the waiters no tokens.
+	b.tokens = min(b.tokens, float64(b.limit.config.Burst+b.waiters.Len()))
+}
+
+// timeToHold returns how long after it was last filled the bucket holds n tokens.
+func (b *bucket) timeToHold(n float64) time.Duration {
+	if b.tokens >= n {
+		return 0
+	}
+	seconds := min((n-b.tokens)/b.limit.config.PerSecond, longestWait.Seconds())
+	return time.Duration(math.Round(seconds * float64(time.Second)))
+}
+
+func (b *bucket) takeOrQueue(now time.Time, maxWait time.Duration) (granted bool, _ *waiter) {
+	b.refill(now)
+	switch wait := b.timeToHold(float64(b.waiters.Len() + 1)); {
+	case wait == 0:
+		b.tokens--
+		return true, nil
+	case wait > maxWait:
+		return false, nil
+	}
+	w := &waiter{served: make(chan struct{})}
+	w.place = b.waiters.PushBack(w)
+	b.serve(now)
+	return false, w
+}
+
+// serve hands the tokens that are ready to the waiters, and sets the timer for the next.
+func (b *bucket) serve(now time.Time) {
+	b.refill(now)
+	for b.waiters.Len() > 0 && b.timeToHold(1) == 0 {
+		w := b.waiters.Remove(b.waiters.Front()).(*waiter)
+		b.tokens--
+		w.place = nil
+		close(w.served)
+	}
+	if b.timer != nil {
+		b.timer.Stop()
+		b.timer = nil
+	}
+	if b.waiters.Len() > 0 {
+		b.timer = time.AfterFunc(b.timeToHold(1), func() {
+			b.limit.mu.Lock()
+			defer b.limit.mu.Unlock()
+			b.serve(time.Now())
+		})
+	}
+}
+
+// await is called without the lock. The wait outlasts maxWait only if the rate is lowered meanwhile.
+func (b *bucket) await(ctx context.Context, w *waiter, maxWait time.Duration) (granted bool) {
+	tooLong := time.NewTimer(maxWait)
+	defer tooLong.Stop()
+	select {
+	case <-w.served:
+		return true
+	case <-tooLong.C:
+	case <-ctx.Done():
+	}
+	b.limit.mu.Lock()
+	defer b.limit.mu.Unlock()
+	now := time.Now()
+	if b.serve(now); w.place == nil {
+		return true
+	}
+	b.waiters.Remove(w.place)
+	b.serve(now)
+	return false
+}
+
+// EvictableAt returns when the bucket is half full. Forgetting it from then on
+// gives its key less than it has already.
+func (b *bucket) EvictableAt() time.Time {
+	return b.filled.Add(b.timeToHold(float64(b.waiters.Len()) + float64(b.limit.config.Burst)/2))
+}

@@ -1,0 +1,256 @@
+// Package pool is a bulkhead with a bounded queue. failsafe-go's has an
+// unbounded queue, and can be neither resized nor watched.
+package pool
+
+import (
+	"container/list"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+)
+
+// Config describes a pool. Whether it is adaptive, and whether Each is zero, cannot change.
+type Config struct {
+	Size     int
+	Queue    int
+	Reserve  float64 // the percentage of slots that [Low] may not take
+	Each     int     // above zero, the most that one key may have in flight or queued
+	Adaptive bool
+}
+
+// Priority decides who a busy pool serves.
+type Priority int8
+
+// The priorities.
+const (
+	Low      Priority = iota - 1 // never queues, and leaves the reserve alone
+	Normal                       // queues in order of arrival
+	Critical                     // goes ahead of Normal, and takes its place in a full queue
+)
+
+// Request says who asks for a slot.
+type Request struct {
+	Key  uint64
+	Lane int // an adaptive pool learns the usual latency of each lane
+}
+
+// Pool is safe for concurrent use.
+type Pool struct {
+	mu       sync.Mutex
+	config   Config
+	limit    int // the size, or what an adaptive pool has made of it
+	spare    int // the slots that any priority may take
+	inFlight int
+	peak     int
+	perKey   map[uint64]int // in flight or queued; nil unless keys have shares
+	critical list.List      // of *waiter
+	normal   list.List
+	adaptive *adaptive // nil unless the pool is adaptive
+}
+
+// A Slot is an attempt's place in a pool. The zero value holds nothing.
+type Slot struct {
+	pool   *Pool
+	key    uint64
+	sample sample
+}
+
+type waiter struct {
+	Request
+	slot    Slot       // filled in if it is served
+	queue   *list.List // nil once it has left the queue
+	element *list.Element
+	left    chan struct{}
+}
+
+// New returns an empty pool.
+func New(config Config) *Pool {
+	p := &Pool{}
+	if config.Each > 0 {
+		p.perKey = make(map[uint64]int)
+	}
+	if config.Adaptive {
+		p.adaptive = newAdaptive()
+	}
+	p.Configure(config)
+	return p
+}
+
+// Configure applies new settings. A pool that has shrunk drains as its attempts end.
+func (p *Pool) Configure(config Config) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.config = config
+	if p.adaptive != nil {
+		p.adaptive.resize(config.Size)
+	}
+	p.updateLimit()
+}
+
+func (p *Pool) updateLimit() {
+	p.limit = p.config.Size
+	if p.adaptive != nil {
+		p.limit = p.adaptive.slots()
+	}
+	p.spare = p.limit - int(float64(p.limit)*p.config.Reserve/100)
+	p.serve()
+}
+
+// expire lifts an adaptive limit that nobody has run into for long.
+func (p *Pool) expire(now time.Time) {
+	if p.adaptive != nil && p.queued() == 0 && p.adaptive.expire(now) {
+		p.updateLimit()
+	}
+}
+
+// TakeSpare takes a slot if the pool is so idle that priority does not matter.
+func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
+	p.mu.Lock()
+	p.expire(now)
+	ok := p.inFlight < p.spare && p.withinShare(r.Key)
+	if ok {
+		p.countKey(r.Key, 1)
+		p.occupy(r, s)
+	}
+	p.mu.Unlock()
+	return ok
+}
+
+// Take takes a slot, and queues for at most maxWait. If it has waited, time has
+// passed and ctx may have ended.
+func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.Time, maxWait time.Duration, s *Slot) (granted, waited bool) {
+	granted, w := p.takeOrQueue(r, priority, now, maxWait > 0, s)
+	if w == nil {
+		return granted, false
+	}
+	timer := time.NewTimer(maxWait)
+	defer timer.Stop()
+	select {
+	case <-w.left:
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w.queue != nil {
+		p.turnAway(w)
+	}
+	*s = w.slot
+	return s.pool != nil, true
+}
+
+func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue bool, s *Slot) (granted bool, _ *waiter) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.expire(now); !p.withinShare(r.Key) {
+		return false, nil
+	}
+	// Nobody is overtaken here: the queue is empty whenever a slot is free.
+	if p.inFlight < p.spare || priority >= Normal && p.inFlight < p.limit {
+		p.countKey(r.Key, 1)
+		p.occupy(r, s)
+		return true, nil
+	}
+	if p.adaptive != nil {
+		p.adaptive.reached(now)
+	}
+	if priority < Normal || !mayQueue {
+		return false, nil
+	}
+	if p.queued() >= p.config.Queue {
+		if priority == Normal || p.normal.Len() == 0 {
+			return false, nil
+		}
+		p.turnAway(p.normal.Back().Value.(*waiter))
+	}
+	w := &waiter{Request: r, queue: &p.normal, left: make(chan struct{})}
+	if priority > Normal {
+		w.queue = &p.critical
+	}
+	w.element = w.queue.PushBack(w)
+	p.countKey(r.Key, 1)
+	return false, w
+}
+
+func (p *Pool) queued() int { return p.critical.Len() + p.normal.Len() }
+
+func (p *Pool) withinShare(key uint64) bool { return p.perKey == nil || p.perKey[key] < p.config.Each }
+
+func (p *Pool) countKey(key uint64, change int) {
+	if p.perKey == nil {
+		return
+	}
+	if p.perKey[key] += change; p.perKey[key] == 0 {
+		delete(p.perKey, key)
+	}
+}
+
+func (p *Pool) occupy(r Request, s *Slot) {
+	p.inFlight++
+	p.peak = max(p.peak, p.inFlight)
+	s.pool, s.key = p, r.Key
+	if p.adaptive != nil {
+		s.sample = p.adaptive.begin(r.Lane)
+	}
+}
+
+func (w *waiter) leave() {
+	w.queue.Remove(w.element)
+	w.queue = nil
+	close(w.left)
+}
+
+func (p *Pool) turnAway(w *waiter) {
+	p.countKey(w.Key, -1)
+	w.leave()
+}
+
+// serve hands free slots to the queue.
+func (p *Pool) serve() {
+	for p.queued() > 0 && p.inFlight < p.limit {
+		next := p.critical.Front()
+		if next == nil {
+			next = p.normal.Front()
+		}
+		w := next.Value.(*waiter)
+		p.occupy(w.Request, &w.slot)
+		w.leave()
+	}
+}
+
+// Release frees the slot, and says how its attempt ended. It is called once.
+func (s *Slot) Release(r health.Report) {
+	p := s.pool
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	p.inFlight--
+	p.countKey(s.key, -1)
+	if p.adaptive != nil {
+		p.adaptive.end(s.sample, r, p.inFlight+1, p.queued() > 0)
+		p.updateLimit()
+	} else {
+		p.serve()
+	}
+	p.mu.Unlock()
+}
+
+// Snapshot describes a pool.
+type Snapshot struct {
+	Limit                  int // the size, or less in an adaptive pool
+	InFlight, PeakInFlight int
+	Queued                 int
+	Keys                   int // those with attempts in flight or queued
+}
+
+// Snapshot returns the pool's state.
+func (p *Pool) Snapshot(now time.Time) Snapshot {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.expire(now)
+	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: p.queued(), Keys: len(p.perKey)}
+}

@@ -1,0 +1,36 @@
+package stats
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// PeakRate finds the most events in one second.
+type PeakRate struct {
+	second  atomic.Int64
+	current atomic.Uint64
+
+	mu   sync.Mutex
+	best uint64
+}
+
+// Count counts an event. Its time is a duration since one fixed moment.
+func (p *PeakRate) Count(now time.Duration) {
+	if second := int64(now / time.Second); second > p.second.Load() {
+		p.mu.Lock()
+		if second > p.second.Load() {
+			p.best = max(p.best, p.current.Swap(0))
+			p.second.Store(second)
+		}
+		p.mu.Unlock()
+	}
+	p.current.Add(1)
+}
+
+// Peak returns the count of the busiest second.
+func (p *PeakRate) Peak() uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return max(p.best, p.current.Load())
+}
