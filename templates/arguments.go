@@ -3,7 +3,6 @@ package templates
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -19,6 +18,9 @@ type fact struct {
 // expression for the method's handle.
 func (b *body) prepare(g *jen.Group) jen.Code {
 	guard := b.Guard
+	if guard.ContextField != nil {
+		b.findContext(g)
+	}
 	var facts []fact
 	if guard.IdempotencyKey != nil {
 		facts = append(facts, fact{nil, "IdempotentIf", b.isSet(*guard.IdempotencyKey)})
@@ -58,6 +60,37 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	return jen.Id(policy)
 }
 
+// findContext declares the way to a context in a struct of parameters.
+func (b *body) findContext(g *jen.Group) {
+	field := b.Guard.ContextField
+	b.field = b.locals.claim("contextField")
+	param := newScope(append(b.im.names(pkgContext), field.Struct)...).claim("p")
+	expr, _ := field.from(param)
+	g.Comment("Each attempt gets a copy of " + b.params[field.Root] + ", so that the caller's keeps its own context.")
+	g.Id(b.field).Op(":=").Add(b.im.ref(pkgImpl, "ContextField")).Types(jen.Id(field.Struct)).Call(
+		jen.Func().Params(jen.Id(param).Op("*").Id(field.Struct)).Op("*").Add(b.im.ref(pkgContext, "Context")).Values(jen.Return(jen.Op("&").Id(expr))))
+}
+
+// contextHolder returns a pointer to the struct of parameters.
+func (b *body) contextHolder() jen.Code {
+	if b.Guard.ContextField.ByValue {
+		return jen.Op("&").Id(b.params[b.Guard.ContextField.Root])
+	}
+	return jen.Id(b.params[b.Guard.ContextField.Root])
+}
+
+// copyContextHolder returns the statements that make one attempt's copy of the struct of parameters.
+func (b *body) copyContextHolder() []jen.Code {
+	if b.Guard.ContextField == nil {
+		return nil
+	}
+	call := jen.Id(b.field).Dot("Copy").Call(b.contextHolder())
+	if b.Guard.Context == None && b.Guard.Request == None {
+		call = jen.Id(b.field).Dot("With").Call(jen.Id(b.ctx), b.contextHolder())
+	}
+	return []jen.Code{jen.List(jen.Id(b.copied), jen.Id(b.merge)).Op(":=").Add(call), jen.Defer().Id(b.merge).Call()}
+}
+
 // snapshot copies what a detached attempt may read after its caller has left.
 func (b *body) snapshot(g *jen.Group) {
 	if i := b.Guard.CallOptions; i != None {
@@ -84,8 +117,6 @@ func (b *body) isSet(key Key) jen.Code {
 		return condition.Add(value).Op("!=").Nil()
 	case NotEmpty:
 		return condition.Len(value).Op(">").Lit(0)
-	case IsStream:
-		return condition.Add(b.im.ref(pkgImpl, "IsStream")).Call(value)
 	case Always:
 		return condition.True()
 	default:
@@ -109,12 +140,11 @@ func (b *body) argument(g *jen.Group, arg Argument) fact {
 	expr, guards := arg.from(b.params[arg.Root])
 	switch arg.Kind {
 	case Reader:
-		if slices.Contains(b.Guard.Policy.ErrorLists.Libraries, "http") {
-			return fact{guards, "Using", b.im.ref(pkgHTTP, "Body").Call(jen.Op("&").Id(expr))}
-		}
 		return fact{guards, "Using", b.im.ref(pkgImpl, "Reader").Call(jen.Op("&").Id(expr))}
 	case Writer:
 		return fact{guards, "Using", b.im.ref(pkgImpl, "Writer").Call(jen.Op("&").Id(expr))}
+	case Restored:
+		return fact{nil, "Using", b.im.ref(pkgImpl, "Restored").Call(jen.Id(expr))}
 	case Callback:
 		return fact{nil, "Using", jen.Id(b.watch(g, expr, arg))}
 	default:

@@ -125,7 +125,7 @@ func (w *wrapper) declarations() []jen.Code {
 	for _, m := range w.Methods {
 		all = append(all, w.method(m))
 	}
-	return append(all, w.policyType(), w.policyDeclaration())
+	return append(append(all, w.standIns()...), w.policyType(), w.policyDeclaration())
 }
 
 func (w *wrapper) structure() jen.Code {

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -57,6 +59,17 @@ func (im *Imports) Name(importPath, own string) string {
 	entry := im.reserve(importPath, own)
 	entry.used = true
 	return entry.name
+}
+
+// Declare takes a package-level name, with a number after word if it needs one.
+func (im *Imports) Declare(prefix, word, suffix string) string {
+	first, size := utf8.DecodeRuneInString(word)
+	stem := prefix + string(unicode.ToUpper(first)) + word[size:]
+	name := stem + suffix
+	for n := 2; !im.taken.isFree(name); n++ {
+		name = fmt.Sprint(stem, n, suffix)
+	}
+	return im.taken.claim(name)
 }
 
 var notLetter = regexp.MustCompile(`[^a-z]`)

@@ -11,6 +11,17 @@ import (
 // sources returns the source texts that a guarded method's body repeats.
 func (m Method) sources() []string {
 	texts := append([]string{m.Guard.NamedSeq}, m.Guard.Values...)
+	if field := m.Guard.ContextField; field != nil {
+		texts = append(texts, field.Struct)
+	}
+	for _, hold := range m.Guard.Holds {
+		if hold.StandIn != nil {
+			texts = append(texts, hold.StandIn.Follower)
+		}
+	}
+	for _, failed := range m.Guard.Failed {
+		texts = append(texts, failed.StandIn.Failure)
+	}
 	for _, f := range m.Guard.Fallbacks {
 		texts = append(texts, f.Func)
 	}
@@ -40,12 +51,15 @@ type body struct {
 	tuple   string // the struct type of several results
 	out     string
 	err     string
+
+	progress             string // of a result with a stand-in
+	field, copied, merge string // for a context in a struct of parameters
 }
 
 func (w *wrapper) method(m Method) jen.Code {
 	needed := append(w.typeParamNames(), w.self)
 	if m.Guard != nil {
-		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP))
+		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis))
 	}
 	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
 	b.params = b.locals.claimParams(m.Params)
@@ -100,6 +114,7 @@ func (b *body) guarded(g *jen.Group) {
 		b.ctx = b.locals.claim("ctx")
 	}
 	b.out, b.err = b.locals.claim("out"), b.locals.claim("err")
+	b.progress, b.copied, b.merge = b.locals.claim("progress"), b.locals.claim("copied"), b.locals.claim("merge")
 	policy := b.prepare(g)
 	if len(guard.Values) > 1 {
 		b.tuple = b.locals.claim("results")
@@ -110,8 +125,7 @@ func (b *body) guarded(g *jen.Group) {
 		})
 	}
 
-	implementation := jen.Id(b.self).Dot(b.next).Dot(b.Name)
-	args := []jen.Code{b.callerContext(), policy, b.closure(implementation, b.async(), len(guard.Fallbacks) > 0)}
+	args := []jen.Code{b.callerContext(), policy, b.closure(b.implementation(), b.async(), len(guard.Fallbacks) > 0)}
 	for _, f := range guard.Fallbacks {
 		args = append(args, b.fallback(f))
 	}
@@ -120,19 +134,50 @@ func (b *body) guarded(g *jen.Group) {
 			args[i] = jen.Line().Add(args[i])
 		}
 	}
-	call := b.im.ref(pkgImpl, b.entryPoint()).Call(args...)
+	b.deliver(g, b.im.ref(pkgImpl, b.entryPoint()).Call(args...))
+}
+
+// deliver returns the results of the guarded call as the method declares them.
+func (b *body) deliver(g *jen.Group, call jen.Code) {
+	guard, err := b.Guard, jen.Id(b.err)
 	switch {
 	case guard.Form == Carried:
 		g.Return(b.im.ref(pkgImpl, "Pack").Call(call))
+		return
 	case guard.NamedSeq != "":
 		g.Return(jen.Id(guard.NamedSeq).Call(call))
-	case b.tuple != "":
-		g.List(jen.Id(b.out), jen.Id(b.err)).Op(":=").Add(call)
-		g.Return(append(ids(b.values()), jen.Id(b.err))...)
-	default:
+		return
+	case guard.Form == Yielded, guard.Form == Returned && b.tuple == "" && guard.Failed == nil && guard.Commands == nil:
 		g.Return(call)
+		return
+	case guard.Values == nil:
+		g.Add(err).Op(":=").Add(call)
+	default:
+		g.List(jen.Id(b.out), err).Op(":=").Add(call)
 	}
+	for _, i := range guard.Commands {
+		g.Add(b.im.ref(pkgImpl, "Tell")).Call(jen.Id(b.params[i]), err)
+	}
+	for _, failed := range guard.Failed {
+		value := jen.Id(b.values()[failed.Result])
+		g.If(b.im.ref(pkgImpl, "Missing").Call(value, err)).Block(jen.Add(value).Op("=").Add(b.failed(failed.StandIn, err)))
+	}
+	if guard.Form == Returned {
+		g.Return(append(ids(b.values()), err)...)
+		return
+	}
+	if guard.Failed == nil {
+		statements := []jen.Code{
+			jen.Comment("Only the library can build a failed result. It sends nothing under a context that has ended."),
+			jen.Id(b.ctx).Op(":=").Add(b.im.ref(pkgImpl, "Refused")).Call(b.callerContext(), err),
+		}
+		statements = append(append(statements, b.copyContextHolder()...), jen.Return(b.implementation().Call(b.attemptArguments(false)...)))
+		g.If(b.im.ref(pkgImpl, "Missing").Call(jen.Id(b.out), err)).Block(statements...)
+	}
+	g.Return(jen.Id(b.out))
 }
+
+func (b *body) implementation() *jen.Statement { return jen.Id(b.self).Dot(b.next).Dot(b.Name) }
 
 func tupleField(i int) string { return fmt.Sprint("v", i+1) }
 
@@ -169,6 +214,8 @@ func (b *body) callerContext() jen.Code {
 		return jen.Id(b.ctx)
 	case b.Guard.Request != None:
 		return jen.Id(b.params[b.Guard.Request]).Dot("Context").Call()
+	case b.Guard.ContextField != nil:
+		return jen.Id(b.field).Dot("Of").Call(b.contextHolder())
 	}
 	return b.im.ref(pkgContext, "Background").Call()
 }
@@ -183,8 +230,15 @@ func (b *body) fallback(f Fallback) jen.Code {
 		return b.closure(jen.Id(b.self).Dot(b.next).Dot(f.Method), false, true)
 	case b.Guard.Form == Yielded:
 		return b.im.ref(pkgImpl, "Empty")
+	case b.Guard.ZeroIsMiss && b.Guard.Values == nil:
+		return b.im.ref(pkgRedis, "MissErr")
+	case b.Guard.ZeroIsMiss:
+		return b.im.ref(pkgRedis, "Miss")
 	case len(b.Guard.Values) == 0:
 		return b.im.ref(pkgImpl, "Succeed")
+	case len(b.Guard.Values) == 1 && b.Guard.Failed != nil && b.Guard.Failed[0].CanBeEmpty:
+		return jen.Func().Params(b.im.ref(pkgContext, "Context")).Params(jen.Id(b.Guard.Values[0]), jen.Error()).
+			Values(jen.Return(jen.List(b.failed(b.Guard.Failed[0].StandIn, jen.Null()), jen.Nil())))
 	}
 	return b.im.ref(pkgResil, "Zero")
 }
@@ -193,17 +247,19 @@ func (b *body) fallback(f Fallback) jen.Code {
 func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code {
 	guard := b.Guard
 	call := callee.Call(b.attemptArguments(concurrent)...)
-	if guard.Form == Carried {
-		call = b.im.ref(pkgImpl, "Unpack").Call(call)
-	}
 	param := jen.Id(b.ctx)
-	if guard.Context == None && guard.Request == None && guard.Holds == nil && (!concurrent || guard.CallOptions == None) {
+	if guard.Context == None && guard.Request == None && guard.ContextField == nil && guard.Holds == nil && (!concurrent || guard.CallOptions == None) {
 		param = jen.Null()
 	}
 	function := jen.Func().Params(param.Add(b.im.ref(pkgContext, "Context")))
 
-	var statements []jen.Code
+	statements := b.copyContextHolder()
 	outputs := jen.List(append(ids(b.values()), jen.Id(b.err))...)
+	if guard.Form == Inside && !guard.AsksErr {
+		call = jen.List(call, jen.Error().Call(jen.Nil()))
+	} else if guard.Form == Inside || guard.Form == Carried {
+		call = b.im.ref(pkgImpl, "AskErr").Call(call)
+	}
 	switch {
 	case guard.Form == Yielded:
 		seq := b.im.ref(pkgIter, "Seq2").Types(jen.Id(guard.Values[0]), jen.Error())
@@ -212,23 +268,25 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 		}
 	case b.tuple != "":
 		function.Params(jen.Id(b.out).Id(b.tuple), jen.Id(b.err).Error())
-		statements = append(statements, outputs.Op("=").Add(call))
+		return function.Block(b.holding(append(statements, outputs.Op("=").Add(call)))...)
 	default:
 		function.Add(resultList(append(ids(guard.Values), jen.Error())))
 		if guard.Holds != nil {
-			statements = append(statements, outputs.Op(":=").Add(call))
+			return function.Block(b.holding(append(statements, outputs.Op(":=").Add(call)))...)
 		}
 	}
-	switch {
-	case statements == nil && compact:
+	if statements == nil && compact {
 		return function.Values(jen.Return(call))
-	case statements == nil:
-		return function.Block(jen.Return(call))
 	}
-	for _, hold := range guard.Holds {
+	return function.Block(append(statements, jen.Return(call))...)
+}
+
+// holding adds the statements that register an attempt's results and return them.
+func (b *body) holding(statements []jen.Code) []jen.Code {
+	for _, hold := range b.Guard.Holds {
 		statements = append(statements, b.hold(hold))
 	}
-	return function.Block(append(statements, jen.Return(jen.Id(b.out), jen.Id(b.err)))...)
+	return append(statements, jen.Return(jen.Id(b.out), jen.Id(b.err)))
 }
 
 func (b *body) attemptArguments(concurrent bool) []jen.Code {
@@ -237,6 +295,11 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 		args[i] = jen.Id(b.request).Dot("With").Call(jen.Id(b.ctx))
 	} else if i != None {
 		args[i] = jen.Id(b.request).Dot("Copy").Call()
+	}
+	if field := guard.ContextField; field != nil && field.ByValue {
+		args[field.Root] = jen.Op("*").Id(b.copied)
+	} else if field != nil {
+		args[field.Root] = jen.Id(b.copied)
 	}
 	if i := guard.CallOptions; i != None && concurrent {
 		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
@@ -257,6 +320,7 @@ var holders = map[HoldKind]struct {
 	wraps     bool
 }{
 	Keep:          {pkgImpl, "Keep", false},
+	KeepLazy:      {pkgImpl, "KeepLazy", false},
 	InnerResponse: {pkgHTTP, "Inspect", false},
 	Response:      {pkgHTTP, "Hold", false},
 	ReadCloser:    {pkgImpl, "HoldReadCloser", true},
@@ -271,6 +335,9 @@ var holders = map[HoldKind]struct {
 
 func (b *body) hold(h Hold) jen.Code {
 	value, guards := h.from(b.values()[h.Root])
+	if h.StandIn != nil {
+		return b.follow(h.StandIn, value)
+	}
 	holder := holders[h.Kind]
 	statement := b.im.ref(holder.pkg, holder.name).Call(jen.Id(b.ctx), jen.Id(value))
 	if holder.wraps {

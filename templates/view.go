@@ -26,6 +26,7 @@ type Client struct {
 	Receivers   []Param // of fallbacks; Name is a suggestion
 	Budget      resilimpl.Percent
 	Methods     []Method
+	StandIns    []*StandIn
 }
 
 // Param is a parameter or a type parameter.
@@ -56,11 +57,18 @@ type Guard struct {
 	Values []string // the result types without the error; for Yielded, the element's type
 	// NamedSeq is the result of a Yielded method, if it has to be converted to and from iter.Seq2.
 	NamedSeq string
+	// AsksErr says that the Err of an Inside result is the attempt's error.
+	AsksErr bool
+	Failed  []Failed
 
 	Context         int
 	Request         int // an *http.Request
 	CallOptions     int // ...grpc.CallOption
 	ConnectRequests []int
+	ContextField    *ContextField
+	Commands        []int // parameters that are told the call's error
+	// ZeroIsMiss says that the zero fallback answers with redis.Nil.
+	ZeroIsMiss bool
 
 	IdempotencyKey *Key
 	Per            []Per
@@ -69,13 +77,28 @@ type Guard struct {
 	Fallbacks      []Fallback
 }
 
+// ContextField is a context in a struct of parameters.
+type ContextField struct {
+	Path
+	Struct  string // the type of the parameter, without its star
+	ByValue bool
+}
+
+// Failed is a result that is never nil.
+type Failed struct {
+	Result     int
+	StandIn    *StandIn
+	CanBeEmpty bool // with a nil error, it is what the zero fallback answers
+}
+
 // Form says how a method reports failure.
 type Form uint8
 
 // The forms.
 const (
 	Returned Form = iota // as its last result
-	Carried              // inside its only result
+	Carried              // in its only result, which can be given an error
+	Inside               // in its only result, which cannot
 	Yielded              // inside a sequence
 )
 
@@ -141,7 +164,6 @@ const (
 	NotNumberZero
 	NotNil
 	NotEmpty
-	IsStream
 	Always
 )
 
@@ -169,13 +191,15 @@ const (
 	Reader ArgumentKind = iota
 	Writer
 	Callback
+	Restored
 	UsedUp // by one attempt, if Test holds
 )
 
 // Hold is a result that outlives the call.
 type Hold struct {
 	Path
-	Kind HoldKind
+	Kind    HoldKind
+	StandIn *StandIn // in place of Kind
 }
 
 // HoldKind says how such a result is followed.
@@ -184,6 +208,7 @@ type HoldKind uint8
 // The kinds.
 const (
 	Keep HoldKind = iota
+	KeepLazy
 	InnerResponse
 	Response
 	ReadCloser

@@ -3,6 +3,8 @@ package resilimpl
 import (
 	"errors"
 	"io"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -16,15 +18,6 @@ type Argument interface {
 	Rewind() bool
 	// Finish is called once, when the call ends.
 	Finish()
-}
-
-// IsStream reports whether a value of static type any is a reader or a writer.
-func IsStream(v any) bool {
-	switch v.(type) {
-	case io.Reader, io.Writer:
-		return true
-	}
-	return false
 }
 
 // Delivery is the [Argument] for a callback. Once that has been called, the
@@ -55,7 +48,26 @@ func (d *Delivery) Returned(err error) error {
 func (d *Delivery) returned(err error) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.first != nil && (errors.Is(err, d.first) || errors.Is(err, d.latest))
+	return d.first != nil && (wraps(err, d.first) || wraps(err, d.latest))
+}
+
+// wraps is [errors.Is] for any target. That never finds an error which cannot
+// be compared, and panics on one that only holds such a value.
+func wraps(err, target error) bool {
+	if reflect.ValueOf(target).Comparable() {
+		return errors.Is(err, target)
+	}
+	switch outer := err.(type) { //nolint:errorlint // this is the walk that errors.Is makes
+	case interface{ Unwrap() error }:
+		if wraps(outer.Unwrap(), target) {
+			return true
+		}
+	case interface{ Unwrap() []error }:
+		if slices.ContainsFunc(outer.Unwrap(), func(inner error) bool { return wraps(inner, target) }) {
+			return true
+		}
+	}
+	return same(reflect.ValueOf(err), reflect.ValueOf(target))
 }
 
 // Reusable implements [Argument].

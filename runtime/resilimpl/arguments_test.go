@@ -112,7 +112,7 @@ func TestDelivery(t *testing.T) {
 	})
 	bubble(t, "what is used up gets neither retry nor fallback", func(t *testing.T) {
 		r := newRig(policy)
-		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.UsedUpIf(resilimpl.IsStream(new(bytes.Buffer))), r.counted(fails), succeeds)), errBusy)
+		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilimpl.Restored(new(bytes.Buffer))), r.counted(fails), succeeds)), errBusy)
 		equal(t, "calls", r.calls.Load(), 1)
 	})
 }

@@ -97,7 +97,7 @@ func (l *Lease) Outlives() bool { return l.covers != CoversCall }
 
 // Keep registers a result whose end cannot be seen. Under covers=all its
 // context lasts until the deadline. The lease calls discard if nobody gets it.
-func (l *Lease) Keep(discard func()) {
+func (l *Lease) Keep(_ any, discard func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.kept = true
@@ -106,7 +106,7 @@ func (l *Lease) Keep(discard func()) {
 
 func (l *Lease) keepIfCloser(result any) {
 	if closer, ok := result.(io.Closer); ok {
-		l.Keep(func() { closeResult(closer) })
+		l.Keep(result, func() { giveBack(closer) })
 	}
 }
 
@@ -127,6 +127,12 @@ func (l *Lease) OnAccept(accepted func()) {
 	defer l.mu.Unlock()
 	l.accepted = accepted
 }
+
+// AwaitOutcome says that the result carries the attempt's error, which report takes.
+func (l *Lease) AwaitOutcome() (report func(error)) { return l.AwaitReceive() }
+
+// OutcomeUnseen says that the result may fail where the wrapper cannot see.
+func (l *Lease) OutcomeUnseen() { l.report(neutral, 0) }
 
 // AwaitReceive says that the result is a stream, so the attempt's outcome is
 // not known until received is first called. That takes a receive's error, and

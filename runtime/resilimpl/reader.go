@@ -1,7 +1,9 @@
 package resilimpl
 
 import (
+	"bytes"
 	"io"
+	"strings"
 	"sync"
 )
 
@@ -15,6 +17,12 @@ func Reader[R io.Reader](param *R) Argument {
 		r.absent = true
 		return r
 	}
+	switch original := any(r.original).(type) {
+	case *bytes.Reader:
+		return &copiedReader[R, bytes.Reader]{param: param, original: r.original, unread: *original}
+	case *strings.Reader:
+		return &copiedReader[R, strings.Reader]{param: param, original: r.original, unread: *original}
+	}
 	// A pipe or terminal has a Seek method that fails.
 	if source, ok := any(r.original).(io.ReadSeeker); ok {
 		if start, err := source.Seek(0, io.SeekCurrent); err == nil {
@@ -23,6 +31,30 @@ func Reader[R io.Reader](param *R) Argument {
 		}
 	}
 	return r
+}
+
+// copiedReader keeps the type of a reader over bytes in memory, by which
+// net/http finds its length and sends it again after a redirect. Later attempts
+// get a copy, with a position of its own.
+type copiedReader[R io.Reader, T any] struct {
+	param    *R
+	original R
+	unread   T
+	replaced bool
+}
+
+func (*copiedReader[R, T]) Reusable() bool { return true }
+
+func (c *copiedReader[R, T]) Rewind() bool {
+	fresh := c.unread
+	*c.param, c.replaced = any(&fresh).(R), true
+	return true
+}
+
+func (c *copiedReader[R, T]) Finish() {
+	if c.replaced {
+		*c.param = c.original
+	}
 }
 
 type reader[R io.Reader] struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"iter"
-	"reflect"
 )
 
 // HoldReadCloser ties the attempt's context to body, until it is closed or read to its end.
@@ -15,6 +14,10 @@ func HoldReadCloser(ctx context.Context, body io.ReadCloser) io.ReadCloser {
 	done, wrap := watchCloser(ctx, body)
 	if !wrap {
 		return body
+	}
+	// A file keeps its methods, and can be read again after its last byte.
+	if file, ok := body.(seekingBody); ok {
+		return &heldFile{file, done}
 	}
 	// An upgraded HTTP connection is a body that is still written to after its last read.
 	if duplex, ok := body.(io.ReadWriteCloser); ok {
@@ -37,7 +40,7 @@ func HoldWriteCloser(ctx context.Context, w io.WriteCloser) io.WriteCloser {
 
 func watchCloser(ctx context.Context, c io.Closer) (done func(), wrap bool) {
 	lease := LeaseOf(ctx)
-	return lease.Watch(func() { closeResult(c) }), lease.Outlives()
+	return lease.Watch(func() { giveBack(c) }), lease.Outlives()
 }
 
 type heldReader struct {
@@ -66,6 +69,21 @@ type heldWriter struct {
 func (w *heldWriter) Close() error {
 	defer w.done()
 	return w.WriteCloser.Close()
+}
+
+type seekingBody interface {
+	io.ReadSeekCloser
+	io.ReaderAt
+}
+
+type heldFile struct {
+	seekingBody
+	done func()
+}
+
+func (f *heldFile) Close() error {
+	defer f.done()
+	return f.seekingBody.Close()
 }
 
 type heldDuplex struct {
@@ -100,70 +118,6 @@ func HoldSeq2[S ~func(func(K, V) bool), K, V any](ctx context.Context, seq S) S 
 		defer done()
 		seq(yield)
 	}
-}
-
-// Keep registers a result that outlives the call but cannot be wrapped, such
-// as *sql.Rows or a channel. If nobody gets it, it is rolled back or closed.
-func Keep(ctx context.Context, result any) {
-	LeaseOf(ctx).Keep(func() { closeResult(result) })
-}
-
-// closeResult disposes of a result that nobody will see, so its error has nowhere to go.
-func closeResult(result any) {
-	if isNil(result) {
-		return
-	}
-	// The attempt's context has ended, and pgx drops the connection in place of a round trip.
-	over, cancel := context.WithCancel(context.Background())
-	cancel()
-	switch r := result.(type) {
-	case interface{ Rollback() error }:
-		_ = r.Rollback()
-	case interface{ Rollback(context.Context) error }:
-		_ = r.Rollback(over)
-	case io.Closer:
-		_ = r.Close()
-	case interface{ Close() }:
-		r.Close()
-	case interface{ Close(context.Context) error }:
-		_ = r.Close(over)
-	}
-}
-
-// isNil sees a nil pointer inside an interface. It is not on the path of a successful call.
-func isNil(v any) bool {
-	switch value := reflect.ValueOf(v); value.Kind() {
-	case reflect.Pointer, reflect.Func:
-		return value.IsNil()
-	default:
-		return v == nil
-	}
-}
-
-// Carrier is a result that carries its own error, as go-redis's commands do.
-type Carrier[T any] interface {
-	*T
-	Err() error
-	SetErr(error)
-}
-
-// Unpack returns a result and the error that it carries.
-func Unpack[T any, C Carrier[T]](result C) (C, error) {
-	if result == nil {
-		return nil, nil
-	}
-	return result, result.Err()
-}
-
-// Pack puts a call's error into its result, which is never nil.
-func Pack[T any, C Carrier[T]](result C, err error) C {
-	if result == nil {
-		result = new(T)
-	}
-	if err != nil {
-		result.SetErr(err)
-	}
-	return result
 }
 
 // Iterate guards a method whose only result is a sequence of values and errors.

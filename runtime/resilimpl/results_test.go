@@ -206,7 +206,7 @@ func TestCarriedError(t *testing.T) {
 	r := newRig(resilimpl.Policy{Breaker: touchy(1)})
 	failed := &command{errBusy}
 	call := func() *command {
-		return resilimpl.Pack(resilimpl.Call(t.Context(), r.method, func(context.Context) (*command, error) { return resilimpl.Unpack(failed) }))
+		return resilimpl.Pack(resilimpl.Call(t.Context(), r.method, func(context.Context) (*command, error) { return resilimpl.AskErr(failed) }))
 	}
 	equal(t, "the implementation's command", call(), failed)
 	matches(t, call().Err(), resil.ErrOpen)

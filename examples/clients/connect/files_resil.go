@@ -70,7 +70,7 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 func (r *ResilientFiles) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 		out, err := r.next.Download(ctx, arg2)
-		resilimpl.Keep(ctx, out)
+		resilimpl.KeepLazy(ctx, out)
 		return out, err
 	})
 }

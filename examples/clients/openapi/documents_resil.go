@@ -102,7 +102,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //   - again if: body can seek
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
-	policy := r.policies.putDocumentWithBodyWithResponse.Using(resilhttp.Body(&body))
+	policy := r.policies.putDocumentWithBodyWithResponse.Using(resilimpl.Reader(&body))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*api.PutDocumentResponse, error) {
 		out, err := r.next.PutDocumentWithBodyWithResponse(ctx, id, contentType, body, reqEditors...)
 		if out != nil {
@@ -305,7 +305,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //   - again if: body can seek
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	policy := r.policies.putDocumentWithBody.Using(resilhttp.Body(&body))
+	policy := r.policies.putDocumentWithBody.Using(resilimpl.Reader(&body))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PutDocumentWithBody(ctx, id, contentType, body, reqEditors...)
 		resilhttp.Hold(ctx, out)

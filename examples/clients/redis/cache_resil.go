@@ -20,9 +20,10 @@ const _ = resil.RegenerateIfUndefinedV2
 //
 // These methods are forwarded unguarded:
 //
-//   - Pipeline: it has neither a context nor an error
+//   - Pipeline: the calls are made through its result, out of the wrapper's sight
+//   - Quit: clean-up must never be refused
 //   - Shutdown: clean-up must never be refused
-//   - TxPipeline: it has neither a context nor an error
+//   - TxPipeline: the calls are made through its result, out of the wrapper's sight
 type ResilientCache struct {
 	next     Cache
 	policies *policiesOfCache
@@ -56,7 +57,7 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ACLCat(ctx))
+		return resilimpl.AskErr(r.next.ACLCat(ctx))
 	}))
 }
 
@@ -69,7 +70,7 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ACLCatArgs(ctx, options))
+		return resilimpl.AskErr(r.next.ACLCatArgs(ctx, options))
 	}))
 }
 
@@ -82,7 +83,7 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ACLDelUser(ctx, username))
+		return resilimpl.AskErr(r.next.ACLDelUser(ctx, username))
 	}))
 }
 
@@ -95,7 +96,7 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command ...any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ACLDryRun(ctx, username, command...))
+		return resilimpl.AskErr(r.next.ACLDryRun(ctx, username, command...))
 	}))
 }
 
@@ -108,7 +109,7 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ACLGenPass(ctx, bit))
+		return resilimpl.AskErr(r.next.ACLGenPass(ctx, bit))
 	}))
 }
 
@@ -121,7 +122,7 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis.ACLUserCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
-		return resilimpl.Unpack(r.next.ACLGetUser(ctx, username))
+		return resilimpl.AskErr(r.next.ACLGetUser(ctx, username))
 	}))
 }
 
@@ -134,7 +135,7 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ACLList(ctx))
+		return resilimpl.AskErr(r.next.ACLList(ctx))
 	}))
 }
 
@@ -147,7 +148,7 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
-		return resilimpl.Unpack(r.next.ACLLog(ctx, count))
+		return resilimpl.AskErr(r.next.ACLLog(ctx, count))
 	}))
 }
 
@@ -160,7 +161,7 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ACLLogReset(ctx))
+		return resilimpl.AskErr(r.next.ACLLogReset(ctx))
 	}))
 }
 
@@ -173,7 +174,7 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ACLSetUser(ctx, username, rules...))
+		return resilimpl.AskErr(r.next.ACLSetUser(ctx, username, rules...))
 	}))
 }
 
@@ -186,7 +187,7 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ACLUsers(ctx))
+		return resilimpl.AskErr(r.next.ACLUsers(ctx))
 	}))
 }
 
@@ -199,7 +200,7 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ACLWhoAmI(ctx))
+		return resilimpl.AskErr(r.next.ACLWhoAmI(ctx))
 	}))
 }
 
@@ -212,7 +213,7 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARCount(ctx, key))
+		return resilimpl.AskErr(r.next.ARCount(ctx, key))
 	}))
 }
 
@@ -225,7 +226,7 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ARDel(ctx, key, indexes...))
+		return resilimpl.AskErr(r.next.ARDel(ctx, key, indexes...))
 	}))
 }
 
@@ -238,7 +239,7 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...redis.ARRange) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARDelRange(ctx, key, ranges...))
+		return resilimpl.AskErr(r.next.ARDelRange(ctx, key, ranges...))
 	}))
 }
 
@@ -251,7 +252,7 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ARGet(ctx, key, index))
+		return resilimpl.AskErr(r.next.ARGet(ctx, key, index))
 	}))
 }
 
@@ -264,7 +265,7 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint64, end uint64) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARGetRange(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.ARGetRange(ctx, key, start, end))
 	}))
 }
 
@@ -277,7 +278,7 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.UintSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARGrep(ctx, key, start, end, args))
+		return resilimpl.AskErr(r.next.ARGrep(ctx, key, start, end, args))
 	}))
 }
 
@@ -290,7 +291,7 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.AREntrySliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARGrepWithValues(ctx, key, start, end, args))
+		return resilimpl.AskErr(r.next.ARGrepWithValues(ctx, key, start, end, args))
 	}))
 }
 
@@ -303,7 +304,7 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.ARInfo(ctx, key))
+		return resilimpl.AskErr(r.next.ARInfo(ctx, key))
 	}))
 }
 
@@ -316,7 +317,7 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.ARInfoFull(ctx, key))
+		return resilimpl.AskErr(r.next.ARInfoFull(ctx, key))
 	}))
 }
 
@@ -329,7 +330,7 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARInsert(ctx, key, values...))
+		return resilimpl.AskErr(r.next.ARInsert(ctx, key, values...))
 	}))
 }
 
@@ -342,7 +343,7 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint64, rev bool) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARLastItems(ctx, key, count, rev))
+		return resilimpl.AskErr(r.next.ARLastItems(ctx, key, count, rev))
 	}))
 }
 
@@ -355,7 +356,7 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARLen(ctx, key))
+		return resilimpl.AskErr(r.next.ARLen(ctx, key))
 	}))
 }
 
@@ -368,7 +369,7 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint64) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARMGet(ctx, key, indexes...))
+		return resilimpl.AskErr(r.next.ARMGet(ctx, key, indexes...))
 	}))
 }
 
@@ -381,7 +382,7 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redis.AREntry) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ARMSet(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ARMSet(ctx, key, members...))
 	}))
 }
 
@@ -394,7 +395,7 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARNext(ctx, key))
+		return resilimpl.AskErr(r.next.ARNext(ctx, key))
 	}))
 }
 
@@ -407,7 +408,7 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.AROpAnd(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpAnd(ctx, key, start, end))
 	}))
 }
 
@@ -420,7 +421,7 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64, end uint64, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.AROpMatch(ctx, key, start, end, value))
+		return resilimpl.AskErr(r.next.AROpMatch(ctx, key, start, end, value))
 	}))
 }
 
@@ -433,7 +434,7 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.AROpMax(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpMax(ctx, key, start, end))
 	}))
 }
 
@@ -446,7 +447,7 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.AROpMin(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpMin(ctx, key, start, end))
 	}))
 }
 
@@ -459,7 +460,7 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.AROpOr(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpOr(ctx, key, start, end))
 	}))
 }
 
@@ -472,7 +473,7 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.AROpSum(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpSum(ctx, key, start, end))
 	}))
 }
 
@@ -485,7 +486,7 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.AROpUsed(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpUsed(ctx, key, start, end))
 	}))
 }
 
@@ -498,7 +499,7 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.AROpXor(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.AROpXor(ctx, key, start, end))
 	}))
 }
 
@@ -511,7 +512,7 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, values ...string) *redis.UintCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.Unpack(r.next.ARRing(ctx, key, size, values...))
+		return resilimpl.AskErr(r.next.ARRing(ctx, key, size, values...))
 	}))
 }
 
@@ -524,7 +525,7 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, end uint64, args *redis.ARScanArgs) *redis.AREntrySliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resilimpl.Unpack(r.next.ARScan(ctx, key, start, end, args))
+		return resilimpl.AskErr(r.next.ARScan(ctx, key, start, end, args))
 	}))
 }
 
@@ -537,7 +538,7 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ARSeek(ctx, key, index))
+		return resilimpl.AskErr(r.next.ARSeek(ctx, key, index))
 	}))
 }
 
@@ -550,7 +551,7 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, values ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ARSet(ctx, key, index, values...))
+		return resilimpl.AskErr(r.next.ARSet(ctx, key, index, values...))
 	}))
 }
 
@@ -563,7 +564,7 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Append(ctx context.Context, key string, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Append(ctx, key, value))
+		return resilimpl.AskErr(r.next.Append(ctx, key, value))
 	}))
 }
 
@@ -576,7 +577,7 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.BFAdd(ctx, key, element))
+		return resilimpl.AskErr(r.next.BFAdd(ctx, key, element))
 	}))
 }
 
@@ -589,7 +590,7 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BFCard(ctx, key))
+		return resilimpl.AskErr(r.next.BFCard(ctx, key))
 	}))
 }
 
@@ -602,7 +603,7 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.BFExists(ctx, key, element))
+		return resilimpl.AskErr(r.next.BFExists(ctx, key, element))
 	}))
 }
 
@@ -615,7 +616,7 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfo(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfo(ctx, key))
 	}))
 }
 
@@ -628,7 +629,7 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoArg(ctx, key, option))
+		return resilimpl.AskErr(r.next.BFInfoArg(ctx, key, option))
 	}))
 }
 
@@ -641,7 +642,7 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoCapacity(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfoCapacity(ctx, key))
 	}))
 }
 
@@ -654,7 +655,7 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoExpansion(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfoExpansion(ctx, key))
 	}))
 }
 
@@ -667,7 +668,7 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoFilters(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfoFilters(ctx, key))
 	}))
 }
 
@@ -680,7 +681,7 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoItems(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfoItems(ctx, key))
 	}))
 }
 
@@ -693,7 +694,7 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.BFInfoSize(ctx, key))
+		return resilimpl.AskErr(r.next.BFInfoSize(ctx, key))
 	}))
 }
 
@@ -706,7 +707,7 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redis.BFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BFInsert(ctx, key, options, elements...))
+		return resilimpl.AskErr(r.next.BFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -719,7 +720,7 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BFLoadChunk(ctx, key, iterator, data))
+		return resilimpl.AskErr(r.next.BFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -732,7 +733,7 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BFMAdd(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.BFMAdd(ctx, key, elements...))
 	}))
 }
 
@@ -745,7 +746,7 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BFMExists(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.BFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -758,7 +759,7 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BFReserve(ctx, key, errorRate, capacity))
+		return resilimpl.AskErr(r.next.BFReserve(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -771,7 +772,7 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, errorRate float64, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
+		return resilimpl.AskErr(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
 	}))
 }
 
@@ -784,7 +785,7 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
+		return resilimpl.AskErr(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -797,7 +798,7 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, options *redis.BFReserveOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BFReserveWithArgs(ctx, key, options))
+		return resilimpl.AskErr(r.next.BFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -810,7 +811,7 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resilimpl.Unpack(r.next.BFScanDump(ctx, key, iterator))
+		return resilimpl.AskErr(r.next.BFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -823,7 +824,7 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resilimpl.Unpack(r.next.BLMPop(ctx, timeout, direction, count, keys...))
+		return resilimpl.AskErr(r.next.BLMPop(ctx, timeout, direction, count, keys...))
 	}))
 }
 
@@ -836,7 +837,7 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMove(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
+		return resilimpl.AskErr(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
 	}))
 }
 
@@ -849,7 +850,7 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
+		return resilimpl.AskErr(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
 	}))
 }
 
@@ -862,7 +863,7 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BLPop(ctx, timeout, keys...))
+		return resilimpl.AskErr(r.next.BLPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -875,7 +876,7 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BRPop(ctx, timeout, keys...))
+		return resilimpl.AskErr(r.next.BRPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -888,7 +889,7 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destination string, timeout time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.BRPopLPush(ctx, source, destination, timeout))
+		return resilimpl.AskErr(r.next.BRPopLPush(ctx, source, destination, timeout))
 	}))
 }
 
@@ -901,7 +902,7 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resilimpl.Unpack(r.next.BZMPop(ctx, timeout, order, count, keys...))
+		return resilimpl.AskErr(r.next.BZMPop(ctx, timeout, order, count, keys...))
 	}))
 }
 
@@ -914,7 +915,7 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMove(ctx context.Context, source string, destination string, end string, timeout time.Duration) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BZMove(ctx, source, destination, end, timeout))
+		return resilimpl.AskErr(r.next.BZMove(ctx, source, destination, end, timeout))
 	}))
 }
 
@@ -927,7 +928,7 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destination string, end string, timeout time.Duration, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
+		return resilimpl.AskErr(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
 	}))
 }
 
@@ -940,7 +941,7 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resilimpl.Unpack(r.next.BZPopMax(ctx, timeout, keys...))
+		return resilimpl.AskErr(r.next.BZPopMax(ctx, timeout, keys...))
 	}))
 }
 
@@ -953,7 +954,7 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resilimpl.Unpack(r.next.BZPopMin(ctx, timeout, keys...))
+		return resilimpl.AskErr(r.next.BZPopMin(ctx, timeout, keys...))
 	}))
 }
 
@@ -966,7 +967,7 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BgRewriteAOF(ctx))
+		return resilimpl.AskErr(r.next.BgRewriteAOF(ctx))
 	}))
 }
 
@@ -979,7 +980,7 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.BgSave(ctx))
+		return resilimpl.AskErr(r.next.BgSave(ctx))
 	}))
 }
 
@@ -992,7 +993,7 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *redis.BitCount) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitCount(ctx, key, bitCount))
+		return resilimpl.AskErr(r.next.BitCount(ctx, key, bitCount))
 	}))
 }
 
@@ -1005,7 +1006,7 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BitField(ctx, key, values...))
+		return resilimpl.AskErr(r.next.BitField(ctx, key, values...))
 	}))
 }
 
@@ -1018,7 +1019,7 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BitFieldRO(ctx, key, values...))
+		return resilimpl.AskErr(r.next.BitFieldRO(ctx, key, values...))
 	}))
 }
 
@@ -1031,7 +1032,7 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpAnd(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpAnd(ctx, destKey, keys...))
 	}))
 }
 
@@ -1044,7 +1045,7 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpAndOr(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpAndOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1057,7 +1058,7 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpDiff(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpDiff(ctx, destKey, keys...))
 	}))
 }
 
@@ -1070,7 +1071,7 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpDiff1(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpDiff1(ctx, destKey, keys...))
 	}))
 }
 
@@ -1083,7 +1084,7 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpNot(ctx, destKey, key))
+		return resilimpl.AskErr(r.next.BitOpNot(ctx, destKey, key))
 	}))
 }
 
@@ -1096,7 +1097,7 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpOne(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpOne(ctx, destKey, keys...))
 	}))
 }
 
@@ -1109,7 +1110,7 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpOr(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1122,7 +1123,7 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitOpXor(ctx, destKey, keys...))
+		return resilimpl.AskErr(r.next.BitOpXor(ctx, destKey, keys...))
 	}))
 }
 
@@ -1135,7 +1136,7 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos ...int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitPos(ctx, key, bit, pos...))
+		return resilimpl.AskErr(r.next.BitPos(ctx, key, bit, pos...))
 	}))
 }
 
@@ -1148,7 +1149,7 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, start int64, end int64, span string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BitPosSpan(ctx, key, bit, start, end, span))
+		return resilimpl.AskErr(r.next.BitPosSpan(ctx, key, bit, start, end, span))
 	}))
 }
 
@@ -1161,7 +1162,7 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start int64, end int64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BitRangeIntArray(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.BitRangeIntArray(ctx, key, start, end))
 	}))
 }
 
@@ -1174,7 +1175,7 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key string, start int64, end int64, opts *redis.BitRangeIntArrayOptions) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
+		return resilimpl.AskErr(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
 	}))
 }
 
@@ -1187,7 +1188,7 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BlessClear(ctx, key, flag))
+		return resilimpl.AskErr(r.next.BlessClear(ctx, key, flag))
 	}))
 }
 
@@ -1200,7 +1201,7 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.BlessGet(ctx, key))
+		return resilimpl.AskErr(r.next.BlessGet(ctx, key))
 	}))
 }
 
@@ -1210,10 +1211,11 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redis.BlessFlag, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.BlessScan(ctx, cursor, flag, count))
+		return resilimpl.AskErr(r.next.BlessScan(ctx, cursor, flag, count))
 	}))
 }
 
@@ -1226,7 +1228,7 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.BlessSet(ctx, key, flag))
+		return resilimpl.AskErr(r.next.BlessSet(ctx, key, flag))
 	}))
 }
 
@@ -1239,7 +1241,7 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.CFAdd(ctx, key, element))
+		return resilimpl.AskErr(r.next.CFAdd(ctx, key, element))
 	}))
 }
 
@@ -1252,7 +1254,7 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.CFAddNX(ctx, key, element))
+		return resilimpl.AskErr(r.next.CFAddNX(ctx, key, element))
 	}))
 }
 
@@ -1265,7 +1267,7 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFCompact(ctx, key))
+		return resilimpl.AskErr(r.next.CFCompact(ctx, key))
 	}))
 }
 
@@ -1278,7 +1280,7 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.CFCount(ctx, key, element))
+		return resilimpl.AskErr(r.next.CFCount(ctx, key, element))
 	}))
 }
 
@@ -1291,7 +1293,7 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.CFDel(ctx, key, element))
+		return resilimpl.AskErr(r.next.CFDel(ctx, key, element))
 	}))
 }
 
@@ -1304,7 +1306,7 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.CFExists(ctx, key, element))
+		return resilimpl.AskErr(r.next.CFExists(ctx, key, element))
 	}))
 }
 
@@ -1317,7 +1319,7 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
-		return resilimpl.Unpack(r.next.CFInfo(ctx, key))
+		return resilimpl.AskErr(r.next.CFInfo(ctx, key))
 	}))
 }
 
@@ -1330,7 +1332,7 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CFInsert(ctx, key, options, elements...))
+		return resilimpl.AskErr(r.next.CFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -1343,7 +1345,7 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CFInsertNX(ctx, key, options, elements...))
+		return resilimpl.AskErr(r.next.CFInsertNX(ctx, key, options, elements...))
 	}))
 }
 
@@ -1356,7 +1358,7 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFLoadChunk(ctx, key, iterator, data))
+		return resilimpl.AskErr(r.next.CFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -1369,7 +1371,7 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CFMExists(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.CFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -1382,7 +1384,7 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFReserve(ctx, key, capacity))
+		return resilimpl.AskErr(r.next.CFReserve(ctx, key, capacity))
 	}))
 }
 
@@ -1395,7 +1397,7 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, capacity int64, bucketsize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
+		return resilimpl.AskErr(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
 	}))
 }
 
@@ -1408,7 +1410,7 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
+		return resilimpl.AskErr(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
 	}))
 }
 
@@ -1421,7 +1423,7 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string, capacity int64, maxiterations int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
+		return resilimpl.AskErr(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
 	}))
 }
 
@@ -1434,7 +1436,7 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, options *redis.CFReserveOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CFReserveWithArgs(ctx, key, options))
+		return resilimpl.AskErr(r.next.CFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -1447,7 +1449,7 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resilimpl.Unpack(r.next.CFScanDump(ctx, key, iterator))
+		return resilimpl.AskErr(r.next.CFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -1460,7 +1462,7 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CMSIncrBy(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.CMSIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -1473,7 +1475,7 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
-		return resilimpl.Unpack(r.next.CMSInfo(ctx, key))
+		return resilimpl.AskErr(r.next.CMSInfo(ctx, key))
 	}))
 }
 
@@ -1486,7 +1488,7 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int64, height int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSInitByDim(ctx, key, width, height))
+		return resilimpl.AskErr(r.next.CMSInitByDim(ctx, key, width, height))
 	}))
 }
 
@@ -1499,7 +1501,7 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, width int64, depth int64, cellSize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
+		return resilimpl.AskErr(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
 	}))
 }
 
@@ -1512,7 +1514,7 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRate float64, probability float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSInitByProb(ctx, key, errorRate, probability))
+		return resilimpl.AskErr(r.next.CMSInitByProb(ctx, key, errorRate, probability))
 	}))
 }
 
@@ -1525,7 +1527,7 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, errorRate float64, probability float64, cellSize int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
+		return resilimpl.AskErr(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
 	}))
 }
 
@@ -1538,7 +1540,7 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKeys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSMerge(ctx, destKey, sourceKeys...))
+		return resilimpl.AskErr(r.next.CMSMerge(ctx, destKey, sourceKeys...))
 	}))
 }
 
@@ -1551,7 +1553,7 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string, sourceKeys map[string]int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
+		return resilimpl.AskErr(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
 	}))
 }
 
@@ -1564,7 +1566,7 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CMSQuery(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.CMSQuery(ctx, key, elements...))
 	}))
 }
 
@@ -1577,7 +1579,7 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClientGetName(ctx))
+		return resilimpl.AskErr(r.next.ClientGetName(ctx))
 	}))
 }
 
@@ -1590,7 +1592,7 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClientID(ctx))
+		return resilimpl.AskErr(r.next.ClientID(ctx))
 	}))
 }
 
@@ -1603,7 +1605,7 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
-		return resilimpl.Unpack(r.next.ClientInfo(ctx))
+		return resilimpl.AskErr(r.next.ClientInfo(ctx))
 	}))
 }
 
@@ -1616,7 +1618,7 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClientKill(ctx, ipPort))
+		return resilimpl.AskErr(r.next.ClientKill(ctx, ipPort))
 	}))
 }
 
@@ -1629,7 +1631,7 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClientKillByFilter(ctx, keys...))
+		return resilimpl.AskErr(r.next.ClientKillByFilter(ctx, keys...))
 	}))
 }
 
@@ -1642,7 +1644,7 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClientList(ctx))
+		return resilimpl.AskErr(r.next.ClientList(ctx))
 	}))
 }
 
@@ -1655,7 +1657,7 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled bool, endpointType string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
+		return resilimpl.AskErr(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
 	}))
 }
 
@@ -1668,7 +1670,7 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ClientPause(ctx, dur))
+		return resilimpl.AskErr(r.next.ClientPause(ctx, dur))
 	}))
 }
 
@@ -1681,7 +1683,7 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClientTracking(ctx, on, opt))
+		return resilimpl.AskErr(r.next.ClientTracking(ctx, on, opt))
 	}))
 }
 
@@ -1694,7 +1696,7 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClientTrackingOff(ctx))
+		return resilimpl.AskErr(r.next.ClientTrackingOff(ctx))
 	}))
 }
 
@@ -1707,7 +1709,7 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClientTrackingOn(ctx, opt))
+		return resilimpl.AskErr(r.next.ClientTrackingOn(ctx, opt))
 	}))
 }
 
@@ -1720,7 +1722,7 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClientUnblock(ctx, id))
+		return resilimpl.AskErr(r.next.ClientUnblock(ctx, id))
 	}))
 }
 
@@ -1733,7 +1735,7 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClientUnblockWithError(ctx, id))
+		return resilimpl.AskErr(r.next.ClientUnblockWithError(ctx, id))
 	}))
 }
 
@@ -1746,7 +1748,7 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ClientUnpause(ctx))
+		return resilimpl.AskErr(r.next.ClientUnpause(ctx))
 	}))
 }
 
@@ -1759,7 +1761,7 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterAddSlots(ctx, slots...))
+		return resilimpl.AskErr(r.next.ClusterAddSlots(ctx, slots...))
 	}))
 }
 
@@ -1772,7 +1774,7 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterAddSlotsRange(ctx, min, max))
+		return resilimpl.AskErr(r.next.ClusterAddSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1785,7 +1787,7 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterCountFailureReports(ctx, nodeID))
+		return resilimpl.AskErr(r.next.ClusterCountFailureReports(ctx, nodeID))
 	}))
 }
 
@@ -1798,7 +1800,7 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterCountKeysInSlot(ctx, slot))
+		return resilimpl.AskErr(r.next.ClusterCountKeysInSlot(ctx, slot))
 	}))
 }
 
@@ -1811,7 +1813,7 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterDelSlots(ctx, slots...))
+		return resilimpl.AskErr(r.next.ClusterDelSlots(ctx, slots...))
 	}))
 }
 
@@ -1824,7 +1826,7 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterDelSlotsRange(ctx, min, max))
+		return resilimpl.AskErr(r.next.ClusterDelSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1837,7 +1839,7 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterFailover(ctx))
+		return resilimpl.AskErr(r.next.ClusterFailover(ctx))
 	}))
 }
 
@@ -1850,7 +1852,7 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterForget(ctx, nodeID))
+		return resilimpl.AskErr(r.next.ClusterForget(ctx, nodeID))
 	}))
 }
 
@@ -1863,7 +1865,7 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterGetKeysInSlot(ctx, slot, count))
+		return resilimpl.AskErr(r.next.ClusterGetKeysInSlot(ctx, slot, count))
 	}))
 }
 
@@ -1876,7 +1878,7 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterInfo(ctx))
+		return resilimpl.AskErr(r.next.ClusterInfo(ctx))
 	}))
 }
 
@@ -1889,7 +1891,7 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterKeySlot(ctx, key))
+		return resilimpl.AskErr(r.next.ClusterKeySlot(ctx, key))
 	}))
 }
 
@@ -1902,7 +1904,7 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterLinks(ctx))
+		return resilimpl.AskErr(r.next.ClusterLinks(ctx))
 	}))
 }
 
@@ -1915,7 +1917,7 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterMeet(ctx, host, port))
+		return resilimpl.AskErr(r.next.ClusterMeet(ctx, host, port))
 	}))
 }
 
@@ -1928,7 +1930,7 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterMyID(ctx))
+		return resilimpl.AskErr(r.next.ClusterMyID(ctx))
 	}))
 }
 
@@ -1941,7 +1943,7 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterMyShardID(ctx))
+		return resilimpl.AskErr(r.next.ClusterMyShardID(ctx))
 	}))
 }
 
@@ -1954,7 +1956,7 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterNodes(ctx))
+		return resilimpl.AskErr(r.next.ClusterNodes(ctx))
 	}))
 }
 
@@ -1967,7 +1969,7 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterReplicate(ctx, nodeID))
+		return resilimpl.AskErr(r.next.ClusterReplicate(ctx, nodeID))
 	}))
 }
 
@@ -1980,7 +1982,7 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterResetHard(ctx))
+		return resilimpl.AskErr(r.next.ClusterResetHard(ctx))
 	}))
 }
 
@@ -1993,7 +1995,7 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterResetSoft(ctx))
+		return resilimpl.AskErr(r.next.ClusterResetSoft(ctx))
 	}))
 }
 
@@ -2006,7 +2008,7 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterSaveConfig(ctx))
+		return resilimpl.AskErr(r.next.ClusterSaveConfig(ctx))
 	}))
 }
 
@@ -2019,7 +2021,7 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShardsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterShards(ctx))
+		return resilimpl.AskErr(r.next.ClusterShards(ctx))
 	}))
 }
 
@@ -2032,7 +2034,7 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterSlaves(ctx, nodeID))
+		return resilimpl.AskErr(r.next.ClusterSlaves(ctx, nodeID))
 	}))
 }
 
@@ -2045,7 +2047,7 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, endSlot int) *redis.ClusterSlotStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
+		return resilimpl.AskErr(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
 	}))
 }
 
@@ -2058,7 +2060,7 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.ClusterSlotStatsOrderByArgs) *redis.ClusterSlotStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterSlotStatsOrderBy(ctx, a))
+		return resilimpl.AskErr(r.next.ClusterSlotStatsOrderBy(ctx, a))
 	}))
 }
 
@@ -2071,7 +2073,7 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
-		return resilimpl.Unpack(r.next.ClusterSlots(ctx))
+		return resilimpl.AskErr(r.next.ClusterSlots(ctx))
 	}))
 }
 
@@ -2084,7 +2086,7 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
-		return resilimpl.Unpack(r.next.Command(ctx))
+		return resilimpl.AskErr(r.next.Command(ctx))
 	}))
 }
 
@@ -2097,7 +2099,7 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CommandGetKeys(ctx, commands...))
+		return resilimpl.AskErr(r.next.CommandGetKeys(ctx, commands...))
 	}))
 }
 
@@ -2110,7 +2112,7 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ...any) *redis.KeyFlagsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
-		return resilimpl.Unpack(r.next.CommandGetKeysAndFlags(ctx, commands...))
+		return resilimpl.AskErr(r.next.CommandGetKeysAndFlags(ctx, commands...))
 	}))
 }
 
@@ -2123,7 +2125,7 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.CommandList(ctx, filter))
+		return resilimpl.AskErr(r.next.CommandList(ctx, filter))
 	}))
 }
 
@@ -2136,7 +2138,7 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis.MapStringStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resilimpl.Unpack(r.next.ConfigGet(ctx, parameter))
+		return resilimpl.AskErr(r.next.ConfigGet(ctx, parameter))
 	}))
 }
 
@@ -2149,7 +2151,7 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ConfigResetStat(ctx))
+		return resilimpl.AskErr(r.next.ConfigResetStat(ctx))
 	}))
 }
 
@@ -2162,7 +2164,7 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ConfigRewrite(ctx))
+		return resilimpl.AskErr(r.next.ConfigRewrite(ctx))
 	}))
 }
 
@@ -2175,7 +2177,7 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ConfigSet(ctx, parameter, value))
+		return resilimpl.AskErr(r.next.ConfigSet(ctx, parameter, value))
 	}))
 }
 
@@ -2188,7 +2190,7 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey string, db int, replace bool) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Copy(ctx, sourceKey, destKey, db, replace))
+		return resilimpl.AskErr(r.next.Copy(ctx, sourceKey, destKey, db, replace))
 	}))
 }
 
@@ -2201,7 +2203,7 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.DBSize(ctx))
+		return resilimpl.AskErr(r.next.DBSize(ctx))
 	}))
 }
 
@@ -2214,7 +2216,7 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.DebugObject(ctx, key))
+		return resilimpl.AskErr(r.next.DebugObject(ctx, key))
 	}))
 }
 
@@ -2227,7 +2229,7 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Decr(ctx, key))
+		return resilimpl.AskErr(r.next.Decr(ctx, key))
 	}))
 }
 
@@ -2240,7 +2242,7 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.DecrBy(ctx, key, decrement))
+		return resilimpl.AskErr(r.next.DecrBy(ctx, key, decrement))
 	}))
 }
 
@@ -2253,7 +2255,7 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Del(ctx, keys...))
+		return resilimpl.AskErr(r.next.Del(ctx, keys...))
 	}))
 }
 
@@ -2266,7 +2268,7 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelExArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.DelExArgs(ctx, key, a))
+		return resilimpl.AskErr(r.next.DelExArgs(ctx, key, a))
 	}))
 }
 
@@ -2279,7 +2281,7 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
-		return resilimpl.Unpack(r.next.Digest(ctx, key))
+		return resilimpl.AskErr(r.next.Digest(ctx, key))
 	}))
 }
 
@@ -2292,7 +2294,7 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.Dump(ctx, key))
+		return resilimpl.AskErr(r.next.Dump(ctx, key))
 	}))
 }
 
@@ -2305,7 +2307,7 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.Echo(ctx, message))
+		return resilimpl.AskErr(r.next.Echo(ctx, message))
 	}))
 }
 
@@ -2318,7 +2320,7 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.Eval(ctx, script, keys, args...))
+		return resilimpl.AskErr(r.next.Eval(ctx, script, keys, args...))
 	}))
 }
 
@@ -2331,7 +2333,7 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.EvalRO(ctx, script, keys, args...))
+		return resilimpl.AskErr(r.next.EvalRO(ctx, script, keys, args...))
 	}))
 }
 
@@ -2344,7 +2346,7 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.EvalSha(ctx, sha1, keys, args...))
+		return resilimpl.AskErr(r.next.EvalSha(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2357,7 +2359,7 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.EvalShaRO(ctx, sha1, keys, args...))
+		return resilimpl.AskErr(r.next.EvalShaRO(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2371,7 +2373,7 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Exists(ctx, keys...))
+		return resilimpl.AskErr(r.next.Exists(ctx, keys...))
 	}))
 }
 
@@ -2384,7 +2386,7 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.Expire(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.Expire(ctx, key, expiration))
 	}))
 }
 
@@ -2397,7 +2399,7 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireAt(ctx, key, tm))
+		return resilimpl.AskErr(r.next.ExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -2410,7 +2412,7 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireGT(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.ExpireGT(ctx, key, expiration))
 	}))
 }
 
@@ -2423,7 +2425,7 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireLT(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.ExpireLT(ctx, key, expiration))
 	}))
 }
 
@@ -2436,7 +2438,7 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireNX(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.ExpireNX(ctx, key, expiration))
 	}))
 }
 
@@ -2449,7 +2451,7 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireTime(ctx, key))
+		return resilimpl.AskErr(r.next.ExpireTime(ctx, key))
 	}))
 }
 
@@ -2462,7 +2464,7 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.ExpireXX(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.ExpireXX(ctx, key, expiration))
 	}))
 }
 
@@ -2475,7 +2477,7 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCall(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.FCall(ctx, function, keys, args...))
+		return resilimpl.AskErr(r.next.FCall(ctx, function, keys, args...))
 	}))
 }
 
@@ -2488,7 +2490,7 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.FCallRO(ctx, function, keys, args...))
+		return resilimpl.AskErr(r.next.FCallRO(ctx, function, keys, args...))
 	}))
 }
 
@@ -2501,7 +2503,7 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.Unpack(r.next.FCallRo(ctx, function, keys, args...))
+		return resilimpl.AskErr(r.next.FCallRo(ctx, function, keys, args...))
 	}))
 }
 
@@ -2514,7 +2516,7 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.FTAggregate(ctx, index, query))
+		return resilimpl.AskErr(r.next.FTAggregate(ctx, index, query))
 	}))
 }
 
@@ -2527,7 +2529,7 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, query string, options *redis.FTAggregateOptions) *redis.AggregateCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
-		return resilimpl.Unpack(r.next.FTAggregateWithArgs(ctx, index, query, options))
+		return resilimpl.AskErr(r.next.FTAggregateWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2540,7 +2542,7 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTAliasAdd(ctx, index, alias))
+		return resilimpl.AskErr(r.next.FTAliasAdd(ctx, index, alias))
 	}))
 }
 
@@ -2553,7 +2555,7 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTAliasDel(ctx, alias))
+		return resilimpl.AskErr(r.next.FTAliasDel(ctx, alias))
 	}))
 }
 
@@ -2566,7 +2568,7 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.FTAliasList(ctx, index))
+		return resilimpl.AskErr(r.next.FTAliasList(ctx, index))
 	}))
 }
 
@@ -2579,7 +2581,7 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTAliasUpdate(ctx, index, alias))
+		return resilimpl.AskErr(r.next.FTAliasUpdate(ctx, index, alias))
 	}))
 }
 
@@ -2592,7 +2594,7 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialScan bool, definition []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTAlter(ctx, index, skipInitialScan, definition))
+		return resilimpl.AskErr(r.next.FTAlter(ctx, index, skipInitialScan, definition))
 	}))
 }
 
@@ -2605,7 +2607,7 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.MapMapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.FTConfigGet(ctx, option))
+		return resilimpl.AskErr(r.next.FTConfigGet(ctx, option))
 	}))
 }
 
@@ -2618,7 +2620,7 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTConfigSet(ctx, option, value))
+		return resilimpl.AskErr(r.next.FTConfigSet(ctx, option, value))
 	}))
 }
 
@@ -2631,7 +2633,7 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *redis.FTCreateOptions, schema ...*redis.FieldSchema) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTCreate(ctx, index, options, schema...))
+		return resilimpl.AskErr(r.next.FTCreate(ctx, index, options, schema...))
 	}))
 }
 
@@ -2644,7 +2646,7 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTCursorDel(ctx, index, cursorId))
+		return resilimpl.AskErr(r.next.FTCursorDel(ctx, index, cursorId))
 	}))
 }
 
@@ -2657,7 +2659,7 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorId int, count int) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.FTCursorRead(ctx, index, cursorId, count))
+		return resilimpl.AskErr(r.next.FTCursorRead(ctx, index, cursorId, count))
 	}))
 }
 
@@ -2670,7 +2672,7 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.FTDictAdd(ctx, dict, term...))
+		return resilimpl.AskErr(r.next.FTDictAdd(ctx, dict, term...))
 	}))
 }
 
@@ -2683,7 +2685,7 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.FTDictDel(ctx, dict, term...))
+		return resilimpl.AskErr(r.next.FTDictDel(ctx, dict, term...))
 	}))
 }
 
@@ -2696,7 +2698,7 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.FTDictDump(ctx, dict))
+		return resilimpl.AskErr(r.next.FTDictDump(ctx, dict))
 	}))
 }
 
@@ -2709,7 +2711,7 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTDropIndex(ctx, index))
+		return resilimpl.AskErr(r.next.FTDropIndex(ctx, index))
 	}))
 }
 
@@ -2722,7 +2724,7 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, options *redis.FTDropIndexOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTDropIndexWithArgs(ctx, index, options))
+		return resilimpl.AskErr(r.next.FTDropIndexWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2735,7 +2737,7 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplain(ctx context.Context, index string, query string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FTExplain(ctx, index, query))
+		return resilimpl.AskErr(r.next.FTExplain(ctx, index, query))
 	}))
 }
 
@@ -2748,7 +2750,7 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, query string, options *redis.FTExplainOptions) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FTExplainWithArgs(ctx, index, query, options))
+		return resilimpl.AskErr(r.next.FTExplainWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2761,7 +2763,7 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr string, vectorField string, vectorData redis.Vector) *redis.FTHybridCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resilimpl.Unpack(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
+		return resilimpl.AskErr(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
 	}))
 }
 
@@ -2774,7 +2776,7 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, options *redis.FTHybridOptions) *redis.FTHybridCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resilimpl.Unpack(r.next.FTHybridWithArgs(ctx, index, options))
+		return resilimpl.AskErr(r.next.FTHybridWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2787,7 +2789,7 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
-		return resilimpl.Unpack(r.next.FTInfo(ctx, index))
+		return resilimpl.AskErr(r.next.FTInfo(ctx, index))
 	}))
 }
 
@@ -2800,7 +2802,7 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearch(ctx context.Context, index string, query string) *redis.FTSearchCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resilimpl.Unpack(r.next.FTSearch(ctx, index, query))
+		return resilimpl.AskErr(r.next.FTSearch(ctx, index, query))
 	}))
 }
 
@@ -2813,7 +2815,7 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, query string, options *redis.FTSearchOptions) *redis.FTSearchCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resilimpl.Unpack(r.next.FTSearchWithArgs(ctx, index, query, options))
+		return resilimpl.AskErr(r.next.FTSearchWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2826,7 +2828,7 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query string) *redis.FTSpellCheckCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resilimpl.Unpack(r.next.FTSpellCheck(ctx, index, query))
+		return resilimpl.AskErr(r.next.FTSpellCheck(ctx, index, query))
 	}))
 }
 
@@ -2839,7 +2841,7 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string, query string, options *redis.FTSpellCheckOptions) *redis.FTSpellCheckCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resilimpl.Unpack(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
+		return resilimpl.AskErr(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2852,7 +2854,7 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTSynDumpCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
-		return resilimpl.Unpack(r.next.FTSynDump(ctx, index))
+		return resilimpl.AskErr(r.next.FTSynDump(ctx, index))
 	}))
 }
 
@@ -2865,7 +2867,7 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroupId any, terms []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
+		return resilimpl.AskErr(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
 	}))
 }
 
@@ -2878,7 +2880,7 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, synGroupId any, options *redis.FTSynUpdateOptions, terms []any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
+		return resilimpl.AskErr(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
 	}))
 }
 
@@ -2891,7 +2893,7 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.FTTagVals(ctx, index, field))
+		return resilimpl.AskErr(r.next.FTTagVals(ctx, index, field))
 	}))
 }
 
@@ -2904,7 +2906,7 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.FT_List(ctx))
+		return resilimpl.AskErr(r.next.FT_List(ctx))
 	}))
 }
 
@@ -2917,7 +2919,7 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FlushAll(ctx))
+		return resilimpl.AskErr(r.next.FlushAll(ctx))
 	}))
 }
 
@@ -2930,7 +2932,7 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FlushAllAsync(ctx))
+		return resilimpl.AskErr(r.next.FlushAllAsync(ctx))
 	}))
 }
 
@@ -2943,7 +2945,7 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FlushDB(ctx))
+		return resilimpl.AskErr(r.next.FlushDB(ctx))
 	}))
 }
 
@@ -2956,7 +2958,7 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.FlushDBAsync(ctx))
+		return resilimpl.AskErr(r.next.FlushDBAsync(ctx))
 	}))
 }
 
@@ -2969,7 +2971,7 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionDelete(ctx, libName))
+		return resilimpl.AskErr(r.next.FunctionDelete(ctx, libName))
 	}))
 }
 
@@ -2982,7 +2984,7 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionDump(ctx))
+		return resilimpl.AskErr(r.next.FunctionDump(ctx))
 	}))
 }
 
@@ -2995,7 +2997,7 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionFlush(ctx))
+		return resilimpl.AskErr(r.next.FunctionFlush(ctx))
 	}))
 }
 
@@ -3008,7 +3010,7 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionFlushAsync(ctx))
+		return resilimpl.AskErr(r.next.FunctionFlushAsync(ctx))
 	}))
 }
 
@@ -3021,7 +3023,7 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionKill(ctx))
+		return resilimpl.AskErr(r.next.FunctionKill(ctx))
 	}))
 }
 
@@ -3034,7 +3036,7 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQuery) *redis.FunctionListCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionList(ctx, q))
+		return resilimpl.AskErr(r.next.FunctionList(ctx, q))
 	}))
 }
 
@@ -3047,7 +3049,7 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionLoad(ctx, code))
+		return resilimpl.AskErr(r.next.FunctionLoad(ctx, code))
 	}))
 }
 
@@ -3060,7 +3062,7 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionLoadReplace(ctx, code))
+		return resilimpl.AskErr(r.next.FunctionLoadReplace(ctx, code))
 	}))
 }
 
@@ -3073,7 +3075,7 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionRestore(ctx, libDump))
+		return resilimpl.AskErr(r.next.FunctionRestore(ctx, libDump))
 	}))
 }
 
@@ -3086,7 +3088,7 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStatsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
-		return resilimpl.Unpack(r.next.FunctionStats(ctx))
+		return resilimpl.AskErr(r.next.FunctionStats(ctx))
 	}))
 }
 
@@ -3099,7 +3101,7 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...*redis.GeoLocation) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.GeoAdd(ctx, key, geoLocation...))
+		return resilimpl.AskErr(r.next.GeoAdd(ctx, key, geoLocation...))
 	}))
 }
 
@@ -3112,7 +3114,7 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string, member2 string, unit string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.GeoDist(ctx, key, member1, member2, unit))
+		return resilimpl.AskErr(r.next.GeoDist(ctx, key, member1, member2, unit))
 	}))
 }
 
@@ -3125,7 +3127,7 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.GeoHash(ctx, key, members...))
+		return resilimpl.AskErr(r.next.GeoHash(ctx, key, members...))
 	}))
 }
 
@@ -3138,7 +3140,7 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...string) *redis.GeoPosCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
-		return resilimpl.Unpack(r.next.GeoPos(ctx, key, members...))
+		return resilimpl.AskErr(r.next.GeoPos(ctx, key, members...))
 	}))
 }
 
@@ -3151,7 +3153,7 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resilimpl.Unpack(r.next.GeoRadius(ctx, key, longitude, latitude, query))
+		return resilimpl.AskErr(r.next.GeoRadius(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3164,7 +3166,7 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resilimpl.Unpack(r.next.GeoRadiusByMember(ctx, key, member, query))
+		return resilimpl.AskErr(r.next.GeoRadiusByMember(ctx, key, member, query))
 	}))
 }
 
@@ -3177,7 +3179,7 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
+		return resilimpl.AskErr(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
 	}))
 }
 
@@ -3190,7 +3192,7 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
+		return resilimpl.AskErr(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3203,7 +3205,7 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.GeoSearchQuery) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.GeoSearch(ctx, key, q))
+		return resilimpl.AskErr(r.next.GeoSearch(ctx, key, q))
 	}))
 }
 
@@ -3216,7 +3218,7 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *redis.GeoSearchLocationQuery) *redis.GeoSearchLocationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
-		return resilimpl.Unpack(r.next.GeoSearchLocation(ctx, key, q))
+		return resilimpl.AskErr(r.next.GeoSearchLocation(ctx, key, q))
 	}))
 }
 
@@ -3229,7 +3231,7 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store string, q *redis.GeoSearchStoreQuery) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.GeoSearchStore(ctx, key, store, q))
+		return resilimpl.AskErr(r.next.GeoSearchStore(ctx, key, store, q))
 	}))
 }
 
@@ -3243,7 +3245,7 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.Get(ctx, key))
+		return resilimpl.AskErr(r.next.Get(ctx, key))
 	}))
 }
 
@@ -3256,7 +3258,7 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.GetBit(ctx, key, offset))
+		return resilimpl.AskErr(r.next.GetBit(ctx, key, offset))
 	}))
 }
 
@@ -3269,7 +3271,7 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.GetDel(ctx, key))
+		return resilimpl.AskErr(r.next.GetDel(ctx, key))
 	}))
 }
 
@@ -3282,7 +3284,7 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.GetEx(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.GetEx(ctx, key, expiration))
 	}))
 }
 
@@ -3295,7 +3297,7 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, end int64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.GetRange(ctx, key, start, end))
+		return resilimpl.AskErr(r.next.GetRange(ctx, key, start, end))
 	}))
 }
 
@@ -3308,7 +3310,7 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.GetSet(ctx, key, value))
+		return resilimpl.AskErr(r.next.GetSet(ctx, key, value))
 	}))
 }
 
@@ -3321,7 +3323,7 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte) *redis.ZeroCopyStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
-		return resilimpl.Unpack(r.next.GetToBuffer(ctx, key, buf))
+		return resilimpl.AskErr(r.next.GetToBuffer(ctx, key, buf))
 	}))
 }
 
@@ -3334,7 +3336,7 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HDel(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HDel(ctx, key, fields...))
 	}))
 }
 
@@ -3347,7 +3349,7 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExists(ctx context.Context, key string, field string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.HExists(ctx, key, field))
+		return resilimpl.AskErr(r.next.HExists(ctx, key, field))
 	}))
 }
 
@@ -3360,7 +3362,7 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HExpire(ctx, key, expiration, fields...))
+		return resilimpl.AskErr(r.next.HExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3373,7 +3375,7 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HExpireAt(ctx, key, tm, fields...))
+		return resilimpl.AskErr(r.next.HExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3386,7 +3388,7 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+		return resilimpl.AskErr(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3399,7 +3401,7 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HExpireTime(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3412,7 +3414,7 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+		return resilimpl.AskErr(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3426,7 +3428,7 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.HGet(ctx, key, field))
+		return resilimpl.AskErr(r.next.HGet(ctx, key, field))
 	}))
 }
 
@@ -3440,7 +3442,7 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStringStringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resilimpl.Unpack(r.next.HGetAll(ctx, key))
+		return resilimpl.AskErr(r.next.HGetAll(ctx, key))
 	}))
 }
 
@@ -3453,7 +3455,7 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HGetDel(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HGetDel(ctx, key, fields...))
 	}))
 }
 
@@ -3466,7 +3468,7 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HGetEX(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HGetEX(ctx, key, fields...))
 	}))
 }
 
@@ -3479,7 +3481,7 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options *redis.HGetEXOptions, fields ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HGetEXWithArgs(ctx, key, options, fields...))
+		return resilimpl.AskErr(r.next.HGetEXWithArgs(ctx, key, options, fields...))
 	}))
 }
 
@@ -3492,7 +3494,7 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HImportDiscard(ctx, fieldsetName))
+		return resilimpl.AskErr(r.next.HImportDiscard(ctx, fieldsetName))
 	}))
 }
 
@@ -3505,7 +3507,7 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HImportDiscardAll(ctx))
+		return resilimpl.AskErr(r.next.HImportDiscardAll(ctx))
 	}))
 }
 
@@ -3518,7 +3520,7 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string, fields ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.HImportPrepare(ctx, fieldsetName, fields...))
+		return resilimpl.AskErr(r.next.HImportPrepare(ctx, fieldsetName, fields...))
 	}))
 }
 
@@ -3531,7 +3533,7 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetName string, values ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.HImportSet(ctx, key, fieldsetName, values...))
+		return resilimpl.AskErr(r.next.HImportSet(ctx, key, fieldsetName, values...))
 	}))
 }
 
@@ -3544,7 +3546,7 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, incr int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HIncrBy(ctx, key, field, incr))
+		return resilimpl.AskErr(r.next.HIncrBy(ctx, key, field, incr))
 	}))
 }
 
@@ -3557,7 +3559,7 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field string, incr float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.HIncrByFloat(ctx, key, field, incr))
+		return resilimpl.AskErr(r.next.HIncrByFloat(ctx, key, field, incr))
 	}))
 }
 
@@ -3570,7 +3572,7 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HKeys(ctx, key))
+		return resilimpl.AskErr(r.next.HKeys(ctx, key))
 	}))
 }
 
@@ -3583,7 +3585,7 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HLen(ctx, key))
+		return resilimpl.AskErr(r.next.HLen(ctx, key))
 	}))
 }
 
@@ -3596,7 +3598,7 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.HMGet(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HMGet(ctx, key, fields...))
 	}))
 }
 
@@ -3609,7 +3611,7 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.HMSet(ctx, key, values...))
+		return resilimpl.AskErr(r.next.HMSet(ctx, key, values...))
 	}))
 }
 
@@ -3622,7 +3624,7 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPExpire(ctx, key, expiration, fields...))
+		return resilimpl.AskErr(r.next.HPExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3635,7 +3637,7 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPExpireAt(ctx, key, tm, fields...))
+		return resilimpl.AskErr(r.next.HPExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3648,7 +3650,7 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+		return resilimpl.AskErr(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3661,7 +3663,7 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPExpireTime(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HPExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3674,7 +3676,7 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+		return resilimpl.AskErr(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3687,7 +3689,7 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPTTL(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HPTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3700,7 +3702,7 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HPersist(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HPersist(ctx, key, fields...))
 	}))
 }
 
@@ -3713,7 +3715,7 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HRandField(ctx, key, count))
+		return resilimpl.AskErr(r.next.HRandField(ctx, key, count))
 	}))
 }
 
@@ -3726,7 +3728,7 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, count int) *redis.KeyValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HRandFieldWithValues(ctx, key, count))
+		return resilimpl.AskErr(r.next.HRandFieldWithValues(ctx, key, count))
 	}))
 }
 
@@ -3736,10 +3738,11 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.HScan(ctx, key, cursor, match, count))
+		return resilimpl.AskErr(r.next.HScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3749,10 +3752,11 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.HScanNoValues(ctx, key, cursor, match, count))
+		return resilimpl.AskErr(r.next.HScanNoValues(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3765,7 +3769,7 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HSet(ctx, key, values...))
+		return resilimpl.AskErr(r.next.HSet(ctx, key, values...))
 	}))
 }
 
@@ -3778,7 +3782,7 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HSetEX(ctx, key, fieldsAndValues...))
+		return resilimpl.AskErr(r.next.HSetEX(ctx, key, fieldsAndValues...))
 	}))
 }
 
@@ -3791,7 +3795,7 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options *redis.HSetEXOptions, fieldsAndValues ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
+		return resilimpl.AskErr(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
 	}))
 }
 
@@ -3804,7 +3808,7 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, value any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.HSetNX(ctx, key, field, value))
+		return resilimpl.AskErr(r.next.HSetNX(ctx, key, field, value))
 	}))
 }
 
@@ -3817,7 +3821,7 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.HStrLen(ctx, key, field))
+		return resilimpl.AskErr(r.next.HStrLen(ctx, key, field))
 	}))
 }
 
@@ -3830,7 +3834,7 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HTTL(ctx, key, fields...))
+		return resilimpl.AskErr(r.next.HTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3843,7 +3847,7 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.HVals(ctx, key))
+		return resilimpl.AskErr(r.next.HVals(ctx, key))
 	}))
 }
 
@@ -3856,7 +3860,7 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Incr(ctx, key))
+		return resilimpl.AskErr(r.next.Incr(ctx, key))
 	}))
 }
 
@@ -3869,7 +3873,7 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.IncrBy(ctx, key, value))
+		return resilimpl.AskErr(r.next.IncrBy(ctx, key, value))
 	}))
 }
 
@@ -3882,7 +3886,7 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.IncrByFloat(ctx, key, value))
+		return resilimpl.AskErr(r.next.IncrByFloat(ctx, key, value))
 	}))
 }
 
@@ -3895,7 +3899,7 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis.IncrEXFloatArgs) *redis.IncrEXFloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
-		return resilimpl.Unpack(r.next.IncrEXFloat(ctx, key, args))
+		return resilimpl.AskErr(r.next.IncrEXFloat(ctx, key, args))
 	}))
 }
 
@@ -3908,7 +3912,7 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.IncrEXIntArgs) *redis.IncrEXIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
-		return resilimpl.Unpack(r.next.IncrEXInt(ctx, key, args))
+		return resilimpl.AskErr(r.next.IncrEXInt(ctx, key, args))
 	}))
 }
 
@@ -3921,7 +3925,7 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.Info(ctx, section...))
+		return resilimpl.AskErr(r.next.Info(ctx, section...))
 	}))
 }
 
@@ -3934,7 +3938,7 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.InfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
-		return resilimpl.Unpack(r.next.InfoMap(ctx, section...))
+		return resilimpl.AskErr(r.next.InfoMap(ctx, section...))
 	}))
 }
 
@@ -3947,7 +3951,7 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path string, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrAppend(ctx, key, path, values...))
+		return resilimpl.AskErr(r.next.JSONArrAppend(ctx, key, path, values...))
 	}))
 }
 
@@ -3960,7 +3964,7 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path string, value ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrIndex(ctx, key, path, value...))
+		return resilimpl.AskErr(r.next.JSONArrIndex(ctx, key, path, value...))
 	}))
 }
 
@@ -3973,7 +3977,7 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrIndexArgs, value ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
+		return resilimpl.AskErr(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
 	}))
 }
 
@@ -3986,7 +3990,7 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path string, index int64, values ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrInsert(ctx, key, path, index, values...))
+		return resilimpl.AskErr(r.next.JSONArrInsert(ctx, key, path, index, values...))
 	}))
 }
 
@@ -3999,7 +4003,7 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrLen(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONArrLen(ctx, key, path))
 	}))
 }
 
@@ -4012,7 +4016,7 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string, index int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrPop(ctx, key, path, index))
+		return resilimpl.AskErr(r.next.JSONArrPop(ctx, key, path, index))
 	}))
 }
 
@@ -4025,7 +4029,7 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrTrim(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONArrTrim(ctx, key, path))
 	}))
 }
 
@@ -4038,7 +4042,7 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrTrimArgs) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
+		return resilimpl.AskErr(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
 	}))
 }
 
@@ -4051,7 +4055,7 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.JSONClear(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONClear(ctx, key, path))
 	}))
 }
 
@@ -4064,7 +4068,7 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.JSONDebugMemory(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONDebugMemory(ctx, key, path))
 	}))
 }
 
@@ -4077,7 +4081,7 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.JSONDel(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONDel(ctx, key, path))
 	}))
 }
 
@@ -4090,7 +4094,7 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.JSONForget(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONForget(ctx, key, path))
 	}))
 }
 
@@ -4103,7 +4107,7 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...string) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.Unpack(r.next.JSONGet(ctx, key, paths...))
+		return resilimpl.AskErr(r.next.JSONGet(ctx, key, paths...))
 	}))
 }
 
@@ -4116,7 +4120,7 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, options *redis.JSONGetArgs, paths ...string) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.Unpack(r.next.JSONGetWithArgs(ctx, key, options, paths...))
+		return resilimpl.AskErr(r.next.JSONGetWithArgs(ctx, key, options, paths...))
 	}))
 }
 
@@ -4129,7 +4133,7 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...string) *redis.JSONSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONMGet(ctx, path, keys...))
+		return resilimpl.AskErr(r.next.JSONMGet(ctx, path, keys...))
 	}))
 }
 
@@ -4142,7 +4146,7 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONMSet(ctx, params...))
+		return resilimpl.AskErr(r.next.JSONMSet(ctx, params...))
 	}))
 }
 
@@ -4155,7 +4159,7 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONMSetArgs(ctx, docs))
+		return resilimpl.AskErr(r.next.JSONMSetArgs(ctx, docs))
 	}))
 }
 
@@ -4168,7 +4172,7 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONMerge(ctx, key, path, value))
+		return resilimpl.AskErr(r.next.JSONMerge(ctx, key, path, value))
 	}))
 }
 
@@ -4181,7 +4185,7 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path string, value float64) *redis.JSONCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.Unpack(r.next.JSONNumIncrBy(ctx, key, path, value))
+		return resilimpl.AskErr(r.next.JSONNumIncrBy(ctx, key, path, value))
 	}))
 }
 
@@ -4194,7 +4198,7 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONObjKeys(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONObjKeys(ctx, key, path))
 	}))
 }
 
@@ -4207,7 +4211,7 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONObjLen(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONObjLen(ctx, key, path))
 	}))
 }
 
@@ -4220,7 +4224,7 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONSet(ctx, key, path, value))
+		return resilimpl.AskErr(r.next.JSONSet(ctx, key, path, value))
 	}))
 }
 
@@ -4233,7 +4237,7 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path string, value any, mode string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONSetMode(ctx, key, path, value, mode))
+		return resilimpl.AskErr(r.next.JSONSetMode(ctx, key, path, value, mode))
 	}))
 }
 
@@ -4246,7 +4250,7 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path string, value any, options *redis.JSONSetArgsOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.JSONSetWithArgs(ctx, key, path, value, options))
+		return resilimpl.AskErr(r.next.JSONSetWithArgs(ctx, key, path, value, options))
 	}))
 }
 
@@ -4259,7 +4263,7 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path string, value string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONStrAppend(ctx, key, path, value))
+		return resilimpl.AskErr(r.next.JSONStrAppend(ctx, key, path, value))
 	}))
 }
 
@@ -4272,7 +4276,7 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONStrLen(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONStrLen(ctx, key, path))
 	}))
 }
 
@@ -4285,7 +4289,7 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONToggle(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONToggle(ctx, key, path))
 	}))
 }
 
@@ -4298,7 +4302,7 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) *redis.JSONSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resilimpl.Unpack(r.next.JSONType(ctx, key, path))
+		return resilimpl.AskErr(r.next.JSONType(ctx, key, path))
 	}))
 }
 
@@ -4311,7 +4315,7 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.Keys(ctx, pattern))
+		return resilimpl.AskErr(r.next.Keys(ctx, pattern))
 	}))
 }
 
@@ -4324,7 +4328,7 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
-		return resilimpl.Unpack(r.next.LCS(ctx, q))
+		return resilimpl.AskErr(r.next.LCS(ctx, q))
 	}))
 }
 
@@ -4337,7 +4341,7 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.LIndex(ctx, key, index))
+		return resilimpl.AskErr(r.next.LIndex(ctx, key, index))
 	}))
 }
 
@@ -4350,7 +4354,7 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LInsert(ctx, key, op, pivot, value))
+		return resilimpl.AskErr(r.next.LInsert(ctx, key, op, pivot, value))
 	}))
 }
 
@@ -4363,7 +4367,7 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LInsertAfter(ctx, key, pivot, value))
+		return resilimpl.AskErr(r.next.LInsertAfter(ctx, key, pivot, value))
 	}))
 }
 
@@ -4376,7 +4380,7 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LInsertBefore(ctx, key, pivot, value))
+		return resilimpl.AskErr(r.next.LInsertBefore(ctx, key, pivot, value))
 	}))
 }
 
@@ -4389,7 +4393,7 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LLen(ctx, key))
+		return resilimpl.AskErr(r.next.LLen(ctx, key))
 	}))
 }
 
@@ -4402,7 +4406,7 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resilimpl.Unpack(r.next.LMPop(ctx, direction, count, keys...))
+		return resilimpl.AskErr(r.next.LMPop(ctx, direction, count, keys...))
 	}))
 }
 
@@ -4415,7 +4419,7 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMove(ctx context.Context, source string, destination string, srcpos string, destpos string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.LMove(ctx, source, destination, srcpos, destpos))
+		return resilimpl.AskErr(r.next.LMove(ctx, source, destination, srcpos, destpos))
 	}))
 }
 
@@ -4428,7 +4432,7 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
+		return resilimpl.AskErr(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
 	}))
 }
 
@@ -4441,7 +4445,7 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.LPop(ctx, key))
+		return resilimpl.AskErr(r.next.LPop(ctx, key))
 	}))
 }
 
@@ -4454,7 +4458,7 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.LPopCount(ctx, key, count))
+		return resilimpl.AskErr(r.next.LPopCount(ctx, key, count))
 	}))
 }
 
@@ -4467,7 +4471,7 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPos(ctx context.Context, key string, value string, args redis.LPosArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LPos(ctx, key, value, args))
+		return resilimpl.AskErr(r.next.LPos(ctx, key, value, args))
 	}))
 }
 
@@ -4480,7 +4484,7 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string, count int64, args redis.LPosArgs) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.LPosCount(ctx, key, value, count, args))
+		return resilimpl.AskErr(r.next.LPosCount(ctx, key, value, count, args))
 	}))
 }
 
@@ -4493,7 +4497,7 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LPush(ctx, key, values...))
+		return resilimpl.AskErr(r.next.LPush(ctx, key, values...))
 	}))
 }
 
@@ -4506,7 +4510,7 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LPushX(ctx, key, values...))
+		return resilimpl.AskErr(r.next.LPushX(ctx, key, values...))
 	}))
 }
 
@@ -4519,7 +4523,7 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.LRange(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.LRange(ctx, key, start, stop))
 	}))
 }
 
@@ -4532,7 +4536,7 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, value any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LRem(ctx, key, count, value))
+		return resilimpl.AskErr(r.next.LRem(ctx, key, count, value))
 	}))
 }
 
@@ -4545,7 +4549,7 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, value any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.LSet(ctx, key, index, value))
+		return resilimpl.AskErr(r.next.LSet(ctx, key, index, value))
 	}))
 }
 
@@ -4558,7 +4562,7 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, stop int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.LTrim(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.LTrim(ctx, key, start, stop))
 	}))
 }
 
@@ -4571,7 +4575,7 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.LastSave(ctx))
+		return resilimpl.AskErr(r.next.LastSave(ctx))
 	}))
 }
 
@@ -4584,7 +4588,7 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
-		return resilimpl.Unpack(r.next.Latency(ctx))
+		return resilimpl.AskErr(r.next.Latency(ctx))
 	}))
 }
 
@@ -4597,7 +4601,7 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.LatencyReset(ctx, events...))
+		return resilimpl.AskErr(r.next.LatencyReset(ctx, events...))
 	}))
 }
 
@@ -4611,7 +4615,7 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.MGet(ctx, keys...))
+		return resilimpl.AskErr(r.next.MGet(ctx, keys...))
 	}))
 }
 
@@ -4624,7 +4628,7 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.MSet(ctx, values...))
+		return resilimpl.AskErr(r.next.MSet(ctx, values...))
 	}))
 }
 
@@ -4637,7 +4641,7 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.MSetEX(ctx, args, values...))
+		return resilimpl.AskErr(r.next.MSetEX(ctx, args, values...))
 	}))
 }
 
@@ -4650,7 +4654,7 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.MSetNX(ctx, values...))
+		return resilimpl.AskErr(r.next.MSetNX(ctx, values...))
 	}))
 }
 
@@ -4663,7 +4667,7 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ...int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.MemoryUsage(ctx, key, samples...))
+		return resilimpl.AskErr(r.next.MemoryUsage(ctx, key, samples...))
 	}))
 }
 
@@ -4676,7 +4680,7 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, key string, db int, timeout time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Migrate(ctx, host, port, key, db, timeout))
+		return resilimpl.AskErr(r.next.Migrate(ctx, host, port, key, db, timeout))
 	}))
 }
 
@@ -4689,7 +4693,7 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoadexConfig) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ModuleLoadex(ctx, conf))
+		return resilimpl.AskErr(r.next.ModuleLoadex(ctx, conf))
 	}))
 }
 
@@ -4702,7 +4706,7 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.Move(ctx, key, db))
+		return resilimpl.AskErr(r.next.Move(ctx, key, db))
 	}))
 }
 
@@ -4715,7 +4719,7 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ObjectEncoding(ctx, key))
+		return resilimpl.AskErr(r.next.ObjectEncoding(ctx, key))
 	}))
 }
 
@@ -4728,7 +4732,7 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ObjectFreq(ctx, key))
+		return resilimpl.AskErr(r.next.ObjectFreq(ctx, key))
 	}))
 }
 
@@ -4741,7 +4745,7 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.Unpack(r.next.ObjectIdleTime(ctx, key))
+		return resilimpl.AskErr(r.next.ObjectIdleTime(ctx, key))
 	}))
 }
 
@@ -4754,7 +4758,7 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ObjectRefCount(ctx, key))
+		return resilimpl.AskErr(r.next.ObjectRefCount(ctx, key))
 	}))
 }
 
@@ -4767,7 +4771,7 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.PExpire(ctx, key, expiration))
+		return resilimpl.AskErr(r.next.PExpire(ctx, key, expiration))
 	}))
 }
 
@@ -4780,7 +4784,7 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.PExpireAt(ctx, key, tm))
+		return resilimpl.AskErr(r.next.PExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -4793,7 +4797,7 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.Unpack(r.next.PExpireTime(ctx, key))
+		return resilimpl.AskErr(r.next.PExpireTime(ctx, key))
 	}))
 }
 
@@ -4806,7 +4810,7 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.PFAdd(ctx, key, els...))
+		return resilimpl.AskErr(r.next.PFAdd(ctx, key, els...))
 	}))
 }
 
@@ -4819,7 +4823,7 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.PFCount(ctx, keys...))
+		return resilimpl.AskErr(r.next.PFCount(ctx, keys...))
 	}))
 }
 
@@ -4832,7 +4836,7 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.PFMerge(ctx, dest, keys...))
+		return resilimpl.AskErr(r.next.PFMerge(ctx, dest, keys...))
 	}))
 }
 
@@ -4845,7 +4849,7 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.Unpack(r.next.PTTL(ctx, key))
+		return resilimpl.AskErr(r.next.PTTL(ctx, key))
 	}))
 }
 
@@ -4858,7 +4862,7 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.Persist(ctx, key))
+		return resilimpl.AskErr(r.next.Persist(ctx, key))
 	}))
 }
 
@@ -4872,7 +4876,7 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Ping(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Ping(ctx))
+		return resilimpl.AskErr(r.next.Ping(ctx))
 	}))
 }
 
@@ -4911,7 +4915,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.PubSubChannels(ctx, pattern))
+		return resilimpl.AskErr(r.next.PubSubChannels(ctx, pattern))
 	}))
 }
 
@@ -4924,7 +4928,7 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.PubSubNumPat(ctx))
+		return resilimpl.AskErr(r.next.PubSubNumPat(ctx))
 	}))
 }
 
@@ -4937,7 +4941,7 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.Unpack(r.next.PubSubNumSub(ctx, channels...))
+		return resilimpl.AskErr(r.next.PubSubNumSub(ctx, channels...))
 	}))
 }
 
@@ -4950,7 +4954,7 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.PubSubShardChannels(ctx, pattern))
+		return resilimpl.AskErr(r.next.PubSubShardChannels(ctx, pattern))
 	}))
 }
 
@@ -4963,7 +4967,7 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.Unpack(r.next.PubSubShardNumSub(ctx, channels...))
+		return resilimpl.AskErr(r.next.PubSubShardNumSub(ctx, channels...))
 	}))
 }
 
@@ -4976,21 +4980,13 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Publish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Publish(ctx, channel, message))
+		return resilimpl.AskErr(r.next.Publish(ctx, channel, message))
 	}))
 }
 
-// Quit calls [Cache.Quit].
-//
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
-//   - at worst: 2s, 1 request
+// Quit forwards to [Cache.Quit] unguarded.
 func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.quit, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Quit(ctx))
-	}))
+	return r.next.Quit(ctx)
 }
 
 // RPop calls [Cache.RPop].
@@ -5002,7 +4998,7 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.RPop(ctx, key))
+		return resilimpl.AskErr(r.next.RPop(ctx, key))
 	}))
 }
 
@@ -5015,7 +5011,7 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.RPopCount(ctx, key, count))
+		return resilimpl.AskErr(r.next.RPopCount(ctx, key, count))
 	}))
 }
 
@@ -5028,7 +5024,7 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destination string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.RPopLPush(ctx, source, destination))
+		return resilimpl.AskErr(r.next.RPopLPush(ctx, source, destination))
 	}))
 }
 
@@ -5041,7 +5037,7 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.RPush(ctx, key, values...))
+		return resilimpl.AskErr(r.next.RPush(ctx, key, values...))
 	}))
 }
 
@@ -5054,7 +5050,7 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.RPushX(ctx, key, values...))
+		return resilimpl.AskErr(r.next.RPushX(ctx, key, values...))
 	}))
 }
 
@@ -5067,7 +5063,7 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.RandomKey(ctx))
+		return resilimpl.AskErr(r.next.RandomKey(ctx))
 	}))
 }
 
@@ -5080,7 +5076,7 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ReadOnly(ctx))
+		return resilimpl.AskErr(r.next.ReadOnly(ctx))
 	}))
 }
 
@@ -5093,7 +5089,7 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ReadWrite(ctx))
+		return resilimpl.AskErr(r.next.ReadWrite(ctx))
 	}))
 }
 
@@ -5106,7 +5102,7 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Rename(ctx, key, newkey))
+		return resilimpl.AskErr(r.next.Rename(ctx, key, newkey))
 	}))
 }
 
@@ -5119,7 +5115,7 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.RenameNX(ctx, key, newkey))
+		return resilimpl.AskErr(r.next.RenameNX(ctx, key, newkey))
 	}))
 }
 
@@ -5132,7 +5128,7 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ReplicaOf(ctx, host, port))
+		return resilimpl.AskErr(r.next.ReplicaOf(ctx, host, port))
 	}))
 }
 
@@ -5145,7 +5141,7 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Restore(ctx, key, ttl, value))
+		return resilimpl.AskErr(r.next.Restore(ctx, key, ttl, value))
 	}))
 }
 
@@ -5158,7 +5154,7 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.RestoreReplace(ctx, key, ttl, value))
+		return resilimpl.AskErr(r.next.RestoreReplace(ctx, key, ttl, value))
 	}))
 }
 
@@ -5171,7 +5167,7 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SAdd(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SAdd(ctx, key, members...))
 	}))
 }
 
@@ -5184,7 +5180,7 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SAddEX(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SAddEX(ctx, key, members...))
 	}))
 }
 
@@ -5197,7 +5193,7 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options *redis.SAddEXOptions, members ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SAddEXWithArgs(ctx, key, options, members...))
+		return resilimpl.AskErr(r.next.SAddEXWithArgs(ctx, key, options, members...))
 	}))
 }
 
@@ -5210,7 +5206,7 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SCard(ctx, key))
+		return resilimpl.AskErr(r.next.SCard(ctx, key))
 	}))
 }
 
@@ -5223,7 +5219,7 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SDiff(ctx, keys...))
+		return resilimpl.AskErr(r.next.SDiff(ctx, keys...))
 	}))
 }
 
@@ -5236,7 +5232,7 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOptions, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SDiffCard(ctx, opts, keys...))
+		return resilimpl.AskErr(r.next.SDiffCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5249,7 +5245,7 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SDiffStore(ctx, destination, keys...))
+		return resilimpl.AskErr(r.next.SDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5262,7 +5258,7 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SExpire(ctx, key, expiration, members...))
+		return resilimpl.AskErr(r.next.SExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5275,7 +5271,7 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SExpireAt(ctx, key, tm, members...))
+		return resilimpl.AskErr(r.next.SExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5288,7 +5284,7 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
+		return resilimpl.AskErr(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5301,7 +5297,7 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SExpireTime(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5314,7 +5310,7 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
+		return resilimpl.AskErr(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5327,7 +5323,7 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SInter(ctx, keys...))
+		return resilimpl.AskErr(r.next.SInter(ctx, keys...))
 	}))
 }
 
@@ -5340,7 +5336,7 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SInterCard(ctx, limit, keys...))
+		return resilimpl.AskErr(r.next.SInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -5353,7 +5349,7 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SInterStore(ctx, destination, keys...))
+		return resilimpl.AskErr(r.next.SInterStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5366,7 +5362,7 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.SIsMember(ctx, key, member))
+		return resilimpl.AskErr(r.next.SIsMember(ctx, key, member))
 	}))
 }
 
@@ -5379,7 +5375,7 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SMIsMember(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SMIsMember(ctx, key, members...))
 	}))
 }
 
@@ -5392,7 +5388,7 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SMembers(ctx, key))
+		return resilimpl.AskErr(r.next.SMembers(ctx, key))
 	}))
 }
 
@@ -5405,7 +5401,7 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.StringStructMapCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
-		return resilimpl.Unpack(r.next.SMembersMap(ctx, key))
+		return resilimpl.AskErr(r.next.SMembersMap(ctx, key))
 	}))
 }
 
@@ -5418,7 +5414,7 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMove(ctx context.Context, source string, destination string, member any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.SMove(ctx, source, destination, member))
+		return resilimpl.AskErr(r.next.SMove(ctx, source, destination, member))
 	}))
 }
 
@@ -5431,7 +5427,7 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPExpire(ctx, key, expiration, members...))
+		return resilimpl.AskErr(r.next.SPExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5444,7 +5440,7 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPExpireAt(ctx, key, tm, members...))
+		return resilimpl.AskErr(r.next.SPExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5457,7 +5453,7 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
+		return resilimpl.AskErr(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5470,7 +5466,7 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPExpireTime(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SPExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5483,7 +5479,7 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
+		return resilimpl.AskErr(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5496,7 +5492,7 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPTTL(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SPTTL(ctx, key, members...))
 	}))
 }
 
@@ -5509,7 +5505,7 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPersist(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SPersist(ctx, key, members...))
 	}))
 }
 
@@ -5522,7 +5518,7 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SPop(ctx, key))
+		return resilimpl.AskErr(r.next.SPop(ctx, key))
 	}))
 }
 
@@ -5535,7 +5531,7 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SPopN(ctx, key, count))
+		return resilimpl.AskErr(r.next.SPopN(ctx, key, count))
 	}))
 }
 
@@ -5548,7 +5544,7 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPublish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SPublish(ctx, channel, message))
+		return resilimpl.AskErr(r.next.SPublish(ctx, channel, message))
 	}))
 }
 
@@ -5561,7 +5557,7 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SRandMember(ctx, key))
+		return resilimpl.AskErr(r.next.SRandMember(ctx, key))
 	}))
 }
 
@@ -5574,7 +5570,7 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SRandMemberN(ctx, key, count))
+		return resilimpl.AskErr(r.next.SRandMemberN(ctx, key, count))
 	}))
 }
 
@@ -5587,7 +5583,7 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SRem(ctx, key, members...))
+		return resilimpl.AskErr(r.next.SRem(ctx, key, members...))
 	}))
 }
 
@@ -5597,10 +5593,11 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.SScan(ctx, key, cursor, match, count))
+		return resilimpl.AskErr(r.next.SScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -5613,7 +5610,7 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.STTL(ctx, key, members...))
+		return resilimpl.AskErr(r.next.STTL(ctx, key, members...))
 	}))
 }
 
@@ -5626,7 +5623,7 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SUnion(ctx, keys...))
+		return resilimpl.AskErr(r.next.SUnion(ctx, keys...))
 	}))
 }
 
@@ -5639,7 +5636,7 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardOptions, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SUnionCard(ctx, opts, keys...))
+		return resilimpl.AskErr(r.next.SUnionCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5652,7 +5649,7 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SUnionStore(ctx, destination, keys...))
+		return resilimpl.AskErr(r.next.SUnionStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5665,7 +5662,7 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Save(ctx))
+		return resilimpl.AskErr(r.next.Save(ctx))
 	}))
 }
 
@@ -5676,10 +5673,11 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.Scan(ctx, cursor, match, count))
+		return resilimpl.AskErr(r.next.Scan(ctx, cursor, match, count))
 	}))
 }
 
@@ -5689,10 +5687,11 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match string, count int64, keyType string) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.ScanType(ctx, cursor, match, count, keyType))
+		return resilimpl.AskErr(r.next.ScanType(ctx, cursor, match, count, keyType))
 	}))
 }
 
@@ -5705,7 +5704,7 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ScriptExists(ctx, hashes...))
+		return resilimpl.AskErr(r.next.ScriptExists(ctx, hashes...))
 	}))
 }
 
@@ -5718,7 +5717,7 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ScriptFlush(ctx))
+		return resilimpl.AskErr(r.next.ScriptFlush(ctx))
 	}))
 }
 
@@ -5731,7 +5730,7 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ScriptKill(ctx))
+		return resilimpl.AskErr(r.next.ScriptKill(ctx))
 	}))
 }
 
@@ -5744,7 +5743,7 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.ScriptLoad(ctx, script))
+		return resilimpl.AskErr(r.next.ScriptLoad(ctx, script))
 	}))
 }
 
@@ -5757,7 +5756,7 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Set(ctx, key, value, expiration))
+		return resilimpl.AskErr(r.next.Set(ctx, key, value, expiration))
 	}))
 }
 
@@ -5770,7 +5769,7 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a redis.SetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetArgs(ctx, key, value, a))
+		return resilimpl.AskErr(r.next.SetArgs(ctx, key, value, a))
 	}))
 }
 
@@ -5783,7 +5782,7 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, value int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SetBit(ctx, key, offset, value))
+		return resilimpl.AskErr(r.next.SetBit(ctx, key, offset, value))
 	}))
 }
 
@@ -5796,7 +5795,7 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetEx(ctx, key, value, expiration))
+		return resilimpl.AskErr(r.next.SetEx(ctx, key, value, expiration))
 	}))
 }
 
@@ -5809,7 +5808,7 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []byte) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetFromBuffer(ctx, key, buf))
+		return resilimpl.AskErr(r.next.SetFromBuffer(ctx, key, buf))
 	}))
 }
 
@@ -5822,7 +5821,7 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
+		return resilimpl.AskErr(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5835,7 +5834,7 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
+		return resilimpl.AskErr(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5848,7 +5847,7 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
+		return resilimpl.AskErr(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5861,7 +5860,7 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
+		return resilimpl.AskErr(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5874,7 +5873,7 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
+		return resilimpl.AskErr(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5887,7 +5886,7 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
+		return resilimpl.AskErr(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5900,7 +5899,7 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
+		return resilimpl.AskErr(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5913,7 +5912,7 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
+		return resilimpl.AskErr(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5926,7 +5925,7 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.SetNX(ctx, key, value, expiration))
+		return resilimpl.AskErr(r.next.SetNX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5939,7 +5938,7 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64, value string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SetRange(ctx, key, offset, value))
+		return resilimpl.AskErr(r.next.SetRange(ctx, key, offset, value))
 	}))
 }
 
@@ -5952,7 +5951,7 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetXX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.SetXX(ctx, key, value, expiration))
+		return resilimpl.AskErr(r.next.SetXX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5970,7 +5969,7 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ShutdownNoSave(ctx))
+		return resilimpl.AskErr(r.next.ShutdownNoSave(ctx))
 	}))
 }
 
@@ -5983,7 +5982,7 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.ShutdownSave(ctx))
+		return resilimpl.AskErr(r.next.ShutdownSave(ctx))
 	}))
 }
 
@@ -5996,7 +5995,7 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SlaveOf(ctx, host, port))
+		return resilimpl.AskErr(r.next.SlaveOf(ctx, host, port))
 	}))
 }
 
@@ -6009,7 +6008,7 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowLogCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
-		return resilimpl.Unpack(r.next.SlowLogGet(ctx, num))
+		return resilimpl.AskErr(r.next.SlowLogGet(ctx, num))
 	}))
 }
 
@@ -6022,7 +6021,7 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SlowLogLen(ctx))
+		return resilimpl.AskErr(r.next.SlowLogLen(ctx))
 	}))
 }
 
@@ -6035,7 +6034,7 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.SlowLogReset(ctx))
+		return resilimpl.AskErr(r.next.SlowLogReset(ctx))
 	}))
 }
 
@@ -6048,7 +6047,7 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.Sort(ctx, key, sort))
+		return resilimpl.AskErr(r.next.Sort(ctx, key, sort))
 	}))
 }
 
@@ -6061,7 +6060,7 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *redis.Sort) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.SortInterfaces(ctx, key, sort))
+		return resilimpl.AskErr(r.next.SortInterfaces(ctx, key, sort))
 	}))
 }
 
@@ -6074,7 +6073,7 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.SortRO(ctx, key, sort))
+		return resilimpl.AskErr(r.next.SortRO(ctx, key, sort))
 	}))
 }
 
@@ -6087,7 +6086,7 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortStore(ctx context.Context, key string, store string, sort *redis.Sort) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.SortStore(ctx, key, store, sort))
+		return resilimpl.AskErr(r.next.SortStore(ctx, key, store, sort))
 	}))
 }
 
@@ -6100,7 +6099,7 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.StrLen(ctx, key))
+		return resilimpl.AskErr(r.next.StrLen(ctx, key))
 	}))
 }
 
@@ -6113,7 +6112,7 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ...float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestAdd(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TDigestAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6126,7 +6125,7 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestByRank(ctx, key, rank...))
+		return resilimpl.AskErr(r.next.TDigestByRank(ctx, key, rank...))
 	}))
 }
 
@@ -6139,7 +6138,7 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestByRevRank(ctx, key, rank...))
+		return resilimpl.AskErr(r.next.TDigestByRevRank(ctx, key, rank...))
 	}))
 }
 
@@ -6152,7 +6151,7 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestCDF(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TDigestCDF(ctx, key, elements...))
 	}))
 }
 
@@ -6165,7 +6164,7 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestCreate(ctx, key))
+		return resilimpl.AskErr(r.next.TDigestCreate(ctx, key))
 	}))
 }
 
@@ -6178,7 +6177,7 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key string, compression int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestCreateWithCompression(ctx, key, compression))
+		return resilimpl.AskErr(r.next.TDigestCreateWithCompression(ctx, key, compression))
 	}))
 }
 
@@ -6191,7 +6190,7 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDigestInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestInfo(ctx, key))
+		return resilimpl.AskErr(r.next.TDigestInfo(ctx, key))
 	}))
 }
 
@@ -6204,7 +6203,7 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestMax(ctx, key))
+		return resilimpl.AskErr(r.next.TDigestMax(ctx, key))
 	}))
 }
 
@@ -6217,7 +6216,7 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, options *redis.TDigestMergeOptions, sourceKeys ...string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
+		return resilimpl.AskErr(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
 	}))
 }
 
@@ -6230,7 +6229,7 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestMin(ctx, key))
+		return resilimpl.AskErr(r.next.TDigestMin(ctx, key))
 	}))
 }
 
@@ -6243,7 +6242,7 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestQuantile(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TDigestQuantile(ctx, key, elements...))
 	}))
 }
 
@@ -6256,7 +6255,7 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestRank(ctx, key, values...))
+		return resilimpl.AskErr(r.next.TDigestRank(ctx, key, values...))
 	}))
 }
 
@@ -6269,7 +6268,7 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestReset(ctx, key))
+		return resilimpl.AskErr(r.next.TDigestReset(ctx, key))
 	}))
 }
 
@@ -6282,7 +6281,7 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestRevRank(ctx, key, values...))
+		return resilimpl.AskErr(r.next.TDigestRevRank(ctx, key, values...))
 	}))
 }
 
@@ -6295,7 +6294,7 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, lowCutQuantile float64, highCutQuantile float64) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
+		return resilimpl.AskErr(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
 	}))
 }
 
@@ -6308,7 +6307,7 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSAdd(ctx, key, timestamp, value))
+		return resilimpl.AskErr(r.next.TSAdd(ctx, key, timestamp, value))
 	}))
 }
 
@@ -6321,7 +6320,7 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestamp any, value float64, options *redis.TSOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
+		return resilimpl.AskErr(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
 	}))
 }
 
@@ -6334,7 +6333,7 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis.TSAlterOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSAlter(ctx, key, options))
+		return resilimpl.AskErr(r.next.TSAlter(ctx, key, options))
 	}))
 }
 
@@ -6347,7 +6346,7 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSCreate(ctx, key))
+		return resilimpl.AskErr(r.next.TSCreate(ctx, key))
 	}))
 }
 
@@ -6360,7 +6359,7 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
+		return resilimpl.AskErr(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
 	}))
 }
 
@@ -6373,7 +6372,7 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int, options *redis.TSCreateRuleOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
+		return resilimpl.AskErr(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
 	}))
 }
 
@@ -6386,7 +6385,7 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, options *redis.TSOptions) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSCreateWithArgs(ctx, key, options))
+		return resilimpl.AskErr(r.next.TSCreateWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6399,7 +6398,7 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSDecrBy(ctx, Key, value))
+		return resilimpl.AskErr(r.next.TSDecrBy(ctx, Key, value))
 	}))
 }
 
@@ -6412,7 +6411,7 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSDecrByWithArgs(ctx, key, value, options))
+		return resilimpl.AskErr(r.next.TSDecrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6425,7 +6424,7 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp int, toTimestamp int) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
+		return resilimpl.AskErr(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6438,7 +6437,7 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, destKey string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TSDeleteRule(ctx, sourceKey, destKey))
+		return resilimpl.AskErr(r.next.TSDeleteRule(ctx, sourceKey, destKey))
 	}))
 }
 
@@ -6451,7 +6450,7 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimestampValueCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resilimpl.Unpack(r.next.TSGet(ctx, key))
+		return resilimpl.AskErr(r.next.TSGet(ctx, key))
 	}))
 }
 
@@ -6464,7 +6463,7 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options *redis.TSGetOptions) *redis.TSTimestampValueCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resilimpl.Unpack(r.next.TSGetWithArgs(ctx, key, options))
+		return resilimpl.AskErr(r.next.TSGetWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6477,7 +6476,7 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSIncrBy(ctx, Key, value))
+		return resilimpl.AskErr(r.next.TSIncrBy(ctx, Key, value))
 	}))
 }
 
@@ -6490,7 +6489,7 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.TSIncrByWithArgs(ctx, key, value, options))
+		return resilimpl.AskErr(r.next.TSIncrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6503,7 +6502,7 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSInfo(ctx, key))
+		return resilimpl.AskErr(r.next.TSInfo(ctx, key))
 	}))
 }
 
@@ -6516,7 +6515,7 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options *redis.TSInfoOptions) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSInfoWithArgs(ctx, key, options))
+		return resilimpl.AskErr(r.next.TSInfoWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6529,7 +6528,7 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMAdd(ctx, ktvSlices))
+		return resilimpl.AskErr(r.next.TSMAdd(ctx, ktvSlices))
 	}))
 }
 
@@ -6542,7 +6541,7 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMGet(ctx, filters))
+		return resilimpl.AskErr(r.next.TSMGet(ctx, filters))
 	}))
 }
 
@@ -6555,7 +6554,7 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, options *redis.TSMGetOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMGetWithArgs(ctx, filters, options))
+		return resilimpl.AskErr(r.next.TSMGetWithArgs(ctx, filters, options))
 	}))
 }
 
@@ -6568,7 +6567,7 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+		return resilimpl.AskErr(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6581,7 +6580,7 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+		return resilimpl.AskErr(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6594,7 +6593,7 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+		return resilimpl.AskErr(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6607,7 +6606,7 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRevRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+		return resilimpl.AskErr(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6620,7 +6619,7 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
+		return resilimpl.AskErr(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6633,7 +6632,7 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+		return resilimpl.AskErr(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6646,7 +6645,7 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
+		return resilimpl.AskErr(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6659,7 +6658,7 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRevRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+		return resilimpl.AskErr(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6672,7 +6671,7 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSQueryIndex(ctx, filterExpr))
+		return resilimpl.AskErr(r.next.TSQueryIndex(ctx, filterExpr))
 	}))
 }
 
@@ -6685,7 +6684,7 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSQueryLabelValues(ctx, label, filterExpr))
+		return resilimpl.AskErr(r.next.TSQueryLabelValues(ctx, label, filterExpr))
 	}))
 }
 
@@ -6698,7 +6697,7 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSQueryLabels(ctx, filterExpr))
+		return resilimpl.AskErr(r.next.TSQueryLabels(ctx, filterExpr))
 	}))
 }
 
@@ -6711,7 +6710,7 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
+		return resilimpl.AskErr(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6724,7 +6723,7 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+		return resilimpl.AskErr(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6737,7 +6736,7 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSRead(ctx, key, timestamp))
+		return resilimpl.AskErr(r.next.TSRead(ctx, key, timestamp))
 	}))
 }
 
@@ -6750,7 +6749,7 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timestamp any, options *redis.TSReadOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSReadWithArgs(ctx, key, timestamp, options))
+		return resilimpl.AskErr(r.next.TSReadWithArgs(ctx, key, timestamp, options))
 	}))
 }
 
@@ -6763,7 +6762,7 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
+		return resilimpl.AskErr(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6776,7 +6775,7 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRevRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+		return resilimpl.AskErr(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6790,7 +6789,7 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.Unpack(r.next.TTL(ctx, key))
+		return resilimpl.AskErr(r.next.TTL(ctx, key))
 	}))
 }
 
@@ -6803,7 +6802,7 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
-		return resilimpl.Unpack(r.next.Time(ctx))
+		return resilimpl.AskErr(r.next.Time(ctx))
 	}))
 }
 
@@ -6816,7 +6815,7 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TopKAdd(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TopKAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6829,7 +6828,7 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TopKCount(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TopKCount(ctx, key, elements...))
 	}))
 }
 
@@ -6842,7 +6841,7 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TopKIncrBy(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TopKIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -6855,7 +6854,7 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKInfoCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
-		return resilimpl.Unpack(r.next.TopKInfo(ctx, key))
+		return resilimpl.AskErr(r.next.TopKInfo(ctx, key))
 	}))
 }
 
@@ -6868,7 +6867,7 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TopKList(ctx, key))
+		return resilimpl.AskErr(r.next.TopKList(ctx, key))
 	}))
 }
 
@@ -6881,7 +6880,7 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *redis.MapStringIntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.Unpack(r.next.TopKListWithCount(ctx, key))
+		return resilimpl.AskErr(r.next.TopKListWithCount(ctx, key))
 	}))
 }
 
@@ -6894,7 +6893,7 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.Unpack(r.next.TopKQuery(ctx, key, elements...))
+		return resilimpl.AskErr(r.next.TopKQuery(ctx, key, elements...))
 	}))
 }
 
@@ -6907,7 +6906,7 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TopKReserve(ctx, key, k))
+		return resilimpl.AskErr(r.next.TopKReserve(ctx, key, k))
 	}))
 }
 
@@ -6920,7 +6919,7 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string, k int64, width int64, depth int64, decay float64) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
+		return resilimpl.AskErr(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
 	}))
 }
 
@@ -6933,7 +6932,7 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Touch(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Touch(ctx, keys...))
+		return resilimpl.AskErr(r.next.Touch(ctx, keys...))
 	}))
 }
 
@@ -6972,7 +6971,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.Type(ctx, key))
+		return resilimpl.AskErr(r.next.Type(ctx, key))
 	}))
 }
 
@@ -6985,7 +6984,7 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.Unlink(ctx, keys...))
+		return resilimpl.AskErr(r.next.Unlink(ctx, keys...))
 	}))
 }
 
@@ -6998,7 +6997,7 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, val redis.Vector) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VAdd(ctx, key, element, val))
+		return resilimpl.AskErr(r.next.VAdd(ctx, key, element, val))
 	}))
 }
 
@@ -7011,7 +7010,7 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element string, val redis.Vector, addArgs *redis.VAddArgs) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
+		return resilimpl.AskErr(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
 	}))
 }
 
@@ -7024,7 +7023,7 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.VCard(ctx, key))
+		return resilimpl.AskErr(r.next.VCard(ctx, key))
 	}))
 }
 
@@ -7037,7 +7036,7 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VClearAttributes(ctx, key, element))
+		return resilimpl.AskErr(r.next.VClearAttributes(ctx, key, element))
 	}))
 }
 
@@ -7050,7 +7049,7 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.VDim(ctx, key))
+		return resilimpl.AskErr(r.next.VDim(ctx, key))
 	}))
 }
 
@@ -7063,7 +7062,7 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, raw bool) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.VEmb(ctx, key, element, raw))
+		return resilimpl.AskErr(r.next.VEmb(ctx, key, element, raw))
 	}))
 }
 
@@ -7076,7 +7075,7 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.VGetAttr(ctx, key, element))
+		return resilimpl.AskErr(r.next.VGetAttr(ctx, key, element))
 	}))
 }
 
@@ -7089,7 +7088,7 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.Unpack(r.next.VInfo(ctx, key))
+		return resilimpl.AskErr(r.next.VInfo(ctx, key))
 	}))
 }
 
@@ -7102,7 +7101,7 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VIsMember(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VIsMember(ctx, key, element))
+		return resilimpl.AskErr(r.next.VIsMember(ctx, key, element))
 	}))
 }
 
@@ -7115,7 +7114,7 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinks(ctx context.Context, key string, element string) *redis.StringSliceSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VLinks(ctx, key, element))
+		return resilimpl.AskErr(r.next.VLinks(ctx, key, element))
 	}))
 }
 
@@ -7128,7 +7127,7 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, element string) *redis.VectorScoreSliceSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VLinksWithScores(ctx, key, element))
+		return resilimpl.AskErr(r.next.VLinksWithScores(ctx, key, element))
 	}))
 }
 
@@ -7141,7 +7140,7 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.VRandMember(ctx, key))
+		return resilimpl.AskErr(r.next.VRandMember(ctx, key))
 	}))
 }
 
@@ -7154,7 +7153,7 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VRandMemberCount(ctx, key, count))
+		return resilimpl.AskErr(r.next.VRandMemberCount(ctx, key, count))
 	}))
 }
 
@@ -7167,7 +7166,7 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRange(ctx context.Context, key string, start string, end string, count int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VRange(ctx, key, start, end, count))
+		return resilimpl.AskErr(r.next.VRange(ctx, key, start, end, count))
 	}))
 }
 
@@ -7180,7 +7179,7 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VRem(ctx, key, element))
+		return resilimpl.AskErr(r.next.VRem(ctx, key, element))
 	}))
 }
 
@@ -7193,7 +7192,7 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element string, attr any) *redis.BoolCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.Unpack(r.next.VSetAttr(ctx, key, element, attr))
+		return resilimpl.AskErr(r.next.VSetAttr(ctx, key, element, attr))
 	}))
 }
 
@@ -7206,7 +7205,7 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSim(ctx, key, val))
+		return resilimpl.AskErr(r.next.VSim(ctx, key, val))
 	}))
 }
 
@@ -7219,7 +7218,7 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSimWithArgs(ctx, key, val, args))
+		return resilimpl.AskErr(r.next.VSimWithArgs(ctx, key, val, args))
 	}))
 }
 
@@ -7232,7 +7231,7 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorAttribSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
+		return resilimpl.AskErr(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7245,7 +7244,7 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSimWithArgsWithScores(ctx, key, val, args))
+		return resilimpl.AskErr(r.next.VSimWithArgsWithScores(ctx, key, val, args))
 	}))
 }
 
@@ -7258,7 +7257,7 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreAttribSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
+		return resilimpl.AskErr(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7271,7 +7270,7 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val redis.Vector) *redis.VectorScoreSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resilimpl.Unpack(r.next.VSimWithScores(ctx, key, val))
+		return resilimpl.AskErr(r.next.VSimWithScores(ctx, key, val))
 	}))
 }
 
@@ -7284,7 +7283,7 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, ids ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XAck(ctx, stream, group, ids...))
+		return resilimpl.AskErr(r.next.XAck(ctx, stream, group, ids...))
 	}))
 }
 
@@ -7297,7 +7296,7 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group string, mode string, ids ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.XAckDel(ctx, stream, group, mode, ids...))
+		return resilimpl.AskErr(r.next.XAckDel(ctx, stream, group, mode, ids...))
 	}))
 }
 
@@ -7310,7 +7309,7 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.Unpack(r.next.XAdd(ctx, a))
+		return resilimpl.AskErr(r.next.XAdd(ctx, a))
 	}))
 }
 
@@ -7323,7 +7322,7 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
-		return resilimpl.Unpack(r.next.XAutoClaim(ctx, a))
+		return resilimpl.AskErr(r.next.XAutoClaim(ctx, a))
 	}))
 }
 
@@ -7336,7 +7335,7 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimJustIDCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
-		return resilimpl.Unpack(r.next.XAutoClaimJustID(ctx, a))
+		return resilimpl.AskErr(r.next.XAutoClaimJustID(ctx, a))
 	}))
 }
 
@@ -7349,7 +7348,7 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimWithDeletedCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
-		return resilimpl.Unpack(r.next.XAutoClaimWithDeleted(ctx, a))
+		return resilimpl.AskErr(r.next.XAutoClaimWithDeleted(ctx, a))
 	}))
 }
 
@@ -7362,7 +7361,7 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.XCfgSet(ctx, a))
+		return resilimpl.AskErr(r.next.XCfgSet(ctx, a))
 	}))
 }
 
@@ -7375,7 +7374,7 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XClaim(ctx, a))
+		return resilimpl.AskErr(r.next.XClaim(ctx, a))
 	}))
 }
 
@@ -7388,7 +7387,7 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XClaimJustID(ctx, a))
+		return resilimpl.AskErr(r.next.XClaimJustID(ctx, a))
 	}))
 }
 
@@ -7401,7 +7400,7 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XDel(ctx, stream, ids...))
+		return resilimpl.AskErr(r.next.XDel(ctx, stream, ids...))
 	}))
 }
 
@@ -7414,7 +7413,7 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string, ids ...string) *redis.SliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.Unpack(r.next.XDelEx(ctx, stream, mode, ids...))
+		return resilimpl.AskErr(r.next.XDelEx(ctx, stream, mode, ids...))
 	}))
 }
 
@@ -7427,7 +7426,7 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupCreate(ctx, stream, group, start))
+		return resilimpl.AskErr(r.next.XGroupCreate(ctx, stream, group, start))
 	}))
 }
 
@@ -7440,7 +7439,7 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
+		return resilimpl.AskErr(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7453,7 +7452,7 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupCreateMkStream(ctx, stream, group, start))
+		return resilimpl.AskErr(r.next.XGroupCreateMkStream(ctx, stream, group, start))
 	}))
 }
 
@@ -7466,7 +7465,7 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
+		return resilimpl.AskErr(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7479,7 +7478,7 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupDestroy(ctx, stream, group))
+		return resilimpl.AskErr(r.next.XGroupDestroy(ctx, stream, group))
 	}))
 }
 
@@ -7492,7 +7491,7 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.Unpack(r.next.XGroupSetID(ctx, stream, group, start))
+		return resilimpl.AskErr(r.next.XGroupSetID(ctx, stream, group, start))
 	}))
 }
 
@@ -7505,7 +7504,7 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group string) *redis.XInfoConsumersCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
-		return resilimpl.Unpack(r.next.XInfoConsumers(ctx, key, group))
+		return resilimpl.AskErr(r.next.XInfoConsumers(ctx, key, group))
 	}))
 }
 
@@ -7518,7 +7517,7 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XInfoGroupsCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
-		return resilimpl.Unpack(r.next.XInfoGroups(ctx, key))
+		return resilimpl.AskErr(r.next.XInfoGroups(ctx, key))
 	}))
 }
 
@@ -7531,7 +7530,7 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XInfoStreamCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
-		return resilimpl.Unpack(r.next.XInfoStream(ctx, key))
+		return resilimpl.AskErr(r.next.XInfoStream(ctx, key))
 	}))
 }
 
@@ -7544,7 +7543,7 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count int) *redis.XInfoStreamFullCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
-		return resilimpl.Unpack(r.next.XInfoStreamFull(ctx, key, count))
+		return resilimpl.AskErr(r.next.XInfoStreamFull(ctx, key, count))
 	}))
 }
 
@@ -7557,7 +7556,7 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XLen(ctx, stream))
+		return resilimpl.AskErr(r.next.XLen(ctx, stream))
 	}))
 }
 
@@ -7570,7 +7569,7 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XNack(ctx, a))
+		return resilimpl.AskErr(r.next.XNack(ctx, a))
 	}))
 }
 
@@ -7583,7 +7582,7 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPending(ctx context.Context, stream string, group string) *redis.XPendingCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
-		return resilimpl.Unpack(r.next.XPending(ctx, stream, group))
+		return resilimpl.AskErr(r.next.XPending(ctx, stream, group))
 	}))
 }
 
@@ -7596,7 +7595,7 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtArgs) *redis.XPendingExtCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
-		return resilimpl.Unpack(r.next.XPendingExt(ctx, a))
+		return resilimpl.AskErr(r.next.XPendingExt(ctx, a))
 	}))
 }
 
@@ -7609,7 +7608,7 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XRange(ctx, stream, start, stop))
+		return resilimpl.AskErr(r.next.XRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7622,7 +7621,7 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XRangeN(ctx, stream, start, stop, count))
+		return resilimpl.AskErr(r.next.XRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7635,7 +7634,7 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XRead(ctx, a))
+		return resilimpl.AskErr(r.next.XRead(ctx, a))
 	}))
 }
 
@@ -7648,7 +7647,7 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XReadGroup(ctx, a))
+		return resilimpl.AskErr(r.next.XReadGroup(ctx, a))
 	}))
 }
 
@@ -7661,7 +7660,7 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *redis.XStreamSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XReadStreams(ctx, streams...))
+		return resilimpl.AskErr(r.next.XReadStreams(ctx, streams...))
 	}))
 }
 
@@ -7674,7 +7673,7 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XRevRange(ctx, stream, start, stop))
+		return resilimpl.AskErr(r.next.XRevRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7687,7 +7686,7 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.Unpack(r.next.XRevRangeN(ctx, stream, start, stop, count))
+		return resilimpl.AskErr(r.next.XRevRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7700,7 +7699,7 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMaxLen(ctx, key, maxLen))
+		return resilimpl.AskErr(r.next.XTrimMaxLen(ctx, key, maxLen))
 	}))
 }
 
@@ -7713,7 +7712,7 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxLen int64, limit int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
+		return resilimpl.AskErr(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
 	}))
 }
 
@@ -7726,7 +7725,7 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, maxLen int64, limit int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
+		return resilimpl.AskErr(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
 	}))
 }
 
@@ -7739,7 +7738,7 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
+		return resilimpl.AskErr(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
 	}))
 }
 
@@ -7752,7 +7751,7 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMinID(ctx, key, minID))
+		return resilimpl.AskErr(r.next.XTrimMinID(ctx, key, minID))
 	}))
 }
 
@@ -7765,7 +7764,7 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID string, limit int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
+		return resilimpl.AskErr(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
 	}))
 }
 
@@ -7778,7 +7777,7 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, minID string, limit int64, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
+		return resilimpl.AskErr(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
 	}))
 }
 
@@ -7791,7 +7790,7 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID string, mode string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.XTrimMinIDMode(ctx, key, minID, mode))
+		return resilimpl.AskErr(r.next.XTrimMinIDMode(ctx, key, minID, mode))
 	}))
 }
 
@@ -7804,7 +7803,7 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAdd(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZAdd(ctx, key, members...))
 	}))
 }
 
@@ -7817,7 +7816,7 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZAddArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddArgs(ctx, key, args))
+		return resilimpl.AskErr(r.next.ZAddArgs(ctx, key, args))
 	}))
 }
 
@@ -7830,7 +7829,7 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redis.ZAddArgs) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddArgsIncr(ctx, key, args))
+		return resilimpl.AskErr(r.next.ZAddArgsIncr(ctx, key, args))
 	}))
 }
 
@@ -7843,7 +7842,7 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddGT(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZAddGT(ctx, key, members...))
 	}))
 }
 
@@ -7856,7 +7855,7 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddLT(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZAddLT(ctx, key, members...))
 	}))
 }
 
@@ -7869,7 +7868,7 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddNX(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZAddNX(ctx, key, members...))
 	}))
 }
 
@@ -7882,7 +7881,7 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZAddXX(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZAddXX(ctx, key, members...))
 	}))
 }
 
@@ -7895,7 +7894,7 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZCard(ctx, key))
+		return resilimpl.AskErr(r.next.ZCard(ctx, key))
 	}))
 }
 
@@ -7908,7 +7907,7 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZCount(ctx, key, min, max))
+		return resilimpl.AskErr(r.next.ZCount(ctx, key, min, max))
 	}))
 }
 
@@ -7921,7 +7920,7 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZDiff(ctx, keys...))
+		return resilimpl.AskErr(r.next.ZDiff(ctx, keys...))
 	}))
 }
 
@@ -7934,7 +7933,7 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZDiffStore(ctx, destination, keys...))
+		return resilimpl.AskErr(r.next.ZDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -7947,7 +7946,7 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZDiffWithScores(ctx, keys...))
+		return resilimpl.AskErr(r.next.ZDiffWithScores(ctx, keys...))
 	}))
 }
 
@@ -7960,7 +7959,7 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment float64, member string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.ZIncrBy(ctx, key, increment, member))
+		return resilimpl.AskErr(r.next.ZIncrBy(ctx, key, increment, member))
 	}))
 }
 
@@ -7973,7 +7972,7 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZInter(ctx, store))
+		return resilimpl.AskErr(r.next.ZInter(ctx, store))
 	}))
 }
 
@@ -7986,7 +7985,7 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZInterCard(ctx, limit, keys...))
+		return resilimpl.AskErr(r.next.ZInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -7999,7 +7998,7 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, store *redis.ZStore) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZInterStore(ctx, destination, store))
+		return resilimpl.AskErr(r.next.ZInterStore(ctx, destination, store))
 	}))
 }
 
@@ -8012,7 +8011,7 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZStore) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZInterWithScores(ctx, store))
+		return resilimpl.AskErr(r.next.ZInterWithScores(ctx, store))
 	}))
 }
 
@@ -8025,7 +8024,7 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZLexCount(ctx, key, min, max))
+		return resilimpl.AskErr(r.next.ZLexCount(ctx, key, min, max))
 	}))
 }
 
@@ -8038,7 +8037,7 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resilimpl.Unpack(r.next.ZMPop(ctx, order, count, keys...))
+		return resilimpl.AskErr(r.next.ZMPop(ctx, order, count, keys...))
 	}))
 }
 
@@ -8051,7 +8050,7 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...string) *redis.FloatSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMScore(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZMScore(ctx, key, members...))
 	}))
 }
 
@@ -8064,7 +8063,7 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMove(ctx context.Context, source string, destination string, end string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMove(ctx, source, destination, end))
+		return resilimpl.AskErr(r.next.ZMove(ctx, source, destination, end))
 	}))
 }
 
@@ -8077,7 +8076,7 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destination string, min string, max string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMoveByScore(ctx, source, destination, min, max))
+		return resilimpl.AskErr(r.next.ZMoveByScore(ctx, source, destination, min, max))
 	}))
 }
 
@@ -8090,7 +8089,7 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, destination string, min string, max string, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
+		return resilimpl.AskErr(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
 	}))
 }
 
@@ -8103,7 +8102,7 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destination string, end string, count int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMoveCount(ctx, source, destination, end, count))
+		return resilimpl.AskErr(r.next.ZMoveCount(ctx, source, destination, end, count))
 	}))
 }
 
@@ -8116,7 +8115,7 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destination string, members ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMoveMember(ctx, source, destination, members...))
+		return resilimpl.AskErr(r.next.ZMoveMember(ctx, source, destination, members...))
 	}))
 }
 
@@ -8129,7 +8128,7 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string, destination string, condition redis.ZMoveMemberCondition, members ...string) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
+		return resilimpl.AskErr(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
 	}))
 }
 
@@ -8142,7 +8141,7 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZPopMax(ctx, key, count...))
+		return resilimpl.AskErr(r.next.ZPopMax(ctx, key, count...))
 	}))
 }
 
@@ -8155,7 +8154,7 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZPopMin(ctx, key, count...))
+		return resilimpl.AskErr(r.next.ZPopMin(ctx, key, count...))
 	}))
 }
 
@@ -8168,7 +8167,7 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRandMember(ctx, key, count))
+		return resilimpl.AskErr(r.next.ZRandMember(ctx, key, count))
 	}))
 }
 
@@ -8181,7 +8180,7 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, count int) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRandMemberWithScores(ctx, key, count))
+		return resilimpl.AskErr(r.next.ZRandMemberWithScores(ctx, key, count))
 	}))
 }
 
@@ -8194,7 +8193,7 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRange(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.ZRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8207,7 +8206,7 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeArgs(ctx, z))
+		return resilimpl.AskErr(r.next.ZRangeArgs(ctx, z))
 	}))
 }
 
@@ -8220,7 +8219,7 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRangeArgs) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeArgsWithScores(ctx, z))
+		return resilimpl.AskErr(r.next.ZRangeArgsWithScores(ctx, z))
 	}))
 }
 
@@ -8233,7 +8232,7 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeByLex(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8246,7 +8245,7 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeByScore(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8259,7 +8258,7 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeByScoreWithScores(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8272,7 +8271,7 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZRangeArgs) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeStore(ctx, dst, z))
+		return resilimpl.AskErr(r.next.ZRangeStore(ctx, dst, z))
 	}))
 }
 
@@ -8285,7 +8284,7 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRangeWithScores(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.ZRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8298,7 +8297,7 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRank(ctx, key, member))
+		return resilimpl.AskErr(r.next.ZRank(ctx, key, member))
 	}))
 }
 
@@ -8311,7 +8310,7 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resilimpl.Unpack(r.next.ZRankWithScore(ctx, key, member))
+		return resilimpl.AskErr(r.next.ZRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8324,7 +8323,7 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRem(ctx, key, members...))
+		return resilimpl.AskErr(r.next.ZRem(ctx, key, members...))
 	}))
 }
 
@@ -8337,7 +8336,7 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRemRangeByLex(ctx, key, min, max))
+		return resilimpl.AskErr(r.next.ZRemRangeByLex(ctx, key, min, max))
 	}))
 }
 
@@ -8350,7 +8349,7 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start int64, stop int64) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRemRangeByRank(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.ZRemRangeByRank(ctx, key, start, stop))
 	}))
 }
 
@@ -8363,7 +8362,7 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRemRangeByScore(ctx, key, min, max))
+		return resilimpl.AskErr(r.next.ZRemRangeByScore(ctx, key, min, max))
 	}))
 }
 
@@ -8376,7 +8375,7 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRange(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.ZRevRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8389,7 +8388,7 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRangeByLex(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRevRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8402,7 +8401,7 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRangeByScore(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRevRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8415,7 +8414,7 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
+		return resilimpl.AskErr(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8428,7 +8427,7 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRangeWithScores(ctx, key, start, stop))
+		return resilimpl.AskErr(r.next.ZRevRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8441,7 +8440,7 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRank(ctx, key, member))
+		return resilimpl.AskErr(r.next.ZRevRank(ctx, key, member))
 	}))
 }
 
@@ -8454,7 +8453,7 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resilimpl.Unpack(r.next.ZRevRankWithScore(ctx, key, member))
+		return resilimpl.AskErr(r.next.ZRevRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8464,10 +8463,11 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 //   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.Unpack(r.next.ZScan(ctx, key, cursor, match, count))
+		return resilimpl.AskErr(r.next.ZScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -8480,7 +8480,7 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) *redis.FloatCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.Unpack(r.next.ZScore(ctx, key, member))
+		return resilimpl.AskErr(r.next.ZScore(ctx, key, member))
 	}))
 }
 
@@ -8493,7 +8493,7 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZUnion(ctx, store))
+		return resilimpl.AskErr(r.next.ZUnion(ctx, store))
 	}))
 }
 
@@ -8506,7 +8506,7 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *redis.ZStore) *redis.IntCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.Unpack(r.next.ZUnionStore(ctx, dest, store))
+		return resilimpl.AskErr(r.next.ZUnionStore(ctx, dest, store))
 	}))
 }
 
@@ -8519,7 +8519,7 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionWithScores(ctx context.Context, store redis.ZStore) *redis.ZSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.Unpack(r.next.ZUnionWithScores(ctx, store))
+		return resilimpl.AskErr(r.next.ZUnionWithScores(ctx, store))
 	}))
 }
 
@@ -8903,7 +8903,6 @@ type policiesOfCache struct {
 	pubSubShardChannels               resilimpl.Method
 	pubSubShardNumSub                 resilimpl.Method
 	publish                           resilimpl.Method
-	quit                              resilimpl.Method
 	rPop                              resilimpl.Method
 	rPopCount                         resilimpl.Method
 	rPopLPush                         resilimpl.Method
@@ -9626,7 +9625,6 @@ func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 	p.pubSubShardChannels = client.Method("PubSubShardChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.publish = client.Method("Publish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.quit = client.Method("Quit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.rPop = client.Method("RPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.rPopCount = client.Method("RPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.rPopLPush = client.Method("RPopLPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})

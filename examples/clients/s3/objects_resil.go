@@ -47,10 +47,12 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - expect:   404, 412
 //   - library:  aws
+//   - again if: in can be put back as it was
 //   - at worst: 6.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
-	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*s3.GetObjectOutput, error) {
+	policy := r.policies.getObject.Using(resilimpl.Restored(in))
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.GetObjectOutput, error) {
 		out, err := r.next.GetObject(ctx, in, opts...)
 		if out != nil {
 			out.Body = resilimpl.HoldReadCloser(ctx, out.Body)
@@ -73,7 +75,7 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	policy := r.policies.putObject
 	if in != nil {
-		policy = policy.Using(resilhttp.Body(&in.Body))
+		policy = policy.Using(resilimpl.Reader(&in.Body))
 	}
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.PutObjectOutput, error) {
 		return r.next.PutObject(ctx, in, opts...)

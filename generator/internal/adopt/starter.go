@@ -29,7 +29,6 @@ func newStarter(fn *types.Func, pkg *types.Package) starter {
 		return s
 	}
 	s.guarded = s.shape.Error != shape.NoError
-	lasting := s.shape.Lasting
 	switch {
 	case !s.guarded:
 		s.directive = "skip // it has no error result to report a failure with"
@@ -37,13 +36,10 @@ func newStarter(fn *types.Func, pkg *types.Package) starter {
 		s.directive = "timeout off // it has no context to carry a deadline"
 	case s.waitsAsTold():
 		s.directive = "timeout off // it waits for as long as its argument says"
-	case lasting == nil:
-	case !slices.ContainsFunc(lasting, func(l shape.Lasting) bool { return !l.Watchable() }):
+	case s.shape.Covers() == "open":
 		s.directive = "timeout covers=open // limits getting the result, not reading it"
-	case slices.ContainsFunc(lasting, shape.Lasting.IsOpenEnded):
-		s.directive = "timeout off // a deadline would end the stream"
-	default:
-		s.directive = "timeout covers=all // limits using the result too"
+	case s.shape.Covers() == "all":
+		s.directive = "timeout covers=all // limits reading the result too"
 	}
 	return s
 }

@@ -28,6 +28,7 @@ func (m *Method) Describe() []Line {
 		{"expect", strings.Join(Texts(m.Expect), ", ")},
 		{"library", strings.Join(library.Names(m.Libraries), ", ")},
 		{"fallback", m.describeFallback()},
+		{"not seen", m.Shape.WhyPartlyGuarded()},
 		{"again if", m.describeConditions()},
 		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
 	}
@@ -195,10 +196,14 @@ func (m *Method) describeConditions() string {
 	if m.Shape.Request != shape.None {
 		conditions = append(conditions, "the request is idempotent and its body can be sent again")
 	}
+	if m.Shape.Error == shape.Inside && !m.Shape.AsksErr || slices.ContainsFunc(m.Shape.Lasting, func(l shape.Lasting) bool { return l.Lazy }) {
+		conditions = append(conditions, "the result has not been handed out")
+	}
 	for _, c := range m.Consumed {
 		condition := map[shape.ConsumedKind]string{
 			shape.Reader: "can seek", shape.Writer: "has not been written to", shape.Callback: "has not been called",
-			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "is no reader or writer",
+			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "holds no reader, writer or source",
+			shape.Filled: "can be put back as it was",
 		}[c.Kind]
 		conditions = append(conditions, c.Text(ParamName(m.Shape, c.Root))+" "+condition)
 	}

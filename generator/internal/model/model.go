@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 
@@ -118,6 +119,9 @@ type Key struct {
 
 // Guarded reports whether the method has a policy.
 func (m *Method) Guarded() bool { return m.Forwarded == "" }
+
+// Unguarded returns the reason that the method does not count as guarded, or "".
+func (m *Method) Unguarded() string { return cmp.Or(m.Forwarded, m.Shape.WhyPartlyGuarded()) }
 
 // FullName returns "shop.Inventory.Stock".
 func (m *Method) FullName() string { return m.Client.Name + "." + m.Name }

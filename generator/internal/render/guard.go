@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"go/types"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -9,14 +8,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/templates"
 )
-
-var holdKinds = map[shape.LastingKind]templates.HoldKind{
-	shape.Opaque: templates.Keep, shape.InnerResponse: templates.InnerResponse, shape.Response: templates.Response,
-	shape.ReadCloser: templates.ReadCloser, shape.WriteCloser: templates.WriteCloser,
-	shape.Seq: templates.Seq, shape.Seq2: templates.Seq2,
-	shape.Stream: templates.Stream, shape.ServerStream: templates.ServerStream,
-	shape.ClientStream: templates.ClientStream, shape.BidiStream: templates.BidiStream,
-}
 
 func (r renderer) guard(m *model.Method) *templates.Guard {
 	method := m.Shape
@@ -35,7 +26,16 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 			g.ConnectRequests = append(g.ConnectRequests, i)
 		}
 	}
-	r.results(g, method)
+	r.results(g, m)
+	g.Commands, g.ZeroIsMiss = m.Shape.Commands, m.Shape.IsRedis() && (m.Shape.Error == shape.Carried || m.Shape.Commands != nil)
+	if field := m.Shape.ContextField; field != nil {
+		holder := m.Shape.Params().At(field.Root).Type()
+		g.ContextField = &templates.ContextField{Path: path(*field), ByValue: true}
+		if pointer, ok := holder.Underlying().(*types.Pointer); ok {
+			holder, g.ContextField.ByValue = pointer.Elem(), false
+		}
+		g.ContextField.Struct = r.Type(holder)
+	}
 	if m.Key != nil && (m.Policy.Retry != nil || m.Policy.Hedge != nil) {
 		g.IdempotencyKey = &templates.Key{Path: path(m.Key.Path), Test: testFor(m.Key.Path.Type)}
 	}
@@ -56,25 +56,6 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		g.Fallbacks = append(g.Fallbacks, r.fallback(m, f))
 	}
 	return g
-}
-
-func (r renderer) results(g *templates.Guard, method *shape.Shape) {
-	if method.Error == shape.Yielded {
-		g.Form, g.Values = templates.Yielded, []string{r.Type(method.Element())}
-		if seq := method.Values[0]; !shape.Is(seq, "iter", "Seq2") && shape.IsNamed(seq) {
-			g.NamedSeq = r.Type(seq)
-		}
-		return
-	}
-	if method.Error == shape.Carried {
-		g.Form = templates.Carried
-	}
-	for _, t := range method.Values {
-		g.Values = append(g.Values, r.Type(t))
-	}
-	for _, lasting := range method.Lasting {
-		g.Holds = append(g.Holds, templates.Hold{Path: path(lasting.Path), Kind: holdKinds[lasting.Kind]})
-	}
 }
 
 func path(p shape.Path) templates.Path {
@@ -114,15 +95,10 @@ func (r renderer) argument(c shape.Consumed) templates.Argument {
 		arg.Kind = templates.Writer
 	case shape.Callback:
 		sig := c.Type.Underlying().(*types.Signature)
-		callback := r.signature(sig, func(i int) string {
-			if name := sig.Params().At(i).Name(); name != "" && name != "_" {
-				return name
-			}
-			return fmt.Sprint("arg", i+1)
-		})
+		callback := r.function(sig)
 		arg.Kind, arg.Callback, arg.ReturnsError = templates.Callback, &callback, shape.ReturnsError(sig)
-	case shape.Anything:
-		arg.Test = templates.IsStream
+	case shape.Anything, shape.Filled:
+		arg.Kind = templates.Restored
 	default:
 		// A struct or an array may hold what is used up, and need not be comparable.
 		if arg.Test == templates.NotZero {

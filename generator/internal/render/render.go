@@ -40,7 +40,7 @@ func File(clients []*model.Client) ([]byte, error) {
 		Qualify: func(other *types.Package) string { return view.Imports.Name(other.Path(), other.Name()) },
 	}}
 	for _, client := range clients {
-		view.Clients = append(view.Clients, r.client(client))
+		view.Clients = append(view.Clients, r.client(client, view.Imports))
 	}
 	if r.Err != nil {
 		return nil, r.Err
@@ -48,14 +48,18 @@ func File(clients []*model.Client) ([]byte, error) {
 	return templates.Render(view)
 }
 
-type renderer struct{ *spell.Speller }
+type renderer struct {
+	*spell.Speller
+	standIns *standIns
+}
 
-func (r renderer) client(c *model.Client) templates.Client {
+func (r renderer) client(c *model.Client, imports *templates.Imports) templates.Client {
 	names := scan.GeneratedNames(c.Interface.Name())
 	view := templates.Client{
 		Name: c.Name, Interface: c.Interface.Name(), Budget: c.Budget,
 		Wrapper: names.Wrapper, Constructor: names.Constructor, Policies: names.Policies,
 	}
+	r.standIns = &standIns{suffix: strings.TrimPrefix(names.Policies, "policies"), imports: imports}
 	view.TypeParams = TypeParams(r.Speller, c.TypeParams)
 	for _, receiver := range c.Receivers {
 		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
@@ -68,6 +72,7 @@ func (r renderer) client(c *model.Client) templates.Client {
 		}
 		view.Methods = append(view.Methods, method)
 	}
+	view.StandIns = r.standIns.views
 	return view
 }
 
@@ -81,9 +86,19 @@ func TypeParams(s *spell.Speller, list *types.TypeParamList) (params []templates
 
 // Method describes a method's name and signature.
 func Method(s *spell.Speller, name string, method *shape.Shape) templates.Method {
-	view := renderer{s}.signature(method.Signature, func(i int) string { return model.ParamName(method, i) })
+	view := renderer{Speller: s}.signature(method.Signature, func(i int) string { return model.ParamName(method, i) })
 	view.Name = name
 	return view
+}
+
+// function describes the signature of a callback, or of a result's method.
+func (r renderer) function(sig *types.Signature) templates.Method {
+	return r.signature(sig, func(i int) string {
+		if name := sig.Params().At(i).Name(); name != "" && name != "_" {
+			return name
+		}
+		return fmt.Sprint("arg", i+1)
+	})
 }
 
 func (r renderer) signature(sig *types.Signature, paramName func(int) string) templates.Method {

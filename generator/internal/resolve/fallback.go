@@ -26,6 +26,9 @@ func (m *methodResolver) resolveFallback() {
 	for i, text := range a.Value.List {
 		if f, ok := m.fallback(a, text); ok {
 			m.Fallbacks = append(m.Fallbacks, f)
+			if f.Kind == model.Zero && m.Shape.Error == shape.Inside && (m.Shape.Failed[0] == nil || !m.Shape.Failed[0].CanBeEmpty()) {
+				m.errorf(a, "name a function that builds one", "resil.Zero cannot answer for %s: there is no empty %s", m.Name, m.c.show(m.Shape.Values[0]))
+			}
 			if f.Kind == model.Zero && i < len(a.Value.List)-1 {
 				m.errorf(a, "move it to the end", "resil.Zero always answers, so it must be last in its list")
 			}

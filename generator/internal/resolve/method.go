@@ -27,7 +27,7 @@ type methodResolver struct {
 
 func (c *clientResolver) resolveMethod(fn *types.Func, w written) *model.Method {
 	m := &methodResolver{c: c, written: w, Method: &model.Method{
-		Name: fn.Name(), Client: c.Client, Func: fn, Pos: c.Decl.Pos, Shape: shape.Of(fn.Signature(), c.Package.Types),
+		Name: fn.Name(), Client: c.Client, Func: fn, Pos: c.Decl.Pos, Shape: c.shapeOf(fn),
 		Per: make(map[directive.Name]*model.Key), Sources: make(map[directive.Name][]*scan.Annotation),
 	}}
 	if c.lists(fn) {
@@ -100,9 +100,6 @@ func (m *methodResolver) hasError() bool {
 	case m.Shape.Error != shape.NoError:
 		return true
 	case m.unsure:
-	case m.Shape.IsRow():
-		m.decide("the error shows only in Scan, out of the wrapper's sight", "skip",
-			"annotate the query interface above this one (sqlc's Querier), or forward it unguarded")
 	case m.Shape.HasContext():
 		m.decide("there is a context but no error result, so a timeout or refusal could not be reported", "skip", "add an error result, or forward it unguarded")
 	default:

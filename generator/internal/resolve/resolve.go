@@ -49,6 +49,7 @@ type resolver struct {
 	decls     map[*types.TypeName]decl
 	mentioned map[home][]load.Mention
 	findings  diag.List
+	walk      shape.Walk
 }
 
 // home is where a directive's identifiers are looked up.
@@ -108,6 +109,7 @@ type clientResolver struct {
 	described map[*scan.Annotation][]model.ErrorRef
 	effective map[effect]bool
 	decisions []*decision
+	shapes    map[*types.Func]*shape.Shape
 }
 
 // effect is a directive, or one of its keys, that has applied to some method.
@@ -138,6 +140,7 @@ func (r *resolver) resolveClient(d decl) *model.Client {
 
 	c := &clientResolver{
 		resolver: r, iface: iface, described: make(map[*scan.Annotation][]model.ErrorRef), effective: make(map[effect]bool),
+		shapes: make(map[*types.Func]*shape.Shape),
 		Client: &model.Client{
 			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),

@@ -18,6 +18,9 @@ import (
 // cuts nothing off. Covers is the directive that gave covers=, if one did.
 func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
 	t := m.Policy.Timeout
+	if covers != nil && m.Shape.Opaque != nil && m.coversOpaque(covers) {
+		m.Policy.Lasting = true
+	}
 	if covers != nil && m.Policy.Lasting {
 		m.c.effective[effect{covers, "covers"}] = true
 	}
@@ -32,33 +35,43 @@ func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
 	if !m.Policy.Lasting {
 		if covers != nil && m.named(covers) {
 			m.c.effective[effect{covers, "covers"}] = true
-			m.errorf(covers, "remove covers=", "covers= has no effect: no result of %s outlives the call", m.Name)
+			m.errorf(covers, "remove covers=", "covers= has no effect: the results of %s are plain data", m.Name)
 		}
 		return
 	}
 
-	lasting := m.Shape.Lasting
-	blind := slices.IndexFunc(lasting, func(l shape.Lasting) bool { return !l.Watchable() })
-	needy := slices.IndexFunc(lasting, func(l shape.Lasting) bool { return l.NeedsContext })
-	choices := []string{"covers=all limits getting and consuming it"}
-	if blind < 0 {
-		choices = append(choices, "covers=open only getting it")
+	advice := "covers=open limits getting the result, covers=all using it too"
+	if !m.Shape.NeedsContext {
+		advice += ", covers=call says that it does not need its context"
 	}
-	if needy < 0 {
-		choices = append(choices, "covers=call says that it does not need its context")
-	}
-	advice, fix := strings.Join(choices, ", "), "timeout "+t.String()+" covers=all"
+	fix := "timeout " + t.String() + " covers=" + m.Shape.Covers()
 	if t.Detach {
 		fix += " detach"
 	}
 	switch {
 	case covers == nil:
 		m.decide("the result outlives the call, so the timeout must say what it covers=", fix, advice)
-	case t.Covers == resilimpl.CoversOpen && blind >= 0:
-		m.decide("covers=open would leak the context: the wrapper cannot see the result end", fix, advice)
-	case t.Covers == resilimpl.CoversCall && needy >= 0:
+	case t.Covers == resilimpl.CoversCall && m.Shape.NeedsContext:
 		m.decide("covers=call would cut the result off: it stops working when its context ends", fix, advice)
 	}
+}
+
+// coversOpaque reports whether covers= is meant for a result whose type does
+// not show whether it is live. Where the interface has live results, its
+// default is there for those, and would only hide the deadline from the others.
+func (m *methodResolver) coversOpaque(covers *scan.Annotation) bool {
+	return m.given[directive.Timeout].Annotation == covers || m.Shape.Fallible ||
+		!slices.ContainsFunc(slices.Collect(m.c.iface.Methods()), func(fn *types.Func) bool {
+			other := m.c.shapeOf(fn)
+			return other.Lasting != nil && other.WhyForwarded(fn.Name()) == ""
+		})
+}
+
+func (c *clientResolver) shapeOf(fn *types.Func) *shape.Shape {
+	if c.shapes[fn] == nil {
+		c.shapes[fn] = c.walk.Of(fn.Signature(), c.Package.Types, c.iface)
+	}
+	return c.shapes[fn]
 }
 
 func (m *methodResolver) nameOf(c shape.Consumed) string {
@@ -70,17 +83,22 @@ func (m *methodResolver) nameOf(c shape.Consumed) string {
 func (m *methodResolver) resolveArguments() {
 	replayed := m.replayed()
 	repeats := m.Policy.Retry != nil || m.Policy.Hedge != nil || m.Policy.Fallback != nil
+	immutable := m.immutable()
 	for _, c := range m.Shape.Consumed {
 		isParam := len(c.Steps) == 0
 		switch {
 		case isParam && slices.Contains(replayed, c.Root):
+		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
+		case c.Kind == shape.Visitor:
+			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),
+				"take a function, add //resil:immutable "+m.nameOf(c)+" if calling it changes nothing", !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Callback && !m.canSpell(c.Type.Underlying()):
 			// It cannot be wrapped, so any attempt may have called it.
 			if c.Kind = shape.Fixed; repeats {
 				m.Consumed = append(m.Consumed, c)
 			}
 		case c.Kind == shape.Feed:
-			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", true)
+			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", c.Noun != "source" || !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Fixed && isParam:
 			want := "an io.Writer"
 			if c.Noun == "reader" {
@@ -88,8 +106,8 @@ func (m *methodResolver) resolveArguments() {
 			}
 			m.refuseRepeats(fmt.Sprintf("the %s %s is a %s, which nothing can stand in for while an attempt uses it", c.Noun, m.nameOf(c), m.c.show(c.Type)),
 				"take "+want, !m.FallsBackOnlyIfRejected())
-		case repeats, c.Kind == shape.Callback && shape.ReturnsError(c.Type), c.Kind == shape.Writer && m.Policy.Breaker != nil:
-			// The last two because their own errors must not count against the dependency.
+		case repeats, c.Kind == shape.Callback, c.Kind == shape.Writer && m.Policy.Breaker != nil:
+			// The last two because their own errors and time must not count against the dependency.
 			m.Consumed = append(m.Consumed, c)
 		}
 	}
@@ -123,6 +141,10 @@ func (m *methodResolver) replayed() (params []int) {
 	a := m.given[directive.Idempotent].Annotation
 	if a == nil || a.Broken {
 		return nil
+	}
+	if a.Has("replay") && m.Policy.Retry != nil && !m.unsure && !slices.ContainsFunc(m.Sources[directive.Retry], func(retry *scan.Annotation) bool { return retry.Has("on") }) {
+		m.errorf(a, "list the errors after which nothing was done, such as //resil:retry on=resilsql.Conflict",
+			"%s replays its callback, so its retry must say on=: after a timeout the commit may have happened", m.Name)
 	}
 	for _, name := range a.Keys["replay"].List {
 		i := m.param(a, name)
@@ -171,7 +193,7 @@ func (m *methodResolver) checkConcurrency() {
 		refuse("the body of the caller's loop")
 	}
 	for _, c := range m.Shape.Consumed {
-		if c.Kind != shape.Anything && !refused[c.Root] {
+		if c.Kind != shape.Anything && c.Kind != shape.Filled && c.Noun != "visitor" && !refused[c.Root] {
 			refused[c.Root] = true
 			refuse("the " + c.Noun + " " + m.nameOf(c))
 		}

@@ -1,8 +1,11 @@
 package shape
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 )
 
 // ConsumedKind says what an attempt does to an argument, and what can be done about it.
@@ -13,10 +16,12 @@ const (
 	Reader   ConsumedKind = iota // an interface that a rewindable view can stand in for
 	Writer                       // an interface that a watched writer can stand in for
 	Callback                     // a function parameter, which can be watched
-	Feed                         // a channel or an iterator parameter
+	Feed                         // a channel, iterator, stream or source parameter
 	Fixed                        // one of those that nothing can stand in for, such as an *os.File
 	Many                         // a slice or map of those
-	Anything                     // a parameter of type any, which may hold a reader or a writer
+	Anything                     // a parameter that may hold one of those, where only its value shows
+	Visitor                      // a parameter whose methods the implementation may call to hand something over
+	Filled                       // a pointer or map that an attempt may write to, and that can be put back
 )
 
 // Consumed is an argument, or a part of one, that an attempt may use up.
@@ -39,32 +44,80 @@ func consumedNoun(t types.Type) string {
 		return "reader"
 	case hasIOMethod(t, "Write"):
 		return "writer"
-	case method(t, "Send") != nil && hasMethod(t, "SendMsg"), hasMethod(t, "RecvMsg"), isConnectStream(t):
+	case hasMethod(t, "Send") && hasMethod(t, "SendMsg"), hasMethod(t, "RecvMsg"), isConnectStream(t):
 		return "stream"
+	case slices.ContainsFunc(exportedMethods(t), advances):
+		return "source"
 	}
 	return ""
 }
 
-// consumedDepth reaches a reader in a request's part's file.
-const consumedDepth = 3
+func isOnlyReader(t types.Type) bool { return onlyIOMethods(t, "Read", "ReadAt", "Seek", "Close") }
 
-func (s *Shape) findConsumed(p Path, pkg *types.Package) {
+const (
+	// consumedDepth reaches a reader in a request's part's file.
+	consumedDepth = 3
+	// maxConsumed is how many parts of one argument are looked after one by one.
+	maxConsumed = 32
+)
+
+// findConsumed lists what an attempt may use up in parameter i.
+func (a *analysis) findConsumed(i int) {
+	param := Path{Root: i, Type: a.Params().At(i).Type()}
+	search := partSearch{analysis: a, barren: make(map[depthOf]bool)}
+	search.find(param)
+	switch {
+	case search.hidden || len(search.found) > maxConsumed:
+		search.found = []Consumed{{param, Anything, "argument"}}
+	case a.isFilled(i) && !slices.ContainsFunc(search.found, func(c Consumed) bool { return c.Kind == Reader || c.Steps == nil }):
+		search.found = append(search.found, Consumed{param, Filled, "argument"})
+	}
+	a.Consumed = append(a.Consumed, search.found...)
+}
+
+// partSearch follows the fields of one parameter.
+type partSearch struct {
+	*analysis
+	found  []Consumed
+	hidden bool
+	barren map[depthOf]bool // searched before, in vain
+}
+
+type depthOf struct {
+	t          types.Type
+	depth      int
+	viaPointer bool
+}
+
+func (s *partSearch) find(p Path) {
+	key, before := depthOf{t: p.Type, depth: len(p.Steps)}, len(s.found)
+	if pointer, ok := p.Type.(*types.Pointer); ok {
+		key.t, key.viaPointer = pointer.Elem(), true // each mention of *T is a type of its own
+	}
+	if !s.barren[key] && before <= maxConsumed {
+		s.classify(p)
+		s.barren[key] = len(s.found) == before
+	}
+}
+
+func (s *partSearch) classify(p Path) {
 	t, isParam := p.Type, len(p.Steps) == 0
 	noun := consumedNoun(t)
-	add := func(kind ConsumedKind) { s.Consumed = append(s.Consumed, Consumed{p, kind, noun}) }
+	add := func(kind ConsumedKind) { s.found = append(s.found, Consumed{p, kind, noun}) }
 	switch {
-	case noun == "reader" && onlyIOMethods(t, "Read", "ReadAt", "Seek", "Close"):
+	case noun == "reader" && isOnlyReader(t):
 		add(Reader)
 	case noun == "writer" && isParam && onlyIOMethods(t, "Write", "Close"):
 		add(Writer)
 	case noun == "callback" && isParam:
 		add(Callback)
-	case (noun == "channel" || noun == "iterator" || noun == "stream") && isParam:
+	case isParam && slices.Contains([]string{"channel", "iterator", "stream", "source"}, noun):
 		add(Feed)
 	case noun != "":
 		add(Fixed)
 	case element(t) != nil:
-		if noun = holdsStream(element(t), consumedDepth-len(p.Steps)); noun != "" {
+		if s.has(t, usedUp|drained) {
+			noun = cmp.Or(s.visit(t).noun, "reader")
 			add(Many)
 		}
 	case isParam && isAny(t):
@@ -72,34 +125,100 @@ func (s *Shape) findConsumed(p Path, pkg *types.Package) {
 	case IsPointerTo(t, "net/http", "Request"):
 		noun = "request"
 		add(Fixed)
-	case len(p.Steps) < consumedDepth && !Is(t, "context", "Context"):
-		for _, field := range p.fields(pkg) {
-			// An unexported function or writer is the type's own business, but a half-read body never is.
-			if token.IsExported(field.Steps[len(field.Steps)-1].Field) || consumedNoun(field.Type) == "reader" {
-				s.findConsumed(field, pkg)
-			}
+	case isParam && isVisitor(t):
+		noun = "visitor"
+		add(Visitor)
+	case types.IsInterface(t) && isVisitor(t):
+		noun = "visitor"
+		add(Fixed)
+	case len(p.Steps) == consumedDepth:
+		s.hidden = s.hidden || s.has(t, drained)
+	default:
+		s.findInFields(p)
+	}
+}
+
+func (s *partSearch) findInFields(p Path) {
+	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
+	if !ok || isComplete(pointee(p.Type)) {
+		return
+	}
+	reached := make(map[string]bool)
+	for _, field := range p.fields(s.pkg) {
+		// An unexported function or writer is the type's own business, but a half-read body never is.
+		name := field.Steps[len(field.Steps)-1].Field
+		if token.IsExported(name) || consumedNoun(field.Type) == "reader" {
+			reached[name] = true
+			s.find(field)
+		}
+	}
+	for field := range structure.Fields() {
+		promoted := field.Embedded() && !isPointer(field.Type()) && isRecord(field.Type())
+		if !reached[field.Name()] && !promoted && s.has(field.Type(), drained) && !isClient(p.Type) {
+			s.hidden = true
 		}
 	}
 }
 
-// holdsStream looks for a reader, writer or channel in the elements of a slice
-// or map. Functions there are options, which are forwarded as they are.
-func holdsStream(t types.Type, depth int) string {
-	if noun := consumedNoun(t); noun != "" && noun != "callback" {
-		return noun
+// isVisitor reports whether a t has a method that takes something and gives
+// nothing back. Plain data with such a method is restored instead.
+func isVisitor(t types.Type) bool {
+	if isContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || isClient(t) && !types.IsInterface(t) ||
+		!types.IsInterface(t) && !holdsLock(pointee(t)) {
+		return false
 	}
-	if depth == 0 {
-		return ""
+	return slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
+		sig := m.Signature()
+		takes := sig.Params().Len() > 0 && !takesOnlyContext(sig)
+		return !isPure(m.Name()) && (sig.Results().Len() == 0 || takes && sig.Results().Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
+	})
+}
+
+// isPure recognises methods that look like a visitor's, and only answer, encode or configure.
+func isPure(name string) bool {
+	return slices.ContainsFunc([]string{"Apply", "Contains", "DeepCopy", "Encode", "Equal", "Has", "Is", "Less", "Marshal", "Match", "Valid"},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// isFilled reports whether parameter i may be where the method puts its answer, or adds to.
+func (a *analysis) isFilled(i int) bool {
+	t := a.Params().At(i).Type()
+	if _, isMap := t.Underlying().(*types.Map); isMap {
+		return true
 	}
-	if element(t) != nil {
-		return holdsStream(element(t), depth-1)
+	if !isPointer(t) || isMessage(t) || isComplete(pointee(t)) || a.IsConnectRequest(i) || isClient(t) || holdsLock(pointee(t)) {
+		return false
 	}
-	for _, field := range (Path{Type: t}).fields(nil) {
-		if noun := holdsStream(field.Type, depth-1); noun != "" {
-			return noun
+	return a.has(t, growing) || len(a.Values) == 0
+}
+
+// contextField returns the way to a context in parameter i, through
+// embedded structs alone, or nil.
+func (a *analysis) contextField(i int) *Path {
+	level := []Path{{Root: i, Type: a.Params().At(i).Type()}}
+	if isContext(level[0].Type) || isClient(level[0].Type) || holdsLock(pointee(level[0].Type)) {
+		return nil
+	}
+	for ; len(level) > 0; level = level[1:] {
+		for _, field := range level[0].fields(a.pkg) {
+			if Is(field.Type, "context", "Context") {
+				return &field
+			}
+			if _, name := nameOf(field.Type); name == field.Steps[len(field.Steps)-1].Field && !isPointer(field.Type) {
+				level = append(level, field)
+			}
 		}
 	}
-	return ""
+	return nil
+}
+
+// holdsLock reports whether copying a t would copy a lock.
+func holdsLock(t types.Type) bool {
+	if path, _ := nameOf(t); path == "sync" || path == "sync/atomic" {
+		return true
+	}
+	structure, ok := t.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(structure.Fields()), func(field *types.Var) bool { return holdsLock(field.Type()) })
 }
 
 func isAny(t types.Type) bool {

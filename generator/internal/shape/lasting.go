@@ -11,7 +11,7 @@ type LastingKind uint8
 
 // The kinds. The end of all but the first two can be seen by wrapping them.
 const (
-	Opaque        LastingKind = iota // *sql.Rows, a channel
+	Kept          LastingKind = iota // *sql.Rows, a channel
 	InnerResponse                    // an *http.Response in a field, which the caller may never close
 	Response
 	ReadCloser
@@ -22,49 +22,102 @@ const (
 	ServerStream
 	ClientStream
 	BidiStream
+	StoodIn // any other interface, through its [StandIn]
 )
 
 // Lasting is a result, or a part of one, that is used after the call has returned.
 type Lasting struct {
 	Path
-	Kind LastingKind
-	// NeedsContext says that it is known to break when its context ends.
-	NeedsContext bool
+	Kind    LastingKind
+	StandIn *StandIn // for [StoodIn]
+	// Lazy says that it may not have reached the dependency yet, and fails where the wrapper cannot see.
+	Lazy bool
 }
 
-// Watchable reports whether the wrapper can see the result end.
-func (l Lasting) Watchable() bool { return l.Kind > InnerResponse }
-
-// fieldDepth is how many levels of fields are searched.
+// fieldDepth is how many levels of fields are searched for parts to close or
+// wrap. What is live further down keeps the whole result's context.
 const fieldDepth = 2
 
-var lastingMethods = []string{"Read", "Close", "Next", "Recv", "Receive", "Commit", "GetStream"}
-
-func outlives(t types.Type) bool {
-	return isChannel(t) || yields(t) != nil || IsPointerTo(t, "net/http", "Response") || isGRPCStream(t) ||
-		slices.ContainsFunc(lastingMethods, func(name string) bool { return hasMethod(t, name) })
-}
-
-func (s *Shape) findLasting(p Path) {
-	t := p.Type
-	switch {
-	case outlives(t):
-		l := Lasting{Path: p, Kind: lastingKind(t)}
-		if l.Kind == Response && len(p.Steps) > 0 {
-			l.Kind = InnerResponse
-		}
-		path, name := nameOf(pointee(t))
-		l.NeedsContext = l.Kind == Response || isGRPCStream(t) || isConnectStream(t) || s.Error == Yielded ||
-			path == "database/sql" && (name == "Rows" || name == "Tx") ||
-			strings.HasPrefix(path, PGX) && (name == "Rows" || name == "BatchResults")
-		s.Lasting = append(s.Lasting, l)
-	case element(t) != nil && (isChannel(element(t)) || hasIOMethod(element(t), "Read") || isGRPCStream(element(t))):
-		s.Lasting = append(s.Lasting, Lasting{Path: p})
-	case len(p.Steps) < fieldDepth:
-		for _, field := range p.fields(nil) {
-			s.findLasting(field)
+// findLasting lists what has to be followed in result i, which is live.
+func (a *analysis) findLasting(i int) {
+	root := Path{Root: i, Type: a.Values[i]}
+	whole := Lasting{Path: root, Kind: lastingKind(root.Type)}
+	if whole.Kind == Kept || a.Error == Inside {
+		if whole.StandIn = a.standIn(root.Type); whole.StandIn != nil && whole.StandIn.watches() {
+			whole.Kind = StoodIn
 		}
 	}
+	whole.Lazy = whole.Kind == Kept && a.isLazy(root.Type)
+	if whole.Kind != Kept || hasEnding(root.Type, endings...) || !a.findParts(root) || whole.Lazy {
+		a.Lasting = append(a.Lasting, whole)
+	}
+}
+
+// findParts lists the fields of p that can be wrapped or given back, and
+// reports whether nothing else about p is live.
+func (a *analysis) findParts(p Path) (complete bool) {
+	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
+	if !ok || len(p.Steps) == fieldDepth {
+		return false
+	}
+	complete = livenessOf(pointee(p.Type)) == never
+	for field := range structure.Fields() {
+		complete = complete && (field.Exported() || !a.has(field.Type(), live))
+	}
+	for _, field := range p.fields(nil) {
+		switch kind := lastingKind(field.Type); {
+		case !a.isLive(field.Type):
+		case kind == Response:
+			a.Lasting = append(a.Lasting, Lasting{Path: field, Kind: InnerResponse})
+		case kind != Kept || isGivenBack(field.Type) || element(field.Type) != nil && isGivenBack(element(field.Type)):
+			a.Lasting = append(a.Lasting, Lasting{Path: field, Kind: kind})
+		default:
+			complete = a.findParts(field) && complete
+		}
+	}
+	return complete
+}
+
+// isGivenBack leaves out Unsubscribe: a message points at a subscription that is not its own.
+func isGivenBack(field types.Type) bool {
+	return hasEnding(field, "Close", "Release", "Stop", "Rollback")
+}
+
+func (a *analysis) isLazy(t types.Type) bool {
+	if a.AsksErr || isContext(t) {
+		return false
+	}
+	return a.Error == Inside || slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
+		return slices.Contains([]string{"Err", "Read", "Recv", "Receive", "CloseAndReceive"}, m.Name()) && !isAnswered(m)
+	})
+}
+
+// needsContext reports whether a t is, or wraps, something that is known to
+// break when its context ends. Depth counts the named fields that may be followed.
+func needsContext(t types.Type, depth int, seen map[types.Type]bool) bool {
+	t = types.Unalias(pointee(t))
+	path, name := nameOf(t)
+	if isGRPCStream(t) || isConnectStream(t) ||
+		path == "database/sql" && slices.Contains([]string{"Row", "Rows", "Tx"}, name) ||
+		strings.HasPrefix(path, PGX) && slices.Contains([]string{"Row", "Rows", "BatchResults"}, name) {
+		return true
+	}
+	if depth < 0 || seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool {
+			if field.Embedded() {
+				return needsContext(field.Type(), depth, seen)
+			}
+			return depth > 0 && needsContext(field.Type(), depth-1, seen)
+		})
+	case *types.Interface:
+		return slices.ContainsFunc(slices.Collect(u.EmbeddedTypes()), func(embedded types.Type) bool { return needsContext(embedded, depth, seen) })
+	}
+	return element(t) != nil && needsContext(element(t), depth, seen)
 }
 
 var clientStreamMethods = []string{"CloseSend", "Context", "Header", "RecvMsg", "SendMsg", "Trailer"}
@@ -73,6 +126,11 @@ func isGRPCStream(t types.Type) bool {
 	trailer := method(t, "Trailer")
 	return trailer != nil && trailer.Results().Len() == 1 && Is(trailer.Results().At(0).Type(), GRPC+"/metadata", "MD") &&
 		!slices.ContainsFunc(clientStreamMethods, func(name string) bool { return !hasMethod(t, name) })
+}
+
+func isConnectStream(t types.Type) bool {
+	path, name := nameOf(pointee(t))
+	return path == Connect && strings.Contains(name, "Stream") && !isRecord(t)
 }
 
 func lastingKind(t types.Type) LastingKind {
@@ -89,18 +147,13 @@ func lastingKind(t types.Type) LastingKind {
 		return map[string]LastingKind{
 			"": Stream, "Recv": ServerStream, "CloseAndRecv Send": ClientStream, "Recv Send": BidiStream,
 		}[strings.Join(typed, " ")]
-	case isSeq(t):
+	case IsSeq(t):
 		return [...]LastingKind{1: Seq, 2: Seq2}[len(yields(t))]
 	}
-	return Opaque
+	return Kept
 }
 
-// isSeq reports whether t converts to an iter.Seq or iter.Seq2.
-func isSeq(t types.Type) bool {
+// IsSeq reports whether t converts to an iter.Seq or iter.Seq2.
+func IsSeq(t types.Type) bool {
 	return yields(t) != nil && !IsNamed(t.Underlying().(*types.Signature).Params().At(0).Type())
-}
-
-// IsOpenEnded reports whether the result is a feed that may go on for as long as its reader likes.
-func (l Lasting) IsOpenEnded() bool {
-	return isChannel(l.Type) || hasMethod(l.Type, "Recv") || hasMethod(l.Type, "Receive") || hasMethod(l.Type, "GetStream")
 }

@@ -4,9 +4,9 @@
 package shape
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // Import paths that signatures are recognised by.
@@ -25,6 +25,7 @@ const (
 	NoError  ErrorForm = iota
 	Returned           // the last result
 	Carried            // a sole result with Err and SetErr
+	Inside             // a sole result with Err or Scan, which only the library or a stand-in can fill
 	Yielded            // a sole iter.Seq2[T, error]
 )
 
@@ -37,67 +38,169 @@ type Shape struct {
 	Context     int // the context.Context parameter
 	Request     int // the *http.Request parameter
 	CallOptions int // the ...grpc.CallOption parameter
-	Error       ErrorForm
-	Values      []types.Type // the results other than a returned error
-	Lasting     []Lasting
-	Consumed    []Consumed
+	// ContextField leads to a context inside a parameter. It is the call's if no parameter is.
+	ContextField *Path
+	// Commands are the parameters that are told the call's error, as that of go-redis's Process is.
+	Commands []int
+	Consumed []Consumed
+
+	Error ErrorForm
+	// AsksErr says that an error [Inside] the result is there as soon as the method returns.
+	AsksErr bool
+	Values  []types.Type // the results other than a returned error
+	// Failed has an entry for each result that is never nil, because a stand-in can carry the error.
+	Failed map[int]*StandIn
+	// Lasting are the live results, and Opaque those that are neither live nor plain data.
+	Lasting, Opaque []Lasting
+	// Fallible says that an opaque result has a method that could fail once its context has ended.
+	Fallible bool
+	// NeedsContext says that a result is known to break when its context ends.
+	NeedsContext bool
+
+	takesHandles bool // each parameter is a context, variadic, or live
+}
+
+// analysis fills in one Shape.
+type analysis struct {
+	*Shape
+	*Walk
+	pkg      *types.Package
+	client   types.Type
+	standIns map[types.Type]*StandIn
 }
 
 // Of analyses a signature. Fields are visible if code in pkg can name them.
-func Of(sig *types.Signature, pkg *types.Package) *Shape {
-	s := &Shape{Signature: sig, Context: None, Request: None, CallOptions: None}
-	for i := range sig.Params().Len() {
-		switch t := sig.Params().At(i).Type(); {
-		case s.Context == None && Is(t, "context", "Context"):
-			s.Context = i
-		case s.Request == None && IsPointerTo(t, "net/http", "Request"):
-			s.Request = i
-		case s.IsVariadic(i) && Is(t.(*types.Slice).Elem(), GRPC, "CallOption"):
-			s.CallOptions = i
-		default:
-			s.findConsumed(Path{Root: i, Type: t}, pkg)
-		}
-	}
+func Of(sig *types.Signature, pkg *types.Package) *Shape { return new(Walk).Of(sig, pkg, nil) }
+
+// Of is the function [Of] for a method of client, which may be nil.
+func (w *Walk) Of(sig *types.Signature, pkg *types.Package, client types.Type) *Shape {
+	s := &Shape{Signature: sig, Context: contextOf(sig), Request: None, CallOptions: None, Failed: make(map[int]*StandIn), takesHandles: true}
 	for result := range sig.Results().Variables() {
 		s.Values = append(s.Values, result.Type())
 	}
-	switch n := len(s.Values); {
-	case n > 0 && IsError(s.Values[n-1]):
-		s.Error, s.Values = Returned, s.Values[:n-1]
-	case n == 1 && carriesError(s.Values[0]):
-		s.Error = Carried
-	case n == 1 && isSeq(s.Values[0]) && len(yields(s.Values[0])) == 2 && IsError(yields(s.Values[0])[1]):
-		s.Error = Yielded
+	if ReturnsError(sig) {
+		s.Error, s.Values = Returned, s.Values[:len(s.Values)-1]
 	}
-	for i, t := range s.Values {
-		s.findLasting(Path{Root: i, Type: t})
+	a := &analysis{Shape: s, Walk: w, pkg: pkg, client: client, standIns: make(map[types.Type]*StandIn)}
+	for i := range sig.Params().Len() {
+		a.readParam(i)
+	}
+	if s.Error == NoError && len(s.Values) == 1 {
+		s.readOnlyResult()
+	}
+	for i := range s.Values {
+		a.readResult(i)
+	}
+	if s.Lasting != nil {
+		s.Opaque = nil // their context lasts with that of the live ones
 	}
 	return s
+}
+
+func (a *analysis) readParam(i int) {
+	t := a.Params().At(i).Type()
+	a.takesHandles = a.takesHandles && (a.IsVariadic(i) || a.isLive(t))
+	switch {
+	case i == a.Context:
+	case a.Request == None && IsPointerTo(t, "net/http", "Request"):
+		a.Request = i
+	case a.IsVariadic(i) && Is(t.(*types.Slice).Elem(), GRPC, "CallOption"):
+		a.CallOptions = i
+	case takesError(t) && a.Error == Returned:
+		a.Commands = append(a.Commands, i)
+	default:
+		if a.findConsumed(i); a.ContextField == nil {
+			a.ContextField = a.contextField(i)
+		}
+	}
+}
+
+// readOnlyResult looks for the error of a method that returns none.
+func (s *Shape) readOnlyResult() {
+	switch t := s.Values[0]; {
+	case isPointer(t) && takesError(t):
+		s.Error = Carried
+	case IsSeq(t) && len(yields(t)) == 2 && IsError(yields(t)[1]):
+		s.Error = Yielded
+	case s.HasContext() && s.Request == None && carriesError(t) && !isConnectStream(t):
+		s.Error, s.AsksErr = Inside, errorOf(t) != nil && !worksInBackground(t)
+	}
+}
+
+func (a *analysis) readResult(i int) {
+	t := a.Values[i]
+	if standIn := a.standIn(t); standIn != nil && standIn.CarriesError && a.Error != NoError {
+		a.Failed[i] = standIn
+	}
+	switch {
+	case a.isLive(t):
+		a.findLasting(i)
+		a.NeedsContext = a.NeedsContext || a.Error == Yielded || IsPointerTo(t, "net/http", "Response") ||
+			needsContext(t, fieldDepth, make(map[types.Type]bool))
+	case a.Error == Inside && !a.AsksErr: // it has yet to do its work
+		a.findLasting(i)
+	case a.has(t, opaque):
+		a.Opaque = append(a.Opaque, Lasting{Path: Path{Root: i, Type: t}})
+		a.Fallible = a.Fallible || a.has(t, fallible) && !a.AsksErr
+	}
 }
 
 // IsVariadic reports whether parameter i is the variadic one.
 func (s *Shape) IsVariadic(i int) bool { return s.Variadic() && i == s.Params().Len()-1 }
 
 // HasContext reports whether a deadline can reach the implementation.
-func (s *Shape) HasContext() bool { return s.Context != None || s.Request != None }
+func (s *Shape) HasContext() bool {
+	return s.Context != None || s.Request != None || s.ContextField != nil
+}
 
 // Element returns T for a method whose error is [Yielded].
 func (s *Shape) Element() types.Type { return yields(s.Values[0])[0] }
 
-var cleanUp = []string{"Close", "Shutdown", "Rollback", "Release", "Unlock"}
+// Covers returns the covers= that suits the results, or "" if they need none.
+func (s *Shape) Covers() string {
+	switch {
+	case s.Lasting == nil && !s.Fallible:
+		return ""
+	case s.Error == Inside && !isFeed(s.Values[0]):
+		return "all" // it is one answer, and may be read from the network only when it is scanned
+	}
+	return "open"
+}
 
 // WhyForwarded returns the reason that the method called name is left unguarded
 // unless a directive names it, or "" if it is guarded.
 func (s *Shape) WhyForwarded(name string) string {
-	switch params := s.Params().Len(); {
-	case slices.Contains(cleanUp, name) && (params == 0 || params == 1 && s.Context == 0):
+	switch {
+	case isCleanUp(name) && s.takesHandles:
 		return "clean-up must never be refused"
-	case s.Error == NoError && !s.HasContext():
+	case s.Error != NoError:
+	case s.Context == None && s.Request == None && slices.ContainsFunc(s.Values, makesCalls):
+		return "the calls are made through its result, out of the wrapper's sight"
+	case s.Context == None && s.Request == None:
 		return "it has neither a context nor an error"
-	case s.Error == NoError && len(s.Values) == 1 && isConnectStream(s.Values[0]):
+	case len(s.Values) == 1 && isConnectStream(s.Values[0]):
 		return "a connect stream opens later, and has no error here"
 	}
 	return ""
+}
+
+// NeedsSkip reports whether the method called name can be neither guarded nor forwarded without a directive.
+func (s *Shape) NeedsSkip(name string) bool { return s.Error == NoError && s.WhyForwarded(name) == "" }
+
+// WhyPartlyGuarded returns the reason that a guarded method does some of its work unguarded, or "".
+func (s *Shape) WhyPartlyGuarded() string {
+	if s.Error == Carried && hasMethod(s.Values[0], "Iterator") {
+		return "the later pages of its Iterator are fetched out of the wrapper's sight"
+	}
+	return ""
+}
+
+// WhyUnguarded returns the reason that the method called name does not count as guarded, or "".
+func (s *Shape) WhyUnguarded(name string) string {
+	if s.NeedsSkip(name) {
+		return "it has no error result to report a failure with"
+	}
+	return cmp.Or(s.WhyForwarded(name), s.WhyPartlyGuarded())
 }
 
 // HasResponse reports whether an HTTP status is among the results.
@@ -110,18 +213,16 @@ func (s *Shape) IsConnectRequest(i int) bool {
 	return IsPointerTo(s.Params().At(i).Type(), Connect, "Request")
 }
 
-// IsRow reports whether the method is like QueryRow, whose error shows only in Scan.
-func (s *Shape) IsRow() bool { return len(s.Values) == 1 && hasMethod(s.Values[0], "Scan") }
-
-func carriesError(t types.Type) bool {
-	_, isPointer := types.Unalias(t).(*types.Pointer)
-	get, set := method(t, "Err"), method(t, "SetErr")
-	return isPointer && get != nil && set != nil &&
-		get.Params().Len() == 0 && get.Results().Len() == 1 && IsError(get.Results().At(0).Type()) &&
-		set.Params().Len() == 1 && set.Results().Len() == 0 && IsError(set.Params().At(0).Type())
+// IsRedis reports whether the method returns or takes commands of go-redis.
+func (s *Shape) IsRedis() bool {
+	return slices.ContainsFunc(s.Values, isRedisCommand) ||
+		slices.ContainsFunc(s.Commands, func(i int) bool { return isRedisCommand(s.Params().At(i).Type()) })
 }
 
-func isConnectStream(t types.Type) bool {
-	path, name := nameOf(pointee(t))
-	return path == Connect && strings.Contains(name, "Stream")
+func isRedisCommand(t types.Type) bool {
+	if slice, ok := types.Unalias(t).(*types.Slice); ok {
+		t = slice.Elem()
+	}
+	path, _ := nameOf(pointee(t))
+	return path == Redis && hasMethod(t, "SetErr")
 }

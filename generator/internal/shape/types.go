@@ -61,6 +61,11 @@ func isPointer(t types.Type) bool {
 	return ok
 }
 
+func isTypeParam(t types.Type) bool {
+	_, ok := types.Unalias(t).(*types.TypeParam)
+	return ok
+}
+
 // method returns the signature of an exported method of t or *t, or nil.
 func method(t types.Type, name string) *types.Signature {
 	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
@@ -74,7 +79,7 @@ func hasMethod(t types.Type, name string) bool { return method(t, name) != nil }
 
 // methodNames returns the sorted methods of an interface, or nil for another type.
 func methodNames(t types.Type) (names []string) {
-	if _, isParam := types.Unalias(t).(*types.TypeParam); isParam {
+	if isTypeParam(t) {
 		return nil
 	}
 	if iface, ok := t.Underlying().(*types.Interface); ok {

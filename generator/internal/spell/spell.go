@@ -220,3 +220,24 @@ func (s *Speller) union(t *types.Union) string {
 	}
 	return strings.Join(terms, " | ")
 }
+
+// Zero returns the zero value of t as source.
+func (s *Speller) Zero(t types.Type) string {
+	if _, isParam := types.Unalias(t).(*types.TypeParam); isParam {
+		return "*new(" + s.Type(t) + ")"
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return s.Type(t) + "{}"
+	case *types.Basic:
+		switch {
+		case u.Info()&types.IsString != 0:
+			return `""`
+		case u.Info()&types.IsBoolean != 0:
+			return "false"
+		case u.Info()&types.IsNumeric != 0:
+			return "0"
+		}
+	}
+	return "nil"
+}

@@ -1,0 +1,166 @@
+package shape
+
+import (
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// liveness is how strongly a type's own methods say that it is still at work.
+type liveness uint8
+
+const (
+	never   liveness = iota
+	perhaps          // if it can hold a context: plain data has methods called Cancel and Decode too
+	surely
+)
+
+var (
+	// endings give a value back, or end it.
+	endings = []string{"Close", "Release", "Stop", "Commit", "Rollback", "Unsubscribe"}
+	// advancing matches the methods that fetch a value's next part.
+	advancing = regexp.MustCompile(`^(Next|Recv|Receive|CloseAndRecv|CloseAndReceive|(Get|Fetch)?NextPage)$`)
+	// working matches the methods of something that is still at work, and of some plain data.
+	working = regexp.MustCompile(`^(Abort|Await|Cancel|Close|Commit|Decode|Disconnect|Drain|Flush|Next|Read|Receive|Recv|Release|Rollback|Scan|Send|Shutdown|Stop|TryNext|Unlock|Unsubscribe|Wait)([A-Z]|$)`)
+)
+
+func livenessOf(t types.Type) (strongest liveness) {
+	record := isRecord(t)
+	for _, m := range exportedMethods(t) {
+		name, sig := m.Name(), m.Signature()
+		switch {
+		case slices.Contains(endings, name) && isEnding(sig), (name == "Read" || name == "Write") && hasIOMethod(t, name):
+			return surely
+		case advances(m), name == "Scan" && scansRow(sig), name == "GetStream", isCleanUp(name) && isEnding(sig) && !record, returnsFeed(sig):
+			if !record {
+				return surely
+			}
+			strongest = perhaps
+		case name == "Scan" && (hasMethod(t, "Value") || sig.Params().Len() == 2): // a column's value, or a fmt.Scanner
+		case working.MatchString(name) && (ReturnsError(sig) || sig.Results().Len() == 0 || name == "Next"):
+			strongest = perhaps
+		}
+	}
+	return strongest
+}
+
+// exportedMethods returns those of t and *t, promoted ones too. The methods of
+// an embedded lock say nothing about its holder.
+func exportedMethods(t types.Type) (methods []*types.Func) {
+	if !types.IsInterface(t) && !isPointer(t) {
+		t = types.NewPointer(t)
+	}
+	for selection := range types.NewMethodSet(t).Methods() {
+		if m := selection.Obj().(*types.Func); m.Exported() && (types.IsInterface(t) || declaredIn(m) != "sync") {
+			methods = append(methods, m)
+		}
+	}
+	return methods
+}
+
+// isRecord reports whether all of a t's state is in plain view.
+func isRecord(t types.Type) bool {
+	switch u := pointee(t).Underlying().(type) {
+	case *types.Struct:
+		return u.NumFields() > 0 && !slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return !field.Exported() })
+	case *types.Interface:
+		return false
+	}
+	return true
+}
+
+// isEnding reports whether a method takes at most a context, and says no more than how it went.
+func isEnding(sig *types.Signature) bool {
+	results := sig.Results()
+	return takesOnlyContext(sig) && (results.Len() == 0 || results.Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
+}
+
+func takesOnlyContext(sig *types.Signature) bool {
+	return sig.Params().Len() == 0 || sig.Params().Len() == 1 && contextOf(sig) == 0
+}
+
+// advances tells rows.Next from a Next that computes a successor, as that of netip.Addr does.
+func advances(m *types.Func) bool {
+	sig := m.Signature()
+	if m.Name() == "Scan" {
+		return sig.Params().Len() == 0 && returnsBool(sig)
+	}
+	return advancing.MatchString(m.Name()) && (ReturnsError(sig) || returnsBool(sig) || sig.Results().Len() == 0)
+}
+
+// scansRow tells the Scan of a row from that of a column's value, which takes one argument.
+func scansRow(sig *types.Signature) bool { return sig.Variadic() && ReturnsError(sig) }
+
+// returnsFeed reports whether a method hands out a context, a channel or an iterator.
+func returnsFeed(sig *types.Signature) bool {
+	return slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(result *types.Var) bool {
+		return Is(result.Type(), "context", "Context") || isChannel(result.Type()) || yields(result.Type()) != nil
+	})
+}
+
+func returnsBool(sig *types.Signature) bool {
+	n := sig.Results().Len()
+	return n > 0 && types.Identical(sig.Results().At(n-1).Type(), types.Typ[types.Bool])
+}
+
+// contextOf returns the index of the first context among the parameters, or [None].
+func contextOf(sig *types.Signature) int {
+	return slices.IndexFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool { return Is(param.Type(), "context", "Context") })
+}
+
+func hasEnding(t types.Type, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return hasMethod(t, name) && isEnding(method(t, name)) })
+}
+
+// isClient reports whether a t makes calls of its own, or holds a connection.
+func isClient(t types.Type) bool { return hasEnding(t, endings...) || makesCalls(t) }
+
+func makesCalls(t types.Type) bool {
+	return slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool { return contextOf(m.Signature()) != None })
+}
+
+var cleanUp = regexp.MustCompile(`^(Graceful|Force)?(Abort|Cancel|Cleanup|CleanUp|Close|Disconnect|Discard|Dispose|Drain|EndSession|Free|Quit|Release|Rollback|Shutdown|Stop|[PS]?Unsubscribe|R?Unlock)` +
+	`(All|AndWait|Conn|Connections?|Context|Gracefully|IdleConnections|Now|Read|Send|Session|Transaction|Tx|WithContext|Write)?$`)
+
+// isCleanUp reports whether a method of this name gives something back.
+func isCleanUp(name string) bool { return cleanUp.MatchString(name) }
+
+// worksInBackground reports whether another goroutine may still be setting a t's error.
+func worksInBackground(t types.Type) bool {
+	return hasMethod(t, "Wait") || slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
+		return m.Signature().Results().Len() > 0 && isChannel(m.Signature().Results().At(0).Type())
+	})
+}
+
+// errorOf returns a t's method Err() error, or nil.
+func errorOf(t types.Type) *types.Func {
+	found, _, _ := types.LookupFieldOrMethod(t, true, nil, "Err")
+	if m, ok := found.(*types.Func); ok && m.Signature().Params().Len() == 0 && m.Signature().Results().Len() == 1 && ReturnsError(m.Type()) {
+		return m
+	}
+	return nil
+}
+
+// takesError reports whether a t has Err and SetErr. Such a value is a command
+// that has been run, and keeps its context only as a record.
+func takesError(t types.Type) bool {
+	set := method(t, "SetErr")
+	return set != nil && errorOf(t) != nil && set.Params().Len() == 1 && set.Results().Len() == 0 && IsError(set.Params().At(0).Type())
+}
+
+// answering are packages that hand a result out only once the other side has answered.
+var answering = []string{"bufio", "bytes", "cloud.google.com/go/storage", "crypto/tls", "database/sql", "go.mongodb.org/mongo-driver", "net", "os", "strings"}
+
+// isAnswered reports whether m belongs to a result that is known not to be lazy.
+func isAnswered(m *types.Func) bool {
+	path := declaredIn(m)
+	return slices.ContainsFunc(answering, func(pkg string) bool { return path == pkg || strings.HasPrefix(path, pkg+"/") })
+}
+
+func declaredIn(obj types.Object) string {
+	if obj.Pkg() == nil {
+		return ""
+	}
+	return obj.Pkg().Path()
+}

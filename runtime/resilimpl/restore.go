@@ -1,0 +1,196 @@
+package resilimpl
+
+import (
+	"context"
+	"io"
+	"math"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// Restored is the [Argument] for a parameter that an attempt may fill in, or
+// whose type does not show all that it holds. What v points at is put back
+// before another attempt. There is none if v holds a reader or a source, or if
+// a map that had entries has gained or lost some.
+func Restored(v any) Argument {
+	r := &restored{value: reflect.ValueOf(v)}
+	r.save(r.value, true)
+	return r
+}
+
+type restored struct {
+	value    reflect.Value
+	pointees []savedPointee
+	maps     []savedMap
+}
+
+type savedPointee struct{ target, before reflect.Value }
+
+type savedMap struct {
+	target reflect.Value
+	len    int
+}
+
+// save follows a pointer to a struct only from the parameter itself: further
+// on, such a struct may be shared with other goroutines.
+func (r *restored) save(v reflect.Value, isParam bool) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		target := v.Elem()
+		if !target.CanSet() || holdsLock(target.Type()) || !isParam && target.Kind() != reflect.Slice && target.Kind() != reflect.Map {
+			return
+		}
+		before := reflect.New(target.Type()).Elem()
+		before.Set(target)
+		r.pointees = append(r.pointees, savedPointee{target, before})
+		r.save(before, false)
+	case reflect.Map:
+		if !v.IsNil() {
+			r.maps = append(r.maps, savedMap{v, v.Len()})
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			r.save(v.Field(i), false)
+		}
+	default:
+	}
+}
+
+func (r *restored) Reusable() bool {
+	for _, m := range r.maps {
+		if m.target.Len() != m.len && (m.len > 0 || !m.target.CanInterface()) {
+			return false
+		}
+	}
+	return !holdsSource(r.value, 0)
+}
+
+// Rewind writes only what has changed, because other calls may be reading the same input.
+func (r *restored) Rewind() bool {
+	if !r.Reusable() {
+		return false
+	}
+	for _, m := range r.maps {
+		if m.target.Len() != m.len {
+			m.target.Clear()
+		}
+	}
+	for _, p := range r.pointees {
+		if !same(p.target, p.before) {
+			p.target.Set(p.before)
+		}
+	}
+	return true
+}
+
+func (*restored) Finish() {}
+
+// maxSourceDepth ends the search in a value that points back at itself.
+const maxSourceDepth = 8
+
+// holdsSource reports whether an attempt could use something up in v.
+func holdsSource(v reflect.Value, depth int) bool {
+	if !v.IsValid() || depth > maxSourceDepth || v.IsZero() && v.Kind() != reflect.Struct {
+		return false
+	}
+	// Behind an unexported field, a buffer or a channel is its owner's business.
+	if (v.CanInterface() || v.Kind() == reflect.Interface || v.Kind() == reflect.Func) && isSource(v.Type()) {
+		return true
+	}
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return holdsSource(v.Elem(), depth+1)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if !holdsLock(v.Type()) && holdsSource(v.Field(i), depth+1) {
+				return true
+			}
+		}
+	case reflect.Slice, reflect.Array, reflect.Map:
+		if v.Type().Elem().Kind() <= reflect.Complex128 {
+			return false
+		}
+		for _, item := range v.Seq2() {
+			if holdsSource(item, depth+1) {
+				return true
+			}
+		}
+	default:
+	}
+	return false
+}
+
+var sourceTypes = []reflect.Type{
+	reflect.TypeFor[io.Reader](), reflect.TypeFor[io.Writer](), reflect.TypeFor[interface{ Next() bool }](),
+	reflect.TypeFor[interface{ Next(context.Context) bool }](), reflect.TypeFor[interface{ Scan() bool }](),
+}
+
+func isSource(t reflect.Type) bool {
+	for _, source := range sourceTypes {
+		if t.Implements(source) {
+			return true
+		}
+	}
+	if t.Kind() == reflect.Chan || t.Kind() == reflect.Func && (t.CanSeq() || t.CanSeq2()) {
+		return true
+	}
+	// The names are constants, so that the linker can still drop unused methods.
+	next, hasNext := t.MethodByName("Next")
+	_, hasRecv := t.MethodByName("Recv")
+	return hasRecv || hasNext && next.Type.NumOut() > 1
+}
+
+var lockHolders sync.Map // of reflect.Type to bool
+
+// holdsLock reports whether copying a t would copy a lock or an atomic value.
+func holdsLock(t reflect.Type) bool {
+	if t.Kind() == reflect.Array {
+		return holdsLock(t.Elem())
+	}
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	if known, ok := lockHolders.Load(t); ok {
+		return known.(bool)
+	}
+	holds := t.PkgPath() == "sync" || strings.HasPrefix(t.PkgPath(), "sync/")
+	for i := range t.NumField() {
+		holds = holds || holdsLock(t.Field(i).Type)
+	}
+	lockHolders.Store(t, holds)
+	return holds
+}
+
+// same reports whether b is a shallow copy of a. Unlike ==, it takes any type.
+func same(a, b reflect.Value) bool {
+	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
+		return a.IsValid() == b.IsValid() && !a.IsValid()
+	}
+	switch a.Kind() {
+	case reflect.Struct:
+		for i := range a.NumField() {
+			if !same(a.Field(i), b.Field(i)) {
+				return false
+			}
+		}
+		return true
+	case reflect.Array:
+		for i := range a.Len() {
+			if !same(a.Index(i), b.Index(i)) {
+				return false
+			}
+		}
+		return true
+	case reflect.Interface:
+		return same(a.Elem(), b.Elem())
+	case reflect.Slice:
+		return a.Pointer() == b.Pointer() && a.Len() == b.Len()
+	case reflect.Map, reflect.Func:
+		return a.Pointer() == b.Pointer()
+	case reflect.Float32, reflect.Float64:
+		return math.Float64bits(a.Float()) == math.Float64bits(b.Float())
+	default:
+		return a.Equal(b)
+	}
+}

@@ -1,0 +1,152 @@
+package resilimpl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+// Sees says what a generated stand-in can tell of its result.
+type Sees uint8
+
+// The things to see.
+const (
+	SeesEnd     Sees = 1 << iota // it is closed, or used up
+	SeesOutcome                  // it carries its error
+	SeesRows                     // it is advanced, so that Err is nil until the last row at least
+)
+
+// Progress follows an interface result for its generated stand-in, whose
+// methods pass what the result returns through those here. It is safe for
+// concurrent use if the result is.
+type Progress struct {
+	ctx    context.Context
+	sees   Sees
+	err    func() error // the result's Err, or nil
+	report func(error)
+	ended  func()
+
+	reporting, ending sync.Once
+	final             atomic.Pointer[error] // what Err said when the wrapper ended the context
+}
+
+// Follow registers a result with the attempt that was given ctx. It returns nil
+// if the result needs no stand-in.
+func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
+	if err != nil || isNil(result) {
+		Keep(ctx, result)
+		return nil
+	}
+	lease := LeaseOf(ctx)
+	p := &Progress{ctx: ctx, sees: sees, report: func(error) {}, ended: func() {}}
+	if sees&SeesEnd != 0 {
+		p.ended = lease.Watch(func() { giveBack(result) })
+	} else {
+		Keep(ctx, result)
+	}
+	if sees&SeesOutcome == 0 {
+		if !lease.Outlives() {
+			return nil
+		}
+		return p
+	}
+	p.report = lease.AwaitOutcome()
+	if carrier, ok := result.(interface{ Err() error }); ok {
+		p.err = carrier.Err
+	}
+	return p
+}
+
+// Reported takes what Err returned.
+func (p *Progress) Reported(err error) error {
+	// A nil means little while more is to come.
+	if err = p.own(err); err != nil || p.sees == SeesOutcome {
+		p.outcome(err)
+	}
+	return err
+}
+
+// Advanced takes what Next returned, where the result can go on after a false.
+func (p *Progress) Advanced(more bool) bool {
+	if !more {
+		p.outcome(p.err())
+	}
+	return more
+}
+
+// Exhausted takes what Next returned, where a false is the result's end.
+func (p *Progress) Exhausted(more bool) bool {
+	if !more {
+		p.end(p.err())
+	}
+	return more
+}
+
+// Received takes the error of a method that waits for the dependency.
+func (p *Progress) Received(err error) error {
+	p.outcome(err)
+	return err
+}
+
+// Finished takes the error of a method that reads the whole result.
+func (p *Progress) Finished(err error) error {
+	err = p.own(err)
+	p.end(err)
+	return err
+}
+
+// Ended takes what Close returned.
+func (p *Progress) Ended(err error) error {
+	err = p.own(err)
+	if p.err != nil && p.final.Load() == nil {
+		p.end(p.err())
+	} else {
+		p.end(err)
+	}
+	return err
+}
+
+// Stopped takes what Stop returned. Another goroutine may still be using the
+// result, so it is not asked for its error.
+func (p *Progress) Stopped(err error) error {
+	p.StoppedQuietly()
+	return err
+}
+
+// EndedQuietly is Ended for a method that returns no error.
+func (p *Progress) EndedQuietly() { _ = p.Ended(nil) }
+
+// StoppedQuietly is Stopped for a method that returns no error.
+func (p *Progress) StoppedQuietly() { p.endContext(nil) }
+
+func (p *Progress) outcome(err error) {
+	if err == io.EOF { //nolint:errorlint // streams end with a bare io.EOF
+		err = nil
+	}
+	p.reporting.Do(func() { p.report(err) })
+}
+
+func (p *Progress) end(err error) {
+	p.outcome(err)
+	p.endContext(err)
+}
+
+func (p *Progress) endContext(err error) {
+	p.ending.Do(func() {
+		if p.ctx.Err() == nil {
+			p.final.Store(&err)
+		}
+		p.ended()
+	})
+}
+
+// own hides the cancellation that the wrapper brought about at the result's
+// end, which a result that looks at its context would report from then on.
+func (p *Progress) own(err error) error {
+	if final := p.final.Load(); final != nil && errors.Is(err, context.Canceled) {
+		return *final
+	}
+	return err
+}
