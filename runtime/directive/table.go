@@ -40,6 +40,7 @@ const (
 	NestedPool        = "nested-pool"
 	RetriedWrite      = "retried-write"
 	DroppedDeadline   = "dropped-deadline"
+	HiddenMethods     = "hidden-methods"
 )
 
 // Place is a set of the places where a directive may stand.
@@ -190,7 +191,7 @@ func table() []*Spec {
 		},
 		{
 			Name: Allow, Usage: "allow C,… // reason", Place: OnMethod,
-			Value: &Key{Kind: List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline}},
+			Value: &Key{Kind: List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline, HiddenMethods}},
 			Help:  "Silences these call-chain warnings. The reason is required.",
 		},
 		{Name: Skip, Usage: "skip", Place: OnMethod, Help: "Forwards the call untouched."},

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/pipeline"
@@ -36,6 +37,8 @@ type Plan struct {
 	LikelyIdempotent []string
 	// LeftOut says why some methods of a concrete type are not in the interface.
 	LeftOut []string
+	// Hidden says which methods the wrapper would hide from code that asks for them.
+	Hidden string
 }
 
 // adoption is the state of one request.
@@ -82,11 +85,17 @@ func New(ctx context.Context, config load.Config, request Request) (Plan, error)
 	a.LikelyIdempotent = likelyIdempotent(a.methods)
 
 	config.Patterns, config.Overlay = []string{filepath.Dir(a.Change.Path)}, map[string][]byte{a.Change.Path: a.Change.New}
+	config.Bodies = true
 	trial, err := pipeline.Analyze(ctx, config)
 	if err != nil {
 		return Plan{}, err
 	}
 	a.Findings = trial.Findings
+	for _, client := range trial.Clients {
+		if client.Interface.Name() == a.Interface {
+			a.Hidden = hidden.NewFinder(trial.Program).Report(client)
+		}
+	}
 	return a.Plan, nil
 }
 

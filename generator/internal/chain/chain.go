@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -24,7 +25,9 @@ const unusedAllow = "unused-allow"
 // Check returns the warnings for clients. The program must have been loaded with function bodies.
 func Check(program *load.Program, clients []*model.Client) diag.List {
 	c := &checker{graph: newGraph(program, clients), silenced: make(map[allowance]bool)}
+	finder := hidden.NewFinder(program)
 	for _, client := range clients {
+		c.checkHidden(client, finder.Report(client))
 		implementations := c.implementations(client)
 		for _, m := range client.Methods {
 			if !m.Guarded() {
@@ -57,6 +60,17 @@ type allowance struct {
 }
 
 var span = resilimpl.FormatDuration
+
+// checkHidden warns of the client as a whole, so an allow on any of its methods silences it.
+func (c *checker) checkHidden(client *model.Client, report string) {
+	if report == "" || c.allowed(client.Decl.All(), directive.HiddenMethods) {
+		return
+	}
+	c.warnings = append(c.warnings, diag.Finding{
+		Pos: client.Decl.Pos, Check: directive.HiddenMethods, Message: report,
+		Fix: fmt.Sprintf("%s; if none is needed, say //resil:allow %s // reason on any method", hidden.Fix, directive.HiddenMethods),
+	})
+}
 
 func (c *checker) checkImplementation(outer *model.Method, fn *function) {
 	if fn == nil {
@@ -118,11 +132,8 @@ func (c *checker) nameAndPlace(m *model.Method) string {
 }
 
 func (c *checker) warn(outer *model.Method, check string, path path, fix, format string, args ...any) {
-	for _, a := range outer.Sources[directive.Allow] {
-		if slices.Contains(a.Value.List, check) {
-			c.silenced[allowance{a, check}] = true
-			return
-		}
+	if c.allowed(outer.Sources[directive.Allow], check) {
+		return
 	}
 	lines := []string{fmt.Sprintf(format, args...)}
 	for _, step := range path {
@@ -132,6 +143,17 @@ func (c *checker) warn(outer *model.Method, check string, path path, fix, format
 		Pos: outer.Pos, Check: check, Message: strings.Join(lines, "\n"),
 		Fix: fmt.Sprintf("%s; if it is meant, say //resil:allow %s // reason", fix, check),
 	})
+}
+
+// allowed reports whether one of the annotations silences a check, and notes that it was needed.
+func (c *checker) allowed(annotations []*scan.Annotation, check string) bool {
+	i := slices.IndexFunc(annotations, func(a *scan.Annotation) bool {
+		return a.Name == directive.Allow && slices.Contains(a.Value.List, check)
+	})
+	if i >= 0 {
+		c.silenced[allowance{annotations[i], check}] = true
+	}
+	return i >= 0
 }
 
 // checkAllows reports allowances that are not needed. With only a part of the
