@@ -39,7 +39,7 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	for _, m := range w.Methods {
 		if m.Guard != nil {
 			p := m.Guard.Policy
-			for _, matcher := range slices.Concat(p.RetryOn, p.FallbackOn, p.ExpectList, p.ErrorLists.Answers, p.ErrorLists.Transient, p.ErrorLists.Failures) {
+			for _, matcher := range slices.Concat(p.RetryOn, p.BreakerOn, p.FallbackOn, p.ExpectList, p.ErrorLists.Answers, p.ErrorLists.Transient, p.ErrorLists.Failures) {
 				needed = append(needed, matcher.Expr)
 			}
 		}
@@ -102,7 +102,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 	add("Hedge", p.Hedge != nil, p.Hedge, func() jen.Code {
 		return w.literal("Hedge", w.duration("Delay", p.Hedge.Delay), count("Extra", p.Hedge.Extra))
 	})
-	add("Breaker", p.Breaker != nil, p.Breaker, func() jen.Code { return w.breaker(*p.Breaker) })
+	add("Breaker", p.Breaker != nil, []any{p.Breaker, p.BreakerOn, p.ErrorLists.Transient}, func() jen.Code { return w.breaker(p) })
 	add("Limit", p.Limit != nil, p.Limit, func() jen.Code { return w.limit(*p.Limit) })
 	add("Pool", p.Pool != nil, p.Pool, func() jen.Code { return w.pool(*p.Pool) })
 	addOwn("Priority", p.Priority != resil.Normal, func() jen.Code {
@@ -201,11 +201,17 @@ func (w *wrapper) retry(p Policy) jen.Code {
 		[]jen.Code{field("On", w.matchers(p.RetryOn, p))})
 }
 
-func (w *wrapper) breaker(b resilimpl.Breaker) jen.Code {
+func (w *wrapper) breaker(p Policy) jen.Code {
+	b := p.Breaker
+	on := when(p.BreakerOn != nil, "On", func() jen.Code { return w.matchers(p.BreakerOn, p) })
+	mode := when(b.Mode == resil.ModeObserve, "Mode", func() jen.Code { return w.im.ref(pkgResil, "ModeObserve") })
+	if b.Automatic() {
+		return w.literal("Breaker", label(b.Name), on, count("Keys", b.Keys), mode)
+	}
 	return w.lines("Breaker",
 		[]jen.Code{label(b.Name), w.share("Failures", b.Failures), count("Min", b.Min), w.duration("Window", b.Window)},
 		[]jen.Code{w.duration("Cooldown", b.Cooldown), count("Probes", b.Probes), w.share("Close", b.Close)},
-		[]jen.Code{w.duration("Slow", b.Slow), w.share("SlowRate", b.SlowRate), count("Keys", b.Keys)})
+		[]jen.Code{w.duration("Slow", b.Slow), w.share("SlowRate", b.SlowRate), on, count("Keys", b.Keys), mode})
 }
 
 func (w *wrapper) limit(l resilimpl.Limit) jen.Code {

@@ -105,8 +105,8 @@ const (
 // Policy is a [resilimpl.Policy] with its error lists as source.
 type Policy struct {
 	resilimpl.Policy
-	RetryOn, FallbackOn, ExpectList []Matcher
-	ErrorLists                      ErrorLists
+	RetryOn, BreakerOn, FallbackOn, ExpectList []Matcher
+	ErrorLists                                 ErrorLists
 }
 
 // ErrorLists is a [resilimpl.Errors] as source.

@@ -40,7 +40,7 @@ func NewResilientDependency(reg *resil.Registry, next Dependency, opts ...resil.
 //
 //   - timeout:  1s an attempt, 3.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
@@ -54,7 +54,7 @@ func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
 //
 //   - timeout:  off
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: the caller's deadline, 3 requests
@@ -79,7 +79,7 @@ func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
 // Crowded calls [Dependency.Crowded].
 //
 //   - timeout:  1h
-//   - breaker:  bench.Dependency, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     bench.Dependency.Crowded, 1 at once, no queue
 //   - at worst: 1h, 1 request
 func (r *ResilientDependency) Crowded(ctx context.Context, id int) (int, error) {
@@ -103,10 +103,7 @@ func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 100, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
 	p.get = client.Method("Get", resilimpl.Policy{

@@ -39,7 +39,7 @@ func NewResilientSearch(reg *resil.Registry, next Search, opts ...resil.Option) 
 // Find calls [Search.Find].
 //
 //   - timeout:  500ms
-//   - breaker:  overload.Search, opens at 50% of at least 20 in 10s, for 30s, one for each q.Tenant
+//   - breaker:  overload.Search, automatic: refuses while nothing gets through, or to end an overload, one for each q.Tenant
 //   - limit:    overload.Search, 100/s in bursts of 100, one for each q.Tenant
 //   - pool:     overload.Search, 50 at once, no queue, 10 for each q.Tenant
 //   - at worst: 500ms, 1 request
@@ -57,11 +57,7 @@ type policiesOfSearch struct {
 
 func (p *policiesOfSearch) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-		Keys: 1000,
-	}
+	breaker := &resilimpl.Breaker{Keys: 1000}
 	limit := &resilimpl.Limit{Rate: 100, Per: time.Second, Keys: 1000}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20), Each: 10}
 

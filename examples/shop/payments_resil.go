@@ -39,7 +39,7 @@ func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Opti
 // Charge calls [Payments.Charge].
 //
 //   - timeout:  2s
-//   - breaker:  shop.Payments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  shop.Payments, automatic: refuses while nothing gets through, or to end an overload
 //   - limit:    shop.Payments, 200/s in bursts of 200
 //   - at worst: 2s, 1 request
 func (r *ResilientPayments) Charge(ctx context.Context, cents int) (Receipt, error) {
@@ -55,10 +55,7 @@ type policiesOfPayments struct {
 
 func (p *policiesOfPayments) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	limit := &resilimpl.Limit{Rate: 200, Per: time.Second}
 
 	p.charge = client.Method("Charge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Limit: limit})

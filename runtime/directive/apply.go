@@ -74,8 +74,14 @@ func (d Directive) Hedge(h resilimpl.Hedge) (resilimpl.Hedge, *Problem) {
 	return h, AsProblem(h.Validate())
 }
 
-// Breaker applies a breaker directive to b.
+// Breaker applies a breaker directive to b. Any of a fixed breaker's keys makes
+// an automatic one fixed. Its on= is for the caller to read.
 func (d Directive) Breaker(b resilimpl.Breaker) (resilimpl.Breaker, *Problem) {
+	if b.Automatic() && len(d.only("failures", "min", "window", "cooldown", "probes", "close", "slow", "slowrate")) > 0 {
+		fixed := resilimpl.DefaultBreaker()
+		fixed.Name, fixed.On, fixed.Keys, fixed.Mode = b.Name, b.On, b.Keys, b.Mode
+		b = fixed
+	}
 	b.Name = cmp.Or(d.Label, b.Name)
 	d.share("failures", &b.Failures)
 	d.count("min", &b.Min)

@@ -169,8 +169,8 @@ func (p *parser) keyed(spec *Spec, key *Key, name, text string, hasValue bool) {
 	switch {
 	case repeated:
 		p.report(problemf("remove one", "%s is given twice", key.Name))
-	case key.LiveOnly && !p.live:
-		p.report(problemf("remove it, and set it in the live settings when it is needed", "%s= is not for annotations", key.Name))
+	case !p.live && slices.Contains(key.LiveOnly, strings.ToLower(text)):
+		p.report(problemf("remove it, and set it in the live settings when it is needed", "%s=%s is not for annotations", key.Name, text))
 	case p.live && !key.Live:
 		p.report(problemf("change the annotation", "live settings cannot change %s", key.Name))
 	case key.Kind == Flag && hasValue:
@@ -187,7 +187,7 @@ func (p *parser) keyed(spec *Spec, key *Key, name, text string, hasValue bool) {
 func (p *parser) unknownKey(spec *Spec, name string) {
 	var known []string
 	for _, key := range spec.Keys {
-		if p.live && key.Live || !p.live && !key.LiveOnly {
+		if key.Live || !p.live {
 			known = append(known, key.Name)
 		}
 	}

@@ -51,7 +51,7 @@ func TestAsTyped(t *testing.T) {
 		}
 		var keys []string
 		for _, key := range spec.Keys {
-			if key.LiveOnly || rapid.Bool().Draw(t, "omit") {
+			if key.LiveOnly != nil || rapid.Bool().Draw(t, "omit") {
 				continue
 			}
 			if key.Kind == directive.Flag {

@@ -75,8 +75,8 @@ type Key struct {
 	Choices   []string
 	MayBeZero bool
 	MayBeOff  bool
-	Live      bool // live settings may give it
-	LiveOnly  bool
+	Live      bool     // live settings may give it
+	LiveOnly  []string // the choices that annotations may not give
 	Default   string
 	Help      string
 }
@@ -145,7 +145,8 @@ func table() []*Spec {
 				{Name: "timeout", Kind: Duration, Live: true, Default: "the method's D", Help: "the limit on each fallback"},
 			},
 		},
-		{Name: Breaker, Usage: "breaker [name]", Place: Anywhere, Named: true, MayBeOff: true, Help: "Refuses calls while the dependency is failing.", Keys: []Key{
+		{Name: Breaker, Usage: "breaker [name]", Place: Anywhere, Named: true, MayBeOff: true, Help: "Refuses calls while that helps. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
+			{Name: "on", Kind: List, Default: "signs of illness; for a fixed breaker, every failure", Help: "the whole list of errors that count; timeouts always do"},
 			{Name: "failures", Kind: Share, Live: true, Default: breaker.Failures.String(), Help: "the share of failed attempts that opens it"},
 			{Name: "min", Kind: Count, Live: true, Default: number(breaker.Min), Help: "the fewest attempts in the window that it judges"},
 			{Name: "window", Kind: Duration, Live: true, Default: span(breaker.Window), Help: "how far back it looks"},
@@ -155,7 +156,7 @@ func table() []*Spec {
 			{Name: "slow", Kind: Duration, Live: true, Help: "an attempt that takes longer is slow"},
 			{Name: "slowrate", Kind: Share, Live: true, Default: resilimpl.DefaultSlowRate.String(), Help: "the share of slow attempts that opens it"},
 			per, keys,
-			{Name: "mode", Kind: Word, Live: true, LiveOnly: true, Choices: []string{"auto", "open", "closed", "observe"}, Default: "auto", Help: "holds the breaker; in live settings only"},
+			{Name: "mode", Kind: Word, Live: true, Choices: []string{"auto", "open", "closed", "observe"}, LiveOnly: []string{"open", "closed"}, Default: "auto", Help: "`observe` refuses nothing; only live settings can hold it open or closed"},
 		}},
 		{Name: Pool, Usage: "pool [name]", Place: Anywhere, Named: true, MayBeOff: true, Help: "Bounds the calls in flight.", Keys: []Key{
 			{Name: "size", Kind: Count, Live: true, Default: number(pool.Size), Help: "the most calls in flight"},

@@ -39,7 +39,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 // Stock calls [Inventory.Stock].
 //
 //   - timeout:  20ms
-//   - breaker:  shop.Inventory, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - at worst: 20ms, 1 request
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
 	return resilimpl.Call(ctx, r.policies.stock, func(ctx context.Context) (int, error) {
@@ -50,7 +50,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 // Estimate calls [Inventory.Estimate].
 //
 //   - timeout:  20ms
-//   - breaker:  shop.Inventory, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - fallback: assumeOne
 //   - at worst: 40ms, 1 request
 func (r *ResilientInventory) Estimate(ctx context.Context, sku string) (int, error) {
@@ -67,10 +67,7 @@ type policiesOfInventory struct {
 
 func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 20 * time.Millisecond}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 
 	p.stock = client.Method("Stock", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
 	p.estimate = client.Method("Estimate", resilimpl.Policy{

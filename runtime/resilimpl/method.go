@@ -1,7 +1,6 @@
 package resilimpl
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -81,21 +80,6 @@ func (m Method) LimitKey(k Key) Method {
 func (m Method) PoolKey(k Key) Method {
 	m.poolKey = k
 	return m
-}
-
-// Key stands for the value of a per= expression. It is a 64-bit hash under a
-// random seed, so a key costs the same whatever its size and the registry holds
-// no user data.
-type Key uint64
-
-var keySeed = maphash.MakeSeed()
-
-// KeyOf returns the key of v. A zero value has the zero Key, as does a field behind a nil pointer.
-func KeyOf[T comparable](v T) Key {
-	if !NonZero(v) {
-		return 0
-	}
-	return Key(maphash.Comparable(keySeed, v))
 }
 
 // NonZero reports whether v differs from its type's zero value.

@@ -135,9 +135,9 @@ func (b Breaker) Automatic() bool {
 	return b.Failures == 0 && b.Min == 0 && b.Window == 0 && b.Cooldown == 0 && b.Probes == 0 && b.Close == 0 && b.Slow == 0
 }
 
-// Equal reports whether two breakers have the same settings. Error lists cannot be compared beyond their length.
+// Equal reports whether two breakers have the same settings. Of error lists, only their presence can be compared.
 func (b Breaker) Equal(other Breaker) bool {
-	return b.String() == other.String() && len(b.On) == len(other.On)
+	return b.String() == other.String() && (b.On == nil) == (other.On == nil)
 }
 
 // DefaultBreaker returns the settings that a fixed breaker may leave out.

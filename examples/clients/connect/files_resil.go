@@ -48,7 +48,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - again if: req.Msg.RequestId is set
@@ -63,7 +63,7 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 // Download calls [Files.Download].
 //
 //   - timeout:  30s, to get and consume the result
-//   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - at worst: 30s, 1 request
@@ -84,7 +84,7 @@ func (r *ResilientFiles) Echo(ctx context.Context) *connect.BidiStreamForClient[
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - at worst: 6.06s, 3 requests
@@ -113,10 +113,7 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilconnect.Transient},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{

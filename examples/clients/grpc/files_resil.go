@@ -44,7 +44,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - again if: in.RequestId is set
@@ -60,7 +60,7 @@ func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, 
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 6.06s, 3 requests
@@ -75,7 +75,7 @@ func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadReque
 // Echo calls [Files.Echo].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 2s, 1 request
@@ -91,7 +91,7 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 6.06s, 3 requests
@@ -104,7 +104,7 @@ func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 // Upload calls [Files.Upload].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 2s, 1 request
@@ -132,10 +132,7 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilgrpc.Transient},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{

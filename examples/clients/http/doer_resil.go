@@ -43,7 +43,7 @@ func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*Re
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  media, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  media, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     media, 10 at once, no queue
 //   - library:  http
 //   - again if: the request is idempotent and its body can be sent again
@@ -77,10 +77,7 @@ func (p *policiesOfDoer) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(io.EOF),
 		},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},

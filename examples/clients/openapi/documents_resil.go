@@ -43,7 +43,7 @@ func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Op
 // CreateDocumentWithBodyWithResponse calls [Documents.CreateDocumentWithBodyWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 10s, 1 request
@@ -60,7 +60,7 @@ func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Cont
 // CreateDocumentWithResponse calls [Documents.CreateDocumentWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 10s, 1 request
@@ -78,7 +78,7 @@ func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, bod
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 30.06s, 3 requests
@@ -96,7 +96,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - again if: body can seek
@@ -116,7 +116,7 @@ func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 30.06s, 3 requests
@@ -142,10 +142,7 @@ type policiesOfDocuments struct {
 func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
@@ -236,7 +233,7 @@ func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...re
 // CreateDocument calls [RawDocuments.CreateDocument].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 2s, 1 request
@@ -251,7 +248,7 @@ func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.Cre
 // CreateDocumentWithBody calls [RawDocuments.CreateDocumentWithBody].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 2s, 1 request
@@ -267,7 +264,7 @@ func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, cont
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 6.06s, 3 requests
@@ -283,7 +280,7 @@ func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqE
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 6.06s, 3 requests
@@ -299,7 +296,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - again if: body can seek
@@ -325,10 +322,7 @@ type policiesOfRawDocuments struct {
 func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},

@@ -51,7 +51,7 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 // ACLCat calls [Cache.ACLCat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -64,7 +64,7 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 // ACLCatArgs calls [Cache.ACLCatArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -77,7 +77,7 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 // ACLDelUser calls [Cache.ACLDelUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -90,7 +90,7 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 // ACLDryRun calls [Cache.ACLDryRun].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -103,7 +103,7 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 // ACLGenPass calls [Cache.ACLGenPass].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -116,7 +116,7 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 // ACLGetUser calls [Cache.ACLGetUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -129,7 +129,7 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 // ACLList calls [Cache.ACLList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -142,7 +142,7 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 // ACLLog calls [Cache.ACLLog].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -155,7 +155,7 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 // ACLLogReset calls [Cache.ACLLogReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -168,7 +168,7 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 // ACLSetUser calls [Cache.ACLSetUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -181,7 +181,7 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 // ACLUsers calls [Cache.ACLUsers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -194,7 +194,7 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 // ACLWhoAmI calls [Cache.ACLWhoAmI].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -207,7 +207,7 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 // ARCount calls [Cache.ARCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -220,7 +220,7 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 // ARDel calls [Cache.ARDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -233,7 +233,7 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 // ARDelRange calls [Cache.ARDelRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -246,7 +246,7 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 // ARGet calls [Cache.ARGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -259,7 +259,7 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 // ARGetRange calls [Cache.ARGetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -272,7 +272,7 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 // ARGrep calls [Cache.ARGrep].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -285,7 +285,7 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 // ARGrepWithValues calls [Cache.ARGrepWithValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -298,7 +298,7 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 // ARInfo calls [Cache.ARInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -311,7 +311,7 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 // ARInfoFull calls [Cache.ARInfoFull].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -324,7 +324,7 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 // ARInsert calls [Cache.ARInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -337,7 +337,7 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 // ARLastItems calls [Cache.ARLastItems].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -350,7 +350,7 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 // ARLen calls [Cache.ARLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -363,7 +363,7 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 // ARMGet calls [Cache.ARMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -376,7 +376,7 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 // ARMSet calls [Cache.ARMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -389,7 +389,7 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 // ARNext calls [Cache.ARNext].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -402,7 +402,7 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 // AROpAnd calls [Cache.AROpAnd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -415,7 +415,7 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 // AROpMatch calls [Cache.AROpMatch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -428,7 +428,7 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 // AROpMax calls [Cache.AROpMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -441,7 +441,7 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 // AROpMin calls [Cache.AROpMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -454,7 +454,7 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 // AROpOr calls [Cache.AROpOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -467,7 +467,7 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 // AROpSum calls [Cache.AROpSum].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -480,7 +480,7 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 // AROpUsed calls [Cache.AROpUsed].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -493,7 +493,7 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 // AROpXor calls [Cache.AROpXor].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -506,7 +506,7 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 // ARRing calls [Cache.ARRing].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -519,7 +519,7 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 // ARScan calls [Cache.ARScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -532,7 +532,7 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 // ARSeek calls [Cache.ARSeek].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -545,7 +545,7 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 // ARSet calls [Cache.ARSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -558,7 +558,7 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 // Append calls [Cache.Append].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -571,7 +571,7 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 // BFAdd calls [Cache.BFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -584,7 +584,7 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 // BFCard calls [Cache.BFCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -597,7 +597,7 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 // BFExists calls [Cache.BFExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -610,7 +610,7 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 // BFInfo calls [Cache.BFInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -623,7 +623,7 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 // BFInfoArg calls [Cache.BFInfoArg].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -636,7 +636,7 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 // BFInfoCapacity calls [Cache.BFInfoCapacity].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -649,7 +649,7 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 // BFInfoExpansion calls [Cache.BFInfoExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -662,7 +662,7 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 // BFInfoFilters calls [Cache.BFInfoFilters].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -675,7 +675,7 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 // BFInfoItems calls [Cache.BFInfoItems].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -688,7 +688,7 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 // BFInfoSize calls [Cache.BFInfoSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -701,7 +701,7 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 // BFInsert calls [Cache.BFInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -714,7 +714,7 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 // BFLoadChunk calls [Cache.BFLoadChunk].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -727,7 +727,7 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 // BFMAdd calls [Cache.BFMAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -740,7 +740,7 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 // BFMExists calls [Cache.BFMExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -753,7 +753,7 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 // BFReserve calls [Cache.BFReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -766,7 +766,7 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 // BFReserveExpansion calls [Cache.BFReserveExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -779,7 +779,7 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 // BFReserveNonScaling calls [Cache.BFReserveNonScaling].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -792,7 +792,7 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 // BFReserveWithArgs calls [Cache.BFReserveWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -805,7 +805,7 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 // BFScanDump calls [Cache.BFScanDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -818,7 +818,7 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 // BLMPop calls [Cache.BLMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -831,7 +831,7 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 // BLMove calls [Cache.BLMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -844,7 +844,7 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 // BLMoveM calls [Cache.BLMoveM].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -857,7 +857,7 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 // BLPop calls [Cache.BLPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -870,7 +870,7 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 // BRPop calls [Cache.BRPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -883,7 +883,7 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 // BRPopLPush calls [Cache.BRPopLPush].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -896,7 +896,7 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 // BZMPop calls [Cache.BZMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -909,7 +909,7 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 // BZMove calls [Cache.BZMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -922,7 +922,7 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 // BZMoveCount calls [Cache.BZMoveCount].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -935,7 +935,7 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 // BZPopMax calls [Cache.BZPopMax].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -948,7 +948,7 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 // BZPopMin calls [Cache.BZPopMin].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -961,7 +961,7 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 // BgRewriteAOF calls [Cache.BgRewriteAOF].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -974,7 +974,7 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 // BgSave calls [Cache.BgSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -987,7 +987,7 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 // BitCount calls [Cache.BitCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1000,7 +1000,7 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 // BitField calls [Cache.BitField].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1013,7 +1013,7 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 // BitFieldRO calls [Cache.BitFieldRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1026,7 +1026,7 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 // BitOpAnd calls [Cache.BitOpAnd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1039,7 +1039,7 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 // BitOpAndOr calls [Cache.BitOpAndOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1052,7 +1052,7 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 // BitOpDiff calls [Cache.BitOpDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1065,7 +1065,7 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 // BitOpDiff1 calls [Cache.BitOpDiff1].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1078,7 +1078,7 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 // BitOpNot calls [Cache.BitOpNot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1091,7 +1091,7 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 // BitOpOne calls [Cache.BitOpOne].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1104,7 +1104,7 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 // BitOpOr calls [Cache.BitOpOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1117,7 +1117,7 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 // BitOpXor calls [Cache.BitOpXor].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1130,7 +1130,7 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 // BitPos calls [Cache.BitPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1143,7 +1143,7 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 // BitPosSpan calls [Cache.BitPosSpan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1156,7 +1156,7 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 // BitRangeIntArray calls [Cache.BitRangeIntArray].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1169,7 +1169,7 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 // BitRangeIntArrayWithOptions calls [Cache.BitRangeIntArrayWithOptions].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1182,7 +1182,7 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 // BlessClear calls [Cache.BlessClear].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1195,7 +1195,7 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 // BlessGet calls [Cache.BlessGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1208,7 +1208,7 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 // BlessScan calls [Cache.BlessScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -1222,7 +1222,7 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 // BlessSet calls [Cache.BlessSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1235,7 +1235,7 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 // CFAdd calls [Cache.CFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1248,7 +1248,7 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 // CFAddNX calls [Cache.CFAddNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1261,7 +1261,7 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 // CFCompact calls [Cache.CFCompact].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1274,7 +1274,7 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 // CFCount calls [Cache.CFCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1287,7 +1287,7 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 // CFDel calls [Cache.CFDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1300,7 +1300,7 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 // CFExists calls [Cache.CFExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1313,7 +1313,7 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 // CFInfo calls [Cache.CFInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1326,7 +1326,7 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 // CFInsert calls [Cache.CFInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1339,7 +1339,7 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 // CFInsertNX calls [Cache.CFInsertNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1352,7 +1352,7 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 // CFLoadChunk calls [Cache.CFLoadChunk].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1365,7 +1365,7 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 // CFMExists calls [Cache.CFMExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1378,7 +1378,7 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 // CFReserve calls [Cache.CFReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1391,7 +1391,7 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 // CFReserveBucketSize calls [Cache.CFReserveBucketSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1404,7 +1404,7 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 // CFReserveExpansion calls [Cache.CFReserveExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1417,7 +1417,7 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 // CFReserveMaxIterations calls [Cache.CFReserveMaxIterations].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1430,7 +1430,7 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 // CFReserveWithArgs calls [Cache.CFReserveWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1443,7 +1443,7 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 // CFScanDump calls [Cache.CFScanDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1456,7 +1456,7 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 // CMSIncrBy calls [Cache.CMSIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1469,7 +1469,7 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 // CMSInfo calls [Cache.CMSInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1482,7 +1482,7 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 // CMSInitByDim calls [Cache.CMSInitByDim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1495,7 +1495,7 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 // CMSInitByDimCellSize calls [Cache.CMSInitByDimCellSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1508,7 +1508,7 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 // CMSInitByProb calls [Cache.CMSInitByProb].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1521,7 +1521,7 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 // CMSInitByProbCellSize calls [Cache.CMSInitByProbCellSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1534,7 +1534,7 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 // CMSMerge calls [Cache.CMSMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1547,7 +1547,7 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 // CMSMergeWithWeight calls [Cache.CMSMergeWithWeight].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1560,7 +1560,7 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 // CMSQuery calls [Cache.CMSQuery].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1573,7 +1573,7 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 // ClientGetName calls [Cache.ClientGetName].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1586,7 +1586,7 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 // ClientID calls [Cache.ClientID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1599,7 +1599,7 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 // ClientInfo calls [Cache.ClientInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1612,7 +1612,7 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 // ClientKill calls [Cache.ClientKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1625,7 +1625,7 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 // ClientKillByFilter calls [Cache.ClientKillByFilter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1638,7 +1638,7 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 // ClientList calls [Cache.ClientList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1651,7 +1651,7 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 // ClientMaintNotifications calls [Cache.ClientMaintNotifications].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1664,7 +1664,7 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 // ClientPause calls [Cache.ClientPause].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1677,7 +1677,7 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 // ClientTracking calls [Cache.ClientTracking].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1690,7 +1690,7 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 // ClientTrackingOff calls [Cache.ClientTrackingOff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1703,7 +1703,7 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 // ClientTrackingOn calls [Cache.ClientTrackingOn].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1716,7 +1716,7 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 // ClientUnblock calls [Cache.ClientUnblock].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1729,7 +1729,7 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 // ClientUnblockWithError calls [Cache.ClientUnblockWithError].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1742,7 +1742,7 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 // ClientUnpause calls [Cache.ClientUnpause].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1755,7 +1755,7 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 // ClusterAddSlots calls [Cache.ClusterAddSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1768,7 +1768,7 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 // ClusterAddSlotsRange calls [Cache.ClusterAddSlotsRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1781,7 +1781,7 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 // ClusterCountFailureReports calls [Cache.ClusterCountFailureReports].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1794,7 +1794,7 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 // ClusterCountKeysInSlot calls [Cache.ClusterCountKeysInSlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1807,7 +1807,7 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 // ClusterDelSlots calls [Cache.ClusterDelSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1820,7 +1820,7 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 // ClusterDelSlotsRange calls [Cache.ClusterDelSlotsRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1833,7 +1833,7 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 // ClusterFailover calls [Cache.ClusterFailover].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1846,7 +1846,7 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 // ClusterForget calls [Cache.ClusterForget].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1859,7 +1859,7 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 // ClusterGetKeysInSlot calls [Cache.ClusterGetKeysInSlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1872,7 +1872,7 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 // ClusterInfo calls [Cache.ClusterInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1885,7 +1885,7 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 // ClusterKeySlot calls [Cache.ClusterKeySlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1898,7 +1898,7 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 // ClusterLinks calls [Cache.ClusterLinks].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1911,7 +1911,7 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 // ClusterMeet calls [Cache.ClusterMeet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1924,7 +1924,7 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 // ClusterMyID calls [Cache.ClusterMyID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1937,7 +1937,7 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 // ClusterMyShardID calls [Cache.ClusterMyShardID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1950,7 +1950,7 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 // ClusterNodes calls [Cache.ClusterNodes].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1963,7 +1963,7 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 // ClusterReplicate calls [Cache.ClusterReplicate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1976,7 +1976,7 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 // ClusterResetHard calls [Cache.ClusterResetHard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1989,7 +1989,7 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 // ClusterResetSoft calls [Cache.ClusterResetSoft].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2002,7 +2002,7 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 // ClusterSaveConfig calls [Cache.ClusterSaveConfig].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2015,7 +2015,7 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 // ClusterShards calls [Cache.ClusterShards].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2028,7 +2028,7 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 // ClusterSlaves calls [Cache.ClusterSlaves].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2041,7 +2041,7 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 // ClusterSlotStats calls [Cache.ClusterSlotStats].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2054,7 +2054,7 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 // ClusterSlotStatsOrderBy calls [Cache.ClusterSlotStatsOrderBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2067,7 +2067,7 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 // ClusterSlots calls [Cache.ClusterSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2080,7 +2080,7 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 // Command calls [Cache.Command].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2093,7 +2093,7 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 // CommandGetKeys calls [Cache.CommandGetKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2106,7 +2106,7 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 // CommandGetKeysAndFlags calls [Cache.CommandGetKeysAndFlags].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2119,7 +2119,7 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 // CommandList calls [Cache.CommandList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2132,7 +2132,7 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 // ConfigGet calls [Cache.ConfigGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2145,7 +2145,7 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 // ConfigResetStat calls [Cache.ConfigResetStat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2158,7 +2158,7 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 // ConfigRewrite calls [Cache.ConfigRewrite].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2171,7 +2171,7 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 // ConfigSet calls [Cache.ConfigSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2184,7 +2184,7 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 // Copy calls [Cache.Copy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2197,7 +2197,7 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 // DBSize calls [Cache.DBSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2210,7 +2210,7 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 // DebugObject calls [Cache.DebugObject].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2223,7 +2223,7 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 // Decr calls [Cache.Decr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2236,7 +2236,7 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 // DecrBy calls [Cache.DecrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2249,7 +2249,7 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 // Del calls [Cache.Del].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2262,7 +2262,7 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 // DelExArgs calls [Cache.DelExArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2275,7 +2275,7 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 // Digest calls [Cache.Digest].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2288,7 +2288,7 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 // Dump calls [Cache.Dump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2301,7 +2301,7 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 // Echo calls [Cache.Echo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2314,7 +2314,7 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 // Eval calls [Cache.Eval].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2327,7 +2327,7 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 // EvalRO calls [Cache.EvalRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2340,7 +2340,7 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 // EvalSha calls [Cache.EvalSha].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2353,7 +2353,7 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 // EvalShaRO calls [Cache.EvalShaRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2367,7 +2367,7 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -2380,7 +2380,7 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 // Expire calls [Cache.Expire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2393,7 +2393,7 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 // ExpireAt calls [Cache.ExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2406,7 +2406,7 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 // ExpireGT calls [Cache.ExpireGT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2419,7 +2419,7 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 // ExpireLT calls [Cache.ExpireLT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2432,7 +2432,7 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 // ExpireNX calls [Cache.ExpireNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2445,7 +2445,7 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 // ExpireTime calls [Cache.ExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2458,7 +2458,7 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 // ExpireXX calls [Cache.ExpireXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2471,7 +2471,7 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 // FCall calls [Cache.FCall].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2484,7 +2484,7 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 // FCallRO calls [Cache.FCallRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2497,7 +2497,7 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 // FCallRo calls [Cache.FCallRo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2510,7 +2510,7 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 // FTAggregate calls [Cache.FTAggregate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2523,7 +2523,7 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 // FTAggregateWithArgs calls [Cache.FTAggregateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2536,7 +2536,7 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 // FTAliasAdd calls [Cache.FTAliasAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2549,7 +2549,7 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 // FTAliasDel calls [Cache.FTAliasDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2562,7 +2562,7 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 // FTAliasList calls [Cache.FTAliasList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2575,7 +2575,7 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 // FTAliasUpdate calls [Cache.FTAliasUpdate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2588,7 +2588,7 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 // FTAlter calls [Cache.FTAlter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2601,7 +2601,7 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 // FTConfigGet calls [Cache.FTConfigGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2614,7 +2614,7 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 // FTConfigSet calls [Cache.FTConfigSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2627,7 +2627,7 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 // FTCreate calls [Cache.FTCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2640,7 +2640,7 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 // FTCursorDel calls [Cache.FTCursorDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2653,7 +2653,7 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 // FTCursorRead calls [Cache.FTCursorRead].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2666,7 +2666,7 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 // FTDictAdd calls [Cache.FTDictAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2679,7 +2679,7 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 // FTDictDel calls [Cache.FTDictDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2692,7 +2692,7 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 // FTDictDump calls [Cache.FTDictDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2705,7 +2705,7 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 // FTDropIndex calls [Cache.FTDropIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2718,7 +2718,7 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 // FTDropIndexWithArgs calls [Cache.FTDropIndexWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2731,7 +2731,7 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 // FTExplain calls [Cache.FTExplain].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2744,7 +2744,7 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 // FTExplainWithArgs calls [Cache.FTExplainWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2757,7 +2757,7 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 // FTHybrid calls [Cache.FTHybrid].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2770,7 +2770,7 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 // FTHybridWithArgs calls [Cache.FTHybridWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2783,7 +2783,7 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 // FTInfo calls [Cache.FTInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2796,7 +2796,7 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 // FTSearch calls [Cache.FTSearch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2809,7 +2809,7 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 // FTSearchWithArgs calls [Cache.FTSearchWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2822,7 +2822,7 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 // FTSpellCheck calls [Cache.FTSpellCheck].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2835,7 +2835,7 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 // FTSpellCheckWithArgs calls [Cache.FTSpellCheckWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2848,7 +2848,7 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 // FTSynDump calls [Cache.FTSynDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2861,7 +2861,7 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 // FTSynUpdate calls [Cache.FTSynUpdate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2874,7 +2874,7 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 // FTSynUpdateWithArgs calls [Cache.FTSynUpdateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2887,7 +2887,7 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 // FTTagVals calls [Cache.FTTagVals].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2900,7 +2900,7 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 // FT_List calls [Cache.FT_List].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2913,7 +2913,7 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 // FlushAll calls [Cache.FlushAll].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2926,7 +2926,7 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 // FlushAllAsync calls [Cache.FlushAllAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2939,7 +2939,7 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 // FlushDB calls [Cache.FlushDB].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2952,7 +2952,7 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 // FlushDBAsync calls [Cache.FlushDBAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2965,7 +2965,7 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 // FunctionDelete calls [Cache.FunctionDelete].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2978,7 +2978,7 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 // FunctionDump calls [Cache.FunctionDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2991,7 +2991,7 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 // FunctionFlush calls [Cache.FunctionFlush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3004,7 +3004,7 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 // FunctionFlushAsync calls [Cache.FunctionFlushAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3017,7 +3017,7 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 // FunctionKill calls [Cache.FunctionKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3030,7 +3030,7 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 // FunctionList calls [Cache.FunctionList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3043,7 +3043,7 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 // FunctionLoad calls [Cache.FunctionLoad].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3056,7 +3056,7 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 // FunctionLoadReplace calls [Cache.FunctionLoadReplace].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3069,7 +3069,7 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 // FunctionRestore calls [Cache.FunctionRestore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3082,7 +3082,7 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 // FunctionStats calls [Cache.FunctionStats].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3095,7 +3095,7 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 // GeoAdd calls [Cache.GeoAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3108,7 +3108,7 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 // GeoDist calls [Cache.GeoDist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3121,7 +3121,7 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 // GeoHash calls [Cache.GeoHash].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3134,7 +3134,7 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 // GeoPos calls [Cache.GeoPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3147,7 +3147,7 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 // GeoRadius calls [Cache.GeoRadius].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3160,7 +3160,7 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 // GeoRadiusByMember calls [Cache.GeoRadiusByMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3173,7 +3173,7 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 // GeoRadiusByMemberStore calls [Cache.GeoRadiusByMemberStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3186,7 +3186,7 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 // GeoRadiusStore calls [Cache.GeoRadiusStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3199,7 +3199,7 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 // GeoSearch calls [Cache.GeoSearch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3212,7 +3212,7 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 // GeoSearchLocation calls [Cache.GeoSearchLocation].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3225,7 +3225,7 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 // GeoSearchStore calls [Cache.GeoSearchStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3239,7 +3239,7 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3252,7 +3252,7 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 // GetBit calls [Cache.GetBit].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3265,7 +3265,7 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 // GetDel calls [Cache.GetDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3278,7 +3278,7 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 // GetEx calls [Cache.GetEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3291,7 +3291,7 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 // GetRange calls [Cache.GetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3304,7 +3304,7 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 // GetSet calls [Cache.GetSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3317,7 +3317,7 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 // GetToBuffer calls [Cache.GetToBuffer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3330,7 +3330,7 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 // HDel calls [Cache.HDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3343,7 +3343,7 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 // HExists calls [Cache.HExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3356,7 +3356,7 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 // HExpire calls [Cache.HExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3369,7 +3369,7 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 // HExpireAt calls [Cache.HExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3382,7 +3382,7 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 // HExpireAtWithArgs calls [Cache.HExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3395,7 +3395,7 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 // HExpireTime calls [Cache.HExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3408,7 +3408,7 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 // HExpireWithArgs calls [Cache.HExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3422,7 +3422,7 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3436,7 +3436,7 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3449,7 +3449,7 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 // HGetDel calls [Cache.HGetDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3462,7 +3462,7 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 // HGetEX calls [Cache.HGetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3475,7 +3475,7 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 // HGetEXWithArgs calls [Cache.HGetEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3488,7 +3488,7 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 // HImportDiscard calls [Cache.HImportDiscard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3501,7 +3501,7 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 // HImportDiscardAll calls [Cache.HImportDiscardAll].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3514,7 +3514,7 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 // HImportPrepare calls [Cache.HImportPrepare].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3527,7 +3527,7 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 // HImportSet calls [Cache.HImportSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3540,7 +3540,7 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 // HIncrBy calls [Cache.HIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3553,7 +3553,7 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 // HIncrByFloat calls [Cache.HIncrByFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3566,7 +3566,7 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 // HKeys calls [Cache.HKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3579,7 +3579,7 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 // HLen calls [Cache.HLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3592,7 +3592,7 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 // HMGet calls [Cache.HMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3605,7 +3605,7 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 // HMSet calls [Cache.HMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3618,7 +3618,7 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 // HPExpire calls [Cache.HPExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3631,7 +3631,7 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 // HPExpireAt calls [Cache.HPExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3644,7 +3644,7 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 // HPExpireAtWithArgs calls [Cache.HPExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3657,7 +3657,7 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 // HPExpireTime calls [Cache.HPExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3670,7 +3670,7 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 // HPExpireWithArgs calls [Cache.HPExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3683,7 +3683,7 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 // HPTTL calls [Cache.HPTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3696,7 +3696,7 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 // HPersist calls [Cache.HPersist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3709,7 +3709,7 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 // HRandField calls [Cache.HRandField].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3722,7 +3722,7 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 // HRandFieldWithValues calls [Cache.HRandFieldWithValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3735,7 +3735,7 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 // HScan calls [Cache.HScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -3749,7 +3749,7 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 // HScanNoValues calls [Cache.HScanNoValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -3763,7 +3763,7 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 // HSet calls [Cache.HSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3776,7 +3776,7 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 // HSetEX calls [Cache.HSetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3789,7 +3789,7 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 // HSetEXWithArgs calls [Cache.HSetEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3802,7 +3802,7 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 // HSetNX calls [Cache.HSetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3815,7 +3815,7 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 // HStrLen calls [Cache.HStrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3828,7 +3828,7 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 // HTTL calls [Cache.HTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3841,7 +3841,7 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 // HVals calls [Cache.HVals].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3854,7 +3854,7 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 // Incr calls [Cache.Incr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3867,7 +3867,7 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 // IncrBy calls [Cache.IncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3880,7 +3880,7 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 // IncrByFloat calls [Cache.IncrByFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3893,7 +3893,7 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 // IncrEXFloat calls [Cache.IncrEXFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3906,7 +3906,7 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 // IncrEXInt calls [Cache.IncrEXInt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3919,7 +3919,7 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 // Info calls [Cache.Info].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3932,7 +3932,7 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 // InfoMap calls [Cache.InfoMap].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3945,7 +3945,7 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 // JSONArrAppend calls [Cache.JSONArrAppend].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3958,7 +3958,7 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 // JSONArrIndex calls [Cache.JSONArrIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3971,7 +3971,7 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 // JSONArrIndexWithArgs calls [Cache.JSONArrIndexWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3984,7 +3984,7 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 // JSONArrInsert calls [Cache.JSONArrInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3997,7 +3997,7 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 // JSONArrLen calls [Cache.JSONArrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4010,7 +4010,7 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 // JSONArrPop calls [Cache.JSONArrPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4023,7 +4023,7 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 // JSONArrTrim calls [Cache.JSONArrTrim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4036,7 +4036,7 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 // JSONArrTrimWithArgs calls [Cache.JSONArrTrimWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4049,7 +4049,7 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 // JSONClear calls [Cache.JSONClear].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4062,7 +4062,7 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 // JSONDebugMemory calls [Cache.JSONDebugMemory].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4075,7 +4075,7 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 // JSONDel calls [Cache.JSONDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4088,7 +4088,7 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 // JSONForget calls [Cache.JSONForget].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4101,7 +4101,7 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 // JSONGet calls [Cache.JSONGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4114,7 +4114,7 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 // JSONGetWithArgs calls [Cache.JSONGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4127,7 +4127,7 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 // JSONMGet calls [Cache.JSONMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4140,7 +4140,7 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 // JSONMSet calls [Cache.JSONMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4153,7 +4153,7 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 // JSONMSetArgs calls [Cache.JSONMSetArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4166,7 +4166,7 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 // JSONMerge calls [Cache.JSONMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4179,7 +4179,7 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 // JSONNumIncrBy calls [Cache.JSONNumIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4192,7 +4192,7 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 // JSONObjKeys calls [Cache.JSONObjKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4205,7 +4205,7 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 // JSONObjLen calls [Cache.JSONObjLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4218,7 +4218,7 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 // JSONSet calls [Cache.JSONSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4231,7 +4231,7 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 // JSONSetMode calls [Cache.JSONSetMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4244,7 +4244,7 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 // JSONSetWithArgs calls [Cache.JSONSetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4257,7 +4257,7 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 // JSONStrAppend calls [Cache.JSONStrAppend].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4270,7 +4270,7 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 // JSONStrLen calls [Cache.JSONStrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4283,7 +4283,7 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 // JSONToggle calls [Cache.JSONToggle].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4296,7 +4296,7 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 // JSONType calls [Cache.JSONType].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4309,7 +4309,7 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 // Keys calls [Cache.Keys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4322,7 +4322,7 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 // LCS calls [Cache.LCS].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4335,7 +4335,7 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 // LIndex calls [Cache.LIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4348,7 +4348,7 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 // LInsert calls [Cache.LInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4361,7 +4361,7 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 // LInsertAfter calls [Cache.LInsertAfter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4374,7 +4374,7 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 // LInsertBefore calls [Cache.LInsertBefore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4387,7 +4387,7 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 // LLen calls [Cache.LLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4400,7 +4400,7 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 // LMPop calls [Cache.LMPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4413,7 +4413,7 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 // LMove calls [Cache.LMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4426,7 +4426,7 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 // LMoveM calls [Cache.LMoveM].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4439,7 +4439,7 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 // LPop calls [Cache.LPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4452,7 +4452,7 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 // LPopCount calls [Cache.LPopCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4465,7 +4465,7 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 // LPos calls [Cache.LPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4478,7 +4478,7 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 // LPosCount calls [Cache.LPosCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4491,7 +4491,7 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 // LPush calls [Cache.LPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4504,7 +4504,7 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 // LPushX calls [Cache.LPushX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4517,7 +4517,7 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 // LRange calls [Cache.LRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4530,7 +4530,7 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 // LRem calls [Cache.LRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4543,7 +4543,7 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 // LSet calls [Cache.LSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4556,7 +4556,7 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 // LTrim calls [Cache.LTrim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4569,7 +4569,7 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 // LastSave calls [Cache.LastSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4582,7 +4582,7 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 // Latency calls [Cache.Latency].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4595,7 +4595,7 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 // LatencyReset calls [Cache.LatencyReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4609,7 +4609,7 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -4622,7 +4622,7 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 // MSet calls [Cache.MSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4635,7 +4635,7 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 // MSetEX calls [Cache.MSetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4648,7 +4648,7 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 // MSetNX calls [Cache.MSetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4661,7 +4661,7 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 // MemoryUsage calls [Cache.MemoryUsage].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4674,7 +4674,7 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 // Migrate calls [Cache.Migrate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4687,7 +4687,7 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 // ModuleLoadex calls [Cache.ModuleLoadex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4700,7 +4700,7 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 // Move calls [Cache.Move].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4713,7 +4713,7 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 // ObjectEncoding calls [Cache.ObjectEncoding].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4726,7 +4726,7 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 // ObjectFreq calls [Cache.ObjectFreq].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4739,7 +4739,7 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 // ObjectIdleTime calls [Cache.ObjectIdleTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4752,7 +4752,7 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 // ObjectRefCount calls [Cache.ObjectRefCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4765,7 +4765,7 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 // PExpire calls [Cache.PExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4778,7 +4778,7 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 // PExpireAt calls [Cache.PExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4791,7 +4791,7 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 // PExpireTime calls [Cache.PExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4804,7 +4804,7 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 // PFAdd calls [Cache.PFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4817,7 +4817,7 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 // PFCount calls [Cache.PFCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4830,7 +4830,7 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 // PFMerge calls [Cache.PFMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4843,7 +4843,7 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 // PTTL calls [Cache.PTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4856,7 +4856,7 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 // Persist calls [Cache.Persist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4870,7 +4870,7 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -4888,7 +4888,7 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 // Pipelined calls [Cache.Pipelined].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4909,7 +4909,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 // PubSubChannels calls [Cache.PubSubChannels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4922,7 +4922,7 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 // PubSubNumPat calls [Cache.PubSubNumPat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4935,7 +4935,7 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 // PubSubNumSub calls [Cache.PubSubNumSub].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4948,7 +4948,7 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 // PubSubShardChannels calls [Cache.PubSubShardChannels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4961,7 +4961,7 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 // PubSubShardNumSub calls [Cache.PubSubShardNumSub].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4974,7 +4974,7 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 // Publish calls [Cache.Publish].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4992,7 +4992,7 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 // RPop calls [Cache.RPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5005,7 +5005,7 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 // RPopCount calls [Cache.RPopCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5018,7 +5018,7 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 // RPopLPush calls [Cache.RPopLPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5031,7 +5031,7 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 // RPush calls [Cache.RPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5044,7 +5044,7 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 // RPushX calls [Cache.RPushX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5057,7 +5057,7 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 // RandomKey calls [Cache.RandomKey].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5070,7 +5070,7 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 // ReadOnly calls [Cache.ReadOnly].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5083,7 +5083,7 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 // ReadWrite calls [Cache.ReadWrite].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5096,7 +5096,7 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 // Rename calls [Cache.Rename].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5109,7 +5109,7 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 // RenameNX calls [Cache.RenameNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5122,7 +5122,7 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 // ReplicaOf calls [Cache.ReplicaOf].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5135,7 +5135,7 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 // Restore calls [Cache.Restore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5148,7 +5148,7 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 // RestoreReplace calls [Cache.RestoreReplace].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5161,7 +5161,7 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 // SAdd calls [Cache.SAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5174,7 +5174,7 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 // SAddEX calls [Cache.SAddEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5187,7 +5187,7 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 // SAddEXWithArgs calls [Cache.SAddEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5200,7 +5200,7 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 // SCard calls [Cache.SCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5213,7 +5213,7 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 // SDiff calls [Cache.SDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5226,7 +5226,7 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 // SDiffCard calls [Cache.SDiffCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5239,7 +5239,7 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 // SDiffStore calls [Cache.SDiffStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5252,7 +5252,7 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 // SExpire calls [Cache.SExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5265,7 +5265,7 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 // SExpireAt calls [Cache.SExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5278,7 +5278,7 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 // SExpireAtWithArgs calls [Cache.SExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5291,7 +5291,7 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 // SExpireTime calls [Cache.SExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5304,7 +5304,7 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 // SExpireWithArgs calls [Cache.SExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5317,7 +5317,7 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 // SInter calls [Cache.SInter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5330,7 +5330,7 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 // SInterCard calls [Cache.SInterCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5343,7 +5343,7 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 // SInterStore calls [Cache.SInterStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5356,7 +5356,7 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 // SIsMember calls [Cache.SIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5369,7 +5369,7 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 // SMIsMember calls [Cache.SMIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5382,7 +5382,7 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 // SMembers calls [Cache.SMembers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5395,7 +5395,7 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 // SMembersMap calls [Cache.SMembersMap].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5408,7 +5408,7 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 // SMove calls [Cache.SMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5421,7 +5421,7 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 // SPExpire calls [Cache.SPExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5434,7 +5434,7 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 // SPExpireAt calls [Cache.SPExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5447,7 +5447,7 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 // SPExpireAtWithArgs calls [Cache.SPExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5460,7 +5460,7 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 // SPExpireTime calls [Cache.SPExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5473,7 +5473,7 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 // SPExpireWithArgs calls [Cache.SPExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5486,7 +5486,7 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 // SPTTL calls [Cache.SPTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5499,7 +5499,7 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 // SPersist calls [Cache.SPersist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5512,7 +5512,7 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 // SPop calls [Cache.SPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5525,7 +5525,7 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 // SPopN calls [Cache.SPopN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5538,7 +5538,7 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 // SPublish calls [Cache.SPublish].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5551,7 +5551,7 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 // SRandMember calls [Cache.SRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5564,7 +5564,7 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 // SRandMemberN calls [Cache.SRandMemberN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5577,7 +5577,7 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 // SRem calls [Cache.SRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5590,7 +5590,7 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 // SScan calls [Cache.SScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5604,7 +5604,7 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 // STTL calls [Cache.STTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5617,7 +5617,7 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 // SUnion calls [Cache.SUnion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5630,7 +5630,7 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 // SUnionCard calls [Cache.SUnionCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5643,7 +5643,7 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 // SUnionStore calls [Cache.SUnionStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5656,7 +5656,7 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 // Save calls [Cache.Save].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5670,7 +5670,7 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5684,7 +5684,7 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 // ScanType calls [Cache.ScanType].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5698,7 +5698,7 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 // ScriptExists calls [Cache.ScriptExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5711,7 +5711,7 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 // ScriptFlush calls [Cache.ScriptFlush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5724,7 +5724,7 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 // ScriptKill calls [Cache.ScriptKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5737,7 +5737,7 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 // ScriptLoad calls [Cache.ScriptLoad].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5750,7 +5750,7 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 // Set calls [Cache.Set].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5763,7 +5763,7 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 // SetArgs calls [Cache.SetArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5776,7 +5776,7 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 // SetBit calls [Cache.SetBit].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5789,7 +5789,7 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 // SetEx calls [Cache.SetEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5802,7 +5802,7 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 // SetFromBuffer calls [Cache.SetFromBuffer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5815,7 +5815,7 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 // SetIFDEQ calls [Cache.SetIFDEQ].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5828,7 +5828,7 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 // SetIFDEQGet calls [Cache.SetIFDEQGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5841,7 +5841,7 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 // SetIFDNE calls [Cache.SetIFDNE].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5854,7 +5854,7 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 // SetIFDNEGet calls [Cache.SetIFDNEGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5867,7 +5867,7 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 // SetIFEQ calls [Cache.SetIFEQ].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5880,7 +5880,7 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 // SetIFEQGet calls [Cache.SetIFEQGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5893,7 +5893,7 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 // SetIFNE calls [Cache.SetIFNE].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5906,7 +5906,7 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 // SetIFNEGet calls [Cache.SetIFNEGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5919,7 +5919,7 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 // SetNX calls [Cache.SetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5932,7 +5932,7 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 // SetRange calls [Cache.SetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5945,7 +5945,7 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 // SetXX calls [Cache.SetXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5963,7 +5963,7 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 // ShutdownNoSave calls [Cache.ShutdownNoSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5976,7 +5976,7 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 // ShutdownSave calls [Cache.ShutdownSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5989,7 +5989,7 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 // SlaveOf calls [Cache.SlaveOf].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6002,7 +6002,7 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 // SlowLogGet calls [Cache.SlowLogGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6015,7 +6015,7 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 // SlowLogLen calls [Cache.SlowLogLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6028,7 +6028,7 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 // SlowLogReset calls [Cache.SlowLogReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6041,7 +6041,7 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 // Sort calls [Cache.Sort].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6054,7 +6054,7 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 // SortInterfaces calls [Cache.SortInterfaces].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6067,7 +6067,7 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 // SortRO calls [Cache.SortRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6080,7 +6080,7 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 // SortStore calls [Cache.SortStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6093,7 +6093,7 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 // StrLen calls [Cache.StrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6106,7 +6106,7 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 // TDigestAdd calls [Cache.TDigestAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6119,7 +6119,7 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 // TDigestByRank calls [Cache.TDigestByRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6132,7 +6132,7 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 // TDigestByRevRank calls [Cache.TDigestByRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6145,7 +6145,7 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 // TDigestCDF calls [Cache.TDigestCDF].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6158,7 +6158,7 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 // TDigestCreate calls [Cache.TDigestCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6171,7 +6171,7 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 // TDigestCreateWithCompression calls [Cache.TDigestCreateWithCompression].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6184,7 +6184,7 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 // TDigestInfo calls [Cache.TDigestInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6197,7 +6197,7 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 // TDigestMax calls [Cache.TDigestMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6210,7 +6210,7 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 // TDigestMerge calls [Cache.TDigestMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6223,7 +6223,7 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 // TDigestMin calls [Cache.TDigestMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6236,7 +6236,7 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 // TDigestQuantile calls [Cache.TDigestQuantile].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6249,7 +6249,7 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 // TDigestRank calls [Cache.TDigestRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6262,7 +6262,7 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 // TDigestReset calls [Cache.TDigestReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6275,7 +6275,7 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 // TDigestRevRank calls [Cache.TDigestRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6288,7 +6288,7 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 // TDigestTrimmedMean calls [Cache.TDigestTrimmedMean].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6301,7 +6301,7 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 // TSAdd calls [Cache.TSAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6314,7 +6314,7 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 // TSAddWithArgs calls [Cache.TSAddWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6327,7 +6327,7 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 // TSAlter calls [Cache.TSAlter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6340,7 +6340,7 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 // TSCreate calls [Cache.TSCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6353,7 +6353,7 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 // TSCreateRule calls [Cache.TSCreateRule].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6366,7 +6366,7 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 // TSCreateRuleWithArgs calls [Cache.TSCreateRuleWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6379,7 +6379,7 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 // TSCreateWithArgs calls [Cache.TSCreateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6392,7 +6392,7 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 // TSDecrBy calls [Cache.TSDecrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6405,7 +6405,7 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 // TSDecrByWithArgs calls [Cache.TSDecrByWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6418,7 +6418,7 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 // TSDel calls [Cache.TSDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6431,7 +6431,7 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 // TSDeleteRule calls [Cache.TSDeleteRule].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6444,7 +6444,7 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 // TSGet calls [Cache.TSGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6457,7 +6457,7 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 // TSGetWithArgs calls [Cache.TSGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6470,7 +6470,7 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 // TSIncrBy calls [Cache.TSIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6483,7 +6483,7 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 // TSIncrByWithArgs calls [Cache.TSIncrByWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6496,7 +6496,7 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 // TSInfo calls [Cache.TSInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6509,7 +6509,7 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 // TSInfoWithArgs calls [Cache.TSInfoWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6522,7 +6522,7 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 // TSMAdd calls [Cache.TSMAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6535,7 +6535,7 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 // TSMGet calls [Cache.TSMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6548,7 +6548,7 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 // TSMGetWithArgs calls [Cache.TSMGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6561,7 +6561,7 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 // TSMRange calls [Cache.TSMRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6574,7 +6574,7 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 // TSMRangeWithArgs calls [Cache.TSMRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6587,7 +6587,7 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 // TSMRevRange calls [Cache.TSMRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6600,7 +6600,7 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 // TSMRevRangeWithArgs calls [Cache.TSMRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6613,7 +6613,7 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 // TSNRange calls [Cache.TSNRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6626,7 +6626,7 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 // TSNRangeWithArgs calls [Cache.TSNRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6639,7 +6639,7 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 // TSNRevRange calls [Cache.TSNRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6652,7 +6652,7 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 // TSNRevRangeWithArgs calls [Cache.TSNRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6665,7 +6665,7 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 // TSQueryIndex calls [Cache.TSQueryIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6678,7 +6678,7 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 // TSQueryLabelValues calls [Cache.TSQueryLabelValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6691,7 +6691,7 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 // TSQueryLabels calls [Cache.TSQueryLabels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6704,7 +6704,7 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 // TSRange calls [Cache.TSRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6717,7 +6717,7 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 // TSRangeWithArgs calls [Cache.TSRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6730,7 +6730,7 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 // TSRead calls [Cache.TSRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -6743,7 +6743,7 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 // TSReadWithArgs calls [Cache.TSReadWithArgs].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -6756,7 +6756,7 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 // TSRevRange calls [Cache.TSRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6769,7 +6769,7 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 // TSRevRangeWithArgs calls [Cache.TSRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6783,7 +6783,7 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -6796,7 +6796,7 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 // Time calls [Cache.Time].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6809,7 +6809,7 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 // TopKAdd calls [Cache.TopKAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6822,7 +6822,7 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 // TopKCount calls [Cache.TopKCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6835,7 +6835,7 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 // TopKIncrBy calls [Cache.TopKIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6848,7 +6848,7 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 // TopKInfo calls [Cache.TopKInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6861,7 +6861,7 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 // TopKList calls [Cache.TopKList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6874,7 +6874,7 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 // TopKListWithCount calls [Cache.TopKListWithCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6887,7 +6887,7 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 // TopKQuery calls [Cache.TopKQuery].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6900,7 +6900,7 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 // TopKReserve calls [Cache.TopKReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6913,7 +6913,7 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 // TopKReserveWithOptions calls [Cache.TopKReserveWithOptions].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6926,7 +6926,7 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 // Touch calls [Cache.Touch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6944,7 +6944,7 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 // TxPipelined calls [Cache.TxPipelined].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6965,7 +6965,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 // Type calls [Cache.Type].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6978,7 +6978,7 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 // Unlink calls [Cache.Unlink].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6991,7 +6991,7 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 // VAdd calls [Cache.VAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7004,7 +7004,7 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 // VAddWithArgs calls [Cache.VAddWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7017,7 +7017,7 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 // VCard calls [Cache.VCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7030,7 +7030,7 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 // VClearAttributes calls [Cache.VClearAttributes].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7043,7 +7043,7 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 // VDim calls [Cache.VDim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7056,7 +7056,7 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 // VEmb calls [Cache.VEmb].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7069,7 +7069,7 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 // VGetAttr calls [Cache.VGetAttr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7082,7 +7082,7 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 // VInfo calls [Cache.VInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7095,7 +7095,7 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 // VIsMember calls [Cache.VIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7108,7 +7108,7 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 // VLinks calls [Cache.VLinks].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7121,7 +7121,7 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 // VLinksWithScores calls [Cache.VLinksWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7134,7 +7134,7 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 // VRandMember calls [Cache.VRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7147,7 +7147,7 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 // VRandMemberCount calls [Cache.VRandMemberCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7160,7 +7160,7 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 // VRange calls [Cache.VRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7173,7 +7173,7 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 // VRem calls [Cache.VRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7186,7 +7186,7 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 // VSetAttr calls [Cache.VSetAttr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7199,7 +7199,7 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 // VSim calls [Cache.VSim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7212,7 +7212,7 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 // VSimWithArgs calls [Cache.VSimWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7225,7 +7225,7 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 // VSimWithArgsWithAttribs calls [Cache.VSimWithArgsWithAttribs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7238,7 +7238,7 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 // VSimWithArgsWithScores calls [Cache.VSimWithArgsWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7251,7 +7251,7 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 // VSimWithArgsWithScoresWithAttribs calls [Cache.VSimWithArgsWithScoresWithAttribs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7264,7 +7264,7 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 // VSimWithScores calls [Cache.VSimWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7277,7 +7277,7 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 // XAck calls [Cache.XAck].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7290,7 +7290,7 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 // XAckDel calls [Cache.XAckDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7303,7 +7303,7 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 // XAdd calls [Cache.XAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7316,7 +7316,7 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 // XAutoClaim calls [Cache.XAutoClaim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7329,7 +7329,7 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 // XAutoClaimJustID calls [Cache.XAutoClaimJustID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7342,7 +7342,7 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 // XAutoClaimWithDeleted calls [Cache.XAutoClaimWithDeleted].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7355,7 +7355,7 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 // XCfgSet calls [Cache.XCfgSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7368,7 +7368,7 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 // XClaim calls [Cache.XClaim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7381,7 +7381,7 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 // XClaimJustID calls [Cache.XClaimJustID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7394,7 +7394,7 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 // XDel calls [Cache.XDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7407,7 +7407,7 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 // XDelEx calls [Cache.XDelEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7420,7 +7420,7 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 // XGroupCreate calls [Cache.XGroupCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7433,7 +7433,7 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 // XGroupCreateConsumer calls [Cache.XGroupCreateConsumer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7446,7 +7446,7 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 // XGroupCreateMkStream calls [Cache.XGroupCreateMkStream].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7459,7 +7459,7 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 // XGroupDelConsumer calls [Cache.XGroupDelConsumer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7472,7 +7472,7 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 // XGroupDestroy calls [Cache.XGroupDestroy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7485,7 +7485,7 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 // XGroupSetID calls [Cache.XGroupSetID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7498,7 +7498,7 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 // XInfoConsumers calls [Cache.XInfoConsumers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7511,7 +7511,7 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 // XInfoGroups calls [Cache.XInfoGroups].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7524,7 +7524,7 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 // XInfoStream calls [Cache.XInfoStream].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7537,7 +7537,7 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 // XInfoStreamFull calls [Cache.XInfoStreamFull].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7550,7 +7550,7 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 // XLen calls [Cache.XLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7563,7 +7563,7 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 // XNack calls [Cache.XNack].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7576,7 +7576,7 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 // XPending calls [Cache.XPending].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7589,7 +7589,7 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 // XPendingExt calls [Cache.XPendingExt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7602,7 +7602,7 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 // XRange calls [Cache.XRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7615,7 +7615,7 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 // XRangeN calls [Cache.XRangeN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7628,7 +7628,7 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 // XRead calls [Cache.XRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7641,7 +7641,7 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 // XReadGroup calls [Cache.XReadGroup].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7654,7 +7654,7 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 // XReadStreams calls [Cache.XReadStreams].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7667,7 +7667,7 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 // XRevRange calls [Cache.XRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7680,7 +7680,7 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 // XRevRangeN calls [Cache.XRevRangeN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7693,7 +7693,7 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 // XTrimMaxLen calls [Cache.XTrimMaxLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7706,7 +7706,7 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 // XTrimMaxLenApprox calls [Cache.XTrimMaxLenApprox].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7719,7 +7719,7 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 // XTrimMaxLenApproxMode calls [Cache.XTrimMaxLenApproxMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7732,7 +7732,7 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 // XTrimMaxLenMode calls [Cache.XTrimMaxLenMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7745,7 +7745,7 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 // XTrimMinID calls [Cache.XTrimMinID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7758,7 +7758,7 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 // XTrimMinIDApprox calls [Cache.XTrimMinIDApprox].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7771,7 +7771,7 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 // XTrimMinIDApproxMode calls [Cache.XTrimMinIDApproxMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7784,7 +7784,7 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 // XTrimMinIDMode calls [Cache.XTrimMinIDMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7797,7 +7797,7 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 // ZAdd calls [Cache.ZAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7810,7 +7810,7 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 // ZAddArgs calls [Cache.ZAddArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7823,7 +7823,7 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 // ZAddArgsIncr calls [Cache.ZAddArgsIncr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7836,7 +7836,7 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 // ZAddGT calls [Cache.ZAddGT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7849,7 +7849,7 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 // ZAddLT calls [Cache.ZAddLT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7862,7 +7862,7 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 // ZAddNX calls [Cache.ZAddNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7875,7 +7875,7 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 // ZAddXX calls [Cache.ZAddXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7888,7 +7888,7 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 // ZCard calls [Cache.ZCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7901,7 +7901,7 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 // ZCount calls [Cache.ZCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7914,7 +7914,7 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 // ZDiff calls [Cache.ZDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7927,7 +7927,7 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 // ZDiffStore calls [Cache.ZDiffStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7940,7 +7940,7 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 // ZDiffWithScores calls [Cache.ZDiffWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7953,7 +7953,7 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 // ZIncrBy calls [Cache.ZIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7966,7 +7966,7 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 // ZInter calls [Cache.ZInter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7979,7 +7979,7 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 // ZInterCard calls [Cache.ZInterCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7992,7 +7992,7 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 // ZInterStore calls [Cache.ZInterStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8005,7 +8005,7 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 // ZInterWithScores calls [Cache.ZInterWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8018,7 +8018,7 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 // ZLexCount calls [Cache.ZLexCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8031,7 +8031,7 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 // ZMPop calls [Cache.ZMPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8044,7 +8044,7 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 // ZMScore calls [Cache.ZMScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8057,7 +8057,7 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 // ZMove calls [Cache.ZMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8070,7 +8070,7 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 // ZMoveByScore calls [Cache.ZMoveByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8083,7 +8083,7 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 // ZMoveByScoreCount calls [Cache.ZMoveByScoreCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8096,7 +8096,7 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 // ZMoveCount calls [Cache.ZMoveCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8109,7 +8109,7 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 // ZMoveMember calls [Cache.ZMoveMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8122,7 +8122,7 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 // ZMoveMemberWithArgs calls [Cache.ZMoveMemberWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8135,7 +8135,7 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 // ZPopMax calls [Cache.ZPopMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8148,7 +8148,7 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 // ZPopMin calls [Cache.ZPopMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8161,7 +8161,7 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 // ZRandMember calls [Cache.ZRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8174,7 +8174,7 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 // ZRandMemberWithScores calls [Cache.ZRandMemberWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8187,7 +8187,7 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 // ZRange calls [Cache.ZRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8200,7 +8200,7 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 // ZRangeArgs calls [Cache.ZRangeArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8213,7 +8213,7 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 // ZRangeArgsWithScores calls [Cache.ZRangeArgsWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8226,7 +8226,7 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 // ZRangeByLex calls [Cache.ZRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8239,7 +8239,7 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 // ZRangeByScore calls [Cache.ZRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8252,7 +8252,7 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 // ZRangeByScoreWithScores calls [Cache.ZRangeByScoreWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8265,7 +8265,7 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 // ZRangeStore calls [Cache.ZRangeStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8278,7 +8278,7 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 // ZRangeWithScores calls [Cache.ZRangeWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8291,7 +8291,7 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 // ZRank calls [Cache.ZRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8304,7 +8304,7 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 // ZRankWithScore calls [Cache.ZRankWithScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8317,7 +8317,7 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 // ZRem calls [Cache.ZRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8330,7 +8330,7 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 // ZRemRangeByLex calls [Cache.ZRemRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8343,7 +8343,7 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 // ZRemRangeByRank calls [Cache.ZRemRangeByRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8356,7 +8356,7 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 // ZRemRangeByScore calls [Cache.ZRemRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8369,7 +8369,7 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 // ZRevRange calls [Cache.ZRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8382,7 +8382,7 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 // ZRevRangeByLex calls [Cache.ZRevRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8395,7 +8395,7 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 // ZRevRangeByScore calls [Cache.ZRevRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8408,7 +8408,7 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 // ZRevRangeByScoreWithScores calls [Cache.ZRevRangeByScoreWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8421,7 +8421,7 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 // ZRevRangeWithScores calls [Cache.ZRevRangeWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8434,7 +8434,7 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 // ZRevRank calls [Cache.ZRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8447,7 +8447,7 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 // ZRevRankWithScore calls [Cache.ZRevRankWithScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8460,7 +8460,7 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 // ZScan calls [Cache.ZScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -8474,7 +8474,7 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 // ZScore calls [Cache.ZScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8487,7 +8487,7 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 // ZUnion calls [Cache.ZUnion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8500,7 +8500,7 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 // ZUnionStore calls [Cache.ZUnionStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8513,7 +8513,7 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 // ZUnionWithScores calls [Cache.ZUnionWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -9178,10 +9178,7 @@ type policiesOfCache struct {
 func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.Nil), resilimpl.As[redis.Error]},

@@ -43,7 +43,7 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, 500, 502, 503 or 504, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - expect:   404, 412
 //   - library:  aws
@@ -65,7 +65,7 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 //
 //   - timeout:  30s an attempt, 1m30.06s in all
 //   - retry:    3 attempts on resil.Transient, 500, 502, 503 or 504, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - expect:   404, 412
 //   - library:  aws
@@ -102,10 +102,7 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 			resilimpl.Status(504),
 		},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	expect := []resilimpl.Matcher{resilimpl.Status(404), resilimpl.Status(412)}
 	errors := resilimpl.Errors{

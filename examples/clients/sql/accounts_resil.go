@@ -42,7 +42,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 // AddToBalance calls [Accounts.AddToBalance].
 //
 //   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 5.2s, 1 request
@@ -55,7 +55,7 @@ func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBal
 // CreateAccount calls [Accounts.CreateAccount].
 //
 //   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 5.2s, 1 request
@@ -69,7 +69,7 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //
 //   - timeout:  5s an attempt, 15.35s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 15.35s, 3 requests
@@ -83,7 +83,7 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //
 //   - timeout:  5s an attempt, 15.35s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 15.35s, 3 requests
@@ -104,10 +104,7 @@ type policiesOfAccounts struct {
 func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
-	breaker := &resilimpl.Breaker{
-		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{Name: "database"}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{

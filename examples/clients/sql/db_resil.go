@@ -45,7 +45,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 30.2s, 1 request
@@ -58,7 +58,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all, to get and consume the result
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 30.2s, 1 request
@@ -74,7 +74,7 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //
 //   - timeout:  30s an attempt, 1m30.35s in all, to get and consume the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 1m30.35s, 3 requests
@@ -101,10 +101,7 @@ type policiesOfDB struct {
 func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll}
-	breaker := &resilimpl.Breaker{
-		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{Name: "database"}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{

@@ -42,7 +42,7 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 //
 //   - timeout:  10s an attempt, 50.35s in all
 //   - retry:    5 attempts on resilsql.Conflict, pausing up to 10ms, 20ms, 40ms, 80ms
-//   - breaker:  database, opens at 50% of at least 20 in 10s, for 30s
+//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - at worst: 50.35s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {
@@ -58,10 +58,7 @@ type policiesOfTransactor struct {
 
 func (p *policiesOfTransactor) declare(client *resilimpl.Declaration) {
 	client.Budget(resilimpl.Percent(10))
-	breaker := &resilimpl.Breaker{
-		Name: "database", Failures: resilimpl.Percent(50), Min: 20, Window: 10 * time.Second,
-		Cooldown: 30 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{Name: "database"}
 	pool := &resilimpl.Pool{Name: "database", Size: 10, Queue: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 
 	p.inTx = client.Method("InTx", resilimpl.Policy{

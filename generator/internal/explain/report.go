@@ -108,7 +108,14 @@ func describe(dir string, m *model.Method) Method {
 		return ""
 	}
 	if p.Breaker != nil {
-		row.Breaker = fmt.Sprintf("%s %s%s", m.UnitName(directive.Breaker), p.Breaker.Failures, per(directive.Breaker))
+		kind := "automatic"
+		if !p.Breaker.Automatic() {
+			kind = p.Breaker.Failures.String()
+		}
+		if p.Breaker.Mode != resil.ModeAuto {
+			kind += " mode=" + p.Breaker.Mode.String()
+		}
+		row.Breaker = fmt.Sprintf("%s %s%s", m.UnitName(directive.Breaker), kind, per(directive.Breaker))
 	}
 	if p.Pool != nil {
 		row.Pool = m.UnitName(directive.Pool) + per(directive.Pool)

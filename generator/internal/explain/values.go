@@ -178,6 +178,7 @@ func (t *tracer) units() {
 	p := t.m.Policy
 	if p.Breaker != nil {
 		unit(directive.Breaker, p.Breaker.String())
+		t.written(directive.Breaker, "on")
 	}
 	if p.Limit != nil {
 		rate, rest, _ := strings.Cut(p.Limit.String(), " ")

@@ -116,11 +116,22 @@ func (m *Method) describeBreaker() string {
 	if b == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s, opens at %s of at least %d in %s", m.UnitName(directive.Breaker), b.Failures, b.Min, span(b.Window))
-	if b.Slow > 0 {
-		text += fmt.Sprintf(", or at %s slower than %s", b.SlowRate, span(b.Slow))
+	text := m.UnitName(directive.Breaker) + ", automatic: refuses while nothing gets through, or to end an overload"
+	if !b.Automatic() {
+		text = fmt.Sprintf("%s, opens at %s of at least %d in %s", m.UnitName(directive.Breaker), b.Failures, b.Min, span(b.Window))
+		if b.Slow > 0 {
+			text += fmt.Sprintf(", or at %s slower than %s", b.SlowRate, span(b.Slow))
+		}
+		text += ", for " + span(b.Cooldown)
 	}
-	return text + ", for " + span(b.Cooldown) + m.describePer(directive.Breaker, "one")
+	text += m.describePer(directive.Breaker, "one")
+	if m.BreakerOn != nil {
+		text += "; counts only timeouts, " + strings.Join(Texts(m.BreakerOn), ", ")
+	}
+	if b.Mode == resil.ModeObserve {
+		text += "; observes, and refuses nothing"
+	}
+	return text
 }
 
 func (m *Method) describePer(kind directive.Name, share string) string {

@@ -49,6 +49,7 @@ type Method struct {
 	Failures   []ErrorRef
 	Expect     []ErrorRef
 	RetryOn    []ErrorRef
+	BreakerOn  []ErrorRef
 	FallbackOn []ErrorRef
 	Fallbacks  []Fallback
 

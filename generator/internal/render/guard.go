@@ -15,7 +15,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		Context: method.Context, Request: method.Request, CallOptions: method.CallOptions,
 		Policy: templates.Policy{
 			Policy: m.Policy, ErrorLists: r.errorLists(m),
-			RetryOn: r.matchers(m.RetryOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
+			RetryOn: r.matchers(m.RetryOn), BreakerOn: r.matchers(m.BreakerOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
 		},
 	}
 	for _, line := range m.Describe() {

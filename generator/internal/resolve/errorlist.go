@@ -191,7 +191,7 @@ func (m *methodResolver) errorDirectives(name directive.Name) []*scan.Annotation
 // checkNotListed reports an expected error that the same author also calls a failure.
 func (m *methodResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRef) {
 	const fix = "remove it from one list: an expected error is an answer, not a failure"
-	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Fallback: m.FallbackOn} {
+	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Breaker: m.BreakerOn, directive.Fallback: m.FallbackOn} {
 		if has(list, ref) {
 			m.errorf(m.lastWith(name, "on"), fix, "%s is both in expect, at %s, and in the on= list of %s", ref.Text, m.c.place(expect.Pos), name)
 		}

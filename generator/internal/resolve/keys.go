@@ -69,20 +69,25 @@ func (m *methodResolver) idempotencyKey(a *scan.Annotation) *model.Key {
 	return key
 }
 
-// perKey resolves the per= of giver, which a may have taken over by name.
-func (m *methodResolver) perKey(a, giver *scan.Annotation) *model.Key {
-	text := giver.Keys["per"].Text
+// perKey resolves the per= of source, which a may have taken over by name.
+func (m *methodResolver) perKey(a, source *scan.Annotation) *model.Key {
+	text := source.Keys["per"].Text
 	ref, ok := scan.ParseReference(text)
 	if ok && ref.Path == "" && slices.Contains(m.paramNames(a), ref.Names[0]) {
 		key := m.pathKey(a, text)
-		if key != nil && !shape.IsKey(key.Path.Type) {
-			m.errorf(a, "name a string, a number, or an array or struct of those", "per=%s is a %s, which is not safely comparable", text, m.c.show(key.Path.Type))
+		const fix = "name a string, a number, or an array or struct of those"
+		switch {
+		case key == nil:
+		case !shape.IsKey(key.Path.Type):
+			m.errorf(a, fix, "per=%s is a %s, which is not safely comparable", text, m.c.show(key.Path.Type))
+		case !pointsAtKeys(key.Path.Type, nil):
+			m.errorf(a, fix, "per=%s is a %s, which holds a pointer to something that cannot be compared", text, m.c.show(key.Path.Type))
 		}
 		return key
 	}
 
 	reported := len(m.c.findings)
-	obj, ref := m.c.lookup(giver, text, m.paramNames(a)...)
+	obj, ref := m.c.lookup(source, text, m.paramNames(a)...)
 	isContext := func(t types.Type) bool { return shape.Is(t, "context", "Context") }
 	switch {
 	case obj == nil:
@@ -99,4 +104,19 @@ func (m *methodResolver) perKey(a, giver *scan.Annotation) *model.Key {
 		return &model.Key{Text: text, Func: obj}
 	}
 	return nil
+}
+
+// pointsAtKeys reports whether each pointer in t leads to a value that is a key
+// itself, so that the runtime can follow it. Outer holds the pointers that led to t.
+func pointsAtKeys(t types.Type, outer []types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer:
+		recursive := slices.ContainsFunc(outer, func(other types.Type) bool { return types.Identical(t, other) })
+		return !recursive && shape.IsKey(t.Elem()) && pointsAtKeys(t.Elem(), append(outer, t))
+	case *types.Array:
+		return pointsAtKeys(t.Elem(), outer)
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return !pointsAtKeys(field.Type(), outer) })
+	}
+	return true
 }

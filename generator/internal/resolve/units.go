@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -12,11 +13,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// numbersOf returns the resilimpl.Breaker, resilimpl.Limit or resilimpl.Pool that a directive describes.
-func numbersOf(d directive.Directive) (fmt.Stringer, *directive.Problem) {
+// settingsOf returns the resilimpl.Breaker, resilimpl.Limit or resilimpl.Pool that a directive describes.
+func settingsOf(d directive.Directive) (fmt.Stringer, *directive.Problem) {
 	switch d.Name {
 	case directive.Breaker:
-		return d.Breaker(resilimpl.DefaultBreaker())
+		return d.Breaker(resilimpl.Breaker{})
 	case directive.Pool:
 		return d.Pool(resilimpl.DefaultPool())
 	default:
@@ -40,22 +41,25 @@ func (m *methodResolver) resolveUnits() {
 		if a == nil {
 			continue
 		}
-		whole, giver, per := m.c.complete(a)
-		if giver != nil {
-			m.Sources[kind] = []*scan.Annotation{giver, a}
+		whole, definition, per := m.c.complete(a)
+		if definition != nil {
+			m.Sources[kind] = []*scan.Annotation{definition, a}
 		}
-		numbers, problem := numbersOf(whole)
+		settings, problem := settingsOf(whole)
 		if m.c.findings.Problem(a.Pos, problem) {
 			m.unsure = true
 			continue
 		}
-		switch numbers := numbers.(type) {
+		switch settings := settings.(type) {
 		case resilimpl.Breaker:
-			m.Policy.Breaker = &numbers
+			m.Policy.Breaker = &settings
+			if whole.Has("on") {
+				m.BreakerOn = m.errorList(cmp.Or(definition, a), whole.Keys["on"].List)
+			}
 		case resilimpl.Limit:
-			m.Policy.Limit = &numbers
+			m.Policy.Limit = &settings
 		case resilimpl.Pool:
-			m.Policy.Pool = &numbers
+			m.Policy.Pool = &settings
 		}
 		m.markOwn(a)
 		if per != nil {
@@ -69,9 +73,9 @@ func mentions(pkg *load.Package, withTests bool) []load.Mention {
 	return slices.DeleteFunc(pkg.Mentions(withTests), func(m load.Mention) bool { return m.Broken })
 }
 
-// complete returns a with the numbers that its name has in its package, the
+// complete returns a with the settings that its name has in its package, the
 // other mention that gives them, and the directive whose per= applies.
-func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive, giver, per *scan.Annotation) {
+func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive, definition, per *scan.Annotation) {
 	whole = a.Directive
 	if a.Has("per") {
 		per = a
@@ -79,23 +83,23 @@ func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive
 	if a.Label == "" || a.GivesNumbers() {
 		return whole, nil, per
 	}
-	giver, keyed := c.givers(a)
-	if giver != nil {
-		whole = giver.Directive
-		if giver.Has("per") {
-			keyed = giver
+	definition, keyed := c.definitions(a)
+	if definition != nil {
+		whole = definition.Directive
+		if definition.Has("per") {
+			keyed = definition
 		}
 	}
 	if per = cmp.Or(per, keyed); per != nil {
 		whole.Keys = maps.Clone(whole.Keys)
 		whole.Keys["per"] = per.Keys["per"]
 	}
-	return whole, giver, per
+	return whole, definition, per
 }
 
-// givers finds, for a mention by name alone, the mention that gives the numbers
+// definitions finds, for a mention by name alone, the mention that gives the settings
 // and the first that gives per=.
-func (c *clientResolver) givers(a *scan.Annotation) (numbers, keyed *scan.Annotation) {
+func (c *clientResolver) definitions(a *scan.Annotation) (definition, keyed *scan.Annotation) {
 	at := c.homeOf(a)
 	if c.mentioned[at] == nil {
 		c.mentioned[at] = mentions(at.pkg, at.file.Test)
@@ -110,13 +114,13 @@ func (c *clientResolver) givers(a *scan.Annotation) (numbers, keyed *scan.Annota
 		if !other.GivesNumbers() {
 			continue
 		}
-		if numbers == nil {
-			numbers = other.Annotation
+		if definition == nil {
+			definition = other.Annotation
 		} else {
-			c.compare(numbers, other.Annotation)
+			c.compare(definition, other.Annotation)
 		}
 	}
-	return numbers, keyed
+	return definition, keyed
 }
 
 // checkSharing reports mentions of one name that disagree.
@@ -134,17 +138,28 @@ func (r *resolver) checkSharing(pkg *load.Package) {
 		}
 	}
 	for _, m := range all {
-		if giver := first[unit{m.Name, m.Label}]; m.In.Built && giver != nil && m.Has("per") && !giver.Has("per") && !m.GivesNumbers() {
-			r.findings.Errorf(m.Pos, "give per= to both or to neither", "%s %s has per= here, but not at %s", m.Name, m.Label, r.place(giver.Pos))
+		if definition := first[unit{m.Name, m.Label}]; m.In.Built && definition != nil && m.Has("per") && !definition.Has("per") && !m.GivesNumbers() {
+			r.findings.Errorf(m.Pos, "give per= to both or to neither", "%s %s has per= here, but not at %s", m.Name, m.Label, r.place(definition.Pos))
 		}
 	}
 }
 
 func (r *resolver) compare(first, second *scan.Annotation) {
-	a, problemA := numbersOf(first.Directive)
-	b, problemB := numbersOf(second.Directive)
-	if !r.findings.Problem(first.Pos, problemA) && !r.findings.Problem(second.Pos, problemB) && !agree(a, b) {
-		r.findings.Errorf(second.Pos, fmt.Sprintf("give the numbers once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
-			"%s %s is %v here, but %v at %s", first.Name, first.Label, b, a, r.place(first.Pos))
+	a, problemA := settingsOf(first.Directive)
+	b, problemB := settingsOf(second.Directive)
+	if r.findings.Problem(first.Pos, problemA) || r.findings.Problem(second.Pos, problemB) {
+		return
 	}
+	if !agree(a, b) || onText(first) != onText(second) {
+		r.findings.Errorf(second.Pos, fmt.Sprintf("give the numbers once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
+			"%s %s is %v%s here, but %v%s at %s", first.Name, first.Label, b, onText(second), a, onText(first), r.place(first.Pos))
+	}
+}
+
+// onText returns a's on= with a space before it, in a form that is the same for equal lists.
+func onText(a *scan.Annotation) string {
+	if !a.Has("on") {
+		return ""
+	}
+	return " on=" + strings.Join(slices.Sorted(slices.Values(a.Keys["on"].List)), ",")
 }
