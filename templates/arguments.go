@@ -36,7 +36,7 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	for _, arg := range guard.Arguments {
 		facts = append(facts, b.argument(g, arg))
 	}
-	if guard.Policy.Timeout.Detach {
+	if guard.Policy.Timeout.Detach || guard.Policy.Hedge != nil {
 		b.snapshot(g)
 	}
 
@@ -91,7 +91,7 @@ func (b *body) copyContextHolder() []jen.Code {
 	return []jen.Code{jen.List(jen.Id(b.copied), jen.Id(b.merge)).Op(":=").Add(call), jen.Defer().Id(b.merge).Call()}
 }
 
-// snapshot copies what a detached attempt may read after its caller has left.
+// snapshot copies what a detached attempt, or a hedge's loser, may read after its caller has left.
 func (b *body) snapshot(g *jen.Group) {
 	if i := b.Guard.CallOptions; i != None {
 		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgSlices, "Clone")).Call(jen.Id(b.params[i]))
@@ -160,7 +160,7 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 	params := inner.claimParams(arg.Callback.Params)
 	call := jen.Id(deliver).Call(arguments(*arg.Callback, ids(params))...)
 
-	statements := []jen.Code{jen.Id(delivery).Dot("Begin").Call()}
+	statements := []jen.Code{jen.Id(delivery).Dot("Begin").Call(), jen.Defer().Id(delivery).Dot("End").Call()}
 	switch n := len(arg.Callback.Results); {
 	case !arg.ReturnsError:
 		statements = append(statements, returning(*arg.Callback, call))
@@ -175,7 +175,7 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 			jen.List(jen.List(values...), jen.Id(b.err)).Op(":=").Add(call),
 			jen.Return(jen.List(values...), jen.Id(delivery).Dot("Returned").Call(jen.Id(b.err))))
 	}
-	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgImpl, "Delivery")).Values()
+	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgImpl, "Delivery")).Values(flag("Replay", arg.Replay))
 	g.If(jen.Id(deliver).Op(":=").Id(callback), jen.Id(deliver).Op("!=").Nil()).Block(
 		jen.Id(callback).Op("=").Func().Add(signature(*arg.Callback, params)).Block(statements...))
 	return delivery

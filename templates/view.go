@@ -181,6 +181,7 @@ type Argument struct {
 	Callback *Method // the signature of a callback
 	// ReturnsError says that the callback's last result is an error.
 	ReturnsError bool
+	Replay       bool // the callback may run again
 }
 
 // ArgumentKind says how an argument is looked after.

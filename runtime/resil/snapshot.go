@@ -45,12 +45,16 @@ type MethodSnapshot struct {
 	Attempts           uint64            `json:"attempts"` // those that have ended, retries and hedges included
 	Retries            uint64            `json:"retries"`
 	Hedges             uint64            `json:"hedges"`
-	RetriesDenied      uint64            `json:"retries_denied"` // retries and hedges that the budget refused
+	RetriesDenied      uint64            `json:"retries_denied"` // retries and hedges that were called for and given up
 	Timeouts           uint64            `json:"timeouts"`       // attempts that failed after their deadline
 	Overruns           uint64            `json:"overruns"`       // attempts that answered after their deadline
 	Fallbacks          uint64            `json:"fallbacks"`
 	FallbacksFailed    uint64            `json:"fallbacks_failed"`
 	Latency            Distribution      `json:"latency"` // of attempts, without the time spent queueing
+
+	// RetriesDeniedBy splits RetriesDenied by reason: "budget", "deadline",
+	// "gave_up_beneath", "open", "rate_limited" or "pool_full".
+	RetriesDeniedBy map[string]uint64 `json:"retries_denied_by,omitempty"`
 }
 
 // Distribution describes durations. Its quantiles are within 3.2% of the true ones.

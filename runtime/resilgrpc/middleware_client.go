@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // PriorityKey is the request metadata that holds "low", "normal" or "critical".
@@ -26,7 +27,7 @@ func UnaryClientInterceptor() grpc.UnaryClientInterceptor {
 		var trailer metadata.MD
 		err := invoke(sendPriority(ctx), method, req, reply, conn, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		if err != nil && forbidsRetry(trailer) {
-			resil.StopRetries(ctx)
+			resilimpl.GaveUp(ctx, err)
 		}
 		return err
 	}
@@ -52,7 +53,7 @@ type pushbackStream struct {
 func (s *pushbackStream) RecvMsg(m any) error {
 	err := s.ClientStream.RecvMsg(m)
 	if err != nil && err != io.EOF && forbidsRetry(s.Trailer()) { //nolint:errorlint // a bare io.EOF is a stream's success
-		resil.StopRetries(s.caller)
+		resilimpl.GaveUp(s.caller, err)
 	}
 	return err
 }

@@ -56,7 +56,7 @@ type stream struct {
 func hold(ctx context.Context, s grpc.ClientStream) *stream {
 	lease := resilimpl.LeaseOf(ctx)
 	// A stream has nothing to close: ending its context discards it.
-	return &stream{ClientStream: s, received: lease.AwaitReceive(), done: lease.Watch(func() {})}
+	return &stream{ClientStream: s, received: lease.AwaitOutcome(), done: lease.Watch(func() {})}
 }
 
 func (s *stream) afterReceive(err error) error {

@@ -39,7 +39,7 @@ func (t signalTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := t.next.RoundTrip(req)
 	if err == nil && resp.StatusCode >= http.StatusBadRequest && resp.Header.Get(RetryHeader) == noRetry {
-		resil.StopRetries(ctx)
+		resilimpl.GaveUp(ctx, nil)
 	}
 	return resp, err
 }

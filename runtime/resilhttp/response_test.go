@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httptrace"
@@ -115,7 +116,7 @@ func TestBufferedResponseKeepsItsReadError(t *testing.T) {
 	var sent bool
 	_, resp := guardedDo(t, func(req *http.Request) (*http.Response, error) {
 		if sent {
-			return nil, errors.New("worse than a response")
+			return nil, &net.OpError{Op: "dial", Err: errors.New("never sent")}
 		}
 		sent = true
 		return server.Client().Do(req)

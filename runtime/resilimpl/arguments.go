@@ -3,10 +3,12 @@ package resilimpl
 import (
 	"errors"
 	"io"
+	"iter"
 	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // An Argument is a parameter that an attempt uses up. No retry, hedge or
@@ -23,15 +25,49 @@ type Argument interface {
 // Delivery is the [Argument] for a callback. Once that has been called, the
 // call is not repeated, and the callback's own error counts as expected.
 type Delivery struct {
+	// Replay says that the callback may run again, as a transaction's does. Its
+	// errors are then retried if they are listed.
+	Replay bool
+
 	begun atomic.Bool
+	clock stopwatch
 
 	mu     sync.Mutex
 	latest error
 	first  error
 }
 
-// Begin notes that the callback is being called.
-func (d *Delivery) Begin() { d.begun.Store(true) }
+// Begin notes that the callback is being called. The time until End is the
+// caller's, and never counts against the dependency.
+func (d *Delivery) Begin() {
+	d.begun.Store(true)
+	d.clock.Enter()
+}
+
+// End notes that the callback has returned.
+func (d *Delivery) End() { d.clock.Leave() }
+
+func (d *Delivery) delivery() *Delivery { return d }
+
+// deliveries yields those of the arguments that call into the caller's code.
+func deliveries(arguments []Argument) iter.Seq[*Delivery] {
+	return func(yield func(*Delivery) bool) {
+		for _, arg := range arguments {
+			if d, ok := arg.(interface{ delivery() *Delivery }); ok && !yield(d.delivery()) {
+				return
+			}
+		}
+	}
+}
+
+// callerTime returns how long a call's attempts have spent in the caller's code.
+func callerTime(arguments []Argument) (total time.Duration) {
+	for d := range deliveries(arguments) {
+		spent, _ := d.clock.elapsed()
+		total += spent
+	}
+	return total
+}
 
 // Returned notes the callback's error, and returns it.
 func (d *Delivery) Returned(err error) error {
@@ -71,7 +107,7 @@ func wraps(err, target error) bool {
 }
 
 // Reusable implements [Argument].
-func (d *Delivery) Reusable() bool { return !d.begun.Load() }
+func (d *Delivery) Reusable() bool { return d.Replay || !d.begun.Load() }
 
 // Rewind implements [Argument].
 func (d *Delivery) Rewind() bool { return d.Reusable() }
@@ -134,6 +170,7 @@ func (v *writerView[W]) Write(p []byte) (int, error) {
 	if !v.begin() {
 		return 0, errCutOff
 	}
+	defer v.of.End()
 	n, err := v.of.original.Write(p)
 	return n, v.of.Returned(err)
 }
@@ -143,5 +180,6 @@ func (v *writerView[W]) Close() error {
 	if !ok || !v.begin() {
 		return nil
 	}
+	defer v.of.End()
 	return v.of.Returned(closer.Close())
 }

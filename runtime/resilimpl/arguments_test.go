@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -106,6 +107,7 @@ func TestDelivery(t *testing.T) {
 		r, delivery := newRig(resilimpl.Policy{Breaker: touchy(1)}), new(resilimpl.Delivery)
 		matches(t, resilimpl.Do(t.Context(), r.method.Using(delivery), func(context.Context) error {
 			delivery.Begin()
+			defer delivery.End()
 			return fmt.Errorf("visiting: %w", delivery.Returned(errOther))
 		}), errOther)
 		equal(t, "breaker", r.breaker().State, resil.Closed)
@@ -115,4 +117,35 @@ func TestDelivery(t *testing.T) {
 		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilimpl.Restored(new(bytes.Buffer))), r.counted(fails), succeeds)), errBusy)
 		equal(t, "calls", r.calls.Load(), 1)
 	})
+}
+
+func TestReplayedCallback(t *testing.T) {
+	policy := resilimpl.Policy{Timeout: within(time.Second), Retry: retries(2), Breaker: touchy(1)}
+	described := policy
+	described.Errors.Transient = []resilimpl.Matcher{resilimpl.Is(errBusy)}
+	for name, c := range map[string]struct {
+		policy   resilimpl.Policy
+		callback action
+		attempts int64
+		outcome  string
+		state    resil.BreakerState
+	}{
+		"its own error is an answer":          {policy, answers(0, errOther), 1, "expected", resil.Closed},
+		"a listed one is retried, not blamed": {policy, fails, 2, "failed", resil.Closed},
+		"its time is not the dependency's":    {policy, takes(time.Hour), 2, "timeout", resil.Closed},
+		"the library's error counts":          {described, fails, 1, "failed", resil.Open},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			r, delivery := newRig(c.policy), &resilimpl.Delivery{Replay: true}
+			r.method = r.method.Using(delivery)
+			_, _ = r.call(t.Context(), func(ctx context.Context) (int, error) {
+				delivery.Begin()
+				defer delivery.End()
+				return 0, delivery.Returned(errOf(c.callback(ctx)))
+			})
+			equal(t, "attempts", r.calls.Load(), c.attempts)
+			equal(t, c.outcome, r.stats().Outcomes[c.outcome], 1)
+			equal(t, "breaker", r.breaker().State, c.state)
+		})
+	}
 }

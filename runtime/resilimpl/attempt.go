@@ -2,7 +2,6 @@ package resilimpl
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/breaker"
@@ -14,158 +13,137 @@ import (
 
 // attempt is one invocation of the implementation or of a fallback, and what it holds.
 type attempt struct {
-	number  int // from 1; zero for a fallback
-	start   time.Time
-	timeout time.Duration // zero for none
-	permit  breaker.Permit
-	slot    pool.Slot
-	cause   error // for a fallback, the failure that it stands in for
+	method *method
+	caller context.Context
+	number int   // from 1; zero for a fallback
+	cause  error // for a fallback, the failure that it stands in for
+
+	start     time.Time
+	timeout   time.Duration // as declared; zero for none
+	allowed   time.Duration // the timeout, or what total= has left of it
+	waited    time.Duration // for its token and slot
+	callbacks time.Duration // what earlier attempts spent in the caller's callbacks
+
+	permit breaker.Permit
+	slot   pool.Slot
 }
 
-// verdict is what an attempt says about the dependency's health.
-type verdict uint8
-
-const (
-	neutral verdict = iota
-	healthy
-	unhealthy
-)
-
-func (a *attempt) report(v verdict, took time.Duration) health.Report {
-	switch {
-	case v == neutral:
-		return health.Report{Took: took}
-	case v == healthy:
-		return health.Report{Verdict: health.Healthy, Took: took}
-	case a.timeout > 0 && took >= a.timeout/2:
-		return health.Report{Verdict: health.TimedOut, Took: took}
+// begin starts the clock of an attempt that has been admitted.
+func (c *call) begin(a *attempt) {
+	c.sent++
+	c.handedOut = true
+	a.method, a.caller, a.number, a.start = c.state, c.ctx, c.sent, c.now
+	a.callbacks = callerTime(c.arguments)
+	if a.timeout = c.plan.Timeout.Attempt; a.timeout > 0 {
+		a.allowed = max(1, min(a.timeout, c.totalLeft()))
 	}
-	return health.Report{Verdict: health.Unwell, Took: took}
+}
+
+func (c *call) beginFallback(a *attempt, cause error) {
+	c.handedOut = true
+	timeout := c.plan.FallbackTimeout()
+	*a = attempt{method: c.state, caller: c.ctx, cause: cause, start: time.Now(), timeout: timeout, allowed: timeout}
 }
 
 // parent returns the context that the attempt's own derives from.
-func (a *attempt) parent(caller context.Context) context.Context {
+func (a *attempt) parent() context.Context {
 	if a.cause == nil {
-		return caller
+		return a.caller
 	}
-	return marks.WithCause(caller, a.cause)
+	return marks.WithCause(a.caller, a.cause)
 }
 
-// try runs one attempt on the caller's goroutine.
-func try[T any](c *call, a *attempt, do func(context.Context) (T, error), e *ending) (value T) {
-	if c.plan.Lasting {
-		return tryLeased(c, a, do, e)
+func (a *attempt) injectFault(ctx context.Context) error {
+	if inject := a.method.client.registry.faults; inject != nil && a.number > 0 {
+		return inject(ctx, a.method.client.name, a.method.name)
 	}
-	ctx := a.parent(c.ctx)
-	var cancel context.CancelFunc
-	if a.timeout > 0 {
-		ctx, cancel = context.WithDeadline(ctx, a.start.Add(a.timeout))
-	}
-	var scope *marks.Scope
-	if c.plan.repeats {
-		scope = &marks.Scope{Context: ctx}
-		ctx = scope
-	}
-	// These stand if the implementation, or a user's matcher, panics.
-	*e = ending{outcome: resil.OutcomePanic}
-	health, took := unhealthy, time.Duration(-1)
-	defer func() {
-		if cancel != nil {
-			cancel()
-		}
-		if took < 0 {
-			took = time.Since(a.start)
-		}
-		a.slot.Release(a.report(health, took))
-		a.permit.Report(a.report(health, took))
-		c.record(a, e, took)
-	}()
-
-	err := c.state.injectFault(ctx, a)
-	if err == nil {
-		value, err = do(ctx)
-	}
-	took = time.Since(a.start)
-	health = c.judge(a, err, took, e)
-	e.stopped = scope != nil && scope.Stopped()
-	return value
+	return nil
 }
 
-// judge classifies what an attempt returned.
-func (c *call) judge(a *attempt, err error, took time.Duration, e *ending) verdict {
-	outcome, expected := resil.OutcomeOK, err != nil && c.expects(err)
-	if expected {
-		outcome = resil.OutcomeExpected
+// judge works out what it means that the attempt returned err after took.
+func (a *attempt) judge(err error, took time.Duration, arguments []Argument) (reply, health.Report) {
+	e := a.evidence(succeeded, took)
+	e.inCallback = callerTime(arguments) - a.callbacks
+	if err != nil {
+		e.kind = a.method.classify(err, arguments)
 	}
-	if err == nil || expected {
-		e.outcome, e.err = outcome, err
-		if a.timeout == 0 || took <= a.timeout {
-			return healthy
-		}
-		if a.number > 0 {
-			c.state.stats.overruns.Add(1)
-		}
-		return unhealthy
+	return a.weigh(&e, err)
+}
+
+// interrupted is judge for an attempt that has returned nothing to classify.
+func (a *attempt) interrupted(kind replyKind, took time.Duration) (reply, health.Report) {
+	e := a.evidence(kind, took)
+	return a.weigh(&e, nil)
+}
+
+func (a *attempt) evidence(kind replyKind, took time.Duration) evidence {
+	return evidence{kind: kind, took: took, timeout: a.timeout, allowed: a.allowed, waited: a.waited}
+}
+
+func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
+	if e.kind > expected {
+		e.callerErr = ended(a.caller, a.start.Add(e.took))
 	}
-	outcome, health := a.judgeFailure(c.ctx, c.plan, took)
+	outcome, report := e.judge()
 	if outcome == resil.OutcomeTimeout {
-		err = because(c.state.errs.timeout, err)
+		err = a.method.timeoutError(err)
 	}
-	e.outcome, e.err = outcome, err
-	return health
+	return reply{outcome: outcome, err: err}, report
 }
 
-// judgeFailure decides whose fault a failure was: the dependency's or the caller's.
-func (a *attempt) judgeFailure(caller context.Context, p *plan, took time.Duration) (resil.Outcome, verdict) {
-	if a.timeout > 0 && took >= a.timeout {
-		return resil.OutcomeTimeout, unhealthy
-	}
-	err := ended(caller, a.start.Add(took))
-	if err == nil {
-		return resil.OutcomeFailed, unhealthy
-	}
-	// A caller's short deadline says nothing about the dependency, unless the
-	// attempt had a fair part of its own time.
-	if deadline, _ := caller.Deadline(); errors.Is(err, context.DeadlineExceeded) &&
-		(p.Timeout.Attempt == 0 || deadline.Sub(a.start) >= p.Timeout.Attempt/2) {
-		return resil.OutcomeCanceled, unhealthy
-	}
-	return resil.OutcomeCanceled, neutral
-}
-
-func (c *call) expects(err error) bool {
-	for _, arg := range c.arguments {
-		if callback, ok := arg.(interface{ returned(error) bool }); ok && callback.returned(err) {
-			return true
+// classify sorts an error by the declared policy, so that live settings never change what is an answer.
+func (m *method) classify(err error, arguments []Argument) replyKind {
+	p := &m.declared
+	for d := range deliveries(arguments) {
+		switch {
+		case !d.returned(err):
+		case !d.Replay, !p.lists(err) && !p.unwell(err):
+			return expected
+		case !p.fromLibrary(err):
+			return ofCallback
 		}
 	}
-	// The declared policy, so that live settings never change what is an answer.
-	return c.state.declared.expects(err)
+	switch {
+	case p.expects(err):
+		return expected
+	case p.Breaker != nil && p.Breaker.On != nil:
+		if !matchesAny(p.Breaker.On, err) {
+			return unknown
+		}
+	case !p.unwell(err):
+		return unknown
+	}
+	return unwell
 }
 
 // record counts an attempt that has ended and tells the observers.
-func (c *call) record(a *attempt, e *ending, took time.Duration) {
-	stats, kind := &c.state.stats, resil.AttemptEnded
+func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
+	stats, kind := &a.method.stats, resil.AttemptEnded
 	if a.number == 0 {
 		kind = resil.FallbackEnded
 		stats.fallbacks.Add(1)
-		if !e.outcome.Answered() {
+		if !r.outcome.Answered() {
 			stats.fallbacksFailed.Add(1)
 		}
 	} else {
 		stats.latency.Add(took)
-		if e.outcome == resil.OutcomeTimeout {
+		switch {
+		case report.Verdict != health.TimedOut:
+		case r.outcome.Answered():
+			stats.overruns.Add(1)
+		case r.outcome == resil.OutcomeTimeout:
 			stats.timeouts.Add(1)
 		}
 	}
-	if c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: kind, Outcome: e.outcome, Err: e.err, Attempt: a.number, Duration: took})
+	if a.method.observed() {
+		a.method.emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})
 	}
 }
 
-func (m *method) injectFault(ctx context.Context, a *attempt) error {
-	if inject := m.client.registry.faults; inject != nil && a.number > 0 {
-		return inject(ctx, m.client.name, m.name)
+// endCall counts a call that has ended and tells the observers.
+func (m *method) endCall(ctx context.Context, r *reply, attempts int, start time.Time) {
+	m.stats.outcomes[r.outcome].Add(1)
+	if m.observed() {
+		m.emit(ctx, resil.Event{Kind: resil.CallEnded, Outcome: r.outcome, Err: r.err, Attempt: attempts, Duration: time.Since(start)})
 	}
-	return nil
 }

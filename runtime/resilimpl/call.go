@@ -4,39 +4,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// Call runs attempt under m's policy, on the caller's goroutine, and then the
-// fallbacks if it has failed. None of the functions escapes to the heap.
-func Call[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
-	return run(ctx, &m, attempt, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
-}
-
-// CallAsync is [Call] for a method with detach or hedge, whose attempts run on
-// their own goroutines.
-func CallAsync[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
-	return run(ctx, &m, nil, attempt, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
-}
-
-// Do is [Call] for a method that returns only an error.
-func Do(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
-	_, err := run(ctx, &m, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil,
-		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
-	return err
-}
-
-// DoAsync is [CallAsync] for a method that returns only an error.
-func DoAsync(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
-	_, err := run(ctx, &m, nil, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) },
-		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
-	return err
-}
-
-// Succeed is [resil.Zero] for a method that returns only an error.
-func Succeed(context.Context) error { return nil }
-
-type none = struct{}
+// This file is one call, from the outside in:
+//
+//	fallback( total( retry or hedge( breaker( limit( pool( timeout( next )))))))
 
 // call is the state of one call. It stays on the caller's stack.
 type call struct {
@@ -48,81 +23,203 @@ type call struct {
 
 	sent      int  // attempts started
 	handedOut bool // the arguments have been in use since they were last rewound
-	gaveUp    bool // callers above should not retry either
-
-	outcome resil.Outcome
-	err     error
 }
 
-// run is given the attempt as either direct or spawned. They are separate
-// parameters so that only the one that goes to another goroutine escapes.
+// run makes a call. It is given the implementation as either direct or spawned:
+// they are separate so that only the one that goes to another goroutine escapes.
 func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Context) (T, error),
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
 	now := time.Now()
-	c := call{Method: *m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now, outcome: resil.OutcomePanic}
+	c := call{Method: *m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now}
 	m.state.countCall(now)
-	defer c.finish()
+	var last result[T]
+	final := &panicked // unless the next lines return
+	defer func() { c.finish(final) }()
 
-	// response is the latest failure that the implementation returned as a success.
-	var last, response result[T]
+	why := repeat(&c, &last, direct, spawned)
+	if !last.outcome.Answered() && fallbacks > 0 {
+		fallBack(&c, &last, fallbacks, fallback)
+	}
+	if !last.outcome.Answered() {
+		c.warnCallers(why, &last.reply)
+	}
+	if final = &last.reply; last.inResult {
+		return last.value, nil
+	}
+	return last.value, last.err
+}
+
+// fallBack tries the fallbacks in order. It replaces last with the first
+// answer, or adds their failures to it.
+func fallBack[T any](c *call, last *result[T], count int, fallback func(context.Context, int) (T, error)) {
+	if last.outcome == resil.OutcomeCanceled {
+		return
+	}
+	policy, cause := c.plan.Fallback, last.err
+	previous := cause
+	if last.outcome.Refused() {
+		previous = marks.Refusal{Err: cause}
+	}
+	// A fallback's failed response would hide that the write may have happened.
+	takesResponse := !policy.Writes || last.outcome.Refused()
+	failures := []error{cause}
+	for i := range count {
+		if (i == 0 || policy.Writes) && policy.On != nil && !matchesAny(policy.On, previous) {
+			break
+		}
+		if c.now = time.Now(); ended(c.ctx, c.now) != nil || !c.rewind() {
+			break
+		}
+		if i == 0 {
+			last.setAside()
+		}
+		var a attempt
+		c.beginFallback(&a, cause)
+		var next result[T]
+		try(c, &a, func(ctx context.Context) (T, error) { return fallback(ctx, i) }, &next)
+		switch {
+		case next.outcome.Answered():
+			last.discard()
+			*last = next
+			last.outcome = resil.OutcomeFallback
+			return
+		case next.inResult && !last.inResult && takesResponse:
+			next.setAside()
+			*last = next
+		default:
+			next.discard()
+		}
+		previous, failures = next.err, append(failures, next.err)
+	}
+	if len(failures) > 1 && !last.inResult {
+		last.err = c.state.fallbackError(failures)
+	}
+}
+
+// repeat makes attempts until one answers or no other may follow, and says why
+// it stopped. The result that the caller should get is left in last.
+func repeat[T any](c *call, last *result[T], direct, spawned func(context.Context) (T, error)) stop {
 	var a attempt
-	for admitted := c.admitFirst(&a, &last.ending); admitted; admitted = c.admitRetry(&a, &last.ending) {
+	if err := ended(c.ctx, c.now); err != nil {
+		last.reply = c.canceled(err)
+		return stopNoRetry
+	}
+	if !c.admit(&a, true, &last.reply) {
+		return stopNoRetry
+	}
+	var response result[T] // an earlier failure that came as a response, while it is the best there is
+	for {
 		if spawned != nil {
-			last = race(&c, &a, spawned)
+			race(c, &a, spawned, last)
 		} else {
-			last.value = try(&c, &a, direct, &last.ending)
+			try(c, &a, direct, last)
+		}
+		if response.inResult && !neverSent(last.err) {
+			response.discard()
+			response = result[T]{}
 		}
 		if last.outcome.Answered() {
-			return last.value, c.deliver(&last.ending)
+			return stopNoRetry
 		}
 		if last.inResult {
-			response = last
+			response = *last
+		}
+		switch why := c.admitRetry(&a, &last.reply); {
+		case why == goOn:
+		case last.outcome == resil.OutcomeCanceled && response.inResult:
+			// The caller has left, and gets an error that nobody would close a response beside.
+			response.discard()
+			last.value = *new(T)
+			return why
+		case response.inResult:
+			*last = response
+			return why
+		default:
+			return why
 		}
 	}
-	if fallbacks > 0 {
-		fallBack(&c, &last, &response, fallbacks, fallback)
-	}
-	if last.outcome.Answered() {
-		response.discard()
-		return last.value, c.deliver(&last.ending)
-	}
-	if c.gaveUp {
-		resil.StopRetries(ctx)
-	}
-	switch {
-	case response.lease == nil:
-	case last.inResult || last.outcome != resil.OutcomeCanceled:
-		last = response
-	default:
-		// The caller has left, and gets an error that nobody would close a response beside.
-		response.discard()
-		last.value = *new(T)
-	}
-	return last.value, c.deliver(&last.ending)
 }
 
-// deliver makes e the call's ending, and returns the error for the caller.
-func (c *call) deliver(e *ending) error {
-	c.outcome, c.err = e.outcome, e.err
-	// An open stream is accepted at its end, when nothing more is written on its behalf.
-	if e.lease != nil && (!e.lease.awaiting || e.err != nil) {
-		e.lease.accept()
+// admit takes the breaker's permit, a token and a slot, in that order, and
+// starts a's clock. If it cannot, it says why in refusal.
+func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
+	m, p, asked := c.state, c.plan, c.now
+	*a = attempt{}
+	if p.Breaker != nil && !m.breaker.admit(c.breakerKey, m.breakerLane, c.now, &a.permit) {
+		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
+		return false
 	}
-	if e.inResult {
-		return nil
+	var t token
+	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(&a.slot, mayWait, refusal) {
+		t.Refund(c.now)
+		a.permit.Report(health.Report{})
+		return false
 	}
-	return e.err
+	a.permit.Started(c.now)
+	a.waited = c.now.Sub(asked)
+	c.begin(a)
+	return true
 }
 
-func (c *call) finish() {
+// try runs one attempt on the caller's goroutine, under its timeout.
+func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
+	if c.plan.Lasting {
+		tryLeased(c, a, do, r)
+		return
+	}
+	ctx := a.parent()
+	if a.allowed > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, a.start.Add(a.allowed))
+		defer cancel()
+	}
+	var scope *marks.Scope
+	if c.plan.repeats {
+		scope = &marks.Scope{Context: ctx}
+		ctx = scope
+	}
+	*r = result[T]{}
+	var report health.Report
+	took := time.Duration(-1) // until the implementation, and the user's matchers, have returned
+	defer func() {
+		if took < 0 {
+			took = time.Since(a.start)
+			r.reply, report = a.interrupted(crashed, took)
+		}
+		a.slot.Release(report)
+		a.permit.Report(report)
+		a.record(&r.reply, report, took)
+	}()
+
+	err := a.injectFault(ctx)
+	if err == nil {
+		r.value, err = do(ctx)
+	}
+	returnedIn := time.Since(a.start)
+	r.reply, report = a.judge(err, returnedIn, c.arguments)
+	r.stopped = err != nil && stoppedBeneath(scope, err)
+	took = returnedIn
+}
+
+// finish hands the final reply over, and counts the call.
+func (c *call) finish(final *reply) {
 	for _, arg := range c.arguments {
 		arg.Finish()
 	}
-	c.state.stats.outcomes[c.outcome].Add(1)
-	if c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: resil.CallEnded, Outcome: c.outcome, Err: c.err, Attempt: c.sent, Duration: time.Since(c.start)})
+	if final.lease == nil || !final.lease.accept(c, final) {
+		c.state.endCall(c.ctx, final, c.sent, c.start)
 	}
+}
+
+const forever time.Duration = 1<<63 - 1
+
+// totalLeft returns what is left of total=.
+func (c *call) totalLeft() time.Duration {
+	if c.plan.total == 0 {
+		return forever
+	}
+	return c.plan.total - c.now.Sub(c.start)
 }
 
 // timeLeft returns the time until the total or the caller's deadline, whichever is first.
@@ -132,44 +229,4 @@ func (c *call) timeLeft() time.Duration {
 		left = min(left, deadline.Sub(c.now))
 	}
 	return left
-}
-
-const forever time.Duration = 1<<63 - 1
-
-func (c *call) totalLeft() time.Duration {
-	if c.plan.total == 0 {
-		return forever
-	}
-	return c.plan.total - c.now.Sub(c.start)
-}
-
-// reusable reports whether the arguments could serve another attempt or a fallback.
-func (c *call) reusable() bool {
-	if !c.handedOut {
-		return true
-	}
-	for _, arg := range c.arguments {
-		if !arg.Reusable() {
-			return false
-		}
-	}
-	return !c.usedUp
-}
-
-// rewind readies the arguments for another attempt or a fallback.
-func (c *call) rewind() bool {
-	if !c.handedOut {
-		return true
-	}
-	if !c.reusable() {
-		return false
-	}
-	for _, arg := range c.arguments {
-		if !arg.Rewind() {
-			c.usedUp = true
-			return false
-		}
-	}
-	c.handedOut = false
-	return true
 }

@@ -2,6 +2,7 @@ package resilimpl
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -62,6 +63,48 @@ func (m *method) contextError(err error) error {
 	}
 	return err
 }
+
+// waitError is contextError for a call that was waiting, so that it also
+// matches the cause that was given to the cancel.
+func (m *method) waitError(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause == nil || errors.Is(err, cause) {
+		return m.contextError(err)
+	}
+	return m.leftWaiting(ctx, err, "")
+}
+
+func (m *method) leftWaiting(ctx context.Context, err error, when string) *resil.Error {
+	left := m.ownError(err.Error()+when, err)
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+		return because(left, cause)
+	}
+	return left
+}
+
+func (m *method) fallbackError(failures []error) *resil.Error {
+	return because(&resil.Error{Client: m.client.name, Method: m.name, Err: &reason{text: "the call and its fallback failed"}}, failures...)
+}
+
+// timeoutError is the error of an attempt that failed with cause, or had not returned, at its deadline.
+func (m *method) timeoutError(cause error) error {
+	switch {
+	case cause == nil:
+		return m.errs.timeout
+	case errors.Is(cause, context.Canceled):
+		return because(m.errs.timeout, notCanceled{cause})
+	}
+	return because(m.errs.timeout, cause)
+}
+
+// notCanceled is the error of an attempt that was cancelled because covers=open
+// has no deadline to end it with. It matches all that it did but [context.Canceled].
+type notCanceled struct{ error }
+
+func (e notCanceled) Is(target error) bool {
+	return !errors.Is(target, context.Canceled) && errors.Is(e.error, target)
+}
+
+func (e notCanceled) As(target any) bool { return errors.As(e.error, target) }
 
 // standingErrors are built with the method, so that a refusal allocates nothing.
 type standingErrors struct {

@@ -3,42 +3,57 @@ package resilimpl
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// leaseState says what a lease still holds. A lease only moves down this list.
+type leaseState uint8
+
+const (
+	running   leaseState = iota // the context and the slot: the attempt has not returned
+	consuming                   // the context and the slot: its result is being read under covers=all
+	lingering                   // the context alone: its result may still need it
+	released                    // nothing
 )
 
 // A Lease owns an attempt's context, pool slot and breaker permit when they may
 // have to outlive the attempt: its result is still to be read, or it runs on
 // another goroutine. Adapters get it from [LeaseOf] inside the attempt and tell
 // it about the result. It is safe for concurrent use.
+//
+// [Lease.advance] gives back the slot and the context, and [Lease.conclude] the
+// permit. Each does so once, however often it is called.
 type Lease struct {
-	ctx     leaseContext
-	cancel  func()
 	attempt attempt
-	method  *method
-	plan    *plan
-	caller  context.Context
+	ctx     context.Context
+	cancel  func()
 	covers  Covers
 	opening *time.Timer // stands in for the deadline under covers=open
 
-	mu       sync.Mutex
-	closers  []func()
-	watched  int  // results whose end is still to be seen
-	kept     bool // a result's end cannot be seen
-	awaiting bool // the verdict waits for a stream's first receive
-	failure  error
-	buffered func() bool
-	accepted func()
-	openedIn time.Duration // how long the result took to get; zero until then
-	unwatch  func() bool
+	// Stand-ins time the calls that advance a result with its Enter and Leave.
+	// The rest of the time until the outcome is the caller's.
+	stopwatch
 
-	handedOver, reported, slotFreed bool
+	mu       sync.Mutex
+	state    leaseState
+	given    *leaseContext // what the attempt was given; nil once the caller has the result
+	results  heldResults
+	openedIn time.Duration // how long the result took to get; zero until then
+	report   health.Report // as it stands; the slot is given back with it
+	told     bool          // the breaker has its report
+	reply    *reply        // nil until the attempt is counted
+	endCall  func(*reply)  // counts the call, if that waits for the result's outcome
+	onEnd    []func()      // what stops watching the context and the results
 }
 
+// leaseContext is the context that an attempt is given. Nothing that the
+// caller's context can reach refers to it once the call has returned, so
+// that it becomes unreachable when the implementation lets go of it.
 type leaseContext struct {
 	marks.Scope
 	lease *Lease
@@ -48,298 +63,271 @@ type leaseContext struct {
 // any other context, one derived from the attempt's included.
 func LeaseOf(ctx context.Context) *Lease { return ctx.(*leaseContext).lease }
 
-func (c *call) newLease(a *attempt) *Lease {
-	l := &Lease{attempt: *a, method: c.state, plan: c.plan, caller: c.ctx, cancel: func() {}}
-	if c.plan.Lasting && a.timeout > 0 {
+func (c *call) newLease(a *attempt) (*Lease, context.Context) {
+	l := &Lease{attempt: *a, ctx: a.parent(), cancel: func() {}}
+	if c.plan.Lasting && a.allowed > 0 {
 		l.covers = c.plan.Timeout.Covers
 	}
-	ctx := a.parent(c.ctx)
-	deadline := a.start.Add(a.timeout)
+	deadline := a.start.Add(a.allowed)
 	switch {
 	case l.covers == CoversOpen:
 		var cancel context.CancelCauseFunc
-		ctx, cancel = context.WithCancelCause(ctx)
+		l.ctx, cancel = context.WithCancelCause(l.ctx)
 		l.opening = time.AfterFunc(time.Until(deadline), func() { cancel(context.DeadlineExceeded) })
 		l.cancel = func() {
 			l.opening.Stop()
 			cancel(nil)
 		}
-	case a.timeout > 0:
-		ctx, l.cancel = context.WithDeadline(ctx, deadline)
+	case a.allowed > 0:
+		l.ctx, l.cancel = context.WithDeadline(l.ctx, deadline)
 	case c.plan.Hedge != nil && a.number > 0 && !c.plan.Lasting:
-		ctx, l.cancel = context.WithCancel(ctx)
+		l.ctx, l.cancel = context.WithCancel(l.ctx)
 	}
-	l.ctx.Context, l.ctx.lease = ctx, l
-	return l
+	l.given = &leaseContext{Scope: marks.Scope{Context: l.ctx}, lease: l}
+	return l, l.given
 }
 
-// Watch registers a result whose end can be seen. The adapter calls done when
-// the result is closed or used up. The lease calls discard if nobody gets the result.
-func (l *Lease) Watch(discard func()) (done func()) {
+// advance moves on to a later state, and gives back what that does not hold.
+func (l *Lease) advance(to leaseState) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.watched++
-	l.closers = append(l.closers, discard)
-	return sync.OnceFunc(func() {
-		l.mu.Lock()
-		l.watched--
-		over := l.handedOver && l.watched == 0 && !l.kept
-		l.mu.Unlock()
-		if over {
-			l.end()
+	from, report, onEnd := l.state, l.report, l.onEnd
+	l.state = max(from, to)
+	l.mu.Unlock()
+	if from < released && to == released {
+		for _, stop := range onEnd {
+			stop()
 		}
-	})
-}
-
-// Outlives reports whether the attempt's context lasts beyond its return, so
-// that a result has to be wrapped for its end to be seen.
-func (l *Lease) Outlives() bool { return l.covers != CoversCall }
-
-// Keep registers a result whose end cannot be seen. Under covers=all its
-// context lasts until the deadline. The lease calls discard if nobody gets it.
-func (l *Lease) Keep(_ any, discard func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.kept = true
-	l.closers = append(l.closers, discard)
-}
-
-func (l *Lease) keepIfCloser(result any) {
-	if closer, ok := result.(io.Closer); ok {
-		l.Keep(result, func() { giveBack(closer) })
+		l.cancel()
+	}
+	if from < lingering && to >= lingering {
+		l.attempt.slot.Release(report)
 	}
 }
 
-// Fail says that the result carries a failure, such as an HTTP status, although
-// the implementation's error is nil. The caller gets the result and a nil error
-// if nothing better comes. Before the call goes on without it, the lease calls
-// buffer, which reads the result into memory or reports that it is too large.
-func (l *Lease) Fail(failure error, buffer func() bool) {
+// tellBreaker passes the first report on, and ignores later ones.
+func (l *Lease) tellBreaker(report health.Report) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.failure, l.buffered = failure, buffer
-}
-
-// OnAccept registers what to do, on the caller's goroutine, if this attempt's
-// result is the one that the caller gets.
-func (l *Lease) OnAccept(accepted func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.accepted = accepted
-}
-
-// AwaitOutcome says that the result carries the attempt's error, which report takes.
-func (l *Lease) AwaitOutcome() (report func(error)) { return l.AwaitReceive() }
-
-// OutcomeUnseen says that the result may fail where the wrapper cannot see.
-func (l *Lease) OutcomeUnseen() { l.report(neutral, 0) }
-
-// AwaitReceive says that the result is a stream, so the attempt's outcome is
-// not known until received is first called. That takes a receive's error, and
-// counts [io.EOF] as a success.
-func (l *Lease) AwaitReceive() (received func(error)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.awaiting = true
-	var first sync.Once
-	return func(err error) {
-		first.Do(func() { l.judgeReceive(err) })
-		if err != nil {
-			l.accept() // a stream's trailers come with its end
-		}
+	first := !l.told
+	if first {
+		l.told, l.report = true, report
+	}
+	l.mu.Unlock()
+	if first {
+		l.attempt.permit.Report(report)
 	}
 }
 
-func (l *Lease) judgeReceive(err error) {
-	health := healthy
-	if err != nil && err != io.EOF && !l.method.declared.expects(err) { //nolint:errorlint // streams end with a bare io.EOF
-		a := l.attempt
-		if l.covers != CoversAll {
-			a.timeout = 0
-		}
-		_, health = a.judgeFailure(l.caller, l.plan, time.Since(a.start))
+// conclude counts the attempt by its first reply, and ignores later ones.
+func (l *Lease) conclude(r reply, report health.Report, took time.Duration) {
+	l.tellBreaker(report)
+	l.mu.Lock()
+	first, endCall := l.reply == nil, l.endCall
+	if first {
+		l.reply = &r
 	}
-	l.report(health, l.openedIn)
+	l.mu.Unlock()
+	if !first {
+		return
+	}
+	l.attempt.record(&r, report, took)
+	if endCall != nil {
+		endCall(&r)
+	}
 }
 
 // tryLeased is try for a method whose result outlives the call.
-func tryLeased[T any](c *call, a *attempt, do func(context.Context) (T, error), e *ending) (value T) {
-	l := c.newLease(a)
+func tryLeased[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
+	l, ctx := c.newLease(a)
+	*r = result[T]{}
 	returned := false
 	defer func() {
 		if !returned {
-			l.drop(c, resil.OutcomePanic, unhealthy)
+			l.drop(crashed)
 		}
 	}()
-	err := c.state.injectFault(&l.ctx, a)
+	err := a.injectFault(ctx)
 	if err == nil {
-		value, err = do(&l.ctx)
+		r.value, err = do(ctx)
 	}
 	returned = true
-	if !l.settle(c, err, e) {
-		return *new(T)
+	if !l.settle(c, err, &r.reply) {
+		r.value = *new(T)
 	}
-	return value
 }
 
 // markOpened stops the clock of covers=open, and reports whether that was in time.
 func (l *Lease) markOpened() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.openedIn > 0 {
 		return true
 	}
 	took := max(1, time.Since(l.attempt.start))
-	if l.opening != nil && (!l.opening.Stop() || took >= l.attempt.timeout) {
+	if l.opening != nil && (!l.opening.Stop() || took >= l.attempt.allowed) {
 		return false
 	}
 	l.openedIn = took
 	return true
 }
 
+// firstItem is for a sequence that is consumed inside its attempt. Under
+// covers=open the first item is its opening; it reports whether that came in time.
+func (l *Lease) firstItem(err error) bool {
+	if l.covers != CoversOpen {
+		return true
+	}
+	if !l.markOpened() {
+		return false
+	}
+	if err == nil {
+		l.tellBreaker(health.Report{Verdict: health.Healthy, Took: l.openedIn})
+	}
+	l.advance(lingering)
+	return true
+}
+
 // settle judges an attempt that has returned, and reports whether its result
 // is usable. What the result does not need is given back.
-func (l *Lease) settle(c *call, err error, e *ending) (usable bool) {
+func (l *Lease) settle(c *call, err error, r *reply) (usable bool) {
 	judged := false
 	defer func() {
 		if !judged { // a user's matcher panicked
-			l.drop(c, resil.OutcomePanic, unhealthy)
+			l.drop(crashed)
 		}
 	}()
-	*e = ending{lease: l, stopped: l.ctx.Stopped()}
 	usable = l.markOpened()
-	took, health := l.openedIn, unhealthy
+	l.mu.Lock()
+	took, results := l.openedIn, l.results
+	l.mu.Unlock()
 	if !usable {
-		took = max(l.attempt.timeout, time.Since(l.attempt.start))
+		took = max(l.attempt.allowed, time.Since(l.attempt.start))
 	}
-	switch {
-	case !usable && err == nil:
-		e.outcome, e.err = resil.OutcomeTimeout, c.state.errs.timeout
-	case err == nil && l.failure != nil:
-		e.inResult = true
-		health = c.judge(&l.attempt, l.failure, took, e)
-	default:
-		health = c.judge(&l.attempt, err, took, e)
+	failure := err
+	if usable && err == nil {
+		failure = results.failure
 	}
+	var report health.Report
+	if usable || err != nil {
+		*r, report = l.attempt.judge(failure, took, c.arguments)
+	} else {
+		*r, report = l.attempt.interrupted(missing, took)
+	}
+	r.lease, r.inResult = l, err == nil && failure != nil
+	r.stopped = r.err != nil && stoppedBeneath(&l.given.Scope, r.err)
 	judged = true
 
-	if !l.awaiting || err != nil || health != healthy {
-		l.report(health, took)
+	switch pending := r.err == nil && report.Verdict == health.Healthy; {
+	case pending && results.outcome == outcomeAwaited:
+		l.mu.Lock()
+		l.report = report
+		l.mu.Unlock()
+	case pending && results.outcome == outcomeUnseen:
+		l.conclude(*r, health.Report{Verdict: health.Neutral}, took)
+	default:
+		l.conclude(*r, report, took)
 	}
 	switch {
 	case !usable:
-		l.freeSlot(health)
 		l.discard()
 	case err != nil:
 		// Callers do not close what comes with an error, so it cannot hold the context.
-		l.freeSlot(health)
-		l.end()
+		l.advance(released)
 	default:
-		l.handOver(health)
+		l.handOver()
 	}
-	c.record(&l.attempt, e, took)
 	return usable
 }
 
 // handOver lets the context and the slot last as long as covers= says.
-func (l *Lease) handOver(health verdict) {
+func (l *Lease) handOver() {
 	l.mu.Lock()
-	l.handedOver = true
-	needsContext := l.Outlives() && (l.watched > 0 || l.kept)
-	holdsSlot := l.covers == CoversAll && l.watched > 0 && !l.kept
-	if holdsSlot || l.awaiting {
-		l.unwatch = context.AfterFunc(&l.ctx, l.contextEnded)
+	r, next := l.results, released
+	switch {
+	case l.covers == CoversAll && r.watched > 0 && !r.kept:
+		next = consuming
+	case l.Outlives() && (r.watched > 0 || r.kept), r.outcome == outcomeAwaited && l.reply == nil:
+		next = lingering
+	}
+	l.results.handedOver = true
+	if next != released {
+		stop := context.AfterFunc(l.ctx, l.contextEnded)
+		l.onEnd = append(l.onEnd, func() { stop() })
 	}
 	l.mu.Unlock()
-	if !holdsSlot {
-		l.freeSlot(health)
-	}
-	if !needsContext && !l.awaiting {
+	l.advance(next)
+}
+
+func (l *Lease) contextEnded() {
+	l.mu.Lock()
+	awaited := l.reply == nil
+	l.mu.Unlock()
+	if awaited && errors.Is(l.ctx.Err(), context.DeadlineExceeded) {
+		l.advance(lingering) // the verdict is left to the receive that the deadline cuts short
+	} else {
 		l.end()
 	}
 }
 
-func (l *Lease) contextEnded() {
-	l.freeSlot(neutral)
-	// After a deadline, the verdict is left to the receive that it cuts short.
-	if errors.Is(l.ctx.Err(), context.Canceled) {
-		l.report(neutral, 0)
-	}
-}
-
-func (l *Lease) accept() {
-	l.mu.Lock()
-	accepted := l.accepted
-	l.mu.Unlock()
-	if accepted != nil {
-		accepted()
-	}
-}
-
-// buffer reads a failed result into memory, within the attempt's deadline.
-func (l *Lease) buffer() bool {
-	if l.opening != nil {
-		l.opening.Reset(l.attempt.timeout - time.Since(l.attempt.start))
-		defer l.opening.Stop()
-	}
-	return l.buffered()
-}
-
-// drop ends an attempt whose result is of no interest.
-func (l *Lease) drop(c *call, outcome resil.Outcome, health verdict) {
-	took := time.Since(l.attempt.start)
-	l.report(health, took)
-	l.discard()
-	c.record(&l.attempt, &ending{outcome: outcome}, took)
-}
-
-// discard closes the results. The context ends first, so that a Close that
-// drains its stream cannot block.
-func (l *Lease) discard() {
-	defer l.freeSlot(neutral)
-	l.mu.Lock()
-	closers := l.closers
-	l.closers = nil
-	l.mu.Unlock()
-	l.endContext()
-	for _, closeResult := range closers {
-		closeResult()
-	}
-}
-
+// end lets go of a result that the caller is done with. If its outcome was
+// never seen, it says nothing about the dependency.
 func (l *Lease) end() {
-	l.endContext()
-	l.freeSlot(neutral)
-}
-
-func (l *Lease) endContext() {
 	l.mu.Lock()
-	unwatch, unjudged := l.unwatch, l.handedOver
+	took := l.openedIn
 	l.mu.Unlock()
-	if unwatch != nil {
-		unwatch()
+	l.advance(released)
+	l.conclude(reply{outcome: resil.OutcomeOK}, health.Report{Verdict: health.Neutral}, took)
+}
+
+// abandon judges a detached attempt that is still running. It keeps its slot,
+// which bounds the goroutines left behind.
+func (l *Lease) abandon(c *call) reply {
+	took := time.Since(l.attempt.start)
+	r, report := l.attempt.interrupted(missing, took)
+	if r.outcome == resil.OutcomeCanceled {
+		r = c.canceled(ended(l.ctx, l.attempt.start.Add(took)))
 	}
+	r.stopped = stoppedBeneath(&l.given.Scope, r.err)
+	l.conclude(r, report, took)
+	return r
+}
+
+// dismiss cancels an attempt that is still running after another has answered.
+func (l *Lease) dismiss() {
+	l.interrupt(lost)
 	l.cancel()
-	if unjudged {
-		l.report(neutral, 0)
-	}
 }
 
-// report gives the breaker the attempt's first verdict, and ignores later ones.
-func (l *Lease) report(health verdict, took time.Duration) {
-	if l.claim(&l.reported) {
-		l.attempt.permit.Report(l.attempt.report(health, took))
-	}
+// drop ends an attempt that has returned nothing of interest.
+func (l *Lease) drop(kind replyKind) {
+	l.interrupt(kind)
+	l.discard()
 }
 
-func (l *Lease) freeSlot(health verdict) {
-	if l.claim(&l.slotFreed) {
-		l.attempt.slot.Release(l.attempt.report(health, time.Since(l.attempt.start)))
-	}
+func (l *Lease) interrupt(kind replyKind) {
+	took := time.Since(l.attempt.start)
+	r, report := l.attempt.interrupted(kind, took)
+	l.conclude(r, report, took)
 }
 
-func (l *Lease) claim(done *bool) bool {
+// discardLate is discard for an attempt that was abandoned or dismissed. The
+// pool learns how long it really took.
+func (l *Lease) discardLate() {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	first := !*done
-	*done = true
-	return first
+	l.report.Took = time.Since(l.attempt.start)
+	l.mu.Unlock()
+	l.discard()
+}
+
+// discard gives the results back. The context ends first, so that a Close that
+// drains its stream cannot block, and the slot is freed last.
+func (l *Lease) discard() {
+	defer l.advance(released)
+	l.mu.Lock()
+	giveBack := l.results.giveBack
+	l.results.giveBack = nil
+	l.mu.Unlock()
+	l.cancel()
+	for _, release := range giveBack {
+		release()
+	}
 }

@@ -82,6 +82,11 @@ func (p *Policy) unwell(err error) bool {
 	return p.transient(err) || matchesAny(p.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
 }
 
+// fromLibrary reports whether err is a failure that the method's library is known to return.
+func (p *Policy) fromLibrary(err error) bool {
+	return errinfo.KindOf(err) > errinfo.Answer || matchesAny(p.Errors.Transient, err) || matchesAny(p.Errors.Failures, err)
+}
+
 // retryAfter returns the pause that err asks for, or zero.
 func (p *Policy) retryAfter(err error) time.Duration {
 	var hint time.Duration

@@ -224,9 +224,10 @@ func (p Policy) Longest() time.Duration {
 	if p.Pool != nil && p.Pool.Queue > 0 {
 		longest += p.Pool.Wait
 	}
+	oneAttempt := longest
 	for n := 1; n < p.MaxAttempts(); n++ {
 		if p.Retry != nil {
-			longest += p.Retry.LongestPause(n) + p.Timeout.Attempt
+			longest += min(p.Retry.LongestPause(n)+oneAttempt, forever-longest)
 		} else {
 			longest += p.Hedge.Delay
 		}

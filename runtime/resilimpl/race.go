@@ -2,7 +2,6 @@ package resilimpl
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"runtime/debug"
 	"sync/atomic"
@@ -11,66 +10,82 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// arrival is what the caller hears of an attempt on another goroutine.
-type arrival[T any] struct {
-	lease     *Lease
-	value     T
-	err       error
-	abandoned bool // detached, and still running now that its context has ended
-	crashed   bool // it panicked, or called runtime.Goexit if panicked is nil
-	panicked  any
+// runner is an attempt on a goroutine of its own.
+type runner[T any] struct {
+	lease *Lease
+	// claimed decides who deals with what the attempt returns: the call, if the
+	// attempt sets it first, and otherwise the attempt's own goroutine.
+	claimed atomic.Bool
+
+	value    T
+	err      error
+	crashed  bool // it panicked, or called runtime.Goexit if panicked is nil
+	panicked any
 }
 
-// racers are the attempts of one call that are out on their own goroutines.
-type racers[T any] struct {
+// arrival tells the call that a runner has returned or, if it is abandoned,
+// that it is detached and still running now that its context has ended.
+type arrival[T any] struct {
+	*runner[T]
+	abandoned bool
+}
+
+// runners are the attempts of one call that are out together.
+type runners[T any] struct {
 	do       func(context.Context) (T, error)
 	arrivals chan arrival[T]
-	leases   []*Lease
+	all      []*runner[T]
 	out      int
 }
 
-// race runs an attempt on its own goroutine, hedges it if the policy says so,
-// and returns the first answer or else the best failure.
-func race[T any](c *call, first *attempt, do func(context.Context) (T, error)) (best result[T]) {
-	r := racers[T]{do: do, arrivals: make(chan arrival[T], c.hedges()+1)}
-	defer r.dismiss(c, &best)
-	r.launch(c, first)
-
-	var hedge <-chan time.Time
-	if c.hedges() > 0 {
-		hedge = time.After(c.plan.Hedge.Delay)
-	}
+// race runs an attempt on its own goroutine, and hedges it if the policy says
+// so. It leaves the first answer in best, or else the failure that says most.
+func race[T any](c *call, first *attempt, do func(context.Context) (T, error), best *result[T]) {
+	*best = result[T]{}
+	r := runners[T]{do: do, arrivals: make(chan arrival[T], c.hedges()+1)}
+	defer r.dismiss()
+	hedge := r.launch(c, first)
 	for r.out > 0 {
 		select {
 		case <-hedge:
-			var a attempt
-			if c.admitHedge(&a) {
-				r.launch(c, &a)
-				if c.sent <= c.hedges() {
-					hedge = time.After(c.plan.Hedge.Delay)
-				}
-			}
+			hedge = r.hedge(c, nil)
 		case arrived := <-r.arrivals:
 			r.out--
 			next := arrived.settle(c)
-			if next.stopped {
+			if next.outcome.Answered() {
+				best.discard()
+				*best = next
+				return
+			}
+			pushedBack := next.stopped || c.plan.retryAfter(next.err) > 0
+			worthAnother := hedge != nil && next.outcome != resil.OutcomeCanceled && c.plan.transient(next.err)
+			cause := next.err
+			if saysMore(&next.reply, &best.reply) {
+				*best, next = next, *best
+			}
+			next.discard()
+			if pushedBack {
 				hedge = nil
-			}
-			if best.inResult && !next.inResult && !next.outcome.Answered() {
-				next.discard()
-				continue
-			}
-			best.discard()
-			if best = next; best.outcome.Answered() {
-				return best
+			} else if worthAnother && best.setAside() {
+				hedge = r.hedge(c, cause)
 			}
 			if r.out > 0 {
 				best.setAside()
 			}
 		}
 	}
-	c.gaveUp = c.gaveUp || c.plan.Hedge != nil && c.sent > 1
-	return best
+}
+
+// saysMore reports whether the caller should get the later of two failures. An
+// attempt whose effect is unknown says more than a response, which reads as "not done".
+func saysMore(later, earlier *reply) bool {
+	switch {
+	case earlier.err == nil, later.inResult == earlier.inResult:
+		return true
+	case later.inResult:
+		return neverSent(earlier.err)
+	}
+	return !neverSent(later.err)
 }
 
 func (c *call) hedges() int {
@@ -80,145 +95,129 @@ func (c *call) hedges() int {
 	return c.plan.Hedge.Extra
 }
 
-func (c *call) admitHedge(a *attempt) bool {
-	if c.now = time.Now(); ended(c.ctx, c.now) != nil || c.totalLeft() <= 0 || !c.reusable() {
-		return false
+// hedge starts another attempt if it may. A hedge never waits for a token or a slot.
+func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
+	if c.now = time.Now(); ended(c.ctx, c.now) != nil || !c.reusable() {
+		return nil
 	}
-	spent, ok := c.spendBudget(nil)
+	spent, ok := c.spendBudget()
 	if !ok {
-		return false
+		c.deny(stopBudget, cause)
+		return nil
 	}
-	var refusal ending
-	if !c.rewind() || !c.admit(a, &refusal) {
+	var a attempt
+	if c.deny(c.admitAgain(&a, false), cause) != goOn {
 		c.state.client.budget.Refund(spent)
-		return false
+		return nil
 	}
 	c.state.stats.hedges.Add(1)
 	if c.state.observed() {
 		c.state.emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
 	}
-	return true
+	return r.launch(c, &a)
 }
 
-// launch starts an attempt. Exactly one arrival follows: its own or, if it is
-// detached and its context ends first, word that it was abandoned.
-func (r *racers[T]) launch(c *call, a *attempt) {
-	lease := c.newLease(a)
-	r.leases = append(r.leases, lease)
+// launch starts an attempt, and returns when the next hedge is due, or nil.
+func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
+	lease, ctx := c.newLease(a)
+	run := &runner[T]{lease: lease, crashed: true}
+	r.all = append(r.all, run)
 	r.out++
-	do, arrivals, m := r.do, r.arrivals, c.state
+	do, arrivals, lasting := r.do, r.arrivals, c.plan.Lasting
 
-	var reported atomic.Bool
 	stopWatching := func() bool { return true }
 	if c.plan.Timeout.Detach {
-		stopWatching = context.AfterFunc(&lease.ctx, func() {
-			if reported.CompareAndSwap(false, true) {
-				arrivals <- arrival[T]{lease: lease, abandoned: true}
+		stopWatching = context.AfterFunc(ctx, func() {
+			if run.claim() {
+				arrivals <- arrival[T]{runner: run, abandoned: true}
 			}
 		})
 	}
 	go func() {
-		arrived := arrival[T]{lease: lease, crashed: true}
 		defer func() {
-			arrived.panicked = recover()
+			run.panicked = recover()
 			stopWatching()
-			if reported.CompareAndSwap(false, true) {
-				arrivals <- arrived
+			late := !run.claim()
+			if run.panicked != nil {
+				// The value goes to the caller as it is, so only the log can say where it began.
+				lease.attempt.method.logPanic(run.panicked, late)
+			}
+			if late {
+				run.cleanUp()
 			} else {
-				arrived.cleanUpLate(m)
+				arrivals <- arrival[T]{runner: run}
 			}
 		}()
-		if arrived.err = m.injectFault(&lease.ctx, &lease.attempt); arrived.err == nil {
-			arrived.value, arrived.err = do(&lease.ctx)
+		if run.err = lease.attempt.injectFault(ctx); run.err == nil {
+			run.value, run.err = do(ctx)
 		}
-		arrived.crashed = false
-		if arrived.err == nil && !lease.plan.Lasting {
-			// The static type has no Close, but the dynamic one may.
-			lease.keepIfCloser(arrived.value)
+		run.crashed = false
+		if run.err == nil && !lasting {
+			lease.keepIfCloser(run.value)
 		}
 	}()
+	if c.sent > c.hedges() {
+		return nil
+	}
+	return time.After(c.plan.Hedge.Delay)
 }
 
+func (r *runner[T]) claim() bool { return r.claimed.CompareAndSwap(false, true) }
+
 // settle judges an arrival on the caller's goroutine.
-func (a *arrival[T]) settle(c *call) (r result[T]) {
+func (a arrival[T]) settle(c *call) (r result[T]) {
 	switch {
-	case a.crashed:
-		a.lease.drop(c, resil.OutcomePanic, unhealthy)
-		a.raise()
 	case a.abandoned:
-		a.lease.abandon(c, &r.ending)
-	case a.lease.settle(c, a.err, &r.ending):
+		r.reply = a.lease.abandon(c)
+	case a.crashed:
+		a.lease.drop(crashed)
+		a.raise()
+	case a.lease.settle(c, a.err, &r.reply):
 		r.value = a.value
 	}
 	return r
 }
 
-// dismiss cancels the attempts that are still out, waits for them and closes their results.
-func (r *racers[T]) dismiss(c *call, best *result[T]) {
-	if r.out == 0 {
-		return
-	}
-	for _, lease := range r.leases {
-		if lease != best.lease {
-			lease.cancel()
+// dismiss cancels the attempts that are still out. It waits for none: each
+// keeps its slot until it returns, and then gives back its own result.
+func (r *runners[T]) dismiss() {
+	for _, run := range r.all {
+		if run.claim() {
+			r.out--
+			run.lease.dismiss()
 		}
 	}
-	var crash *arrival[T]
-	for ; r.out > 0; r.out-- {
-		loser := <-r.arrivals
-		switch {
-		case loser.abandoned:
-			loser.lease.report(neutral, 0)
-			c.record(&loser.lease.attempt, &ending{outcome: resil.OutcomeCanceled}, time.Since(loser.lease.attempt.start))
-		case loser.crashed:
-			loser.lease.drop(c, resil.OutcomePanic, unhealthy)
-			crash = &loser
-		default:
-			loser.lease.drop(c, resil.OutcomeCanceled, neutral)
+	for ; r.out > 0; r.out-- { // these have arrived meanwhile
+		if loser := <-r.arrivals; loser.abandoned {
+			loser.lease.dismiss()
+		} else {
+			loser.lease.drop(lost)
 		}
-	}
-	if crash != nil {
-		best.discard()
-		crash.raise()
 	}
 }
 
 // raise repeats on the caller's goroutine what ended the attempt's.
-func (a *arrival[T]) raise() {
-	if a.panicked == nil {
+func (r *runner[T]) raise() {
+	if r.panicked == nil {
 		runtime.Goexit()
 	}
-	panic(a.panicked)
+	panic(r.panicked)
 }
 
-// cleanUpLate runs on the goroutine of an attempt whose caller has left.
-func (a *arrival[T]) cleanUpLate(m *method) {
-	defer a.lease.discard()
-	if a.panicked != nil {
-		m.client.registry.Logger().Error("resil: a detached attempt panicked after its caller had left",
-			"client", m.client.name, "method", m.name, "panic", a.panicked, "stack", string(debug.Stack()))
-	}
-	overran := time.Since(a.lease.attempt.start) > a.lease.attempt.timeout
-	if overran && !a.crashed && (a.err == nil || m.declared.expects(a.err)) {
-		m.stats.overruns.Add(1)
+// cleanUp runs on the goroutine of an attempt that the call no longer waits for.
+func (r *runner[T]) cleanUp() {
+	defer r.lease.discardLate()
+	a := &r.lease.attempt
+	if !r.crashed && a.timeout > 0 && time.Since(a.start) > a.timeout && (r.err == nil || a.method.declared.expects(r.err)) {
+		a.method.stats.overruns.Add(1)
 	}
 }
 
-// abandon judges a detached attempt that is still running. It keeps its slot,
-// which bounds the goroutines left behind.
-func (l *Lease) abandon(c *call, e *ending) {
-	a := &l.attempt
-	took := time.Since(a.start)
-	outcome, health := a.judgeFailure(c.ctx, c.plan, took)
-	cause := context.Cause(&l.ctx)
-	if outcome == resil.OutcomeCanceled {
-		*e = c.canceled(ended(c.ctx, a.start.Add(took)))
-	} else if errors.Is(cause, context.DeadlineExceeded) {
-		*e = ending{outcome: resil.OutcomeTimeout, err: c.state.errs.timeout}
-	} else {
-		*e = c.canceled(cause)
+// logPanic must run on the goroutine that panicked, before its stack unwinds.
+func (m *method) logPanic(value any, late bool) {
+	message := "resil: an attempt panicked on its own goroutine"
+	if late {
+		message = "resil: a detached attempt panicked after its caller had left"
 	}
-	e.stopped = l.ctx.Stopped()
-	l.report(health, took)
-	c.record(a, e, took)
+	m.client.registry.Logger().Error(message, "client", m.client.name, "method", m.name, "panic", value, "stack", string(debug.Stack()))
 }

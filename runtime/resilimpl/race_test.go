@@ -5,13 +5,13 @@ package resilimpl_test
 import (
 	"bytes"
 	"context"
+	"io"
 	"log/slog"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -71,16 +71,18 @@ func TestDetach(t *testing.T) {
 
 func TestHedge(t *testing.T) {
 	policy := resilimpl.Policy{Timeout: within(time.Second), Hedge: &resilimpl.Hedge{Delay: 50 * ms, Extra: 2}, Breaker: touchy(1), Pool: &resilimpl.Pool{Size: 3}}
-	bubble(t, "the first answer wins, and losers are waited for and not counted", func(t *testing.T) {
+	bubble(t, "the first answer returns at once, and losers keep their slots and are not counted", func(t *testing.T) {
 		r := newRig(policy)
 		slowToStop := func(ctx context.Context) (int, error) {
 			<-ctx.Done()
 			time.Sleep(7 * ms)
 			return 0, errBusy
 		}
-		lasts(t, 107*ms, func() {
+		lasts(t, 100*ms, func() {
 			equal(t, "winner", must(r.async(t.Context(), inTurn(slowToStop, slowToStop, answers(3, nil)))), 3)
 		})
+		equal(t, "in flight at first", r.pool().InFlight, 2)
+		time.Sleep(8 * ms)
 		equal(t, "breaker", r.breaker().State, resil.Closed)
 		equal(t, "in flight", r.pool().InFlight, 0)
 		equal(t, "hedges", r.stats().Hedges, 2)
@@ -93,9 +95,10 @@ func TestHedge(t *testing.T) {
 			return results[i], nil
 		}))
 		equal[any](t, "winner", winner, results[1])
+		time.Sleep(time.Second)
 		equal(t, "closed", [2]int32{results[0].closed.Load(), results[1].closed.Load()}, [2]int32{1, 0})
 	})
-	bubble(t, "a failure waits for those still out, but starts none", func(t *testing.T) {
+	bubble(t, "an unknown error waits for those still out, but starts none", func(t *testing.T) {
 		r := newRig(resilimpl.Policy{Hedge: &resilimpl.Hedge{Delay: 50 * ms, Extra: 1}})
 		lasts(t, 500*ms, func() { must(r.async(t.Context(), inTurn(takes(500*ms), fails))) })
 		lasts(t, 0, func() { equal(t, "error", errOf(r.async(t.Context(), fails)), errBusy) })
@@ -113,11 +116,43 @@ func TestHedge(t *testing.T) {
 		must(full.async(t.Context(), takes(500*ms)))
 		equal(t, "in a full pool", full.calls.Load(), 1)
 	})
-	bubble(t, "a loser's panic reaches the caller", func(t *testing.T) {
-		r := newRig(policy)
-		crash := ignoring(70*ms, func(context.Context) (int, error) { panic("boom") })
-		equal(t, "panic", recovered(func() { _, _ = r.async(t.Context(), inTurn(crash, succeeds)) }), "boom")
-		synctest.Wait()
+	bubble(t, "a transient failure starts the next attempt at once", func(t *testing.T) {
+		r, reset := newRig(resilimpl.Policy{Hedge: policy.Hedge}), answers(0, io.ErrUnexpectedEOF)
+		lasts(t, 0, func() { equal(t, "answer", must(r.async(t.Context(), inTurn(reset, reset, succeeds))), 1) })
+		lasts(t, 0, func() { matches(t, errOf(r.async(t.Context(), reset)), io.ErrUnexpectedEOF) })
+		equal(t, "attempts", r.calls.Load(), 6)
+	})
+	bubble(t, "a panic reaches the caller as it is, and the log says where it began", func(t *testing.T) {
+		var log syncBuffer
+		r := newRig(policy, resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		equal(t, "panic", recovered(func() { _, _ = r.async(t.Context(), faultyAction) }), "boom")
+		equal(t, "the log names the function", strings.Contains(log.String(), "faultyAction"), true)
+	})
+	bubble(t, "a loser's late panic is logged", func(t *testing.T) {
+		var log syncBuffer
+		r := newRig(policy, resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		must(r.async(t.Context(), inTurn(ignoring(70*ms, faultyAction), succeeds)))
+		time.Sleep(time.Second)
+		equal(t, "the log names the function", strings.Contains(log.String(), "faultyAction"), true)
 		equal(t, "in flight", r.pool().InFlight, 0)
 	})
+}
+
+func faultyAction(context.Context) (int, error) { panic("boom") }
+
+type syncBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *syncBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }

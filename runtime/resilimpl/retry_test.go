@@ -4,6 +4,8 @@ package resilimpl_test
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"math"
 	"sync"
 	"testing"
@@ -52,18 +54,14 @@ func TestRetry(t *testing.T) {
 	bubble(t, "cancelling in a pause matches both errors", func(t *testing.T) {
 		lasts(t, 50*ms, func() { matches(t, errOf(newRig(policy).call(canceledIn(t, 50*ms), fails)), context.Canceled, errBusy) })
 	})
-	bubble(t, "holds no slot in a pause, never queues, and hides its refusal", func(t *testing.T) {
-		r := newRig(resilimpl.Policy{Retry: retries(3), Pool: &resilimpl.Pool{Size: 1, Queue: 5, Wait: time.Hour}})
+	bubble(t, "holds no slot in a pause, and hides its refusal", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Retry: retries(3), Pool: &resilimpl.Pool{Size: 1}})
 		var wg sync.WaitGroup
 		wg.Go(func() {
 			must(ignoring(50*ms, func(ctx context.Context) (int, error) { return r.call(ctx, takes(time.Second)) })(t.Context()))
 		})
 		lasts(t, 100*ms, func() { equal(t, "error", errOf(r.call(t.Context(), fails)), errBusy) })
 		wg.Wait()
-	})
-	bubble(t, "never waits for a token", func(t *testing.T) {
-		r := newRig(resilimpl.Policy{Retry: retries(3), Limit: &resilimpl.Limit{Rate: 1, Per: time.Second, Wait: time.Hour}})
-		lasts(t, 100*ms, func() { equal(t, "error", errOf(r.call(t.Context(), fails)), errBusy) })
 	})
 }
 
@@ -119,6 +117,66 @@ func TestRetriesDoNotMultiply(t *testing.T) {
 		_, _ = top.call(t.Context(), func(ctx context.Context) (int, error) { return must(optional(ctx)), errBusy })
 		equal(t, "attempts", top.calls.Load(), 3)
 	})
+	for name, c := range map[string]struct {
+		fail     func(cacheErr error) error
+		attempts int64
+	}{
+		"a handled failure stops no retry": {func(error) error { return io.ErrUnexpectedEOF }, 3},
+		"a wrapped failure does":           {func(err error) error { return fmt.Errorf("cache: %w", err) }, 1},
+		"so does one that is only quoted":  {func(err error) error { return fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, err.Error()) }, 1},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			top, cache := newRig(retrying), through(newRig(retrying), fails)
+			_, _ = top.call(t.Context(), func(ctx context.Context) (int, error) { return 0, c.fail(errOf(cache(ctx))) })
+			equal(t, "attempts", top.calls.Load(), c.attempts)
+			equal(t, "denied", top.stats().RetriesDeniedBy["gave_up_beneath"] == 1, c.attempts == 1)
+		})
+	}
+	bubble(t, "a server goes by the latest failure", func(t *testing.T) {
+		ctx, stopped := resil.WatchRetries(t.Context())
+		_, _ = newRig(retrying).call(ctx, fails)
+		equal(t, "after a wrapper gave up", stopped(), true)
+		_, _ = newRig(resilimpl.Policy{}).call(ctx, fails)
+		equal(t, "after another failed once", stopped(), false)
+	})
+}
+
+func TestRetryWaitsAsAFirstAttemptMay(t *testing.T) {
+	bubble(t, "for a token", func(t *testing.T) {
+		r := newRig(resilimpl.Policy{Timeout: within(time.Second), Retry: retries(2), Limit: &resilimpl.Limit{Rate: 1, Per: 5 * time.Second, Wait: 10 * time.Second}})
+		lasts(t, 5*time.Second, func() { must(r.call(t.Context(), inTurn(fails, succeeds))) })
+	})
+	// The pool's one slot is taken during the pause, and is free again after 300ms.
+	queued := func(t *testing.T, wait time.Duration) (*rig, error) {
+		r := newRig(resilimpl.Policy{Timeout: within(time.Second), Retry: retries(2), Pool: &resilimpl.Pool{Size: 1, Queue: 1, Wait: wait}})
+		time.AfterFunc(50*ms, func() { must(r.call(t.Context(), takes(250*ms))) })
+		defer time.Sleep(time.Second)
+		return r, errOf(r.call(t.Context(), inTurn(fails, succeeds)))
+	}
+	bubble(t, "for a slot", func(t *testing.T) {
+		equal(t, "error", errOf(queued(t, 500*ms)), nil)
+	})
+	bubble(t, "and is counted with its reason if that does not come", func(t *testing.T) {
+		r, err := queued(t, 10*ms)
+		equal(t, "error", err, errBusy)
+		equal(t, "denied", r.stats().RetriesDenied, 1)
+		equal(t, "by the pool", r.stats().RetriesDeniedBy["pool_full"], 1)
+	})
+}
+
+func TestCancelKeepsItsCause(t *testing.T) {
+	for name, p := range map[string]resilimpl.Policy{
+		"in a pause":          {Retry: retries(2)},
+		"waiting for a token": {Limit: &resilimpl.Limit{Rate: 1, Per: time.Hour, Wait: time.Hour}},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			r := newRig(p)
+			must(r.call(t.Context(), succeeds))
+			ctx, cancel := context.WithCancelCause(t.Context())
+			time.AfterFunc(10*ms, func() { cancel(errOther) })
+			matches(t, errOf(r.call(ctx, fails)), context.Canceled, errOther)
+		})
+	}
 }
 
 func TestPausesStayInBounds(t *testing.T) {

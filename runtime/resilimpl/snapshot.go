@@ -32,12 +32,21 @@ func (m *method) snapshot() resil.MethodSnapshot {
 		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
 		Breaker: current.Breaker, Limit: current.Limit, Pool: current.Pool,
 		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.Peak(),
-		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), RetriesDenied: stats.retriesDenied.Load(),
+		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
 		Latency: distribution(&stats.latency),
 	}
 	s.Attempts = s.Latency.Count
+	for why, reason := range denialReasons {
+		if denied := stats.retriesDenied[why].Load(); denied > 0 {
+			if s.RetriesDeniedBy == nil {
+				s.RetriesDeniedBy = make(map[string]uint64)
+			}
+			s.RetriesDeniedBy[reason] = denied
+			s.RetriesDenied += denied
+		}
+	}
 	for outcome := range outcomeCount {
 		name := outcome.String()
 		s.Outcomes[name] = stats.outcomes[outcome].Load()

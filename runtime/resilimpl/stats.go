@@ -15,7 +15,9 @@ type methodStats struct {
 	rate     stats.PeakRate
 	latency  stats.Histogram
 
-	retries, retriesDenied, hedges, timeouts, overruns, fallbacks, fallbacksFailed atomic.Uint64
+	retriesDenied [stopCount]atomic.Uint64
+
+	retries, hedges, timeouts, overruns, fallbacks, fallbacksFailed atomic.Uint64
 }
 
 // age is the clock of budgets and rates.

@@ -50,6 +50,7 @@ func (r *ResilientDownloader) EachChunk(ctx context.Context, name string, use fu
 	if deliver := use; deliver != nil {
 		use = func(data []byte) error {
 			delivery.Begin()
+			defer delivery.End()
 			return delivery.Returned(deliver(data))
 		}
 	}

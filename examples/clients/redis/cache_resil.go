@@ -4897,6 +4897,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
+			defer delivery.End()
 			return delivery.Returned(deliver(arg1))
 		}
 	}
@@ -6953,6 +6954,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
+			defer delivery.End()
 			return delivery.Returned(deliver(arg1))
 		}
 	}

@@ -53,6 +53,7 @@ func (r *ResilientRetriedPipelines) Pipelined(ctx context.Context, fn func(redis
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
 			delivery.Begin()
+			defer delivery.End()
 			return delivery.Returned(deliver(arg1))
 		}
 	}

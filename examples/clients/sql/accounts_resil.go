@@ -67,12 +67,12 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 
 // GetAccount calls [Accounts.GetAccount].
 //
-//   - timeout:  5s an attempt, 15.35s in all
+//   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
-//   - at worst: 15.35s, 3 requests
+//   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Account, error) {
 	return resilimpl.Call(ctx, r.policies.getAccount, func(ctx context.Context) (store.Account, error) {
 		return r.next.GetAccount(ctx, id)
@@ -81,12 +81,12 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 
 // ListAccounts calls [Accounts.ListAccounts].
 //
-//   - timeout:  5s an attempt, 15.35s in all
+//   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
-//   - at worst: 15.35s, 3 requests
+//   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) ListAccounts(ctx context.Context) ([]store.Account, error) {
 	return resilimpl.Call(ctx, r.policies.listAccounts, func(ctx context.Context) ([]store.Account, error) {
 		return r.next.ListAccounts(ctx)

@@ -72,12 +72,12 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 
 // BeginTx calls [DB.BeginTx].
 //
-//   - timeout:  30s an attempt, 1m30.35s in all, to get and consume the result
+//   - timeout:  30s an attempt, 1m30.75s in all, to get and consume the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
-//   - at worst: 1m30.35s, 3 requests
+//   - at worst: 1m30.75s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)

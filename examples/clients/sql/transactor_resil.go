@@ -40,13 +40,22 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 
 // InTx calls [Transactor.InTx].
 //
-//   - timeout:  10s an attempt, 50.35s in all
+//   - timeout:  10s an attempt, 51.15s in all
 //   - retry:    5 attempts on resilsql.Conflict, pausing up to 10ms, 20ms, 40ms, 80ms
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - at worst: 50.35s, 5 requests
+//   - at worst: 51.15s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {
-	return resilimpl.Do(ctx, r.policies.inTx, func(ctx context.Context) error {
+	delivery := &resilimpl.Delivery{Replay: true}
+	if deliver := fn; deliver != nil {
+		fn = func(arg1 context.Context, arg2 store.Querier) error {
+			delivery.Begin()
+			defer delivery.End()
+			return delivery.Returned(deliver(arg1, arg2))
+		}
+	}
+	policy := r.policies.inTx.Using(delivery)
+	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.InTx(ctx, fn)
 	})
 }

@@ -211,6 +211,9 @@ func (m *Method) describeConditions() string {
 		conditions = append(conditions, "the result has not been handed out")
 	}
 	for _, c := range m.Consumed {
+		if c.Kind == shape.Replayed {
+			continue
+		}
 		condition := map[shape.ConsumedKind]string{
 			shape.Reader: "can seek", shape.Writer: "has not been written to", shape.Callback: "has not been called",
 			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "holds no reader, writer or source",

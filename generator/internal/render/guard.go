@@ -93,7 +93,8 @@ func (r renderer) argument(c shape.Consumed) templates.Argument {
 		arg.Kind = templates.Reader
 	case shape.Writer:
 		arg.Kind = templates.Writer
-	case shape.Callback:
+	case shape.Callback, shape.Replayed:
+		arg.Replay = c.Kind == shape.Replayed
 		sig := c.Type.Underlying().(*types.Signature)
 		callback := r.function(sig)
 		arg.Kind, arg.Callback, arg.ReturnsError = templates.Callback, &callback, shape.ReturnsError(sig)

@@ -88,6 +88,9 @@ func (m *methodResolver) resolveArguments() {
 		isParam := len(c.Steps) == 0
 		switch {
 		case isParam && slices.Contains(replayed, c.Root):
+			if c.Kind = shape.Replayed; m.canSpell(c.Type.Underlying()) {
+				m.Consumed = append(m.Consumed, c)
+			}
 		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
 		case c.Kind == shape.Visitor:
 			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),

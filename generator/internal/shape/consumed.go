@@ -16,6 +16,7 @@ const (
 	Reader   ConsumedKind = iota // an interface that a rewindable view can stand in for
 	Writer                       // an interface that a watched writer can stand in for
 	Callback                     // a function parameter, which can be watched
+	Replayed                     // a callback that replay= lets run again
 	Feed                         // a channel, iterator, stream or source parameter
 	Fixed                        // one of those that nothing can stand in for, such as an *os.File
 	Many                         // a slice or map of those

@@ -2,17 +2,29 @@ package marks
 
 import (
 	"context"
+	"iter"
 	"sync/atomic"
 )
 
 type scopeKey struct{}
 
 // Scope is the context of an attempt that could be repeated. Wrappers beneath
-// it mark it when they give up, so that retries do not multiply.
+// it mark it when they give up, so that retries do not multiply. It is safe for
+// concurrent use.
 type Scope struct {
 	context.Context
-	stopped atomic.Bool
+	marks atomic.Pointer[scopeMarks] // nil while all goes well
 }
+
+// scopeMarks never changes once it is stored.
+type scopeMarks struct {
+	stopped    bool
+	givenUp    []error
+	superseded bool // a call has failed since the last one gave up
+}
+
+// keptErrors bounds what an attempt that makes many calls remembers: the first few failures and the latest.
+const keptErrors = 8
 
 // Value lets contexts derived from s find it.
 func (s *Scope) Value(key any) any {
@@ -22,17 +34,72 @@ func (s *Scope) Value(key any) any {
 	return s.Context.Value(key)
 }
 
-// Stopped reports whether [StopRetries] was called beneath s.
-func (s *Scope) Stopped() bool { return s.stopped.Load() }
+func (s *Scope) load() scopeMarks {
+	if m := s.marks.Load(); m != nil {
+		return *m
+	}
+	return scopeMarks{}
+}
 
-// StopRetries marks every scope that ctx descends from.
-func StopRetries(ctx context.Context) {
+// Stopped reports whether [StopRetries] was called beneath s.
+func (s *Scope) Stopped() bool { return s.load().stopped }
+
+// GivenUp returns the errors that calls beneath s have given up on.
+func (s *Scope) GivenUp() []error { return s.load().givenUp }
+
+// Hopeless is for those who cannot see the error that ended the work under s.
+// It reports whether retries were stopped, or the latest call to fail gave up.
+func (s *Scope) Hopeless() bool {
+	m := s.load()
+	return m.stopped || m.givenUp != nil && !m.superseded
+}
+
+func (s *Scope) edit(change func(*scopeMarks)) {
 	for {
-		scope, ok := ctx.Value(scopeKey{}).(*Scope)
-		if !ok {
+		old, m := s.marks.Load(), scopeMarks{}
+		if old != nil {
+			m = *old
+		}
+		if change(&m); s.marks.CompareAndSwap(old, &m) {
 			return
 		}
-		scope.stopped.Store(true)
-		ctx = scope.Context
+	}
+}
+
+func scopesOf(ctx context.Context) iter.Seq[*Scope] {
+	return func(yield func(*Scope) bool) {
+		for {
+			scope, ok := ctx.Value(scopeKey{}).(*Scope)
+			if !ok || !yield(scope) {
+				return
+			}
+			ctx = scope.Context
+		}
+	}
+}
+
+// StopRetries marks every scope that ctx descends from, whatever it fails with.
+func StopRetries(ctx context.Context) {
+	for scope := range scopesOf(ctx) {
+		scope.edit(func(m *scopeMarks) { m.stopped = true })
+	}
+}
+
+// GaveUp adds err to every scope that ctx descends from.
+func GaveUp(ctx context.Context, err error) {
+	for scope := range scopesOf(ctx) {
+		scope.edit(func(m *scopeMarks) {
+			kept := min(len(m.givenUp), keptErrors-1)
+			m.givenUp, m.superseded = append(m.givenUp[:kept:kept], err), false
+		})
+	}
+}
+
+// Failed notes a call that failed without giving up.
+func Failed(ctx context.Context) {
+	for scope := range scopesOf(ctx) {
+		if scope.GivenUp() != nil {
+			scope.edit(func(m *scopeMarks) { m.superseded = true })
+		}
 	}
 }
