@@ -3,10 +3,10 @@ module github.com/resilgen/resilgen/runtime
 go 1.24.0
 
 require (
-	connectrpc.com/connect v1.17.0
-	github.com/agnivade/levenshtein v1.2.2
+	connectrpc.com/connect v1.11.0
+	github.com/agnivade/levenshtein v1.0.1
 	github.com/failsafe-go/failsafe-go v0.9.8
-	github.com/fsnotify/fsnotify v1.9.0
+	github.com/fsnotify/fsnotify v1.6.0
 	github.com/google/go-cmp v0.6.0
 	github.com/prometheus/client_golang v1.19.0
 	github.com/redis/go-redis/v9 v9.5.1
@@ -15,9 +15,9 @@ require (
 	go.opentelemetry.io/otel/sdk v1.28.0
 	go.opentelemetry.io/otel/sdk/metric v1.28.0
 	go.opentelemetry.io/otel/trace v1.28.0
-	go.uber.org/goleak v1.3.0
+	go.uber.org/goleak v1.2.1
 	go.yaml.in/yaml/v4 v4.0.0
-	golang.org/x/time v0.9.0
+	golang.org/x/time v0.1.0
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20240814211410-ddb44dafa142
 	google.golang.org/grpc v1.67.1
 	google.golang.org/protobuf v1.36.4

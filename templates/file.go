@@ -4,10 +4,17 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/dave/jennifer/jen"
+)
+
+// Generated code names a constant of the runtime, FormatMarker and then Format, so that it compiles only with one that fits.
+const (
+	FormatMarker = "RegenerateIfUndefinedV"
+	Format       = 2
 )
 
 // Render returns the formatted source of a file.
@@ -15,7 +22,7 @@ func Render(view File) ([]byte, error) {
 	im := view.Imports
 	body := []jen.Code{
 		jen.Comment("This stops compiling if the file and the runtime no longer fit: regenerate it then."),
-		jen.Const().Id("_").Op("=").Add(im.ref(pkgResil, "RegenerateIfUndefinedV2")),
+		jen.Const().Id("_").Op("=").Add(im.ref(pkgResil, FormatMarker+strconv.Itoa(Format))),
 	}
 	for _, client := range view.Clients {
 		body = append(body, newWrapper(client, im).declarations()...)

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,8 +15,9 @@ import (
 )
 
 const (
-	modulePath = "github.com/resilgen/resilgen"
-	toolPath   = modulePath + "/cmd/resilgen"
+	modulePath  = "github.com/resilgen/resilgen"
+	runtimePath = modulePath + "/runtime"
+	toolPath    = modulePath + "/cmd/resilgen"
 )
 
 const userProgram = `package main
@@ -26,8 +29,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 )
-
-//go:generate go tool resilgen
 
 //resil:timeout 1m
 //resil:retry backoff=1ms
@@ -87,75 +88,112 @@ func (s shell) write(name, content string) {
 
 func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
+func (s shell) takeRuntimeFromClone() {
+	s.run("go", "mod", "edit", "-require", runtimePath+"@v0.0.0", "-replace", runtimePath+"="+filepath.Join(checkoutDir(s.t), "runtime"))
+	s.run("go", "list", "-mod=mod", runtimePath+"/resil")
+}
+
+const release = "v0.0.1"
+
+// publish puts the checkout's two modules in a directory that serves as a module proxy, and their files in another.
+func publish(t *testing.T) (proxy, files shell) {
+	proxy, files = shell{t: t, dir: t.TempDir()}, shell{t: t, dir: t.TempDir()}
+	for _, path := range []string{modulePath, runtimePath} {
+		folder, version := strings.TrimPrefix(path, modulePath), module.Version{Path: path, Version: release}
+		var archive bytes.Buffer
+		err := zip.CreateFromDir(&archive, version, filepath.Join(checkoutDir(t), folder))
+		goMod, readErr := os.ReadFile(filepath.Join(checkoutDir(t), folder, "go.mod"))
+		stem := path + "/@v/" + release
+		proxy.write(stem+".zip", archive.String())
+		proxy.write(stem+".mod", string(goMod))
+		proxy.write(stem+".info", `{"Version":"`+release+`"}`)
+		if err := errors.Join(err, readErr, zip.Unzip(filepath.Join(files.dir, folder), version, filepath.Join(proxy.dir, stem+".zip"))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return proxy, files
+}
+
+// commit makes a git repository of the directory, without tags, and returns the commit.
+func (s shell) commit() string {
+	if _, err := exec.LookPath("git"); err != nil {
+		s.t.Skip("git is not installed")
+	}
+	// In a linked work tree .git is a file, which the zip keeps, and which leads to the real repository.
+	if err := os.RemoveAll(filepath.Join(s.dir, ".git")); err != nil {
+		s.t.Fatal(err)
+	}
+	s.env = []string{"GIT_DIR=" + filepath.Join(s.dir, ".git"), "GIT_INDEX_FILE=" + filepath.Join(s.dir, ".git", "index")}
+	s.run("git", "init", "-q")
+	s.run("git", "add", ".")
+	s.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "release")
+	return strings.TrimSpace(s.run("git", "rev-parse", "HEAD"))
+}
+
 // TestInstall adds the tool to a new module in each of the ways that a user can.
 func TestInstall(t *testing.T) {
 	checkout := checkoutDir(t)
-	release := module.Version{Path: modulePath, Version: "v0.0.1"}
-	var archive bytes.Buffer
-	if err := zip.CreateFromDir(&archive, release, checkout); err != nil {
-		t.Fatal(err)
-	}
-	goMod, err := os.ReadFile(filepath.Join(checkout, "go.mod"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	proxy := shell{t: t, dir: t.TempDir()}
-	stem := modulePath + "/@v/" + release.Version
-	proxy.write(stem+".zip", archive.String())
-	proxy.write(stem+".mod", string(goMod))
-	proxy.write(stem+".info", `{"Version":"`+release.Version+`"}`)
-
+	proxy, files := publish(t)
 	// The dependencies come from this machine's module cache, read as a proxy.
-	here := shell{t, checkout, []string{"GOWORK=off"}}
-	here.run("go", "mod", "tidy", "-diff") // downloads all that the user's tidy will ask for
-	dependencies := fileURL(filepath.Join(strings.TrimSpace(here.run("go", "env", "GOMODCACHE")), "cache", "download"))
+	for _, folder := range []string{".", "runtime"} {
+		shell{t, filepath.Join(checkout, folder), []string{"GOWORK=off"}}.run("go", "mod", "download")
+	}
+	dependencies := fileURL(filepath.Join(strings.TrimSpace(proxy.run("go", "env", "GOMODCACHE")), "cache", "download"))
+	cache := t.TempDir()
+	t.Cleanup(func() { shell{t, checkout, []string{"GOMODCACHE=" + cache}}.run("go", "clean", "-modcache") })
 
-	for name, install := range map[string]func(user *shell){
-		"from a module zip": func(user *shell) {
+	// Each way returns the command that runs the tool.
+	for name, install := range map[string]func(user *shell) string{
+		"from a clone into tools.mod": func(user *shell) string {
+			user.run("go", "mod", "init", "-modfile=tools.mod", "tools")
+			user.run("go", "mod", "edit", "-tool", toolPath, "-require", modulePath+"@v0.0.0",
+				"-replace", modulePath+"="+checkout, "-replace", runtimePath+"="+filepath.Join(checkout, "runtime"), "tools.mod")
+			user.run("go", "list", "-modfile=tools.mod", "-mod=mod", "tool")
+			user.takeRuntimeFromClone()
+			return "go tool -modfile=tools.mod resilgen"
+		},
+		"from a clone as a binary": func(user *shell) string {
+			bin := user.t.TempDir()
+			shell{user.t, checkout, []string{"GOBIN=" + bin}}.run("go", "install", "./cmd/resilgen")
+			user.t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+			user.takeRuntimeFromClone()
+			return "resilgen"
+		},
+		"from module zips into go.mod": func(user *shell) string {
 			user.env = append(user.env, "GOPROXY="+fileURL(proxy.dir)+","+dependencies)
-			user.run("go", "get", "-tool", toolPath+"@"+release.Version)
+			user.run("go", "get", runtimePath+"@"+release)
+			user.run("go", "get", "-tool", toolPath+"@"+release)
+			return "go tool resilgen"
 		},
-		"from a git URL": func(user *shell) {
-			if _, err := exec.LookPath("git"); err != nil {
-				user.t.Skip("git is not installed")
-			}
-			repo := shell{t: user.t, dir: filepath.Join(user.t.TempDir(), "repo")}
-			if err := zip.Unzip(repo.dir, release, filepath.Join(proxy.dir, stem+".zip")); err != nil {
-				user.t.Fatal(err)
-			}
-			// In a linked work tree .git is a file, which the zip keeps, and which leads to the real repository.
-			if err := os.RemoveAll(filepath.Join(repo.dir, ".git")); err != nil {
-				user.t.Fatal(err)
-			}
-			repo.env = []string{"GIT_DIR=" + filepath.Join(repo.dir, ".git"), "GIT_INDEX_FILE=" + filepath.Join(repo.dir, ".git", "index")}
-			repo.run("git", "init", "-q")
-			repo.run("git", "add", ".")
-			repo.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "release")
-			repo.run("git", "-c", "tag.gpgsign=false", "tag", release.Version)
+		"from a git URL into go.mod": func(user *shell) string {
+			commit := shell{t: user.t, dir: files.dir}.commit()
 			user.env = append(user.env, "GOPRIVATE="+modulePath, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
-				"GIT_CONFIG_KEY_0=url."+fileURL(repo.dir)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
-			user.run("go", "get", "-tool", toolPath+"@"+release.Version)
-		},
-		"from a clone, as the README says": func(user *shell) {
-			user.run("go", "mod", "edit", "-require", modulePath+"@v0.0.0", "-replace", modulePath+"="+checkout, "-tool", toolPath)
-			user.run("go", "mod", "tidy")
+				"GIT_CONFIG_KEY_0=url."+fileURL(files.dir)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
+			user.run("go", "get", runtimePath+"@"+commit)
+			user.run("go", "get", "-tool", toolPath+"@"+commit)
+			return "go tool resilgen"
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			user := shell{t, t.TempDir(), []string{
-				"GOWORK=off", "GOSUMDB=off", "GOPROXY=" + dependencies, "GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw -trimpath -buildvcs=false",
+				"GOWORK=off", "GOSUMDB=off", "GOPROXY=" + dependencies, "GOMODCACHE=" + cache, "GOFLAGS=-trimpath -buildvcs=false",
 			}}
 			user.run("go", "mod", "init", "example.com/user")
-			install(&user)
+			tool := install(&user)
 			user.write("main.go", userProgram)
+			user.write("store/store.go", "package store\n\nimport \"context\"\n\ntype Store interface{ Save(context.Context) error }\n")
+			user.run(append(strings.Fields(tool), "init", "./store.Store")...)
+			user.write("generate.go", "package main\n\n//go:generate "+tool+"\n")
 			user.run("go", "generate", "./...")
+			user.run(append(strings.Fields(tool), "check", "./...")...) // so the line that init wrote has run
 			if got, want := user.run("go", "run", "."), "hello on attempt 2 <nil>\n"; got != want {
 				t.Errorf("the program printed %q, want %q", got, want)
 			}
-			// A binary links the runtime, its two libraries and theirs, and no adapter.
+			// A binary links the runtime, its libraries and theirs, and no adapter.
+			linkable := []string{"example.com/user", runtimePath, "github.com/failsafe-go/failsafe-go", "github.com/agnivade/levenshtein",
+				"github.com/bits-and-blooms/bitset", "github.com/influxdata/tdigest"}
 			for _, module := range strings.Fields(user.run("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".")) {
-				if !strings.Contains("example.com/user "+modulePath+" github.com/failsafe-go/failsafe-go golang.org/x/time "+
-					"github.com/bits-and-blooms/bitset github.com/influxdata/tdigest", module) {
+				if !slices.Contains(linkable, module) {
 					t.Errorf("the program links %s", module)
 				}
 			}

@@ -73,7 +73,7 @@ func (w *watcher) run(ctx context.Context) {
 		case event := <-w.events.Events:
 			// Any new or lost name could be a link on the way to the file, but
 			// only the file itself may put the reading off.
-			renamed := event.Has(fsnotify.Create | fsnotify.Rename | fsnotify.Remove)
+			renamed := event.Has(fsnotify.Create) || event.Has(fsnotify.Rename) || event.Has(fsnotify.Remove)
 			if event.Name == w.target || renamed && settled == nil {
 				settled = time.After(settleTime)
 			}

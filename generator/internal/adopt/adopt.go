@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -136,22 +135,7 @@ func (a *adoption) ownDeclaration() (*load.Package, *load.File) {
 	return nil, nil
 }
 
-var (
-	generatedHeader = regexp.MustCompile(`(?m)^\x{FEFF}?// Code generated .* DO NOT EDIT\.\r?$`)
-	generateLine    = regexp.MustCompile(`(?m)^//go:generate[ \t].*\bresilgen\b`)
-)
-
-// generateLine returns the go:generate line that a directory still needs, or "".
-func (a *adoption) generateLine(dir *load.Dir) string {
-	if slices.ContainsFunc(dir.Files, func(f *load.File) bool { return generateLine.Match(f.Content) }) {
-		return ""
-	}
-	isTool := slices.ContainsFunc(a.module.Tool, func(tool struct{ Path string }) bool { return filepath.Base(tool.Path) == "resilgen" })
-	if _, err := exec.LookPath("resilgen"); !isTool && err == nil {
-		return "//go:generate resilgen"
-	}
-	return "//go:generate go tool resilgen"
-}
+var generatedHeader = regexp.MustCompile(`(?m)^\x{FEFF}?// Code generated .* DO NOT EDIT\.\r?$`)
 
 var errNothingToGuard = errors.New("it has no method with an error result, so there is nothing to guard")
 

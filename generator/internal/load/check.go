@@ -9,7 +9,6 @@ import (
 	"go/version"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/packages"
 
@@ -18,7 +17,7 @@ import (
 
 // loadExports reads the types of all outside dependencies, in one load.
 func (p *Program) loadExports(paths []string) error {
-	loaded, err := p.goTool.load(packages.NeedName|packages.NeedTypes, false, p.Fset, paths)
+	loaded, err := p.goTool.load(packages.NeedName|packages.NeedTypes|packages.NeedModule, false, p.Fset, paths)
 	for _, pkg := range loaded {
 		p.exported[pkg.PkgPath] = pkg
 	}
@@ -52,14 +51,6 @@ func (p *Program) Import(from *Package, path string) (*types.Package, error) {
 		return nil, fmt.Errorf("%s; resilgen was built with %s, so %s", pkg.Errors[0].Msg, builtWith(), reinstall)
 	}
 	return nil, errors.New(pkg.Errors[0].Msg)
-}
-
-func (p *Program) requireRuntime() {
-	if _, err := p.Import(nil, RuntimePath); err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "; to add")
-		p.Findings.Errorf(token.Position{}, "run go get "+RuntimePath+" (and then go mod vendor, if you vendor)",
-			"the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
-	}
 }
 
 type importerFunc func(path string) (*types.Package, error)

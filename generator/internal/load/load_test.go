@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -67,5 +68,24 @@ func TestOnlyAnEndedRunsScratchIsSwept(t *testing.T) {
 	sweepScratch()
 	if entries, _ := os.ReadDir(temp); len(entries) != 1 || entries[0].Name() != filepath.Base(live) {
 		t.Errorf("left %v, want only %s", entries, live)
+	}
+}
+
+func TestWhichRuntimesFitATool(t *testing.T) {
+	for _, c := range []struct {
+		tool, module release
+		how, fix     string
+	}{
+		{release{2, "v0.3.0"}, release{2, "v0.3.0"}, "", ""},
+		{release{2, "v0.3.0"}, release{2, "v0.4.0"}, "", ""},
+		{release{2, "v0.3.0"}, release{2, ""}, "", ""},
+		{release{2, ""}, release{2, "v0.1.0"}, "", ""},
+		{release{2, "v0.3.0"}, release{2, "v0.2.0"}, "older", "go get " + RuntimePath + "@v0.3.0"},
+		{release{2, ""}, release{1, ""}, "older", "go mod edit -require"},
+		{release{2, "v0.3.0"}, release{3, "v0.5.0"}, "newer", "go get -tool"},
+	} {
+		if how, fix := misfit(c.tool, c.module); how != c.how || !strings.Contains(fix, c.fix) {
+			t.Errorf("tool %v, module %v: got %q, %q", c.tool, c.module, how, fix)
+		}
 	}
 }

@@ -28,7 +28,10 @@ type Listed struct{ Name, ImportPath, Dir string }
 type Module struct {
 	Module  struct{ Path string }
 	Require []struct{ Path string }
-	Tool    []struct{ Path string }
+
+	Dir string `json:"-"`
+	// HasTool says that go tool resilgen works, through this module or another of its workspace.
+	HasTool bool `json:"-"`
 }
 
 // Finder looks packages up without loading them.
@@ -46,8 +49,12 @@ func (f Finder) Module() (m Module, _ error) {
 	if err != nil {
 		return m, err
 	}
-	err = json.Unmarshal(out, &m)
-	return m, err
+	if err := json.Unmarshal(out, &m); err != nil {
+		return m, err
+	}
+	tools, err := f.tool.run(slices.Concat([]string{"list", "-e", "-find"}, f.tool.flags, []string{"tool"})...)
+	m.Dir, m.HasTool = filepath.Dir(f.tool.goMod), err == nil && slices.Contains(strings.Fields(string(tools)), ToolPath)
+	return m, nil
 }
 
 // List returns the packages that match the patterns, with their dependencies if deps is set.

@@ -107,7 +107,7 @@ func isStandard(path string) bool {
 }
 
 // reinstall is the fix for a tool that is too old to read the code.
-const reinstall = "rebuild it with your Go: run go get -tool github.com/resilgen/resilgen/cmd/resilgen, and call it as go tool resilgen"
+const reinstall = "rebuild it with your Go: install the binary again, or run go get -tool " + ToolPath + " and call it as go tool resilgen"
 
 func builtWith() string {
 	toolchain, _, _ := strings.Cut(runtime.Version(), " ")

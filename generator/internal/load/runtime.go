@@ -1,0 +1,89 @@
+package load
+
+import (
+	"go/token"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/semver"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/templates"
+)
+
+const (
+	toolModule    = "github.com/resilgen/resilgen"
+	runtimeModule = toolModule + "/runtime"
+	// ToolPath is the import path of the command.
+	ToolPath = toolModule + "/cmd/resilgen"
+
+	updateTool = "run go get -tool " + ToolPath + "@latest, with -modfile=tools.mod if the tool is listed there, or install the binary again"
+)
+
+// release is what tells one runtime from another.
+type release struct {
+	format  int    // of the generated code that it serves
+	version string // of its module; empty for a directory
+}
+
+// ownRuntime returns the runtime that this tool was built with, which is the one that it generates for.
+func ownRuntime() release {
+	own := release{format: templates.Format}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dep := range info.Deps {
+			if dep.Path == runtimeModule && dep.Replace == nil && semver.IsValid(dep.Version) {
+				own.version = dep.Version
+			}
+		}
+	}
+	return own
+}
+
+func releaseOf(pkg *packages.Package) (r release) {
+	for _, name := range pkg.Types.Scope().Names() {
+		if digits, ok := strings.CutPrefix(name, templates.FormatMarker); ok {
+			r.format, _ = strconv.Atoi(digits) // zero fits no tool
+		}
+	}
+	if pkg.Module != nil && pkg.Module.Replace == nil {
+		r.version = pkg.Module.Version
+	}
+	return r
+}
+
+// get returns the command that gives a module this runtime.
+func (r release) get() string {
+	if r.version == "" {
+		return "run go mod edit -require " + runtimeModule + "@v0.0.0 -replace " + runtimeModule + "=<the tool's clone>/runtime, and go list -mod=mod " + RuntimePath
+	}
+	return "run go get " + RuntimePath + "@" + r.version
+}
+
+// misfit says how the module's runtime differs from the tool's, and the fix. A newer one of the same format fits.
+func misfit(tool, module release) (how, fix string) {
+	switch {
+	case module.format > tool.format:
+		return "newer", updateTool
+	case module.format < tool.format, module.version != "" && semver.Compare(module.version, tool.version) < 0:
+		return "older", tool.get()
+	}
+	return "", ""
+}
+
+// requireRuntime reports a runtime that the generated code would not compile with.
+func (p *Program) requireRuntime() {
+	const vendor = " (and then go mod vendor, if you vendor)"
+	if _, err := p.Import(nil, RuntimePath); err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "; to add")
+		fix := ownRuntime().get()
+		if strings.Contains(cause, "ambiguous import") {
+			fix = "the runtime is a module of its own now: update " + toolModule + " too, or drop it with go get " + toolModule + "@none"
+		}
+		p.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
+	} else if pkg := p.exported[RuntimePath]; pkg != nil {
+		if how, fix := misfit(ownRuntime(), releaseOf(pkg)); how != "" {
+			p.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
+		}
+	}
+}
