@@ -1,6 +1,7 @@
 package resilhttp
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/http"
@@ -8,6 +9,12 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// A ping must not be so eager that it closes a slow link, nor so late that a dead one takes many calls with it.
+const (
+	shortestPing = time.Second
+	longestPing  = 15 * time.Second
 )
 
 // NewTransport returns a transport for one dependency, fitted to the declared
@@ -18,12 +25,13 @@ import (
 //	...
 //	client.Transport, err = resilhttp.NewTransport(reg, "shop.Doer")
 //
-// It opens at most as many connections to a host as the client's pools have
-// slots, and keeps as many idle. Dialling and the TLS handshake each get 45% of
-// the client's longest attempt timeout, and the wait for headers gets 90%, so
-// the error names the step that stalled. A method without a pool lifts the cap,
-// and one with timeout off lifts the limit on headers. Live settings do not
-// change a transport.
+// It keeps as many idle connections to a host as the client's pools have slots,
+// and opens no more than that if every open response holds a slot. Dialling and
+// the TLS handshake each get 45% of the client's longest attempt timeout, and the
+// wait for headers gets 90%, so the error names the step that stalled; a method
+// with timeout off lifts that last limit. An HTTP/2 connection that has been
+// silent for the timeout is pinged, and closed if it stays so. Live settings do
+// not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	declared := resilimpl.Declared(reg)
 	settings, ok := declared.Clients[client]
@@ -32,15 +40,19 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	}
 	var longest time.Duration
 	var slots int
-	pools, timed := make(map[string]bool), true
+	pools, timed, capped := make(map[string]bool), true, true
 	for _, method := range settings.Methods {
 		longest = max(longest, method.Timeout.Attempt)
 		timed = timed && method.Timeout.Attempt > 0
+		// Under covers=open or timeout off, a body stays open after its slot is freed.
+		capped = capped && timed && method.Pool != "" && method.Timeout.Covers != resilimpl.CoversOpen
 		if !pools[method.Pool] {
 			pools[method.Pool] = true
 			slots += declared.Pools[method.Pool].Size
 		}
 	}
+
+	ping := min(max(cmp.Or(longest, longestPing), shortestPing), longestPing)
 
 	// The values that are not derived here are those of http.DefaultTransport.
 	dialer := &net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}
@@ -52,8 +64,9 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 		IdleConnTimeout:       90 * time.Second,
 		TLSHandshakeTimeout:   10 * time.Second,
 		ExpectContinueTimeout: time.Second,
+		HTTP2:                 &http.HTTP2Config{SendPingTimeout: ping, PingTimeout: ping},
 	}
-	if !pools[""] {
+	if capped {
 		transport.MaxConnsPerHost = slots
 	}
 	if longest > 0 {

@@ -3,9 +3,12 @@
 package resilhttp_test
 
 import (
+	"context"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,15 +49,18 @@ func TestTransportFitsThePolicies(t *testing.T) {
 		tls, header time.Duration
 	}
 	const s, ms = time.Second, time.Millisecond
+	opening := method(s, "a", 8)
+	opening.Lasting, opening.Timeout.Covers = true, resilimpl.CoversOpen
 	for name, test := range map[string]struct {
 		methods []resilimpl.Policy
 		want    limits
 	}{
-		"a shared pool":         {[]resilimpl.Policy{method(s, "a", 8), method(2*s, "a", 8)}, limits{8, 8, 900 * ms, 1800 * ms}},
-		"two pools":             {[]resilimpl.Policy{method(s, "a", 8), method(s, "b", 3)}, limits{11, 11, 450 * ms, 900 * ms}},
-		"a method with no pool": {[]resilimpl.Policy{method(s, "a", 8), method(s, "", 0)}, limits{0, 8, 450 * ms, 900 * ms}},
-		"one timeout off":       {[]resilimpl.Policy{method(s, "a", 8), method(0, "a", 8)}, limits{8, 8, 450 * ms, 0}},
-		"nothing to go by":      {[]resilimpl.Policy{method(0, "", 0)}, limits{0, 2, 10 * s, 0}},
+		"a shared pool":                      {[]resilimpl.Policy{method(s, "a", 8), method(2*s, "a", 8)}, limits{8, 8, 900 * ms, 1800 * ms}},
+		"two pools":                          {[]resilimpl.Policy{method(s, "a", 8), method(s, "b", 3)}, limits{11, 11, 450 * ms, 900 * ms}},
+		"a method with no pool":              {[]resilimpl.Policy{method(s, "a", 8), method(s, "", 0)}, limits{0, 8, 450 * ms, 900 * ms}},
+		"one timeout off":                    {[]resilimpl.Policy{method(s, "a", 8), method(0, "a", 8)}, limits{0, 8, 450 * ms, 0}},
+		"responses that outlive their slots": {[]resilimpl.Policy{opening}, limits{0, 8, 450 * ms, 900 * ms}},
+		"nothing to go by":                   {[]resilimpl.Policy{method(0, "", 0)}, limits{0, 2, 10 * s, 0}},
 	} {
 		tr := transportFor(t, test.methods...)
 		if got := (limits{tr.MaxConnsPerHost, tr.MaxIdleConnsPerHost, tr.TLSHandshakeTimeout, tr.ResponseHeaderTimeout}); got != test.want {
@@ -83,6 +89,55 @@ func TestTransportNamesTheStepThatStalled(t *testing.T) {
 			}
 		})
 	}
+}
+
+// muted is a connection whose peer can vanish without a word.
+type muted struct {
+	net.Conn
+	dead *atomic.Bool
+}
+
+func (c muted) Write(p []byte) (int, error) {
+	if c.dead.Load() {
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+func TestTransportReplacesADeadHTTP2Connection(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	transport := transportFor(t, resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: time.Second}})
+	defer transport.CloseIdleConnections()
+	transport.TLSClientConfig, transport.TLSHandshakeTimeout = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone(), 0
+	dead := make(chan *atomic.Bool, 100)
+	transport.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+		c := muted{conn, new(atomic.Bool)}
+		dead <- c.dead
+		return c, err
+	}
+	get := func() error {
+		resp, err := transport.RoundTrip(requestTo(t, http.MethodGet, server.URL, nil))
+		if err == nil {
+			resp.Body.Close()
+		}
+		return err
+	}
+	if err := get(); err != nil {
+		t.Fatal(err)
+	}
+	(<-dead).Store(true)
+	for range 10 {
+		if err := get(); err == nil {
+			return
+		} else if !resil.Transient(err) {
+			t.Errorf("%v is not transient", err)
+		}
+	}
+	t.Error("the dead connection is still in use")
 }
 
 func TestTransportNeedsItsClient(t *testing.T) {

@@ -58,7 +58,7 @@ func TestCheckRefusesTheClientsThatRepeatAWrite(t *testing.T) {
 		{name: "without retries", kind: "plain", retries: -1, sent: 1},
 		{name: "by default", kind: "ring", sent: 4, fix: "MaxRetries: -1"},
 		{name: "without retries", kind: "ring", retries: -1, sent: 1},
-		{name: "without retries", kind: "cluster", retries: -1, sent: 4, fix: "MaxRedirects: -1"},
+		{name: "without retries", kind: "cluster", retries: -1, sent: 4, fix: "NewClient: resilredis.NewClusterNode"},
 		{name: "without redirects", kind: "cluster", redirects: -1, sent: 1},
 		{name: "with retries", kind: "cluster", retries: 1, redirects: -1, sent: 2, fix: "MaxRetries: -1"},
 	} {
@@ -73,6 +73,31 @@ func TestCheckRefusesTheClientsThatRepeatAWrite(t *testing.T) {
 			wantFix(t, resilredis.Check("cache", client, true), test.fix)
 			wantFix(t, resilredis.Check("cache", client, false), "")
 		})
+	}
+}
+
+func TestClusterNodesSendOnlyWhatWasNotCarriedOut(t *testing.T) {
+	ways := map[string]func(context.Context, *redis.ClusterClient) error{
+		"a command": func(ctx context.Context, c *redis.ClusterClient) error { return c.Incr(ctx, "n").Err() },
+		"a pipeline": func(ctx context.Context, c *redis.ClusterClient) error {
+			_, err := c.Pipelined(ctx, func(p redis.Pipeliner) error { return p.Incr(ctx, "n").Err() })
+			return err
+		},
+	}
+	for name, incr := range ways {
+		for answer, once := range map[string]bool{hangUp: true, staySilent: true, "-TRYAGAIN rehashing": false} {
+			t.Run(name+" "+answer, func(t *testing.T) {
+				server := serve(t, answer)
+				client := closing(t, redis.NewClusterClient(&redis.ClusterOptions{
+					Addrs: []string{server.addr.String()}, ContextTimeoutEnabled: true, ReadTimeout: 300 * time.Millisecond, NewClient: resilredis.NewClusterNode,
+				}))
+				wantFix(t, resilredis.Check("cache", client, true), "")
+				err := incr(t.Context(), client)
+				if sent := server.incrs.Load(); (sent == 1) != once || err == nil || !resilredis.Transient(err) && !resil.Transient(err) {
+					t.Errorf("INCR was sent %d times, and returned %v", sent, err)
+				}
+			})
+		}
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Transient matches a connection that the server closed, and a timeout in
+// Transient matches a connection that was lost, and a timeout in
 // go-redis's own pool. resil.Transient has the replies of a server that is
 // starting or failing over.
 func Transient(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, redis.ErrPoolTimeout)
+	return errors.Is(err, io.EOF) || isLost(err) || errors.Is(err, redis.ErrPoolTimeout)
 }
