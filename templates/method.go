@@ -301,6 +301,9 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	} else if field != nil {
 		args[field.Root] = jen.Id(b.copied)
 	}
+	if i := guard.Context; i != None && concurrent && slices.Contains(guard.Policy.ErrorLists.Libraries, "connect") {
+		args[i] = b.im.ref(pkgConnect, "Isolate").Call(args[i])
+	}
 	if i := guard.CallOptions; i != None && concurrent {
 		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
 	}

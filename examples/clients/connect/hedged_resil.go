@@ -49,7 +49,7 @@ func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option
 func (r *ResilientStatter) Stat(ctx context.Context, req *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	req = resilconnect.Clone(req)
 	return resilimpl.CallAsync(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
-		return r.next.Stat(ctx, resilconnect.Clone(req))
+		return r.next.Stat(resilconnect.Isolate(ctx), resilconnect.Clone(req))
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/hidden"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/pipeline"
@@ -32,6 +33,8 @@ type Plan struct {
 	Change    output.Change // New is nil if the interface is annotated already
 	// Findings are the reasons that the result would not generate.
 	Findings diag.List
+	// Coverage says how many methods are guarded, and why the others are not.
+	Coverage string
 	// LikelyIdempotent are the methods whose names suggest that they only read.
 	LikelyIdempotent []string
 	// LeftOut says why some methods of a concrete type are not in the interface.
@@ -44,6 +47,7 @@ type Plan struct {
 type adoption struct {
 	Request
 	Plan
+	finder  load.Finder
 	program *load.Program
 	object  *types.TypeName
 	module  load.Module
@@ -57,6 +61,7 @@ func New(ctx context.Context, config load.Config, request Request) (Plan, error)
 	if err != nil {
 		return Plan{}, err
 	}
+	a.finder = finder
 	if a.module, err = finder.Module(); err != nil {
 		return Plan{}, err
 	}
@@ -92,6 +97,7 @@ func New(ctx context.Context, config load.Config, request Request) (Plan, error)
 	a.Findings = trial.Findings
 	for _, client := range trial.Clients {
 		if client.Interface.Name() == a.Interface {
+			a.Coverage = coverage(client)
 			a.Hidden = hidden.NewFinder(trial.Program).Report(client)
 		}
 	}
@@ -113,6 +119,9 @@ func (a *adoption) lookUp(listed load.Listed) error {
 	}
 	if iface, ok := a.object.Type().Underlying().(*types.Interface); ok && !iface.IsMethodSet() {
 		return fmt.Errorf("%s is a constraint interface, which no value can have", a.Target.Type)
+	}
+	if advice := library.Instead(a.object); advice != "" {
+		return fmt.Errorf("%s.%s cannot usefully be wrapped: %s", pkg.Name(), a.object.Name(), advice)
 	}
 	return nil
 }

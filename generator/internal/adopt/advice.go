@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/model"
+
 	"github.com/resilgen/resilgen/generator/internal/hidden"
 )
 
 // Advice returns what the user should know about the plan, in lines of text.
 func (p Plan) Advice() string {
 	var text strings.Builder
+	text.WriteString(p.Coverage)
 	for _, reason := range p.LeftOut {
 		fmt.Fprintf(&text, "Left out %s.\n", reason)
 	}
@@ -22,4 +25,21 @@ func (p Plan) Advice() string {
 			strings.Join(p.LikelyIdempotent, ","))
 	}
 	return text.String()
+}
+
+// coverage says how many of a client's methods are guarded, and names the others by their reason.
+func coverage(client *model.Client) string {
+	var reasons []string
+	names := make(map[string][]string)
+	for _, m := range client.Methods {
+		reason := strings.TrimPrefix(m.Unguarded(), "skipped: ")
+		if names[reason] = append(names[reason], m.Name); reason != "" && len(names[reason]) == 1 {
+			reasons = append(reasons, reason)
+		}
+	}
+	text := fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), len(names[""]), len(client.Methods))
+	for _, reason := range reasons {
+		text += fmt.Sprintf("Not guarded, because %s: %s.\n", reason, strings.Join(names[reason], ", "))
+	}
+	return text
 }

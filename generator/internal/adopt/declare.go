@@ -54,11 +54,12 @@ func (a *adoption) declareHere() error {
 	}
 	original := a.object.Pkg().Name() + "." + a.object.Name()
 	view.TypeParams = render.TypeParams(speller, typeParams)
+	directives := a.interfaceDirectives(here, !embeds, nil)
 	if embeds {
-		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", a.Interface, original), "//"}, interfaceDirectives, methodLines(a.methods))
+		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", a.Interface, original), "//"}, directives, methodLines(a.methods))
 		view.Embedded = speller.Type(subject)
 	} else {
-		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", a.Interface, original), "//"}, interfaceDirectives...)
+		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", a.Interface, original), "//"}, directives...)
 		for _, s := range a.methods {
 			method := templates.StarterMethod{Method: render.Method(speller, s.fn.Name(), s.shape)}
 			if s.directive != "" {
@@ -131,7 +132,7 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		}
 		switch {
 		case trial.Err == nil:
-			a.methods = append(a.methods, newStarter(fn, here))
+			a.methods = append(a.methods, a.newStarter(fn, here))
 		case embeds || a.Methods != nil:
 			return fmt.Errorf("%s cannot be implemented from this package: %w; list the other methods with --methods", fn.Name(), trial.Err)
 		default:

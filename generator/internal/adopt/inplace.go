@@ -19,7 +19,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		return nil
 	}
 	for fn := range a.object.Type().Underlying().(*types.Interface).Methods() {
-		a.methods = append(a.methods, newStarter(fn, pkg.Types))
+		a.methods = append(a.methods, a.newStarter(fn, pkg.Types))
 	}
 	if !anyGuarded(a.methods) {
 		return fmt.Errorf("%s: %w", a.Interface, errNothingToGuard)
@@ -53,7 +53,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		insert(field, "//resil:"+s.directive)
 		return true
 	})
-	insert(start, slices.Concat(interfaceDirectives, methodLines(elsewhere))...)
+	insert(start, slices.Concat(a.interfaceDirectives(pkg, false, file.Imports()), methodLines(elsewhere))...)
 	a.Change.New = edit.Apply(file.Content, edits)
 	return nil
 }

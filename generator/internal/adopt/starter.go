@@ -6,49 +6,85 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
 )
 
-// interfaceDirectives are what every adopted interface starts with.
-var interfaceDirectives = []string{
-	"//resil:timeout 1s // a guess: set it a little above the P99 latency",
-	"//resil:breaker",
-}
-
-// starter is a method and the directive that its signature needs, if any.
+// starter is a method and the directive that it needs, if any.
 type starter struct {
 	fn        *types.Func
 	shape     *shape.Shape
+	libraries []*library.Library // that it shows, or that it is a method of
 	guarded   bool
 	directive string // with its remark
 }
 
-func newStarter(fn *types.Func, pkg *types.Package) starter {
-	s := starter{fn: fn, shape: shape.Of(fn.Signature(), pkg)}
+func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
+	s := starter{fn: fn, shape: shape.Of(fn.Signature(), pkg), libraries: library.Of(fn, a.program.GeneratorImports(nil, fn))}
 	if s.shape.WhyForwarded(fn.Name()) != "" {
 		return s
 	}
-	s.guarded = s.shape.Error != shape.NoError
-	switch {
-	case !s.guarded:
-		s.directive = "skip // it has no error result to report a failure with"
-	case !s.shape.HasContext():
-		s.directive = "timeout off // it has no context to carry a deadline"
-	case s.waitsAsTold():
-		s.directive = "timeout off // it waits for as long as its argument says"
-	case s.shape.Covers() == "open":
-		s.directive = "timeout covers=open // limits getting the result, not reading it"
-	case s.shape.Covers() == "all":
-		s.directive = "timeout covers=all // limits reading the result too"
+	if s.guarded = !s.shape.NeedsSkip(fn.Name()); s.guarded {
+		s.directive = s.timeout()
+	} else {
+		s.directive = "skip // " + s.shape.WhyUnguarded(fn.Name())
 	}
 	return s
 }
+
+// timeout returns the method's own timeout, or "" if the interface's will do.
+func (s starter) timeout() string {
+	described := s.describedTimeout()
+	covers := s.shape.Covers()
+	switch {
+	case !s.shape.HasContext():
+		return "timeout off // it has no context to carry a deadline"
+	case described != nil && !described.Off && covers != "":
+		return described.String() + " covers=" + covers + " // " + described.Remark
+	case described != nil:
+		return described.String() + " // " + described.Remark
+	case s.waitsAsTold():
+		return "timeout off // it waits for as long as its argument says"
+	case waits.MatchString(s.fn.Name()), serves.MatchString(s.fn.Name()) && covers == "" && s.takes(shape.Callback, shape.Feed):
+		return "timeout off // by its name, it waits for something to happen"
+	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
+		return "timeout off // it takes as long as the data's size needs"
+	case covers == "open":
+		return "timeout covers=open // limits getting the result, not reading it"
+	case covers == "all":
+		return "timeout covers=all // limits reading the result too"
+	}
+	return ""
+}
+
+// describedTimeout returns the timeout that a library's description gives the method, or nil.
+func (s starter) describedTimeout() *scan.Annotation {
+	for _, l := range library.WithBases(s.libraries) {
+		for _, a := range l.Annotations {
+			if a.Name == directive.Timeout && a.Reaches(s.fn.Name()) {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	waits  = regexp.MustCompile(`^(R?Lock(Context)?|Campaign|Dequeue|(Fetch|Read|Receive|Next)(Message|Msg)s?|XRead.*|(Watch|Wait|Await)([A-Z].*)?)$`)
+	serves = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Tail)([A-Z]|$)`)
+)
 
 // waitsAsTold recognises a blocking call such as Redis's BLPOP.
 func (s starter) waitsAsTold() bool {
 	return slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), func(param *types.Var) bool {
 		return param.Name() == "timeout" && shape.Is(param.Type(), "time", "Duration")
 	})
+}
+
+func (s starter) takes(kinds ...shape.ConsumedKind) bool {
+	return slices.ContainsFunc(s.shape.Consumed, func(c shape.Consumed) bool { return slices.Contains(kinds, c.Kind) })
 }
 
 func anyGuarded(methods []starter) bool {
@@ -73,7 +109,7 @@ func methodLines(methods []starter) (lines []string) {
 
 var (
 	reads  = regexp.MustCompile(`^(Batch|[A-Z])?(Check|Count|Describe|Exists|Fetch|Find|Get|Has|Head|Is|List|Load|Lookup|Ping|Search|Stat)([A-Z0-9]|$)`)
-	writes = regexp.MustCompile(`(Add|And|Create|Del|Delete|EX|Ex|In|Incr|Lock|Next|Or|Out|Pop|Put|Remove|Set|Store|Update)([A-Z0-9]|$)`)
+	writes = regexp.MustCompile(`(Add|And|Create|Del|Delete|EX|Ex|In|Incr|Lock|Message|Next|Or|Out|Pop|Put|Remove|Set|Store|Update)([A-Z0-9]|$)`)
 )
 
 // likelyIdempotent goes by names alone, so it is advice: only a person can know.

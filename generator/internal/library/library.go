@@ -11,6 +11,7 @@
 //	generated            so does a generated or foreign declaration that imports its first package
 //	like NAME            what that description says holds too
 //	adapter PACKAGE      the runtime's package whose Adapter reads the library's errors
+//	usual E,…            the answer that resilgen init writes: the first that can be named
 //	attempts N ADVICE    the attempts that it makes by itself, and how to stop that
 //	calls ON,… F,… [W]   the calls that go to a server, and the type to wrap if not ON
 //	instead Q.T ADVICE   a type that cannot usefully be wrapped
@@ -43,6 +44,7 @@ type Library struct {
 	// or zero if it makes one. Unless says how to stop that.
 	Attempts int
 	Unless   string
+	Usual    []string
 	Packages []Package
 	// Annotations are its directives. Their positions are in no real file.
 	Annotations []*scan.Annotation
@@ -168,6 +170,8 @@ func (l *Library) readHeader(key string, args []string) bool {
 		l.generated = true
 	case key == "like" && n == 1:
 		l.like = append(l.like, args[0])
+	case key == "usual" && n == 1:
+		l.Usual = list(0)
 	case key == "adapter" && n == 1:
 		l.Adapter = args[0]
 	case key == "attempts" && n > 1:

@@ -5,9 +5,33 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 )
+
+// reportUnreadCgo reports the annotated files that the build leaves out only because cgo is off.
+func (p *Program) reportUnreadCgo() {
+	if p.goTool.cgo {
+		return
+	}
+	// Without cgo, ./... does not even match a package that has only such files.
+	withCgo := *p.goTool
+	withCgo.env = append(slices.Clip(withCgo.env), "CGO_ENABLED=1")
+	const format = `{{range .CgoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
+	// If the go command fails, the survey says why.
+	out, _ := withCgo.run(slices.Concat([]string{"list", "-e", "-find", "-f", format}, withCgo.flags, []string{"--"}, p.config.Patterns)...)
+	for line := range strings.Lines(string(out)) {
+		path := filepath.Clean(strings.TrimSpace(line))
+		d := p.dir(filepath.Dir(path))
+		if f := d.File(path); f != nil && f.mentionsDirective {
+			if p.parse(d); len(f.Types) > 0 {
+				p.Findings.Errorf(f.Types[0].Pos, "set CGO_ENABLED=1, which needs a C compiler, or move the interface to a file that does not import \"C\"",
+					"%s cannot be read: its file imports \"C\", and cgo is off", f.Types[0].Spec.Name.Name)
+			}
+		}
+	}
+}
 
 // translateCgo replaces the syntax of files that import "C" by cgo's
 // translation, whose positions lead back to them.

@@ -25,6 +25,7 @@ type goTool struct {
 	flags   []string
 	goMod   string
 	version string
+	cgo     bool
 
 	scratch   string            // a temporary directory, once there is an overlay
 	replaced  map[string]string // the overlay, as the go command takes it
@@ -36,15 +37,18 @@ var tagsFlag = regexp.MustCompile(`-tags=([\w.,]+)`)
 func newGoTool(ctx context.Context, config Config) (*goTool, error) {
 	sweepScratch()
 	t := &goTool{ctx: ctx, dir: config.Dir, env: append(os.Environ(), config.Env...)}
-	out, err := t.run("env", "-json", "GOFLAGS", "GOMOD", "GOVERSION")
+	out, err := t.run("env", "-json", "GOFLAGS", "GOMOD", "GOVERSION", "CGO_ENABLED")
 	if err != nil {
 		return nil, err
 	}
-	var env struct{ GOFLAGS, GOMOD, GOVERSION string }
+	var env struct {
+		GOFLAGS, GOMOD, GOVERSION string
+		Cgo                       string `json:"CGO_ENABLED"`
+	}
 	if err := json.Unmarshal(out, &env); err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
 	}
-	t.goMod, t.version = env.GOMOD, env.GOVERSION
+	t.goMod, t.version, t.cgo = env.GOMOD, env.GOVERSION, env.Cgo == "1"
 	if strings.Contains(env.GOFLAGS, "-mod=mod") {
 		t.flags = append(t.flags, "-mod=readonly") // or listing could edit go.mod
 	}

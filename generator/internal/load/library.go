@@ -26,6 +26,12 @@ func (p *Program) ErrorPackages(pkg *Package, wanted library.Package, preset boo
 	return paths
 }
 
+// DependsOnErrorsOf reports whether the package at path is, or depends on, a package of a description.
+func (p *Program) DependsOnErrorsOf(path string, wanted library.Package) bool {
+	listed := p.find(nil, path)
+	return listed != nil && slices.ContainsFunc(p.errorPackagesBeneath(listed), wanted.Matches)
+}
+
 // requiredPath returns the path of wanted in a module that pkg's go.mod requires, or "".
 func requiredPath(pkg *Package, wanted library.Package) string {
 	// The go command has read this file, and has reported what is wrong with it.
@@ -103,8 +109,11 @@ func presetsIn(pkg *Package) (named []*library.Library) {
 // GeneratorImports returns what the declaration of a method imports, if another
 // generator or another module wrote it, and otherwise nil.
 func (p *Program) GeneratorImports(from *Package, method *types.Func) []string {
+	if method.Pkg() == nil {
+		return nil // the Error method of error
+	}
 	listed := p.find(from, method.Pkg().Path())
-	if method.Pkg() == from.Types {
+	if from != nil && method.Pkg() == from.Types {
 		listed = from.listed
 	}
 	if listed == nil {

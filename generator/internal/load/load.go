@@ -108,6 +108,7 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		sources: make(map[string]*Package), exported: make(map[string]*packages.Package), isSource: make(map[*packages.Package]bool),
 		beneath: make(map[*packages.Package][]string),
 	}
+	p.reportUnreadCgo()
 	starts, err := p.survey()
 	if err != nil || len(starts)+len(config.Imports) == 0 {
 		return p, err

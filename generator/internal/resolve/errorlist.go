@@ -20,10 +20,6 @@ var (
 	statusText = regexp.MustCompile(`^(?i:[345](\d\d|xx))$`)
 )
 
-func isError(t types.Type) bool {
-	return t.Underlying() != types.Typ[types.Invalid] && types.Implements(t, errorType.Underlying().(*types.Interface))
-}
-
 // isFunc reports whether obj is a plain function, or a variable that holds one, from param to result.
 func isFunc(obj types.Object, param func(types.Type) bool, result types.BasicKind) bool {
 	_, isType := obj.(*types.TypeName)
@@ -74,7 +70,7 @@ func (c *clientResolver) errorRef(a *scan.Annotation, text string) (model.ErrorR
 		return ref, true
 	case isType && shape.TypeParamsOf(obj.Type()).Len() > 0:
 		fix = "name an alias of one instance of this generic type"
-	case isType && isError(types.NewPointer(obj.Type())):
+	case isType && shape.ImplementsError(types.NewPointer(obj.Type())):
 		fix = "write *" + text + ": the pointer has the Error method"
 	}
 	c.findings.Errorf(a.Pos, fix, "%s is not an error", text)
@@ -98,11 +94,11 @@ func objectRef(text string, obj types.Object, pointer bool) (ref model.ErrorRef,
 	_, isType := obj.(*types.TypeName)
 	value, isConst := obj.(*types.Const)
 	switch t := obj.Type(); {
-	case isType && shape.TypeParamsOf(t).Len() == 0 && (pointer && isError(types.NewPointer(t)) || !pointer && isError(t)):
+	case isType && shape.TypeParamsOf(t).Len() == 0 && (pointer && shape.ImplementsError(types.NewPointer(t)) || !pointer && shape.ImplementsError(t)):
 		ref.Kind = model.ErrorType
 	case isType || pointer:
 		return ref, false
-	case isError(t):
+	case shape.ImplementsError(t):
 		ref.Kind = model.Sentinel
 	case isFunc(obj, shape.IsError, types.Bool):
 		ref.Kind = model.Predicate

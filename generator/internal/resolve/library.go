@@ -38,9 +38,6 @@ func (c *clientResolver) readPresets() (presets []*library.Library) {
 
 // librariesOf returns the libraries that a method shows, or that preset= names.
 func (c *clientResolver) librariesOf(fn *types.Func) []*library.Library {
-	if fn.Pkg() == nil {
-		return library.Distinct(c.presets) // the Error method of error
-	}
 	return library.Distinct(append(library.Of(fn, c.program.GeneratorImports(c.Package, fn)), c.presets...))
 }
 
@@ -111,10 +108,26 @@ func (m *methodResolver) describedList(name directive.Name) (all, byName []model
 			case a.Name != name:
 			case a.Methods == nil:
 				all = union(all, m.c.describedErrors(l, a))
-			case matchesAny(a.Methods, m.Name):
+			case a.Reaches(m.Name):
 				byName = union(byName, m.c.describedErrors(l, a))
 			}
 		}
 	}
 	return all, byName
+}
+
+// libraryPaths returns the packages that a qualifier means in the descriptions of the client's libraries.
+func (c *clientResolver) libraryPaths(qualifier string) (paths []string) {
+	var libraries []*library.Library
+	for fn := range c.iface.Methods() {
+		libraries = append(libraries, c.librariesOf(fn)...)
+	}
+	for _, l := range library.WithBases(library.Distinct(libraries)) {
+		for _, wanted := range l.ErrorPackages() {
+			if wanted.Qualifier == qualifier && wanted.Own {
+				paths = append(paths, c.program.ErrorPackages(c.Package, wanted, slices.Contains(library.WithBases(c.presets), l))...)
+			}
+		}
+	}
+	return paths
 }

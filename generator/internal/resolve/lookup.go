@@ -81,6 +81,9 @@ func (c *clientResolver) scopes(a *scan.Annotation, at home, ref scan.Reference,
 			return local, names
 		}
 		paths := c.program.Qualifier(at.pkg, at.file, names[0])
+		if described := c.libraryPaths(names[0]); len(described) == 1 && !slices.Contains(imported, names[0]) {
+			paths = described
+		}
 		if len(paths) > 1 {
 			c.findings.Errorf(a.Pos, fmt.Sprintf("import the one that you mean in this file, or write %q.%s", paths[0], names[1]),
 				"%s is ambiguous: it could be %s", names[0], directive.OneOf(paths))

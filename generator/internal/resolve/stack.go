@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"path"
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -27,18 +26,11 @@ func defaultsOf(annotations []*scan.Annotation) layer {
 func linesFor(annotations []*scan.Annotation, method string) layer {
 	lines := make(layer)
 	for _, a := range annotations {
-		if slices.Contains(a.Methods, method) || lines[a.Name] == nil && matchesAny(a.Methods, method) {
+		if slices.Contains(a.Methods, method) || lines[a.Name] == nil && a.Reaches(method) {
 			lines[a.Name] = a
 		}
 	}
 	return lines
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name) // a malformed one is reported where it stands
-		return ok
-	})
 }
 
 // stack is the layers that reach a method, the weakest first:

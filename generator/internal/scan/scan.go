@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,14 @@ type Annotation struct {
 
 // OfMethod reports whether the directive is given to methods, and is not a default of their interface.
 func (a *Annotation) OfMethod() bool { return a.Params != nil || a.Methods != nil }
+
+// Reaches reports whether the directive is that of a method line which names or matches method.
+func (a *Annotation) Reaches(method string) bool {
+	return slices.ContainsFunc(a.Methods, func(pattern string) bool {
+		ok, _ := path.Match(pattern, method) // a malformed one is reported where it stands
+		return ok
+	})
+}
 
 // Type is a package-level type that has directives, on itself or on methods that it lists.
 type Type struct {

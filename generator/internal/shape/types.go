@@ -42,6 +42,11 @@ func TypeParamsOf(t types.Type) *types.TypeParamList {
 // IsError reports whether t is the type error.
 func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
+// ImplementsError reports whether a value of type t is an error.
+func ImplementsError(t types.Type) bool {
+	return t.Underlying() != types.Typ[types.Invalid] && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface))
+}
+
 // ReturnsError reports whether the last result of a function type is an error.
 func ReturnsError(function types.Type) bool {
 	results := function.Underlying().(*types.Signature).Results()

@@ -1,0 +1,115 @@
+package adopt
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+)
+
+// implementedWith returns the libraries that the type's hand-written
+// implementations in this module import. It goes by syntax, so that it need not
+// compile the module: an implementation is a type that declares every guarded method.
+func (a *adoption) implementedWith() (found []*library.Library) {
+	own := a.module.Module.Path
+	if path := a.object.Pkg().Path(); path != own && !strings.HasPrefix(path, own+"/") {
+		return nil
+	}
+	wanted := make(map[string]*types.Signature)
+	for _, s := range a.methods {
+		if s.libraries != nil && a.program.GeneratorImports(nil, s.fn) != nil {
+			return nil // a generated client, which a server of the module may implement too
+		}
+		if s.guarded {
+			wanted[s.fn.Name()] = s.fn.Signature()
+		}
+	}
+	packages, _ := a.finder.List(false, own+"/...") // without them init writes no preset, which is no error
+	for _, pkg := range packages {
+		for name, t := range typesIn(pkg.Dir, wanted) {
+			implements := pkg.ImportPath == a.object.Pkg().Path() && name == a.object.Name()
+			if types.IsInterface(a.object.Type()) {
+				implements = len(t.methods) == len(wanted)
+			}
+			if implements {
+				found = append(found, t.libraries...)
+			}
+		}
+	}
+	return found
+}
+
+// candidate is a type that has some of the wanted methods.
+type candidate struct {
+	methods   map[string]bool
+	libraries []*library.Library // of the files that declare it or them
+}
+
+func typesIn(dir string, wanted map[string]*types.Signature) map[string]*candidate {
+	candidates := make(map[string]*candidate)
+	note := func(name string, file *ast.File) *candidate {
+		if candidates[name] == nil {
+			candidates[name] = &candidate{methods: make(map[string]bool)}
+		}
+		candidates[name].libraries = append(candidates[name].libraries, librariesIn(file)...)
+		return candidates[name]
+	}
+	for _, file := range parseIfMentioned(dir, wanted) {
+		for _, decl := range file.Decls {
+			switch decl := decl.(type) {
+			case *ast.FuncDecl:
+				if sig := wanted[decl.Name.Name]; sig != nil && decl.Recv.NumFields() == 1 &&
+					decl.Type.Params.NumFields() == sig.Params().Len() && decl.Type.Results.NumFields() == sig.Results().Len() {
+					name, _, _ := strings.Cut(strings.TrimPrefix(types.ExprString(decl.Recv.List[0].Type), "*"), "[")
+					note(name, file).methods[decl.Name.Name] = true
+				}
+			case *ast.GenDecl:
+				for _, spec := range decl.Specs {
+					if spec, ok := spec.(*ast.TypeSpec); ok {
+						note(spec.Name.Name, file)
+					}
+				}
+			}
+		}
+	}
+	return candidates
+}
+
+// parseIfMentioned returns the hand-written files of a directory, if one of them may declare a wanted method.
+func parseIfMentioned(dir string, wanted map[string]*types.Signature) (files []*ast.File) {
+	var contents [][]byte
+	mentioned := false
+	for _, path := range goFiles(dir) {
+		content, _ := os.ReadFile(path) // a file that cannot be read declares nothing
+		contents = append(contents, content)
+		for name := range wanted {
+			mentioned = mentioned || bytes.Contains(content, []byte(") "+name+"("))
+		}
+	}
+	if !mentioned {
+		return nil
+	}
+	for _, content := range slices.DeleteFunc(contents, generatedHeader.Match) {
+		if file, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func librariesIn(file *ast.File) (found []*library.Library) {
+	for _, spec := range file.Imports {
+		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+		if l := library.Declaring(path); l != nil {
+			found = append(found, l)
+		}
+	}
+	return found
+}
