@@ -13,10 +13,17 @@ const (
 	shortestPause = 100 * time.Millisecond
 	longestPause  = 3 * time.Second
 
+	// After timeouts, a quiet client pauses for longer.
+	callsForEachProbe = 6
+	longestQuietPause = 5 * time.Second
+
 	// staleAfter is how long without a call an open circuit still knows that the dependency is down.
 	staleAfter = 5 * time.Second
 	// starvedAfter is how long a lane lets other lanes have the probes.
 	starvedAfter = 30 * time.Second
+
+	// forgetAfter is how long without a call a lane is remembered, while others are answered.
+	forgetAfter = 30 * time.Second
 
 	// likeTimeout is the time from which any failure counts as a timeout, since a
 	// client library or a gateway may give up before the attempt's deadline.
@@ -78,19 +85,14 @@ func (a *automatic) lane(number int) *lane {
 
 func (a *automatic) isOpen(l *lane) bool { return l.down || a.all.down && l.failing }
 
-// partly reports whether the dependency as a whole is not known to be down.
-func (a *automatic) partly() bool { return !a.all.down }
-
 func (a *automatic) admit(p *Permit) bool {
 	now, l := p.start, a.lane(p.lane)
 	a.noticeSilence(l, now)
 	switch {
 	case a.isOpen(l):
 		return a.admitProbe(l, p)
-	case l.limited && !a.recovery.admit(now):
-		return false
 	case l.limited:
-		p.limited = a.recovery
+		return a.recovery.admit(p)
 	}
 	return true
 }
@@ -98,12 +100,13 @@ func (a *automatic) admit(p *Permit) bool {
 // noticeSilence lets every attempt through, until the next failure, once what
 // the circuit knows is stale. A nightly batch should not pay for last night's outage.
 func (a *automatic) noticeSilence(l *lane, now time.Time) {
-	lastSeen := l.lastSeen
-	if a.all.down {
-		lastSeen = a.lastSeen
-	}
-	if a.isOpen(l) && now.Sub(lastSeen) >= staleAfter {
-		l.stale = true
+	switch {
+	case !a.all.down:
+		l.stale = l.stale || l.down && now.Sub(l.lastSeen) >= staleAfter
+	case now.Sub(a.lastSeen) >= staleAfter:
+		for _, other := range a.lanes {
+			other.stale = a.isOpen(other)
+		}
 	}
 	l.lastSeen, a.lastSeen = now, now
 }
@@ -135,12 +138,15 @@ func (a *automatic) scheduleProbe(l *lane, now time.Time) {
 	if a.all.down {
 		s = &a.all
 	}
-	pause := max(shortestPause, now.Sub(s.began)/8)
+	age := now.Sub(s.began)
+	pause := min(max(shortestPause, age/8), longestPause)
 	if s.timeouts > 0 {
-		// A fleet's probes must leave an overloaded dependency room to work off its queue.
-		pause = max(pause, time.Duration(pTimeoutPause*float64(l.timeout)))
+		// A fleet's probes must leave an overloaded dependency room to work off its
+		// queue, even if each replica is so quiet that most of its calls would be probes.
+		sparse := callsForEachProbe * age / time.Duration(l.refused+l.failures+1)
+		pause = max(pause, min(2*l.timeout, longestPause), min(sparse, age/2, longestQuietPause))
 	}
-	pause = time.Duration(float64(min(pause, longestPause)) * (1 - jitter()/2))
+	pause = time.Duration(float64(pause) * (1 - jitter()/2))
 	// One lane takes at most half of the probes, in case it alone stays down.
 	l.nextProbe, a.nextProbe = now.Add(pause), now.Add(pause/2)
 }
@@ -170,7 +176,7 @@ func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
 func (a *automatic) fail(l *lane, p *Permit, r health.Report, now time.Time) {
 	timedOut, wasOpen := r.Verdict == health.TimedOut || r.Took >= likeTimeout, a.isOpen(l)
 	if timedOut && (l.timeout == 0 || r.Took < l.timeout) {
-		l.timeout = r.Took
+		l.timeout = max(1, r.Took)
 	}
 	// A lane that is down by itself says nothing about the others.
 	if (!l.down || a.all.down) && !a.all.overtaken(p.start) {
@@ -184,7 +190,9 @@ func (a *automatic) fail(l *lane, p *Permit, r health.Report, now time.Time) {
 	l.stale = false
 	if timedOut && a.recovery != nil && !a.isOpen(l) {
 		l.limited = true
-		a.recovery.timedOut(p.start, now)
+	}
+	if timedOut && p.limited != nil {
+		p.limited.timedOut(p, now)
 	}
 }
 
@@ -199,7 +207,7 @@ func (a *automatic) answer(l *lane, p *Permit, took time.Duration, now time.Time
 		other.failing = false
 	}
 	if l.limited {
-		a.recovery.answered(float64(took)/float64(l.timeout), l.timeouts > 0, p.start, now)
+		a.recovery.answered(p, float64(took)/float64(l.timeout), now)
 	}
 	a.inherited, l.stale = false, false
 	a.all.answer(p.start, took)
@@ -233,13 +241,13 @@ func (a *automatic) review(now time.Time) (state State, watched uint64) {
 	for number, l := range a.lanes {
 		l.limited = l.limited && a.recovery != nil
 		switch {
+		case !a.all.down && now.Sub(l.lastSeen) >= forgetAfter, watched != allLanes && l.forgotten() && !l.limited:
+			delete(a.lanes, number)
+			continue
 		case l.down:
 			state = Open
 		case l.limited:
 			state = max(state, HalfOpen)
-		case l.forgotten() && watched != allLanes:
-			delete(a.lanes, number)
-			continue
 		}
 		watched |= laneBit(number)
 	}
@@ -254,7 +262,7 @@ func (a *automatic) status(now time.Time) (s Status) {
 		if probe := later(now, a.probeTime(l)); s.NextProbe.IsZero() || probe.Before(s.NextProbe) {
 			s.NextProbe = probe
 		}
-		if a.partly() {
+		if !a.all.down {
 			s.OpenLanes = append(s.OpenLanes, number)
 		}
 	}
@@ -262,13 +270,10 @@ func (a *automatic) status(now time.Time) (s Status) {
 	if a.recovery != nil {
 		s.Limit = float64(a.recovery.limit)
 	}
-	switch {
-	case a.all.down:
-		s.attempts, s.failed = 1, 1
-	case a.failureRate > negligibleRate && now.Sub(a.lastSeen) < recentFailure:
-		s.attempts, s.failed = 1, a.failureRate
-	default:
-		s.attempts = 1
+	if a.all.down {
+		s.failed = 1
+	} else if a.failureRate > negligibleRate && now.Sub(a.lastSeen) < recentFailure {
+		s.failed = a.failureRate
 	}
 	return s
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/keys"
 )
@@ -89,9 +90,10 @@ type Permit struct {
 	circuit *circuit
 	start   time.Time
 	lane    int
-	phase   *phase    // of a fixed circuit
-	limited *recovery // the limit of an automatic circuit that counts the attempt
-	probe   int       // above zero for a probe; a fixed circuit numbers them
+	phase   *phase          // of a fixed circuit
+	limited *recovery       // the limit of an automatic circuit that counts the attempt
+	load    congestion.Load // that it met under that limit
+	probe   int             // above zero for a probe; a fixed circuit numbers them
 }
 
 // Admit reports whether an attempt may start, and if so fills in p.

@@ -63,7 +63,7 @@ func (c *circuit) configure(config *Config, now time.Time) {
 		fixed.configure(config.Fixed)
 	default:
 		state := Closed
-		if c.state == Open && !c.auto.partly() {
+		if c.state == Open && c.auto.all.down {
 			state = Open
 		}
 		c.auto = nil
@@ -137,12 +137,14 @@ func (c *circuit) report(p *Permit, r health.Report) {
 func (c *circuit) status(now time.Time) (s Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case c.phase.Load() != nil:
+	if c.phase.Load() != nil {
 		s = c.fixedStatus(now)
-	case c.auto != nil:
-		c.follow(now)
-		s = c.auto.status(now)
+	} else {
+		if c.auto != nil {
+			c.follow(now)
+			s = c.auto.status(now)
+		}
+		s.attempts = 1 // it counts no successes, so every key weighs the same
 	}
 	s.State, s.Since = c.state, c.since
 	return s

@@ -43,15 +43,19 @@ func (s *streak) fail(timedOut bool, now time.Time) {
 	}
 	long := s.failures >= failuresToOpen || s.timeouts >= timeoutsToOpen
 	// Failures can come back sooner than the answers that are on their way.
-	silent := now.Sub(s.began) >= max(leastSilence, 2*s.latency)
+	silent := now.Sub(s.began) >= leastSilence && (timedOut || now.Sub(s.began) >= 2*s.latency)
 	s.down = s.down || long && silent && float64(s.failures) >= rarity*s.typical
 }
 
 func (s *streak) answer(start time.Time, took time.Duration) {
-	*s = streak{
-		typical:  s.typical + (float64(min(s.failures, longestTypical))-s.typical)/4,
-		answered: later(s.answered, start), latency: took,
+	// The typical length is quick to rise, and slow to fall while failures go on.
+	length, weight := float64(min(s.failures, longestTypical)), 0.125
+	if length > s.typical {
+		weight = 0.4
+	} else if length == 0 {
+		weight = 0.25
 	}
+	*s = streak{typical: s.typical + weight*(length-s.typical), answered: later(s.answered, start), latency: took}
 }
 
 // forgotten reports whether the streak has nothing left to say.

@@ -24,8 +24,9 @@ const (
 	// leastVariance keeps a very steady latency from making small changes convincing.
 	leastVariance = 0.15
 
+	gain       = 0.7 // of the steering
+	smoothing  = 10  // the attempts that it takes to see through one unit of variance
 	deepestCut = 8   // bounds an estimate of the capacity, since measuring far below that is slow
-	gain       = 0.5 // the share of the way to its target that a limit moves in one round trip
 
 	// A turnover is as many attempts as the pool has slots.
 	calmTurnovers      = 5   // without reaching a lowered limit, before it is lifted
@@ -64,6 +65,7 @@ type adaptive struct {
 	answered   uint64 // the latest to have been answered
 
 	evidence float64
+	rise     float64 // of the latest attempts
 	round    round
 	trial    trial
 
@@ -77,7 +79,10 @@ type adaptive struct {
 type round struct {
 	moments
 	unanswered int
-	firstEnded int // of its first attempts. Until all have, it has seen only the quick ones.
+
+	// The first attempts to begin are a fair sample, while the first to end are the quick ones.
+	first      moments
+	firstEnded int
 }
 
 // trial is what the pool had before it halved its limit.
@@ -91,6 +96,7 @@ type trial struct {
 type sample struct {
 	lane   *usual
 	number uint64
+	load   congestion.Load
 	chosen bool
 }
 
@@ -117,7 +123,7 @@ func (a *adaptive) enter(next stage, limit congestion.Limit) {
 		a.lastReached, a.calm = time.Time{}, 0
 	}
 	a.stage, a.limit, a.stageBegan = next, max(1, limit), a.begun
-	a.evidence, a.round, a.saturated = 0, round{}, 0
+	a.evidence, a.rise, a.round, a.saturated = 0, 0, round{}, 0
 }
 
 func (a *adaptive) reached(now time.Time) { a.lastReached, a.calm = now, 0 }
@@ -136,14 +142,14 @@ func (a *adaptive) expire(now time.Time) bool {
 	return true
 }
 
-func (a *adaptive) begin(lane int) sample {
+func (a *adaptive) begin(lane, inFlight int) sample {
 	u := a.lanes[lane]
 	if u == nil {
 		u = new(usual)
 		a.lanes[lane] = u
 	}
 	a.begun++
-	s := sample{lane: u, number: a.begun, chosen: u.chosen < firstSamples}
+	s := sample{lane: u, number: a.begun, load: a.limit.Load(inFlight), chosen: u.chosen < firstSamples}
 	if s.chosen {
 		u.chosen++
 	}
@@ -155,10 +161,12 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool) {
 	if a.calm++; queueing {
 		a.calm = 0
 	}
-	if s.number > a.stageBegan && s.number <= a.stageBegan+firstSamples {
-		a.round.firstEnded++
-	}
 	rise, ok := a.riseOf(s, r)
+	if s.number > a.stageBegan && s.number <= a.stageBegan+firstSamples {
+		if a.round.firstEnded++; ok {
+			a.round.first.add(rise)
+		}
+	}
 	if !ok || s.number <= a.stageBegan {
 		return
 	}
@@ -186,7 +194,9 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool) {
 	case measuring:
 		a.measure()
 	case steering:
-		a.steer(gain*(targetRise-rise)/(1+s.lane.variance/2), inFlight)
+		a.rise += (rise - a.rise) / (1 + smoothing*s.lane.variance)
+		a.limit.Steer(s.load, math.Exp((targetRise-a.rise)/(1+s.lane.variance/2)), gain)
+		a.steer()
 	}
 }
 
@@ -212,15 +222,17 @@ func (a *adaptive) riseOf(s sample, r health.Report) (rise float64, ok bool) {
 	return rise, r.Verdict == health.Healthy || rise > 0
 }
 
-// confirm ends the holding, once the attempts that began under it agree.
+// confirm ends the holding, once the attempts that began under it have shown which it is.
 func (a *adaptive) confirm() {
-	switch {
-	case a.evidence < 0 && (a.round.firstEnded == firstSamples || a.round.count >= calmTurnovers*a.slots()):
-		a.enter(watching, 0)
-	case a.evidence >= convincing:
+	// An attempt that never ends, such as a stream, must not keep the pool from deciding.
+	complete := a.round.firstEnded == firstSamples || a.round.count >= calmTurnovers*a.slots()
+	switch rise := max(a.round.mean, a.round.first.mean); {
+	case a.evidence >= convincing, complete && rise > overloadRise:
 		// By Little's law, this many at once would get the same throughput at the usual latency.
-		capacity := a.limit * congestion.Limit(math.Exp(-a.round.mean))
-		a.halve(min(max(capacity, a.limit/deepestCut), a.limit), false)
+		a.round.mean = rise
+		a.halve(a.limit/congestion.Limit(min(math.Exp(rise), deepestCut)), false)
+	case complete:
+		a.enter(watching, 0)
 	}
 }
 
@@ -249,7 +261,7 @@ func (a *adaptive) measure() {
 	rise, margin := a.round.mean, max(clearChange, a.round.margin())
 	fell := rise < a.trial.rise.mean-margin
 	switch {
-	case 2*a.round.unanswered > a.round.count && a.round.mean > overloadRise, fell && math.Abs(rise) > clearChange+a.round.margin() && a.slots() > 1:
+	case 2*a.round.unanswered > a.round.count && a.round.mean > overloadRise, fell && a.slots() > 1:
 		a.halve(a.limit, a.trial.routine)
 		return
 	case rise < -margin, rise > margin && !a.trial.routine:
@@ -268,8 +280,7 @@ func (a *adaptive) measure() {
 	}
 }
 
-func (a *adaptive) steer(step float64, inFlight int) {
-	a.limit.Steer(step, inFlight)
+func (a *adaptive) steer() {
 	a.limit, a.evidence = max(1, a.limit), max(0, a.evidence)
 	switch {
 	case a.slots() >= a.size, a.calm >= calmTurnovers*max(firstSamples, a.slots()):

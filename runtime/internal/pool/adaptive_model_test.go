@@ -38,6 +38,7 @@ type adaptivePhase struct {
 	rate     float64                  // arrivals, at random times
 	burst    int                      // calls in each arrival, if more than one
 	work     func(*rand.Rand) float64 // nil means 1 ± 20%
+	byWork   bool                     // slow calls go in a lane of their own
 	failing  float64                  // the share of calls that fail almost at once
 	timeout  float64                  // zero means none
 }
@@ -100,10 +101,14 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 		if p.work != nil {
 			c.work = p.work(m.random)
 		}
+		lane := p.lane
+		if p.byWork && c.work > 1 {
+			lane++
+		}
 		if m.random.Float64() < p.failing {
 			c.work, c.fails = 0.01, true
 		}
-		if granted, _ := m.pool.Take(context.Background(), Request{Lane: p.lane}, Normal, m.time(), 0, &c.slot); granted {
+		if granted, _ := m.pool.Take(context.Background(), Request{Lane: lane}, Normal, m.time(), 0, &c.slot); granted {
 			m.calls = append(m.calls, c)
 		} else {
 			tally.refused++

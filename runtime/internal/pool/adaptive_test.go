@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
 )
 
 var adaptiveSeeds = flag.Uint64("adaptive.seeds", 1, "the number of seeds for each simulation of an adaptive pool")
@@ -170,7 +172,7 @@ func TestAdaptiveSeesOverloadThroughNoise(t *testing.T) {
 	for _, name := range []string{"exponential", "lognormal", "two methods"} {
 		t.Run(name, func(t *testing.T) {
 			simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
-				p := adaptivePhase{length: 100, capacity: 100, rate: 20, work: adaptiveWorkloads[name]}
+				p := adaptivePhase{length: 100, capacity: 100, rate: 20, work: adaptiveWorkloads[name], byWork: name == "two methods"}
 				unloaded := m.run(p)
 				p.length, p.capacity = 200, 10
 				m.run(p)
@@ -183,4 +185,82 @@ func TestAdaptiveSeesOverloadThroughNoise(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAdaptiveStartsInAHeavyOverload(t *testing.T) {
+	for name, p := range map[string]adaptivePhase{
+		"all at once":     {capacity: 5, rate: 2, burst: 100},
+		"with timeouts":   {capacity: 5, rate: 100, timeout: 8},
+		"little capacity": {capacity: 2, rate: 40},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+				p.length = 450
+				m.run(p)
+				if got := m.run(p); got.p99()/adaptiveUnloadedP99 > 3 || got.throughput < 0.7*float64(p.capacity) {
+					t.Errorf("P99 is %.1f latencies, at a throughput of %.1f", got.p99(), got.throughput)
+				}
+			})
+		})
+	}
+}
+
+func TestAdaptiveStopsFillingAtTheStartOfAnOverload(t *testing.T) {
+	simulateAdaptive(t, 150, func(t *testing.T, m *adaptiveModel) {
+		m.sharing = false // or no attempt would end in time to tell of it
+		m.run(adaptivePhase{length: 50, capacity: 20, rate: 14})
+		first := m.run(adaptivePhase{length: 60, capacity: 5, rate: 14})
+		// A pool that filled up would make it 25.
+		if rise := first.p99() / adaptiveUnloadedP99; rise > 9 {
+			t.Errorf("P99 is %.1f× the unloaded one", rise)
+		}
+	})
+}
+
+func TestAdaptiveLearnsFromAttemptsThatAreCutShort(t *testing.T) {
+	simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+		m.whenLate = health.Neutral
+		m.run(adaptivePhase{length: 30, capacity: 100, rate: 20})
+		wantAdapted(t, m, adaptivePhase{length: 100, capacity: 5, rate: 20, timeout: 4})
+	})
+}
+
+func TestAdaptiveTellsLanesApart(t *testing.T) {
+	slow := func(r *rand.Rand) float64 { return 16 + 8*r.Float64() }
+	simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+		for range 3 {
+			wantUnthrottled(t, m.run(adaptivePhase{length: 100, capacity: adaptiveAmple, rate: 20}))
+			wantUnthrottled(t, m.run(adaptivePhase{length: 100, capacity: adaptiveAmple, rate: 3, lane: 1, work: slow}))
+		}
+	})
+}
+
+func TestAdaptiveKeepsAFullPoolBusy(t *testing.T) {
+	simulateAdaptive(t, 20, func(t *testing.T, m *adaptiveModel) {
+		if got := m.run(adaptivePhase{length: 300, capacity: adaptiveAmple, rate: 100}); got.throughput < 19 {
+			t.Errorf("a healthy dependency did %.1f calls at once in a pool of 20", got.throughput)
+		}
+	})
+}
+
+func TestAdaptiveForgets(t *testing.T) {
+	busy := adaptivePhase{length: 30, capacity: 100, rate: 30}
+	t.Run("a cut, when idle", func(t *testing.T) {
+		simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+			m.run(busy)
+			m.run(adaptivePhase{length: 100, capacity: 5, rate: 30})
+			m.run(adaptivePhase{length: float64(calmTime/m.latency) + 1, capacity: 5, rate: 1e-9})
+			wantUnthrottled(t, m.run(busy))
+		})
+	})
+	t.Run("a size that settings have taken back", func(t *testing.T) {
+		simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+			for length := 1.0; length < 20; length++ {
+				m.pool.Configure(Config{Size: 5, Adaptive: true})
+				m.run(adaptivePhase{length: length, capacity: 100, rate: 30})
+				m.pool.Configure(Config{Size: 100, Adaptive: true})
+				wantUnthrottled(t, m.run(busy))
+			}
+		})
+	})
 }

@@ -193,7 +193,7 @@ func (p *Pool) occupy(r Request, s *Slot) {
 	p.peak = max(p.peak, p.inFlight)
 	s.pool, s.key = p, r.Key
 	if p.adaptive != nil {
-		s.sample = p.adaptive.begin(r.Lane)
+		s.sample = p.adaptive.begin(r.Lane, p.inFlight)
 	}
 }
 

@@ -1,0 +1,222 @@
+package breaker
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+)
+
+// bench is a breaker with a clock.
+type bench struct {
+	*Breaker
+	recorder
+	t    *testing.T
+	now  time.Time
+	key  uint64
+	lane int
+}
+
+func newBench(t *testing.T, config Config) *bench {
+	b := &bench{t: t, now: epoch}
+	b.Breaker = New(config, &b.recorder)
+	return b
+}
+
+func (b *bench) wait(d time.Duration) { b.now = b.now.Add(d) }
+
+func (b *bench) admit() (p Permit, ok bool) {
+	ok = b.Admit(b.key, b.lane, b.now, &p)
+	return p, ok
+}
+
+// send makes n attempts of 20ms one after the other, and returns how many were admitted.
+func (b *bench) send(n int, verdict health.Verdict) (admitted int) {
+	const took = 20 * time.Millisecond
+	for range n {
+		if p, ok := b.admit(); ok {
+			admitted++
+			p.Report(health.Report{Verdict: verdict, Took: took})
+		}
+		b.wait(took)
+	}
+	return admitted
+}
+
+// burst admits up to n attempts at once.
+func (b *bench) burst(n int) (permits []Permit) {
+	for range n {
+		if p, ok := b.admit(); ok {
+			permits = append(permits, p)
+		}
+	}
+	return permits
+}
+
+func (b *bench) want(state State) Snapshot {
+	b.t.Helper()
+	s := b.Snapshot(b.now)
+	if s.State != state {
+		b.t.Fatalf("the breaker is %v, want %v", s.State, state)
+	}
+	return s
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+var touchy = Fixed{Failures: 50, Min: 4, Window: time.Minute, Cooldown: 30 * time.Second, Probes: 2, Close: 100}
+
+func TestAutomaticOpensAndCloses(t *testing.T) {
+	b := newBench(t, Config{})
+	b.send(failuresToOpen-1, health.Unwell)
+	b.want(Closed)
+	b.send(1, health.Unwell)
+	s := b.want(Open)
+	equal(t, "since", s.Since, b.now)
+	equal(t, "flushed", b.flushed, 1)
+	equal(t, "failure rate", s.FailureRate, 1)
+
+	b.now = s.NextProbe.Add(-1)
+	equal(t, "admitted before the next probe", len(b.burst(5)), 0)
+	b.wait(1)
+	probes := b.burst(5)
+	equal(t, "probes", len(probes), 1)
+	probes[0].Report(health.Report{})
+	equal(t, "admitted once the probe is given back", b.send(200, health.Failed), 200)
+	equal(t, "openings", b.want(Closed).Openings, 1)
+	equal(t, "changes", slices.Equal(b.changes, []string{"closed>open", "open>closed"}), true)
+	equal(t, "watched once healthy", b.single.watched.Load(), 0)
+}
+
+func TestAutomaticComesBackFromTimeoutsUnderALimit(t *testing.T) {
+	b := newBench(t, Config{})
+	for range timeoutsToOpen {
+		p, _ := b.admit()
+		p.Report(health.Report{Verdict: health.TimedOut, Took: time.Second})
+		b.wait(time.Second)
+	}
+	b.now = b.want(Open).NextProbe
+	b.send(1, health.Healthy)
+	equal(t, "limit", b.want(HalfOpen).Limit, 1)
+	equal(t, "admitted of a stampede", len(b.burst(50)), 1)
+	b.wait(longestPause)
+	equal(t, "admitted beside an attempt that hangs", len(b.burst(50)), 1)
+	b.wait(calmTime)
+	b.want(Closed)
+}
+
+func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
+	b := newBench(t, Config{})
+	b.send(100, health.Unwell)
+	b.wait(time.Hour)
+	batch := b.burst(50)
+	equal(t, "admitted an hour later", len(batch), 50)
+	batch[0].Report(health.Report{Verdict: health.Unwell})
+	equal(t, "admitted once one has failed", len(b.burst(50)), 0)
+}
+
+func TestAutomaticNamesOpenLanes(t *testing.T) {
+	b := newBench(t, Config{})
+	b.lane = 64 // shares its bit with lane 0
+	b.send(100, health.Unwell)
+	b.lane = 0
+	equal(t, "admitted in the other lane", b.send(100, health.Healthy), 100)
+	equal(t, "open lanes", slices.Equal(b.want(Open).OpenLanes, []int{64}), true)
+	b.wait(forgetAfter)
+	b.want(Closed)
+}
+
+func TestFixedClosesOnProbesThatOutlastTheCooldown(t *testing.T) {
+	b := newBench(t, Config{Fixed: touchy})
+	b.send(4, health.Failed)
+	b.now = b.want(Open).NextProbe
+	probes := b.burst(5)
+	b.wait(touchy.Cooldown)
+	equal(t, "probes in their place", len(b.burst(5)), 2)
+	for _, p := range probes {
+		p.Report(health.Report{Verdict: health.Healthy, Took: 40 * time.Second})
+	}
+	b.want(Closed)
+}
+
+func TestFixedWithAListCountsOnlyIllness(t *testing.T) {
+	listed := touchy
+	listed.OnlyUnwell = true
+	b := newBench(t, Config{Fixed: listed})
+	b.send(4, health.Failed)
+	b.send(3, health.Unwell)
+	b.want(Closed)
+	b.send(1, health.TimedOut)
+	b.want(Open)
+}
+
+func TestConfigure(t *testing.T) {
+	t.Run("keeps the counts, and the attempts in flight", func(t *testing.T) {
+		b := newBench(t, Config{Fixed: touchy})
+		b.send(3, health.Failed)
+		p, _ := b.admit()
+		changed := touchy
+		changed.Cooldown, changed.Slow, changed.SlowRate = time.Second, time.Second, 80
+		b.Configure(Config{Fixed: changed}, b.now)
+		p.Report(health.Report{Verdict: health.Failed})
+		equal(t, "next probe", b.want(Open).NextProbe, b.now.Add(time.Second))
+	})
+	t.Run("keeps an open breaker open when its kind changes", func(t *testing.T) {
+		b := newBench(t, Config{})
+		b.send(failuresToOpen, health.Unwell)
+		b.Configure(Config{Fixed: touchy}, b.now)
+		equal(t, "admitted within the cooldown", b.send(500, health.Healthy), 0)
+		b.Configure(Config{}, b.now)
+		equal(t, "automatic", b.want(Open).Automatic, true)
+		equal(t, "admitted at once", b.send(1, health.Healthy), 0)
+		b.wait(shortestPause)
+		equal(t, "admitted from the first probe on", b.send(10, health.Healthy), 10)
+		equal(t, "changes", len(b.changes), 2)
+	})
+}
+
+func TestKeys(t *testing.T) {
+	for name, fixed := range map[string]Fixed{"automatic": {}, "fixed": touchy} {
+		churn := func(b *bench) {
+			for b.key = 100; b.key < 150; b.key++ {
+				b.send(1, health.Healthy)
+			}
+			b.key = 0
+		}
+		t.Run(name+": churn does not reset a key that is starting to fail", func(t *testing.T) {
+			b := newBench(t, Config{Fixed: fixed, Keys: 2})
+			for range failuresToOpen {
+				b.send(1, health.Unwell)
+				churn(b)
+			}
+			s := b.want(Open)
+			equal(t, "open keys", s.OpenKeys, 1)
+			equal(t, "overflows", s.Overflows, 0)
+		})
+		t.Run(name+": open keys that nobody calls make room", func(t *testing.T) {
+			b := newBench(t, Config{Fixed: fixed, Keys: 1})
+			b.send(failuresToOpen, health.Unwell)
+			churn(b)
+			equal(t, "overflows", b.want(Open).Overflows, 50)
+			equal(t, "warnings", b.warnings, 1)
+			b.wait(abandonedAfter)
+			churn(b)
+			equal(t, "overflows", b.want(Closed).Overflows, 50)
+		})
+	}
+}
+
+func BenchmarkSuccess(b *testing.B) {
+	breaker, now := New(Config{}, new(recorder)), time.Now()
+	for b.Loop() {
+		var p Permit
+		breaker.Admit(0, 0, now, &p)
+		p.Report(health.Report{Verdict: health.Healthy})
+	}
+}

@@ -1,0 +1,57 @@
+//go:build go1.26
+
+package pool
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+)
+
+func TestAdmission(t *testing.T) {
+	p := New(Config{Size: 4, Reserve: 50, Each: 3})
+	for i, c := range []struct {
+		key      uint64
+		priority Priority
+		want     bool
+	}{{1, Low, true}, {1, Low, true}, {2, Low, false}, {1, Normal, true}, {1, Critical, false}, {2, Normal, true}, {3, Critical, false}} {
+		if got, _ := p.Take(t.Context(), Request{Key: c.key}, c.priority, time.Now(), 0, new(Slot)); got != c.want {
+			t.Errorf("request %d: granted = %v", i, got)
+		}
+	}
+	if got, want := p.Snapshot(time.Now()), (Snapshot{Limit: 4, InFlight: 4, PeakInFlight: 4, Keys: 2}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestQueueServesCriticalFirstAndDropsTheLastNormal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, turns := New(Config{Size: 1, Queue: 3}), make(chan int, 5)
+		var wg sync.WaitGroup
+		for i, priority := range []Priority{Normal, Normal, Normal, Normal, Critical} {
+			wg.Go(func() {
+				var s Slot
+				if granted, _ := p.Take(context.Background(), Request{}, priority, time.Now(), time.Hour, &s); granted {
+					turns <- i
+					time.Sleep(time.Second)
+					s.Release(health.Report{})
+				}
+			})
+			synctest.Wait()
+		}
+		wg.Wait()
+		close(turns)
+		var order []int
+		for i := range turns {
+			order = append(order, i)
+		}
+		if !slices.Equal(order, []int{0, 4, 1, 2}) {
+			t.Errorf("served in the order %v", order)
+		}
+	})
+}
