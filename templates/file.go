@@ -183,8 +183,8 @@ func (w *wrapper) constructor() jen.Code {
 	params = append(params, jen.Id(opts).Op("...").Add(w.im.ref(pkgResil, "Option")))
 	fields = append(fields, field(w.policies, jen.Id(policies)))
 	if w.some(func(p Policy) bool { return slices.Contains(p.ErrorLists.Libraries, "redis") }) {
-		retried := w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil })
-		checks = append(checks, w.im.ref(pkgRedis, "Check").Call(jen.Id(name), jen.Id(next), jen.Lit(retried)))
+		once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })
+		checks = append(checks, w.im.ref(pkgRedis, "Check").Call(jen.Id(name), jen.Id(next), jen.Lit(once)))
 	}
 
 	failed := jen.Id(err).Op("!=").Nil()

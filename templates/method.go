@@ -46,11 +46,12 @@ type body struct {
 	locals scope
 	params []string
 
-	ctx     string // the attempt's context
-	request string // the *resilhttp.Request
-	tuple   string // the struct type of several results
-	out     string
-	err     string
+	ctx      string // the attempt's context
+	request  string // the *resilhttp.Request
+	tuple    string // the struct type of several results
+	pushback string // the resilgrpc.Pushback, while an attempt that has one is rendered
+	out      string
+	err      string
 
 	progress             string // of a result with a stand-in
 	field, copied, merge string // for a context in a struct of parameters
@@ -125,7 +126,7 @@ func (b *body) guarded(g *jen.Group) {
 		})
 	}
 
-	args := []jen.Code{b.callerContext(), policy, b.closure(b.implementation(), b.async(), len(guard.Fallbacks) > 0)}
+	args := []jen.Code{b.callerContext(), policy, b.attempt()}
 	for _, f := range guard.Fallbacks {
 		args = append(args, b.fallback(f))
 	}
@@ -243,6 +244,17 @@ func (b *body) fallback(f Fallback) jen.Code {
 	return b.im.ref(pkgResil, "Zero")
 }
 
+// attempt returns the function that calls the implementation once.
+func (b *body) attempt() jen.Code {
+	guard := b.Guard
+	// The trailer of a stream comes after the attempt.
+	if guard.CallOptions != None && guard.Context != None && guard.Form == Returned && guard.Holds == nil && guard.Policy.MaxAttempts() > 1 {
+		b.pushback = b.locals.claim("pushback")
+		defer func() { b.pushback = "" }() // fallbacks are not retried
+	}
+	return b.closure(b.implementation(), b.async(), len(guard.Fallbacks) > 0)
+}
+
 // closure returns the function that makes one attempt by calling callee.
 func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code {
 	guard := b.Guard
@@ -254,6 +266,9 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	function := jen.Func().Params(param.Add(b.im.ref(pkgContext, "Context")))
 
 	statements := b.copyContextHolder()
+	if b.pushback != "" {
+		statements = append(statements, jen.Var().Id(b.pushback).Add(b.im.ref(pkgGRPC, "Pushback")))
+	}
 	outputs := jen.List(append(ids(b.values()), jen.Id(b.err))...)
 	if guard.Form == Inside && !guard.AsksErr {
 		call = jen.List(call, jen.Error().Call(jen.Nil()))
@@ -271,7 +286,7 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 		return function.Block(b.holding(append(statements, outputs.Op("=").Add(call)))...)
 	default:
 		function.Add(resultList(append(ids(guard.Values), jen.Error())))
-		if guard.Holds != nil {
+		if guard.Holds != nil || b.pushback != "" {
 			return function.Block(b.holding(append(statements, outputs.Op(":=").Add(call)))...)
 		}
 	}
@@ -286,7 +301,14 @@ func (b *body) holding(statements []jen.Code) []jen.Code {
 	for _, hold := range b.Guard.Holds {
 		statements = append(statements, b.hold(hold))
 	}
-	return append(statements, jen.Return(jen.Id(b.out), jen.Id(b.err)))
+	err := jen.Id(b.err)
+	if b.pushback != "" {
+		err = jen.Id(b.pushback).Dot("Obey").Call(jen.Id(b.ctx), err)
+	}
+	if len(b.Guard.Values) == 0 {
+		return append(statements, jen.Return(err))
+	}
+	return append(statements, jen.Return(jen.Id(b.out), err))
 }
 
 func (b *body) attemptArguments(concurrent bool) []jen.Code {
@@ -306,6 +328,9 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	}
 	if i := guard.CallOptions; i != None && concurrent {
 		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
+	}
+	if i := guard.CallOptions; b.pushback != "" {
+		args[i] = jen.Id(b.pushback).Dot("Watch").Call(args[i])
 	}
 	for _, i := range guard.ConnectRequests {
 		// A connect client adds to the request's headers, which would pile up over attempts.

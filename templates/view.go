@@ -107,6 +107,7 @@ type Policy struct {
 	resilimpl.Policy
 	RetryOn, BreakerOn, FallbackOn, ExpectList []Matcher
 	ErrorLists                                 ErrorLists
+	Idempotent                                 bool
 }
 
 // ErrorLists is a [resilimpl.Errors] as source.

@@ -180,7 +180,9 @@ func NewResilientGRPCLayer(reg *resil.Registry, next GRPCLayer, opts ...resil.Op
 //   - at worst: 30.03s, 3 requests
 func (r *ResilientGRPCLayer) Check(ctx context.Context, in *grpc_health_v1.HealthCheckRequest, opts ...grpc.CallOption) (*grpc_health_v1.HealthCheckResponse, error) {
 	return resilimpl.Call(ctx, r.policies.check, func(ctx context.Context) (*grpc_health_v1.HealthCheckResponse, error) {
-		return r.next.Check(ctx, in, opts...)
+		var pushback resilgrpc.Pushback
+		out, err := r.next.Check(ctx, in, pushback.Watch(opts)...)
+		return out, pushback.Obey(ctx, err)
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strconv"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
@@ -15,9 +14,6 @@ import (
 
 // PriorityKey is the request metadata that holds "low", "normal" or "critical".
 const PriorityKey = "resil-priority"
-
-// pushbackKey is gRPC's own trailer for a server's word on retries.
-const pushbackKey = "grpc-retry-pushback-ms"
 
 // UnaryClientInterceptor sends the priority that [resil.WithPriority] put in a
 // call's context, and stops the retries of the wrappers above it when the
@@ -70,15 +66,4 @@ func sendPriority(ctx context.Context) context.Context {
 	}
 	md.Set(PriorityKey, priority.String())
 	return metadata.NewOutgoingContext(ctx, md)
-}
-
-// forbidsRetry reads the pushback as grpc-go does: anything but one
-// non-negative number of milliseconds means "do not retry".
-func forbidsRetry(trailer metadata.MD) bool {
-	values := trailer[pushbackKey]
-	if len(values) != 1 {
-		return len(values) > 1
-	}
-	millis, err := strconv.Atoi(values[0])
-	return err != nil || millis < 0
 }

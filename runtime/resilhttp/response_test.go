@@ -189,3 +189,27 @@ func TestRetryAfterSetsThePause(t *testing.T) {
 		})
 	}
 }
+
+func TestStatusOfAResponseThatComesWithAnError(t *testing.T) {
+	errAPI := errors.New("the API said no")
+	for status, want := range map[int]int{http.StatusServiceUnavailable: 2, http.StatusNotFound: 1} {
+		method, err := resilimpl.Register(resil.NewRegistry(), "test", func(m *resilimpl.Method, d *resilimpl.Declaration) {
+			retry := &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilimpl.StatusClass(5)}}
+			*m = d.Method("Get", resilimpl.Policy{Retry: retry, Lasting: true})
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		attempts := 0
+		resp, err := resilimpl.Call(t.Context(), *method, func(ctx context.Context) (*http.Response, error) {
+			attempts++
+			resp := &http.Response{StatusCode: status, Body: http.NoBody}
+			resilhttp.Hold(ctx, resp)
+			return resp, errAPI
+		})
+		if err != errAPI || resp == nil || attempts != want { //nolint:errorlint // the caller gets the very error
+			t.Fatalf("status %d: got %v and %#v after %d attempts, want %d", status, resp, err, attempts, want)
+		}
+		resp.Body.Close()
+	}
+}

@@ -47,7 +47,7 @@ func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Con
 	if final = &last.reply; last.inResult {
 		return last.value, nil
 	}
-	return last.value, last.err
+	return last.value, withoutDetail(last.err)
 }
 
 // fallBack tries the fallbacks in order. It replaces last with the first

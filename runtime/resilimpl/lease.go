@@ -205,6 +205,8 @@ func (l *Lease) settle(c *call, err error, r *reply) (usable bool) {
 	failure := err
 	if usable && err == nil {
 		failure = results.failure
+	} else if err != nil && results.failure != nil && resil.StatusCode(err) == 0 {
+		failure = WithDetail(err, results.failure) // the response that came with it has the status
 	}
 	var report health.Report
 	if usable || err != nil {

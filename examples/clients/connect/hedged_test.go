@@ -42,6 +42,23 @@ func TestEachHedgeHasItsOwnRequest(t *testing.T) {
 	}
 }
 
+func TestCallerGetsTheWinnersCallInfo(t *testing.T) {
+	server, _, client := startStatter(t)
+	server.Next(clienttest.Stall)
+	ctx, info := connect.NewClientContext(t.Context())
+	info.RequestHeader().Set("Tenant", "a")
+	_, err := client.Stat(ctx, stat("small"))
+	clienttest.Check(t, err)
+	if arrival := info.ResponseHeader().Get("Arrival"); arrival != "2" {
+		t.Errorf("the CallInfo is that of request %q", arrival)
+	}
+	for _, received := range server.Received() {
+		if received.Header.Get("Tenant") != "a" {
+			t.Errorf("an attempt sent %v", received.Header)
+		}
+	}
+}
+
 // lateStatter ignores its context, and reads the request only once it is released.
 type lateStatter struct {
 	release chan struct{}

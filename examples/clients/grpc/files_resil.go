@@ -52,7 +52,9 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	policy := r.policies.append.IdempotentIf(in != nil && in.RequestId != "")
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*filesv1.FileInfo, error) {
-		return r.next.Append(ctx, in, opts...)
+		var pushback resilgrpc.Pushback
+		out, err := r.next.Append(ctx, in, pushback.Watch(opts)...)
+		return out, pushback.Obey(ctx, err)
 	})
 }
 
@@ -97,7 +99,9 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
-		return r.next.Stat(ctx, in, opts...)
+		var pushback resilgrpc.Pushback
+		out, err := r.next.Stat(ctx, in, pushback.Watch(opts)...)
+		return out, pushback.Obey(ctx, err)
 	})
 }
 

@@ -51,7 +51,9 @@ func NewResilientStatter(reg *resil.Registry, next Statter, opts ...resil.Option
 func (r *ResilientStatter) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	opts = slices.Clone(opts)
 	return resilimpl.CallAsync(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
-		return r.next.Stat(ctx, in, resilgrpc.Isolate(ctx, opts)...)
+		var pushback resilgrpc.Pushback
+		out, err := r.next.Stat(ctx, in, pushback.Watch(resilgrpc.Isolate(ctx, opts))...)
+		return out, pushback.Obey(ctx, err)
 	})
 }
 

@@ -14,7 +14,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	g := &templates.Guard{
 		Context: method.Context, Request: method.Request, CallOptions: method.CallOptions,
 		Policy: templates.Policy{
-			Policy: m.Policy, ErrorLists: r.errorLists(m),
+			Policy: m.Policy, Idempotent: m.Idempotent, ErrorLists: r.errorLists(m),
 			RetryOn: r.matchers(m.RetryOn), BreakerOn: r.matchers(m.BreakerOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
 		},
 	}
