@@ -38,7 +38,7 @@ func pages(t *testing.T) (paths []string) {
 
 func directiveTables() string {
 	var text strings.Builder
-	places := map[directive.Place]string{directive.OnInterface: "interface", directive.OnMethod: "method", directive.Anywhere: "either"}
+	places := map[directive.Place]string{directive.OnInterface: "interface", directive.OnMethod: "method", directive.Anywhere: "either", directive.OnCall: "call"}
 	text.WriteString("| Directive | On | Meaning |\n|---|---|---|\n")
 	for _, spec := range directive.Table {
 		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", spec.Usage, places[spec.Place], spec.Help)

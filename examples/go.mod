@@ -28,7 +28,10 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require github.com/resilgen/resilgen v0.0.0 // indirect
+require (
+	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
+	github.com/resilgen/resilgen v0.0.0 // indirect
+)
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect

@@ -20,6 +20,7 @@ const (
 	Text     Format = "text"
 	JSON     Format = "json"
 	GitHub   Format = "github" // workflow commands, which become notes on a pull request
+	SARIF    Format = "sarif"
 	Table    Format = "table"
 	Markdown Format = "markdown"
 	Mermaid  Format = "mermaid"

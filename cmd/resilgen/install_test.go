@@ -90,7 +90,7 @@ func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepa
 
 func (s shell) takeRuntimeFromClone() {
 	s.run("go", "mod", "edit", "-require", runtimePath+"@v0.0.0", "-replace", runtimePath+"="+filepath.Join(checkoutDir(s.t), "runtime"))
-	s.run("go", "list", "-mod=mod", runtimePath+"/resil")
+	s.run("go", "list", "-mod=mod", runtimePath+"/resilimpl")
 }
 
 const release = "v0.0.1"

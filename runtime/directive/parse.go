@@ -242,6 +242,8 @@ func (p *parser) checkWhole(spec *Spec, words int) {
 		p.report(problemf("write //resil:"+spec.Usage, "%s needs a value", spec.Name))
 	case spec.Name == Allow && p.Remark == "":
 		p.report(problemf("add // and the reason after the list", "allow needs a reason"))
+	case spec.Name == Unguarded && p.Remark == "":
+		p.report(problemf("write //resil:"+spec.Usage, "unguarded needs a reason"))
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	Immutable  Name = "immutable"
 	Allow      Name = "allow"
 	Skip       Name = "skip"
+	Unguarded  Name = "unguarded"
 	Method     Name = "method"
 )
 
@@ -50,6 +51,7 @@ type Place uint8
 const (
 	OnInterface Place = 1 << iota
 	OnMethod
+	OnCall   // or on the function that makes it
 	Anywhere = OnInterface | OnMethod
 )
 
@@ -195,6 +197,7 @@ func table() []*Spec {
 			Value: &Key{Kind: List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline, HiddenMethods}},
 			Help:  "Silences these call-chain warnings. The reason is required.",
 		},
+		{Name: Unguarded, Usage: "unguarded // reason", Place: OnCall, Help: "Accepts a finding of `resilgen audit`, or all those in a function. The reason is required."},
 		{Name: Skip, Usage: "skip", Place: OnMethod, Help: "Forwards the call untouched."},
 		{
 			Name: Method, Usage: "method A,B,List* <directive>", Place: OnInterface, Value: &Key{Kind: List},

@@ -5,13 +5,17 @@ package resilredis
 import (
 	"errors"
 	"io"
-
-	"github.com/redis/go-redis/v9"
+	"strings"
 )
 
 // Transient matches a connection that was lost, and a timeout in
 // go-redis's own pool. resil.Transient has the replies of a server that is
 // starting or failing over.
 func Transient(err error) bool {
-	return errors.Is(err, io.EOF) || isLost(err) || errors.Is(err, redis.ErrPoolTimeout)
+	return errors.Is(err, io.EOF) || isLost(err) || isPoolTimeout(err)
+}
+
+// isPoolTimeout goes by the text, because older versions of go-redis do not export the error.
+func isPoolTimeout(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "redis: connection pool timeout")
 }

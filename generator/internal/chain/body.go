@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -28,7 +28,7 @@ func (f *function) timingOf(literal *ast.FuncLit, parent ast.Node) timing {
 	switch parent := parent.(type) {
 	case *ast.CallExpr:
 		callee, _ := typeutil.Callee(f.info, parent).(*types.Func)
-		if parent.Fun == literal || callee != nil && callee.Pkg() != nil && slices.Contains(waitedFor, funcName(callee)) {
+		if parent.Fun == literal || callee != nil && callee.Pkg() != nil && slices.Contains(waitedFor, outbound.FuncName(callee)) {
 			return during
 		}
 		return unknown
@@ -124,18 +124,4 @@ func (f *function) mayBlock(expr *ast.CallExpr) bool {
 	default:
 		return !slices.Contains(prompt, path)
 	}
-}
-
-// isRemote reports whether fn is a call to another process, through a described library or a generated client.
-func isRemote(fn *types.Func) bool {
-	if _, ok := library.Outbound(fn, nil); ok {
-		return true
-	}
-	sig := fn.Signature()
-	if sig.Recv() == nil || sig.Params().Len() == 0 || !shape.Is(sig.Params().At(0).Type(), "context", "Context") {
-		return false
-	}
-	method := shape.Of(sig, fn.Pkg())
-	return method.CallOptions != shape.None ||
-		types.IsInterface(sig.Recv().Type()) && sig.Params().Len() == 2 && method.IsConnectRequest(1)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -82,27 +83,7 @@ func (g *graph) place(pos token.Pos) string {
 	return diag.Place(g.program.Dir, g.program.Fset.Position(pos))
 }
 
-func (f *function) name() string { return funcName(f.object) }
-
-// funcName returns "pkg.F" or "pkg.Type.Method".
-func funcName(fn *types.Func) string {
-	name := fn.Name()
-	if receiver := fn.Signature().Recv(); receiver != nil && typeName(receiver.Type()) != nil {
-		name = typeName(receiver.Type()).Name() + "." + name
-	}
-	return fn.Pkg().Name() + "." + name
-}
-
-// typeName returns the declaration of a named type or of a pointer to one, or nil.
-func typeName(t types.Type) *types.TypeName {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		return named.Origin().Obj()
-	}
-	return nil
-}
+func (f *function) name() string { return outbound.FuncName(f.object) }
 
 func (c call) calleeName() string {
 	switch {
@@ -175,8 +156,8 @@ func (g *graph) classify(f *function, expr *ast.CallExpr) (call, bool) {
 		}
 		return c, c.guarded != nil
 	}
-	if isRemote(callee) {
-		c.remote = funcName(callee)
+	if _, remote := outbound.Of(callee, nil); remote {
+		c.remote = outbound.FuncName(callee)
 		return c, true
 	}
 	c.callee = g.functions[callee.Origin()]
@@ -201,5 +182,5 @@ func (g *graph) clientOf(info *types.Info, expr *ast.CallExpr) *model.Client {
 	if alias, ok := holder.(*types.Alias); ok && g.clients[alias.Obj()] != nil {
 		return g.clients[alias.Obj()]
 	}
-	return g.clients[typeName(holder)]
+	return g.clients[outbound.TypeName(holder)]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
@@ -32,8 +33,8 @@ func (g *graph) findWiring(clients []*model.Client) wiring {
 		constructors[[2]string{client.Package.Path, scan.GeneratedNames(client.Interface.Name()).Constructor}] = client
 	}
 	claim := func(t types.Type, client *model.Client) {
-		if t != nil && client != nil && typeName(t) != nil {
-			w.claimed[typeName(t)] = append(w.claimed[typeName(t)], client)
+		if t != nil && client != nil && outbound.TypeName(t) != nil {
+			w.claimed[outbound.TypeName(t)] = append(w.claimed[outbound.TypeName(t)], client)
 		}
 	}
 	for _, pkg := range g.packages {
@@ -47,7 +48,7 @@ func (g *graph) findWiring(clients []*model.Client) wiring {
 					}
 				case *ast.ValueSpec:
 					if declared := pkg.Info.TypeOf(node.Type); declared != nil && len(node.Values) == 1 {
-						claim(pkg.Info.TypeOf(node.Values[0]), g.clients[typeName(declared)])
+						claim(pkg.Info.TypeOf(node.Values[0]), g.clients[outbound.TypeName(declared)])
 					}
 				case *ast.CallExpr:
 					if client := constructors[qualifiedName(pkg, node.Fun)]; client != nil && len(node.Args) > wrapped {
@@ -89,9 +90,9 @@ func qualifiedName(pkg *load.Package, fun ast.Expr) [2]string {
 func (w wiring) passedAs(client *model.Client, position int) (passed []*types.TypeName, complete bool) {
 	complete = len(w.arguments[client]) > 0
 	for _, args := range w.arguments[client] {
-		if position >= len(args) || args[position] == nil || typeName(args[position]) == nil || types.IsInterface(args[position]) {
+		if position >= len(args) || args[position] == nil || outbound.TypeName(args[position]) == nil || types.IsInterface(args[position]) {
 			complete = false
-		} else if t := typeName(args[position]); !slices.Contains(passed, t) {
+		} else if t := outbound.TypeName(args[position]); !slices.Contains(passed, t) {
 			passed = append(passed, t)
 		}
 	}
@@ -106,7 +107,7 @@ func (g *graph) implementations(client *model.Client) []*types.TypeName {
 	}
 	for _, t := range g.wiring.candidates {
 		claims := g.wiring.claimed[t]
-		isFallback := slices.ContainsFunc(client.Receivers, func(receiver types.Type) bool { return typeName(receiver) == t })
+		isFallback := slices.ContainsFunc(client.Receivers, func(receiver types.Type) bool { return outbound.TypeName(receiver) == t })
 		if !slices.Contains(found, t) && (claims == nil && !isFallback || slices.Contains(claims, client)) &&
 			implements(t, client.Interface.Type()) && !g.decorates(t, client) {
 			found = append(found, t)

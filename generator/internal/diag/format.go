@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"go/token"
 	"io"
 	"os"
 	"strings"
@@ -28,8 +29,7 @@ func Write(w io.Writer, format Format, dir string, findings List) error {
 	var text strings.Builder
 	for _, f := range findings {
 		if format == GitHub {
-			// GitHub wants paths from the root of the checkout, wherever the step runs.
-			text.WriteString(f.workflowCommand(cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir)))
+			text.WriteString(WorkflowCommand(f.severity(), strings.TrimSpace("resilgen "+f.Check), dir, f.Pos, f.WithFix()+"\n"+f.Diff))
 		} else {
 			text.WriteString(f.text(dir))
 		}
@@ -69,14 +69,27 @@ var (
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-func (f Finding) workflowCommand(root string) string {
-	properties := "title=" + strings.TrimSpace("resilgen "+f.Check)
-	if f.Pos.Filename != "" {
+// CheckoutRoot returns where GitHub's paths start, wherever the step runs. Elsewhere that is dir.
+func CheckoutRoot(dir string) string { return cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir) }
+
+// WorkflowCommand returns the line that makes GitHub show text at pos.
+func WorkflowCommand(level, title, dir string, pos token.Position, text string) string {
+	properties := "title=" + title
+	if pos.Filename != "" {
 		properties = fmt.Sprintf("file=%s,line=%d,col=%d,%s",
-			commandProperty.Replace(Relative(root, f.Pos.Filename)), max(1, f.Pos.Line), max(1, f.Pos.Column), properties)
+			commandProperty.Replace(Relative(CheckoutRoot(dir), pos.Filename)), max(1, pos.Line), max(1, pos.Column), properties)
 	}
-	return fmt.Sprintf("::%s %s::%s\n", f.severity(), properties, commandData.Replace(strings.TrimSpace(f.WithFix()+"\n"+f.Diff)))
+	return fmt.Sprintf("::%s %s::%s\n", level, properties, commandData.Replace(strings.TrimSpace(text)))
 }
+
+var markdownText = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "_", `\_`,
+	"[", `\[`, "]", `\]`, "~", `\~`, "#", `\#`, "$", `\$`,
+	"@", "@&#8203;", // GitHub finds mentions after it has undone escapes
+)
+
+// EscapeMarkdown returns Markdown that shows text as it is.
+func EscapeMarkdown(text string) string { return markdownText.Replace(text) }
 
 func writeJSON(w io.Writer, dir string, findings List) error {
 	type entry struct {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
 )
 
 // Format is a way to show a report.
@@ -166,18 +168,12 @@ func (t table) plain(out *bytes.Buffer) {
 	_ = aligned.Flush() // a buffer takes everything
 }
 
-var markdownText = strings.NewReplacer(
-	"&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "_", `\_`,
-	"[", `\[`, "]", `\]`, "~", `\~`, "#", `\#`, "$", `\$`,
-	"@", "@&#8203;", // GitHub finds mentions after it has undone escapes
-)
-
 func (t table) markdown(out *bytes.Buffer) {
 	heading, rows := t.cells()
-	fmt.Fprintf(out, "### %s\n\n| %s |\n|%s\n", markdownText.Replace(t.title), strings.Join(heading, " | "), strings.Repeat(" --- |", len(heading)))
+	fmt.Fprintf(out, "### %s\n\n| %s |\n|%s\n", diag.EscapeMarkdown(t.title), strings.Join(heading, " | "), strings.Repeat(" --- |", len(heading)))
 	for _, row := range rows {
 		for _, cell := range row {
-			fmt.Fprintf(out, "| %s ", markdownText.Replace(cell))
+			fmt.Fprintf(out, "| %s ", diag.EscapeMarkdown(cell))
 		}
 		out.WriteString("|\n")
 	}

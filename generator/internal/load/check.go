@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"go/version"
 	"runtime"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
-
-	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // loadExports reads the types of all outside dependencies, in one load.
@@ -93,33 +90,4 @@ func (p *Program) check(pkg *Package) {
 	pkg.Types = types.NewPackage(pkg.Path, pkg.Name)
 	_ = types.NewChecker(&config, p.Fset, pkg.Types, pkg.Info).Files(files) // Error has had every error
 	p.Packages = append(p.Packages, pkg)
-}
-
-// withStubs returns f's syntax plus a stand-in for each wrapper, a struct that
-// embeds its interface, so that declarations which mention a wrapper have a type.
-func withStubs(f *File, declared map[string]token.Pos) *ast.File {
-	syntax := *f.Syntax
-	syntax.Decls = slices.Clip(syntax.Decls)
-	for _, t := range f.Types {
-		name := scan.GeneratedNames(t.Spec.Name.Name).Wrapper
-		if _, taken := declared[name]; taken {
-			continue
-		}
-		at := t.Spec.Name.Pos()
-		var embedded ast.Expr = &ast.Ident{Name: t.Spec.Name.Name, NamePos: at}
-		if t.Spec.TypeParams != nil {
-			instance := &ast.IndexListExpr{X: embedded, Lbrack: at, Rbrack: at}
-			for _, field := range t.Spec.TypeParams.List {
-				for _, param := range field.Names {
-					instance.Indices = append(instance.Indices, &ast.Ident{Name: param.Name, NamePos: t.Spec.Type.Pos()})
-				}
-			}
-			embedded = instance
-		}
-		syntax.Decls = append(syntax.Decls, &ast.GenDecl{Tok: token.TYPE, TokPos: at, Specs: []ast.Spec{&ast.TypeSpec{
-			Name: &ast.Ident{Name: name, NamePos: at}, TypeParams: t.Spec.TypeParams,
-			Type: &ast.StructType{Struct: at, Fields: &ast.FieldList{List: []*ast.Field{{Type: embedded}}}},
-		}}})
-	}
-	return &syntax
 }

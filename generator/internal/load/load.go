@@ -55,16 +55,17 @@ type Program struct {
 	// Findings are the syntax errors and the patterns that could not be loaded.
 	Findings diag.List
 
-	config   Config
-	goTool   *goTool
-	listed   map[string]*packages.Package // by ID
-	roots    map[string]bool              // by ID
-	dirs     map[string]*Dir
-	sources  map[string]*Package          // by ID
-	exported map[string]*packages.Package // by path
-	isSource map[*packages.Package]bool
-	beneath  map[*packages.Package][]string
-	std      []string
+	config    Config
+	goTool    *goTool
+	listed    map[string]*packages.Package // by ID
+	roots     map[string]bool              // by ID
+	dirs      map[string]*Dir
+	sources   map[string]*Package          // by ID
+	exported  map[string]*packages.Package // by path
+	isSource  map[*packages.Package]bool
+	beneath   map[*packages.Package][]string
+	unmatched map[string][][]byte // by module directory
+	std       []string
 }
 
 // Package is a package that was checked from source. A directory has up to
@@ -106,7 +107,7 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		Fset: token.NewFileSet(), Dir: config.Dir, config: config, goTool: tool,
 		listed: make(map[string]*packages.Package), roots: make(map[string]bool), dirs: make(map[string]*Dir),
 		sources: make(map[string]*Package), exported: make(map[string]*packages.Package), isSource: make(map[*packages.Package]bool),
-		beneath: make(map[*packages.Package][]string),
+		unmatched: make(map[string][][]byte), beneath: make(map[*packages.Package][]string),
 	}
 	p.reportUnreadCgo()
 	starts, err := p.survey()

@@ -55,7 +55,7 @@ func releaseOf(pkg *packages.Package) (r release) {
 // get returns the command that gives a module this runtime.
 func (r release) get() string {
 	if r.version == "" {
-		return "run go mod edit -require " + runtimeModule + "@v0.0.0 -replace " + runtimeModule + "=<the tool's clone>/runtime, and go list -mod=mod " + RuntimePath
+		return "run go mod edit -require " + runtimeModule + "@v0.0.0 -replace " + runtimeModule + "=<the tool's clone>/runtime, and go list -mod=mod " + RuntimeRoot + "resilimpl"
 	}
 	return "run go get " + RuntimePath + "@" + r.version
 }

@@ -54,7 +54,8 @@ type File struct {
 	Syntax *ast.File
 	Types  []*Type
 	// Strays are the directives that are attached to nothing usable.
-	Strays diag.List
+	Strays      diag.List
+	Acceptances []*Acceptance
 }
 
 var mention = regexp.MustCompile(`(?i:resil)[\s\p{Zs}]*:`)
@@ -74,8 +75,10 @@ func Scan(fset *token.FileSet, syntax *ast.File) *File {
 	}
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
-			if _, ok := lineDirective(comment); ok && !s.taken[group] {
-				s.stray(group, comment)
+			if text, ok := lineDirective(comment); ok && !s.taken[group] {
+				if !s.acceptance(group, comment, text) {
+					s.stray(group, comment)
+				}
 			} else if isBlockDirective(comment) {
 				s.file.Strays.Errorf(fset.Position(comment.Pos()), "write it as a line comment: //resil:…", "a directive in a /* */ comment is not read")
 			}
@@ -187,6 +190,8 @@ func misplaced(a *Annotation, place directive.Place, earlier []*Annotation) []*d
 		place = directive.OnMethod
 	}
 	switch allowed := directive.Lookup(a.Name).Place; {
+	case allowed == directive.OnCall:
+		return problem("move it to a call or a function; to leave a method unguarded, write //resil:skip", "%s belongs on a call, not on an interface or its methods", a.Name)
 	case allowed&place == 0 && place == directive.OnMethod:
 		return problem("move it above the interface", "%s belongs on the interface", a.Name)
 	case allowed&place == 0:

@@ -1,0 +1,342 @@
+// Package audit finds the outbound calls of some packages, and says which of them a policy guards.
+//
+// It follows values from where they are made to where a method is called on
+// them, without regard to order, conditions or which struct a field is in. That
+// gives a call graph, in which a function is guarded if only wrappers lead to it.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+)
+
+// Run audits the matched packages, which must have been loaded with function bodies.
+func Run(loaded *load.Program, clients []*model.Client) *Report {
+	a := &auditor{
+		program: newProgram(loaded, clients), report: &Report{dir: loaded.Dir},
+		used: make(map[*scan.Acceptance]bool), networked: make(map[string]bool), unwired: make(map[*function]*wrapper),
+	}
+	a.checkWiring()
+	a.markAll(a.connectAll())
+	for _, c := range a.calls {
+		if !c.in.generated {
+			a.judge(c)
+		}
+	}
+	a.checkBreaches()
+	a.checkAcceptances()
+	a.report.sort()
+	return a.report
+}
+
+type auditor struct {
+	*program
+	report    *Report
+	used      map[*scan.Acceptance]bool
+	byMethod  map[string][]*wrapper
+	networked map[string]bool        // by import path
+	unwired   map[*function]*wrapper // the methods that a wrapper would call if it were constructed
+}
+
+// checkWiring reports the annotated interfaces whose wrapper is never made.
+func (a *auditor) checkWiring() {
+	for _, w := range a.wrappers {
+		if w.constructed || w.client == nil {
+			continue
+		}
+		// Made in a package that is not audited, it wraps what cannot be seen.
+		if w.constructed = a.MentionedElsewhere(w.client.Package, w.constructor.Name()); w.constructed {
+			continue
+		}
+		a.report.Findings = append(a.report.Findings, Finding{
+			Kind: Unwired, Pos: w.client.Decl.Pos, Package: w.client.Package.Path, Call: w.constructor.Name(), Remedy: w.remedy(),
+			Message: fmt.Sprintf("%s is annotated, but %s is never called", w.client.Interface.Name(), w.constructor.Name()),
+		})
+		for _, f := range a.mayImplement(w) {
+			a.unwired[f] = w
+		}
+	}
+}
+
+// judge counts a call if it is outbound, and reports it if it is not guarded.
+func (a *auditor) judge(c *call) {
+	var worst Finding
+	isOutbound := false
+	for _, t := range c.targets {
+		if finding, ok := a.judgeTarget(c, t); ok {
+			if isOutbound = true; slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
+				worst = finding
+			}
+		}
+	}
+	if !isOutbound {
+		a.checkUndescribed(c)
+		return
+	}
+	a.report.Total++
+	switch reach := c.in.reach; {
+	case worst.Kind == "" || reach == throughWrapper:
+		a.report.Guarded++
+		return
+	case c.accepted != nil || reach&^throughWrapper == throughAccepted:
+		a.used[c.accepted] = true
+		a.report.Accepted++
+		return
+	case reach&directly == 0:
+		worst.Kind, worst.Message = Unknown, "is in a function that may be reached without a wrapper"
+	case worst.Kind == Bare:
+		a.explainBare(c.in, &worst)
+	}
+	a.add(c, worst)
+}
+
+// severities orders what a call's targets can be. The empty kind is a guarded one.
+var severities = []Kind{"", Unknown, Skipped, Bare, Bypass}
+
+// judgeTarget reports whether a target is outbound, and returns what is wrong with it, if anything.
+func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
+	if t.wrapped != nil {
+		sends := slices.ContainsFunc(a.behind(t.wrapped), func(inner target) bool {
+			return inner.body == nil && inner.wrapped == nil && (isOutbound(inner.callee) || inner.unseen && isDoer(inner.fn))
+		})
+		if t.wrapped.forwarded == "" {
+			return Finding{}, sends
+		}
+		return Finding{Kind: Skipped, Message: "is forwarded without a policy (" + t.wrapped.forwarded + ")", Remedy: t.wrapped.remedy()}, sends
+	}
+	if t.body != nil || c.in.isPlumbing(t.fn) {
+		return Finding{}, false
+	}
+	sent, ok := outbound.Of(t.fn, t.on)
+	switch {
+	case !ok:
+		return Finding{Kind: Unknown, Message: unseenClient}, t.unseen && isDoer(t.fn)
+	case t.object.isOverWrapper() || a.isGivenWrapper(c):
+		return Finding{}, true
+	}
+	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: a.remedy(c, t, sent), NoDeadline: !a.mayHaveDeadline(c, t)}
+	switch w := a.wrapperFor(t); {
+	case w == nil:
+	case !w.constructed:
+		finding.Remedy = w.remedy()
+	case t.unseen || rewraps(c.targets):
+		return Finding{Kind: Unknown, Message: unseenClient}, true
+	default:
+		finding.Kind, finding.Message, finding.Remedy = Bypass, "goes round the wrapper that "+w.constructor.Name()+" makes", w.remedy()
+	}
+	return finding, true
+}
+
+const unseenClient = "is called on a value that may or may not be a wrapper"
+
+func isDoer(fn *types.Func) bool {
+	return fn.Name() == "Do" && fn.Signature().Params().Len() == 1 && shape.IsPointerTo(fn.Signature().Params().At(0).Type(), "net/http", "Request")
+}
+
+// isPlumbing reports whether f is a transport or a dialler that passes on a call which is counted where it is made.
+func (f *function) isPlumbing(fn *types.Func) bool {
+	if fn.Name() == "RoundTrip" {
+		return f.signature != nil && types.Identical(f.signature, fn.Signature())
+	}
+	return f.escapes && strings.HasPrefix(fn.Name(), "Dial") && f.signature.Results().Len() == 2 && shape.Is(f.signature.Results().At(0).Type(), "net", "Conn")
+}
+
+// isGivenWrapper recognises a library's helper that sends through its argument, such as a Redis script's Run.
+func (a *auditor) isGivenWrapper(c *call) bool {
+	for i, arg := range c.args {
+		iface, ok := paramType(c.signature, i).Underlying().(*types.Interface)
+		if ok && !iface.Empty() && arg.all() != nil && !slices.ContainsFunc(arg.all(), func(v *value) bool { return v.kind != wrapperValue }) {
+			return true
+		}
+	}
+	return false
+}
+
+// wrapperFor returns a wrapper that has the target's method and wraps, or is meant for, its type.
+func (a *auditor) wrapperFor(t target) *wrapper {
+	if t.on == nil {
+		return nil
+	}
+	var unwired *wrapper
+	for _, w := range a.wrappersWith(t.fn.Name()) {
+		iface, _ := t.on.Underlying().(*types.Interface)
+		same := func(v *value) bool {
+			return v.kind == libraryValue && outbound.TypeName(v.typ) == outbound.TypeName(t.on)
+		}
+		switch {
+		case slices.ContainsFunc(w.next.all(), same), w.constructed && t.unseen && iface != nil && types.Implements(w.iface, iface):
+			return w
+		case !w.constructed && unwired == nil && types.AssignableTo(t.on, w.iface):
+			unwired = w
+		}
+	}
+	return unwired
+}
+
+func (a *auditor) wrappersWith(method string) []*wrapper {
+	if a.byMethod == nil {
+		a.byMethod = make(map[string][]*wrapper)
+		for _, w := range a.wrappers {
+			for fn := range w.iface.Underlying().(*types.Interface).Methods() {
+				a.byMethod[fn.Name()] = append(a.byMethod[fn.Name()], w)
+			}
+		}
+	}
+	return a.byMethod[method]
+}
+
+// explainBare says why a call in an implementation is not guarded after all.
+func (a *auditor) explainBare(in *function, finding *Finding) {
+	declared := in.declared()
+	switch w := declared.implements; {
+	case in.breach != nil && in.breach.via != nil:
+		w = in.breach.via
+		fallthrough
+	case w != nil && w.forwarded != "":
+		finding.Kind, finding.Remedy = Skipped, w.remedy()
+		finding.Message = fmt.Sprintf("is behind %s, which is forwarded without a policy (%s)", w.fullName(), w.forwarded)
+	case in.breach != nil:
+		finding.Kind, finding.Remedy = Bypass, in.breach.to.implements.wrapper.remedy()
+		finding.Message = "is also reached without its wrapper, from " + diag.Place(a.Dir, a.Fset.Position(in.breach.call.expr.Pos()))
+	case in.reach&throughWrapper != 0:
+		finding.Message = "is in a function that is called both behind a wrapper and without one"
+	case a.unwired[declared] != nil:
+		finding.Remedy = a.unwired[declared].remedy()
+	}
+}
+
+func (f *function) declared() *function {
+	for f.parent != nil {
+		f = f.parent
+	}
+	return f
+}
+
+// checkBreaches reports the calls that reach an implementation without its wrapper's policy.
+func (a *auditor) checkBreaches() {
+	leaks := make(map[*call]bool)
+	for _, finding := range a.report.Findings {
+		if finding.breach != nil {
+			leaks[finding.breach.call] = true
+		}
+	}
+	reported := make(map[*call]bool)
+	for _, f := range a.functions {
+		for _, e := range f.edges {
+			if !e.isBreach() || reported[e.call] || f.generated || f.reach&directly == 0 || f.reach&throughWrapper != 0 || f.breach != nil {
+				continue
+			}
+			switch w := e.to.implements; {
+			case e.call.accepted != nil:
+				a.used[e.call.accepted] = true
+			case e.via != nil && leaks[e.call]:
+				a.add(e.call, Finding{Kind: Skipped, Call: e.via.fullName(), Message: "is forwarded without a policy (" + e.via.forwarded + ")", Remedy: e.via.remedy()})
+			case e.via == nil && w.forwarded == "":
+				a.add(e.call, Finding{Kind: Bypass, Call: e.to.name, Message: "goes round the wrapper that " + w.constructor.Name() + " makes", Remedy: w.wrapper.remedy()})
+			default:
+				continue
+			}
+			reported[e.call] = true
+		}
+	}
+}
+
+// checkUndescribed lists a call that looks remote, of a library that has no description.
+func (a *auditor) checkUndescribed(c *call) {
+	if c.in.reach&directly == 0 || c.callee == nil || c.callee.fn.Pkg() == nil {
+		return
+	}
+	fn, path := c.callee.fn, c.callee.fn.Pkg().Path()
+	first, _, _ := strings.Cut(path, "/")
+	params, results := c.signature.Params(), c.signature.Results()
+	if params.Len() == 0 || !isContext(params.At(0).Type()) || results.Len() == 0 || !shape.IsError(results.At(results.Len()-1).Type()) ||
+		!strings.Contains(first, ".") || a.isHandWritten(fn) || a.bodies[fn.Origin()] != nil || library.Declaring(path) != nil || strings.HasPrefix(path, load.RuntimeRoot) ||
+		slices.ContainsFunc(lifeCycle, func(prefix string) bool { return strings.HasPrefix(fn.Name(), prefix) }) ||
+		slices.ContainsFunc(c.targets, func(t target) bool { return t.body != nil || t.wrapped != nil }) || !a.usesNetwork(c.in.pkg, path) {
+		return
+	}
+	if a.used[c.accepted] = true; c.accepted == nil {
+		a.add(c, Finding{Kind: Unknown, Message: "may be outbound: its library uses the network, and has no description"})
+	}
+}
+
+// lifeCycle starts the names of functions that take a context and set something up or take it down.
+var lifeCycle = []string{"New", "Load", "Start", "Serve", "Listen", "Shutdown", "Stop", "Close"}
+
+func (a *auditor) usesNetwork(from *load.Package, path string) bool {
+	uses, known := a.networked[path]
+	if !known {
+		a.networked[path] = false // against cycles, which do not compile but may be listed
+		uses = path == "net" || slices.ContainsFunc(a.ImportsOf(from, path), func(next string) bool { return a.usesNetwork(from, next) })
+		a.networked[path] = uses
+	}
+	return uses
+}
+
+func (a *auditor) checkAcceptances() {
+	for _, pkg := range a.Packages {
+		for _, file := range pkg.Files {
+			for _, acceptance := range file.Acceptances {
+				if pkg.Root && !pkg.ForTest && !a.used[acceptance] {
+					a.report.Findings = append(a.report.Findings, Finding{Kind: Unused, Pos: acceptance.Pos, Package: pkg.Path, Message: "this unguarded directive accepts nothing: remove it"})
+				}
+			}
+		}
+	}
+}
+
+// add reports a finding at a call. Its message lacks the subject.
+func (a *auditor) add(c *call, finding Finding) {
+	finding.Call = cmp.Or(finding.Call, c.name())
+	finding.Message = finding.Call + " " + finding.Message
+	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.expr.Pos()), c.in.pkg.Path, c.in.name
+	finding.breach, finding.text = c.in.breach, digest(c.expr)
+	a.report.Findings = append(a.report.Findings, finding)
+}
+
+// name returns what is called, as the source has it.
+func (c *call) name() string {
+	named := c.callee
+	for i := 0; named == nil; i++ {
+		if c.targets[i].fn != nil {
+			named = &c.targets[i].callee
+		}
+	}
+	if on := outbound.TypeName(named.on); on != nil {
+		return on.Pkg().Name() + "." + on.Name() + "." + named.fn.Name()
+	}
+	return outbound.FuncName(named.fn)
+}
+
+// mayHaveDeadline reports whether anything could end the call: its context, its client's Timeout, or an argument.
+func (a *auditor) mayHaveDeadline(c *call, t target) bool {
+	var contexts []*node
+	for i, arg := range c.args {
+		if carriesDeadline(paramType(c.signature, i)) {
+			contexts = append(contexts, arg)
+		} else if shape.Is(paramType(c.signature, i), "time", "Duration") && strings.EqualFold(c.signature.Params().At(min(i, c.signature.Params().Len()-1)).Name(), "timeout") {
+			return true
+		}
+	}
+	if t.on == nil {
+		return mayHaveDeadline(contexts)
+	}
+	timeout, _, _ := types.LookupFieldOrMethod(t.on, true, nil, "Timeout")
+	for _, v := range t.receiver.all() {
+		if v.hasTimeout || timeout != nil && v == unseen || contexts == nil && mayHaveDeadline(v.contexts) {
+			return true
+		}
+	}
+	return mayHaveDeadline(contexts)
+}

@@ -1,0 +1,175 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/owenrumney/go-sarif/v2/sarif"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
+)
+
+// Render returns the report as "json", "markdown", "github", "sarif", or else as text.
+func (r *Report) Render(format string) ([]byte, error) {
+	var out bytes.Buffer
+	var err error
+	switch format {
+	case "json":
+		err = r.writeJSON(&out)
+	case "markdown":
+		r.writeMarkdown(&out)
+	case "github":
+		r.writeGitHub(&out)
+	case "sarif":
+		err = r.writeSARIF(&out)
+	default:
+		r.writeText(&out)
+	}
+	return out.Bytes(), err
+}
+
+func (f Finding) sentence() string {
+	if f.NoDeadline && f.Kind.fails() {
+		return f.Message + ", and has no deadline"
+	}
+	return f.Message
+}
+
+// fixes returns what to do about a group, with the init command last.
+func (g *group) fixes() []string {
+	if g.command == "" {
+		return g.advice
+	}
+	return append(slices.Clip(g.advice), g.command)
+}
+
+// summary returns the report's last lines.
+func (r *Report) summary() (lines []string) {
+	if r.Accepted > 0 {
+		lines = append(lines, fmt.Sprintf("%d accepted with //resil:unguarded", r.Accepted))
+	}
+	if r.Known > 0 {
+		lines = append(lines, fmt.Sprintf("%d in the baseline", r.Known))
+	}
+	return append(lines, fmt.Sprintf("%d of %d guarded", r.Guarded, r.Total))
+}
+
+func (r *Report) writeText(out *bytes.Buffer) {
+	for _, g := range r.groups() {
+		fmt.Fprintln(out, "#", g.title)
+		for _, f := range g.findings {
+			fmt.Fprintf(out, "%s: %s\n", diag.Place(r.dir, f.Pos), f.sentence())
+		}
+		for _, fix := range g.fixes() {
+			fmt.Fprintf(out, "\t%s\n", fix)
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
+}
+
+func (r *Report) writeMarkdown(out *bytes.Buffer) {
+	for _, g := range r.groups() {
+		fmt.Fprintf(out, "### %s\n\n| Place | Finding |\n|---|---|\n", diag.EscapeMarkdown(g.title))
+		for _, f := range g.findings {
+			fmt.Fprintf(out, "| %s | %s |\n", diag.EscapeMarkdown(diag.Place(r.dir, f.Pos)), diag.EscapeMarkdown(f.sentence()))
+		}
+		for _, advice := range g.advice {
+			fmt.Fprintf(out, "\nTo guard them, %s.\n", diag.EscapeMarkdown(advice))
+		}
+		if g.command != "" {
+			fmt.Fprintf(out, "\n    %s\n", strings.ReplaceAll(g.command, "\n", "\n    "))
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintln(out, strings.Join(r.summary(), "\n\n"))
+}
+
+func (r *Report) writeGitHub(out *bytes.Buffer) {
+	for _, g := range r.groups() {
+		for _, f := range g.findings {
+			level := map[bool]string{true: "error", false: "notice"}[f.Kind.fails()]
+			text := strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n")
+			out.WriteString(diag.WorkflowCommand(level, "resilgen audit "+string(f.Kind), r.dir, f.Pos, text))
+		}
+	}
+	fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
+}
+
+func (r *Report) writeJSON(out *bytes.Buffer) error {
+	type entry struct {
+		File       string `json:"file"`
+		Line       int    `json:"line"`
+		Column     int    `json:"column"`
+		Kind       Kind   `json:"kind"`
+		Dependency string `json:"dependency,omitempty"`
+		Function   string `json:"function,omitempty"`
+		Call       string `json:"call,omitempty"`
+		NoDeadline bool   `json:"no_deadline"`
+		Message    string `json:"message"`
+		Fix        string `json:"fix,omitempty"`
+	}
+	document := struct {
+		Guarded  int     `json:"guarded"`
+		Total    int     `json:"total"`
+		Accepted int     `json:"accepted"`
+		Known    int     `json:"baseline"`
+		Findings []entry `json:"findings"`
+		Unknown  []entry `json:"unknown"`
+		Unused   []entry `json:"unused"`
+	}{r.Guarded, r.Total, r.Accepted, r.Known, []entry{}, []entry{}, []entry{}}
+	for _, g := range r.groups() {
+		for _, f := range g.findings {
+			list := &document.Findings
+			if !f.Kind.fails() {
+				list = map[Kind]*[]entry{Unknown: &document.Unknown, Unused: &document.Unused}[f.Kind]
+			}
+			*list = append(*list, entry{
+				diag.Relative(r.dir, f.Pos.Filename), f.Pos.Line, f.Pos.Column, f.Kind, f.Remedy.Dependency, f.Function, f.Call, f.NoDeadline, f.Message, strings.Join(g.fixes(), "\n"),
+			})
+		}
+	}
+	return writeIndented(out, document)
+}
+
+func writeIndented(out *bytes.Buffer, document any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+var rules = map[Kind]string{
+	Bare:    "An outbound call has no policy",
+	Bypass:  "A call goes round a wrapper",
+	Skipped: "A wrapper forwards an outbound call without a policy",
+	Unwired: "An annotated interface is never wrapped",
+	Unknown: "A call may have no policy",
+	Unused:  "An unguarded directive accepts nothing",
+}
+
+func (r *Report) writeSARIF(out *bytes.Buffer) error {
+	log, err := sarif.New(sarif.Version210)
+	if err != nil {
+		return err
+	}
+	run := sarif.NewRunWithInformationURI("resilgen", "https://github.com/resilgen/resilgen")
+	for _, g := range r.groups() {
+		for _, f := range g.findings {
+			run.AddRule(string(f.Kind)).WithDescription(rules[f.Kind])
+			uri := url.URL{Path: diag.Relative(diag.CheckoutRoot(r.dir), f.Pos.Filename)}
+			run.CreateResultForRule(string(f.Kind)).
+				WithLevel(map[bool]string{true: "error", false: "note"}[f.Kind.fails()]).
+				WithMessage(sarif.NewTextMessage(strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n"))).
+				AddLocation(sarif.NewLocationWithPhysicalLocation(sarif.NewPhysicalLocation().
+					WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri.String())).
+					WithRegion(sarif.NewRegion().WithStartLine(f.Pos.Line).WithStartColumn(f.Pos.Column))))
+		}
+	}
+	log.AddRun(run)
+	return writeIndented(out, log)
+}

@@ -1,0 +1,104 @@
+package audit
+
+import (
+	"cmp"
+	"go/token"
+	"slices"
+)
+
+// Kind is what is wrong.
+type Kind string
+
+// The kinds. The last two fail no run.
+const (
+	Bare    Kind = "bare"    // no wrapper guards the call
+	Bypass  Kind = "bypass"  // the call goes round a wrapper
+	Skipped Kind = "skipped" // the wrapper forwards the call without a policy
+	Unwired Kind = "unwired" // the wrapper's constructor is never called
+	Unknown Kind = "unknown" // the source does not show whether the call is guarded
+	Unused  Kind = "unused"  // an unguarded directive accepts nothing
+)
+
+func (k Kind) fails() bool { return k != Unknown && k != Unused }
+
+// Finding is a call or an interface that is not known to be guarded.
+type Finding struct {
+	Kind       Kind
+	Pos        token.Position
+	Package    string
+	Function   string
+	Call       string
+	Message    string
+	NoDeadline bool
+	Remedy     Remedy
+
+	text   string // a digest of the call, to tell it from its neighbours
+	breach *edge
+}
+
+// Report is the result of an audit.
+type Report struct {
+	Findings []Finding
+	// Of the Total outbound calls, some are Guarded, and some Accepted by an unguarded directive.
+	Total, Guarded, Accepted int
+	// Known is how many findings a baseline has taken out.
+	Known int
+
+	dir string
+}
+
+// Failed reports whether any finding fails the run.
+func (r *Report) Failed() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind.fails() })
+}
+
+// sort puts the calls without a deadline first, and otherwise keeps to the order of the source.
+func (r *Report) sort() {
+	rank := map[bool]int{false: 1}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(rank[a.NoDeadline], rank[b.NoDeadline]), cmp.Compare(a.Pos.Filename, b.Pos.Filename), cmp.Compare(a.Pos.Offset, b.Pos.Offset))
+	})
+}
+
+// group is the findings about one dependency, and what would guard them.
+type group struct {
+	title    string
+	findings []Finding
+	advice   []string
+	command  string
+}
+
+// groups returns the findings by dependency, in the order of each one's first, and then those that fail no run.
+func (r *Report) groups() (groups []*group) {
+	byTitle := make(map[string]*group)
+	unknown, unused := &group{title: "Unknown, which fails no run"}, &group{title: "Unused directives, which fail no run"}
+	for _, f := range r.Findings {
+		g := map[Kind]*group{Unknown: unknown, Unused: unused}[f.Kind]
+		if g == nil {
+			if g = byTitle[f.Remedy.Dependency]; g == nil {
+				g = &group{title: f.Remedy.Dependency}
+				groups, byTitle[g.title] = append(groups, g), g
+			}
+			if f.Remedy.Advice != "" && !slices.Contains(g.advice, f.Remedy.Advice) {
+				g.advice = append(g.advice, f.Remedy.Advice)
+			}
+		}
+		g.findings = append(g.findings, f)
+	}
+	for _, g := range groups {
+		if run, ok := adoption(g.findings); ok {
+			g.command = run.command(r.dir)
+		}
+	}
+	return slices.DeleteFunc(append(groups, unknown, unused), func(g *group) bool { return g.findings == nil })
+}
+
+// Adoptions returns the runs of resilgen init that the report suggests.
+func (r *Report) Adoptions() (runs []Adoption) {
+	for _, g := range r.groups() {
+		if run, ok := adoption(g.findings); ok && g.command != "" {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}

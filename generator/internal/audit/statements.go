@@ -1,0 +1,208 @@
+package audit
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+)
+
+// reader turns one file into flows and calls. It visits each expression once.
+type reader struct {
+	*program
+	file      *load.File
+	info      *types.Info
+	top       *function // the file's initialisers
+	in        *function
+	statement token.Pos
+}
+
+// declare adds a file's functions, so that all are known before any is read.
+func (p *program) declare(pkg *load.Package, file *load.File) *reader {
+	top := &function{name: pkg.Name + ".init", pkg: pkg, generated: isGenerated(file)}
+	r := &reader{program: p, file: file, info: pkg.Info, top: top}
+	p.functions = append(p.functions, top)
+	for _, decl := range file.Syntax.Decls {
+		decl, ok := decl.(*ast.FuncDecl)
+		if !ok || decl.Body == nil {
+			continue
+		}
+		if object, ok := pkg.Info.Defs[decl.Name].(*types.Func); ok {
+			f := &function{
+				name: outbound.FuncName(object), pkg: pkg, object: object, signature: object.Signature(),
+				generated: top.generated, accepted: r.acceptance(decl.Pos()),
+			}
+			p.functions, p.bodies[object] = append(p.functions, f), f
+			for param := range f.signature.Params().Variables() {
+				p.input(param)
+			}
+			if decl.Recv != nil {
+				c := p.channel(object.Name(), f.signature)
+				p.serve(c, f)
+				c.methods.edges = append(c.methods.edges, edge{to: f})
+			}
+		}
+	}
+	return r
+}
+
+// acceptance returns the unguarded directive that is about the line of one of the positions, or nil.
+func (r *reader) acceptance(positions ...token.Pos) *scan.Acceptance {
+	for _, a := range r.file.Acceptances {
+		for _, pos := range positions {
+			if r.Fset.Position(pos).Line == a.Line {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) read() {
+	for _, decl := range r.file.Syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); !ok {
+			r.walk(r.top, decl)
+		} else if object, ok := r.info.Defs[fn.Name].(*types.Func); ok && fn.Body != nil {
+			r.walk(r.bodies[object], fn.Body)
+		}
+	}
+}
+
+// nested adds a literal or a goroutine of the current function.
+func (r *reader) nested(signature *types.Signature) *function {
+	f := &function{name: r.in.name, pkg: r.in.pkg, signature: signature, parent: r.in, generated: r.in.generated, accepted: r.in.accepted}
+	r.functions = append(r.functions, f)
+	return f
+}
+
+func (r *reader) walk(in *function, root ast.Node) {
+	defer func(outer *function, statement token.Pos) { r.in, r.statement = outer, statement }(r.in, r.statement)
+	r.in = in
+	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+		switch n.(type) {
+		case ast.Stmt, ast.Spec:
+			r.statement = n.Pos()
+		}
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			values := r.evalAll(n.Rhs)
+			for i, left := range n.Lhs {
+				r.renew(left, stack[len(stack)-1])
+				r.store(left, at(values, i))
+			}
+		case *ast.ValueSpec:
+			values := r.evalAll(n.Values)
+			for i, name := range n.Names {
+				if n.Values != nil {
+					r.store(name, at(values, i))
+				} else if v, ok := r.info.Defs[name].(*types.Var); ok && isStruct(v.Type()) && !r.isOwn(v.Type()) {
+					r.store(name, r.holding(&value{kind: libraryValue, typ: v.Type()}))
+				}
+			}
+		case *ast.ReturnStmt:
+			for i, result := range r.evalAll(n.Results) {
+				if i < in.signature.Results().Len() {
+					assign(r.variable(in.signature.Results().At(i)), result)
+				}
+			}
+		case *ast.SendStmt:
+			r.store(n.Chan, r.eval(n.Value))
+		case *ast.RangeStmt:
+			r.rangeOver(n)
+		case *ast.GoStmt:
+			goroutine := r.nested(nil)
+			goroutine.goroutine = true
+			r.walk(goroutine, n.Call)
+		case *ast.TypeSpec:
+		case ast.Expr:
+			r.eval(n)
+		default:
+			return true
+		}
+		return false
+	})
+}
+
+func (r *reader) rangeOver(loop *ast.RangeStmt) {
+	elements := r.eval(loop.X)
+	switch t := r.info.TypeOf(loop.X); underlying(t).(type) {
+	case *types.Chan:
+		r.in.waits = true
+	case *types.Signature:
+		elements = r.holding(unseen)
+	}
+	r.store(loop.Key, elements)
+	r.store(loop.Value, elements)
+	r.walk(r.in, loop.Body)
+}
+
+// renew forgets what a local variable held, if the assignment is in the block
+// that declares it and so always happens, as in client = wrap(client).
+func (r *reader) renew(left ast.Expr, block ast.Node) {
+	name, _ := left.(*ast.Ident)
+	v, ok := r.info.Uses[name].(*types.Var)
+	if _, isBlock := block.(*ast.BlockStmt); ok && isBlock && v.Kind() == types.LocalVar && v.Parent().End() == block.End() && types.IsInterface(v.Type()) {
+		if old := r.variables[v.Pos()]; old != nil && old.fed {
+			r.variables[v.Pos()] = new(node)
+		}
+	}
+}
+
+// store assigns to a variable, a field or an element.
+func (r *reader) store(left ast.Expr, from *node) {
+	switch left := ast.Unparen(left).(type) {
+	case *ast.Ident:
+		if v, ok := r.info.ObjectOf(left).(*types.Var); ok {
+			assign(r.variable(v), from)
+		} else if left.Name != "_" { // the variable of a type switch has no object
+			r.variables[left.Pos()] = join(from)
+		}
+	case *ast.SelectorExpr:
+		base := r.eval(left.X)
+		switch v, ok := r.info.Uses[left.Sel].(*types.Var); {
+		case ok && r.isHandWritten(v):
+			assign(r.input(v), from)
+		case ok && v.IsField():
+			r.stores = append(r.stores, store{base, from, v.Name()})
+		case ok:
+			r.stores = append(r.stores, store{r.global(v), from, ""})
+		}
+	case *ast.IndexExpr:
+		r.store(left.X, join(from, r.eval(left.Index)))
+	case *ast.StarExpr:
+		r.store(left.X, from)
+	case nil:
+	default:
+		r.eval(left)
+	}
+}
+
+func at(nodes []*node, i int) *node {
+	if i < len(nodes) {
+		return nodes[i]
+	}
+	return nil
+}
+
+func underlying(t types.Type) types.Type {
+	if t == nil {
+		return nil
+	}
+	return t.Underlying()
+}
+
+// pointee returns what t points at, or else t.
+func pointee(t types.Type) types.Type {
+	if pointer, ok := underlying(t).(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
+
+func isStruct(t types.Type) bool {
+	_, ok := underlying(t).(*types.Struct)
+	return ok
+}
