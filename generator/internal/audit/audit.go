@@ -106,6 +106,9 @@ var severities = []Kind{"", Unknown, Skipped, Bare, Bypass}
 
 // judgeTarget reports whether a target is outbound, and returns what is wrong with it, if anything.
 func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
+	if t.body != nil || c.in.isPlumbing(t.fn) {
+		return Finding{}, false
+	}
 	if t.wrapped != nil {
 		sends := slices.ContainsFunc(a.behind(t.wrapped), func(inner target) bool {
 			return inner.body == nil && inner.wrapped == nil && (isOutbound(inner.callee) || inner.unseen && isDoer(inner.fn))
@@ -114,9 +117,6 @@ func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
 			return Finding{}, sends
 		}
 		return Finding{Kind: Skipped, Message: "is forwarded without a policy (" + t.wrapped.forwarded + ")", Remedy: t.wrapped.remedy()}, sends
-	}
-	if t.body != nil || c.in.isPlumbing(t.fn) {
-		return Finding{}, false
 	}
 	sent, ok := outbound.Of(t.fn, t.on)
 	switch {
