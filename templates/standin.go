@@ -23,7 +23,9 @@ type StandInMethod struct {
 	// Tells is the method of resilimpl.Progress that its last result goes through, or empty.
 	Tells string
 	// Ends says that Tells takes an error even if the method returns none.
-	Ends     bool
+	Ends bool
+	// Waits says that its time is the dependency's, and not the caller's.
+	Waits    bool
 	Failures []FailedValue // one for each result
 }
 
@@ -53,7 +55,7 @@ func (w *wrapper) standIns() (declarations []jen.Code) {
 func (w *wrapper) follower(s *StandIn, next, progress string) []jen.Code {
 	structure := jen.Type().Add(w.generic(s.Follower)).Struct(
 		jen.Id(next).Id(s.Type), jen.Id(progress).Op("*").Add(w.im.ref(pkgImpl, "Progress")))
-	all := []jen.Code{documented(structure, fmt.Sprintf("%s stands in for a %s, so that the wrapper sees how it ends.", s.Follower, s.Type)), jen.Line()}
+	all := []jen.Code{documented(structure, fmt.Sprintf("%s stands in for a result of type %s, so that the wrapper sees how it ends.", s.Follower, s.Type))}
 	for _, m := range s.Methods {
 		locals := newScope(w.typeParamNames()...)
 		self := locals.claim("s")
@@ -61,15 +63,19 @@ func (w *wrapper) follower(s *StandIn, next, progress string) []jen.Code {
 		call := jen.Id(self).Dot(next).Dot(m.Name).Call(arguments(m.Method, ids(params))...)
 		tell := jen.Id(self).Dot(progress).Dot(m.Tells)
 		declaration := jen.Func().Params(jen.Id(self).Op("*").Add(w.instance(s.Follower))).Id(m.Name).Add(signature(m.Method, params))
+		var statements []jen.Code
+		if m.Waits {
+			statements = append(statements, jen.Defer().Id(self).Dot(progress).Dot("Enter").Call().Dot("Leave").Call())
+		}
 		switch {
 		case m.Tells == "":
 			declaration.Values(returning(m.Method, call))
 		case m.Ends && (len(m.Results) == 0 || m.Results[0] != "error"):
-			declaration.Block(jen.Defer().Id(self).Dot(progress).Dot(m.Tells+"Quietly").Call(), returning(m.Method, call))
+			declaration.Block(append(statements, jen.Defer().Id(self).Dot(progress).Dot(m.Tells+"Quietly").Call(), returning(m.Method, call))...)
 		default:
-			declaration.Block(passingLast(locals, len(m.Results), call, tell)...)
+			declaration.Block(append(statements, passingLast(locals, len(m.Results), call, tell)...)...)
 		}
-		all = append(all, declaration)
+		all = append(all, jen.Line().Add(declaration))
 	}
 	return all
 }

@@ -3,7 +3,6 @@ package resilimpl
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"sync/atomic"
 )
@@ -23,13 +22,14 @@ const (
 // concurrent use if the result is.
 type Progress struct {
 	ctx    context.Context
+	lease  *Lease
 	sees   Sees
 	err    func() error // the result's Err, or nil
 	report func(error)
 	ended  func()
 
-	reporting, ending sync.Once
-	final             atomic.Pointer[error] // what Err said when the wrapper ended the context
+	ending sync.Once
+	final  atomic.Pointer[error] // what Err said when the wrapper ended the context
 }
 
 // Follow registers a result with the attempt that was given ctx. It returns nil
@@ -40,7 +40,7 @@ func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
 		return nil
 	}
 	lease := LeaseOf(ctx)
-	p := &Progress{ctx: ctx, sees: sees, report: func(error) {}, ended: func() {}}
+	p := &Progress{ctx: ctx, lease: lease, sees: sees, report: func(error) {}, ended: func() {}}
 	if sees&SeesEnd != 0 {
 		p.ended = lease.Watch(func() { giveBack(result) })
 	} else {
@@ -53,17 +53,24 @@ func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
 		return p
 	}
 	p.report = lease.AwaitOutcome()
+	p.Enter().Leave() // from here on, time outside the result's methods is the caller's
 	if carrier, ok := result.(interface{ Err() error }); ok {
 		p.err = carrier.Err
 	}
 	return p
 }
 
+// Enter starts a wait for the dependency, which the result's Leave ends.
+func (p *Progress) Enter() interface{ Leave() } {
+	p.lease.Enter()
+	return p.lease
+}
+
 // Reported takes what Err returned.
 func (p *Progress) Reported(err error) error {
 	// A nil means little while more is to come.
 	if err = p.own(err); err != nil || p.sees == SeesOutcome {
-		p.outcome(err)
+		p.report(err)
 	}
 	return err
 }
@@ -71,7 +78,7 @@ func (p *Progress) Reported(err error) error {
 // Advanced takes what Next returned, where the result can go on after a false.
 func (p *Progress) Advanced(more bool) bool {
 	if !more {
-		p.outcome(p.err())
+		p.report(p.err())
 	}
 	return more
 }
@@ -86,7 +93,7 @@ func (p *Progress) Exhausted(more bool) bool {
 
 // Received takes the error of a method that waits for the dependency.
 func (p *Progress) Received(err error) error {
-	p.outcome(err)
+	p.report(err)
 	return err
 }
 
@@ -121,15 +128,8 @@ func (p *Progress) EndedQuietly() { _ = p.Ended(nil) }
 // StoppedQuietly is Stopped for a method that returns no error.
 func (p *Progress) StoppedQuietly() { p.endContext(nil) }
 
-func (p *Progress) outcome(err error) {
-	if err == io.EOF { //nolint:errorlint // streams end with a bare io.EOF
-		err = nil
-	}
-	p.reporting.Do(func() { p.report(err) })
-}
-
 func (p *Progress) end(err error) {
-	p.outcome(err)
+	p.report(err)
 	p.endContext(err)
 }
 

@@ -99,6 +99,7 @@ func (r renderer) follower(s *shape.StandIn) *templates.StandIn {
 	slices.Sort(view.Sees)
 	for i, m := range s.Methods {
 		view.Methods[i].Tells, view.Methods[i].Ends = tells[m.Role], m.Role == shape.Ends || m.Role == shape.Stops
+		view.Methods[i].Waits = s.SeesOutcome() && !slices.Contains([]shape.Role{shape.Passes, shape.Reports, shape.Stops}, m.Role)
 	}
 	return view
 }

@@ -1,0 +1,89 @@
+//go:build go1.26
+
+package resilimpl_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+type counter struct{}
+
+func (counter) Next() bool { return true }
+
+func TestRestored(t *testing.T) {
+	type report struct {
+		Total int
+		Rows  []int
+		ByID  map[int]bool
+	}
+	type private struct{ body io.Reader }
+	type guarded struct {
+		mu   sync.Mutex
+		body io.Reader
+	}
+	rows, filled, empty, seeded := []int{1}, &report{ByID: map[int]bool{}}, map[int]int{}, map[int]int{9: 9}
+	for name, c := range map[string]struct {
+		value any
+		fill  func(attempt int)
+		want  string // the value after a failure, and the attempts made
+	}{
+		"a slice":             {&rows, func(n int) { rows = append(rows, n+1) }, "&[1 3] 2"},
+		"a struct":            {filled, func(n int) { filled.Total += n; filled.Rows = append(filled.Rows, n); filled.ByID[n] = true }, "&{2 [2] map[2:true]} 2"},
+		"an empty map":        {empty, func(n int) { empty[n] = n }, "map[2:2] 2"},
+		"a map with entries":  {seeded, func(n int) { seeded[n] = n }, "map[1:1 9:9] 1"},
+		"nothing":             {nil, nil, "<nil> 2"},
+		"no reader":           {private{}, nil, "{<nil>} 2"},
+		"a source in a slice": {[]any{counter{}}, nil, "[{}] 1"},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			attempts := 0
+			_ = resilimpl.Do(t.Context(), newRig(resilimpl.Policy{Retry: retries(2)}).method.Using(resilimpl.Restored(c.value)), func(context.Context) error {
+				if attempts++; c.fill != nil {
+					c.fill(attempts)
+				}
+				return errBusy
+			})
+			equal(t, "value and attempts", fmt.Sprint(c.value, " ", attempts), c.want)
+		})
+	}
+	body := strings.NewReader("body")
+	equal(t, "a reader out of reach is reusable", resilimpl.Restored(&private{body}).Reusable(), false)
+	equal(t, "a client's own reader is reusable", resilimpl.Restored(&guarded{mu: sync.Mutex{}, body: body}).Reusable(), true)
+}
+
+type (
+	fieldErrors []string
+	rowError    struct{ cause error }
+)
+
+func (fieldErrors) Error() string { return "invalid" }
+func (rowError) Error() string    { return "row" }
+
+func TestCallbackErrorThatCannotBeCompared(t *testing.T) {
+	for _, own := range []error{fieldErrors{"name"}, rowError{fieldErrors{"name"}}} {
+		r, delivery := newRig(resilimpl.Policy{}), new(resilimpl.Delivery)
+		_ = resilimpl.Do(t.Context(), r.method.Using(delivery), func(context.Context) error {
+			return fmt.Errorf("visiting: %w", delivery.Returned(own))
+		})
+		equal(t, "expected errors", r.stats().Outcomes[resil.OutcomeExpected.String()], 1)
+	}
+}
+
+func TestReaderOverBytesKeepsItsType(t *testing.T) {
+	bubble(t, "on each attempt", func(t *testing.T) {
+		var param io.Reader = strings.NewReader("body")
+		_ = resilimpl.Do(t.Context(), newRig(resilimpl.Policy{Retry: retries(2)}).method.Using(resilimpl.Reader(&param)), func(context.Context) error {
+			equal(t, "length", param.(*strings.Reader).Len(), 4)
+			equal(t, "content", string(must(io.ReadAll(param))), "body")
+			return errBusy
+		})
+	})
+}
