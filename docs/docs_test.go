@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -54,10 +55,13 @@ func directiveTables() string {
 			if key.Choices != nil {
 				help += ": `" + strings.Join(key.Choices, "`, `") + "`"
 			}
+			if key.Most > 0 {
+				help += fmt.Sprint("; at most ", key.Most)
+			}
 			if key.MayBeOff {
 				help += "; or `off`"
 			}
-			fmt.Fprintf(&text, "| %s | `%s` | %s | %s |\n", name, written, key.Default, help)
+			fmt.Fprintf(&text, "| %s | `%s` | %s | %s |\n", name, written, cmp.Or(key.Default, key.Otherwise), help)
 			name = ""
 		}
 	}

@@ -124,8 +124,8 @@ func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
 	p.broken = client.Method("Broken", resilimpl.Policy{
 		Timeout: timeout,
 		Breaker: &resilimpl.Breaker{
-			Failures: resilimpl.Percent(50), Min: 1, Window: 10 * time.Second,
-			Cooldown: time.Hour, Probes: 5, Close: resilimpl.Percent(60),
+			Failures: resilimpl.Percent(50), Min: 1, Window: 10 * time.Second, Cooldown: time.Hour,
+			Probes: 5, Close: resilimpl.Percent(60),
 		},
 		Pool: pool,
 		Own:  []string{"breaker"},

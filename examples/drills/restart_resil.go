@@ -66,8 +66,8 @@ func (p *policiesOfCatalog) declare(client *resilimpl.Declaration) {
 		On: []resilimpl.Matcher{resil.Transient},
 	}
 	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 10, Window: time.Second,
-		Cooldown: time.Second, Probes: 5, Close: resilimpl.Percent(60),
+		Failures: resilimpl.Percent(50), Min: 10, Window: time.Second, Cooldown: time.Second,
+		Probes: 5, Close: resilimpl.Percent(60),
 	}
 
 	p.call = client.Method("Call", resilimpl.Policy{

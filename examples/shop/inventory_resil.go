@@ -94,8 +94,8 @@ func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
 		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(503)},
 	}
 	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 2 * time.Second,
-		Cooldown: 2 * time.Second, Probes: 5, Close: resilimpl.Percent(60),
+		Failures: resilimpl.Percent(50), Min: 20, Window: 2 * time.Second, Cooldown: 2 * time.Second,
+		Probes: 5, Close: resilimpl.Percent(60),
 	}
 	pool := &resilimpl.Pool{Name: "inventory", Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrUnknownSKU)}
@@ -105,8 +105,8 @@ func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
 		Retry:    retry,
 		Breaker:  breaker,
 		Pool:     pool,
-		Expect:   expect,
 		Fallback: &resilimpl.Fallback{},
+		Expect:   expect,
 		Own:      []string{"fallback"},
 	})
 	p.reserve = client.Method("Reserve", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Expect: expect})

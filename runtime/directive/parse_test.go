@@ -15,7 +15,7 @@ import (
 )
 
 func value(t *rapid.T, key directive.Key) []string {
-	n := rapid.IntRange(1, 100).Draw(t, "n")
+	n := rapid.IntRange(1, 99).Draw(t, "n")
 	word := rapid.StringMatching(`[A-Z][a-z]{9}`)
 	if key.Choices != nil {
 		word = rapid.SampledFrom(key.Choices)
@@ -124,32 +124,16 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-// checkAccepted makes sure that the runtime takes whatever numbers the parser does.
+// checkAccepted makes sure that the runtime takes whatever values the parser does.
 func checkAccepted(t *testing.T, d directive.Directive) {
-	var policy resilimpl.Policy
-	var problem *directive.Problem
-	switch {
-	case d.Off:
+	if directive.Lookup(d.Name).LiveExample == "" {
 		return
-	case d.Name == directive.Timeout:
-		policy.Timeout, problem = d.Timeout(resilimpl.Timeout{})
-	case d.Name == directive.Retry:
-		policy.Retry = new(resilimpl.Retry)
-		*policy.Retry, problem = d.Retry(resilimpl.DefaultRetry())
-	case d.Name == directive.Breaker:
-		policy.Breaker = new(resilimpl.Breaker)
-		*policy.Breaker, problem = d.Breaker(resilimpl.DefaultBreaker())
-	case d.Name == directive.Pool:
-		policy.Pool = new(resilimpl.Pool)
-		*policy.Pool, problem = d.Pool(resilimpl.DefaultPool())
-	case d.Name == directive.Limit:
-		policy.Limit = new(resilimpl.Limit)
-		*policy.Limit, problem = d.Limit(resilimpl.Limit{})
 	}
+	policy, problem := d.Policy()
 	if problem != nil {
 		return
 	}
-	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = c.Method("M", policy) }); err != nil {
+	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = c.Method("M", *policy) }); err != nil {
 		t.Fatalf("%q generates, but its constructor fails: %v", d, err)
 	}
 }

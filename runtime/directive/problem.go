@@ -1,14 +1,11 @@
 package directive
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
-
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Problem is one mistake in a directive.
@@ -23,18 +20,6 @@ func (p *Problem) Error() string { return p.Message + ": " + p.Fix }
 
 func problemf(fix, format string, args ...any) *Problem {
 	return &Problem{Message: fmt.Sprintf(format, args...), Fix: fix}
-}
-
-// AsProblem converts the error of a Validate method in package resil. It returns nil for nil.
-func AsProblem(err error) *Problem {
-	if err == nil {
-		return nil
-	}
-	var value *resilimpl.ValueError
-	if errors.As(err, &value) {
-		return &Problem{Message: value.Problem, Fix: value.Fix}
-	}
-	return &Problem{Message: err.Error(), Fix: "correct the value"}
 }
 
 // Unknown reports a word that is not among the known ones, with the nearest of

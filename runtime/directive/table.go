@@ -1,10 +1,6 @@
-// Package directive reads resilgen's annotation language. The generator and the
-// live settings share it, so a value means the same in both.
 package directive
 
 import (
-	"strconv"
-
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -44,74 +40,22 @@ const (
 	HiddenMethods     = "hidden-methods"
 )
 
-// Place is a set of the places where a directive may stand.
-type Place uint8
-
-// The places.
-const (
-	OnInterface Place = 1 << iota
-	OnMethod
-	OnCall   // or on the function that makes it
-	Anywhere = OnInterface | OnMethod
-)
-
-// Kind is the kind of a value.
-type Kind uint8
-
-// The kinds of value.
-const (
-	Flag     Kind = iota // no value: the key alone
-	Duration             // 300ms
-	Count                // 3
-	Share                // 50%
-	Rate                 // 10/s
-	Label                // the name of a client, breaker, pool or limit
-	Word                 // one word, from Choices if there are any
-	List                 // words with commas between them
-)
-
-// Key describes a key of a directive, or its leading value.
-type Key struct {
-	Name      string
-	Kind      Kind
-	Choices   []string
-	MayBeZero bool
-	MayBeOff  bool
-	Live      bool     // live settings may give it
-	LiveOnly  []string // the choices that annotations may not give
-	Default   string
-	Help      string
-}
-
-// Spec describes a directive.
-type Spec struct {
-	Name     Name
-	Usage    string
-	Place    Place
-	Value    *Key // the leading value, if it takes one
-	Named    bool // a name may come first, to share it
-	MayBeOff bool
-	Keys     []Key
-	Help     string
-}
-
-// Table lists every directive. It drives parsing, suggestions and the reference page.
+// Table lists every directive, in the order of the reference page.
 var Table = table()
 
 func table() []*Spec {
-	retry, breaker, pool := resilimpl.DefaultRetry(), resilimpl.DefaultBreaker(), resilimpl.DefaultPool()
-	span, number := resilimpl.FormatDuration, strconv.Itoa
 	per := Key{Name: "per", Kind: Word, Help: "one for each value of a comparable `param.Field`, or of a `func(context.Context) string`"}
-	keys := Key{Name: "keys", Kind: Count, Live: true, Default: number(resilimpl.DefaultKeys), Help: "the most keys that `per` tracks"}
+	keys := Key{Name: "keys", Kind: Count, Live: true, Needs: "per", Default: "10000", Help: "the most keys that `per` tracks"}
 	return []*Spec{
 		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
-			{Name: "name", Kind: Label, Default: "package.Interface", Help: "the name in errors, metrics and live settings"},
+			{Name: "name", Kind: Label, Otherwise: "package.Interface", Help: "the name in errors, metrics and live settings"},
 			{Name: "preset", Kind: List, Help: "the library behind a hand-written interface"},
 		}},
 		{
-			Name: Timeout, Usage: "timeout D", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: Duration, Live: true},
-			Help: "Limits each attempt to D. Every guarded method needs one, or `timeout off`.", Keys: []Key{
-				{Name: "total", Kind: Duration, Live: true, Default: "what all attempts, pauses and waits could take", Help: "the limit on all attempts together"},
+			Name: Timeout, Usage: "timeout D", Place: Anywhere, MayBeOff: true, ByKey: true, Value: &Key{Field: "Attempt", Kind: Duration, Live: true},
+			LiveExample: "500ms total=2s",
+			Help:        "Limits each attempt to D. Every guarded method needs one, or `timeout off`.", Keys: []Key{
+				{Name: "total", Kind: Duration, Live: true, NotInherited: true, Otherwise: "what all attempts, pauses and waits could take", Help: "the limit on all attempts together"},
 				{Name: "covers", Kind: Word, Choices: []string{"open", "all", "call"}, Help: "what D applies to when a result outlives the call"},
 				{Name: "detach", Help: "the caller leaves at the deadline even if the implementation does not return"},
 			},
@@ -120,12 +64,12 @@ func table() []*Spec {
 			{Name: "key", Kind: Word, Help: "only on calls where this `param.Field` is not zero"},
 			{Name: "replay", Kind: List, Help: "callback parameters that may run again"},
 		}},
-		{Name: Retry, Usage: "retry", Place: Anywhere, MayBeOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
-			{Name: "attempts", Kind: Count, Live: true, Default: number(retry.Attempts), Help: "the first included; at most " + number(resilimpl.MaxAttempts)},
+		{Name: Retry, Usage: "retry", Place: Anywhere, MayBeOff: true, ByKey: true, LiveExample: "attempts=2", LiveOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
+			{Name: "attempts", Kind: Count, Live: true, Default: "3", Most: 100, Help: "the first included"},
 			{Name: "on", Kind: List, Default: "resil.Transient", Help: "the whole list of errors to retry"},
-			{Name: "backoff", Kind: Duration, Live: true, Default: span(retry.Backoff), Help: "the first pause; each later one doubles"},
-			{Name: "max", Kind: Duration, Live: true, Default: span(retry.MaxPause()) + ", or backoff if larger", Help: "the longest pause"},
-			{Name: "jitter", Kind: Share, Live: true, MayBeZero: true, Default: retry.Jitter.String(), Help: "the most that chance takes off a pause"},
+			{Name: "backoff", Kind: Duration, Live: true, Default: "100ms", Help: "the first pause; each later one doubles"},
+			{Name: "max", Kind: Duration, Live: true, Otherwise: "1s, or backoff if larger", derive: maxPause, Help: "the longest pause"},
+			{Name: "jitter", Kind: Share, Live: true, MayBeZero: true, Default: "50%", Help: "the most that chance takes off a pause"},
 			{Name: "budget", Kind: Share, Live: true, MayBeZero: true, MayBeOff: true, Default: resilimpl.DefaultBudget.String(), Help: "the share of the client's calls that retries and hedges may add; on the interface only"},
 		}},
 		{
@@ -141,46 +85,51 @@ func table() []*Spec {
 			Help: "Lists errors that the automatic breaker counts, but that are not worth a retry.",
 		},
 		{
-			Name: Fallback, Usage: "fallback F,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
+			Name: Fallback, Usage: "fallback F,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List}, LiveExample: "timeout=100ms",
 			Help: "Tries each F in order until one answers.", Keys: []Key{
-				{Name: "on", Kind: List, Default: "every failure", Help: "the failures that it stands in for; required unless the method is idempotent without a key"},
-				{Name: "timeout", Kind: Duration, Live: true, Default: "the method's D", Help: "the limit on each fallback"},
+				{Name: "on", Kind: List, Otherwise: "every failure", Help: "the failures that it stands in for; required unless the method is idempotent without a key"},
+				{Name: "timeout", Kind: Duration, Live: true, Otherwise: "the method's D", derive: fallbackTimeout, Help: "the limit on each fallback"},
 			},
 		},
-		{Name: Breaker, Usage: "breaker [name]", Place: Anywhere, Named: true, MayBeOff: true, Help: "Refuses calls while that helps. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
-			{Name: "on", Kind: List, Default: "signs of illness; for a fixed breaker, every failure", Help: "the whole list of errors that count; timeouts always do"},
-			{Name: "failures", Kind: Share, Live: true, Default: breaker.Failures.String(), Help: "the share of failed attempts that opens it"},
-			{Name: "min", Kind: Count, Live: true, Default: number(breaker.Min), Help: "the fewest attempts in the window that it judges"},
-			{Name: "window", Kind: Duration, Live: true, Default: span(breaker.Window), Help: "how far back it looks"},
-			{Name: "cooldown", Kind: Duration, Live: true, Default: span(breaker.Cooldown), Help: "how long it stays open"},
-			{Name: "probes", Kind: Count, Live: true, Default: number(breaker.Probes), Help: "the attempts that it admits after the cooldown"},
-			{Name: "close", Kind: Share, Live: true, Default: breaker.Close.String(), Help: "the share of probes that must succeed"},
-			{Name: "slow", Kind: Duration, Live: true, Help: "an attempt that takes longer is slow"},
-			{Name: "slowrate", Kind: Share, Live: true, Default: resilimpl.DefaultSlowRate.String(), Help: "the share of slow attempts that opens it"},
-			per, keys,
-			{Name: "mode", Kind: Word, Live: true, Choices: []string{"auto", "open", "closed", "observe"}, LiveOnly: []string{"open", "closed"}, Default: "auto", Help: "`observe` refuses nothing; only live settings can hold it open or closed"},
-		}},
-		{Name: Pool, Usage: "pool [name]", Place: Anywhere, Named: true, MayBeOff: true, Help: "Bounds the calls in flight.", Keys: []Key{
-			{Name: "size", Kind: Count, Live: true, Default: number(pool.Size), Help: "the most calls in flight"},
-			{Name: "queue", Kind: Count, Live: true, MayBeZero: true, Default: number(pool.Queue), Help: "the most calls waiting"},
-			{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Default: span(pool.Wait), Help: "the longest that a call queues"},
-			{Name: "reserve", Kind: Share, Live: true, MayBeZero: true, Default: pool.Reserve.String(), Help: "the share of slots that low-priority calls leave free"},
+		{
+			Name: Breaker, Usage: "breaker [name]", Place: Anywhere, Named: true, MayBeOff: true, Plain: "automatic", LiveExample: "failures=60%", LiveOff: true,
+			Help: "Refuses calls while that helps. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
+				{Name: "on", Kind: List, Otherwise: "signs of illness; for a fixed breaker, every failure", Help: "the whole list of errors that count; timeouts always do"},
+				{Name: "failures", Kind: Share, Live: true, Together: true, Default: "50%", Help: "the share of failed attempts that opens it"},
+				{Name: "min", Kind: Count, Live: true, Together: true, Default: "20", Help: "the fewest attempts in the window that it judges"},
+				{Name: "window", Kind: Duration, Live: true, Together: true, Default: "10s", Help: "how far back it looks"},
+				{Name: "cooldown", Kind: Duration, Live: true, Together: true, Default: "30s", Help: "how long it stays open"},
+				{Name: "probes", Kind: Count, Live: true, Together: true, Default: "5", Most: 10000, Help: "the attempts that it admits after the cooldown"},
+				{Name: "close", Kind: Share, Live: true, Together: true, Default: "60%", Help: "the share of probes that must succeed"},
+				{Name: "slow", Kind: Duration, Live: true, Together: true, Help: "an attempt that takes longer is slow"},
+				{Name: "slowrate", Kind: Share, Live: true, Together: true, Needs: "slow", Default: "80%", Help: "the share of slow attempts that opens it"},
+				per, keys,
+				{Name: "mode", Kind: Word, Live: true, Choices: []string{"auto", "open", "closed", "observe"}, LiveOnly: []string{"open", "closed"}, Default: "auto", Help: "`observe` refuses nothing; only live settings can hold it open or closed"},
+			},
+		},
+		{Name: Pool, Usage: "pool [name]", Place: Anywhere, Named: true, MayBeOff: true, LiveExample: "size=50 queue=5", Help: "Bounds the calls in flight.", Keys: []Key{
+			{Name: "size", Kind: Count, Live: true, Default: "100", Help: "the most calls in flight"},
+			{Name: "queue", Kind: Count, Live: true, MayBeZero: true, Default: "0", Help: "the most calls waiting"},
+			{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Needs: "queue", Default: "200ms", Help: "the longest that a call queues"},
+			{Name: "reserve", Kind: Share, Live: true, MayBeZero: true, Default: "20%", Help: "the share of slots that low-priority calls leave free"},
 			{Name: "adaptive", Help: "moves the limit between 1 and size by observed latency"},
 			{Name: "per", Kind: Word, Help: "gives a share to each value of a comparable `param.Field`, or of a `func(context.Context) string`"},
-			{Name: "each", Kind: Count, Live: true, Help: "the most that one key may have in flight or queued; required with `per`"},
+			{Name: "each", Kind: Count, Live: true, Needs: "per", Help: "the most that one key may have in flight or queued; required with `per`"},
 		}},
 		{
-			Name: Limit, Usage: "limit [name] N/s", Place: Anywhere, Named: true, MayBeOff: true, Value: &Key{Kind: Rate, Live: true},
+			Name: Limit, Usage: "limit [name] N/s", Place: Anywhere, Named: true, MayBeOff: true, Value: &Key{Field: "Rate", Kind: Rate, Live: true},
+			LiveExample: "100/s burst=10", LiveOff: true,
 			Help: "Bounds the rate of attempts with a token bucket. Also `N/m` and `N/h`.", Keys: []Key{
-				{Name: "burst", Kind: Count, Live: true, Default: "one second's tokens, at least 1", Help: "the size of the bucket; 1 paces evenly"},
+				{Name: "burst", Kind: Count, Live: true, Otherwise: "one second's tokens, at least 1", derive: capacity, Help: "the size of the bucket; 1 paces evenly"},
 				{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Default: "0s", Help: "the longest that a call waits for a token"},
 				per, keys,
 			},
 		},
 		{
-			Name: Hedge, Usage: "hedge D", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: Duration, Live: true},
+			Name: Hedge, Usage: "hedge D", Place: Anywhere, MayBeOff: true, Value: &Key{Field: "Delay", Kind: Duration, Live: true},
+			LiveExample: "50ms extra=1", LiveOff: true,
 			Help: "Starts another attempt of an idempotent method when the last has run for D.", Keys: []Key{
-				{Name: "extra", Kind: Count, Live: true, Default: number(resilimpl.DefaultHedge().Extra), Help: "the most attempts that it adds"},
+				{Name: "extra", Kind: Count, Live: true, Default: "1", Most: 99, Help: "the most attempts that it adds"},
 			},
 		},
 		{
@@ -206,21 +155,6 @@ func table() []*Spec {
 	}
 }
 
-// Lookup returns the directive with this name, or nil.
-func Lookup(name Name) *Spec {
-	for _, spec := range Table {
-		if spec.Name == name {
-			return spec
-		}
-	}
-	return nil
-}
-
-func (s *Spec) key(name string) *Key {
-	for i := range s.Keys {
-		if s.Keys[i].Name == name {
-			return &s.Keys[i]
-		}
-	}
-	return nil
-}
+func maxPause(p *resilimpl.Policy) any        { return p.Retry.MaxPause() }
+func capacity(p *resilimpl.Policy) any        { return p.Limit.Capacity() }
+func fallbackTimeout(p *resilimpl.Policy) any { return p.FallbackTimeout() }

@@ -1,6 +1,7 @@
 package directive
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -67,16 +68,19 @@ func (k *Key) parseDuration(text, shown string) (time.Duration, *Problem) {
 	if d < 0 || d == 0 && !k.MayBeZero {
 		return 0, problemf("use a duration above zero", "%s is out of range", shown)
 	}
+	if d > MaxDuration {
+		return 0, problemf("use at most "+FormatDuration(MaxDuration), "%s is out of range", shown)
+	}
 	return d, nil
 }
 
 func (k *Key) parseCount(text, shown string) (int, *Problem) {
 	n, err := strconv.Atoi(text)
-	switch {
+	switch most := cmp.Or(k.Most, MaxCount); {
 	case err != nil && (!plainNumber.MatchString(text) || strings.Contains(text, ".")):
 		return 0, problemf("write it in digits, like 10", "%s is not a whole number", shown)
-	case err != nil:
-		return 0, problemf(fmt.Sprintf("use at most %d", resilimpl.MaxCount), "%s is out of range", shown)
+	case err != nil, n > most:
+		return 0, problemf(fmt.Sprintf("use at most %d", most), "%s is out of range", shown)
 	case n < 0 || n == 0 && !k.MayBeZero:
 		return 0, problemf("use a number above zero", "%s is out of range", shown)
 	}
@@ -110,6 +114,9 @@ func parseRate(text, shown string) (float64, time.Duration, *Problem) {
 	per := rateUnits[strings.ToLower(unit)]
 	if err != nil || !plainNumber.MatchString(digits) || per == 0 {
 		return 0, 0, problemf("write it like 100/s, 600/m or 5000/h", "%s is not a rate", shown)
+	}
+	if n <= 0 || n > MaxCount {
+		return 0, 0, problemf(fmt.Sprintf("use a rate above zero and at most %d", MaxCount), "%s is out of range", shown)
 	}
 	return n, per, nil
 }

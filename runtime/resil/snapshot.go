@@ -19,6 +19,14 @@ type Snapshot struct {
 	Breakers  []BreakerSnapshot `json:"breakers"`
 	Limits    []LimitSnapshot   `json:"limits"`
 	Overrides []Override        `json:"overrides"`
+
+	SettingsRefused *SettingsRefusal `json:"settings_refused,omitempty"` // nil while the latest live settings are in force
+}
+
+// SettingsRefusal says that live settings were refused or could not be read, so that earlier ones are in force.
+type SettingsRefusal struct {
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason"`
 }
 
 // Seconds is a duration in a snapshot.

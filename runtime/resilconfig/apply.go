@@ -29,7 +29,7 @@ const MaxSize = 1 << 20
 var errNoRegistry = errors.New("resilconfig: the registry is nil")
 
 // Apply replaces reg's live settings with those in data. The clients that it
-// names must have been constructed. It is safe for concurrent use.
+// names must have been constructed, while a pattern reaches later ones too. It is safe for concurrent use.
 //
 // If anything is refused, nothing changes, and the error joins an [*Error] for
 // each cause. An empty document is refused, because that is what a save caught
@@ -42,17 +42,28 @@ func Apply(reg *resil.Registry, data []byte) error {
 }
 
 func apply(reg *resil.Registry, file string, data []byte) error {
+	err := configure(reg, file, data)
+	if err != nil {
+		resilimpl.RefuseSettings(reg, err)
+	}
+	return err
+}
+
+func configure(reg *resil.Registry, file string, data []byte) error {
 	refused := &refusals{file: file}
 	root := parse(data, refused)
 	if root == nil {
 		return refused.err()
 	}
-	settings := resilimpl.Declared(reg)
-	doc := readDocument(root, settings, refused)
-	changed := layClients(doc, settings, refused)
-	layUnits(doc, settings, refused)
-	if len(refused.all) == 0 {
-		changed.blame(resilimpl.Configure(reg, settings), refused)
+	var doc document
+	settled := make(map[unitName]bool)
+	now := func(settings resilimpl.Settings) ([]resil.Override, error) {
+		doc = readDocument(root, settings, refused)
+		return lay(doc, settings, settled, refused), refused.err()
 	}
-	return refused.err()
+	later := func(settings resilimpl.Settings) ([]resil.Override, error) {
+		refused := &refusals{file: file}
+		return lay(doc.patterns(), settings, settled, refused), refused.err()
+	}
+	return resilimpl.Configure(reg, now, later)
 }

@@ -72,7 +72,7 @@ var accepted = []struct {
 	{"off by name", "limits: {mail: off}\nbreakers: {shop.Inventory.Charge: OFF}", []string{"breaker shop.Inventory.Charge: off", "limit shop.Mail.Send: off"}},
 	{"keyed and adaptive units", "limits: {shop.Inventory.Search: 600/m keys=50}\npools: {shop.Inventory.List: size=16 each=4}", []string{
 		"limit shop.Inventory.Search: 600/m burst=10 wait=0s keys=50",
-		"pool shop.Inventory.List: size=16 queue=0 reserve=0% each=4 adaptive",
+		"pool shop.Inventory.List: size=16 queue=0 reserve=0% adaptive each=4",
 	}},
 	{"places that agree about a pool", client("pool: size=50 wait=1s") + "\npools: {inventory: size=50 queue=5}", []string{"pool inventory: size=50 queue=5 wait=1s reserve=20%"}},
 	{"anchors and merges", client("methods: {Stock: &calm {retry: off, breaker: off}, Reserve: {<<: *calm, retry: attempts=5}, List: {<<: [*calm, *calm]}}"), []string{
@@ -131,9 +131,9 @@ var refusedDocuments = []struct{ document, want string }{
 	{stock + "retry: false", `line 5: retry is false: write "off", in quotes: some YAML tools turn a bare off into false`},
 	{stock + "idempotent: true", "line 5: live settings cannot change idempotent: change the annotation"},
 	{stock + "retry: on=io.EOF", "line 5: live settings cannot change on: change the annotation"},
-	{stock + "timeout: off", "line 5: live settings cannot turn a timeout off: change its numbers, or the annotation"},
-	{stock + "fallback: off", "line 5: live settings cannot turn a fallback off: change its numbers, or the annotation"},
-	{"pools: {inventory: off}", "line 1: live settings cannot turn a pool off: change its numbers, or the annotation"},
+	{stock + "timeout: off", "line 5: live settings cannot turn a timeout off: change its values, or the annotation"},
+	{stock + "fallback: off", "line 5: live settings cannot turn a fallback off: change its values, or the annotation"},
+	{"pools: {inventory: off}", "line 1: live settings cannot turn a pool off: change its values, or the annotation"},
 	{stock + "retry: budget=5%", "line 5: budget= belongs to the client, which has one retry budget: move it to the client's retry"},
 	{stock + "hedge: 5ms", "line 5: shop.Inventory.Stock has no hedge, and live settings cannot add one: change the annotations"},
 	{method("Charge", "retry: attempts=2"), "line 1: shop.Inventory.Charge has no retry, and live settings cannot add one: change the annotations"},
@@ -142,13 +142,13 @@ var refusedDocuments = []struct{ document, want string }{
 	{"clients: {shop.Mail: {retry: budget=1%}}", "line 1: budget= has no effect: no method of shop.Mail has a retry or a hedge: remove it"},
 	{client("hedge: 10ms"), "line 1: hedge reaches no method of shop.Inventory, because each has its own: set it for each method"},
 	{client("limit: off"), "line 1: limit reaches no method of shop.Inventory, because each has its own: set it for each method"},
-	{stock + "retry: attempts=101\n        timeout: 1s", "line 5: shop.Inventory.Stock: attempts=101 is out of range: use 1 to 100"},
+	{stock + "retry: attempts=101\n        timeout: 1s", "line 5: attempts=101 is out of range: use at most 100"},
 	{stock + "retry: attempts=2\n        timeout: 10ms total=50ms", "line 6: shop.Inventory.Stock: backoff=100ms leaves no time for a retry within total=50ms: lower backoff or raise total"},
 	{"\n" + client("timeout: 40ms"), "line 2: shop.Inventory.Search: hedge 50ms would never start: the attempt's timeout is 40ms: hedge earlier, at about the P95 latency"},
 	{"pools:\n  shop.Inventory.List: size=1", "line 2: pool shop.Inventory.List: each=2 is more than the pool holds, 1: lower each, or one key can take the whole pool"},
 	{"pools: {inventory: size=5}\nclients: {shop.Mail: {pool: size=6}}", `line 2: pool inventory is set to "size=6" here, but to "size=5" on line 1: they are the same pool, so set it in one place`},
 	{"limits: {mail: off}\nclients: {shop.Mail: {limit: 5/s}}", `line 2: limit mail is set to "5/s" here, but to "off" on line 1: they are the same limit, so set it in one place`},
-	{"limits: {mail: 5/s}\nclients: {shop.Mail: {limit: off}}", "line 1: limit mail has numbers here, but is off for all its methods under clients: remove one of the two"},
+	{"limits: {mail: 5/s}\nclients: {shop.Mail: {limit: off}}", "line 1: limit mail has settings here, but is off for all its methods under clients: remove one of the two"},
 	{"pools: {inventory: size=0}\nlimits: {mail: 5}", "line 1: size=0 is out of range: use a number above zero\nline 2: limit 5 has no unit: write 5/s, 5/m or 5/h"},
 }
 

@@ -1,190 +1,179 @@
 package resilconfig
 
 import (
-	"errors"
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-type methodName struct{ client, method string }
+// target is one method, and the settings that reach it.
+type target struct {
+	name     string // "client.Method"
+	declared resilimpl.Policy
+	policy   *resilimpl.Policy
+	reached  map[directive.Name][]setting // the weakest first
+}
 
-// changes lists the settings that have reached each method, the most specific last.
-type changes map[methodName][]setting
+// lay lays doc over settings, and returns what differs afterwards. It leaves
+// the units in settled as they are, and adds those that it meets.
+func lay(doc document, settings resilimpl.Settings, settled map[unitName]bool, refused *refusals) (overrides []resil.Override) {
+	note := func(target, declared, current string) {
+		if declared != current {
+			overrides = append(overrides, resil.Override{Target: target, Declared: declared, Current: current})
+		}
+	}
+	var targets []*target
+	for _, name := range sortedKeys(settings) {
+		client := settings[name]
+		methods, budget := targetsOf(name, client), client.Budget
+		for _, section := range doc.clients {
+			if section.matches(name) {
+				section.reach(client, methods, refused)
+			}
+		}
+		note("budget "+name, budget.String(), client.Budget.String())
+		for _, method := range sortedKeys(methods) {
+			targets = append(targets, methods[method])
+		}
+	}
+	for _, kind := range unitKinds {
+		layUnits(kind, doc, targets, settled, refused, note)
+	}
+	for _, t := range targets {
+		t.layOwn(refused, note)
+	}
+	return overrides
+}
 
-// layClients lays the timeouts, retries, hedges and fallbacks of doc over
-// settings. Only the end result has to be consistent, and Configure checks that.
-func layClients(doc document, settings resilimpl.Settings, refused *refusals) changes {
-	changed := make(changes)
-	for _, section := range doc.clients {
-		client := settings.Clients[section.name]
-		for _, s := range section.settings {
-			if isUnit(s.Name) {
+func targetsOf(name string, client *resilimpl.ClientSettings) map[string]*target {
+	targets := make(map[string]*target, len(client.Methods))
+	for method, p := range client.Methods {
+		targets[method] = &target{name: name + "." + method, declared: *p, policy: p, reached: make(map[directive.Name][]setting)}
+	}
+	return targets
+}
+
+// reach gives the section's settings to one client's methods. Under a pattern,
+// a setting that reaches none is no mistake: it is there for other clients.
+func (c clientSection) reach(client *resilimpl.ClientSettings, methods map[string]*target, refused *refusals) {
+	strict := c.rank == exact
+	someMethodHas := func(name directive.Name) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(methods)), func(t *target) bool { return t.has(name) })
+	}
+	for _, s := range c.settings {
+		if s.Has("budget") {
+			if someMethodHas(directive.Retry) || someMethodHas(directive.Hedge) {
+				client.Budget = s.Keys["budget"].Share
+			} else if strict {
+				refused.addf(s.line, "remove it", "budget= has no effect: no method of %s has a retry or a hedge", c.name)
+			}
+			s.Keys = maps.Clone(s.Keys)
+			if delete(s.Keys, "budget"); len(s.Keys) == 0 {
 				continue
 			}
-			if s.Has("budget") {
-				client.Budget = s.Keys["budget"].Share
-				if !anyMethod(client, func(m resilimpl.MethodSettings) bool { return m.Retry != nil || m.Hedge != nil }) {
-					refused.addf(s.line, "remove it", "budget= has no effect: no method of %s has a retry or a hedge", section.name)
-				}
-				if len(s.Keys) == 1 {
-					continue
-				}
-			}
-			changed.inherit(section.name, client, s, refused)
 		}
-		for _, name := range sortedKeys(section.methods) {
-			for _, s := range section.methods[name] {
-				changed.give(methodName{section.name, name}, client.Methods[name], s, refused)
-			}
+		switch {
+		case inherit(s, methods, refused) || !strict:
+		case someMethodHas(s.Name):
+			refused.addf(s.line, "set it for each method", "%s reaches no method of %s, because each has its own", s.Name, c.name)
+		default:
+			refused.addf(s.line, "remove it, or change the annotations", "no method of %s has a %s, and live settings cannot add one", c.name, s.Name)
 		}
-		for name, m := range client.Methods {
-			client.Methods[name] = layMethod(m, changed[methodName{section.name, name}], section.methods[name])
-		}
-		settings.Clients[section.name] = client
 	}
-	return changed
+	for _, method := range sortedKeys(c.methods) {
+		for _, s := range c.methods[method] {
+			if t := methods[method]; t != nil && t.has(s.Name) {
+				s.Directive = s.Disinheriting(t.declared.Own)
+				t.add(s, refused)
+			} else if strict && !s.Off {
+				refused.addf(s.line, "change the annotations", "%s has no %s, and live settings cannot add one", t.name, s.Name)
+			}
+		}
+	}
 }
 
 // inherit gives a client's setting to its methods, less what each has set itself.
-func (c changes) inherit(name string, client resilimpl.ClientSettings, s setting, refused *refusals) {
-	reached := false
-	for method, m := range client.Methods {
-		if part, ok := inheritedPart(s, m); ok && has(m, s.Name) {
-			at := methodName{name, method}
-			c[at], reached = append(c[at], part), true
+func inherit(s setting, methods map[string]*target, refused *refusals) (reached bool) {
+	for _, t := range methods {
+		part, reaches := s, false
+		if part.Directive, reaches = s.Unclaimed(t.declared.Own); reaches && t.has(s.Name) {
+			t.add(part, refused)
+			reached = true
 		}
 	}
-	if !reached {
-		refuseUnreached(name, client, s, refused)
-	}
+	return reached
 }
 
-func (c changes) give(to methodName, m resilimpl.MethodSettings, s setting, refused *refusals) {
-	switch {
-	case s.Has("budget"):
-		refused.addf(s.line, "move it to the client's retry", "budget= belongs to the client, which has one retry budget")
-	case !has(m, s.Name) && !s.Off:
-		refused.addf(s.line, "change the annotations", "%s.%s has no %s, and live settings cannot add one", to.client, to.method, s.Name)
-	case !isUnit(s.Name):
-		c[to] = append(c[to], s)
-	}
-}
+func (t *target) has(name directive.Name) bool { return directive.Has(&t.declared, name) }
 
-func refuseUnreached(name string, client resilimpl.ClientSettings, s setting, refused *refusals) {
-	if anyMethod(client, func(m resilimpl.MethodSettings) bool { return has(m, s.Name) }) {
-		refused.addf(s.line, "set it for each method", "%s reaches no method of %s, because each has its own", s.Name, name)
-	} else {
-		refused.addf(s.line, "remove it, or change the annotations", "no method of %s has a %s, and live settings cannot add one", name, s.Name)
-	}
-}
-
-// inheritedPart returns what is left of a client's setting beside m's own
-// annotations, and reports whether anything is.
-func inheritedPart(s setting, m resilimpl.MethodSettings) (setting, bool) {
-	if s.Name != directive.Timeout && s.Name != directive.Retry {
-		return s, !owns(m, s.Name)
-	}
-	if owns(m, s.Name) {
-		s.Value = nil
-	}
-	s.Keys = maps.Clone(s.Keys)
-	maps.DeleteFunc(s.Keys, func(key string, _ directive.Value) bool {
-		return key == "budget" || slices.Contains(m.Own, string(s.Name)+"."+key)
-	})
-	return s, s.Off || s.Value != nil || len(s.Keys) > 0
-}
-
-// layMethod applies all the settings that reach m, of which own were written under the method.
-func layMethod(m resilimpl.MethodSettings, all, own []setting) resilimpl.MethodSettings {
-	off := make(map[directive.Name]bool)
-	for _, s := range all {
-		if off[s.Name] = s.Off; s.Off {
-			continue
-		}
-		switch s.Name {
-		case directive.Timeout:
-			m.Timeout, _ = s.Timeout(m.Timeout)
-		case directive.Retry:
-			*m.Retry, _ = s.Retry(*m.Retry)
-		case directive.Hedge:
-			*m.Hedge, _ = s.Hedge(*m.Hedge)
-		case directive.Fallback:
-			*m.FallbackTimeout = s.Keys["timeout"].Duration
+func (t *target) add(s setting, refused *refusals) {
+	for _, earlier := range t.reached[s.Name] {
+		if earlier.rank == s.rank && earlier.section != s.section && s.disagrees(earlier) {
+			refused.addf(s.line, "make one pattern more specific, or give the client by name",
+				"two patterns match alike, and set %s to %q here but to %q on line %d", s.Name, s.text(), earlier.text(), earlier.line)
 		}
 	}
-	// As in annotations, the client's total does not come along with a method's timeout.
-	if s, ok := find(own, directive.Timeout); ok && !s.Has("total") && !slices.Contains(m.Own, "timeout.total") {
-		m.Timeout.Total = 0
-	}
-	if off[directive.Retry] {
-		m.Retry = nil
-	}
-	if off[directive.Hedge] {
-		m.Hedge = nil
-	}
-	return m
+	t.reached[s.Name] = append(t.reached[s.Name], s)
 }
 
-// blame gives each error of Configure the line of the setting that caused it.
-func (c changes) blame(err error, refused *refusals) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			c.blame(err, refused)
-		}
+// isOff reports whether the strongest setting turns the policy off. A stronger
+// one than an off brings the policy back.
+func (t *target) isOff(name directive.Name) bool {
+	all := t.reached[name]
+	return len(all) > 0 && all[len(all)-1].Off
+}
+
+// layOwn lays the settings of the policies that the method shares with no other.
+// Only the end result has to be consistent.
+func (t *target) layOwn(refused *refusals, note func(target, declared, current string)) {
+	if len(t.reached) == 0 {
 		return
 	}
-	if err == nil {
-		return
-	}
-	line, problem := 1, directive.AsProblem(err)
-	var cause *resilimpl.SettingError
-	var value *resilimpl.ValueError
-	if errors.As(err, &cause) && errors.As(err, &value) {
-		// Only a timeout can put another directive's numbers at fault.
-		for _, s := range c[methodName{cause.Name, cause.Method}] {
-			if s.Name == directive.Name(value.Directive) || s.Name == directive.Timeout && conflictsWithTimeout(value) {
-				line = s.line
-			}
+	consistent := true
+	for _, name := range ownKinds {
+		if t.reached[name] != nil && t.refuse(refused, t.layOne(name), name) {
+			consistent = false
 		}
-		problem.Message = cause.Name + "." + cause.Method + ": " + problem.Message
 	}
-	refused.add(line, problem)
-}
-
-// conflictsWithTimeout reports whether the number is one that has to fit into the timeout.
-func conflictsWithTimeout(e *resilimpl.ValueError) bool {
-	return e.Key == "backoff" || e.Key == "hedge"
-}
-
-func has(m resilimpl.MethodSettings, name directive.Name) bool {
-	switch name {
-	case directive.Timeout:
-		return m.Timeout.Attempt > 0
-	case directive.Retry:
-		return m.Retry != nil
-	case directive.Hedge:
-		return m.Hedge != nil
-	case directive.Fallback:
-		return m.FallbackTimeout != nil
-	default:
-		return *unitOf(&m, name) != ""
+	if consistent {
+		t.refuse(refused, directive.CheckTiming(t.policy), directive.Timeout, directive.Retry, directive.Hedge)
+	}
+	for _, name := range ownKinds {
+		note(string(name)+" "+t.name, directive.Format(&t.declared, name), directive.Format(t.policy, name))
 	}
 }
 
-func owns(m resilimpl.MethodSettings, name directive.Name) bool {
-	return slices.Contains(m.Own, string(name))
-}
-
-func anyMethod(client resilimpl.ClientSettings, holds func(resilimpl.MethodSettings) bool) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(client.Methods)), holds)
-}
-
-func find(settings []setting, name directive.Name) (setting, bool) {
-	if i := slices.IndexFunc(settings, func(s setting) bool { return s.Name == name }); i >= 0 {
-		return settings[i], true
+func (t *target) layOne(name directive.Name) (problem *directive.Problem) {
+	if t.isOff(name) {
+		turnOff(t.policy, name)
+		return nil
 	}
-	return setting{}, false
+	if name == directive.Fallback && t.declared.FallbackTimeout() == 0 {
+		return &directive.Problem{Message: "settings cannot turn a timeout on or off", Fix: "change the annotation"}
+	}
+	for _, s := range t.reached[name] {
+		if !s.Off {
+			problem = cmp.Or(problem, s.applyTo(t.policy))
+		}
+	}
+	return cmp.Or(problem, directive.Check(t.policy, name))
+}
+
+// refuse reports a problem, if there is one, at the last line that could have caused it.
+func (t *target) refuse(refused *refusals, problem *directive.Problem, causes ...directive.Name) bool {
+	if problem == nil {
+		return false
+	}
+	line := 1
+	for _, name := range causes {
+		if all := t.reached[name]; all != nil {
+			line = max(line, all[len(all)-1].line)
+		}
+	}
+	refused.addf(line, problem.Fix, "%s: %s", t.name, problem.Message)
+	return true
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -28,24 +29,24 @@ type inventory struct{ stock, reserve, search, list, charge, export resilimpl.Me
 //	  Send
 func newRegistry(t testing.TB, opts ...resil.RegistryOption) (*resil.Registry, *inventory) {
 	t.Helper()
-	reg := resil.NewRegistry(append([]resil.RegistryOption{resil.WithLogger(slog.New(slog.DiscardHandler))}, opts...)...)
-	pool := resilimpl.DefaultPool()
+	reg := quietRegistry(opts...)
+	pool := *policytest.Of("pool").Pool
 	pool.Name, pool.Size = "inventory", 20
 	methods, err := resilimpl.Register(reg, "shop.Inventory", func(p *inventory, client *resilimpl.Declaration) {
 		method := func(name string, edit func(*resilimpl.Policy), own ...string) resilimpl.Method {
-			policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: 200 * ms, Total: time.Second}, Breaker: new(resilimpl.DefaultBreaker()), Pool: &pool, Own: own}
+			policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: 200 * ms, Total: time.Second}, Breaker: policytest.Of("breaker failures=50%").Breaker, Pool: &pool, Own: own}
 			edit(&policy)
 			return client.Method(name, policy)
 		}
 		p.stock = method("Stock", func(p *resilimpl.Policy) {
-			p.Retry, p.Fallback = new(resilimpl.DefaultRetry()), &resilimpl.Fallback{}
+			p.Retry, p.Fallback = policytest.Of("retry").Retry, &resilimpl.Fallback{}
 		}, "fallback")
 		p.reserve = method("Reserve", func(p *resilimpl.Policy) {
-			p.Timeout, p.Retry = resilimpl.Timeout{Attempt: 300 * ms, Total: 2 * time.Second}, new(resilimpl.DefaultRetry())
+			p.Timeout, p.Retry = resilimpl.Timeout{Attempt: 300 * ms, Total: 2 * time.Second}, policytest.Of("retry").Retry
 			p.Retry.Attempts = 5
 		}, "timeout", "timeout.total", "retry.attempts")
 		p.search = method("Search", func(p *resilimpl.Policy) {
-			p.Hedge, p.Limit = &resilimpl.Hedge{Delay: 50 * ms, Extra: 1}, &resilimpl.Limit{Rate: 10, Per: time.Second, Keys: resilimpl.DefaultKeys}
+			p.Hedge, p.Limit = &resilimpl.Hedge{Delay: 50 * ms, Extra: 1}, &resilimpl.Limit{Rate: 10, Per: time.Second, Keys: 10000}
 		}, "hedge", "limit")
 		p.list = method("List", func(p *resilimpl.Policy) {
 			p.Timeout.Total, p.Pool = 3*time.Second, &resilimpl.Pool{Size: 8, Each: 2, Adaptive: true}
@@ -73,4 +74,8 @@ func overrides(reg *resil.Registry) (all []string) {
 		all = append(all, o.Target+": "+o.Current)
 	}
 	return all
+}
+
+func quietRegistry(opts ...resil.RegistryOption) *resil.Registry {
+	return resil.NewRegistry(append([]resil.RegistryOption{resil.WithLogger(slog.New(slog.DiscardHandler))}, opts...)...)
 }

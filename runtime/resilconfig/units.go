@@ -9,107 +9,104 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// A unit is a breaker, a limit or a pool. Methods may share one, so its numbers
+// A unit is a breaker, a limit or a pool. Methods may share one, so its settings
 // can be given in several places.
-var unitKinds = []directive.Name{directive.Breaker, directive.Limit, directive.Pool}
-
-func isUnit(name directive.Name) bool { return slices.Contains(unitKinds, name) }
-
-func unitOf(m *resilimpl.MethodSettings, kind directive.Name) *string {
-	switch kind {
-	case directive.Breaker:
-		return &m.Breaker
-	case directive.Limit:
-		return &m.Limit
-	default:
-		return &m.Pool
-	}
+type unit struct {
+	users    []*target
+	mentions []setting
 }
 
-// layUnits lays the breakers, limits and pools of doc over settings.
-func layUnits(doc document, settings resilimpl.Settings, refused *refusals) {
-	for _, kind := range unitKinds {
-		mentions := make(map[string][]setting)
-		for _, section := range doc.clients {
-			layClientUnits(kind, section, settings.Clients[section.name], mentions, refused)
-		}
-		for _, section := range doc.units {
-			if section.Name == kind {
-				layNamedUnit(section, settings, refused)
-				mentions[section.name] = append(mentions[section.name], section.setting)
-			}
-		}
-		for _, name := range sortedKeys(mentions) {
-			if s, ok := merge(name, mentions[name], refused); ok && !s.Off {
-				layNumbers(name, s, settings, refused)
-			}
-		}
-	}
+type unitName struct {
+	kind directive.Name
+	name string
 }
 
-// layClientUnits turns units off for the methods that section says, and adds the numbers that it gives to mentions.
-func layClientUnits(kind directive.Name, section clientSection, client resilimpl.ClientSettings, mentions map[string][]setting, refused *refusals) {
-	inherits := func(m resilimpl.MethodSettings) bool { return has(m, kind) && !owns(m, kind) }
-	forClient, givenToClient := find(section.settings, kind)
-	if givenToClient && !anyMethod(client, inherits) {
-		refuseUnreached(section.name, client, forClient, refused)
+// layUnits lays doc's breakers, limits or pools over the methods that use them.
+func layUnits(kind directive.Name, doc document, targets []*target, settled map[unitName]bool, refused *refusals, note func(target, declared, current string)) {
+	units := unitsOf(kind, targets)
+	for _, section := range doc.units {
+		if section.Name != kind {
+			continue
+		}
+		u := units[section.name]
+		u.mentions = append(u.mentions, section.setting)
+		if !section.Off && !slices.ContainsFunc(u.users, func(t *target) bool { return !t.isOff(kind) }) {
+			refused.addf(section.line, "remove one of the two", "%s %s has settings here, but is off for all its methods under clients", kind, section.name)
+		}
 	}
-	for _, name := range sortedKeys(client.Methods) {
-		m := client.Methods[name]
-		var layers []setting
-		if givenToClient && inherits(m) {
-			layers = append(layers, forClient)
+	for _, name := range sortedKeys(units) {
+		u := units[name]
+		declared := &u.users[0].declared
+		shared, off := *declared, false
+		if !settled[unitName{kind, name}] {
+			off = u.lay(name, &shared, refused)
+			note(string(kind)+" "+name, directive.Format(declared, kind), directive.Format(&shared, kind))
 		}
-		if s, ok := find(section.methods[name], kind); ok && has(m, kind) {
-			layers = append(layers, s)
-		}
-		unit := unitOf(&m, kind)
-		for _, s := range layers {
-			if !s.Off {
-				mentions[*unit] = append(mentions[*unit], s)
+		settled[unitName{kind, name}] = true
+		for _, t := range u.users {
+			if directive.Copy(t.policy, &shared, kind); off || t.isOff(kind) {
+				turnOff(t.policy, kind)
+				note(string(kind)+" "+t.name, name, "off")
 			}
-		}
-		if len(layers) > 0 && layers[len(layers)-1].Off {
-			*unit = ""
-			client.Methods[name] = m
 		}
 	}
 }
 
-// layNamedUnit turns the unit off for all its users, if section says so.
-func layNamedUnit(section unitSection, settings resilimpl.Settings, refused *refusals) {
-	used := false
-	for _, client := range settings.Clients {
-		for name, m := range client.Methods {
-			unit := unitOf(&m, section.Name)
-			used = used || *unit == section.name
-			if *unit == section.name && section.Off {
-				*unit = ""
-				client.Methods[name] = m
+func turnOff(p *resilimpl.Policy, name directive.Name) {
+	directive.Directive{Name: name, Off: true}.Apply(p)
+}
+
+// unitsOf returns the units by name, with what their users' settings say of them.
+func unitsOf(kind directive.Name, targets []*target) map[string]*unit {
+	units := make(map[string]*unit)
+	for _, t := range targets {
+		if !t.has(kind) {
+			continue
+		}
+		name := directive.NameOf(&t.declared, kind)
+		u := cmp.Or(units[name], new(unit))
+		units[name], u.users = u, append(u.users, t)
+		for _, s := range t.reached[kind] {
+			if !s.Off && !slices.ContainsFunc(u.mentions, func(seen setting) bool { return seen.line == s.line && seen.Equal(s.Directive) }) {
+				u.mentions = append(u.mentions, s)
 			}
 		}
 	}
-	if !used && !section.Off {
-		refused.addf(section.line, "remove one of the two", "%s %s has numbers here, but is off for all its methods under clients", section.Name, section.name)
-	}
+	return units
 }
 
-// merge joins what several places say about one unit. The result has the line of the last.
-func merge(name string, mentions []setting, refused *refusals) (setting, bool) {
-	slices.SortStableFunc(mentions, func(a, b setting) int { return cmp.Compare(a.line, b.line) })
-	merged := mentions[0]
-	merged.Keys = maps.Clone(merged.Keys)
-	for i, s := range mentions {
-		if merged.disagrees(s) {
-			first := mentions[slices.IndexFunc(mentions[:i], s.disagrees)]
+// lay joins what several places say of the unit and lays it over p, or reports
+// that it is off for all. A name beats a pattern, and equals must agree.
+func (u *unit) lay(name string, p *resilimpl.Policy, refused *refusals) (off bool) {
+	slices.SortStableFunc(u.mentions, func(a, b setting) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.line, b.line)) })
+	var problem *directive.Problem
+	var merged setting
+	for i, s := range u.mentions {
+		if j := slices.IndexFunc(u.mentions[:i], func(other setting) bool { return other.rank == s.rank && s.disagrees(other) }); j >= 0 {
 			refused.addf(s.line, "they are the same "+string(s.Name)+", so set it in one place",
-				"%s %s is set to %q here, but to %q on line %d", s.Name, name, s.text(), first.text(), first.line)
-			return merged, false
+				"%s %s is set to %q here, but to %q on line %d", s.Name, name, s.text(), u.mentions[j].text(), u.mentions[j].line)
+			return false
 		}
-		merged.line, merged.Value = s.line, cmp.Or(s.Value, merged.Value)
-		maps.Copy(merged.Keys, s.Keys)
+		if off = s.Off; off {
+			continue
+		}
+		// One place may give the key that another's needs, so each rank is laid as one.
+		keys := make(map[string]directive.Value)
+		if merged.rank == s.rank {
+			maps.Copy(keys, merged.Keys)
+			s.Value = cmp.Or(s.Value, merged.Value)
+		}
+		maps.Copy(keys, s.Keys)
+		merged = s
+		merged.Keys = keys
+		if i+1 == len(u.mentions) || u.mentions[i+1].rank != s.rank {
+			problem = cmp.Or(merged.applyTo(p), directive.Check(p, s.Name))
+		}
 	}
-	return merged, true
+	if problem != nil {
+		refused.addf(merged.line, problem.Fix, "%s %s: %s", merged.Name, name, problem.Message)
+	}
+	return off
 }
 
 // disagrees reports whether the two give different values to something that both give.
@@ -128,18 +125,3 @@ func (s setting) sharedWith(other setting) directive.Directive {
 
 // text returns the value without the directive's name.
 func (s setting) text() string { return s.String()[len(s.Name)+1:] }
-
-func layNumbers(name string, s setting, settings resilimpl.Settings, refused *refusals) {
-	var problem *directive.Problem
-	switch s.Name {
-	case directive.Breaker:
-		settings.Breakers[name], problem = s.Breaker(settings.Breakers[name])
-	case directive.Limit:
-		settings.Limits[name], problem = s.Limit(settings.Limits[name])
-	default:
-		settings.Pools[name], problem = s.Pool(settings.Pools[name])
-	}
-	if problem != nil {
-		refused.addf(s.line, problem.Fix, "%s %s: %s", s.Name, name, problem.Message)
-	}
-}

@@ -15,6 +15,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // settleTime is how long a file must be left alone before it is read, so that a
@@ -101,6 +102,7 @@ func (w *watcher) load() error {
 		if repeated {
 			return nil
 		}
+		resilimpl.RefuseSettings(w.reg, err)
 		return fmt.Errorf("resilconfig: %w", err)
 	}
 	if w.content != nil && bytes.Equal(content, w.content) {

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -70,7 +71,7 @@ func TestOversizedMessageIsNotTransient(t *testing.T) {
 }
 
 func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
-	breaker, pool := resilimpl.DefaultBreaker(), resilimpl.DefaultPool()
+	breaker, pool := *policytest.Of("breaker failures=50%").Breaker, *policytest.Of("pool").Pool
 	breaker.Min, pool.Size = 1, 1
 	succeed := func(context.Context) error { return nil }
 	for kind, test := range map[error]struct {

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -58,7 +59,7 @@ func TestIsolateDeliversAStreamsTrailerAtItsEnd(t *testing.T) {
 	}))
 	_, method := presetMethod(t, resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversOpen, Detach: true},
-		Pool:    new(resilimpl.DefaultPool()), Lasting: true,
+		Pool:    policytest.Of("pool").Pool, Lasting: true,
 	})
 	var trailer metadata.MD
 	stream, err := resilimpl.CallAsync(t.Context(), method, func(ctx context.Context) (testpb.TestService_StreamingOutputCallClient, error) {

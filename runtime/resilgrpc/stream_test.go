@@ -13,6 +13,7 @@ import (
 	testpb "google.golang.org/grpc/interop/grpc_testing"
 	"google.golang.org/grpc/status"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -37,11 +38,11 @@ type openAttempt struct {
 // openHeld opens a stream under covers=all, with a pool, and a breaker that one failure opens.
 func openHeld[S any](t *testing.T, hold func(context.Context, S) S, open func(context.Context) (S, error)) (S, openAttempt) {
 	t.Helper()
-	breaker := resilimpl.DefaultBreaker()
+	breaker := *policytest.Of("breaker failures=50%").Breaker
 	breaker.Min = 1
 	reg, method := presetMethod(t, resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
-		Breaker: &breaker, Pool: new(resilimpl.DefaultPool()), Lasting: true,
+		Breaker: &breaker, Pool: policytest.Of("pool").Pool, Lasting: true,
 	})
 	attempt := openAttempt{t: t, reg: reg}
 	stream, err := resilimpl.Call(t.Context(), method, func(ctx context.Context) (S, error) {

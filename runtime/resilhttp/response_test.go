@@ -18,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -31,7 +32,7 @@ func guardedDo(t *testing.T, do func(*http.Request) (*http.Response, error), req
 		*m = d.Method("Do", resilimpl.Policy{
 			Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
 			Retry:   &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilimpl.Status(429), resilimpl.Status(503)}},
-			Pool:    new(resilimpl.DefaultPool()), Errors: resilimpl.Errors{Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)}}, Lasting: true,
+			Pool:    policytest.Of("pool").Pool, Errors: resilimpl.Errors{Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)}}, Lasting: true,
 		})
 	})
 	if err != nil {

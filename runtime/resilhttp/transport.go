@@ -33,9 +33,8 @@ const (
 // silent for the timeout is pinged, and closed if it stays so. Live settings do
 // not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
-	declared := resilimpl.Declared(reg)
-	settings, ok := declared.Clients[client]
-	if !ok {
+	settings := resilimpl.Declared(reg, client)
+	if settings == nil {
 		return nil, fmt.Errorf("resilhttp: no client is named %q: construct its wrapper first", client)
 	}
 	var longest time.Duration
@@ -45,10 +44,10 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 		longest = max(longest, method.Timeout.Attempt)
 		timed = timed && method.Timeout.Attempt > 0
 		// Under covers=open or timeout off, a body stays open after its slot is freed.
-		capped = capped && timed && method.Pool != "" && method.Timeout.Covers != resilimpl.CoversOpen
-		if !pools[method.Pool] {
-			pools[method.Pool] = true
-			slots += declared.Pools[method.Pool].Size
+		capped = capped && timed && method.Pool != nil && method.Timeout.Covers != resilimpl.CoversOpen
+		if pool := method.Pool; pool != nil && !pools[pool.Name] {
+			pools[pool.Name] = true
+			slots += pool.Size
 		}
 	}
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -39,7 +40,7 @@ func TestTransportFitsThePolicies(t *testing.T) {
 	method := func(timeout time.Duration, pool string, size int) resilimpl.Policy {
 		policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: timeout}}
 		if pool != "" {
-			policy.Pool = new(resilimpl.DefaultPool())
+			policy.Pool = policytest.Of("pool").Pool
 			policy.Pool.Name, policy.Pool.Size = pool, size
 		}
 		return policy

@@ -166,3 +166,13 @@ func recovered(do func()) (panicked any) {
 	do()
 	return nil
 }
+
+// configure changes the policy of each method of the client "C", as live settings do.
+func configure(reg *resil.Registry, change func(*resilimpl.Policy)) error {
+	return resilimpl.Configure(reg, func(s resilimpl.Settings) ([]resil.Override, error) {
+		for _, p := range s["C"].Methods {
+			change(p)
+		}
+		return nil, nil
+	}, nil)
+}

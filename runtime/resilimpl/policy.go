@@ -2,13 +2,16 @@ package resilimpl
 
 import (
 	"math"
+	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // Policy is all that the annotations say about one method. Generated code
-// builds it once for each client. A nil part is not applied.
+// builds it once for each client. A nil part is not applied. Package directive
+// has the defaults and ranges, and finds each part and field by its name.
 type Policy struct {
 	Timeout  Timeout
 	Retry    *Retry
@@ -34,6 +37,14 @@ type Policy struct {
 // Percent is a share from 0 to 100.
 type Percent float64
 
+// String returns the share as in an annotation.
+func (p Percent) String() string {
+	if p == NoBudget {
+		return "off"
+	}
+	return strconv.FormatFloat(float64(p), 'f', -1, 64) + "%"
+}
+
 // Covers says what a timeout applies to when the result outlives the call.
 type Covers uint8
 
@@ -43,6 +54,9 @@ const (
 	CoversOpen               // getting the result; the context ends when the result does
 	CoversAll                // getting and consuming the result
 )
+
+// String returns the value of covers=.
+func (c Covers) String() string { return [...]string{"call", "open", "all"}[c] }
 
 // Timeout limits the time of a call. The zero value sets no limit.
 type Timeout struct {
@@ -59,11 +73,6 @@ type Retry struct {
 	Max      time.Duration // zero means 1s, or Backoff if that is larger
 	Jitter   Percent
 	On       []Matcher
-}
-
-// DefaultRetry returns the numbers of a bare retry directive.
-func DefaultRetry() Retry {
-	return Retry{Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: 50}
 }
 
 // MaxPause returns the cap on the exponential backoff.
@@ -95,9 +104,6 @@ type Hedge struct {
 	Extra int
 }
 
-// DefaultHedge returns the numbers that a hedge directive may leave out.
-func DefaultHedge() Hedge { return Hedge{Extra: 1} }
-
 // Fallback says when a method's fallbacks run.
 type Fallback struct {
 	On      []Matcher     // nil means every failure
@@ -107,9 +113,6 @@ type Fallback struct {
 	// so the next one runs only if that failure is in On too.
 	Writes bool
 }
-
-// DefaultKeys is the most keys that a breaker or limit with per= tracks.
-const DefaultKeys = 10000
 
 // Breaker describes a circuit breaker. It is automatic, unless it has the
 // settings from Failures to SlowRate, which make it fixed.
@@ -137,16 +140,10 @@ func (b Breaker) Automatic() bool {
 
 // Equal reports whether two breakers have the same settings. Of error lists, only their presence can be compared.
 func (b Breaker) Equal(other Breaker) bool {
-	return b.String() == other.String() && (b.On == nil) == (other.On == nil)
+	sameLists := (b.On == nil) == (other.On == nil)
+	b.On, other.On = nil, nil
+	return sameLists && reflect.DeepEqual(b, other)
 }
-
-// DefaultBreaker returns the settings that a fixed breaker may leave out.
-func DefaultBreaker() Breaker {
-	return Breaker{Failures: 50, Min: 20, Window: 10 * time.Second, Cooldown: 30 * time.Second, Probes: 5, Close: 60}
-}
-
-// DefaultSlowRate is the share of slow attempts that opens a breaker with slow=.
-const DefaultSlowRate Percent = 80
 
 // Pool describes a bulkhead.
 type Pool struct {
@@ -157,11 +154,6 @@ type Pool struct {
 	Reserve  Percent // the share of slots that low-priority calls may not take
 	Adaptive bool
 	Each     int // above zero, the most that one key may have in flight or queued
-}
-
-// DefaultPool returns the numbers of a bare pool directive.
-func DefaultPool() Pool {
-	return Pool{Size: 100, Wait: 200 * time.Millisecond, Reserve: 20}
 }
 
 // Limit describes a token bucket that gains Rate tokens in each Per.

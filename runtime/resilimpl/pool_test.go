@@ -128,7 +128,7 @@ func TestPoolAgainstModel(t *testing.T) {
 				switch kind, pick := step%10, step/10; {
 				case kind == 9:
 					model.Size = 1 + pick%5
-					if err := resilimpl.Configure(r.reg, resilimpl.Settings{Pools: map[string]resilimpl.Pool{"C": model.Pool}}); err != nil {
+					if err := configure(r.reg, func(p *resilimpl.Policy) { p.Pool = new(model.Pool) }); err != nil {
 						t.Fatal(err)
 					}
 				case kind < 6 || len(present) == 0:

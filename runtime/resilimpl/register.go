@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/resilgen/resilgen/runtime/internal/budget"
 	"github.com/resilgen/resilgen/runtime/internal/hub"
@@ -71,6 +73,7 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	}
 
 	r := stateOf(reg)
+	defer r.flush()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if earlier, ok := r.clients[name]; ok {
@@ -90,6 +93,7 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	maps.Copy(r.breakers, d.breakers)
 	maps.Copy(r.pools, d.pools)
 	maps.Copy(r.limits, d.limits)
+	r.configureLate(d.client)
 	return handles, nil
 }
 
@@ -108,7 +112,6 @@ func join[P any](earlier *client, shared bool) (*P, error) {
 
 // Budget sets the client's retry budget, which is otherwise [DefaultBudget].
 func (d *Declaration) Budget(share Percent) {
-	d.fail(ValidateBudget(share))
 	d.client.declared = share
 	d.client.budget.SetPercent(float64(share))
 }
@@ -117,15 +120,12 @@ func (d *Declaration) Budget(share Percent) {
 func (d *Declaration) Method(name string, p Policy) Method {
 	c, r := d.client, d.client.registry
 	m := &method{client: c, name: name, declared: p}
-	if err := p.Validate(); err != nil {
-		d.fail(fmt.Errorf("%s: %w", name, err))
-		return Method{state: m}
-	}
 	// A named unit may have live settings already.
 	if p.Breaker != nil {
 		u := newUnit(m, "breaker", p.Breaker.Name, *p.Breaker)
 		m.breaker = share(d, "breaker", r.breakers, d.breakers, u, Breaker.Equal, func() *breakerUnit { return newBreaker(r, u) })
 		m.breakerLane = m.breaker.addLane(m)
+		p.Breaker = ptr(m.breaker.settings)
 	}
 	if p.Pool != nil {
 		u := newUnit(m, "pool", p.Pool.Name, *p.Pool)
@@ -182,8 +182,24 @@ func share[N any, U interface{ identity() *unit[N] }](d *Declaration, kind strin
 	case have.named != wanted.named:
 		d.fail(fmt.Errorf("the name %s belongs both to a shared %s and to a client's own: rename the %[2]s or the client", wanted.name, kind))
 	case !agree(have.declared, wanted.declared):
-		d.fail(fmt.Errorf("%s %s is declared with %v here, and with %v by another client: give both the same numbers, or different names",
-			kind, wanted.name, wanted.declared, have.declared))
+		d.fail(fmt.Errorf("%s %s is declared with %s here, and with %s by another client: give both the same settings, or different names",
+			kind, wanted.name, differing(wanted.declared, have.declared), differing(have.declared, wanted.declared)))
 	}
 	return existing
+}
+
+// differing lists the fields of a that are not as in b.
+func differing[N any](a, b N) string {
+	var fields []string
+	these, those := reflect.ValueOf(a), reflect.ValueOf(b)
+	for i := range these.NumField() {
+		this, that := these.Field(i), those.Field(i)
+		name := strings.ToLower(these.Type().Field(i).Name)
+		if this.Comparable() && !this.Equal(that) {
+			fields = append(fields, fmt.Sprintf("%s=%v", name, this))
+		} else if this.Kind() == reflect.Slice && this.IsNil() != that.IsNil() {
+			fields = append(fields, fmt.Sprintf("%d errors in %s=", this.Len(), name))
+		}
+	}
+	return strings.Join(fields, " ")
 }

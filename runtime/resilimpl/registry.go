@@ -23,13 +23,16 @@ type registry struct {
 	breakers  map[string]*breakerUnit
 	pools     map[string]*poolUnit
 	limits    map[string]*limitUnit
-	overrides []resil.Override
+	overrides map[string]resil.Override // by target
+	later     Edit                      // the live settings for clients yet to come, or nil
+	refusal   *resil.SettingsRefusal
 }
 
 func stateOf(reg *resil.Registry) *registry {
 	h := (*hub.Hub[resil.Event])(reg)
 	return h.Clients(func() any {
 		return &registry{
+			overrides:    make(map[string]resil.Override),
 			Hub:          h,
 			sharedLimits: make(map[string]SharedBucket),
 			clients:      make(map[string]*client),

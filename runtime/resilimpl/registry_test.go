@@ -5,7 +5,6 @@ package resilimpl_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -87,24 +86,15 @@ func TestObserver(t *testing.T) {
 
 func TestConfigure(t *testing.T) {
 	policy := resilimpl.Policy{Timeout: within(time.Second), Retry: retries(2), Breaker: touchy(100), Pool: &resilimpl.Pool{Size: 5}}
-	edit := func(r *rig, change func(*resilimpl.MethodSettings, resilimpl.Settings)) error {
-		settings := resilimpl.Declared(r.reg)
-		method := settings.Clients["C"].Methods["Get"]
-		change(&method, settings)
-		settings.Clients["C"].Methods["Get"] = method
-		return resilimpl.Configure(r.reg, settings)
-	}
 	bubble(t, "calls in flight keep their policy, and leaving a setting out restores it", func(t *testing.T) {
 		r := newRig(policy)
 		var wg sync.WaitGroup
 		wg.Go(func() { lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) }) })
 		synctest.Wait()
-		equal(t, "error", edit(r, func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Timeout.Attempt, m.Retry = 10*ms, nil }), nil)
+		equal(t, "error", configure(r.reg, func(p *resilimpl.Policy) { p.Timeout.Attempt, p.Retry = 10*ms, nil }), nil)
 		lasts(t, 10*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
-		equal(t, "overrides", fmt.Sprint(r.reg.Snapshot().Overrides),
-			"[{retry C.Get attempts=2 backoff=100ms max=1s jitter=0% off} {timeout C.Get 1s 10ms}]")
 		wg.Wait()
-		equal(t, "error", resilimpl.Configure(r.reg, resilimpl.Settings{}), nil)
+		equal(t, "error", configure(r.reg, func(*resilimpl.Policy) {}), nil)
 		lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
 	})
 	bubble(t, "an open breaker stays open", func(t *testing.T) {
@@ -112,33 +102,12 @@ func TestConfigure(t *testing.T) {
 		r.repeat(1, fails)
 		longer := *touchy(50)
 		longer.Cooldown = time.Minute
-		equal(t, "error", resilimpl.Configure(r.reg, resilimpl.Settings{Breakers: map[string]resilimpl.Breaker{"C": longer}}), nil)
+		equal(t, "error", configure(r.reg, func(p *resilimpl.Policy) { p.Breaker = &longer }), nil)
 		time.Sleep(59 * time.Second)
 		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrOpen)
 		time.Sleep(time.Second)
 		equal(t, "after the new cooldown", errOf(r.call(t.Context(), succeeds)), nil)
 	})
-	for want, change := range map[string]func(*resilimpl.MethodSettings, resilimpl.Settings){
-		"cannot add a hedge": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) {
-			m.Hedge = &resilimpl.Hedge{Delay: ms, Extra: 1}
-		},
-		"timeout on or off": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Timeout.Attempt = 0 },
-		"remove a pool":     func(m *resilimpl.MethodSettings, _ resilimpl.Settings) { m.Pool = "" },
-		"no time for a retry": func(m *resilimpl.MethodSettings, _ resilimpl.Settings) {
-			m.Timeout = resilimpl.Timeout{Attempt: ms, Total: 100 * ms}
-		},
-		"no constructed client":  func(_ *resilimpl.MethodSettings, s resilimpl.Settings) { s.Pools["other"] = resilimpl.DefaultPool() },
-		"size=0 is out of range": func(_ *resilimpl.MethodSettings, s resilimpl.Settings) { s.Pools["C"] = resilimpl.Pool{} },
-	} {
-		t.Run("refuses all for: "+want, func(t *testing.T) {
-			r := newRig(policy)
-			err := edit(r, func(m *resilimpl.MethodSettings, s resilimpl.Settings) { m.Retry.Attempts = 9; change(m, s) })
-			mentions(t, err, want)
-			_, typed := errors.AsType[*resilimpl.SettingError](err)
-			equal(t, "is a SettingError", typed, true)
-			equal(t, "overrides", len(r.reg.Snapshot().Overrides), 0)
-		})
-	}
 }
 
 func TestPeakRate(t *testing.T) {

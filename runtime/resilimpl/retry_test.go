@@ -182,7 +182,7 @@ func TestCancelKeepsItsCause(t *testing.T) {
 func TestPausesStayInBounds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		retry := resilimpl.Retry{
-			Attempts: rapid.IntRange(2, resilimpl.MaxAttempts).Draw(t, "attempts"),
+			Attempts: rapid.IntRange(2, 100).Draw(t, "attempts"),
 			Backoff:  time.Duration(rapid.Int64Range(1, int64(time.Hour)).Draw(t, "backoff")),
 			Jitter:   resilimpl.Percent(rapid.IntRange(0, 100).Draw(t, "jitter")),
 			On:       []resilimpl.Matcher{resilimpl.Is(errBusy)},

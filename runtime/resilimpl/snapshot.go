@@ -23,19 +23,32 @@ func (r *registry) Describe(s *resil.Snapshot) {
 	for _, l := range byName(r.limits) {
 		s.Limits = append(s.Limits, l.snapshot())
 	}
-	s.Overrides = append(s.Overrides, r.overrides...)
+	for _, o := range byName(r.overrides) {
+		s.Overrides = append(s.Overrides, o)
+	}
+	if r.refusal != nil {
+		s.SettingsRefused = ptr(*r.refusal)
+	}
 }
 
 func (m *method) snapshot() resil.MethodSnapshot {
-	stats, current := &m.stats, m.settingsOf(m.plan.Load().Policy)
+	stats, current := &m.stats, m.plan.Load()
 	s := resil.MethodSnapshot{
 		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
-		Breaker: current.Breaker, Limit: current.Limit, Pool: current.Pool,
 		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.Peak(),
 		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
 		Latency: distribution(&stats.latency),
+	}
+	if current.Breaker != nil {
+		s.Breaker = m.breaker.name
+	}
+	if current.Limit != nil {
+		s.Limit = m.limit.name
+	}
+	if current.Pool != nil {
+		s.Pool = m.pool.name
 	}
 	s.Attempts = s.Latency.Count
 	for why, reason := range denialReasons {

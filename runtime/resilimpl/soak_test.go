@@ -146,17 +146,20 @@ func (s *soak) call(t *testing.T, random *rand.Rand) {
 }
 
 func reconfigure(reg *resil.Registry, random *rand.Rand) error {
-	settings := resilimpl.Declared(reg)
-	pool, breaker := settings.Pools["C"], settings.Breakers["C"]
-	pool.Size, breaker.Failures = soakPoolSize-random.IntN(20), resilimpl.Percent(20+random.IntN(30))
-	settings.Pools["C"], settings.Breakers["C"] = pool, breaker
-	for name, method := range settings.Clients["C"].Methods {
-		if method.Timeout.Attempt = time.Duration(10+random.IntN(20)) * ms; random.IntN(4) == 0 {
-			method.Retry, method.Hedge = nil, nil
+	size, failures := soakPoolSize-random.IntN(20), resilimpl.Percent(20+random.IntN(30))
+	return configure(reg, func(p *resilimpl.Policy) {
+		if p.Pool != nil && p.Pool.Name == "C" {
+			p.Pool = new(*p.Pool)
+			p.Pool.Size = size
 		}
-		settings.Clients["C"].Methods[name] = method
-	}
-	return resilimpl.Configure(reg, settings)
+		if p.Breaker != nil && p.Breaker.Name == "C" {
+			p.Breaker = new(*p.Breaker)
+			p.Breaker.Failures = failures
+		}
+		if p.Timeout.Attempt = time.Duration(10+random.IntN(20)) * ms; random.IntN(4) == 0 {
+			p.Retry, p.Hedge = nil, nil
+		}
+	})
 }
 
 func liveHeap() int64 {

@@ -20,6 +20,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilotel"
@@ -31,7 +32,7 @@ func newRegistry(t *testing.T) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resil.WithObserver(resilotel.SpanEvents))
 	m, err := resilimpl.Register(reg, "shop", func(m *methods, client *resilimpl.Declaration) {
-		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultBreaker()
+		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Name, breaker.Min = "db", 2
 		client.Budget(0)
 		m.get = client.Method("Get", resilimpl.Policy{

@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilprom"
@@ -31,7 +32,7 @@ func newRegistry(t *testing.T, name string) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
 	m, err := resilimpl.Register(reg, name, func(m *methods, client *resilimpl.Declaration) {
-		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultBreaker()
+		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Name, breaker.Min, breaker.Keys = "db", 2, 10
 		m.get = client.Method("Get", resilimpl.Policy{
 			Timeout: timeout, Breaker: &breaker, Fallback: &resilimpl.Fallback{},

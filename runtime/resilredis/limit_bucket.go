@@ -61,7 +61,7 @@ func (b *sharedBucket) Refund(limit resilimpl.Limit) {
 	}
 	// A refund that fails wastes a token, and the next draw finds out why.
 	go func() {
-		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, maxWait: resilimpl.MaxDuration})
+		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, maxWait: time.Hour})
 	}()
 }
 

@@ -16,7 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilstatus"
 )
@@ -34,7 +36,7 @@ func newRegistry(t *testing.T) (*resil.Registry, func()) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
 	m, err := resilimpl.Register(reg, markupName, func(m *struct{ get, put resilimpl.Method }, client *resilimpl.Declaration) {
-		timeout, breaker := resilimpl.Timeout{Attempt: 50 * time.Second}, resilimpl.DefaultBreaker()
+		timeout, breaker := resilimpl.Timeout{Attempt: 50 * time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Min, breaker.Keys, breaker.Cooldown = 1, 10, time.Hour
 		m.get = client.Method("Get", resilimpl.Policy{
 			Timeout: timeout, Pool: &resilimpl.Pool{Size: 8, Adaptive: true}, Limit: &resilimpl.Limit{Name: "quota", Rate: 5, Per: time.Second},
@@ -121,11 +123,8 @@ func expectText(t *testing.T, text string, wanted ...string) {
 
 func TestPageInABrowser(t *testing.T) {
 	reg, call := newRegistry(t)
-	settings := resilimpl.Declared(reg)
-	get := settings.Clients[markupName].Methods["Get"]
-	get.Timeout.Attempt = 40 * time.Second
-	settings.Clients[markupName].Methods["Get"] = get
-	if err := errors.Join(resilimpl.Configure(reg, settings), reg.SetBreakerMode(markupName, resil.ModeObserve)); err != nil {
+	settings := `{clients: {"*": {methods: {Get: {timeout: 40s}}}}}`
+	if err := errors.Join(resilconfig.Apply(reg, []byte(settings)), reg.SetBreakerMode(markupName, resil.ModeObserve)); err != nil {
 		t.Fatal(err)
 	}
 	const mount = "/ops/a%20b/resil"

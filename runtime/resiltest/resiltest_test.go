@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resiltest"
@@ -33,9 +34,9 @@ func newStore(t *testing.T, seed uint64) *store {
 	faults := resiltest.NewInjector(seed)
 	reg := resil.NewRegistry(faults.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
 	s, err := resilimpl.Register(reg, "store", func(s *store, d *resilimpl.Declaration) {
-		timeout, retry := resilimpl.Timeout{Attempt: time.Second}, resilimpl.DefaultRetry()
+		timeout, retry := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("retry").Retry
 		retry.On = []resilimpl.Matcher{resil.Transient}
-		s.get = d.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: &retry, Breaker: new(resilimpl.DefaultBreaker())})
+		s.get = d.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: &retry, Breaker: policytest.Of("breaker failures=50%").Breaker})
 		s.put = d.Method("Put", resilimpl.Policy{Timeout: timeout})
 	})
 	if err != nil {
@@ -196,7 +197,7 @@ func TestBreaker(t *testing.T) {
 
 		callOften()
 		outage.Remove()
-		time.Sleep(resilimpl.DefaultBreaker().Cooldown)
+		time.Sleep(policytest.Of("breaker failures=50%").Breaker.Cooldown)
 		callOften()
 		recorder.Events(resil.BreakerChanged).Named("store").WantStates(t, resil.Open, resil.HalfOpen, resil.Closed)
 	})

@@ -16,7 +16,6 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // unusedAllow names the warning about an allow directive that silences nothing.
@@ -59,7 +58,7 @@ type allowance struct {
 	check      string
 }
 
-var span = resilimpl.FormatDuration
+var span = directive.FormatDuration
 
 // checkHidden warns of the client as a whole, so an allow on any of its methods silences it.
 func (c *checker) checkHidden(client *model.Client, report string) {

@@ -65,7 +65,7 @@ func New(dir string, clients []*model.Client) Report {
 				continue
 			}
 			// Two packages may give one name different numbers, which only a constructor can refuse.
-			pool := Pool{Name: m.UnitName(directive.Pool), Numbers: m.Policy.Pool.String()}
+			pool := Pool{Name: m.UnitName(directive.Pool), Numbers: directive.Format(&m.Policy, directive.Pool)}
 			i := slices.IndexFunc(report.Pools, func(p Pool) bool { return p.Name == pool.Name && p.Numbers == pool.Numbers })
 			if i < 0 {
 				i, report.Pools = len(report.Pools), append(report.Pools, pool)
@@ -86,9 +86,9 @@ func describe(dir string, m *model.Method) Method {
 		return row
 	}
 	p := m.Policy
-	row.Timeout = resilimpl.Timeout{Attempt: p.Timeout.Attempt}.String()
+	row.Timeout = directive.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt})
 	if p.Total() != p.Timeout.Attempt {
-		row.Timeout += " total=" + resilimpl.FormatDuration(p.Total())
+		row.Timeout += " total=" + directive.FormatDuration(p.Total())
 	}
 	if p.Lasting && p.Timeout.Attempt > 0 {
 		row.Timeout += " covers=" + p.Timeout.Covers.String()
@@ -99,7 +99,7 @@ func describe(dir string, m *model.Method) Method {
 	if p.Retry != nil {
 		row.Retry = fmt.Sprint("attempts=", p.Retry.Attempts)
 	} else if p.Hedge != nil {
-		row.Retry = "hedge " + p.Hedge.String()
+		row.Retry = "hedge " + directive.Format(&m.Policy, directive.Hedge)
 	}
 	per := func(kind directive.Name) string {
 		if key := m.Per[kind]; key != nil {
@@ -127,7 +127,7 @@ func describe(dir string, m *model.Method) Method {
 		}
 	}
 	if p.Limit != nil {
-		row.Limit = strings.TrimSpace(p.Limit.Name+" "+p.Limit.RateText()) + per(directive.Limit)
+		row.Limit = strings.TrimSpace(p.Limit.Name+" "+directive.FormatRate(p.Limit.Rate, p.Limit.Per)) + per(directive.Limit)
 	}
 	for _, f := range m.Fallbacks {
 		row.Fallback = append(row.Fallback, f.Text)
@@ -135,7 +135,7 @@ func describe(dir string, m *model.Method) Method {
 	row.Libraries, row.Answers = library.Names(m.Libraries), model.Texts(slices.Concat(m.Expect, m.Answers))
 	row.WorstCase, row.MaxRequests = "unbounded", m.MaxRequests()
 	if m.WorstTime() > 0 {
-		row.WorstCase = resilimpl.FormatDuration(m.WorstTime())
+		row.WorstCase = directive.FormatDuration(m.WorstTime())
 	}
 	return row
 }

@@ -114,12 +114,21 @@ func (t *tracer) lead(name directive.Name, value string) {
 	t.add(string(name), value, t.source(sources, givesValue, t.source(sources, nil, "default")))
 }
 
-// numbers adds the keys in a policy's text, such as "attempts=3 backoff=100ms".
-func (t *tracer) numbers(name directive.Name, text string) {
-	for word := range strings.FieldsSeq(text) {
-		key, value, _ := strings.Cut(word, "=")
-		t.add(string(name)+" "+key, cmp.Or(value, "yes"), t.source(t.m.Sources[name], has(key), "default"))
+// key adds one key of a directive. A flag has no text.
+func (t *tracer) key(name directive.Name, key, text string) {
+	t.add(string(name)+" "+key, cmp.Or(text, "yes"), t.source(t.m.Sources[name], has(key), "default"))
+}
+
+// settings adds what the schema knows of a directive, and returns its leading value.
+func (t *tracer) settings(name directive.Name) (lead string) {
+	for _, s := range directive.Settings(&t.m.Policy, name) {
+		if s.Key == "" {
+			lead = s.Text
+		} else {
+			t.key(name, s.Key, s.Text)
+		}
 	}
+	return lead
 }
 
 // written adds those of the keys that some directive gives.
@@ -127,7 +136,7 @@ func (t *tracer) written(name directive.Name, keys ...string) {
 	for _, key := range keys {
 		for _, a := range slices.Backward(t.m.Sources[name]) {
 			if a.Has(key) {
-				t.numbers(name, key+"="+a.Keys[key].Text)
+				t.key(name, key, a.Keys[key].Text)
 				break
 			}
 		}
@@ -136,12 +145,12 @@ func (t *tracer) written(name directive.Name, keys ...string) {
 
 func (t *tracer) timeout() {
 	p, sources := t.m.Policy, t.m.Sources[directive.Timeout]
-	t.lead(directive.Timeout, resilimpl.Timeout{Attempt: p.Timeout.Attempt}.String())
+	t.lead(directive.Timeout, directive.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt}))
 	if p.Timeout.Attempt == 0 {
 		return
 	}
 	if p.Timeout.Total > 0 || p.Total() != p.Timeout.Attempt {
-		t.add("timeout total", resilimpl.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
+		t.add("timeout total", directive.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
 	}
 	if p.Lasting {
 		t.written(directive.Timeout, "covers")
@@ -152,15 +161,11 @@ func (t *tracer) timeout() {
 func (t *tracer) repeats() {
 	switch p := t.m.Policy; {
 	case p.Retry != nil:
-		var on []string
-		for _, ref := range t.m.RetryOn {
-			on = append(on, ref.Text)
-		}
-		t.numbers(directive.Retry, p.Retry.String()+" on="+strings.Join(on, ","))
+		t.settings(directive.Retry)
+		t.key(directive.Retry, "on", strings.Join(model.Texts(t.m.RetryOn), ","))
 	case p.Hedge != nil:
-		delay, rest, _ := strings.Cut(p.Hedge.String(), " ")
-		t.lead(directive.Hedge, delay)
-		t.numbers(directive.Hedge, rest)
+		t.lead(directive.Hedge, directive.FormatDuration(p.Hedge.Delay))
+		t.settings(directive.Hedge)
 	default:
 		return
 	}
@@ -168,24 +173,18 @@ func (t *tracer) repeats() {
 }
 
 func (t *tracer) units() {
-	unit := func(kind directive.Name, numbers string) {
-		t.add(string(kind), t.m.UnitName(kind), t.source(t.m.Sources[kind], nil, ""))
-		if key := t.m.Per[kind]; key != nil {
-			numbers += " per=" + key.Text
+	for _, kind := range []directive.Name{directive.Breaker, directive.Limit, directive.Pool} {
+		if !directive.Has(&t.m.Policy, kind) {
+			continue
 		}
-		t.numbers(kind, numbers)
-	}
-	p := t.m.Policy
-	if p.Breaker != nil {
-		unit(directive.Breaker, p.Breaker.String())
-		t.written(directive.Breaker, "on")
-	}
-	if p.Limit != nil {
-		rate, rest, _ := strings.Cut(p.Limit.String(), " ")
-		unit(directive.Limit, rest)
-		t.add("limit rate", rate, t.source(t.m.Sources[directive.Limit], func(a *scan.Annotation) bool { return a.Value != nil }, ""))
-	}
-	if p.Pool != nil {
-		unit(directive.Pool, p.Pool.String())
+		t.add(string(kind), t.m.UnitName(kind), t.source(t.m.Sources[kind], nil, ""))
+		rate := t.settings(kind)
+		if key := t.m.Per[kind]; key != nil {
+			t.key(kind, "per", key.Text)
+		}
+		t.written(kind, "on")
+		if rate != "" {
+			t.add("limit rate", rate, t.source(t.m.Sources[kind], func(a *scan.Annotation) bool { return a.Value != nil }, ""))
+		}
 	}
 }

@@ -41,7 +41,7 @@ func (m *Method) Describe() []Line {
 	return slices.DeleteFunc(lines, func(l Line) bool { return l.Text == "" })
 }
 
-var span = resilimpl.FormatDuration
+var span = directive.FormatDuration
 
 func plural(n int, noun string) string {
 	if n == 1 {
@@ -146,7 +146,7 @@ func (m *Method) describeLimit() string {
 	if l == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s, %s in bursts of %d", m.UnitName(directive.Limit), l.RateText(), l.Capacity())
+	text := fmt.Sprintf("%s, %s in bursts of %d", m.UnitName(directive.Limit), directive.FormatRate(l.Rate, l.Per), l.Capacity())
 	if l.Wait > 0 {
 		text += ", waiting up to " + span(l.Wait)
 	}

@@ -107,7 +107,7 @@ func (c *clientResolver) checkUnused(a *scan.Annotation) {
 	}
 	c.errorRefs(a, refs)
 	if directive.Lookup(a.Name).Named && a.Label == "" {
-		_, problem := settingsOf(a.Directive)
+		_, problem := a.Policy()
 		c.findings.Problem(a.Pos, problem)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func (m *methodResolver) resolveFallback() {
@@ -20,8 +19,9 @@ func (m *methodResolver) resolveFallback() {
 	}
 	m.markOwn(a)
 	idempotent := m.given[directive.Idempotent]
-	policy := &resilimpl.Fallback{Timeout: a.Keys["timeout"].Duration, Writes: !m.Idempotent || idempotent.Has("key")}
-	m.Policy.Fallback = policy
+	m.apply(a.Directive, a)
+	policy := m.Policy.Fallback
+	policy.Writes = !m.Idempotent || idempotent.Has("key")
 	m.FallbackOn = m.errorList(a, a.Keys["on"].List)
 	for i, text := range a.Value.List {
 		if f, ok := m.fallback(a, text); ok {

@@ -12,7 +12,6 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // methodResolver resolves one method.
@@ -183,30 +182,45 @@ func (m *methodResolver) resolveTimeout() {
 		m.unsure = true
 		return
 	}
-	var covers *scan.Annotation
-	for _, a := range all {
-		m.use(a)
-		m.Policy.Timeout.Total = 0 // a weaker layer's total does not come along
-		var problem *directive.Problem
-		if !a.Broken {
-			m.Policy.Timeout, problem = a.Timeout(m.Policy.Timeout)
-		}
-		m.unsure = m.c.findings.Problem(a.Pos, problem) || a.Broken || m.unsure
-		if a.Has("covers") {
-			covers = a
-		}
-	}
-	if own := ofMethod(all); own != nil {
-		if slices.ContainsFunc(own, func(a *scan.Annotation) bool { return a.Value != nil }) {
-			m.Policy.Own = append(m.Policy.Own, "timeout")
-		}
-		if !own[len(own)-1].Off {
-			m.Policy.Own = append(m.Policy.Own, "timeout.total")
-		}
-	}
+	m.inherit(all)
 	if !m.unsure {
-		m.checkDeadline(covers)
+		m.checkDeadline(lastGiving(all, "covers"))
 	}
+}
+
+// inherit lays directives of one name over each other, the weakest first, and makes them the method's policy.
+func (m *methodResolver) inherit(all []*scan.Annotation) {
+	var merged directive.Directive
+	for _, a := range all {
+		if m.use(a); a.Broken {
+			m.unsure = true
+			continue
+		}
+		merged = a.Over(merged)
+		m.apply(merged, a)
+	}
+	for _, own := range ofMethod(all) {
+		m.markOwn(own)
+	}
+}
+
+// apply makes d the method's policy of that name, and reports its problems at a.
+func (m *methodResolver) apply(d directive.Directive, a *scan.Annotation) (ok bool) {
+	alone, problem := d.Policy()
+	directive.Copy(&m.Policy, alone, d.Name)
+	ok = !m.c.findings.Problem(a.Pos, problem)
+	m.unsure = m.unsure || !ok
+	return ok
+}
+
+// lastGiving returns the strongest of the directives that give key, or nil.
+func lastGiving(all []*scan.Annotation, key string) *scan.Annotation {
+	for _, a := range slices.Backward(all) {
+		if !a.Broken && a.Has(key) {
+			return a
+		}
+	}
+	return nil
 }
 
 func (m *methodResolver) resolveIdempotent() {
@@ -239,9 +253,7 @@ func (m *methodResolver) resolveRepeats() {
 		m.errorf(ownHedge, "remove one of them", "%s has both retry and hedge, and can have only one", m.Name)
 	case m.stack.repeats() == directive.Hedge:
 		if a := m.winner(directive.Hedge); a != nil {
-			hedge, problem := a.Hedge(resilimpl.DefaultHedge())
-			m.unsure = m.c.findings.Problem(a.Pos, problem) || m.unsure
-			m.Policy.Hedge = &hedge
+			m.apply(a.Directive, a)
 			m.markOwn(a)
 		}
 	case m.stack.repeats() == directive.Retry:
@@ -250,35 +262,16 @@ func (m *methodResolver) resolveRepeats() {
 }
 
 func (m *methodResolver) markOwn(a *scan.Annotation) {
-	if a.OfMethod() {
-		m.Policy.Own = append(m.Policy.Own, string(a.Name))
+	for _, claim := range a.Claims() {
+		if a.OfMethod() && !slices.Contains(m.Policy.Own, claim) {
+			m.Policy.Own = append(m.Policy.Own, claim)
+		}
 	}
 }
 
 func (m *methodResolver) resolveRetry(all []*scan.Annotation) {
-	retry := resilimpl.DefaultRetry()
-	var on *scan.Annotation
-	for _, a := range all {
-		m.use(a)
-		if m.unsure = m.unsure || a.Broken; a.Broken {
-			continue
-		}
-		var problem *directive.Problem
-		retry, problem = a.Retry(retry)
-		m.unsure = m.c.findings.Problem(a.Pos, problem) || m.unsure
-		if a.Has("on") {
-			on = a
-		}
-	}
-	for _, own := range ofMethod(all) {
-		for _, key := range slices.Sorted(maps.Keys(own.Keys)) {
-			if key != "on" && !slices.Contains(m.Policy.Own, "retry."+key) {
-				m.Policy.Own = append(m.Policy.Own, "retry."+key)
-			}
-		}
-	}
-	m.Policy.Retry = &retry
-	if on != nil {
+	m.inherit(all)
+	if on := lastGiving(all, "on"); on != nil {
 		m.RetryOn = m.errorList(on, on.Keys["on"].List)
 	} else {
 		m.RetryOn = m.c.transient()
@@ -299,15 +292,15 @@ func (m *methodResolver) resolvePriority() {
 	}
 }
 
-// checkTiming reports numbers that are fine alone and wrong together.
+// checkTiming reports values that are fine alone and wrong together.
 func (m *methodResolver) checkTiming() {
-	if err := m.Policy.Validate(); err != nil {
+	if problem := directive.CheckTiming(&m.Policy); problem != nil {
 		sources := slices.Concat(m.Sources[directive.Timeout], m.Sources[directive.Retry], m.Sources[directive.Hedge])
 		// The method's own line is the likelier mistake.
 		blamed := sources[len(sources)-1]
 		if own := m.given[directive.Timeout].Annotation; own != nil && m.given[blamed.Name].Annotation != blamed {
 			blamed = own
 		}
-		m.c.findings.Problem(blamed.Pos, directive.AsProblem(err))
+		m.c.findings.Problem(blamed.Pos, problem)
 	}
 }

@@ -44,7 +44,7 @@ func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
 	if !m.Shape.NeedsContext {
 		advice += ", covers=call says that it does not need its context"
 	}
-	fix := "timeout " + t.String() + " covers=" + m.Shape.Covers()
+	fix := "timeout " + directive.FormatTimes(t) + " covers=" + m.Shape.Covers()
 	if t.Detach {
 		fix += " detach"
 	}

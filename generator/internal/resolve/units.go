@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,26 +14,12 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// settingsOf returns the resilimpl.Breaker, resilimpl.Limit or resilimpl.Pool that a directive describes.
-func settingsOf(d directive.Directive) (fmt.Stringer, *directive.Problem) {
-	switch d.Name {
-	case directive.Breaker:
-		return d.Breaker(resilimpl.Breaker{})
-	case directive.Pool:
-		return d.Pool(resilimpl.DefaultPool())
-	default:
-		return d.Limit(resilimpl.Limit{})
+// agree reports whether two policies have the same breaker, limit or pool, however it is written.
+func agree(a, b *resilimpl.Policy, kind directive.Name) bool {
+	if kind == directive.Limit {
+		return a.Limit.Equal(*b.Limit)
 	}
-}
-
-func agree(a, b fmt.Stringer) bool {
-	if limit, ok := a.(resilimpl.Limit); ok {
-		return limit.Equal(b.(resilimpl.Limit))
-	}
-	if breaker, ok := a.(resilimpl.Breaker); ok {
-		return breaker.Equal(b.(resilimpl.Breaker))
-	}
-	return a == b
+	return reflect.DeepEqual(a, b)
 }
 
 func (m *methodResolver) resolveUnits() {
@@ -45,21 +32,12 @@ func (m *methodResolver) resolveUnits() {
 		if definition != nil {
 			m.Sources[kind] = []*scan.Annotation{definition, a}
 		}
-		settings, problem := settingsOf(whole)
-		if m.c.findings.Problem(a.Pos, problem) {
-			m.unsure = true
+		if !m.apply(whole, a) {
+			directive.Copy(&m.Policy, new(resilimpl.Policy), kind)
 			continue
 		}
-		switch settings := settings.(type) {
-		case resilimpl.Breaker:
-			m.Policy.Breaker = &settings
-			if whole.Has("on") {
-				m.BreakerOn = m.errorList(cmp.Or(definition, a), whole.Keys["on"].List)
-			}
-		case resilimpl.Limit:
-			m.Policy.Limit = &settings
-		case resilimpl.Pool:
-			m.Policy.Pool = &settings
+		if whole.Has("on") {
+			m.BreakerOn = m.errorList(cmp.Or(definition, a), whole.Keys["on"].List)
 		}
 		m.markOwn(a)
 		if per != nil {
@@ -145,14 +123,15 @@ func (r *resolver) checkSharing(pkg *load.Package) {
 }
 
 func (r *resolver) compare(first, second *scan.Annotation) {
-	a, problemA := settingsOf(first.Directive)
-	b, problemB := settingsOf(second.Directive)
+	a, problemA := first.Policy()
+	b, problemB := second.Policy()
 	if r.findings.Problem(first.Pos, problemA) || r.findings.Problem(second.Pos, problemB) {
 		return
 	}
-	if !agree(a, b) || onText(first) != onText(second) {
-		r.findings.Errorf(second.Pos, fmt.Sprintf("give the numbers once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
-			"%s %s is %v%s here, but %v%s at %s", first.Name, first.Label, b, onText(second), a, onText(first), r.place(first.Pos))
+	if !agree(a, b, first.Name) || onText(first) != onText(second) {
+		r.findings.Errorf(second.Pos, fmt.Sprintf("give the settings once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
+			"%s %s is %s%s here, but %s%s at %s", first.Name, first.Label,
+			directive.Format(b, first.Name), onText(second), directive.Format(a, first.Name), onText(first), r.place(first.Pos))
 	}
 }
 

@@ -7,15 +7,16 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Text returns the proposals with their arithmetic.
 func (p *Plan) Text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Measured over %s.\n", resilimpl.FormatDuration(p.Measured.Round(time.Second)))
+	fmt.Fprintf(&out, "Measured over %s.\n", directive.FormatDuration(p.Measured.Round(time.Second)))
 	for _, t := range p.Timeouts {
-		t.describe(&out, t.Name, resilimpl.Timeout.String, "timeout ")
+		t.describe(&out, t.Name, directive.FormatTimes, "timeout ")
 	}
 	for _, pool := range p.Pools {
 		pool.describe(&out, "pool "+pool.Name, poolText, "")
@@ -75,7 +76,7 @@ func (p *Plan) Settings() (string, error) {
 		if _, ok := file.Clients[m.Client.Name]; !ok {
 			file.Clients[m.Client.Name] = clientSettings{make(map[string]methodSettings)}
 		}
-		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{t.Proposed.String()}
+		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{directive.FormatTimes(t.Proposed)}
 	}
 	for _, pool := range p.Pools {
 		if pool.changes() {

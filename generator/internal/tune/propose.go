@@ -141,7 +141,7 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 		return Proposal[resilimpl.Timeout]{Name: t.Name, Unknown: unknown}
 	}
 
-	span := resilimpl.FormatDuration
+	span := directive.FormatDuration
 	padded := p99/100*headroomPercent + p99%100*headroomPercent/100
 	t.Proposed = t.Current
 	t.Proposed.Attempt = roundUp(max(1, padded))
@@ -186,7 +186,7 @@ func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Pro
 		}
 		term := float64(m.PeakCallsPerSecond) * float64(p99)
 		busy, terms = busy+term, append(terms, decimal(term/1e9))
-		s.step("%s: peak %d/s × P99 %s = %s", printable(fullName(m)), m.PeakCallsPerSecond, resilimpl.FormatDuration(p99), decimal(term/1e9))
+		s.step("%s: peak %d/s × P99 %s = %s", printable(fullName(m)), m.PeakCallsPerSecond, directive.FormatDuration(p99), decimal(term/1e9))
 	}
 	if len(terms) == 0 {
 		return Proposal[resilimpl.Pool]{Name: s.Name, Unknown: "none of its methods was called"}
@@ -197,14 +197,14 @@ func (p planner) pool(pool resil.PoolSnapshot, users []resil.MethodSnapshot) Pro
 		sum = "(" + strings.Join(terms, " + ") + ")"
 	}
 	s.Proposed = s.Current
-	s.Proposed.Size = int(min(max(1, math.Ceil(padded)), resilimpl.MaxCount))
+	s.Proposed.Size = int(min(max(1, math.Ceil(padded)), directive.MaxCount))
 	result := decimal(padded)
 	if float64(s.Proposed.Size) != padded {
 		result += ", rounded up to " + strconv.Itoa(s.Proposed.Size)
 	}
 	s.step("size: %s × 1.3 = %s", sum, result)
 	// The product assumes even arrivals. A smaller pool would refuse calls that this one served.
-	if peak := min(pool.PeakInFlight, resilimpl.MaxCount); peak > s.Proposed.Size {
+	if peak := min(pool.PeakInFlight, directive.MaxCount); peak > s.Proposed.Size {
 		s.Proposed.Size = peak
 		s.step("size: raised to %d, since that many calls were once in flight together", peak)
 	}

@@ -17,8 +17,8 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 const (
@@ -90,7 +90,7 @@ func decode(data []byte) (s resil.Snapshot, _ error) {
 		switch name := fullName(m); {
 		case seen[name]:
 			return s, fmt.Errorf("it lists %s twice", printable(name))
-		case m.Attempts > 0 && m.Latency.P99 <= 0 || m.Latency.P99 > resil.InSeconds(resilimpl.MaxDuration/2):
+		case m.Attempts > 0 && m.Latency.P99 <= 0 || m.Latency.P99 > resil.InSeconds(directive.MaxDuration/2):
 			return s, fmt.Errorf("the p99_seconds of %s is missing or out of range", printable(name))
 		}
 		seen[fullName(m)] = true

@@ -162,9 +162,9 @@ func timeoutValues(t resilimpl.Timeout) values {
 	if t.Attempt == 0 {
 		return values{leading: "off", "total": "", "covers": "", "detach": ""}
 	}
-	v := values{leading: resilimpl.FormatDuration(t.Attempt), "total": ""}
+	v := values{leading: directive.FormatDuration(t.Attempt), "total": ""}
 	if t.Total > 0 {
-		v["total"] = resilimpl.FormatDuration(t.Total)
+		v["total"] = directive.FormatDuration(t.Total)
 	}
 	return v
 }
@@ -180,7 +180,7 @@ func poolValues(have, want resilimpl.Pool) values {
 	case v["queue"] == "0":
 		v["wait"] = "" // it would have no effect
 	case have.Queue == 0 && want.Queue > 0:
-		v["wait"] = resilimpl.FormatDuration(want.Wait)
+		v["wait"] = directive.FormatDuration(want.Wait)
 	}
 	return v
 }

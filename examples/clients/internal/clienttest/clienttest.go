@@ -76,16 +76,16 @@ func SetTimeout(t testing.TB, reg *resil.Registry, timeout time.Duration) {
 
 func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string) time.Duration) {
 	t.Helper()
-	settings := resilimpl.Declared(reg)
-	for _, client := range settings.Clients {
-		for name, method := range client.Methods {
-			if method.Timeout.Attempt > 0 {
-				method.Timeout.Attempt, method.Timeout.Total = timeoutOf(name), 0
-				client.Methods[name] = method
+	Check(t, resilimpl.Configure(reg, func(settings resilimpl.Settings) ([]resil.Override, error) {
+		for _, client := range settings {
+			for name, policy := range client.Methods {
+				if policy.Timeout.Attempt > 0 {
+					policy.Timeout.Attempt, policy.Timeout.Total = timeoutOf(name), 0
+				}
 			}
 		}
-	}
-	Check(t, resilimpl.Configure(reg, settings))
+		return nil, nil
+	}, nil))
 }
 
 // OutlastTimeout sleeps until an attempt of the method that has just returned is past its deadline.
