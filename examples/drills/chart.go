@@ -3,16 +3,18 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
 
 // A chart is one contender's series. Its coordinates are percentages, from the top left.
 type chart struct {
-	Contender              contender
-	Line, Area             string // SVG paths
-	Peak, Top, Middle, End string // labels
-	OutageFrom, OutageFor  float64
+	Contender             contender
+	Line, Area            string // SVG paths
+	Figure                string // as in the table; empty if that does not have the metric
+	Top, Middle, End      string // labels
+	OutageFrom, OutageFor float64
 }
 
 // ChartsOf returns a chart for each contender, all on one scale.
@@ -31,9 +33,12 @@ func (o outcome) ChartsOf(m *metric) []chart {
 	charts := make([]chart, len(o.results))
 	for i, r := range o.results {
 		charts[i] = chart{
-			Contender: o.Contenders[i], Peak: m.text(r.series[m].peak()),
-			Top: axis.text(top), Middle: axis.text(top / 2), End: o.length.String(),
+			Contender: o.Contenders[i],
+			Top:       axis.text(top), Middle: axis.text(top / 2), End: fmt.Sprint(o.length.Seconds()),
 			OutageFrom: along(o.outage.from), OutageFor: along(o.outage.to - o.outage.from),
+		}
+		if slices.Contains(o.Figures, m) {
+			charts[i].Figure = m.text(r.figures[m])
 		}
 		charts[i].Line, charts[i].Area = r.series[m].paths(top)
 	}

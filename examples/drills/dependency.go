@@ -11,7 +11,9 @@ import (
 // behaviour is how one of the dependency's routes answers. The zero value succeeds at once.
 type behaviour struct {
 	Latency time.Duration
-	Fail    bool    // with a 503
+	Workers int     // if set, requests queue for one, and are worked on even after their caller has left
+	Fail    float64 // the share of requests that get a 503
+	Miss    float64 // the share that get a 404
 	Hang    bool    // until the behaviour changes
 	Lose    float64 // the share of replies that are dropped after the work is done
 }
@@ -31,6 +33,8 @@ type dependency struct {
 	paid    map[string]bool // by order
 	keys    map[string]bool
 	ledger  ledger
+
+	busyUntil []time.Time // for each worker, in the order that they were given work
 }
 
 func newDependency() http.Handler {
@@ -49,7 +53,10 @@ func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
 	d.mu.Lock()
 	d.ledger.Requests++
 	b, changed := d.routes[req.PathValue("route")], d.changed
-	lost := d.random.Float64() < b.Lose
+	draw := d.random.Float64()
+	if b.Workers > 0 {
+		b.Latency += d.queue(b)
+	}
 	if req.Method == http.MethodPost {
 		d.charge(req.URL.Query().Get("order"), req.URL.Query().Get("key"))
 	}
@@ -62,11 +69,23 @@ func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
 		}
 	}
 	switch {
-	case sleep(req.Context(), b.Latency) != nil || lost:
+	case sleep(req.Context(), b.Latency) != nil || draw < b.Lose:
 		panic(http.ErrAbortHandler) // net/http closes the connection
-	case b.Fail:
+	case draw < b.Fail:
 		w.WriteHeader(http.StatusServiceUnavailable)
+	case draw < b.Miss:
+		w.WriteHeader(http.StatusNotFound)
 	}
+}
+
+// queue gives a request to the worker that is free first, and returns how long it waits for that.
+func (d *dependency) queue(b behaviour) time.Duration {
+	var wait time.Duration
+	if len(d.busyUntil) >= b.Workers {
+		wait, d.busyUntil = max(0, time.Until(d.busyUntil[0])), d.busyUntil[1:]
+	}
+	d.busyUntil = append(d.busyUntil, time.Now().Add(wait+b.Latency))
+	return wait
 }
 
 // charge takes the money for an order, unless it has seen the idempotency key.

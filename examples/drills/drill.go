@@ -17,6 +17,8 @@ type drill struct {
 	length       time.Duration
 	outage       span // shaded in the charts
 	oneByOne     bool // the contenders would take each other's processor time
+	lengthy      bool // it mostly waits, so it runs beside the other drills of its kind
+	inMemory     bool // it needs no process and no socket
 
 	Contenders []contender
 	Figures    []*metric // one number for each contender
@@ -34,9 +36,10 @@ type contender struct {
 type kind string
 
 const (
-	naive      kind = "naive"
-	failsafeGo kind = "failsafe-go"
-	resilgen   kind = "resilgen"
+	naive       kind = "naive"
+	gobreakerGo kind = "gobreaker"
+	failsafeGo  kind = "failsafe-go"
+	resilgen    kind = "resilgen"
 )
 
 func (k kind) plays(how string, play func(*stage) result) contender {
@@ -98,6 +101,9 @@ type outcome struct {
 }
 
 func (d drill) run(ctx context.Context, net network) (outcome, error) {
+	if d.inMemory {
+		net = newMemory()
+	}
 	o, errs := outcome{d, make([]result, len(d.Contenders))}, make([]error, len(d.Contenders))
 	var running sync.WaitGroup
 	for i, c := range d.Contenders {
@@ -135,6 +141,31 @@ func (o outcome) Rows() []row {
 		}
 	}
 	return rows
+}
+
+// Ties names the ways of using failsafe-go that keep all of resilgen's targets
+// too or, in a drill without targets, that come within a twentieth of its figures.
+func (o outcome) Ties() (names []string) {
+	for i, c := range o.Contenders {
+		misses := func(t target) bool { return !t.metBy(o.results[i]) }
+		if c.kind == failsafeGo && !slices.ContainsFunc(o.targets, misses) && (o.HasTargets() || o.matchesResilgen(o.results[i])) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (o outcome) matchesResilgen(r result) bool {
+	for i, c := range o.Contenders {
+		differs := func(m *metric) bool {
+			ours := o.results[i].figures[m]
+			return math.Abs(r.figures[m]-ours) > max(1, ours/20)
+		}
+		if c.kind == resilgen && !slices.ContainsFunc(o.Figures, differs) {
+			return true
+		}
+	}
+	return false
 }
 
 // Met reports whether resilgen has kept all its targets.

@@ -1,12 +1,17 @@
 package main
 
 import (
+	"errors"
+	"flag"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 )
+
+var rivals = flag.Bool("rivals", false, "let the other breakers play in TestBreakers")
 
 // rehearse runs a drill on the fake clock, and checks resilgen's targets.
 func rehearse(t *testing.T, d drill) (o outcome) {
@@ -44,15 +49,15 @@ func want(t *testing.T, o outcome, name string, bound target) {
 }
 
 func TestRetryStorm(t *testing.T) {
-	ours, rivals := retryStorm(), retryStorm()
+	ours, others := retryStorm(), retryStorm()
 	ours.Contenders = ours.Contenders[2:]
 	o := rehearse(t, ours)
 	want(t, o, "resilgen", atMost(stormLoad, 1.15))
 	want(t, o, "resilgen", atLeast(stormLoad, 1.05))
 
 	// A second of storm is plenty.
-	rivals.Contenders, rivals.length = rivals.Contenders[:2], time.Second
-	want(t, rehearse(t, rivals), "naive", atLeast(stormLoad, 4*4*4))
+	others.Contenders, others.length = others.Contenders[:2], time.Second
+	want(t, rehearse(t, others), "naive", atLeast(stormLoad, 4*4*4))
 }
 
 func TestSlowDependency(t *testing.T) {
@@ -106,18 +111,63 @@ func TestQueueing(t *testing.T) {
 		want(t, o, name, atMost(timedOut, 0))
 	}
 	want(t, o, "naive", atLeast(timedOut, 30))
+	if len(o.Ties()) == 0 {
+		t.Error("failsafe-go does not tie")
+	}
+}
+
+func TestBreakers(t *testing.T) {
+	for _, d := range breakerDrills() {
+		t.Run(d.name, func(t *testing.T) {
+			if !*rivals {
+				d.Contenders = slices.DeleteFunc(d.Contenders, func(c contender) bool { return c.kind != resilgen })
+			}
+			rehearse(t, d)
+		})
+	}
+}
+
+// render returns the table and the page for a storm in which the contenders put these loads on the dependency.
+func render(t *testing.T, loads ...float64) (o outcome, table, page string) {
+	t.Helper()
+	o.drill = retryStorm()
+	for _, load := range loads {
+		o.results = append(o.results, result{map[*metric]float64{stormLoad: load}, map[*metric]series{stormLoad: {0, 77}}})
+	}
+	o.Charts = []*metric{stormLoad}
+	var text, html strings.Builder
+	if err := errors.Join(printTable(&text, o), writeReport(&html, []outcome{o})); err != nil {
+		t.Fatal(err)
+	}
+	return o, text.String(), html.String()
 }
 
 func TestAMissedTargetShows(t *testing.T) {
 	for _, load := range []float64{1.2, math.NaN()} {
-		r := result{figures: map[*metric]float64{stormLoad: load}}
-		o := outcome{retryStorm(), []result{r, r, r}}
-		var table, page strings.Builder
-		if printTable(&table, o) != nil || writeReport(&page, []outcome{o}) != nil {
-			t.Fatal("could not print")
+		o, table, page := render(t, 64, 5, load)
+		if o.Met() || !strings.Contains(table, "MISSED") {
+			t.Errorf("a load of %v passes:\n%s", load, table)
 		}
-		if o.Met() || !strings.Contains(table.String(), "MISSED") || !strings.Contains(page.String(), "missed a target") {
-			t.Errorf("a load of %v passes:\n%s", load, &table)
+		// Once in the summary, and once beside the figure.
+		if strings.Count(page, `class="missed"`) != 2 || strings.Contains(page, "✓") || !strings.Contains(page, "✗ ≤ 1.15×") {
+			t.Errorf("a load of %v passes:\n%s", load, page)
+		}
+	}
+}
+
+func TestTheReportNamesTies(t *testing.T) {
+	for load, want := range map[float64]string{1.12: "A tie with failsafe-go", 5: "No tie with failsafe-go"} {
+		if _, _, page := render(t, 64, load, 1.1); !strings.Contains(page, want) {
+			t.Errorf("with failsafe-go at %v, the report does not say %q", load, want)
+		}
+	}
+}
+
+func TestCaptionsAgreeWithTheTable(t *testing.T) {
+	o, _, _ := render(t, 64, 5, 1.1)
+	for i, c := range o.ChartsOf(stormLoad) {
+		if want := o.Rows()[0].Values[i]; c.Figure != want {
+			t.Errorf("%s has the caption %q, and %q in the table", c.Contender.Name, c.Figure, want)
 		}
 	}
 }

@@ -51,13 +51,7 @@ func hang() drill {
 	}
 }
 
-func timeoutByHand(_ *stage, next callFunc) callFunc {
-	return func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, hangTimeout)
-		defer cancel()
-		return next(ctx)
-	}
-}
+func timeoutByHand(_ *stage, next callFunc) callFunc { return withTimeout(hangTimeout, next) }
 
 func failsafeDetached(s *stage, next callFunc) callFunc {
 	executor := failsafe.With(bulkhead.New[any](10))

@@ -1,5 +1,6 @@
 // Drills replays well-known outages over HTTP on loopback, against hand-written
-// code, failsafe-go and resilgen. It prints a table for each, and writes a report.
+// code, failsafe-go, gobreaker and resilgen. It prints a table for each, and
+// writes a report.
 //
 //	go run ./examples/drills
 package main
@@ -14,16 +15,18 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
 //go:generate go tool resilgen
 
 // timeLimit ends a run on a machine that is too slow for it.
-const timeLimit = 170 * time.Second
+const timeLimit = 5 * time.Minute
 
 func allDrills() []drill {
-	return []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing()}
+	all := []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing()}
+	return append(all, breakerDrills()...)
 }
 
 func main() {
@@ -86,10 +89,21 @@ func runAll(ctx context.Context, drills []drill, path string, out, progress io.W
 	}
 	var done []outcome
 	var errs []error
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	runs := make([]func() (outcome, error), len(drills))
 	for i, d := range drills {
+		runs[i] = sync.OnceValues(func() (outcome, error) { return d.run(ctx, loopback{}) })
+	}
+	for i, d := range drills {
+		for next := i + 1; d.lengthy && next < len(drills) && drills[next].lengthy; next++ {
+			running.Go(func() { _, _ = runs[next]() }) // its own turn collects the outcome
+		}
 		fmt.Fprintf(progress, "[%d/%d] %s ", i+1, len(drills), d.Title)
 		stop := showProgress(progress)
-		o, err := d.run(ctx, loopback{})
+		o, err := runs[i]()
 		stop()
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", d.Title, err))

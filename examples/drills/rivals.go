@@ -19,6 +19,14 @@ func retryByHand(attempts int, next callFunc) callFunc {
 	}
 }
 
+func withTimeout(limit time.Duration, next callFunc) callFunc {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return next(ctx)
+	}
+}
+
 // withFailsafe runs next under failsafe-go's policies, the first outermost.
 func withFailsafe(next callFunc, policies ...failsafe.Policy[any]) callFunc {
 	executor := failsafe.With(policies...)

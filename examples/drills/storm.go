@@ -64,7 +64,7 @@ func retryStorm() drill {
 }
 
 func (l stormLayer) play(s *stage) result {
-	s.set("stock", behaviour{Latency: time.Millisecond, Fail: true})
+	s.set("stock", behaviour{Latency: time.Millisecond, Fail: 1})
 	var sent atomic.Int64
 	stock := s.route("stock")
 	top := l.retry(s, "stock", func(ctx context.Context) error {

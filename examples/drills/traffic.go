@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// patience is every caller's deadline.
-	patience = 3 * time.Second
+	// callerDeadline is every caller's deadline.
+	callerDeadline = 3 * time.Second
 	// step is the time between the points of a series.
 	step = 500 * time.Millisecond
 )
@@ -38,7 +38,7 @@ func (s *stage) load(perSecond int, do func(ctx context.Context, number int) err
 			break
 		}
 		out.Go(func() {
-			ctx, cancel := context.WithTimeout(s.ctx, patience)
+			ctx, cancel := context.WithTimeout(s.ctx, callerDeadline)
 			defer cancel()
 			start := time.Now()
 			err := do(ctx, i)
@@ -91,8 +91,13 @@ func (s *stage) overTime(cs calls, measure func(calls) float64) series {
 	return values
 }
 
-func (cs calls) where(keep func(call) bool) calls {
-	return slices.DeleteFunc(slices.Clone(cs), func(c call) bool { return !keep(c) })
+func (cs calls) where(keep func(call) bool) (kept calls) {
+	for _, c := range cs {
+		if keep(c) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
 }
 
 func (cs calls) during(s span) calls { return cs.where(func(c call) bool { return s.holds(c.at) }) }

@@ -35,6 +35,8 @@ const (
 
 	// calmTime lifts a limit that too few attempts come to lift.
 	calmTime = 10 * time.Second
+	// shownTime is how long snapshots show the limit of an idle pool, so that one a minute does not miss a cut.
+	shownTime = 2 * time.Minute
 )
 
 // stage is what an adaptive pool is doing.
@@ -128,14 +130,14 @@ func (a *adaptive) enter(next stage, limit congestion.Limit) {
 
 func (a *adaptive) reached(now time.Time) { a.lastReached, a.calm = now, 0 }
 
-func (a *adaptive) expire(now time.Time) bool {
+func (a *adaptive) expire(now time.Time, after time.Duration) bool {
 	if a.stage == watching {
 		return false
 	}
 	if a.lastReached.IsZero() {
 		a.lastReached = now
 	}
-	if now.Sub(a.lastReached) < calmTime {
+	if now.Sub(a.lastReached) < after {
 		return false
 	}
 	a.enter(watching, 0)

@@ -251,6 +251,12 @@ func TestAdaptiveForgets(t *testing.T) {
 			m.run(adaptivePhase{length: 100, capacity: 5, rate: 30})
 			m.run(adaptivePhase{length: float64(calmTime/m.latency) + 1, capacity: 5, rate: 1e-9})
 			wantUnthrottled(t, m.run(busy))
+
+			m.run(adaptivePhase{length: 100, capacity: 5, rate: 30})
+			m.run(adaptivePhase{length: float64(shownTime/m.latency) + 1, capacity: 5, rate: 1e-9})
+			if got := m.limit(); got != 100 {
+				t.Errorf("an idle pool shows a limit of %d", got)
+			}
 		})
 	})
 	t.Run("a size that settings have taken back", func(t *testing.T) {

@@ -98,9 +98,9 @@ func (p *Pool) updateLimit() {
 	p.serve()
 }
 
-// expire lifts an adaptive limit that nobody has run into for long.
-func (p *Pool) expire(now time.Time) {
-	if p.adaptive != nil && p.queued() == 0 && p.adaptive.expire(now) {
+// expire lifts an adaptive limit that nobody has run into for so long.
+func (p *Pool) expire(now time.Time, after time.Duration) {
+	if p.adaptive != nil && p.queued() == 0 && p.adaptive.expire(now, after) {
 		p.updateLimit()
 	}
 }
@@ -108,7 +108,7 @@ func (p *Pool) expire(now time.Time) {
 // TakeSpare takes a slot if the pool is so idle that priority does not matter.
 func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
 	p.mu.Lock()
-	p.expire(now)
+	p.expire(now, calmTime)
 	ok := p.inFlight < p.spare && p.withinShare(r.Key)
 	if ok {
 		p.countKey(r.Key, 1)
@@ -145,7 +145,7 @@ func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.
 func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue bool, s *Slot) (granted bool, _ *waiter) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.expire(now); !p.withinShare(r.Key) {
+	if p.expire(now, calmTime); !p.withinShare(r.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
@@ -251,6 +251,6 @@ type Snapshot struct {
 func (p *Pool) Snapshot(now time.Time) Snapshot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.expire(now)
+	p.expire(now, shownTime)
 	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: p.queued(), Keys: len(p.perKey)}
 }

@@ -1,0 +1,195 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/failsafe-go/failsafe-go"
+	"github.com/failsafe-go/failsafe-go/adaptivethrottler"
+	"github.com/failsafe-go/failsafe-go/circuitbreaker"
+	"github.com/sony/gobreaker/v2"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// Store has the annotations that init writes.
+//
+//resil:timeout 1s
+//resil:breaker
+type Store interface {
+	Read(ctx context.Context) error
+	List(ctx context.Context) error
+}
+
+// store is a [Store] made of two functions.
+type store struct{ read, list callFunc }
+
+func (s store) Read(ctx context.Context) error { return s.read(ctx) }
+func (s store) List(ctx context.Context) error { return s.list(ctx) }
+
+const (
+	storeTimeout = time.Second
+	storeLatency = 20 * time.Millisecond
+
+	// The fault begins after calm. The aftermath is long enough for every contender's cooldown.
+	calm, aftermath = 10 * time.Second, 60 * time.Second
+)
+
+var (
+	servedDuring = &metric{"Calls served", "%.1f%%"}
+	readsServed  = &metric{"Calls of the healthy method served", "%.1f%%"}
+	waitedOut    = &metric{"Calls that wait for the timeout", "%.1f%%"}
+	capacityUsed = &metric{"Capacity put to use", "%.1f%%"}
+	lostAfter    = &metric{"Traffic lost after it is back", "%.1f s"}
+)
+
+// A fault is what befalls the store.
+type fault struct {
+	perSecond, replicas int
+	lasts               time.Duration
+	killed              bool      // its process is
+	behaviour           behaviour // or else it behaves like this
+	onlyList            bool      // seven calls in ten are List, and Read is spared
+}
+
+// breakerDrills compares breakers that were given no numbers.
+func breakerDrills() []drill {
+	const minute = time.Minute
+	return []drill{
+		fault{perSecond: 100, lasts: 8 * time.Second, killed: true}.drill(
+			"blip", "Down for 8 seconds", "The dependency's process is killed, and started again.", atMost(lostAfter, 2)),
+		fault{perSecond: 100, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.drill(
+			"hung", "Hung for 70 seconds", "The dependency stops answering.", atMost(waitedOut, 4)).withoutSockets(),
+		fault{perSecond: 1, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.drill(
+			"hung-quiet", "Hung, with little traffic", "The dependency stops answering.", atMost(waitedOut, 60)).withoutSockets(),
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.drill(
+			"one-method", "One method down", "The method that gets 70% of them answers 503.", atLeast(readsServed, 99)).withoutSockets(),
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.drill(
+			"flaky", "Most calls fail", "60% of them get a 503.", atLeast(servedDuring, 38)).withoutSockets(),
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.drill(
+			"misses", "An answer that nobody listed", "80% of them get a 404.", atLeast(servedDuring, 19.5)).withoutSockets(),
+		fault{perSecond: 200, replicas: 20, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.drill(
+			"overload", "Twice its capacity", "They come from 20 replicas. The dependency's ten workers slow to 100ms a call, "+
+				"and finish a call even if its caller has left.", atLeast(capacityUsed, 80)),
+	}
+}
+
+func (f fault) span() span { return span{calm, calm + f.lasts} }
+
+func (f fault) drill(name, title, setUp string, goal target) drill {
+	d := drill{
+		name: name, Title: title, SetUp: fmt.Sprintf("Calls come at %d a second, with a timeout of 1s. %s", f.perSecond, setUp),
+		length: f.span().to + aftermath, outage: f.span(), lengthy: true,
+		Figures: []*metric{goal.figure}, Charts: []*metric{servedDuring}, targets: []target{goal},
+		Contenders: []contender{
+			f.contender(naive, "no breaker", "The timeout alone.", rival(func() guard { return func(next callFunc) callFunc { return next } })),
+			f.contender(gobreakerGo, "gobreaker", "At its defaults.", rival(newGobreaker)),
+			f.contender(failsafeGo, "failsafe-go's breaker", "At its defaults.",
+				rival(func() guard { return policy(circuitbreaker.NewWithDefaults[any]()) })),
+			f.contender(failsafeGo, "failsafe-go's throttler", "At its defaults.",
+				rival(func() guard { return policy(adaptivethrottler.NewWithDefaults[any]()) })),
+			f.contender(resilgen, "resilgen", "A bare breaker.", func(s *stage, replica int, next store) Store {
+				return must(NewResilientStore(s.reg, next, resil.WithName(fmt.Sprint("replica", replica))))
+			}),
+		},
+	}
+	if goal.figure != lostAfter {
+		d.Figures = append(d.Figures, lostAfter)
+	}
+	if goal.figure == waitedOut {
+		d.Charts = append(d.Charts, waitedOut)
+	}
+	return d
+}
+
+func (d drill) withoutSockets() drill {
+	d.inMemory = true
+	d.SetUp += " The network is in memory."
+	return d
+}
+
+// A guard puts one breaker round any number of methods.
+type guard func(next callFunc) callFunc
+
+func newGobreaker() guard {
+	breaker := gobreaker.NewCircuitBreaker[any](gobreaker.Settings{})
+	return func(next callFunc) callFunc {
+		return func(ctx context.Context) error {
+			_, err := breaker.Execute(func() (any, error) { return nil, next(ctx) })
+			return err
+		}
+	}
+}
+
+func policy(p failsafe.Policy[any]) guard {
+	return func(next callFunc) callFunc { return withFailsafe(next, p) }
+}
+
+// rival gives each replica a guard of its own, round a hand-written timeout.
+func rival(newGuard func() guard) func(*stage, int, store) Store {
+	return func(_ *stage, _ int, next store) Store {
+		guarded := newGuard()
+		return store{guarded(withTimeout(storeTimeout, next.read)), guarded(withTimeout(storeTimeout, next.list))}
+	}
+}
+
+func (f fault) contender(k kind, name, how string, wrap func(s *stage, replica int, next store) Store) contender {
+	return contender{Name: name, How: how, kind: k, play: func(s *stage) result {
+		replicas := make([]Store, max(1, f.replicas))
+		for i := range replicas {
+			replicas[i] = wrap(s, i, store{s.route("read"), s.route("list")})
+		}
+		f.cue(s)
+		return f.measure(s, s.load(f.perSecond, func(ctx context.Context, number int) error {
+			replica := replicas[rand.New(rand.NewPCG(uint64(number), 0)).IntN(len(replicas))]
+			if f.isList(number) {
+				return replica.List(ctx)
+			}
+			return replica.Read(ctx)
+		}))
+	}}
+}
+
+func (f fault) isList(number int) bool { return f.onlyList && number%10 < 7 }
+
+func (f fault) cue(s *stage) {
+	normal, route := behaviour{Latency: storeLatency, Workers: f.behaviour.Workers}, "read"
+	if f.onlyList {
+		s.set("read", normal)
+		route = "list"
+	}
+	s.set(route, normal)
+	s.at(calm, func() {
+		if f.killed {
+			s.kill()
+		} else {
+			s.set(route, f.behaviour)
+		}
+		if sleep(s.ctx, f.span().to-s.now()) != nil {
+			return
+		}
+		if f.killed {
+			s.restart()
+		}
+		s.set(route, normal)
+	})
+}
+
+func (f fault) measure(s *stage, all calls) result {
+	waited := func(cs calls) float64 {
+		return cs.where(func(c call) bool { return c.took >= storeTimeout*9/10 }).percentOf(cs)
+	}
+	during, after := all.during(f.span()), all.during(span{f.span().to, s.length})
+	capacity := float64(f.behaviour.Workers) * f.lasts.Seconds() / f.behaviour.Latency.Seconds()
+	return result{
+		map[*metric]float64{
+			servedDuring: during.success(), waitedOut: waited(during),
+			readsServed:  during.where(func(c call) bool { return !f.isList(c.number) }).success(),
+			capacityUsed: 100 * float64(len(during.succeeded())) / capacity,
+			lostAfter:    float64(len(after)-len(after.succeeded())) / float64(f.perSecond),
+		},
+		map[*metric]series{servedDuring: s.overTime(all, calls.success), waitedOut: s.overTime(all, waited)},
+	}
+}
