@@ -9,7 +9,7 @@ import (
 const SnapshotVersion = 1
 
 // Snapshot is what a registry has counted since it was made, and its state
-// now. It is ready for encoding/json. Every list is sorted by name.
+// now. It is ready for encoding/json. Every list but Changes is sorted by name.
 type Snapshot struct {
 	Version   int               `json:"version"`
 	Since     time.Time         `json:"since"`
@@ -20,7 +20,20 @@ type Snapshot struct {
 	Limits    []LimitSnapshot   `json:"limits"`
 	Overrides []Override        `json:"overrides"`
 
+	Changes         []Change         `json:"changes,omitempty"`          // the latest 50, the oldest first
 	SettingsRefused *SettingsRefusal `json:"settings_refused,omitempty"` // nil while the latest live settings are in force
+}
+
+// Change is an [Event] that changed the state of a breaker or shared limit, or a setting.
+type Change struct {
+	Time time.Time `json:"time"`
+	Kind string    `json:"kind"` // an [EventKind.String]
+	Name string    `json:"name"`
+	From string    `json:"from"`
+	To   string    `json:"to"`
+	// Count is above 1 if this is the latest of several that alternated with
+	// another, or of the settings that changed together.
+	Count int `json:"count"`
 }
 
 // SettingsRefusal says that live settings were refused or could not be read, so that earlier ones are in force.
@@ -63,6 +76,30 @@ type MethodSnapshot struct {
 	// RetriesDeniedBy splits RetriesDenied by reason: "budget", "deadline",
 	// "gave_up_beneath", "open", "rate_limited" or "pool_full".
 	RetriesDeniedBy map[string]uint64 `json:"retries_denied_by,omitempty"`
+
+	Recent *Recent `json:"recent,omitempty"` // nil if it has not been called for 30 seconds
+}
+
+// Recent counts what ended during the last five seconds in which a method was called.
+type Recent struct {
+	Calls     uint64 `json:"calls"`
+	Fallbacks uint64 `json:"fallbacks"` // calls that a fallback answered
+	Retries   uint64 `json:"retries"`
+
+	Attempts    uint64 `json:"attempts"`
+	Errors      uint64 `json:"errors"`       // attempts that failed with a sign of illness
+	OtherErrors uint64 `json:"other_errors"` // with an error that nothing lists
+	Timeouts    uint64 `json:"timeouts"`
+	Overruns    uint64 `json:"overruns"`
+
+	// These are attempts that the breaker, the limit and the pool refused.
+	Open        uint64 `json:"open"`
+	RateLimited uint64 `json:"rate_limited"`
+	PoolFull    uint64 `json:"pool_full"`
+
+	Latency      Seconds `json:"mean_latency_seconds"`
+	UsualLatency Seconds `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
+	LastIllness  string  `json:"last_illness,omitempty"` // "error" or "timeout", however long ago
 }
 
 // Distribution describes durations. Its quantiles are within 3.2% of the true ones.

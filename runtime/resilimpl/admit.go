@@ -74,6 +74,7 @@ func (c *call) canceled(err error) reply {
 
 func (c *call) refuse(refusal *reply, outcome resil.Outcome, err *resil.Error) {
 	*refusal = reply{outcome: outcome, err: err}
+	c.state.stats.refused[outcome].Add(1)
 	if c.state.observed() {
 		c.state.emit(c.ctx, resil.Event{Kind: resil.Refused, Outcome: outcome, Err: err, Attempt: c.sent + 1})
 	}

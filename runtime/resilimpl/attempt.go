@@ -127,6 +127,9 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 		}
 	} else {
 		stats.latency.Add(took)
+		if !r.outcome.Answered() {
+			stats.countUnanswered(report.Verdict)
+		}
 		switch {
 		case report.Verdict != health.TimedOut:
 		case r.outcome.Answered():

@@ -3,8 +3,10 @@ package resilimpl
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -15,6 +17,41 @@ type events struct {
 	pending  []resil.Event
 	queued   atomic.Bool
 	flushing bool
+	latest   []resil.Change // the oldest first
+}
+
+// keptChanges is the most that a snapshot lists.
+const keptChanges = 50
+
+// remember adds a change to the history. A breaker that keeps probing, or a
+// document with many settings, takes a line or two and not all of them.
+func (q *events) remember(e resil.Event) {
+	change := resil.Change{Time: time.Now(), Kind: e.Kind.String(), Name: e.Name, From: e.From, To: e.To, Count: 1}
+	passed := 0 // later changes of the same thing
+	for i, earlier := range slices.Backward(q.latest) {
+		same := earlier.Kind == change.Kind && earlier.Name == change.Name
+		repeated := same && earlier.From == change.From && earlier.To == change.To
+		if e.Kind == resil.SettingsChanged {
+			repeated = earlier.Kind == change.Kind && change.Time.Sub(earlier.Time) < time.Second
+		}
+		if repeated {
+			change.Count += earlier.Count
+			q.latest = slices.Delete(q.latest, i, i+1)
+			break
+		}
+		if same {
+			if passed++; passed > 1 {
+				break
+			}
+		}
+	}
+	q.latest = append(q.latest[max(0, len(q.latest)+1-keptChanges):], change)
+}
+
+func (q *events) history() []resil.Change {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Clone(q.latest)
 }
 
 func (m *method) observed() bool { return m.client.registry.Observed() }
@@ -30,6 +67,7 @@ func (r *registry) announce(change resil.Event) {
 	r.events.mu.Lock()
 	defer r.events.mu.Unlock()
 	r.events.pending = append(r.events.pending, change)
+	r.events.remember(change)
 	r.events.queued.Store(true)
 }
 

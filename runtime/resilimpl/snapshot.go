@@ -1,6 +1,8 @@
 package resilimpl
 
 import (
+	"time"
+
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -11,7 +13,7 @@ func (r *registry) Describe(s *resil.Snapshot) {
 	defer r.mu.Unlock()
 	for _, c := range byName(r.clients) {
 		for _, m := range byName(c.methods) {
-			s.Methods = append(s.Methods, m.snapshot())
+			s.Methods = append(s.Methods, m.snapshot(s.Time))
 		}
 	}
 	for _, p := range byName(r.pools) {
@@ -26,12 +28,13 @@ func (r *registry) Describe(s *resil.Snapshot) {
 	for _, o := range byName(r.overrides) {
 		s.Overrides = append(s.Overrides, o)
 	}
+	s.Changes = r.events.history()
 	if r.refusal != nil {
 		s.SettingsRefused = ptr(*r.refusal)
 	}
 }
 
-func (m *method) snapshot() resil.MethodSnapshot {
+func (m *method) snapshot(now time.Time) resil.MethodSnapshot {
 	stats, current := &m.stats, m.plan.Load()
 	s := resil.MethodSnapshot{
 		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
@@ -39,7 +42,7 @@ func (m *method) snapshot() resil.MethodSnapshot {
 		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
-		Latency: distribution(&stats.latency),
+		Latency: distribution(&stats.latency), Recent: stats.lately(m.client.registry.age(now), current.Timeout.Attempt),
 	}
 	if current.Breaker != nil {
 		s.Breaker = m.breaker.name

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/stats"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -15,6 +16,12 @@ type methodStats struct {
 	rate     stats.PeakRate
 	latency  stats.Histogram
 
+	recent recent
+
+	// These count attempts.
+	unanswered    [health.TimedOut + 1]atomic.Uint64 // by verdict
+	lastIllness   atomic.Uint32                      // the latest verdict that was one
+	refused       [outcomeCount]atomic.Uint64
 	retriesDenied [stopCount]atomic.Uint64
 
 	retries, hedges, timeouts, overruns, fallbacks, fallbacksFailed atomic.Uint64
@@ -25,7 +32,9 @@ func (r *registry) age(now time.Time) time.Duration { return now.Sub(r.Epoch()) 
 
 func (m *method) countCall(now time.Time) {
 	age := m.client.registry.age(now)
-	m.stats.rate.Count(age)
+	if m.stats.rate.Count(age) {
+		m.stats.mark(age)
+	}
 	if m.client.rationed {
 		m.client.budget.CountCall(age)
 	}

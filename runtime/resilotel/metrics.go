@@ -17,24 +17,22 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/resilgen/resilgen/runtime/internal/metrics"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // ScopeName is the instrumentation scope of the metrics.
 const ScopeName = "github.com/resilgen/resilgen/runtime/resilotel"
 
+var (
+	clientKey  = attribute.Key(metrics.ClientLabel.OTel)
+	methodKey  = attribute.Key(metrics.MethodLabel.OTel)
+	outcomeKey = attribute.Key(metrics.OutcomeLabel.OTel)
+)
+
 const (
-	clientKey  attribute.Key = "resil.client.name"
-	methodKey  attribute.Key = "resil.method.name"
-	outcomeKey attribute.Key = "resil.outcome"
 	attemptKey attribute.Key = "resil.attempt.number"
 	pauseKey   attribute.Key = "resil.retry.pause"
-	poolKey    attribute.Key = "resil.pool.name"
-	breakerKey attribute.Key = "resil.breaker.name"
-	stateKey   attribute.Key = "resil.breaker.state"
-	modeKey    attribute.Key = "resil.breaker.mode"
-	limitKey   attribute.Key = "resil.limit.name"
-	scopeKey   attribute.Key = "resil.limit.scope"
 )
 
 // durationBounds are those of OpenTelemetry's HTTP and RPC durations, with two
@@ -48,22 +46,32 @@ func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() er
 	if reg == nil || provider == nil {
 		return nil, errors.New("resilotel: the registry or the meter provider is nil")
 	}
-	b := &builder{meter: provider.Meter(ScopeName)}
-	methods, pools, breakers, limits, registry := methodInstruments(b), poolInstruments(b), breakerInstruments(b), limitInstruments(b), registryInstruments(b)
-	durations, err := b.meter.Float64Histogram("resil.attempt.duration", metric.WithUnit("s"),
-		metric.WithDescription("Time that attempts took, without the time spent queueing."), metric.WithExplicitBucketBoundaries(durationBounds...))
-	if err := errors.Join(b.err, err); err != nil {
-		return nil, fmt.Errorf("resilotel: %w", err)
+	meter := provider.Meter(ScopeName)
+	var durations metric.Float64Histogram
+	var instruments []instrument
+	var observables []metric.Observable
+	for _, m := range metrics.All {
+		var err error
+		switch {
+		case m.OTel == "":
+		case m.Kind == metrics.Histogram: // no snapshot can fill one, so this is the attempts', which are observed
+			durations, err = meter.Float64Histogram(m.OTel, metric.WithUnit(m.Unit), metric.WithDescription(m.Help), metric.WithExplicitBucketBoundaries(durationBounds...))
+		default:
+			var i instrument
+			i, err = newInstrument(meter, m)
+			instruments, observables = append(instruments, i), append(observables, i.observable)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("resilotel: %w", err)
+		}
 	}
-	registration, err := b.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		s := reg.Snapshot()
-		methods.observe(o, s.Methods...)
-		pools.observe(o, s.Pools...)
-		breakers.observe(o, s.Breakers...)
-		limits.observe(o, s.Limits...)
-		registry.observe(o, s)
+	registration, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		view := metrics.ViewOf(reg.Snapshot())
+		for _, i := range instruments {
+			i.observe(o, view)
+		}
 		return nil
-	}, b.instruments...)
+	}, observables...)
 	if err != nil {
 		return nil, fmt.Errorf("resilotel: %w", err)
 	}

@@ -144,3 +144,32 @@ func TestAnyNameIsALabel(t *testing.T) {
 }
 
 func (unreachableStore) Refund(resilimpl.Limit) {}
+
+func TestWideClientExportsWhatIsInUse(t *testing.T) {
+	reg := resil.NewRegistry()
+	get, err := resilimpl.Register(reg, "redis", func(get *resilimpl.Method, client *resilimpl.Declaration) {
+		for i := range 650 {
+			*get = client.Method(fmt.Sprint("M", i), policytest.Of("timeout 1s", "breaker", "pool", "limit 9/s"))
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, scrape(t, reg), map[string]float64{"resil_client_calls_total redis failed": 0})
+	_ = resilimpl.Do(t.Context(), *get, func(context.Context) error { return errors.New("down") })
+	got := scrape(t, reg)
+	expect(t, got, map[string]float64{"resil_client_calls_total redis failed": 1, "resil_calls_total redis M649 failed": 1, "resil_calls_total redis M649 timeout": 0})
+	if len(got) > 200 {
+		t.Errorf("%d series with one method in use", len(got))
+	}
+	t.Log(len(got), "series")
+}
+
+func TestRefusedSettingsShow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reg, _ := newRegistry(t, "shop")
+		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 0, "resil_settings_refused_timestamp_seconds": 0})
+		resilimpl.RefuseSettings(reg, errors.New("no such file"))
+		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 1, "resil_settings_refused_timestamp_seconds": float64(time.Now().Unix())})
+	})
+}

@@ -15,17 +15,19 @@ type PeakRate struct {
 	best uint64
 }
 
-// Count counts an event. Its time is a duration since one fixed moment.
-func (p *PeakRate) Count(now time.Duration) {
+// Count counts an event, and reports whether it is the first of a new second.
+// Its time is a duration since one fixed moment.
+func (p *PeakRate) Count(now time.Duration) (first bool) {
 	if second := int64(now / time.Second); second > p.second.Load() {
 		p.mu.Lock()
-		if second > p.second.Load() {
+		if first = second > p.second.Load(); first {
 			p.best = max(p.best, p.current.Swap(0))
 			p.second.Store(second)
 		}
 		p.mu.Unlock()
 	}
 	p.current.Add(1)
+	return first
 }
 
 // Peak returns the count of the busiest second.
