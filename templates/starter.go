@@ -10,8 +10,13 @@ import (
 type Starter struct {
 	Package    string
 	Imports    *Imports
-	Generate   string   // the go:generate line, if the package has none
-	Comments   []string // above the interface, each with its slashes
+	Generate   string // the go:generate line, if the package has none
+	Interfaces []StarterInterface
+}
+
+// StarterInterface is one interface of a [Starter].
+type StarterInterface struct {
+	Comments   []string // above it, each with its slashes
 	Name       string
 	TypeParams []Param
 	Embedded   string
@@ -33,6 +38,15 @@ func RenderStarter(view Starter) ([]byte, error) {
 	if view.Generate != "" {
 		file.Line().Comment(view.Generate)
 	}
+	for _, iface := range view.Interfaces {
+		iface.declare(file)
+	}
+	var source bytes.Buffer
+	err := file.Render(&source)
+	return source.Bytes(), err
+}
+
+func (view StarterInterface) declare(file *jen.File) {
 	file.Line()
 	for _, comment := range view.Comments {
 		file.Comment(comment)
@@ -52,7 +66,4 @@ func RenderStarter(view Starter) ([]byte, error) {
 	if view.Implementation != "" {
 		file.Line().Var().Id("_").Id(view.Name).Op("=").Id(view.Implementation)
 	}
-	var source bytes.Buffer
-	err := file.Render(&source)
-	return source.Bytes(), err
 }

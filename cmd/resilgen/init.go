@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"go/token"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,8 +14,8 @@ import (
 
 func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "init <package>.<Type>",
-		Short: "Write the first annotations for an interface or a client type",
+		Use:   "init <package>.<Type>... | init --all [packages]",
+		Short: "Write the first annotations for interfaces and client types",
 		Long: `Init annotates an interface of your own in place. For a foreign or generated
 interface it writes a new file in the current package, with an interface that
 embeds it. For a concrete client type it writes an interface of its methods.
@@ -22,38 +24,77 @@ What it writes generates at once: a 1s timeout, a breaker, and whatever the
 signatures need. It never declares a method idempotent, and overwrites no file.`,
 		Example: `  resilgen init ./store.Store
   resilgen init google.golang.org/grpc/health/grpc_health_v1.HealthClient
-  resilgen init s3.Client --methods GetObject,PutObject --name Objects`,
+  resilgen init s3.Client --methods GetObject,PutObject --name Objects
+  resilgen init pb.CartServiceClient pb.PaymentServiceClient
+  resilgen init --all`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var options generator.InitOptions
 	cmd.Flags().StringSliceVar(&options.Methods, "methods", nil, "write an interface of only these `methods`")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the `name` of the new interface")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff, and change nothing")
-	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
-		if options.Name != "" && !token.IsIdentifier(options.Name) {
+	cmd.Flags().StringVar(&options.In, "in", "", "the `directory` of the package that gets the new interfaces")
+	all := cmd.Flags().Bool("all", false, "annotate every client that audit finds in the packages, which default to ./...")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		switch {
+		case options.Name != "" && !token.IsIdentifier(options.Name):
 			return fmt.Errorf("--name %q is not a Go identifier", options.Name)
+		case (*all || len(args) > 1) && (options.Name != "" || options.Methods != nil):
+			return errors.New("--name and --methods are about one type: give that a run of its own")
+		case *all:
+			return nil
+		case len(args) == 0:
+			return errors.New("init needs a type, like ./store.Store, or --all")
 		}
 		for i, method := range options.Methods {
 			options.Methods[i] = strings.TrimSpace(method)
 		}
-		options.Target, err = generator.ParseTarget(args[0])
-		return err
-	})
-	cmd.RunE = action(func(cmd *cobra.Command, config generator.Config) error {
-		config.Patterns = nil // the argument is a type
-		adoption, err := generator.Init(cmd.Context(), config, options)
-		switch out := cmd.OutOrStdout(); {
-		case err != nil:
-			return err
-		case adoption.Diff == "":
-			fmt.Fprintf(out, "%s is annotated already, in %s.\n", adoption.Interface, adoption.Path)
-		case options.DryRun:
-			fmt.Fprint(out, adoption.Diff)
-			fmt.Fprint(cmd.ErrOrStderr(), adoption.Advice) // apart from the diff, which can then be applied
-		default:
-			fmt.Fprintf(out, "Annotated %s in %s. Next, run go generate ./... and go mod tidy.\n%s", adoption.Interface, adoption.Path, adoption.Advice)
+		for _, arg := range args {
+			target, err := generator.ParseTarget(arg)
+			if err != nil {
+				return err
+			}
+			options.Targets = append(options.Targets, target)
 		}
+		return nil
+	}
+	cmd.RunE = action(func(cmd *cobra.Command, config generator.Config) error {
+		if !*all || len(config.Patterns) == 0 {
+			config.Patterns = []string{"./..."}
+		}
+		adoption, err := generator.Init(cmd.Context(), config, options)
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		if options.DryRun && adoption.Diff != "" {
+			fmt.Fprint(out, adoption.Diff)
+			out = cmd.ErrOrStderr() // apart from the diff, which can then be applied
+		}
+		printAdoption(out, adoption, options.DryRun)
 		return nil
 	})
 	return cmd
+}
+
+func printAdoption(out io.Writer, adoption generator.Adoption, dryRun bool) {
+	for _, adopted := range adoption.Interfaces {
+		switch {
+		case adopted.Already:
+			fmt.Fprintf(out, "%s is annotated already, in %s.\n", adopted.Name, adopted.Path)
+		case dryRun:
+			fmt.Fprintln(out, adopted.Advice)
+		default:
+			fmt.Fprintf(out, "Annotated %s in %s.\n%s\n", adopted.Name, adopted.Path, adopted.Advice)
+		}
+	}
+	for _, reason := range adoption.Refused {
+		fmt.Fprintf(out, "Not annotated: %s.\n", reason)
+	}
+	switch {
+	case adoption.Interfaces == nil:
+		fmt.Fprintln(out, "There is no client that init can guard. resilgen audit says what is left.")
+	case adoption.Diff != "" && !dryRun:
+		fmt.Fprintln(out, "Next, run go generate ./... and go mod tidy. The program needs one reg := resil.NewRegistry().")
+	}
 }

@@ -7,16 +7,20 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/pipeline"
+	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -25,14 +29,27 @@ type Request struct {
 	Target  Target
 	Methods []string // of a concrete or foreign type; nil for all
 	Name    string   // of a new interface; empty for the type's own
+	Dir     string   // of the package that gets a new interface
+	// Optional lets the others go ahead if this one cannot be adopted.
+	Optional bool
 }
 
-// Plan is what adopting a type would change.
+// Plan is what adopting some types would change.
 type Plan struct {
-	Interface string
-	Change    output.Change // New is nil if the interface is annotated already
+	Interfaces []*Interface
+	Changes    []output.Change
+	// Refused says why some optional types are left as they are.
+	Refused []string
 	// Findings are the reasons that the result would not generate.
 	Findings diag.List
+}
+
+// Interface is an interface that gets annotations, or has them already.
+type Interface struct {
+	Name, Path string
+	Already    bool
+	// Constructor is the generated function, as the current package calls it.
+	Constructor string
 	// Coverage says how many methods are guarded, and why the others are not.
 	Coverage string
 	// LikelyIdempotent are the methods whose names suggest that they only read.
@@ -43,71 +60,140 @@ type Plan struct {
 	Hidden string
 }
 
-// adoption is the state of one request.
-type adoption struct {
-	Request
-	Plan
+// batch is what the requests of one run share.
+type batch struct {
 	finder  load.Finder
-	program *load.Program
-	object  *types.TypeName
 	module  load.Module
-	methods []starter
+	program *load.Program
+
+	edits      map[*load.File][]edit.Edit
+	drafts     map[*load.Package]*draft
+	generating map[*load.Dir]bool // those that have been given a go:generate line
 }
 
-// New works out the change, and checks that it generates. It changes no file.
-func New(ctx context.Context, config load.Config, request Request) (Plan, error) {
-	a := &adoption{Request: request}
-	finder, err := load.NewFinder(ctx, config)
-	if err != nil {
-		return Plan{}, err
-	}
-	a.finder = finder
-	if a.module, err = finder.Module(); err != nil {
-		return Plan{}, err
-	}
-	listed, err := a.Target.locate(finder, a.module)
-	if err != nil {
-		return Plan{}, err
-	}
-	loading := config
-	loading.Patterns, loading.Imports, loading.All, loading.Overlay = []string{"."}, []string{listed.ImportPath}, true, placeholder(config.Dir)
-	if a.program, err = load.Load(ctx, loading); err != nil {
-		return Plan{}, err
-	}
-	if err := a.lookUp(listed); err != nil {
-		return Plan{}, err
-	}
+// adoption is the state of one request.
+type adoption struct {
+	*batch
+	Request
+	result    Interface
+	object    *types.TypeName
+	methods   []starter
+	qualifier string // how a directive refers to the type's package
+}
 
+// New works out the changes, and checks that they generate. It changes no file.
+func New(ctx context.Context, config load.Config, requests []Request) (plan Plan, err error) {
+	b := &batch{edits: make(map[*load.File][]edit.Edit), drafts: make(map[*load.Package]*draft), generating: make(map[*load.Dir]bool)}
+	paths, err := b.load(ctx, config, requests)
+	if err != nil {
+		return Plan{}, err
+	}
+	seen := make(map[string]bool)
+	for i, request := range requests {
+		named := paths[i] + "." + request.Target.Type
+		if seen[named] {
+			continue
+		}
+		seen[named] = true
+		a := &adoption{batch: b, Request: request}
+		switch err := a.adopt(paths[i]); {
+		case err == nil:
+			plan.Interfaces = append(plan.Interfaces, &a.result)
+		case request.Optional:
+			plan.Refused = append(plan.Refused, err.Error())
+		default:
+			return Plan{}, err
+		}
+	}
+	if plan.Changes, err = b.changes(); err != nil || plan.Changes == nil {
+		return plan, err
+	}
+	return plan, plan.try(ctx, config)
+}
+
+// load loads the packages that get interfaces and those that have the types. It returns the latter's paths.
+func (b *batch) load(ctx context.Context, config load.Config, requests []Request) (paths []string, err error) {
+	if b.finder, err = load.NewFinder(ctx, config); err != nil {
+		return nil, err
+	}
+	if b.module, err = b.finder.Module(); err != nil {
+		return nil, err
+	}
+	config.Patterns, config.All, config.Overlay = nil, true, make(map[string][]byte)
+	for _, request := range requests {
+		path, err := request.Target.locate(b.finder, b.module, request.Dir)
+		if err != nil {
+			return nil, err
+		}
+		paths, config.Patterns = append(paths, path), append(config.Patterns, request.Dir)
+		maps.Copy(config.Overlay, placeholder(request.Dir))
+	}
+	config.Imports = paths
+	b.program, err = load.Load(ctx, config)
+	return paths, err
+}
+
+func (a *adoption) adopt(path string) error {
+	if err := a.lookUp(path); err != nil {
+		return err
+	}
+	var err error
 	if pkg, file := a.ownDeclaration(); file != nil {
 		err = a.annotateInPlace(pkg, file)
 	} else {
 		err = a.declareHere()
 	}
-	if err != nil || a.Change.New == nil {
-		return a.Plan, err
-	}
-	a.LikelyIdempotent = likelyIdempotent(a.methods)
-
-	config.Patterns, config.Overlay = []string{filepath.Dir(a.Change.Path)}, map[string][]byte{a.Change.Path: a.Change.New}
-	config.Bodies = true
-	trial, err := pipeline.Analyze(ctx, config)
-	if err != nil {
-		return Plan{}, err
-	}
-	a.Findings = trial.Findings
-	for _, client := range trial.Clients {
-		if client.Interface.Name() == a.Interface {
-			a.Coverage = coverage(client)
-			a.Hidden = hidden.NewFinder(trial.Program).Report(client)
-		}
-	}
-	return a.Plan, nil
+	a.result.LikelyIdempotent = likelyIdempotent(a.methods)
+	return err
 }
 
-func (a *adoption) lookUp(listed load.Listed) error {
-	pkg, err := a.program.Import(nil, listed.ImportPath)
+func (b *batch) changes() (changes []output.Change, _ error) {
+	for file, edits := range b.edits {
+		changes = append(changes, output.Change{Path: file.Path, Old: file.Content, New: edit.Apply(file.Content, edits)})
+	}
+	for _, d := range b.drafts {
+		if len(d.results) > 0 {
+			change, err := d.change()
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, change)
+		}
+	}
+	slices.SortFunc(changes, func(a, b output.Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, nil
+}
+
+// try resolves the annotations as the changes would leave them.
+func (p *Plan) try(ctx context.Context, config load.Config) error {
+	config.Patterns, config.Overlay, config.Bodies = nil, make(map[string][]byte), true
+	for _, change := range p.Changes {
+		config.Patterns, config.Overlay[change.Path] = append(config.Patterns, filepath.Dir(change.Path)), change.New
+	}
+	trial, err := pipeline.Analyze(ctx, config)
 	if err != nil {
-		return fmt.Errorf("cannot load %s: %w", listed.ImportPath, err)
+		return err
+	}
+	p.Findings = trial.Findings
+	finder := hidden.NewFinder(trial.Program)
+	for _, client := range trial.Clients {
+		for _, added := range p.Interfaces {
+			if added.Already || added.Name != client.Interface.Name() || added.Path != client.File.Path {
+				continue
+			}
+			added.Coverage, added.Hidden, added.Constructor = coverage(client), finder.Report(client), scan.GeneratedNames(added.Name).Constructor
+			if client.Package.Dir.Path != config.Dir && client.Package.Name != "main" && client.Interface.Exported() {
+				added.Constructor = client.Package.Name + "." + added.Constructor
+			}
+		}
+	}
+	return nil
+}
+
+func (a *adoption) lookUp(path string) error {
+	pkg, err := a.program.Import(nil, path)
+	if err != nil {
+		return fmt.Errorf("cannot load %s: %w", path, err)
 	}
 	var ok bool
 	if a.object, ok = pkg.Scope().Lookup(a.Target.Type).(*types.TypeName); !ok {
@@ -115,7 +201,7 @@ func (a *adoption) lookUp(listed load.Listed) error {
 			_, isType := pkg.Scope().Lookup(name).(*types.TypeName)
 			return !isType
 		})
-		return directive.Unknown(fmt.Sprintf("package %s has no type %s", listed.ImportPath, a.Target.Type), a.Target.Type, known, "name an interface or a client type")
+		return directive.Unknown(fmt.Sprintf("package %s has no type %s", path, a.Target.Type), a.Target.Type, known, "name an interface or a client type")
 	}
 	if iface, ok := a.object.Type().Underlying().(*types.Interface); ok && !iface.IsMethodSet() {
 		return fmt.Errorf("%s is a constraint interface, which no value can have", a.Target.Type)

@@ -4,25 +4,25 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/resilgen/resilgen/generator/internal/model"
-
 	"github.com/resilgen/resilgen/generator/internal/hidden"
+	"github.com/resilgen/resilgen/generator/internal/model"
 )
 
-// Advice returns what the user should know about the plan, in lines of text.
-func (p Plan) Advice() string {
+// Advice returns what the user should know about the interface, in lines of text.
+func (i *Interface) Advice() string {
 	var text strings.Builder
-	text.WriteString(p.Coverage)
-	for _, reason := range p.LeftOut {
+	text.WriteString(i.Coverage)
+	for _, reason := range i.LeftOut {
 		fmt.Fprintf(&text, "Left out %s.\n", reason)
 	}
-	if p.Hidden != "" {
-		fmt.Fprintf(&text, "\nWarning: %s\n\t%s\n", strings.ReplaceAll(p.Hidden, "\n", "\n\t"), hidden.Fix)
+	fmt.Fprintf(&text, "Wrap the client where you make it:\n\n\twrapped, err := %s(reg, plain)\n", i.Constructor)
+	if i.Hidden != "" {
+		fmt.Fprintf(&text, "\nWarning: %s\n\t%s\n", strings.ReplaceAll(i.Hidden, "\n", "\n\t"), hidden.Fix)
 	}
-	if p.LikelyIdempotent != nil {
+	if i.LikelyIdempotent != nil {
 		fmt.Fprintf(&text, "\nNothing is retried yet. By their names, these methods may be idempotent.\n"+
 			"Keep those that are safe to repeat, and add above the interface:\n\n\t//resil:retry\n\t//resil:method %s idempotent\n",
-			strings.Join(p.LikelyIdempotent, ","))
+			strings.Join(i.LikelyIdempotent, ","))
 	}
 	return text.String()
 }

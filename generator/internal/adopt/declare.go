@@ -4,62 +4,85 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"go/token"
 	"go/types"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/render"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/templates"
 )
 
-// declareHere writes a new file in the current package, with an interface that
-// embeds the type or lists its methods.
+// draft is the new file of one package.
+type draft struct {
+	dir      string
+	view     templates.Starter
+	declared map[string]token.Pos // the package's names, those of the draft included
+	clients  map[string]bool      // the names that the package's clients have
+	results  []*Interface
+	stems    []string // names for the file, if it has one interface
+}
+
+func (b *batch) draftOf(here *load.Package) *draft {
+	if b.drafts[here] == nil {
+		d := &draft{dir: here.Dir.Path, declared: here.Dir.Declared(here.Name), clients: make(map[string]bool)}
+		d.view = templates.Starter{Package: here.Name, Imports: templates.NewImports(slices.Collect(maps.Keys(d.declared)))}
+		for _, file := range here.Files {
+			for _, t := range file.Types {
+				for _, a := range t.Annotations {
+					d.clients[a.Keys["name"].Text] = true
+				}
+			}
+		}
+		b.drafts[here] = d
+	}
+	return b.drafts[here]
+}
+
+// declareHere adds an interface that embeds the type, or lists its methods, to the package's new file.
 func (a *adoption) declareHere() error {
-	i := slices.IndexFunc(a.program.Packages, func(pkg *load.Package) bool { return pkg.Root && !pkg.ForTest })
+	i := slices.IndexFunc(a.program.Packages, func(pkg *load.Package) bool { return pkg.Root && !pkg.ForTest && pkg.Dir.Path == a.Dir })
 	if i < 0 {
-		return errors.New("the current directory is not a package of this build: run init in the package that is to have the wrapper")
+		return fmt.Errorf("%s is not a package of this build: run init in the package that is to have the wrapper", a.Dir)
 	}
 	here := a.program.Packages[i]
 	if !spell.CanName(here.Types, a.object) {
 		return fmt.Errorf("package %s cannot refer to %s.%s", here.Name, a.object.Pkg().Path(), a.object.Name())
 	}
 	subject, typeParams := instance(a.object)
-	declared := here.Dir.Declared(here.Name)
-	a.Interface = cmp.Or(a.Name, a.object.Name())
-	if a.Name == "" && a.object.Pkg() == here.Types {
-		a.Interface = "Guarded" + a.object.Name()
+	d := a.draftOf(here)
+	if err := a.chooseName(here, d, subject); err != nil || a.result.Already {
+		return err
 	}
-	if _, taken := declared[a.Interface]; taken {
-		return a.checkAdopted(here, subject)
-	}
-
-	view := templates.Starter{
-		Package: here.Name, Name: a.Interface, Generate: a.generateLine(here.Dir),
-		Imports: templates.NewImports(append(slices.Collect(maps.Keys(declared)), a.Interface)),
-	}
-	speller := &spell.Speller{Package: here.Types, Qualify: func(pkg *types.Package) string { return view.Imports.Name(pkg.Path(), pkg.Name()) }}
 	embeds := types.IsInterface(subject) && a.Methods == nil
 	if err := a.selectMethods(subject, here.Types, embeds); err != nil {
 		return err
 	}
+
+	speller := &spell.Speller{Package: here.Types, Qualify: func(pkg *types.Package) string { return d.view.Imports.Name(pkg.Path(), pkg.Name()) }}
+	view := templates.StarterInterface{Name: a.result.Name, TypeParams: render.TypeParams(speller, typeParams)}
+	if pkg := a.object.Pkg(); pkg != here.Types && (embeds || typeParams.Len() == 0) {
+		a.qualifier = speller.Qualify(pkg)
+	} else {
+		a.qualifier = strconv.Quote(pkg.Path()) // the file may not import it
+	}
 	original := a.object.Pkg().Name() + "." + a.object.Name()
-	view.TypeParams = render.TypeParams(speller, typeParams)
-	directives := a.interfaceDirectives(here, !embeds, nil)
+	directives := a.interfaceDirectives(here, a.clientName(d), !embeds, nil)
 	if embeds {
-		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", a.Interface, original), "//"}, directives, methodLines(a.methods))
+		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", view.Name, original), "//"}, directives, methodLines(a.methods))
 		view.Embedded = speller.Type(subject)
 	} else {
-		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", a.Interface, original), "//"}, directives...)
+		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", view.Name, original), "//"}, directives...)
 		for _, s := range a.methods {
 			method := templates.StarterMethod{Method: render.Method(speller, s.fn.Name(), s.shape)}
 			if s.directive != "" {
@@ -71,14 +94,34 @@ func (a *adoption) declareHere() error {
 			view.Implementation = "(" + speller.Type(subject) + ")(nil)"
 		}
 	}
+	d.view.Generate = cmp.Or(d.view.Generate, a.generateLine(here.Dir))
+	d.view.Interfaces, d.results, d.stems = append(d.view.Interfaces, view), append(d.results, &a.result), []string{view.Name, a.object.Pkg().Name() + view.Name}
+	d.declared[view.Name] = token.NoPos
+	return speller.Err
+}
 
-	path, err := a.freePath(here.Dir.Path)
-	if err != nil {
-		return err
+// change names and renders the file. Its name has no underscore, which could make it a test or give it a build constraint.
+func (d *draft) change() (change output.Change, err error) {
+	if len(d.results) > 1 {
+		d.stems = []string{"clients", "guarded"}
 	}
-	source, err := templates.RenderStarter(view)
-	a.Change = output.Change{Path: path, New: source}
-	return errors.Join(speller.Err, err)
+	for i := 0; change.Path == ""; i++ {
+		stem := d.stems[min(i, 1)]
+		if i > 1 {
+			stem += strconv.Itoa(i)
+		}
+		path := filepath.Join(d.dir, strings.ReplaceAll(strings.ToLower(stem), "_", "")+".go")
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			change.Path = path
+		} else if err != nil {
+			return change, err
+		}
+	}
+	for _, result := range d.results {
+		result.Path = change.Path
+	}
+	change.New, err = templates.RenderStarter(d.view)
+	return change, err
 }
 
 // instance returns the type whose methods are wanted: an interface, or a pointer to a concrete type.
@@ -96,26 +139,6 @@ func instance(object *types.TypeName) (types.Type, *types.TypeParamList) {
 		t = types.NewPointer(t)
 	}
 	return t, params
-}
-
-// checkAdopted accepts a name that is taken only if an earlier run took it for the same type.
-func (a *adoption) checkAdopted(here *load.Package, subject types.Type) error {
-	for _, file := range here.Files {
-		if !slices.ContainsFunc(file.Types, func(t *scan.Type) bool { return t.Spec.Name.Name == a.Interface }) {
-			continue
-		}
-		existing, params := instance(here.Types.Scope().Lookup(a.Interface).(*types.TypeName))
-		if iface, ok := existing.Underlying().(*types.Interface); ok && (params.Len() > 0 || types.Implements(subject, iface)) {
-			a.Change.Path = file.Path
-			for _, name := range a.Methods {
-				if found, _, _ := types.LookupFieldOrMethod(existing, false, here.Types, name); found == nil {
-					return fmt.Errorf("%s exists without %s, and init changes no annotated interface: add the method by hand", a.Interface, name)
-				}
-			}
-			return nil
-		}
-	}
-	return fmt.Errorf("package %s declares %s already: choose another name with --name", here.Name, a.Interface)
 }
 
 func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds bool) error {
@@ -136,7 +159,7 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		case embeds || a.Methods != nil:
 			return fmt.Errorf("%s cannot be implemented from this package: %w; list the other methods with --methods", fn.Name(), trial.Err)
 		default:
-			a.LeftOut = append(a.LeftOut, fmt.Sprintf("%s: %v", fn.Name(), trial.Err))
+			a.result.LeftOut = append(a.result.LeftOut, fmt.Sprintf("%s: %v", fn.Name(), trial.Err))
 		}
 	}
 	for _, name := range a.Methods {
@@ -148,16 +171,4 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		return fmt.Errorf("%s: %w", a.object.Name(), errNothingToGuard)
 	}
 	return nil
-}
-
-// freePath names the new file. It has no underscore, which could make it a test or give it a build constraint.
-func (a *adoption) freePath(dir string) (string, error) {
-	var path string
-	for _, stem := range []string{a.Interface, a.object.Pkg().Name() + a.Interface} {
-		path = filepath.Join(dir, strings.ReplaceAll(strings.ToLower(stem), "_", "")+".go")
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s exists, and init overwrites nothing: choose another name with --name", filepath.Base(path))
 }

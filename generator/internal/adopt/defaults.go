@@ -4,7 +4,6 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
@@ -13,13 +12,21 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/spell"
 )
 
-// interfaceDirectives returns the lines above an interface in here. Listed says
+// interfaceDirectives returns the lines above an interface in here. Name is its client's, or empty.
+// Listed says
 // that the interface lists the methods anew, which hides where they come from.
 // Imports are those of its file, if that exists.
-func (a *adoption) interfaceDirectives(here *load.Package, listed bool, imports []string) (lines []string) {
+func (a *adoption) interfaceDirectives(here *load.Package, name string, listed bool, imports []string) (lines []string) {
 	presets, shown := a.presets(listed)
+	client := "//resil:client"
+	if name != "" {
+		client += " name=" + name
+	}
 	if presets != nil {
-		lines = append(lines, "//resil:client preset="+strings.Join(library.Names(presets), ","))
+		client += " preset=" + strings.Join(library.Names(presets), ",")
+	}
+	if name != "" || presets != nil {
+		lines = append(lines, client)
 	}
 	lines = append(lines, "//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic", "//resil:breaker")
 
@@ -97,7 +104,7 @@ func (a *adoption) declaredAnswers(here *load.Package) (answers []string) {
 			continue
 		}
 		if pkg != here.Types {
-			name = a.qualifier(here) + "." + name
+			name = a.qualifier + "." + name
 		}
 		switch _, isType := obj.(*types.TypeName); {
 		case isType && shape.TypeParamsOf(obj.Type()).Len() > 0:
@@ -108,12 +115,4 @@ func (a *adoption) declaredAnswers(here *load.Package) (answers []string) {
 		}
 	}
 	return answers
-}
-
-// qualifier returns how a directive in a new file of here refers to the type's package, which that file imports.
-func (a *adoption) qualifier(here *load.Package) string {
-	if pkg := a.object.Pkg(); here.Types.Scope().Lookup(pkg.Name()) == nil && pkg.Name() != a.Interface {
-		return pkg.Name()
-	}
-	return strconv.Quote(a.object.Pkg().Path())
 }

@@ -19,9 +19,10 @@ var generateLine = regexp.MustCompile(`(?m)^//go:generate[ \t].*\bresilgen\b`)
 
 // generateLine returns the go:generate line that a directory still needs, or "".
 func (a *adoption) generateLine(dir *load.Dir) string {
-	if slices.ContainsFunc(dir.Files, func(f *load.File) bool { return generateLine.Match(f.Content) }) {
+	if a.generating[dir] || slices.ContainsFunc(dir.Files, func(f *load.File) bool { return generateLine.Match(f.Content) }) {
 		return ""
 	}
+	a.generating[dir] = true
 	self, _ := os.Executable() // without it, the tool is taken to be installed
 	return "//go:generate " + toolCommand(dir.Path, a.module, self)
 }

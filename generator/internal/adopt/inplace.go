@@ -8,35 +8,34 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // annotateInPlace adds lines to the file that declares the interface, and changes none.
 func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
-	a.Interface, a.Change = a.object.Name(), output.Change{Path: file.Path, Old: file.Content}
-	if slices.ContainsFunc(file.Types, func(t *scan.Type) bool { return t.Spec.Name.Name == a.Interface }) {
+	name := a.object.Name()
+	a.result = Interface{Name: name, Path: file.Path, Already: isAnnotated(file, name)}
+	if a.result.Already {
 		return nil
 	}
 	for fn := range a.object.Type().Underlying().(*types.Interface).Methods() {
 		a.methods = append(a.methods, a.newStarter(fn, pkg.Types))
 	}
 	if !anyGuarded(a.methods) {
-		return fmt.Errorf("%s: %w", a.Interface, errNothingToGuard)
+		return fmt.Errorf("%s: %w", name, errNothingToGuard)
 	}
 
 	offset := func(node ast.Node) int { return a.program.Fset.Position(node.Pos()).Offset }
-	var edits []edit.Edit
 	insert := func(above ast.Node, lines ...string) {
-		edits = append(edits, edit.Above(file.Content, offset(above), lines...))
+		a.edits[file] = append(a.edits[file], edit.Above(file.Content, offset(above), lines...))
 	}
-	decl, spec := findSpec(file.Syntax, a.Interface)
+	decl, spec := findSpec(file.Syntax, name)
 	var start ast.Node = spec
 	if !decl.Lparen.IsValid() {
 		start = decl
 	}
 	if !edit.StartsLine(file.Content, offset(start)) {
-		return fmt.Errorf("%s does not start its line, so there is no place for a comment: run gofmt first", a.Interface)
+		return fmt.Errorf("%s does not start its line, so there is no place for a comment: run gofmt first", name)
 	}
 	if line := a.generateLine(pkg.Dir); line != "" {
 		var top ast.Node = decl
@@ -53,9 +52,12 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		insert(field, "//resil:"+s.directive)
 		return true
 	})
-	insert(start, slices.Concat(a.interfaceDirectives(pkg, false, file.Imports()), methodLines(elsewhere))...)
-	a.Change.New = edit.Apply(file.Content, edits)
+	insert(start, slices.Concat(a.interfaceDirectives(pkg, "", false, file.Imports()), methodLines(elsewhere))...)
 	return nil
+}
+
+func isAnnotated(file *load.File, name string) bool {
+	return slices.ContainsFunc(file.Types, func(t *scan.Type) bool { return t.Spec.Name.Name == name })
 }
 
 func fieldOf(spec *ast.TypeSpec, method string) *ast.Field {

@@ -2,11 +2,13 @@ package adopt
 
 import (
 	"fmt"
+	"go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/load"
@@ -34,51 +36,63 @@ func ParseTarget(text string) (Target, error) {
 	return target, nil
 }
 
-// locate finds the package. A bare name is looked for near at hand first.
-func (t Target) locate(finder load.Finder, module load.Module) (load.Listed, error) {
+// locate returns the import path of the package. A bare name is looked for near at hand first.
+func (t Target) locate(finder load.Finder, module load.Module, dir string) (string, error) {
 	if !token.IsIdentifier(t.Package) {
-		found, err := finder.List(false, t.Package)
-		if err != nil {
-			return load.Listed{}, err
+		// Looking for a package that no module has can make the go command ask for a tidy go.mod.
+		if found, _ := finder.List(false, t.Package); len(found) == 1 {
+			return found[0].ImportPath, nil
 		}
-		if len(found) == 1 {
-			return found[0], nil
-		}
-		return load.Listed{}, fmt.Errorf("cannot find package %s: if it is in another module, run go get %[1]s", t.Package)
+		return "", fmt.Errorf("cannot find package %s: if it is in another module, run go get %[1]s", t.Package)
 	}
-	var required []string
-	for _, r := range module.Require {
-		required = append(required, r.Path+"/...")
-	}
-	for _, search := range []struct {
-		deps     bool
-		patterns []string
-	}{
-		{false, []string{"."}},
-		{false, []string{module.Module.Path + "/...", "std"}},
-		{true, []string{"."}},
-		{false, required},
+	aliased, imported := importsOf(dir, t.Package)
+	for i, search := range []func() ([]load.Listed, error){
+		func() ([]load.Listed, error) { return finder.List(false, aliased...) },
+		func() ([]load.Listed, error) { return finder.List(false, append(imported, dir)...) },
+		func() ([]load.Listed, error) { return finder.List(false, filepath.Join(module.Dir, "..."), "std") },
+		func() ([]load.Listed, error) { return finder.List(true, dir) },
+		func() ([]load.Listed, error) { return finder.Required(module, t.Package) },
 	} {
-		found, err := finder.List(search.deps, search.patterns...)
+		found, err := search()
 		if err != nil {
-			return load.Listed{}, err
+			return "", err
 		}
-		found = slices.DeleteFunc(found, func(pkg load.Listed) bool {
-			return pkg.Name != t.Package || !t.mayBeIn(pkg.Dir) ||
-				!strings.HasPrefix(pkg.ImportPath, module.Module.Path) && !load.CanImport(module.Module.Path, pkg.ImportPath)
-		})
-		if len(found) == 1 {
-			return found[0], nil
-		}
-		if len(found) > 1 {
-			var choices []string
-			for _, pkg := range found {
+		var choices []string
+		for _, pkg := range found {
+			reachable := strings.HasPrefix(pkg.ImportPath, module.Module.Path) || load.CanImport(module.Module.Path, pkg.ImportPath)
+			// What an alias names is taken even without the type, so that a misspelling is answered for that package.
+			if isAlias := i == 0; isAlias && len(found) == 1 || (isAlias || pkg.Name == t.Package) && reachable && t.mayBeIn(pkg.Dir) {
 				choices = append(choices, pkg.ImportPath+"."+t.Type)
 			}
-			return load.Listed{}, fmt.Errorf("%s is ambiguous: write %s", t.Package, directive.OneOf(choices))
+		}
+		if len(choices) == 1 {
+			return strings.TrimSuffix(choices[0], "."+t.Type), nil
+		}
+		if len(choices) > 1 {
+			return "", fmt.Errorf("%s is ambiguous: write %s", t.Package, directive.OneOf(choices))
 		}
 	}
-	return load.Listed{}, fmt.Errorf("no package named %s in this module or its requirements has a type %s: check the name, or go get its module and write the full import path", t.Package, t.Type)
+	return "", fmt.Errorf("no package named %s in this module or its requirements has a type %s: check the name, or go get its module and write the full import path", t.Package, t.Type)
+}
+
+// importsOf returns what the files in dir import under an alias, and what they import under its own name.
+func importsOf(dir, alias string) (aliased, plain []string) {
+	for _, path := range goFiles(dir) {
+		file, _ := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly) // the load reports what does not parse
+		if file == nil {
+			continue
+		}
+		for _, spec := range file.Imports {
+			switch path, _ := strconv.Unquote(spec.Path.Value); {
+			case !load.IsImportPath(path):
+			case spec.Name == nil:
+				plain = append(plain, path)
+			case spec.Name.Name == alias:
+				aliased = append(aliased, path)
+			}
+		}
+	}
+	return aliased, plain
 }
 
 // mayBeIn passes over a package that has the right name and nothing like the

@@ -126,6 +126,9 @@ func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
 		return Finding{}, true
 	}
 	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: a.remedy(c, t, sent), NoDeadline: !a.mayHaveDeadline(c, t)}
+	if t.on == nil {
+		t.on = concreteWrap(t.fn, sent) // http.Get is a client's Get
+	}
 	switch w := a.wrapperFor(t); {
 	case w == nil:
 	case !w.constructed:

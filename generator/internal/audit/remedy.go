@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"go/types"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,9 +16,10 @@ import (
 type Remedy struct {
 	Dependency string
 	Advice     string
-	Type       string // as import/path.Type
-	Method     string // the one that is needed of a concrete type; empty for all
-	Dir        string // where the call is; empty if the type is annotated where it is declared
+	Type       string   // as import/path.Type
+	Methods    []string // those that are needed of a concrete type; nil for all
+	Dir        string   // of the package that would get the annotations
+	InPlace    bool     // the type is an interface in Dir
 }
 
 func (w *wrapper) name() string {
@@ -44,23 +46,30 @@ func (w *wrapped) remedy() Remedy {
 var shortLived = []string{"Tx", "Stmt", "NamedStmt"}
 
 func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
-	path, name := splitType(sent.Wrap)
+	_, name := splitType(sent.Wrap)
 	if behind := c.in.declared().behind; behind != nil && a.isHandWritten(behind) && (name == "" || slices.Contains(shortLived, name)) {
 		own := behind.Pkg().Path() + "." + behind.Name()
-		return Remedy{Dependency: own, Type: own}
+		return Remedy{Dependency: own, Type: own, Dir: filepath.Dir(a.Fset.Position(behind.Pos()).Filename), InPlace: true}
 	}
 	remedy := Remedy{Dependency: sent.Dependency, Advice: sent.Advice, Type: sent.Wrap, Dir: c.in.pkg.Dir.Path}
-	if pkg := t.fn.Pkg(); pkg.Path() == path {
-		if wrap := pkg.Scope().Lookup(name); wrap != nil && !types.IsInterface(wrap.Type()) {
-			// Only a method with a context can be given a timeout.
-			for _, method := range []string{t.fn.Name() + "Context", t.fn.Name(), "DialContext"} {
-				if remedy.Method == "" && methodOf(wrap.Type(), pkg, method) != nil {
-					remedy.Method = method
-				}
+	if concrete := concreteWrap(t.fn, sent); concrete != nil {
+		// The call keeps compiling, and can move to the method with a context, which a timeout needs.
+		for _, method := range []string{t.fn.Name(), t.fn.Name() + "Context", "DialContext"} {
+			if methodOf(concrete, t.fn.Pkg(), method) != nil && (method != "DialContext" || strings.HasPrefix(t.fn.Name(), "Dial")) {
+				remedy.Methods = append(remedy.Methods, method)
 			}
 		}
 	}
 	return remedy
+}
+
+// concreteWrap returns a pointer to the type to wrap, if that is a concrete one beside fn, and otherwise nil.
+func concreteWrap(fn *types.Func, sent outbound.Call) types.Type {
+	path, name := splitType(sent.Wrap)
+	if wrap := fn.Pkg().Scope().Lookup(name); fn.Pkg().Path() == path && wrap != nil && !types.IsInterface(wrap.Type()) {
+		return types.NewPointer(wrap.Type())
+	}
+	return nil
 }
 
 func splitType(text string) (path, name string) {
@@ -72,7 +81,9 @@ func splitType(text string) (path, name string) {
 type Adoption struct {
 	Type    string
 	Methods []string // nil for all
-	Dir     string   // empty if the type is annotated where it is declared
+	Dir     string
+
+	inPlace bool
 }
 
 // adoption returns the run that guards all the findings, in the package that has the most of them.
@@ -84,9 +95,9 @@ func adoption(findings []Finding) (Adoption, bool) {
 			continue
 		}
 		if calls[f.Remedy.Dir]++; run.Type == "" || calls[f.Remedy.Dir] > calls[run.Dir] {
-			run.Type, run.Dir = f.Remedy.Type, f.Remedy.Dir
+			run.Type, run.Dir, run.inPlace = f.Remedy.Type, f.Remedy.Dir, f.Remedy.InPlace
 		}
-		run.Methods, all = append(run.Methods, f.Remedy.Method), all || f.Remedy.Method == ""
+		run.Methods, all = append(run.Methods, f.Remedy.Methods...), all || f.Remedy.Methods == nil
 	}
 	slices.Sort(run.Methods)
 	if run.Methods = slices.Compact(run.Methods); all {
@@ -101,7 +112,7 @@ func (a Adoption) command(dir string) string {
 	if a.Methods != nil {
 		command += " --methods " + strings.Join(a.Methods, ",")
 	}
-	if a.Dir != "" && a.Dir != dir {
+	if !a.inPlace && a.Dir != dir {
 		command += " --in " + shellWord(diag.Relative(dir, a.Dir))
 	}
 	return command

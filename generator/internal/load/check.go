@@ -14,7 +14,14 @@ import (
 
 // loadExports reads the types of all outside dependencies, in one load.
 func (p *Program) loadExports(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
 	loaded, err := p.goTool.load(packages.NeedName|packages.NeedTypes|packages.NeedModule, false, p.Fset, paths)
+	// The runtime is asked for although nothing imports it, and a module that lacks it may seem to need a tidy.
+	if i := slices.Index(paths, RuntimePath); err != nil && i >= 0 && p.listed[RuntimePath] == nil {
+		return p.loadExports(slices.Delete(paths, i, i+1))
+	}
 	for _, pkg := range loaded {
 		p.exported[pkg.PkgPath] = pkg
 	}
@@ -41,7 +48,7 @@ func (p *Program) Import(from *Package, path string) (*types.Package, error) {
 	pkg := p.exported[path]
 	switch {
 	case pkg == nil:
-		return nil, fmt.Errorf("%q is not an import path", path)
+		return nil, fmt.Errorf("no required module provides package %q", path)
 	case len(pkg.Errors) == 0:
 		return pkg.Types, nil
 	case version.Compare(version.Lang(p.goTool.version), builtWith()) > 0:

@@ -30,8 +30,8 @@ func TestCanImport(t *testing.T) {
 
 func TestADirectivesTextIsNoFlagOrPattern(t *testing.T) {
 	for path, want := range map[string]bool{"net/http": true, "example.com/a/v2": true, "-toolexec=x": false, "./...": false, "all": false, "a b": false} {
-		if got := isImportPath(path); got != want {
-			t.Errorf("isImportPath(%q) = %v", path, got)
+		if got := IsImportPath(path); got != want {
+			t.Errorf("IsImportPath(%q) = %v", path, got)
 		}
 	}
 }

@@ -3,9 +3,14 @@ package load
 import (
 	"context"
 	"encoding/json"
+	"go/build"
+	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
 )
 
 // CoversModule reports whether the patterns take in all of pkg's module.
@@ -59,6 +64,9 @@ func (f Finder) Module() (m Module, _ error) {
 
 // List returns the packages that match the patterns, with their dependencies if deps is set.
 func (f Finder) List(deps bool, patterns ...string) (found []Listed, _ error) {
+	if len(patterns) == 0 {
+		return nil, nil
+	}
 	depth := "-find"
 	if deps {
 		depth = "-deps"
@@ -77,4 +85,31 @@ func (f Finder) List(deps bool, patterns ...string) (found []Listed, _ error) {
 		}
 	}
 	return found, nil
+}
+
+// Required returns the packages called name in the modules that m requires. It reads their directories, because
+// a pattern would make the go command load the requirements of all of them, which a tidy go.mod need not allow.
+func (f Finder) Required(m Module, name string) (found []Listed, _ error) {
+	args := slices.Concat([]string{"list", "-m", "-e", "-f", "{{.Path}} {{.Dir}}"}, f.tool.flags, []string{"--"})
+	for _, required := range m.Require {
+		args = append(args, required.Path)
+	}
+	out, err := f.tool.run(args...)
+	for line := range strings.Lines(string(out)) {
+		modulePath, root, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+		if root == "" {
+			root = filepath.Join(m.Dir, "vendor", modulePath)
+		}
+		_ = filepath.WalkDir(root, func(dir string, entry fs.DirEntry, _ error) error {
+			// A package is named like its directory, but for versions and the like.
+			if entry == nil || !entry.IsDir() || dir != root && !strings.Contains(name, entry.Name()) && !strings.Contains(entry.Name(), name) {
+				return nil
+			}
+			if pkg, _ := build.ImportDir(dir, 0); pkg.Name == name && !strings.Contains(diag.Relative(root, dir), "testdata") {
+				found = append(found, Listed{name, path.Join(modulePath, diag.Relative(root, dir)), dir})
+			}
+			return nil
+		})
+	}
+	return found, err
 }

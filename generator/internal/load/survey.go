@@ -159,7 +159,7 @@ func (p *Program) gather(queue []*packages.Package) ([]string, error) {
 	var unlisted []string
 	need := func(from *Package, path string) {
 		switch pkg := p.find(from, path); {
-		case !isImportPath(path):
+		case !IsImportPath(path):
 		case pkg != nil && p.fromSource(pkg):
 			queue = append(queue, pkg)
 		case pkg != nil || strings.HasPrefix(path, RuntimeRoot) || slices.Contains(p.std, path):
@@ -175,8 +175,12 @@ func (p *Program) gather(queue []*packages.Package) ([]string, error) {
 		if len(queue) == 0 {
 			// A directive names a package by a path that no file imports.
 			paths := unlisted
-			if _, err := p.list(paths, false); err != nil {
-				return nil, err
+			// Looking for a package that no module has can make the go command ask for a tidy
+			// go.mod. Whatever it leaves unlisted is reported where it is named.
+			if _, err := p.list(paths, false); err != nil && len(paths) > 1 {
+				for _, path := range paths {
+					_, _ = p.list([]string{path}, false)
+				}
 			}
 			for _, path := range paths {
 				need(nil, path)
@@ -199,8 +203,8 @@ func (p *Program) gather(queue []*packages.Package) ([]string, error) {
 	return sortedKeys(external), nil
 }
 
-// isImportPath keeps a directive's text from reaching the go command as a flag or a pattern.
-func isImportPath(path string) bool {
+// IsImportPath keeps a directive's text from reaching the go command as a flag or a pattern.
+func IsImportPath(path string) bool {
 	return module.CheckImportPath(path) == nil && !slices.Contains([]string{"C", "unsafe", "all", "std", "cmd", "tool", "work", "main"}, path)
 }
 
