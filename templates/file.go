@@ -50,11 +50,11 @@ type wrapper struct {
 	Client
 	im *Imports
 
-	self           string // the receiver
-	next, policies string // fields
-	receivers      []string
-	handles        map[string]string // the fields of the policies, by method
-	declare        string
+	self                  string // the receiver
+	next, policies, reuse string // fields
+	receivers             []string
+	handles               map[string]string // the fields of the policies, by method
+	declare               string
 }
 
 func newWrapper(client Client, im *Imports) *wrapper {
@@ -70,7 +70,7 @@ func newWrapper(client Client, im *Imports) *wrapper {
 		}
 	}
 	w.self = newScope(needed...).claim("r")
-	w.next, w.policies = members.claim("next"), members.claim("policies")
+	w.next, w.policies, w.reuse = members.claim("next"), members.claim("policies"), members.claim("reuse")
 	for _, receiver := range client.Receivers {
 		w.receivers = append(w.receivers, members.claim(unexported(receiver.Name)))
 	}
@@ -132,7 +132,7 @@ func (w *wrapper) declarations() []jen.Code {
 	for _, m := range w.Methods {
 		all = append(all, w.method(m))
 	}
-	return append(append(all, w.standIns()...), w.policyType(), w.policyDeclaration())
+	return append(slices.Concat(all, w.standIns(), w.planFunctions()), w.policyType(), w.policyDeclaration())
 }
 
 func (w *wrapper) structure() jen.Code {
@@ -154,6 +154,9 @@ func (w *wrapper) structure() jen.Code {
 			g.Id(w.receivers[i]).Id(receiver.Type)
 		}
 		g.Id(w.policies).Op("*").Id(w.Policies)
+		if w.reusing() != nil {
+			g.Id(w.reuse).Add(w.im.ref(pkgReuse, "Wrapper"))
+		}
 	}), doc...)
 }
 
@@ -167,7 +170,7 @@ func (w *wrapper) assertion() jen.Code {
 }
 
 func (w *wrapper) constructor() jen.Code {
-	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgImpl, pkgRedis), []string{w.Wrapper, w.Policies})...)
+	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgImpl, pkgReuse, pkgRedis), []string{w.Wrapper, w.Policies})...)
 	reg, next := locals.claim("reg"), locals.claim("next")
 	opts, name, policies, err := locals.claim("opts"), locals.claim("name"), locals.claim("policies"), locals.claim("err")
 
@@ -182,6 +185,9 @@ func (w *wrapper) constructor() jen.Code {
 	}
 	params = append(params, jen.Id(opts).Op("...").Add(w.im.ref(pkgResil, "Option")))
 	fields = append(fields, field(w.policies, jen.Id(policies)))
+	if m := w.reusing(); m != nil {
+		fields = append(fields, field(w.reuse, w.im.ref(pkgReuse, "NewWrapper").Call(jen.Id(policies).Dot(w.handles[m.Name]))))
+	}
 	if w.some(func(p Policy) bool { return slices.Contains(p.ErrorLists.Libraries, "redis") }) {
 		once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })
 		checks = append(checks, w.im.ref(pkgRedis, "Check").Call(jen.Id(name), jen.Id(next), jen.Lit(once)))

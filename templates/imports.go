@@ -29,6 +29,8 @@ const (
 	pkgGRPC    = runtimeRoot + "resilgrpc"
 	pkgHTTP    = runtimeRoot + "resilhttp"
 	pkgRedis   = runtimeRoot + "resilredis"
+	pkgProto   = runtimeRoot + "resilproto"
+	pkgReuse   = runtimeRoot + "resilreuse"
 	pkgSQL     = runtimeRoot + "resilsql"
 )
 
@@ -48,7 +50,7 @@ type imported struct {
 // NewImports returns a table whose names avoid the given ones.
 func NewImports(taken []string) *Imports {
 	im := &Imports{taken: newScope(taken...), byPath: make(map[string]*imported)}
-	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL} {
+	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgProto, pkgReuse, pkgSQL} {
 		im.reserve(pkg, path.Base(pkg))
 	}
 	return im

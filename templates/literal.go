@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"fmt"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strconv"
@@ -50,6 +52,9 @@ func (w *wrapper) constant(value any) jen.Code {
 		return w.duration(v)
 	case resilimpl.Percent:
 		return w.percent(v)
+	case resilimpl.Bytes:
+		shift := min(bits.TrailingZeros64(uint64(v))/10*10, 30)
+		return jen.Id(strings.TrimSuffix(fmt.Sprintf("%d << %d", v>>shift, shift), " << 0"))
 	case resilimpl.Covers:
 		return w.im.ref(pkgImpl, "Covers"+capitalized(v.String()))
 	case resil.BreakerMode:

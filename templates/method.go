@@ -19,6 +19,9 @@ func (m Method) sources() []string {
 			texts = append(texts, hold.StandIn.Follower)
 		}
 	}
+	if m.Guard.Reuse != nil {
+		texts = append(texts, m.Guard.Reuse.For)
+	}
 	for _, failed := range m.Guard.Failed {
 		texts = append(texts, failed.StandIn.Failure)
 	}
@@ -62,13 +65,16 @@ func (w *wrapper) method(m Method) jen.Code {
 	if m.Guard != nil {
 		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis))
 	}
+	if m.Guard != nil && m.Guard.Reuse != nil {
+		needed = append(needed, w.planNames()...)
+	}
 	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
 	b.params = b.locals.claimParams(m.Params)
 
 	declaration := jen.Func().Params(jen.Id(w.self).Op("*").Add(w.instance(w.Wrapper))).Id(m.Name).Add(signature(m, b.params))
 	if m.Guard == nil {
 		call := jen.Id(w.self).Dot(w.next).Dot(m.Name).Call(arguments(m, ids(b.params))...)
-		return documented(declaration.Block(returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
+		return documented(declaration.Block(b.noteWrite(), returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
 	}
 	doc := []string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}
 	for _, line := range m.Guard.Doc {
@@ -116,6 +122,7 @@ func (b *body) guarded(g *jen.Group) {
 	}
 	b.out, b.err = b.locals.claim("out"), b.locals.claim("err")
 	b.progress, b.copied, b.merge = b.locals.claim("progress"), b.locals.claim("copied"), b.locals.claim("merge")
+	g.Add(b.noteWrite())
 	policy := b.prepare(g)
 	if len(guard.Values) > 1 {
 		b.tuple = b.locals.claim("results")
@@ -126,16 +133,21 @@ func (b *body) guarded(g *jen.Group) {
 		})
 	}
 
-	args := []jen.Code{b.callerContext(), policy, b.attempt()}
+	entry, args := b.im.ref(pkgImpl, b.entryPoint()), []jen.Code{b.callerContext(), policy}
+	if guard.Reuse != nil {
+		entry, args = b.im.ref(pkgReuse, "Call"), append(args, b.read(g))
+	}
+	first := len(args)
+	args = append(args, b.attempt())
 	for _, f := range guard.Fallbacks {
 		args = append(args, b.fallback(f))
 	}
 	if len(guard.Fallbacks) > 0 {
-		for i := 2; i < len(args); i++ {
+		for i := first; i < len(args); i++ {
 			args[i] = jen.Line().Add(args[i])
 		}
 	}
-	b.deliver(g, b.im.ref(pkgImpl, b.entryPoint()).Call(args...))
+	b.deliver(g, entry.Call(args...))
 }
 
 // deliver returns the results of the guarded call as the method declares them.

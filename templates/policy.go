@@ -38,7 +38,7 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	for _, m := range w.Methods {
 		if m.Guard != nil {
 			p := m.Guard.Policy
-			for _, matcher := range slices.Concat(p.RetryOn, p.BreakerOn, p.FallbackOn, p.ExpectList, p.ErrorLists.Answers, p.ErrorLists.Transient, p.ErrorLists.Failures) {
+			for _, matcher := range slices.Concat(p.RetryOn, p.BreakerOn, p.StaleOn, p.FallbackOn, p.ExpectList, p.ErrorLists.Answers, p.ErrorLists.Transient, p.ErrorLists.Failures) {
 				needed = append(needed, matcher.Expr)
 			}
 		}
@@ -97,7 +97,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 		}
 	}
 	// The parts that the schema describes are the policy's structs, in its order.
-	onLists := map[string][]Matcher{"Retry": p.RetryOn, "Breaker": p.BreakerOn, "Fallback": p.FallbackOn}
+	onLists := map[string][]Matcher{"Retry": p.RetryOn, "Breaker": p.BreakerOn, "Stale": p.StaleOn, "Fallback": p.FallbackOn}
 	for f, value := range reflect.ValueOf(p.Policy).Fields() {
 		if directive.Lookup(directive.Name(strings.ToLower(f.Name))) != nil && reflect.Indirect(value).Kind() == reflect.Struct {
 			on := onLists[f.Name]

@@ -27,6 +27,8 @@ type Client struct {
 	Budget      resilimpl.Percent
 	Methods     []Method
 	StandIns    []*StandIn
+	// KeyFunctions and CopyFunctions are the Declared plans of its methods.
+	KeyFunctions, CopyFunctions []*Plan
 }
 
 // Param is a parameter or a type parameter.
@@ -44,6 +46,7 @@ type Method struct {
 	// Forwarded says why the method is not guarded. If it is empty, Guard is set.
 	Forwarded string
 	Guard     *Guard
+	Readonly  bool
 }
 
 // None is the index of a parameter that a method does not have.
@@ -74,6 +77,7 @@ type Guard struct {
 	Per            []Per
 	Arguments      []Argument
 	Holds          []Hold
+	Reuse          *Reuse
 	Fallbacks      []Fallback
 }
 
@@ -105,9 +109,9 @@ const (
 // Policy is a [resilimpl.Policy] with its error lists as source.
 type Policy struct {
 	resilimpl.Policy
-	RetryOn, BreakerOn, FallbackOn, ExpectList []Matcher
-	ErrorLists                                 ErrorLists
-	Idempotent                                 bool
+	RetryOn, BreakerOn, StaleOn, FallbackOn, ExpectList []Matcher
+	ErrorLists                                          ErrorLists
+	Idempotent                                          bool
 }
 
 // ErrorLists is a [resilimpl.Errors] as source.

@@ -25,6 +25,8 @@ func value(t *rapid.T, key directive.Key) []string {
 		return []string{fmt.Sprint(n, rapid.SampledFrom([]string{"ms", "s", "m", ".5s"}).Draw(t, "unit"))}
 	case directive.Count:
 		return []string{fmt.Sprint(n)}
+	case directive.Size:
+		return []string{fmt.Sprint(n, rapid.SampledFrom([]string{"KiB", "MiB", ".5GB"}).Draw(t, "unit"))}
 	case directive.Share:
 		return []string{fmt.Sprint(n, "%")}
 	case directive.Rate:

@@ -83,6 +83,8 @@ func (t part) set(k *Key, v Value) {
 		field.SetInt(int64(v.Duration))
 	case Count:
 		field.SetInt(int64(v.Count))
+	case Size:
+		field.SetInt(int64(v.Size))
 	case Share:
 		field.SetFloat(float64(v.Share))
 	case Rate:

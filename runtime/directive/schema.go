@@ -35,6 +35,7 @@ const (
 	Count                // 3
 	Share                // 50%
 	Rate                 // 10/s
+	Size                 // 32MiB
 	Label                // the name of a client, breaker, pool or limit
 	Word                 // one word, from Choices if there are any
 	List                 // words with commas between them

@@ -65,10 +65,10 @@ func TestPolicies(t *testing.T) {
 // A row whose field is missing or misspelt would be parsed and then ignored.
 func TestEveryLiveKeyTakesEffect(t *testing.T) {
 	bases := map[directive.Name]string{
-		directive.Timeout: "1ms", directive.Hedge: "1ms", directive.Fallback: "F", directive.Limit: "1/s per=x",
+		directive.Timeout: "1ms", directive.Hedge: "1ms", directive.Stale: "1m", directive.Fallback: "F", directive.Limit: "1/s per=x",
 		directive.Breaker: "per=x slow=1s", directive.Pool: "per=x each=1 queue=1",
 	}
-	samples := map[directive.Kind]string{directive.Duration: "7s", directive.Count: "7", directive.Share: "7%"}
+	samples := map[directive.Kind]string{directive.Duration: "7s", directive.Count: "7", directive.Share: "7%", directive.Size: "7MiB"}
 	for _, spec := range directive.Table {
 		for _, key := range spec.Keys {
 			if !key.Live || key.Name == "budget" {

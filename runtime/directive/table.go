@@ -12,6 +12,9 @@ const (
 	Client     Name = "client"
 	Timeout    Name = "timeout"
 	Idempotent Name = "idempotent"
+	Readonly   Name = "readonly"
+	Stale      Name = "stale"
+	Coalesce   Name = "coalesce"
 	Retry      Name = "retry"
 	Expect     Name = "expect"
 	Transient  Name = "transient"
@@ -46,6 +49,7 @@ var Table = table()
 func table() []*Spec {
 	per := Key{Name: "per", Kind: Word, Help: "one for each value of a comparable `param.Field`, or of a `func(context.Context) string`"}
 	keys := Key{Name: "keys", Kind: Count, Live: true, Needs: "per", Default: "10000", Help: "the most keys that `per` tracks"}
+	whose := Key{Name: "for", Kind: Word, Help: "`everyone`, or a `func(context.Context) string` that says who is asking; required"}
 	return []*Spec{
 		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
 			{Name: "name", Kind: Label, Otherwise: "package.Interface", Help: "the name in errors, metrics and live settings"},
@@ -64,6 +68,7 @@ func table() []*Spec {
 			{Name: "key", Kind: Word, Help: "only on calls where this `param.Field` is not zero"},
 			{Name: "replay", Kind: List, Help: "callback parameters that may run again"},
 		}},
+		{Name: Readonly, Usage: "readonly", Place: OnMethod, Help: "States that the method changes nothing, and so is idempotent."},
 		{Name: Retry, Usage: "retry", Place: Anywhere, MayBeOff: true, ByKey: true, LiveExample: "attempts=2", LiveOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
 			{Name: "attempts", Kind: Count, Live: true, Default: "3", Most: 100, Help: "the first included"},
 			{Name: "on", Kind: List, Default: "resil.Transient", Help: "the whole list of errors to retry"},
@@ -83,6 +88,19 @@ func table() []*Spec {
 		{
 			Name: Failure, Usage: "failure E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
 			Help: "Lists errors that the automatic breaker counts, but that are not worth a retry.",
+		},
+		{
+			Name: Stale, Usage: "stale D", Place: Anywhere, MayBeOff: true, ByKey: true, Value: &Key{Field: "Age", Kind: Duration, Live: true},
+			LiveExample: "10m", LiveOff: true,
+			Help: "Serves a readonly method's last good answer, if it is no older than D, while the dependency is unwell.", Keys: []Key{
+				whose,
+				{Name: "on", Kind: List, Otherwise: "signs of illness, and our own refusals", Help: "the whole list of failures that it stands in for"},
+				{Name: "memory", Kind: Size, Live: true, Default: "32MiB", Help: "the most that the method's answers take"},
+			},
+		},
+		{
+			Name: Coalesce, Usage: "coalesce", Place: Anywhere, MayBeOff: true, ByKey: true, LiveExample: "off", LiveOff: true,
+			Help: "Sends identical calls of a readonly method once.", Keys: []Key{whose},
 		},
 		{
 			Name: Fallback, Usage: "fallback F,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List}, LiveExample: "timeout=100ms",

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -19,12 +20,14 @@ type Value struct {
 	Count    int
 	Share    resilimpl.Percent
 	Rate     float64 // in each Duration
+	Size     resilimpl.Bytes
 	List     []string
 }
 
 var (
 	plainNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)$`)
 	label       = regexp.MustCompile(`^[\pL_][\pL\pM\pN_.:/-]*$`)
+	sizeUnits   = map[string]float64{"b": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "kb": 1e3, "mb": 1e6, "gb": 1e9}
 	rateUnits   = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour}
 )
 
@@ -44,6 +47,8 @@ func (k *Key) parse(text, shown string) (Value, *Problem) {
 		v.Share, problem = k.parseShare(text, shown)
 	case Rate:
 		v.Rate, v.Duration, problem = parseRate(text, shown)
+	case Size:
+		v.Size, problem = parseSize(text, shown)
 	case Label:
 		if !label.MatchString(text) {
 			problem = problemf("start with a letter, and use letters, digits and _ . : / -", "%s is not a name", shown)
@@ -119,6 +124,21 @@ func parseRate(text, shown string) (float64, time.Duration, *Problem) {
 		return 0, 0, problemf(fmt.Sprintf("use a rate above zero and at most %d", MaxCount), "%s is out of range", shown)
 	}
 	return n, per, nil
+}
+
+func parseSize(text, shown string) (resilimpl.Bytes, *Problem) {
+	digits := strings.TrimRightFunc(text, unicode.IsLetter)
+	n, err := strconv.ParseFloat(digits, 64)
+	switch unit := sizeUnits[strings.ToLower(text[len(digits):])]; {
+	case plainNumber.MatchString(text):
+		return 0, problemf(fmt.Sprintf("write %sKiB or %[1]sMiB", text), "%s has no unit", shown)
+	case err != nil || !plainNumber.MatchString(digits) || unit == 0:
+		return 0, problemf("write it like 512KiB, 32MiB or 1GiB", "%s is not a size", shown)
+	case n*unit < 1<<10 || n*unit > 1<<40:
+		return 0, problemf("use at least 1KiB and at most 1024GiB", "%s is out of range", shown)
+	default:
+		return resilimpl.Bytes(n * unit), nil
+	}
 }
 
 func (k *Key) parseList(text, shown string) ([]string, *Problem) {

@@ -8,6 +8,7 @@ const (
 	OutcomeOK          Outcome = iota // a success
 	OutcomeExpected                   // an error that is an answer
 	OutcomeFallback                   // a failure that a fallback answered
+	OutcomeStale                      // a failure that the last good answer stood in for
 	OutcomeFailed                     // the implementation's error
 	OutcomeTimeout                    // the attempt's or the total deadline passed
 	OutcomeCanceled                   // the caller's context ended, or a hedged attempt lost
@@ -18,14 +19,14 @@ const (
 )
 
 var outcomeNames = [...]string{
-	"ok", "expected", "fallback", "failed", "timeout", "canceled", "panic", "open", "rate_limited", "pool_full",
+	"ok", "expected", "fallback", "stale", "failed", "timeout", "canceled", "panic", "open", "rate_limited", "pool_full",
 }
 
 // String returns the name that snapshots and metrics use.
 func (o Outcome) String() string { return outcomeNames[o] }
 
 // Answered reports whether the caller got a success or an expected error.
-func (o Outcome) Answered() bool { return o <= OutcomeFallback }
+func (o Outcome) Answered() bool { return o <= OutcomeStale }
 
 // Refused reports whether a breaker, limit or pool turned the call away.
 func (o Outcome) Refused() bool { return o >= OutcomeOpen }

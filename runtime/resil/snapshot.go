@@ -66,9 +66,10 @@ type MethodSnapshot struct {
 	Attempts           uint64            `json:"attempts"` // those that have ended, retries and hedges included
 	Retries            uint64            `json:"retries"`
 	Hedges             uint64            `json:"hedges"`
-	RetriesDenied      uint64            `json:"retries_denied"` // retries and hedges that were called for and given up
-	Timeouts           uint64            `json:"timeouts"`       // attempts that failed after their deadline
-	Overruns           uint64            `json:"overruns"`       // attempts that answered after their deadline
+	Coalesced          uint64            `json:"coalesced,omitempty"` // calls that waited for an identical one's attempts
+	RetriesDenied      uint64            `json:"retries_denied"`      // retries and hedges that were called for and given up
+	Timeouts           uint64            `json:"timeouts"`            // attempts that failed after their deadline
+	Overruns           uint64            `json:"overruns"`            // attempts that answered after their deadline
 	Fallbacks          uint64            `json:"fallbacks"`
 	FallbacksFailed    uint64            `json:"fallbacks_failed"`
 	Latency            Distribution      `json:"latency"` // of attempts, without the time spent queueing

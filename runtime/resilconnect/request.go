@@ -31,3 +31,14 @@ func Clone[T any](req *connect.Request[T]) *connect.Request[T] {
 	}
 	return copied
 }
+
+// CopyResponse returns res with headers and trailers of its own, and the same message.
+func CopyResponse[T any](res *connect.Response[T]) *connect.Response[T] {
+	if res == nil {
+		return nil
+	}
+	copied := connect.NewResponse(res.Msg)
+	maps.Copy(copied.Header(), res.Header().Clone())
+	maps.Copy(copied.Trailer(), res.Trailer().Clone())
+	return copied
+}

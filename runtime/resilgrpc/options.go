@@ -38,3 +38,16 @@ func standIn[T any](target *T, copies *[]func()) *T {
 	*copies = append(*copies, func() { *target = *own })
 	return own
 }
+
+// ChangesAnswer reports whether one of opts may change what a call returns, as
+// credentials do, or asks for more than its result. Such a call is neither
+// kept nor shared.
+func ChangesAnswer(opts []grpc.CallOption) bool {
+	return slices.ContainsFunc(opts, func(opt grpc.CallOption) bool {
+		switch opt.(type) {
+		case grpc.FailFastCallOption, grpc.CompressorCallOption, grpc.MaxRetryRPCBufferSizeCallOption, grpc.StaticMethodCallOption:
+			return false
+		}
+		return true
+	})
+}

@@ -38,16 +38,23 @@ func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Con
 	defer func() { c.finish(final) }()
 
 	why := repeat(&c, &last, direct, spawned)
-	if !last.outcome.Answered() && fallbacks > 0 {
-		fallBack(&c, &last, fallbacks, fallback)
-	}
 	if !last.outcome.Answered() {
-		c.warnCallers(why, &last.reply)
+		giveWay(&c, &last, why, fallbacks, fallback)
 	}
 	if final = &last.reply; last.inResult {
 		return last.value, nil
 	}
 	return last.value, withoutDetail(last.err)
+}
+
+// giveWay is what follows attempts that have failed: the fallbacks, and else a warning to the callers.
+func giveWay[T any](c *call, last *result[T], why stop, fallbacks int, fallback func(context.Context, int) (T, error)) {
+	if fallbacks > 0 {
+		fallBack(c, last, fallbacks, fallback)
+	}
+	if !last.outcome.Answered() {
+		c.warnCallers(why, &last.reply)
+	}
 }
 
 // fallBack tries the fallbacks in order. It replaces last with the first

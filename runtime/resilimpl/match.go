@@ -66,10 +66,10 @@ func (p *Policy) expects(err error) bool {
 	return answer && !p.unwell(err) && !p.lists(err)
 }
 
-// lists reports whether the method's retry, breaker or fallback names err.
+// lists reports whether the method's retry, breaker, stale or fallback names err.
 func (p *Policy) lists(err error) bool {
 	return p.Retry != nil && matchesAny(p.Retry.On, err) || p.Breaker != nil && matchesAny(p.Breaker.On, err) ||
-		p.Fallback != nil && matchesAny(p.Fallback.On, err)
+		p.Fallback != nil && matchesAny(p.Fallback.On, err) || p.Stale != nil && matchesAny(p.Stale.On, err)
 }
 
 // transient reports whether another attempt may succeed.

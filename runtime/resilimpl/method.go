@@ -20,6 +20,8 @@ type method struct {
 	errs  standingErrors
 	plan  atomic.Pointer[plan]
 	stats methodStats
+
+	attached atomic.Value // see [Attached]
 }
 
 // plan is a method's policy with the live settings applied. It never changes,

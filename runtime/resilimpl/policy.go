@@ -21,6 +21,8 @@ type Policy struct {
 	Pool     *Pool
 	Priority resil.Priority
 	Expect   []Matcher
+	Stale    *Stale
+	Coalesce *Coalesce
 	Fallback *Fallback
 	Errors   Errors
 
@@ -102,6 +104,31 @@ const (
 type Hedge struct {
 	Delay time.Duration
 	Extra int
+}
+
+// Stale says when a method's last good answer stands in for a failure.
+type Stale struct {
+	Age    time.Duration // the oldest answer that is served
+	Memory Bytes         // for all of the method's answers
+	On     []Matcher     // nil means signs of illness, and our own refusals
+}
+
+// Coalesce says that identical calls share their attempts.
+type Coalesce struct{}
+
+// Bytes is an amount of memory.
+type Bytes int64
+
+// String returns the amount as in an annotation.
+func (b Bytes) String() string {
+	unit := "B"
+	for _, larger := range []string{"KiB", "MiB", "GiB"} {
+		if b%1024 != 0 {
+			break
+		}
+		b, unit = b/1024, larger
+	}
+	return strconv.FormatInt(int64(b), 10) + unit
 }
 
 // Fallback says when a method's fallbacks run.

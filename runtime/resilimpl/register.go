@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/resilgen/resilgen/runtime/internal/budget"
 	"github.com/resilgen/resilgen/runtime/internal/hub"
@@ -30,6 +31,7 @@ type client struct {
 	declared Percent // the budget
 	rationed bool    // some method retries or hedges
 	budget   budget.Budget
+	writes   atomic.Uint64 // see [Method.Writes]
 }
 
 // unit is what breakers, pools and limits have in common.

@@ -39,7 +39,7 @@ func (m *method) snapshot(now time.Time) resil.MethodSnapshot {
 	s := resil.MethodSnapshot{
 		Client: m.client.name, Method: m.name, Timeout: resil.InSeconds(current.Timeout.Attempt),
 		Outcomes: make(map[string]uint64, outcomeCount), PeakCallsPerSecond: stats.rate.Peak(),
-		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(),
+		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), Coalesced: stats.coalesced.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
 		Latency: distribution(&stats.latency), Recent: stats.lately(m.client.registry.age(now), current.Timeout.Attempt),

@@ -212,7 +212,7 @@ func TestSoak(t *testing.T) {
 		pool := snapshot.Pools[0]
 		equal(t, "in flight, queued and keys", [3]int{pool.InFlight, pool.Queued, pool.Keys}, [3]int{})
 		for outcome, n := range outcomes {
-			if n == 0 {
+			if n == 0 && outcome != resil.OutcomeStale.String() { // that is package resilreuse's
 				t.Errorf("no call ended as %s, so the soak does not cover it", outcome)
 			}
 		}

@@ -24,7 +24,7 @@ type methodStats struct {
 	refused       [outcomeCount]atomic.Uint64
 	retriesDenied [stopCount]atomic.Uint64
 
-	retries, hedges, timeouts, overruns, fallbacks, fallbacksFailed atomic.Uint64
+	retries, hedges, coalesced, timeouts, overruns, fallbacks, fallbacksFailed atomic.Uint64
 }
 
 // age is the clock of budgets and rates.

@@ -129,6 +129,9 @@ func describe(dir string, m *model.Method) Method {
 	if p.Limit != nil {
 		row.Limit = strings.TrimSpace(p.Limit.Name+" "+directive.FormatRate(p.Limit.Rate, p.Limit.Per)) + per(directive.Limit)
 	}
+	if p.Stale != nil {
+		row.Fallback = append(row.Fallback, "stale "+directive.FormatDuration(p.Stale.Age))
+	}
 	for _, f := range m.Fallbacks {
 		row.Fallback = append(row.Fallback, f.Text)
 	}

@@ -36,12 +36,15 @@ func values(dir string, m *model.Method) []Value {
 		return t.values
 	}
 	t.timeout()
-	if m.Idempotent {
+	if m.Readonly {
+		t.lead(directive.Readonly, "yes")
+	} else if m.Idempotent {
 		t.lead(directive.Idempotent, "yes")
 		t.written(directive.Idempotent, "key", "replay")
 	}
 	t.repeats()
 	t.units()
+	t.reuse()
 	if m.Policy.Priority != resil.Normal {
 		t.lead(directive.Priority, m.Policy.Priority.String())
 	}
@@ -170,6 +173,18 @@ func (t *tracer) repeats() {
 		return
 	}
 	t.add("retry budget", t.m.Client.Budget.String(), t.source(t.ofInterface(directive.Retry), has("budget"), "default"))
+}
+
+func (t *tracer) reuse() {
+	if stale := t.m.Policy.Stale; stale != nil {
+		t.lead(directive.Stale, directive.FormatDuration(stale.Age))
+		t.settings(directive.Stale)
+		t.written(directive.Stale, "for", "on")
+	}
+	if t.m.Policy.Coalesce != nil {
+		t.lead(directive.Coalesce, "yes")
+		t.written(directive.Coalesce, "for")
+	}
 }
 
 func (t *tracer) units() {

@@ -27,6 +27,8 @@ func (m *Method) Describe() []Line {
 		{"priority", m.describePriority()},
 		{"expect", strings.Join(Texts(m.Expect), ", ")},
 		{"library", strings.Join(library.Names(m.Libraries), ", ")},
+		{"coalesce", m.describeCoalesce()},
+		{"stale", m.describeStale()},
 		{"fallback", m.describeFallback()},
 		{"not seen", m.Shape.WhyPartlyGuarded()},
 		{"again if", m.describeConditions()},

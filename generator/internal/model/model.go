@@ -53,6 +53,10 @@ type Method struct {
 	FallbackOn []ErrorRef
 	Fallbacks  []Fallback
 
+	StaleOn []ErrorRef
+	Reuse   *Reuse // for stale and coalesce
+
+	Readonly   bool // of a forwarded method too
 	Idempotent bool
 	Key        *Key                    // the idempotency key
 	Per        map[directive.Name]*Key // by breaker, limit and pool

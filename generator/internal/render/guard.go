@@ -15,6 +15,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		Context: method.Context, Request: method.Request, CallOptions: method.CallOptions,
 		Policy: templates.Policy{
 			Policy: m.Policy, Idempotent: m.Idempotent, ErrorLists: r.errorLists(m),
+			StaleOn: r.matchers(m.StaleOn),
 			RetryOn: r.matchers(m.RetryOn), BreakerOn: r.matchers(m.BreakerOn), FallbackOn: r.matchers(m.FallbackOn), ExpectList: r.matchers(m.Expect),
 		},
 	}
@@ -27,6 +28,9 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		}
 	}
 	r.results(g, m)
+	if m.Reuse != nil {
+		g.Reuse = r.reuse(m)
+	}
 	g.Commands, g.ZeroIsMiss = m.Shape.Commands, m.Shape.IsRedis() && (m.Shape.Error == shape.Carried || m.Shape.Commands != nil)
 	if field := m.Shape.ContextField; field != nil {
 		holder := m.Shape.Params().At(field.Root).Type()

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/layout"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -50,7 +51,27 @@ func File(clients []*model.Client) ([]byte, error) {
 
 type renderer struct {
 	*spell.Speller
-	standIns *standIns
+	extras *extras
+}
+
+// extras are the declarations that one client's methods need, in the order of their first use.
+type extras struct {
+	suffix  string // "OfInventory"
+	imports *templates.Imports
+
+	standInTypes []types.Type
+	standIns     []*templates.StandIn
+	plans        map[*layout.Node]*templates.Plan
+	functions    [2][]*templates.Plan // by layout.Job
+}
+
+// declare takes the name for one of the extras, which is about the type t.
+func (r renderer) declare(prefix string, t types.Type) string {
+	name := "Result"
+	if named, ok := t.(interface{ Obj() *types.TypeName }); ok {
+		name = named.Obj().Name()
+	}
+	return r.extras.imports.Declare(prefix, name, r.extras.suffix)
 }
 
 func (r renderer) client(c *model.Client, imports *templates.Imports) templates.Client {
@@ -59,20 +80,20 @@ func (r renderer) client(c *model.Client, imports *templates.Imports) templates.
 		Name: c.Name, Interface: c.Interface.Name(), Budget: c.Budget,
 		Wrapper: names.Wrapper, Constructor: names.Constructor, Policies: names.Policies,
 	}
-	r.standIns = &standIns{suffix: strings.TrimPrefix(names.Policies, "policies"), imports: imports}
+	r.extras = &extras{plans: make(map[*layout.Node]*templates.Plan), suffix: strings.TrimPrefix(names.Policies, "policies"), imports: imports}
 	view.TypeParams = TypeParams(r.Speller, c.TypeParams)
 	for _, receiver := range c.Receivers {
 		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
 	}
 	for _, m := range c.Methods {
 		method := Method(r.Speller, m.Name, m.Shape)
-		method.Forwarded = m.Forwarded
+		method.Forwarded, method.Readonly = m.Forwarded, m.Readonly
 		if m.Guarded() {
 			method.Guard = r.guard(m)
 		}
 		view.Methods = append(view.Methods, method)
 	}
-	view.StandIns = r.standIns.views
+	view.StandIns, view.KeyFunctions, view.CopyFunctions = r.extras.standIns, r.extras.functions[layout.Key], r.extras.functions[layout.Copy]
 	return view
 }
 

@@ -50,22 +50,14 @@ func (r renderer) results(g *templates.Guard, m *model.Method) {
 	}
 }
 
-// standIns are those of one client, in the order of their first use.
-type standIns struct {
-	suffix  string // "OfInventory"
-	imports *templates.Imports
-	types   []types.Type
-	views   []*templates.StandIn
-}
-
 var tells = map[shape.Role]string{
 	shape.Reports: "Reported", shape.Advances: "Advanced", shape.Exhausts: "Exhausted", shape.Receives: "Received",
 	shape.Finishes: "Finished", shape.Ends: "Ended", shape.Stops: "Stopped",
 }
 
 func (r renderer) standIn(s *shape.StandIn) *templates.StandIn {
-	if i := slices.IndexFunc(r.standIns.types, func(t types.Type) bool { return types.Identical(t, s.Type) }); i >= 0 {
-		return r.standIns.views[i]
+	if i := slices.IndexFunc(r.extras.standInTypes, func(t types.Type) bool { return types.Identical(t, s.Type) }); i >= 0 {
+		return r.extras.standIns[i]
 	}
 	view := &templates.StandIn{Type: r.Type(s.Type)}
 	for _, m := range s.Methods {
@@ -73,16 +65,8 @@ func (r renderer) standIn(s *shape.StandIn) *templates.StandIn {
 		method.Name = m.Name()
 		view.Methods = append(view.Methods, templates.StandInMethod{Method: method})
 	}
-	r.standIns.types, r.standIns.views = append(r.standIns.types, s.Type), append(r.standIns.views, view)
+	r.extras.standInTypes, r.extras.standIns = append(r.extras.standInTypes, s.Type), append(r.extras.standIns, view)
 	return view
-}
-
-func (r renderer) standInName(prefix string, t types.Type) string {
-	name := "Result"
-	if named, ok := t.(interface{ Obj() *types.TypeName }); ok {
-		name = named.Obj().Name()
-	}
-	return r.standIns.imports.Declare(prefix, name, r.standIns.suffix)
 }
 
 func (r renderer) follower(s *shape.StandIn) *templates.StandIn {
@@ -90,7 +74,7 @@ func (r renderer) follower(s *shape.StandIn) *templates.StandIn {
 	if view.Follower != "" {
 		return view
 	}
-	view.Follower = r.standInName("followed", s.Type)
+	view.Follower = r.declare("followed", s.Type)
 	for name, sees := range map[string]bool{"SeesEnd": s.SeesEnd(), "SeesOutcome": s.SeesOutcome(), "SeesRows": s.Has(shape.Advances)} {
 		if sees {
 			view.Sees = append(view.Sees, name)
@@ -109,7 +93,7 @@ func (r renderer) failure(s *shape.StandIn) *templates.StandIn {
 	if view.Failure != "" {
 		return view
 	}
-	view.Failure = r.standInName("failed", s.Type)
+	view.Failure = r.declare("failed", s.Type)
 	for i, m := range s.Methods {
 		for n := range m.Signature().Results().Len() {
 			view.Methods[i].Failures = append(view.Methods[i].Failures, r.failedValue(m.Signature().Results().At(n).Type(), m.Inner[n]))

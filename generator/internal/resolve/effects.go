@@ -71,6 +71,8 @@ func (c *clientResolver) checkEffects() {
 				c.findings.Errorf(a.Pos, "add //resil:idempotent to the methods that are safe to repeat, or remove "+string(a.Name),
 					"%s applies to idempotent methods alone, and %s has none", a.Name, c.Interface.Name())
 			}
+		case a.Name == directive.Stale || a.Name == directive.Coalesce:
+			c.checkReuseApplies(a)
 		case a.Name == directive.Priority && !used && !some(func(m *model.Method) bool { return m.Policy.Pool != nil && a.Methods == nil }):
 			c.findings.Errorf(a.Pos, "add //resil:pool, or remove priority", "priority has no effect without a pool")
 		case !used && a.Methods != nil:

@@ -63,8 +63,8 @@ func (c *clientResolver) errorRef(a *scan.Annotation, text string) (model.ErrorR
 	fix := "name an error variable or type, a func(error) bool, a gRPC or connect code, or an HTTP status"
 	switch _, isType := obj.(*types.TypeName); {
 	case len(parsed.Names) > 0:
-	case ref.IsRuntime("Rejected") && a.Name != directive.Fallback:
-		c.findings.Errorf(a.Pos, "remove it: a wrapper's own refusals are never retried and never an answer", "resil.Rejected has an effect only in a fallback's on=")
+	case ref.IsRuntime("Rejected") && a.Name != directive.Fallback && a.Name != directive.Stale:
+		c.findings.Errorf(a.Pos, "remove it: a wrapper's own refusals are never retried and never an answer", "resil.Rejected has an effect only in the on= of fallback or stale")
 		return ref, false
 	case ok:
 		return ref, true
@@ -187,7 +187,7 @@ func (m *methodResolver) errorDirectives(name directive.Name) []*scan.Annotation
 // checkNotListed reports an expected error that the same author also calls a failure.
 func (m *methodResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRef) {
 	const fix = "remove it from one list: an expected error is an answer, not a failure"
-	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Breaker: m.BreakerOn, directive.Fallback: m.FallbackOn} {
+	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Breaker: m.BreakerOn, directive.Fallback: m.FallbackOn, directive.Stale: m.StaleOn} {
 		if has(list, ref) {
 			m.errorf(m.lastWith(name, "on"), fix, "%s is both in expect, at %s, and in the on= list of %s", ref.Text, m.c.place(expect.Pos), name)
 		}

@@ -18,10 +18,9 @@ func (m *methodResolver) resolveFallback() {
 		return
 	}
 	m.markOwn(a)
-	idempotent := m.given[directive.Idempotent]
 	m.apply(a.Directive, a)
 	policy := m.Policy.Fallback
-	policy.Writes = !m.Idempotent || idempotent.Has("key")
+	policy.Writes = !m.Idempotent || m.Key != nil
 	m.FallbackOn = m.errorList(a, a.Keys["on"].List)
 	for i, text := range a.Value.List {
 		if f, ok := m.fallback(a, text); ok {

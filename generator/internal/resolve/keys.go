@@ -88,7 +88,6 @@ func (m *methodResolver) perKey(a, source *scan.Annotation) *model.Key {
 
 	reported := len(m.c.findings)
 	obj, ref := m.c.lookup(source, text, m.paramNames(a)...)
-	isContext := func(t types.Type) bool { return shape.Is(t, "context", "Context") }
 	switch {
 	case obj == nil:
 		missing := &m.c.findings[reported]

@@ -37,6 +37,10 @@ func (c *clientResolver) resolveMethod(fn *types.Func, w written) *model.Method 
 	unreadable := func(a *scan.Annotation) bool { return a.Name == "" }
 	m.unsure = slices.ContainsFunc(c.Decl.Annotations, unreadable) || slices.ContainsFunc(c.Decl.Methods[m.Name], unreadable)
 
+	if readonly, ok := m.given[directive.Readonly]; ok {
+		m.Readonly = true
+		m.use(readonly.Annotation)
+	}
 	if !m.implementable() {
 		m.Forwarded = unresolved
 	} else if m.Forwarded = m.whyForwarded(); m.Guarded() && m.hasError() {
@@ -72,7 +76,8 @@ func (m *methodResolver) whyForwarded() string {
 	named := false
 	for _, name := range slices.Sorted(maps.Keys(m.given)) {
 		g := m.given[name]
-		if name == directive.Skip || name == "" {
+		// Of a method that is forwarded, readonly still says that it is no write.
+		if name == directive.Skip || name == "" || name == directive.Readonly {
 			continue
 		}
 		named = named || !g.byPattern
@@ -163,6 +168,7 @@ func (m *methodResolver) resolvePolicy() {
 	m.resolveRepeats()
 	m.resolveUnits()
 	m.resolvePriority()
+	m.resolveReuse()
 	m.resolveFallback()
 	m.resolveErrors()
 	m.resolveArguments()
@@ -225,7 +231,12 @@ func lastGiving(all []*scan.Annotation, key string) *scan.Annotation {
 
 func (m *methodResolver) resolveIdempotent() {
 	_, m.Idempotent = m.given[directive.Idempotent]
-	if a := m.winner(directive.Idempotent); a != nil && a.Has("key") {
+	m.Idempotent = m.Idempotent || m.Readonly
+	switch a := m.winner(directive.Idempotent); {
+	case a == nil || !a.Has("key"):
+	case m.Readonly:
+		m.errorf(a, "remove one of them", "%s is readonly, so it is idempotent without a key", m.Name)
+	default:
 		m.Key = m.idempotencyKey(a)
 	}
 }

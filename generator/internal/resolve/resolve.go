@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/layout"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -102,14 +103,15 @@ func (r *resolver) place(pos token.Position) string { return diag.Place(r.progra
 type clientResolver struct {
 	*resolver
 	*model.Client
-	iface     *types.Interface
-	profiles  []*scan.Type // those that the interface embeds, the weakest first
-	defaults  stack        // of each profile, and then the interface's
-	presets   []*library.Library
-	described map[*scan.Annotation][]model.ErrorRef
-	effective map[effect]bool
-	decisions []*decision
-	shapes    map[*types.Func]*shape.Shape
+	iface        *types.Interface
+	profiles     []*scan.Type // those that the interface embeds, the weakest first
+	defaults     stack        // of each profile, and then the interface's
+	presets      []*library.Library
+	described    map[*scan.Annotation][]model.ErrorRef
+	effective    map[effect]bool
+	decisions    []*decision
+	keys, copies layout.Planner
+	shapes       map[*types.Func]*shape.Shape
 }
 
 // effect is a directive, or one of its keys, that has applied to some method.
@@ -141,6 +143,7 @@ func (r *resolver) resolveClient(d decl) *model.Client {
 	c := &clientResolver{
 		resolver: r, iface: iface, described: make(map[*scan.Annotation][]model.ErrorRef), effective: make(map[effect]bool),
 		shapes: make(map[*types.Func]*shape.Shape),
+		keys:   layout.Planner{Job: layout.Key, Package: d.pkg.Types}, copies: layout.Planner{Job: layout.Copy, Package: d.pkg.Types},
 		Client: &model.Client{
 			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),

@@ -91,6 +91,7 @@ func (m *methodResolver) resolveArguments() {
 			if c.Kind = shape.Replayed; m.canSpell(c.Type.Underlying()) {
 				m.Consumed = append(m.Consumed, c)
 			}
+		case m.Reuse != nil && c.Kind == shape.Filled: // it is only read, and a shared attempt has a copy
 		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
 		case c.Kind == shape.Visitor:
 			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),

@@ -196,9 +196,9 @@ func (c *clientResolver) match(a *scan.Annotation, entry string, names []string)
 		c.findings.Errorf(a.Pos, "correct or remove it", "the pattern %s matches no method", entry)
 	case matched == nil:
 		c.findings.Problem(a.Pos, directive.Unknown("the interface has no method "+entry, entry, names, "correct or remove it"))
-	case a.Name == directive.Idempotent && isPattern(entry):
+	case (a.Name == directive.Idempotent || a.Name == directive.Readonly) && isPattern(entry):
 		c.findings.Errorf(a.Pos, fmt.Sprintf("keep those that are safe to repeat: //resil:method %s %s", strings.Join(matched, ","), a),
-			"idempotent cannot be given by the pattern %s, which could catch a write", entry)
+			"%s cannot be given by the pattern %s, which could catch a write", a.Name, entry)
 	}
 	return matched
 }

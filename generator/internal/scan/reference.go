@@ -34,8 +34,10 @@ func (a *Annotation) References() []Reference {
 	if a.Value != nil && (a.ListsErrors() || a.Name == directive.Fallback) {
 		texts = append(texts, a.Value.List...)
 	}
-	if a.Has("per") {
-		texts = append(texts, a.Keys["per"].Text)
+	for _, key := range []string{"per", "for"} {
+		if a.Has(key) {
+			texts = append(texts, a.Keys[key].Text)
+		}
 	}
 	var refs []Reference
 	for _, text := range texts {

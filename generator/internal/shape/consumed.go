@@ -226,3 +226,32 @@ func isAny(t types.Type) bool {
 	iface, ok := t.Underlying().(*types.Interface)
 	return ok && iface.Empty()
 }
+
+// WhatIsUsedUp returns "a reader", "a channel" and so on for a t that is no value to keep, or "".
+func WhatIsUsedUp(t types.Type) string {
+	switch noun := consumedNoun(t); {
+	case isContext(t):
+		return "a context"
+	case noun == "" || noun == "source" && isRecord(t):
+		return ""
+	case noun == "iterator":
+		return "an iterator"
+	default:
+		return "a " + noun
+	}
+}
+
+// PointsAtCollection reports whether t is a pointer to a slice or a map, which is there to be filled in.
+func PointsAtCollection(t types.Type) bool {
+	_, isArray := pointee(t).Underlying().(*types.Array)
+	return isPointer(t) && element(pointee(t)) != nil && !isArray && !IsNamed(pointee(t))
+}
+
+// IsOptions reports whether parameter i is a variadic list of functions, or of interfaces that hold no data to use up.
+func (s *Shape) IsOptions(i int) bool {
+	if !s.IsVariadic(i) {
+		return false
+	}
+	option := element(s.Params().At(i).Type())
+	return consumedNoun(option) == "callback" || methodNames(option) != nil && consumedNoun(option) == ""
+}

@@ -101,7 +101,7 @@ func (s *Shape) Select(root int, rootName string, fields []string, pkg *types.Pa
 
 // IsKey reports whether values of type t can be compared without the risk of a panic.
 func IsKey(t types.Type) bool {
-	if isTypeParam(t) {
+	if IsTypeParam(t) {
 		return types.Comparable(t)
 	}
 	switch t := t.Underlying().(type) {

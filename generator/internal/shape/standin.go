@@ -146,7 +146,7 @@ func isFeed(t types.Type) bool {
 // carriesError reports whether the only result of a method shows its failure:
 // through Err or Scan, or as an interface through Close or all of its methods.
 func carriesError(t types.Type) bool {
-	if isContext(t) || isTypeParam(t) {
+	if isContext(t) || IsTypeParam(t) {
 		return false
 	}
 	if errorOf(t) != nil || isRow(t) {

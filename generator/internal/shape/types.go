@@ -66,7 +66,8 @@ func isPointer(t types.Type) bool {
 	return ok
 }
 
-func isTypeParam(t types.Type) bool {
+// IsTypeParam reports whether t is a type parameter.
+func IsTypeParam(t types.Type) bool {
 	_, ok := types.Unalias(t).(*types.TypeParam)
 	return ok
 }
@@ -84,7 +85,7 @@ func hasMethod(t types.Type, name string) bool { return method(t, name) != nil }
 
 // methodNames returns the sorted methods of an interface, or nil for another type.
 func methodNames(t types.Type) (names []string) {
-	if isTypeParam(t) {
+	if IsTypeParam(t) {
 		return nil
 	}
 	if iface, ok := t.Underlying().(*types.Interface); ok {

@@ -149,7 +149,7 @@ func (w *Walk) visitParts(n *node, t types.Type) {
 	case *types.Slice, *types.Map:
 		n.gain(growing, "")
 		// A collection of any is decoded JSON, or metadata.
-		if !isAny(element(t)) || isTypeParam(element(t)) {
+		if !isAny(element(t)) || IsTypeParam(element(t)) {
 			w.link(n, element(t), everything)
 		}
 	case *types.Struct:
@@ -176,7 +176,7 @@ func (w *Walk) visitFields(n *node, t types.Type, structure *types.Struct) {
 }
 
 func (w *Walk) visitInterface(n *node, t types.Type, iface *types.Interface) {
-	if isTypeParam(t) && !Shares(t) || isUnion(iface) {
+	if IsTypeParam(t) && !Shares(t) || isUnion(iface) {
 		return
 	}
 	n.gain(dynamic|opaque, "")
@@ -203,6 +203,9 @@ func isMessage(t types.Type) bool {
 	_, isMethod := found.(*types.Func)
 	return isMethod && len(index) == 1
 }
+
+// IsMessage reports whether a pointer to t is a message of today's Protobuf library.
+func IsMessage(t types.Type) bool { return isMessage(t) && hasMethod(t, "ProtoReflect") }
 
 // maxNesting stops the walk in a generic type that expands for ever, which does not compile.
 const maxNesting = 12

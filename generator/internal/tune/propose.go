@@ -104,7 +104,7 @@ func (p planner) source(m resil.MethodSnapshot) (_ *model.Method, missing string
 // p99 returns the method's P99 latency, or else why the snapshot does not show it.
 func (p planner) p99(m resil.MethodSnapshot) (_ time.Duration, unknown string) {
 	source, _ := p.source(m)
-	failed := m.Outcomes[resil.OutcomeFailed.String()] + m.Outcomes[resil.OutcomeFallback.String()]
+	failed := m.Outcomes[resil.OutcomeFailed.String()] + m.Outcomes[resil.OutcomeFallback.String()] + m.Outcomes[resil.OutcomeStale.String()]
 	switch {
 	case m.Attempts < p.minSamples:
 		return 0, fmt.Sprintf("too few samples: %d of the %d attempts needed", m.Attempts, p.minSamples)
