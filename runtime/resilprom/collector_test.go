@@ -102,6 +102,7 @@ func TestAnOutageShows(t *testing.T) {
 		_ = resilimpl.Do(t.Context(), tenant, hang, hang)
 		_ = resilimpl.DoAsync(t.Context(), m.find, takes(150*time.Millisecond))
 		_ = resilimpl.Do(t.Context(), m.send, takes(0))
+		time.Sleep(time.Second) // for the hedge that lost
 
 		got := scrape(t, reg)
 		expect(t, got, map[string]float64{
