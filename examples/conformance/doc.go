@@ -1,4 +1,9 @@
 // Package conformance checks resilgen against each client library that it
-// describes, on real servers. It is a module of its own, so that the project's
-// other tests need none of them.
+// describes, with the real library and, where one can be had, the real server.
+// It is a module of its own, so that the project's other tests need neither.
+//
+// Each directory holds what resilgen init wrote for one library, the wrapper,
+// and a script for package suite to run. To write them anew:
+//
+//	GOWORK=off go test . -update
 package conformance

@@ -1,4 +1,4 @@
-// Package servers runs real PostgreSQL and Redis servers for tests, on loopback,
+// Package servers runs real databases, caches and brokers for tests, on loopback,
 // so that a test can kill and restart them.
 //
 // The programs are found on PATH. A test that asks for one is skipped unless

@@ -26,12 +26,21 @@ func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
 	if s.shape.WhyForwarded(fn.Name()) != "" {
 		return s
 	}
-	if s.guarded = !s.shape.NeedsSkip(fn.Name()); s.guarded {
-		s.directive = s.timeout()
-	} else {
+	switch {
+	case s.shape.NeedsSkip(fn.Name()):
 		s.directive = "skip // " + s.shape.WhyUnguarded(fn.Name())
+	case !s.shape.HasContext() && a.isLocal(fn):
+		s.directive = "skip // it does not wait for the server"
+	default:
+		s.guarded, s.directive = true, s.timeout()
 	}
 	return s
+}
+
+// isLocal reports whether a description lists the type's calls, and fn is none of them.
+func (a *adoption) isLocal(fn *types.Func) bool {
+	_, outbound := library.Outbound(fn, a.object.Type())
+	return !outbound && library.IsClient(a.object)
 }
 
 // timeout returns the method's own timeout, or "" if the interface's will do.

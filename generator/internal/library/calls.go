@@ -77,6 +77,12 @@ func (l *Library) call(wrap string, pkg *types.Package, owner string) Call {
 	return Call{Library: l, Wrap: pkg.Path() + "." + owner}
 }
 
+// IsClient reports whether some description lists the calls of this type.
+func IsClient(name *types.TypeName) bool {
+	l := Declaring(name.Pkg().Path())
+	return l != nil && slices.ContainsFunc(l.calls, func(c calls) bool { return listed(c.on, l.qualifier(name.Pkg().Path())+"."+name.Name()) })
+}
+
 // Instead says what to wrap in place of a type that cannot usefully be wrapped, or returns "".
 func Instead(name *types.TypeName) string {
 	if l := Declaring(name.Pkg().Path()); l != nil {

@@ -59,6 +59,7 @@ var lostTexts = []string{
 	"http2: Transport received Server's graceful shutdown GOAWAY",
 	"http2: Transport received GOAWAY",
 	"http2: Transport: cannot retry err",
+	"Connection closed by foreign host", // what minio-go puts in place of io.EOF
 }
 
 // Interrupted reports whether an HTTP request lost its connection or its stream:

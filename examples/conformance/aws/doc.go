@@ -1,0 +1,2 @@
+// Package awsclient is the AWS SDK, as resilgen init wraps it.
+package awsclient

@@ -1,0 +1,2 @@
+// Package connectclient is connect, as resilgen init wraps it.
+package connectclient

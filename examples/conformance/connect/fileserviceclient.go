@@ -1,0 +1,17 @@
+package connectclient
+
+import (
+	"github.com/resilgen/resilgen/examples/clients/filesv1/filesv1connect"
+)
+
+//go:generate go tool resilgen
+
+// FileServiceClient gives filesv1connect.FileServiceClient its policies.
+//
+//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:breaker
+//resil:expect connect.CodeNotFound // and the library's other answers, which resilgen explain lists
+//resil:method Download timeout covers=open // limits getting the result, not reading it
+type FileServiceClient interface {
+	filesv1connect.FileServiceClient
+}

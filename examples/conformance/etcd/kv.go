@@ -1,0 +1,18 @@
+package etcdclient
+
+import (
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+//go:generate go tool resilgen
+
+// KV gives clientv3.KV its policies.
+//
+//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:breaker
+//resil:expect rpctypes.ErrLeaseNotFound // and the library's other answers, which resilgen explain lists
+//resil:method GetStream timeout covers=open // limits getting the result, not reading it
+//resil:method Txn skip // it has no error result to report a failure with
+type KV interface {
+	clientv3.KV
+}

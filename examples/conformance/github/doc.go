@@ -1,0 +1,2 @@
+// Package githubclient is go-github, as resilgen init wraps it.
+package githubclient

@@ -1,0 +1,2 @@
+// Package grpcclient is gRPC, as resilgen init wraps it.
+package grpcclient

@@ -1,0 +1,2 @@
+// Package httpclient is net/http, as resilgen init wraps it.
+package httpclient

@@ -1,0 +1,184 @@
+// Package suite runs one library's script through the plain client and through
+// its wrapper, compares the two, and then breaks the connection to the server.
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
+)
+
+// Script says how to use one library. C is what both the client and its wrapper are.
+type Script[C any] struct {
+	// Serve starts an empty server, and returns its address.
+	Serve func(t *testing.T) string
+	// Dial returns a client that makes no retries of its own, and is closed when t ends.
+	Dial func(t *testing.T, addr string) C
+	Wrap func(reg *resil.Registry, plain C) C
+
+	// Work is ordinary work. It leaves the server ready for the functions below.
+	Work func(ctx context.Context, c C, log *Log)
+	// Held returns what the server holds, with a text as often as Write has written it.
+	Held  func(ctx context.Context, c C) []string
+	Write func(ctx context.Context, c C, text string) error
+	Read  func(ctx context.Context, c C) error
+}
+
+// Run runs a script.
+func Run[C any](t *testing.T, script Script[C]) {
+	slog.SetLogLoggerLevel(slog.LevelError) // every change of a setting or a breaker is logged
+	running := goleak.IgnoreCurrent()
+	t.Cleanup(func() {
+		eventually(t, "goroutines are left over", func() error { return goleak.Find(running) })
+	})
+	var plain, wrapped []string
+	if !t.Run("plain", func(t *testing.T) { plain = script.start(t).work(t, nil) }) {
+		return
+	}
+	if plain == nil {
+		t.Skip("there is no server")
+	}
+	s := script.start(t)
+	if !t.Run("wrapped", func(t *testing.T) { wrapped = s.work(t, resil.NewRegistry()) }) {
+		return
+	}
+	if diff := cmp.Diff(plain, wrapped); diff != "" {
+		t.Errorf("the wrapper changed something (-plain +wrapped):\n%s", diff)
+	}
+	t.Run("reply is lost", s.loseAReply)
+	t.Run("server hangs up", func(t *testing.T) { s.outage(t, (*proxy).hangUp) })
+	t.Run("server is down", func(t *testing.T) { s.outage(t, (*proxy).close) })
+}
+
+// session is a script and a running server.
+type session[C any] struct {
+	Script[C]
+	server string
+}
+
+func (s Script[C]) start(t *testing.T) session[C] { return session[C]{s, s.Serve(t)} }
+
+// connect returns a client behind a proxy of its own, wrapped unless reg is nil.
+func (s session[C]) connect(t *testing.T, reg *resil.Registry) (C, *proxy) {
+	p := newProxy(t, s.server)
+	// This runs once the client is closed, which leaves open what a result still holds.
+	t.Cleanup(func() { eventually(t, "connections are left open", p.idle) })
+	client := s.Dial(t, p.addr)
+	if reg != nil {
+		client = s.Wrap(reg, client)
+	}
+	return client, p
+}
+
+// work returns what the script saw, and then what the server holds.
+func (s session[C]) work(t *testing.T, reg *resil.Registry) []string {
+	client, p := s.connect(t, reg)
+	log := &Log{t: t, addr: p.addr}
+	// A context that ended with the test would free what the wrapper has leaked.
+	s.Work(context.Background(), client, log)
+	log.Note("held", s.Held(t.Context(), s.Dial(t, s.server)))
+	if reg != nil {
+		got := Outcomes(reg)
+		if got["ok"] == 0 || got["expected"] < log.answers || got["failed"]+got["timeout"]+got["canceled"]+got["open"] > 0 {
+			t.Errorf("%d answers and no failures were counted as %v", log.answers, got)
+		}
+	}
+	return log.lines
+}
+
+func (s session[C]) loseAReply(t *testing.T) {
+	const text = "onlyonce"
+	reg := resil.NewRegistry()
+	client, p := s.connect(t, reg)
+	shorten(t, reg, 5*time.Second)
+	direct := s.Dial(t, s.server)
+	written := func() int { return strings.Count(strings.Join(s.Held(t.Context(), direct), " "), text) }
+
+	p.muteAfter(text)
+	returned := make(chan error, 1)
+	go func() { returned <- s.Write(t.Context(), client, text) }()
+	eventually(t, "the write did not arrive", func() error {
+		if written() == 0 {
+			return errors.New("the server does not hold it")
+		}
+		return nil
+	})
+	p.cut()
+	err := <-returned
+	if got := Outcomes(reg); err == nil || written() != 1 || got["failed"]+got["timeout"] != 1 {
+		t.Errorf("got %v and the outcomes %v, and the server holds the write %d times", err, got, written())
+	}
+}
+
+// outage checks that the library's errors count against the server, which the automatic breaker shows by opening.
+func (s session[C]) outage(t *testing.T, fail func(*proxy)) {
+	const callers, callsEach, pause = 8, 40, 30 * time.Millisecond
+	reg := resil.NewRegistry()
+	client, p := s.connect(t, reg)
+	if err := s.Read(t.Context(), client); err != nil {
+		t.Fatal(err)
+	}
+	shorten(t, reg, time.Second)
+	fail(p)
+
+	var calling sync.WaitGroup
+	var refused atomic.Bool
+	var last atomic.Pointer[error]
+	for range callers {
+		calling.Go(func() {
+			for i := 0; i < callsEach && !refused.Load(); i++ {
+				err := s.Read(t.Context(), client)
+				if last.Store(&err); errors.Is(err, resil.ErrOpen) {
+					refused.Store(true)
+				}
+				time.Sleep(pause)
+			}
+		})
+	}
+	calling.Wait()
+	if got := Outcomes(reg); !refused.Load() || got["ok"]+got["expected"] != 1 {
+		t.Errorf("the outcomes are %v, want failures and then refusals; the last error is %#v: %[2]v", got, *last.Load())
+	}
+}
+
+// shorten cuts init's timeout through the live settings, for the clients that wait for a server to come back.
+func shorten(t *testing.T, reg *resil.Registry, timeout time.Duration) {
+	t.Helper()
+	if err := resilconfig.Apply(reg, fmt.Appendf(nil, `clients: {"*": {timeout: %v}}`, timeout)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Outcomes counts the calls of all methods by how they ended.
+func Outcomes(reg *resil.Registry) map[string]uint64 {
+	all := make(map[string]uint64)
+	for _, m := range reg.Snapshot().Methods {
+		for outcome, n := range m.Outcomes {
+			all[outcome] += n
+		}
+	}
+	return all
+}
+
+func eventually(t *testing.T, otherwise string, check func() error) {
+	t.Helper()
+	err := check()
+	for deadline := time.Now().Add(20 * time.Second); err != nil && time.Now().Before(deadline); err = check() {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if err != nil {
+		t.Errorf("%s: %v", otherwise, err)
+	}
+}

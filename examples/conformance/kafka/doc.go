@@ -1,0 +1,2 @@
+// Package kafkaclient is kafka-go, as resilgen init wraps it.
+package kafkaclient

@@ -1,0 +1,35 @@
+package kafkaclient
+
+import (
+	"context"
+	"time"
+
+	kafka "github.com/segmentio/kafka-go"
+)
+
+//go:generate go tool resilgen
+
+// Reader is the methods of kafka.Reader that are called through a wrapper.
+//
+//resil:client preset=kafka
+//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:breaker
+//resil:expect kafka.MessageSizeTooLarge // and the library's other answers, which resilgen explain lists
+type Reader interface {
+	Close() error
+	CommitMessages(ctx context.Context, msgs ...kafka.Message) error
+	Config() kafka.ReaderConfig
+	//resil:timeout off // it waits for a message
+	FetchMessage(ctx context.Context) (kafka.Message, error)
+	Lag() int64
+	Offset() int64
+	ReadLag(ctx context.Context) (int64, error)
+	//resil:timeout off // it waits for a message
+	ReadMessage(ctx context.Context) (kafka.Message, error)
+	//resil:skip // it does not wait for the server
+	SetOffset(offset int64) error
+	SetOffsetAt(ctx context.Context, t time.Time) error
+	Stats() kafka.ReaderStats
+}
+
+var _ Reader = (*kafka.Reader)(nil)

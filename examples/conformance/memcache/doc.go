@@ -1,0 +1,2 @@
+// Package memcacheclient is gomemcache, as resilgen init wraps it.
+package memcacheclient

@@ -1,0 +1,2 @@
+// Package minioclient is minio-go, as resilgen init wraps it.
+package minioclient

@@ -1,0 +1,2 @@
+// Package mongoclient is MongoDB's driver, as resilgen init wraps it.
+package mongoclient

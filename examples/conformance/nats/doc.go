@@ -1,0 +1,2 @@
+// Package natsclient is NATS's client, as resilgen init wraps it.
+package natsclient

@@ -1,0 +1,78 @@
+package natsclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/resilgen/resilgen/examples/internal/servers"
+
+	"github.com/resilgen/resilgen/examples/conformance/internal/suite"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+type client struct {
+	conn Conn
+	kv   KeyValue
+}
+
+func Test(t *testing.T) {
+	suite.Run(t, suite.Script[client]{
+		Serve: func(t *testing.T) string { return servers.NATS(t).Addr },
+		Dial: func(t *testing.T, addr string) client {
+			conn := suite.Must(nats.Connect("nats://"+addr, nats.Timeout(time.Minute)))
+			t.Cleanup(conn.Close)
+			kv := suite.Must(suite.Must(jetstream.New(conn)).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "notes", History: 10}))
+			return client{conn, kv}
+		},
+		Wrap: func(reg *resil.Registry, plain client) client {
+			return client{suite.Must(NewResilientConn(reg, plain.conn)), suite.Must(NewResilientKeyValue(reg, plain.kv))}
+		},
+		Work: work,
+		Held: func(ctx context.Context, c client) (texts []string) {
+			for _, entry := range suite.Must(c.kv.History(ctx, "note")) {
+				texts = append(texts, string(entry.Value()))
+			}
+			return texts
+		},
+		Write: func(ctx context.Context, c client, text string) error {
+			return suite.Err(c.kv.PutString(ctx, "note", text))
+		},
+		Read: func(ctx context.Context, c client) error { return suite.Err(c.kv.Get(ctx, "note")) },
+	})
+}
+
+func work(ctx context.Context, c client, log *suite.Log) {
+	log.Answer("no keys", suite.Err(c.kv.Keys(ctx)))
+	watcher, err := c.kv.Watch(ctx, "note", jetstream.UpdatesOnly())
+	log.OK("Watch", err)
+	revision, err := c.kv.Create(ctx, "note", []byte("one"))
+	log.OK("Create", err, revision)
+	log.Note("the update", string((<-watcher.Updates()).Value()))
+	log.OK("Stop", watcher.Stop())
+	log.Answer("a key that exists", suite.Err(c.kv.Create(ctx, "note", nil)))
+	log.Answer("an old revision", suite.Err(c.kv.Update(ctx, "note", nil, 7)))
+	log.Answer("no key", suite.Err(c.kv.Get(ctx, "missing")))
+
+	for i := range 499 {
+		suite.Must(c.kv.Put(ctx, fmt.Sprint("key", i), nil))
+	}
+	lister, err := c.kv.ListKeys(ctx)
+	log.OK("ListKeys", err)
+	keys := 0
+	for range lister.Keys() {
+		keys++
+	}
+	log.Note("keys", keys)
+
+	echo, err := c.conn.Subscribe("echo", func(m *nats.Msg) { _ = m.Respond(m.Data) })
+	log.OK("Subscribe", err)
+	reply, err := c.conn.RequestWithContext(ctx, "echo", []byte("hello"))
+	log.OK("RequestWithContext", errors.Join(err, echo.Unsubscribe()))
+	log.Note("the reply", string(reply.Data))
+}

@@ -1,0 +1,2 @@
+// Package openaiclient is openai-go, as resilgen init wraps it.
+package openaiclient

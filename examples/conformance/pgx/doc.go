@@ -1,0 +1,2 @@
+// Package pgxclient is pgx, as resilgen init wraps it.
+package pgxclient

@@ -1,0 +1,2 @@
+// Package redisclient is go-redis, as resilgen init wraps it.
+package redisclient

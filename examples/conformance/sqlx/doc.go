@@ -1,0 +1,2 @@
+// Package sqlxclient is sqlx, as resilgen init wraps it.
+package sqlxclient

@@ -1,0 +1,2 @@
+// Package stripeclient is stripe-go, as resilgen init wraps it.
+package stripeclient
