@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -26,10 +25,10 @@ type ResilientClient struct {
 
 var _ Client = (*ResilientClient)(nil)
 
-// NewResilientClient wraps next, and registers it as "awsclient.Client".
+// NewResilientClient wraps next, and registers it as "s3.Client".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) (*ResilientClient, error) {
-	const name = "awsclient.Client"
+	const name = "s3.Client"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -43,7 +42,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // GetObject calls [Client.GetObject].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  awsclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  aws
 //   - at worst: 10s, 1 request
@@ -61,7 +60,7 @@ func (r *ResilientClient) GetObject(ctx context.Context, params *s3.GetObjectInp
 // HeadObject calls [Client.HeadObject].
 //
 //   - timeout:  10s
-//   - breaker:  awsclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  aws
 //   - at worst: 10s, 1 request
@@ -75,7 +74,7 @@ func (r *ResilientClient) HeadObject(ctx context.Context, params *s3.HeadObjectI
 // ListObjectVersions calls [Client.ListObjectVersions].
 //
 //   - timeout:  10s
-//   - breaker:  awsclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  aws
 //   - at worst: 10s, 1 request
@@ -89,7 +88,7 @@ func (r *ResilientClient) ListObjectVersions(ctx context.Context, params *s3.Lis
 // PutObject calls [Client.PutObject].
 //
 //   - timeout:  off
-//   - breaker:  awsclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  aws
 //   - at worst: the caller's deadline, 1 request

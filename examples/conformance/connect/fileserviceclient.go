@@ -8,6 +8,7 @@ import (
 
 // FileServiceClient gives filesv1connect.FileServiceClient its policies.
 //
+//resil:client name=files.v1.FileService
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect connect.CodeNotFound // and the library's other answers, which resilgen explain lists

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"connectrpc.com/connect"
-
 	"github.com/resilgen/resilgen/examples/clients/filesv1"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
@@ -31,10 +30,10 @@ type ResilientFileServiceClient struct {
 
 var _ FileServiceClient = (*ResilientFileServiceClient)(nil)
 
-// NewResilientFileServiceClient wraps next, and registers it as "connectclient.FileServiceClient".
+// NewResilientFileServiceClient wraps next, and registers it as "files.v1.FileService".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, opts ...resil.Option) (*ResilientFileServiceClient, error) {
-	const name = "connectclient.FileServiceClient"
+	const name = "files.v1.FileService"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -48,7 +47,7 @@ func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, 
 // Append calls [FileServiceClient.Append].
 //
 //   - timeout:  10s
-//   - breaker:  connectclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   connect.CodeNotFound
 //   - library:  connect
 //   - at worst: 10s, 1 request
@@ -61,7 +60,7 @@ func (r *ResilientFileServiceClient) Append(ctx context.Context, arg2 *connect.R
 // Download calls [FileServiceClient.Download].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  connectclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   connect.CodeNotFound
 //   - library:  connect
 //   - at worst: 10s, 1 request
@@ -81,7 +80,7 @@ func (r *ResilientFileServiceClient) Echo(ctx context.Context) *connect.BidiStre
 // Stat calls [FileServiceClient.Stat].
 //
 //   - timeout:  10s
-//   - breaker:  connectclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   connect.CodeNotFound
 //   - library:  connect
 //   - at worst: 10s, 1 request

@@ -6,14 +6,13 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"google.golang.org/grpc/codes"
-
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilgrpc"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -32,10 +31,10 @@ type ResilientKV struct {
 
 var _ KV = (*ResilientKV)(nil)
 
-// NewResilientKV wraps next, and registers it as "etcdclient.KV".
+// NewResilientKV wraps next, and registers it as "clientv3.KV".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*ResilientKV, error) {
-	const name = "etcdclient.KV"
+	const name = "clientv3.KV"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 // Compact calls [KV.Compact].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -62,7 +61,7 @@ func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.C
 // Delete calls [KV.Delete].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -75,7 +74,7 @@ func (r *ResilientKV) Delete(ctx context.Context, key string, opts ...clientv3.O
 // Do calls [KV.Do].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -88,7 +87,7 @@ func (r *ResilientKV) Do(ctx context.Context, op clientv3.Op) (clientv3.OpRespon
 // Get calls [KV.Get].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -101,7 +100,7 @@ func (r *ResilientKV) Get(ctx context.Context, key string, opts ...clientv3.OpOp
 // GetStream calls [KV.GetStream].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -116,7 +115,7 @@ func (r *ResilientKV) GetStream(ctx context.Context, key string, opts ...clientv
 // Put calls [KV.Put].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.KV, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request

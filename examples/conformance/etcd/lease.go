@@ -6,6 +6,7 @@ import (
 
 // Lease gives clientv3.Lease its policies.
 //
+//resil:client name=clientv3.Lease
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect rpctypes.ErrLeaseNotFound // and the library's other answers, which resilgen explain lists

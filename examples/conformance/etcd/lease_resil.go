@@ -6,14 +6,13 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"google.golang.org/grpc/codes"
-
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilgrpc"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -32,10 +31,10 @@ type ResilientLease struct {
 
 var _ Lease = (*ResilientLease)(nil)
 
-// NewResilientLease wraps next, and registers it as "etcdclient.Lease".
+// NewResilientLease wraps next, and registers it as "clientv3.Lease".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientLease(reg *resil.Registry, next Lease, opts ...resil.Option) (*ResilientLease, error) {
-	const name = "etcdclient.Lease"
+	const name = "clientv3.Lease"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -54,7 +53,7 @@ func (r *ResilientLease) Close() error {
 // Grant calls [Lease.Grant].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -67,7 +66,7 @@ func (r *ResilientLease) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseG
 // KeepAlive calls [Lease.KeepAlive].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -82,7 +81,7 @@ func (r *ResilientLease) KeepAlive(ctx context.Context, id clientv3.LeaseID) (<-
 // KeepAliveOnce calls [Lease.KeepAliveOnce].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -95,7 +94,7 @@ func (r *ResilientLease) KeepAliveOnce(ctx context.Context, id clientv3.LeaseID)
 // Leases calls [Lease.Leases].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -108,7 +107,7 @@ func (r *ResilientLease) Leases(ctx context.Context) (*clientv3.LeaseLeasesRespo
 // Revoke calls [Lease.Revoke].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
@@ -121,7 +120,7 @@ func (r *ResilientLease) Revoke(ctx context.Context, id clientv3.LeaseID) (*clie
 // TimeToLive calls [Lease.TimeToLive].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Lease, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request

@@ -6,15 +6,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilgrpc"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"google.golang.org/grpc/codes"
-
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilgrpc"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -36,10 +35,10 @@ type ResilientMutex struct {
 
 var _ Mutex = (*ResilientMutex)(nil)
 
-// NewResilientMutex wraps next, and registers it as "etcdclient.Mutex".
+// NewResilientMutex wraps next, and registers it as "concurrency.Mutex".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientMutex(reg *resil.Registry, next Mutex, opts ...resil.Option) (*ResilientMutex, error) {
-	const name = "etcdclient.Mutex"
+	const name = "concurrency.Mutex"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -68,7 +67,7 @@ func (r *ResilientMutex) Key() string {
 // Lock calls [Mutex.Lock].
 //
 //   - timeout:  off
-//   - breaker:  etcdclient.Mutex, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  concurrency.Mutex, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: the caller's deadline, 1 request
@@ -81,7 +80,7 @@ func (r *ResilientMutex) Lock(ctx context.Context) error {
 // TryLock calls [Mutex.TryLock].
 //
 //   - timeout:  10s
-//   - breaker:  etcdclient.Mutex, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  concurrency.Mutex, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request

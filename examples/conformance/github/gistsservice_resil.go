@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/go-github/v93/github"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -27,10 +26,10 @@ type ResilientGistsService struct {
 
 var _ GistsService = (*ResilientGistsService)(nil)
 
-// NewResilientGistsService wraps next, and registers it as "githubclient.GistsService".
+// NewResilientGistsService wraps next, and registers it as "github.GistsService".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientGistsService(reg *resil.Registry, next GistsService, opts ...resil.Option) (*ResilientGistsService, error) {
-	const name = "githubclient.GistsService"
+	const name = "github.GistsService"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -44,7 +43,7 @@ func NewResilientGistsService(reg *resil.Registry, next GistsService, opts ...re
 // Create calls [GistsService.Create].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -66,7 +65,7 @@ func (r *ResilientGistsService) Create(ctx context.Context, body github.CreateGi
 // CreateComment calls [GistsService.CreateComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -88,7 +87,7 @@ func (r *ResilientGistsService) CreateComment(ctx context.Context, gistID string
 // Delete calls [GistsService.Delete].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -105,7 +104,7 @@ func (r *ResilientGistsService) Delete(ctx context.Context, id string) (*github.
 // DeleteComment calls [GistsService.DeleteComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -122,7 +121,7 @@ func (r *ResilientGistsService) DeleteComment(ctx context.Context, gistID string
 // Fork calls [GistsService.Fork].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -144,7 +143,7 @@ func (r *ResilientGistsService) Fork(ctx context.Context, id string) (*github.Gi
 // Get calls [GistsService.Get].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -166,7 +165,7 @@ func (r *ResilientGistsService) Get(ctx context.Context, id string) (*github.Gis
 // GetComment calls [GistsService.GetComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -188,7 +187,7 @@ func (r *ResilientGistsService) GetComment(ctx context.Context, gistID string, c
 // GetRevision calls [GistsService.GetRevision].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -210,7 +209,7 @@ func (r *ResilientGistsService) GetRevision(ctx context.Context, id string, sha 
 // IsStarred calls [GistsService.IsStarred].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -232,7 +231,7 @@ func (r *ResilientGistsService) IsStarred(ctx context.Context, id string) (bool,
 // List calls [GistsService.List].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -254,7 +253,7 @@ func (r *ResilientGistsService) List(ctx context.Context, user string, opts *git
 // ListAll calls [GistsService.ListAll].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -276,7 +275,7 @@ func (r *ResilientGistsService) ListAll(ctx context.Context, opts *github.GistLi
 // ListAllIter calls [GistsService.ListAllIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -289,7 +288,7 @@ func (r *ResilientGistsService) ListAllIter(ctx context.Context, opts *github.Gi
 // ListComments calls [GistsService.ListComments].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -311,7 +310,7 @@ func (r *ResilientGistsService) ListComments(ctx context.Context, gistID string,
 // ListCommentsIter calls [GistsService.ListCommentsIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -324,7 +323,7 @@ func (r *ResilientGistsService) ListCommentsIter(ctx context.Context, gistID str
 // ListCommits calls [GistsService.ListCommits].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -346,7 +345,7 @@ func (r *ResilientGistsService) ListCommits(ctx context.Context, id string, opts
 // ListCommitsIter calls [GistsService.ListCommitsIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -359,7 +358,7 @@ func (r *ResilientGistsService) ListCommitsIter(ctx context.Context, id string, 
 // ListForks calls [GistsService.ListForks].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -381,7 +380,7 @@ func (r *ResilientGistsService) ListForks(ctx context.Context, id string, opts *
 // ListForksIter calls [GistsService.ListForksIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -394,7 +393,7 @@ func (r *ResilientGistsService) ListForksIter(ctx context.Context, id string, op
 // ListIter calls [GistsService.ListIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -407,7 +406,7 @@ func (r *ResilientGistsService) ListIter(ctx context.Context, user string, opts 
 // ListStarred calls [GistsService.ListStarred].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -429,7 +428,7 @@ func (r *ResilientGistsService) ListStarred(ctx context.Context, opts *github.Gi
 // ListStarredIter calls [GistsService.ListStarredIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -442,7 +441,7 @@ func (r *ResilientGistsService) ListStarredIter(ctx context.Context, opts *githu
 // Star calls [GistsService.Star].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -459,7 +458,7 @@ func (r *ResilientGistsService) Star(ctx context.Context, id string) (*github.Re
 // Unstar calls [GistsService.Unstar].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -476,7 +475,7 @@ func (r *ResilientGistsService) Unstar(ctx context.Context, id string) (*github.
 // Update calls [GistsService.Update].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request
@@ -498,7 +497,7 @@ func (r *ResilientGistsService) Update(ctx context.Context, id string, body gith
 // UpdateComment calls [GistsService.UpdateComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  githubclient.GistsService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  github
 //   - at worst: 10s, 1 request

@@ -7,11 +7,10 @@ import (
 	"database/sql"
 	"time"
 
-	"gorm.io/gorm"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
+	"gorm.io/gorm"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.

@@ -6,13 +6,12 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-
 	"github.com/resilgen/resilgen/examples/clients/filesv1"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -27,10 +26,10 @@ type ResilientFileServiceClient struct {
 
 var _ FileServiceClient = (*ResilientFileServiceClient)(nil)
 
-// NewResilientFileServiceClient wraps next, and registers it as "grpcclient.FileServiceClient".
+// NewResilientFileServiceClient wraps next, and registers it as "files.v1.FileService".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, opts ...resil.Option) (*ResilientFileServiceClient, error) {
-	const name = "grpcclient.FileServiceClient"
+	const name = "files.v1.FileService"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -44,7 +43,7 @@ func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, 
 // Append calls [FileServiceClient.Append].
 //
 //   - timeout:  10s
-//   - breaker:  grpcclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   codes.NotFound
 //   - library:  grpc
 //   - at worst: 10s, 1 request
@@ -57,7 +56,7 @@ func (r *ResilientFileServiceClient) Append(ctx context.Context, in *filesv1.App
 // Download calls [FileServiceClient.Download].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  grpcclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   codes.NotFound
 //   - library:  grpc
 //   - at worst: 10s, 1 request
@@ -72,7 +71,7 @@ func (r *ResilientFileServiceClient) Download(ctx context.Context, in *filesv1.D
 // Echo calls [FileServiceClient.Echo].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  grpcclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   codes.NotFound
 //   - library:  grpc
 //   - at worst: 10s, 1 request
@@ -87,7 +86,7 @@ func (r *ResilientFileServiceClient) Echo(ctx context.Context, opts ...grpc.Call
 // Stat calls [FileServiceClient.Stat].
 //
 //   - timeout:  10s
-//   - breaker:  grpcclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   codes.NotFound
 //   - library:  grpc
 //   - at worst: 10s, 1 request
@@ -100,7 +99,7 @@ func (r *ResilientFileServiceClient) Stat(ctx context.Context, in *filesv1.StatR
 // Upload calls [FileServiceClient.Upload].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  grpcclient.FileServiceClient, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   codes.NotFound
 //   - library:  grpc
 //   - at worst: 10s, 1 request

@@ -11,7 +11,7 @@ import (
 
 // Reader is the methods of kafka.Reader that are called through a wrapper.
 //
-//resil:client preset=kafka
+//resil:client name=kafka.Reader preset=kafka
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect kafka.MessageSizeTooLarge // and the library's other answers, which resilgen explain lists

@@ -7,10 +7,9 @@ import (
 	"io"
 	"time"
 
-	kafka "github.com/segmentio/kafka-go"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	kafka "github.com/segmentio/kafka-go"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -34,10 +33,10 @@ type ResilientReader struct {
 
 var _ Reader = (*ResilientReader)(nil)
 
-// NewResilientReader wraps next, and registers it as "kafkaclient.Reader".
+// NewResilientReader wraps next, and registers it as "kafka.Reader".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientReader(reg *resil.Registry, next Reader, opts ...resil.Option) (*ResilientReader, error) {
-	const name = "kafkaclient.Reader"
+	const name = "kafka.Reader"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -56,7 +55,7 @@ func (r *ResilientReader) Close() error {
 // CommitMessages calls [Reader.CommitMessages].
 //
 //   - timeout:  10s
-//   - breaker:  kafkaclient.Reader, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
@@ -74,7 +73,7 @@ func (r *ResilientReader) Config() kafka.ReaderConfig {
 // FetchMessage calls [Reader.FetchMessage].
 //
 //   - timeout:  off
-//   - breaker:  kafkaclient.Reader, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
@@ -97,7 +96,7 @@ func (r *ResilientReader) Offset() int64 {
 // ReadLag calls [Reader.ReadLag].
 //
 //   - timeout:  10s
-//   - breaker:  kafkaclient.Reader, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
@@ -110,7 +109,7 @@ func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 // ReadMessage calls [Reader.ReadMessage].
 //
 //   - timeout:  off
-//   - breaker:  kafkaclient.Reader, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
@@ -128,7 +127,7 @@ func (r *ResilientReader) SetOffset(offset int64) error {
 // SetOffsetAt calls [Reader.SetOffsetAt].
 //
 //   - timeout:  10s
-//   - breaker:  kafkaclient.Reader, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request

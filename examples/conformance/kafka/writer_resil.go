@@ -6,10 +6,9 @@ import (
 	"context"
 	"time"
 
-	kafka "github.com/segmentio/kafka-go"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	kafka "github.com/segmentio/kafka-go"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -29,10 +28,10 @@ type ResilientWriter struct {
 
 var _ Writer = (*ResilientWriter)(nil)
 
-// NewResilientWriter wraps next, and registers it as "kafkaclient.Writer".
+// NewResilientWriter wraps next, and registers it as "kafka.Writer".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientWriter(reg *resil.Registry, next Writer, opts ...resil.Option) (*ResilientWriter, error) {
-	const name = "kafkaclient.Writer"
+	const name = "kafka.Writer"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -56,7 +55,7 @@ func (r *ResilientWriter) Stats() kafka.WriterStats {
 // WriteMessages calls [Writer.WriteMessages].
 //
 //   - timeout:  10s
-//   - breaker:  kafkaclient.Writer, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Writer, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request

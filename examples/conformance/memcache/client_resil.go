@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"github.com/bradfitz/gomemcache/memcache"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -28,10 +27,10 @@ type ResilientClient struct {
 
 var _ Client = (*ResilientClient)(nil)
 
-// NewResilientClient wraps next, and registers it as "memcacheclient.Client".
+// NewResilientClient wraps next, and registers it as "memcache.Client".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) (*ResilientClient, error) {
-	const name = "memcacheclient.Client"
+	const name = "memcache.Client"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -45,7 +44,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // Add calls [Client.Add].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -58,7 +57,7 @@ func (r *ResilientClient) Add(item *memcache.Item) error {
 // Append calls [Client.Append].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -76,7 +75,7 @@ func (r *ResilientClient) Close() error {
 // CompareAndSwap calls [Client.CompareAndSwap].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -89,7 +88,7 @@ func (r *ResilientClient) CompareAndSwap(item *memcache.Item) error {
 // Decrement calls [Client.Decrement].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -102,7 +101,7 @@ func (r *ResilientClient) Decrement(key string, delta uint64) (uint64, error) {
 // Delete calls [Client.Delete].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -115,7 +114,7 @@ func (r *ResilientClient) Delete(key string) error {
 // DeleteAll calls [Client.DeleteAll].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -128,7 +127,7 @@ func (r *ResilientClient) DeleteAll() error {
 // FlushAll calls [Client.FlushAll].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -141,7 +140,7 @@ func (r *ResilientClient) FlushAll() error {
 // Get calls [Client.Get].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -154,7 +153,7 @@ func (r *ResilientClient) Get(key string) (*memcache.Item, error) {
 // GetAndTouch calls [Client.GetAndTouch].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -167,7 +166,7 @@ func (r *ResilientClient) GetAndTouch(key string, expiration int32) (*memcache.I
 // GetMulti calls [Client.GetMulti].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -180,7 +179,7 @@ func (r *ResilientClient) GetMulti(keys []string) (map[string]*memcache.Item, er
 // Increment calls [Client.Increment].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -193,7 +192,7 @@ func (r *ResilientClient) Increment(key string, delta uint64) (uint64, error) {
 // Ping calls [Client.Ping].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -206,7 +205,7 @@ func (r *ResilientClient) Ping() error {
 // Prepend calls [Client.Prepend].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -219,7 +218,7 @@ func (r *ResilientClient) Prepend(item *memcache.Item) error {
 // Replace calls [Client.Replace].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -232,7 +231,7 @@ func (r *ResilientClient) Replace(item *memcache.Item) error {
 // Set calls [Client.Set].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request
@@ -245,7 +244,7 @@ func (r *ResilientClient) Set(item *memcache.Item) error {
 // Touch calls [Client.Touch].
 //
 //   - timeout:  off
-//   - breaker:  memcacheclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   memcache.ErrCacheMiss
 //   - library:  memcache
 //   - at worst: the caller's deadline, 1 request

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	minio "github.com/minio/minio-go/v7"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -30,10 +29,10 @@ type ResilientClient struct {
 
 var _ Client = (*ResilientClient)(nil)
 
-// NewResilientClient wraps next, and registers it as "minioclient.Client".
+// NewResilientClient wraps next, and registers it as "minio.Client".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) (*ResilientClient, error) {
-	const name = "minioclient.Client"
+	const name = "minio.Client"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // GetObject calls [Client.GetObject].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  minioclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  minio
 //   - at worst: 10s, 1 request
@@ -68,7 +67,7 @@ func (r *ResilientClient) ListObjects(ctx context.Context, bucketName string, op
 // PutObject calls [Client.PutObject].
 //
 //   - timeout:  off
-//   - breaker:  minioclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  minio
 //   - at worst: the caller's deadline, 1 request
@@ -82,7 +81,7 @@ func (r *ResilientClient) PutObject(ctx context.Context, bucketName string, obje
 // StatObject calls [Client.StatObject].
 //
 //   - timeout:  10s
-//   - breaker:  minioclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  minio
 //   - at worst: 10s, 1 request

@@ -11,7 +11,7 @@ import (
 
 // Collection is the methods of mongo.Collection that are called through a wrapper.
 //
-//resil:client preset=mongo
+//resil:client name=mongo.Collection preset=mongo
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect mongo.ErrNoDocuments // and the library's other answers, which resilgen explain lists

@@ -6,12 +6,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
-
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -34,10 +33,10 @@ type ResilientCollection struct {
 
 var _ Collection = (*ResilientCollection)(nil)
 
-// NewResilientCollection wraps next, and registers it as "mongoclient.Collection".
+// NewResilientCollection wraps next, and registers it as "mongo.Collection".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientCollection(reg *resil.Registry, next Collection, opts ...resil.Option) (*ResilientCollection, error) {
-	const name = "mongoclient.Collection"
+	const name = "mongo.Collection"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -51,7 +50,7 @@ func NewResilientCollection(reg *resil.Registry, next Collection, opts ...resil.
 // Aggregate calls [Collection.Aggregate].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -67,7 +66,7 @@ func (r *ResilientCollection) Aggregate(ctx context.Context, pipeline any, opts 
 // BulkWrite calls [Collection.BulkWrite].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -86,7 +85,7 @@ func (r *ResilientCollection) Clone(opts ...options.Lister[options.CollectionOpt
 // CountDocuments calls [Collection.CountDocuments].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -105,7 +104,7 @@ func (r *ResilientCollection) Database() *mongo.Database {
 // DeleteMany calls [Collection.DeleteMany].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -119,7 +118,7 @@ func (r *ResilientCollection) DeleteMany(ctx context.Context, filter any, opts .
 // DeleteOne calls [Collection.DeleteOne].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -133,7 +132,7 @@ func (r *ResilientCollection) DeleteOne(ctx context.Context, filter any, opts ..
 // Distinct calls [Collection.Distinct].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -155,7 +154,7 @@ func (r *ResilientCollection) Distinct(ctx context.Context, fieldName string, fi
 // Drop calls [Collection.Drop].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -169,7 +168,7 @@ func (r *ResilientCollection) Drop(ctx context.Context, opts ...options.Lister[o
 // EstimatedDocumentCount calls [Collection.EstimatedDocumentCount].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -183,7 +182,7 @@ func (r *ResilientCollection) EstimatedDocumentCount(ctx context.Context, opts .
 // Find calls [Collection.Find].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -199,7 +198,7 @@ func (r *ResilientCollection) Find(ctx context.Context, filter any, opts ...opti
 // FindOne calls [Collection.FindOne].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -221,7 +220,7 @@ func (r *ResilientCollection) FindOne(ctx context.Context, filter any, opts ...o
 // FindOneAndDelete calls [Collection.FindOneAndDelete].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -243,7 +242,7 @@ func (r *ResilientCollection) FindOneAndDelete(ctx context.Context, filter any, 
 // FindOneAndReplace calls [Collection.FindOneAndReplace].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -265,7 +264,7 @@ func (r *ResilientCollection) FindOneAndReplace(ctx context.Context, filter any,
 // FindOneAndUpdate calls [Collection.FindOneAndUpdate].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -292,7 +291,7 @@ func (r *ResilientCollection) Indexes() mongo.IndexView {
 // InsertMany calls [Collection.InsertMany].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -306,7 +305,7 @@ func (r *ResilientCollection) InsertMany(ctx context.Context, documents any, opt
 // InsertOne calls [Collection.InsertOne].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -325,7 +324,7 @@ func (r *ResilientCollection) Name() string {
 // ReplaceOne calls [Collection.ReplaceOne].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -344,7 +343,7 @@ func (r *ResilientCollection) SearchIndexes() mongo.SearchIndexView {
 // UpdateByID calls [Collection.UpdateByID].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -358,7 +357,7 @@ func (r *ResilientCollection) UpdateByID(ctx context.Context, id any, update any
 // UpdateMany calls [Collection.UpdateMany].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -372,7 +371,7 @@ func (r *ResilientCollection) UpdateMany(ctx context.Context, filter any, update
 // UpdateOne calls [Collection.UpdateOne].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -386,7 +385,7 @@ func (r *ResilientCollection) UpdateOne(ctx context.Context, filter any, update 
 // Watch calls [Collection.Watch].
 //
 //   - timeout:  off
-//   - breaker:  mongoclient.Collection, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: the caller's deadline, 1 request

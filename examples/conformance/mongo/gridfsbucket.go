@@ -11,7 +11,7 @@ import (
 
 // GridFSBucket is the methods of mongo.GridFSBucket that are called through a wrapper.
 //
-//resil:client preset=mongo
+//resil:client name=mongo.GridFSBucket preset=mongo
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect mongo.ErrNoDocuments // and the library's other answers, which resilgen explain lists

@@ -7,13 +7,12 @@ import (
 	"io"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
-
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -33,10 +32,10 @@ type ResilientGridFSBucket struct {
 
 var _ GridFSBucket = (*ResilientGridFSBucket)(nil)
 
-// NewResilientGridFSBucket wraps next, and registers it as "mongoclient.GridFSBucket".
+// NewResilientGridFSBucket wraps next, and registers it as "mongo.GridFSBucket".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientGridFSBucket(reg *resil.Registry, next GridFSBucket, opts ...resil.Option) (*ResilientGridFSBucket, error) {
-	const name = "mongoclient.GridFSBucket"
+	const name = "mongo.GridFSBucket"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -50,7 +49,7 @@ func NewResilientGridFSBucket(reg *resil.Registry, next GridFSBucket, opts ...re
 // Delete calls [GridFSBucket.Delete].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -64,7 +63,7 @@ func (r *ResilientGridFSBucket) Delete(ctx context.Context, fileID any) error {
 // DownloadToStream calls [GridFSBucket.DownloadToStream].
 //
 //   - timeout:  off
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
@@ -79,7 +78,7 @@ func (r *ResilientGridFSBucket) DownloadToStream(ctx context.Context, fileID any
 // DownloadToStreamByName calls [GridFSBucket.DownloadToStreamByName].
 //
 //   - timeout:  off
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
@@ -94,7 +93,7 @@ func (r *ResilientGridFSBucket) DownloadToStreamByName(ctx context.Context, file
 // Drop calls [GridFSBucket.Drop].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -108,7 +107,7 @@ func (r *ResilientGridFSBucket) Drop(ctx context.Context) error {
 // Find calls [GridFSBucket.Find].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -134,7 +133,7 @@ func (r *ResilientGridFSBucket) GetFilesCollection() *mongo.Collection {
 // OpenDownloadStream calls [GridFSBucket.OpenDownloadStream].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -150,7 +149,7 @@ func (r *ResilientGridFSBucket) OpenDownloadStream(ctx context.Context, fileID a
 // OpenDownloadStreamByName calls [GridFSBucket.OpenDownloadStreamByName].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -166,7 +165,7 @@ func (r *ResilientGridFSBucket) OpenDownloadStreamByName(ctx context.Context, fi
 // OpenUploadStream calls [GridFSBucket.OpenUploadStream].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -182,7 +181,7 @@ func (r *ResilientGridFSBucket) OpenUploadStream(ctx context.Context, filename s
 // OpenUploadStreamWithID calls [GridFSBucket.OpenUploadStreamWithID].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -198,7 +197,7 @@ func (r *ResilientGridFSBucket) OpenUploadStreamWithID(ctx context.Context, file
 // Rename calls [GridFSBucket.Rename].
 //
 //   - timeout:  10s
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: 10s, 1 request
@@ -212,7 +211,7 @@ func (r *ResilientGridFSBucket) Rename(ctx context.Context, fileID any, newFilen
 // UploadFromStream calls [GridFSBucket.UploadFromStream].
 //
 //   - timeout:  off
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
@@ -226,7 +225,7 @@ func (r *ResilientGridFSBucket) UploadFromStream(ctx context.Context, filename s
 // UploadFromStreamWithID calls [GridFSBucket.UploadFromStreamWithID].
 //
 //   - timeout:  off
-//   - breaker:  mongoclient.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - at worst: the caller's deadline, 1 request

@@ -8,7 +8,6 @@ import (
 
 	nats "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -31,10 +30,10 @@ type ResilientConn struct {
 
 var _ Conn = (*ResilientConn)(nil)
 
-// NewResilientConn wraps next, and registers it as "natsclient.Conn".
+// NewResilientConn wraps next, and registers it as "nats.Conn".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientConn(reg *resil.Registry, next Conn, opts ...resil.Option) (*ResilientConn, error) {
-	const name = "natsclient.Conn"
+	const name = "nats.Conn"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -58,7 +57,7 @@ func (r *ResilientConn) Publish(subj string, data []byte) error {
 // RequestWithContext calls [Conn.RequestWithContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  natsclient.Conn, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  nats.Conn, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   nats.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request

@@ -6,6 +6,7 @@ import (
 
 // KeyValue gives jetstream.KeyValue its policies.
 //
+//resil:client name=jetstream.KeyValue
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect jetstream.ErrKeyNotFound // and the library's other answers, which resilgen explain lists

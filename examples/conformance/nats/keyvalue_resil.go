@@ -8,7 +8,6 @@ import (
 
 	nats "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -29,10 +28,10 @@ type ResilientKeyValue struct {
 
 var _ KeyValue = (*ResilientKeyValue)(nil)
 
-// NewResilientKeyValue wraps next, and registers it as "natsclient.KeyValue".
+// NewResilientKeyValue wraps next, and registers it as "jetstream.KeyValue".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientKeyValue(reg *resil.Registry, next KeyValue, opts ...resil.Option) (*ResilientKeyValue, error) {
-	const name = "natsclient.KeyValue"
+	const name = "jetstream.KeyValue"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -51,7 +50,7 @@ func (r *ResilientKeyValue) Bucket() string {
 // Create calls [KeyValue.Create].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -64,7 +63,7 @@ func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte
 // Delete calls [KeyValue.Delete].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -77,7 +76,7 @@ func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jets
 // Get calls [KeyValue.Get].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -90,7 +89,7 @@ func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyV
 // GetRevision calls [KeyValue.GetRevision].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -103,7 +102,7 @@ func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revisio
 // History calls [KeyValue.History].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -116,7 +115,7 @@ func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jet
 // Keys calls [KeyValue.Keys].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -129,7 +128,7 @@ func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt
 // ListKeys calls [KeyValue.ListKeys].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -146,7 +145,7 @@ func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.Watc
 // ListKeysFiltered calls [KeyValue.ListKeysFiltered].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -163,7 +162,7 @@ func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...str
 // Purge calls [KeyValue.Purge].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -176,7 +175,7 @@ func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetst
 // PurgeDeletes calls [KeyValue.PurgeDeletes].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -189,7 +188,7 @@ func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.
 // Put calls [KeyValue.Put].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -202,7 +201,7 @@ func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (
 // PutString calls [KeyValue.PutString].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -215,7 +214,7 @@ func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value str
 // Status calls [KeyValue.Status].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -228,7 +227,7 @@ func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatu
 // Update calls [KeyValue.Update].
 //
 //   - timeout:  10s
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
@@ -241,7 +240,7 @@ func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte
 // Watch calls [KeyValue.Watch].
 //
 //   - timeout:  off
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
@@ -258,7 +257,7 @@ func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jets
 // WatchAll calls [KeyValue.WatchAll].
 //
 //   - timeout:  off
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
@@ -275,7 +274,7 @@ func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.Watc
 // WatchFiltered calls [KeyValue.WatchFiltered].
 //
 //   - timeout:  off
-//   - breaker:  natsclient.KeyValue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request

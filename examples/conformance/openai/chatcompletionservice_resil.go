@@ -11,7 +11,6 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/pagination"
 	"github.com/openai/openai-go/v3/packages/ssestream"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -29,10 +28,10 @@ type ResilientChatCompletionService struct {
 
 var _ ChatCompletionService = (*ResilientChatCompletionService)(nil)
 
-// NewResilientChatCompletionService wraps next, and registers it as "openaiclient.ChatCompletionService".
+// NewResilientChatCompletionService wraps next, and registers it as "openai.ChatCompletionService".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientChatCompletionService(reg *resil.Registry, next ChatCompletionService, opts ...resil.Option) (*ResilientChatCompletionService, error) {
-	const name = "openaiclient.ChatCompletionService"
+	const name = "openai.ChatCompletionService"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -46,7 +45,7 @@ func NewResilientChatCompletionService(reg *resil.Registry, next ChatCompletionS
 // Delete calls [ChatCompletionService.Delete].
 //
 //   - timeout:  10s
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10s, 1 request
@@ -60,7 +59,7 @@ func (r *ResilientChatCompletionService) Delete(ctx context.Context, completionI
 // Get calls [ChatCompletionService.Get].
 //
 //   - timeout:  10s
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10s, 1 request
@@ -74,7 +73,7 @@ func (r *ResilientChatCompletionService) Get(ctx context.Context, completionID s
 // List calls [ChatCompletionService.List].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10s, 1 request
@@ -90,7 +89,7 @@ func (r *ResilientChatCompletionService) List(ctx context.Context, query openai.
 // ListAutoPaging calls [ChatCompletionService.ListAutoPaging].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10s, 1 request
@@ -112,7 +111,7 @@ func (r *ResilientChatCompletionService) ListAutoPaging(ctx context.Context, que
 // New calls [ChatCompletionService.New].
 //
 //   - timeout:  10m
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10m, 1 request
@@ -126,7 +125,7 @@ func (r *ResilientChatCompletionService) New(ctx context.Context, body openai.Ch
 // NewStreaming calls [ChatCompletionService.NewStreaming].
 //
 //   - timeout:  10m, to get the result
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10m, 1 request
@@ -148,7 +147,7 @@ func (r *ResilientChatCompletionService) NewStreaming(ctx context.Context, body 
 // Update calls [ChatCompletionService.Update].
 //
 //   - timeout:  10s
-//   - breaker:  openaiclient.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  openai
 //   - at worst: 10s, 1 request

@@ -12,7 +12,7 @@ import (
 
 // Pool is the methods of pgxpool.Pool that are called through a wrapper.
 //
-//resil:client preset=pgx
+//resil:client name=pgxpool.Pool preset=pgx
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect pgx.ErrNoRows // and the library's other answers, which resilgen explain lists

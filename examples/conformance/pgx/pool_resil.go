@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
@@ -37,10 +36,10 @@ type ResilientPool struct {
 
 var _ Pool = (*ResilientPool)(nil)
 
-// NewResilientPool wraps next, and registers it as "pgxclient.Pool".
+// NewResilientPool wraps next, and registers it as "pgxpool.Pool".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientPool(reg *resil.Registry, next Pool, opts ...resil.Option) (*ResilientPool, error) {
-	const name = "pgxclient.Pool"
+	const name = "pgxpool.Pool"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -54,7 +53,7 @@ func NewResilientPool(reg *resil.Registry, next Pool, opts ...resil.Option) (*Re
 // Acquire calls [Pool.Acquire].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -74,7 +73,7 @@ func (r *ResilientPool) AcquireAllIdle(ctx context.Context) []*pgxpool.Conn {
 // AcquireFunc calls [Pool.AcquireFunc].
 //
 //   - timeout:  10s
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -96,7 +95,7 @@ func (r *ResilientPool) AcquireFunc(ctx context.Context, f func(*pgxpool.Conn) e
 // Begin calls [Pool.Begin].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -113,7 +112,7 @@ func (r *ResilientPool) Begin(ctx context.Context) (pgx.Tx, error) {
 // BeginTx calls [Pool.BeginTx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -140,7 +139,7 @@ func (r *ResilientPool) Config() *pgxpool.Config {
 // CopyFrom calls [Pool.CopyFrom].
 //
 //   - timeout:  off
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: the caller's deadline, 1 request
@@ -153,7 +152,7 @@ func (r *ResilientPool) CopyFrom(ctx context.Context, tableName pgx.Identifier, 
 // Exec calls [Pool.Exec].
 //
 //   - timeout:  10s
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -166,7 +165,7 @@ func (r *ResilientPool) Exec(ctx context.Context, sql string, arguments ...any) 
 // Ping calls [Pool.Ping].
 //
 //   - timeout:  10s
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -179,7 +178,7 @@ func (r *ResilientPool) Ping(ctx context.Context) error {
 // Query calls [Pool.Query].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -200,7 +199,7 @@ func (r *ResilientPool) Query(ctx context.Context, sql string, args ...any) (pgx
 // QueryRow calls [Pool.QueryRow].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request
@@ -226,7 +225,7 @@ func (r *ResilientPool) Reset() {
 // SendBatch calls [Pool.SendBatch].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  pgxclient.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //   - at worst: 10s, 1 request

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	redis "github.com/redis/go-redis/v9"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
@@ -29,10 +28,10 @@ type ResilientCmdable struct {
 
 var _ Cmdable = (*ResilientCmdable)(nil)
 
-// NewResilientCmdable wraps next, and registers it as "redisclient.Cmdable".
+// NewResilientCmdable wraps next, and registers it as "redis.Cmdable".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientCmdable(reg *resil.Registry, next Cmdable, opts ...resil.Option) (*ResilientCmdable, error) {
-	const name = "redisclient.Cmdable"
+	const name = "redis.Cmdable"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func NewResilientCmdable(reg *resil.Registry, next Cmdable, opts ...resil.Option
 // BLPop calls [Cmdable.BLPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -62,7 +61,7 @@ func (r *ResilientCmdable) BLPop(ctx context.Context, timeout time.Duration, key
 // Eval calls [Cmdable.Eval].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -75,7 +74,7 @@ func (r *ResilientCmdable) Eval(ctx context.Context, script string, keys []strin
 // EvalSha calls [Cmdable.EvalSha].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -88,7 +87,7 @@ func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []stri
 // Get calls [Cmdable.Get].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -101,7 +100,7 @@ func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd
 // Incr calls [Cmdable.Incr].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -114,7 +113,7 @@ func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
 // LRange calls [Cmdable.LRange].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -132,7 +131,7 @@ func (r *ResilientCmdable) Pipeline() redis.Pipeliner {
 // Pipelined calls [Cmdable.Pipelined].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -154,7 +153,7 @@ func (r *ResilientCmdable) Pipelined(ctx context.Context, fn func(redis.Pipeline
 // Process calls [Cmdable.Process].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -169,7 +168,7 @@ func (r *ResilientCmdable) Process(ctx context.Context, cmd redis.Cmder) error {
 // RPush calls [Cmdable.RPush].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -182,7 +181,7 @@ func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any)
 // Scan calls [Cmdable.Scan].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -196,7 +195,7 @@ func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string
 // Set calls [Cmdable.Set].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -209,7 +208,7 @@ func (r *ResilientCmdable) Set(ctx context.Context, key string, value any, expir
 // XGroupCreateMkStream calls [Cmdable.XGroupCreateMkStream].
 //
 //   - timeout:  10s
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: 10s, 1 request
@@ -222,7 +221,7 @@ func (r *ResilientCmdable) XGroupCreateMkStream(ctx context.Context, stream stri
 // XRead calls [Cmdable.XRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cmdable, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request

@@ -8,6 +8,7 @@ import (
 	"database/sql/driver"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
@@ -36,10 +37,10 @@ type ResilientDB struct {
 
 var _ DB = (*ResilientDB)(nil)
 
-// NewResilientDB wraps next, and registers it as "sqlclient.DB".
+// NewResilientDB wraps next, and registers it as "sql.DB".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*ResilientDB, error) {
-	const name = "sqlclient.DB"
+	const name = "sql.DB"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // Begin calls [DB.Begin].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -68,7 +69,7 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 // BeginTx calls [DB.BeginTx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -88,7 +89,7 @@ func (r *ResilientDB) Close() error {
 // Conn calls [DB.Conn].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -108,7 +109,7 @@ func (r *ResilientDB) Driver() driver.Driver {
 // Exec calls [DB.Exec].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -121,7 +122,7 @@ func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -134,7 +135,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // Ping calls [DB.Ping].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -147,7 +148,7 @@ func (r *ResilientDB) Ping() error {
 // PingContext calls [DB.PingContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -160,7 +161,7 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 // Prepare calls [DB.Prepare].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -175,7 +176,7 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 // PrepareContext calls [DB.PrepareContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -190,7 +191,7 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 // Query calls [DB.Query].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -205,7 +206,7 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -225,7 +226,7 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 // QueryRowContext calls [DB.QueryRowContext].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -294,6 +295,7 @@ func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
 			resilsql.Invalid,
 			resilsql.Conflict,
 		},
+		Transient: []resilimpl.Matcher{resilimpl.Is(mysql.ErrInvalidConn)},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 

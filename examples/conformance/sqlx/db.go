@@ -13,7 +13,7 @@ import (
 
 // DB is the methods of sqlx.DB that are called through a wrapper.
 //
-//resil:client preset=sqlx
+//resil:client name=sqlx.DB preset=sqlx
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect sql.ErrNoRows // and the library's other answers, which resilgen explain lists

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
@@ -48,10 +47,10 @@ type ResilientDB struct {
 
 var _ DB = (*ResilientDB)(nil)
 
-// NewResilientDB wraps next, and registers it as "sqlxclient.DB".
+// NewResilientDB wraps next, and registers it as "sqlx.DB".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*ResilientDB, error) {
-	const name = "sqlxclient.DB"
+	const name = "sqlx.DB"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -65,7 +64,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // Begin calls [DB.Begin].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -80,7 +79,7 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 // BeginTx calls [DB.BeginTx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -95,7 +94,7 @@ func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx
 // BeginTxx calls [DB.BeginTxx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -110,7 +109,7 @@ func (r *ResilientDB) BeginTxx(ctx context.Context, opts *sql.TxOptions) (*sqlx.
 // Beginx calls [DB.Beginx].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -135,7 +134,7 @@ func (r *ResilientDB) Close() error {
 // Conn calls [DB.Conn].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -150,7 +149,7 @@ func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 // Connx calls [DB.Connx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -175,7 +174,7 @@ func (r *ResilientDB) DriverName() string {
 // Exec calls [DB.Exec].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -188,7 +187,7 @@ func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -201,7 +200,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // Get calls [DB.Get].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -214,7 +213,7 @@ func (r *ResilientDB) Get(dest any, query string, args ...any) error {
 // GetContext calls [DB.GetContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -252,7 +251,7 @@ func (r *ResilientDB) MustExecContext(ctx context.Context, query string, args ..
 // NamedExec calls [DB.NamedExec].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -265,7 +264,7 @@ func (r *ResilientDB) NamedExec(query string, arg any) (sql.Result, error) {
 // NamedExecContext calls [DB.NamedExecContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -278,7 +277,7 @@ func (r *ResilientDB) NamedExecContext(ctx context.Context, query string, arg an
 // NamedQuery calls [DB.NamedQuery].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -293,7 +292,7 @@ func (r *ResilientDB) NamedQuery(query string, arg any) (*sqlx.Rows, error) {
 // NamedQueryContext calls [DB.NamedQueryContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -308,7 +307,7 @@ func (r *ResilientDB) NamedQueryContext(ctx context.Context, query string, arg a
 // Ping calls [DB.Ping].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -321,7 +320,7 @@ func (r *ResilientDB) Ping() error {
 // PingContext calls [DB.PingContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -334,7 +333,7 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 // Prepare calls [DB.Prepare].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -349,7 +348,7 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 // PrepareContext calls [DB.PrepareContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -364,7 +363,7 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 // PrepareNamed calls [DB.PrepareNamed].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -379,7 +378,7 @@ func (r *ResilientDB) PrepareNamed(query string) (*sqlx.NamedStmt, error) {
 // PrepareNamedContext calls [DB.PrepareNamedContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -394,7 +393,7 @@ func (r *ResilientDB) PrepareNamedContext(ctx context.Context, query string) (*s
 // Preparex calls [DB.Preparex].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -409,7 +408,7 @@ func (r *ResilientDB) Preparex(query string) (*sqlx.Stmt, error) {
 // PreparexContext calls [DB.PreparexContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -424,7 +423,7 @@ func (r *ResilientDB) PreparexContext(ctx context.Context, query string) (*sqlx.
 // Query calls [DB.Query].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -439,7 +438,7 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -459,7 +458,7 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 // QueryRowContext calls [DB.QueryRowContext].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -485,7 +484,7 @@ func (r *ResilientDB) QueryRowx(query string, args ...any) *sqlx.Row {
 // QueryRowxContext calls [DB.QueryRowxContext].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -506,7 +505,7 @@ func (r *ResilientDB) QueryRowxContext(ctx context.Context, query string, args .
 // Queryx calls [DB.Queryx].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -521,7 +520,7 @@ func (r *ResilientDB) Queryx(query string, args ...any) (*sqlx.Rows, error) {
 // QueryxContext calls [DB.QueryxContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request
@@ -541,7 +540,7 @@ func (r *ResilientDB) Rebind(query string) string {
 // Select calls [DB.Select].
 //
 //   - timeout:  off
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: the caller's deadline, 1 request
@@ -554,7 +553,7 @@ func (r *ResilientDB) Select(dest any, query string, args ...any) error {
 // SelectContext calls [DB.SelectContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlxclient.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //   - at worst: 10s, 1 request

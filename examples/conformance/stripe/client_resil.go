@@ -7,12 +7,11 @@ import (
 	"io"
 	"time"
 
-	stripe "github.com/stripe/stripe-go/v85"
-	"github.com/stripe/stripe-go/v85/customer"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	stripe "github.com/stripe/stripe-go/v85"
+	"github.com/stripe/stripe-go/v85/customer"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -27,10 +26,10 @@ type ResilientClient struct {
 
 var _ Client = (*ResilientClient)(nil)
 
-// NewResilientClient wraps next, and registers it as "stripeclient.Client".
+// NewResilientClient wraps next, and registers it as "customer.Client".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) (*ResilientClient, error) {
-	const name = "stripeclient.Client"
+	const name = "customer.Client"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -44,7 +43,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // CreateFundingInstructions calls [Client.CreateFundingInstructions].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -62,7 +61,7 @@ func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.Cu
 // Del calls [Client.Del].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -80,7 +79,7 @@ func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe
 // DeleteDiscount calls [Client.DeleteDiscount].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -98,7 +97,7 @@ func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDelet
 // Get calls [Client.Get].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -116,7 +115,7 @@ func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe
 // List calls [Client.List].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -144,7 +143,7 @@ func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.
 // ListPaymentMethods calls [Client.ListPaymentMethods].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -172,7 +171,7 @@ func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaym
 // New calls [Client.New].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -190,7 +189,7 @@ func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, 
 // RetrievePaymentMethod calls [Client.RetrievePaymentMethod].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -208,7 +207,7 @@ func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.Custom
 // Search calls [Client.Search].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request
@@ -236,7 +235,7 @@ func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.
 // Update calls [Client.Update].
 //
 //   - timeout:  10s
-//   - breaker:  stripeclient.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
 //   - at worst: 10s, 1 request

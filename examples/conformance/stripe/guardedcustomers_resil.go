@@ -7,11 +7,10 @@ import (
 	"io"
 	"time"
 
-	stripe "github.com/stripe/stripe-go/v85"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	stripe "github.com/stripe/stripe-go/v85"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
