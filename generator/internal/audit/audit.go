@@ -152,7 +152,8 @@ func (f *function) isPlumbing(fn *types.Func) bool {
 	if fn.Name() == "RoundTrip" {
 		return f.signature != nil && types.Identical(f.signature, fn.Signature())
 	}
-	return f.escapes && strings.HasPrefix(fn.Name(), "Dial") && f.signature.Results().Len() == 2 && shape.Is(f.signature.Results().At(0).Type(), "net", "Conn")
+	return f.escapes && fn.Pkg() != nil && slices.Contains([]string{"net", "crypto/tls"}, fn.Pkg().Path()) &&
+		f.signature.Results().Len() == 2 && shape.Is(f.signature.Results().At(0).Type(), "net", "Conn")
 }
 
 // isGivenWrapper recognises a library's helper that sends through its argument, such as a Redis script's Run.
@@ -257,7 +258,7 @@ func (a *auditor) checkBreaches() {
 
 // checkUndescribed lists a call that looks remote, of a library that has no description.
 func (a *auditor) checkUndescribed(c *call) {
-	if c.in.reach&directly == 0 || c.callee == nil || c.callee.fn.Pkg() == nil {
+	if c.in.reach&directly == 0 || c.callee == nil || c.callee.on == nil || c.callee.fn.Pkg() == nil {
 		return
 	}
 	fn, path := c.callee.fn, c.callee.fn.Pkg().Path()
@@ -274,8 +275,8 @@ func (a *auditor) checkUndescribed(c *call) {
 	}
 }
 
-// lifeCycle starts the names of functions that take a context and set something up or take it down.
-var lifeCycle = []string{"New", "Load", "Start", "Serve", "Listen", "Shutdown", "Stop", "Close"}
+// lifeCycle starts the names of methods that take a context and set something up or take it down.
+var lifeCycle = []string{"Start", "Serve", "Listen", "Shutdown", "Stop", "Close"}
 
 func (a *auditor) usesNetwork(from *load.Package, path string) bool {
 	uses, known := a.networked[path]

@@ -188,14 +188,19 @@ func (r *reader) composite(e *ast.CompositeLit) *node {
 			assign(r.input(field), n)
 		default:
 			object.set(field.Name(), n)
-			at := &call{expr: element, in: r.in, accepted: cmp.Or(r.acceptance(element.Pos(), r.statement), r.in.accepted)}
-			r.handovers = append(r.handovers, handover{n, field.Type(), at})
+			r.handOver(element, n, field.Type())
 		}
 	}
 	if fields != nil && !r.isOwn(t) {
 		return r.holding(object)
 	}
 	return elements
+}
+
+// handOver notes that a value is put in a field of a library's object.
+func (r *reader) handOver(e ast.Expr, n *node, field types.Type) {
+	at := &call{expr: e, in: r.in, accepted: cmp.Or(r.acceptance(e.Pos(), r.statement), r.in.accepted)}
+	r.handovers = append(r.handovers, handover{n, field, at})
 }
 
 // call reads a call, and returns its results.

@@ -30,6 +30,7 @@ type program struct {
 	handWritten map[*token.File]bool // the files of the user's modules that no tool made
 	clients     map[*types.TypeName]*model.Client
 	byType      map[*types.TypeName]*wrapper
+	fronts      map[*types.TypeName]*types.TypeName // an interface of the user's through which a type is called
 	instances   map[*types.TypeName]*node
 	variables   map[token.Pos]*node // by declaration, which a type switch's variables share
 	inputs      []*node             // parameters and fields
@@ -52,8 +53,6 @@ type function struct {
 	edges   []edge
 	called  bool
 	escapes bool // a library calls it
-	// behind is an interface of the user's through which it is called.
-	behind *types.TypeName
 	// implements is the method of a wrapper that calls it.
 	implements *wrapped
 	reach      reach
@@ -124,6 +123,7 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	p := &program{
 		Program: loaded, bodies: make(map[*types.Func]*function), handWritten: make(map[*token.File]bool),
 		clients: make(map[*types.TypeName]*model.Client), byType: make(map[*types.TypeName]*wrapper),
+		fronts:    make(map[*types.TypeName]*types.TypeName),
 		instances: make(map[*types.TypeName]*node), variables: make(map[token.Pos]*node), globals: make(map[*types.Var]*node),
 	}
 	for _, client := range clients {

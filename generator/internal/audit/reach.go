@@ -161,8 +161,8 @@ func (p *program) connect(c *call, targets []target) (callbacks []*function) {
 		switch {
 		case t.body != nil:
 			c.in.connect(edge{to: t.body, call: c, maybe: doubtful})
-			if c.callee != nil && isAbstract(c.callee.fn) && p.isHandWritten(c.callee.fn) && t.body.behind == nil {
-				t.body.behind = outbound.TypeName(c.callee.on)
+			if c.callee != nil && isAbstract(c.callee.fn) && p.isHandWritten(c.callee.fn) && p.fronts[outbound.TypeName(t.on)] == nil {
+				p.fronts[outbound.TypeName(t.on)] = outbound.TypeName(c.callee.on)
 			}
 		case t.unseen:
 			c.in.connect(edge{to: &p.channel(t.fn.Name(), t.fn.Signature()).methods, call: c, maybe: true})

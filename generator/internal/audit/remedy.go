@@ -47,7 +47,7 @@ var shortLived = []string{"Tx", "Stmt", "NamedStmt"}
 
 func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
 	_, name := splitType(sent.Wrap)
-	if behind := c.in.declared().behind; behind != nil && a.isHandWritten(behind) && (name == "" || slices.Contains(shortLived, name)) {
+	if behind := a.frontOf(c.in.declared()); behind != nil && a.isHandWritten(behind) && (name == "" || slices.Contains(shortLived, name)) {
 		own := behind.Pkg().Path() + "." + behind.Name()
 		return Remedy{Dependency: own, Type: own, Dir: filepath.Dir(a.Fset.Position(behind.Pos()).Filename), InPlace: true}
 	}
@@ -61,6 +61,14 @@ func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
 		}
 	}
 	return remedy
+}
+
+// frontOf returns an interface through which the receiver of f is used, or nil.
+func (a *auditor) frontOf(f *function) *types.TypeName {
+	if f.signature == nil || f.signature.Recv() == nil {
+		return nil
+	}
+	return a.fronts[outbound.TypeName(f.signature.Recv().Type())]
 }
 
 // concreteWrap returns a pointer to the type to wrap, if that is a concrete one beside fn, and otherwise nil.

@@ -167,6 +167,7 @@ func (r *reader) store(left ast.Expr, from *node) {
 			assign(r.input(v), from)
 		case ok && v.IsField():
 			r.stores = append(r.stores, store{base, from, v.Name()})
+			r.handOver(left, from, v.Type())
 		case ok:
 			r.stores = append(r.stores, store{r.global(v), from, ""})
 		}

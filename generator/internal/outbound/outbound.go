@@ -47,17 +47,19 @@ func Of(fn *types.Func, on types.Type) (Call, bool) {
 			return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 		}
 		return Call{Dependency: path, Wrap: path}, true
-	case endsABuilder(fn, owner):
+	case endsABuilder(fn, owner), strings.HasPrefix(fn.Pkg().Path(), "cloud.google.com/go/") && takesContext(fn):
 		return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 	}
 	return Call{}, false
 }
 
-// dial recognises the standard library's own ways to connect.
+// dial recognises the standard library's own ways to connect and to look up names.
 func dial(fn *types.Func) (Call, bool) {
 	switch path, name := fn.Pkg().Path(), fn.Name(); {
 	case (path == "net" || path == "crypto/tls") && strings.HasPrefix(name, "Dial"):
 		return Call{Dependency: path + ".Dialer", Wrap: path + ".Dialer"}, true
+	case path == "net" && strings.HasPrefix(name, "Lookup") && name != "LookupPort":
+		return Call{Dependency: "net.Resolver", Wrap: "net.Resolver"}, true
 	case path == "net/smtp" && (name == "Dial" || name == "SendMail"),
 		path == "net/rpc" && (strings.HasPrefix(name, "Dial") || name == "Call" || name == "Go"):
 		return Call{Dependency: path, Advice: ownInterface}, true
