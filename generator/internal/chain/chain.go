@@ -1,6 +1,8 @@
-// Package chain follows static calls from the implementations of annotated
-// methods to the annotated methods that they call, and warns of policies that
-// do not fit together. Where it cannot tell, it stays quiet: a false alarm
+// Package chain follows static calls from the implementations and callbacks of
+// annotated methods to the annotated methods that they call, and warns of
+// policies that do not fit together.
+//
+// Where it cannot tell, it stays quiet: a false alarm
 // costs more than a miss.
 package chain
 
@@ -41,6 +43,9 @@ func Check(program *load.Program, clients []*model.Client) diag.List {
 				}
 			}
 		}
+	}
+	for _, f := range c.declared {
+		c.checkCallbacks(f)
 	}
 	c.checkAllows(clients)
 	return c.warnings
@@ -85,21 +90,34 @@ func (c *checker) checkImplementation(outer *model.Method, fn *function) {
 		if inner == nil || inner == outer {
 			continue
 		}
-		if !path.inBackground() {
-			c.checkTime(outer, "an attempt", timeout.Attempt, path)
-			if pool := outer.UnitName(directive.Pool); pool != "" && pool == inner.UnitName(directive.Pool) {
-				c.warn(outer, directive.NestedPool, path, "give one of them a pool of its own",
-					"%s holds a slot of pool %s while it calls %s, which needs another: under load the pool waits on itself", outer.FullName(), pool, c.nameAndPlace(inner))
-			}
-		}
+		c.checkNesting(outer, path)
 		if theirs := inner.Policy.MaxAttempts(); attempts > 1 && theirs > 1 {
 			c.warn(outer, directive.MultipliedRetries, path, "retry in one layer only",
 				"%s makes %d attempts, and %s makes %d for each: up to %d requests", outer.FullName(), attempts, c.nameAndPlace(inner), theirs, attempts*theirs)
 		}
-		if attempts > 1 && !inner.Idempotent {
-			c.warn(outer, directive.RetriedWrite, path, fmt.Sprintf("mark %s idempotent if it is, or stop repeating %s", inner.Name, outer.Name),
-				"%s is repeated, and calls %s, which is not idempotent", outer.FullName(), c.nameAndPlace(inner))
+		if attempts > 1 {
+			c.checkWrite(outer, path)
 		}
+	}
+}
+
+// checkNesting checks a guarded call that is made during an attempt of outer.
+func (c *checker) checkNesting(outer *model.Method, path path) {
+	if path.inBackground() {
+		return
+	}
+	c.checkTime(outer, "an attempt", outer.Policy.Timeout.Attempt, path)
+	if inner, pool := path.last().guarded, outer.UnitName(directive.Pool); pool != "" && pool == inner.UnitName(directive.Pool) {
+		c.warn(outer, directive.NestedPool, path, "give one of them a pool of its own",
+			"%s holds a slot of pool %s while it calls %s, which needs another: under load the pool waits on itself", outer.FullName(), pool, c.nameAndPlace(inner))
+	}
+}
+
+// checkWrite checks a guarded call that is made again in each attempt of outer.
+func (c *checker) checkWrite(outer *model.Method, path path) {
+	if inner := path.last().guarded; !inner.Idempotent {
+		c.warn(outer, directive.RetriedWrite, path, fmt.Sprintf("mark %s idempotent if it is, or stop repeating %s", inner.Name, outer.Name),
+			"%s is repeated, and calls %s, which is not idempotent", outer.FullName(), c.nameAndPlace(inner))
 	}
 }
 
@@ -136,7 +154,11 @@ func (c *checker) warn(outer *model.Method, check string, path path, fix, format
 	}
 	lines := []string{fmt.Sprintf(format, args...)}
 	for _, step := range path {
-		lines = append(lines, fmt.Sprintf("%s: %s calls %s", c.place(step.pos), step.caller.name(), step.calleeName()))
+		verb := "calls"
+		if step.passes {
+			verb = "passes"
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s %s %s", c.place(step.pos), step.caller.name(), verb, step.calleeName()))
 	}
 	c.warnings = append(c.warnings, diag.Finding{
 		Pos: outer.Pos, Check: check, Message: strings.Join(lines, "\n"),

@@ -20,17 +20,20 @@ type graph struct {
 	program   *load.Program
 	packages  []*load.Package
 	functions map[*types.Func]*function
+	declared  []*function                       // in source order
+	literals  map[*ast.FuncLit]*function        // those that are callbacks
 	clients   map[*types.TypeName]*model.Client // by interface and by wrapper
 	wiring    wiring
 }
 
-// function is a function or method with its body.
+// function is a function or method with its body, or a literal in one.
 type function struct {
-	object *types.Func
-	decl   *ast.FuncDecl
-	info   *types.Info
-	calls  []call
-	read   bool
+	object  *types.Func
+	decl    *ast.FuncDecl
+	literal *ast.FuncLit
+	info    *types.Info
+	calls   []call
+	read    bool
 }
 
 // call is one call in a function. One of callee, guarded and remote is set.
@@ -40,6 +43,7 @@ type call struct {
 	callee     *function
 	guarded    *model.Method
 	remote     string // "http.Client.Do"
+	passes     bool   // the caller passes the callee to a guarded method
 	background bool   // the caller may not wait for it
 }
 
@@ -53,7 +57,10 @@ func (p path) inBackground() bool {
 }
 
 func newGraph(program *load.Program, clients []*model.Client) *graph {
-	g := &graph{program: program, functions: make(map[*types.Func]*function), clients: make(map[*types.TypeName]*model.Client)}
+	g := &graph{
+		program: program, literals: make(map[*ast.FuncLit]*function),
+		functions: make(map[*types.Func]*function), clients: make(map[*types.TypeName]*model.Client),
+	}
 	for _, client := range clients {
 		g.clients[client.Interface] = client
 		if wrapper, ok := client.Package.Types.Scope().Lookup(scan.GeneratedNames(client.Interface.Name()).Wrapper).(*types.TypeName); ok {
@@ -70,6 +77,7 @@ func newGraph(program *load.Program, clients []*model.Client) *graph {
 				if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
 					if object, ok := pkg.Info.Defs[decl.Name].(*types.Func); ok {
 						g.functions[object] = &function{object: object, decl: decl, info: pkg.Info}
+						g.declared = append(g.declared, g.functions[object])
 					}
 				}
 			}
@@ -83,7 +91,19 @@ func (g *graph) place(pos token.Pos) string {
 	return diag.Place(g.program.Dir, g.program.Fset.Position(pos))
 }
 
-func (f *function) name() string { return outbound.FuncName(f.object) }
+func (f *function) name() string {
+	if f.literal != nil {
+		return "a literal in " + outbound.FuncName(f.object)
+	}
+	return outbound.FuncName(f.object)
+}
+
+func (f *function) body() *ast.BlockStmt {
+	if f.literal != nil {
+		return f.literal.Body
+	}
+	return f.decl.Body
+}
 
 func (c call) calleeName() string {
 	switch {
@@ -128,13 +148,20 @@ func (g *graph) callsOf(f *function) []call {
 		return f.calls
 	}
 	f.read = true
-	ast.PreorderStack(f.decl.Body, nil, func(node ast.Node, stack []ast.Node) bool {
+	ast.PreorderStack(f.body(), nil, func(node ast.Node, stack []ast.Node) bool {
 		if literal, ok := node.(*ast.FuncLit); ok {
 			return f.timingOf(literal, stack[len(stack)-1]) != never
 		}
 		if expr, ok := node.(*ast.CallExpr); ok {
+			calls := g.captured(f, expr)
 			if c, ok := g.classify(f, expr); ok {
-				c.background = f.inBackground(expr, stack)
+				calls = append(calls, c)
+			}
+			for _, passed := range g.callbacksIn(f, expr) {
+				calls = append(calls, passed.call)
+			}
+			for _, c := range calls {
+				c.background = c.background || f.inBackground(expr, stack)
 				f.calls = append(f.calls, c)
 			}
 		}
