@@ -25,7 +25,7 @@ import (
 const timeLimit = 5 * time.Minute
 
 func allDrills() []drill {
-	all := []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing()}
+	all := []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing(), stampede(), catalogueDown()}
 	return append(all, breakerDrills()...)
 }
 
