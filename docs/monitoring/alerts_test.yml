@@ -8,16 +8,16 @@ tests:
     input_series:
       - {series: 'resil_calls_total{job="shop", client="calm", method="Get", outcome="ok"}', values: 0+600x30}
       - {series: 'resil_retries_total{job="shop", client="calm", method="Get"}', values: 0+24x30}
-      - {series: 'resil_retries_denied_total{job="shop", client="calm", method="Get"}', values: 0+0x30}
+      - {series: 'resil_retries_given_up_total{job="shop", client="calm", method="Get", reason="budget"}', values: 0+0x30}
       - {series: 'resil_calls_total{job="shop", client="shaky", method="Get", outcome="ok"}', values: 0+600x30}
       - {series: 'resil_retries_total{job="shop", client="shaky", method="Get"}', values: 0+36x30}
-      - {series: 'resil_retries_denied_total{job="shop", client="shaky", method="Get"}', values: 0+0x30}
+      - {series: 'resil_retries_given_up_total{job="shop", client="shaky", method="Get", reason="budget"}', values: 0+0x30}
       - {series: 'resil_calls_total{job="shop", client="failing", method="Get", outcome="ok"}', values: 0+600x30}
       - {series: 'resil_retries_total{job="shop", client="failing", method="Get"}', values: 0+60x30}
-      - {series: 'resil_retries_denied_total{job="shop", client="failing", method="Get"}', values: 0+90x30}
+      - {series: 'resil_retries_given_up_total{job="shop", client="failing", method="Get", reason="budget"}', values: 0+90x30}
       - {series: 'resil_calls_total{job="shop", client="idle", method="Get", outcome="ok"}', values: 0+1x30}
       - {series: 'resil_retries_total{job="shop", client="idle", method="Get"}', values: 0+1x30}
-      - {series: 'resil_retries_denied_total{job="shop", client="idle", method="Get"}', values: 0+0x30}
+      - {series: 'resil_retries_given_up_total{job="shop", client="idle", method="Get", reason="budget"}', values: 0+0x30}
     alert_rule_test:
       - {eval_time: 3m, alertname: ResilRetriesElevated, exp_alerts: []}
       - {eval_time: 3m, alertname: ResilRetriesHigh, exp_alerts: []}
@@ -147,3 +147,80 @@ tests:
         exp_alerts:
           - exp_labels: {job: shop, client: c, method: Deaf, severity: warning}
             exp_annotations: {summary: "c.Deaf answers after its deadline: it probably ignores its context"}
+
+  - name: failures and stale answers, even in a series that begins with them
+    interval: 1m
+    input_series:
+      - {series: 'resil_calls_total{job="shop", client="c", method="New", outcome="failed"}', values: _x10 3x9}
+      - {series: 'resil_calls_total{job="shop", client="c", method="New", outcome="ok"}', values: _x10 1x9}
+      - {series: 'resil_calls_total{job="shop", client="c", method="Kept", outcome="stale"}', values: 0x4 0+50x15}
+      - {series: 'resil_calls_total{job="shop", client="c", method="Kept", outcome="ok"}', values: 0+50x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ResilCallsFailing, exp_alerts: []}
+      - {eval_time: 5m, alertname: ResilServingStale, exp_alerts: []}
+      - eval_time: 14m
+        alertname: ResilCallsFailing
+        exp_alerts:
+          - exp_labels: {job: shop, client: c, method: New, severity: warning}
+            exp_annotations: {summary: "75% of the calls of c.New get no answer"}
+      - eval_time: 14m
+        alertname: ResilServingStale
+        exp_alerts:
+          - exp_labels: {job: shop, client: c, method: Kept, severity: warning}
+            exp_annotations: {summary: "50% of the answers of c.Kept are stale"}
+
+  - name: retries that the client's own policies keep refusing, but not a few
+    interval: 1m
+    input_series:
+      - {series: 'resil_retries_total{job="shop", client="tight", method="Get"}', values: 0+1x20}
+      - {series: 'resil_retries_given_up_total{job="shop", client="tight", method="Get", reason="pool_full"}', values: 0+9x20}
+      - {series: 'resil_retries_total{job="shop", client="fine", method="Get"}', values: 0+9x20}
+      - {series: 'resil_retries_given_up_total{job="shop", client="fine", method="Get", reason="pool_full"}', values: 0+1x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ResilRetriesRefused, exp_alerts: []}
+      - eval_time: 19m
+        alertname: ResilRetriesRefused
+        exp_alerts:
+          - exp_labels: {job: shop, client: tight, reason: pool_full, severity: warning}
+            exp_annotations: {summary: "Most retries of tight are given up: pool_full"}
+
+  - name: an automatic breaker with a dead method, and one that stays under a limit
+    interval: 1m
+    input_series:
+      - {series: 'resil_breaker_open_methods{job="shop", breaker="part"}', values: 1x12}
+      - {series: 'resil_breaker_refused_total{job="shop", breaker="part"}', values: 0+50x12}
+      - {series: 'resil_breaker_limit{job="shop", breaker="part"}', values: 0 3 0x10}
+      - {series: 'resil_breaker_limit{job="shop", breaker="busy"}', values: 4x12}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: ResilBreakerMethodsOpen, exp_alerts: []}
+      - {eval_time: 3m, alertname: ResilDependencyOverloaded, exp_alerts: []}
+      - eval_time: 6m
+        alertname: ResilBreakerMethodsOpen
+        exp_alerts:
+          - exp_labels: {job: shop, breaker: part, severity: critical}
+            exp_annotations: {summary: "Breaker part is open for 1 of its methods"}
+      - eval_time: 6m
+        alertname: ResilDependencyOverloaded
+        exp_alerts:
+          - exp_labels: {job: shop, breaker: busy, severity: warning}
+            exp_annotations: {summary: "Breaker busy is holding an overloaded dependency to 4 calls at once"}
+
+  - name: keys that keep sharing, and refused settings
+    interval: 1m
+    input_series:
+      - {series: 'resil_limit_key_overflows_total{job="shop", limit="users"}', values: 0+5x15}
+      - {series: 'resil_breaker_key_overflows_total{job="shop", breaker="hosts"}', values: 0 9x14}
+      - {series: 'resil_settings_refused{job="shop"}', values: 0x5 1x9}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: ResilKeysShare, exp_alerts: []}
+      - {eval_time: 5m, alertname: ResilSettingsRefused, exp_alerts: []}
+      - eval_time: 12m
+        alertname: ResilKeysShare
+        exp_alerts:
+          - exp_labels: {job: shop, limit: users, severity: warning}
+            exp_annotations: {summary: "users has more keys than keys= allows, so some share"}
+      - eval_time: 8m
+        alertname: ResilSettingsRefused
+        exp_alerts:
+          - exp_labels: {job: shop, severity: warning}
+            exp_annotations: {summary: "shop has refused its live settings, so earlier ones are in force"}

@@ -85,6 +85,7 @@ type MethodSnapshot struct {
 type Recent struct {
 	Calls     uint64 `json:"calls"`
 	Fallbacks uint64 `json:"fallbacks"` // calls that a fallback answered
+	Stale     uint64 `json:"stale"`     // calls that got an earlier answer
 	Retries   uint64 `json:"retries"`
 
 	Attempts    uint64 `json:"attempts"`
@@ -100,7 +101,7 @@ type Recent struct {
 
 	Latency      Seconds `json:"mean_latency_seconds"`
 	UsualLatency Seconds `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
-	LastIllness  string  `json:"last_illness,omitempty"` // "error" or "timeout", however long ago
+	LastIllness  string  `json:"last_illness,omitempty"` // "error", "timeout" or "overrun", however long ago
 }
 
 // Distribution describes durations. Its quantiles are within 3.2% of the true ones.

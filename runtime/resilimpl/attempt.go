@@ -127,14 +127,10 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 		}
 	} else {
 		stats.latency.Add(took)
-		if !r.outcome.Answered() {
-			stats.countUnanswered(report.Verdict)
+		if report.Verdict != health.Healthy {
+			stats.countVerdict(report.Verdict, r.outcome.Answered())
 		}
-		switch {
-		case report.Verdict != health.TimedOut:
-		case r.outcome.Answered():
-			stats.overruns.Add(1)
-		case r.outcome == resil.OutcomeTimeout:
+		if report.Verdict == health.TimedOut && r.outcome == resil.OutcomeTimeout {
 			stats.timeouts.Add(1)
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// recentFor is how long calls stay recent if no others follow.
 	recentFor = 30 * time.Second
 	// usualAge is the number of such seconds over which a higher latency becomes the usual one.
-	usualAge = 120
+	usualAge = 600
 )
 
 // totals is what a method had counted at one moment.
@@ -33,10 +33,20 @@ type recent struct {
 	usual resil.Seconds
 }
 
-func (s *methodStats) countUnanswered(verdict health.Verdict) {
-	s.unanswered[verdict].Add(1)
-	if verdict >= health.Unwell {
-		s.lastIllness.Store(uint32(verdict))
+// countVerdict counts an attempt that was not simply healthy.
+func (s *methodStats) countVerdict(verdict health.Verdict, answered bool) {
+	switch {
+	case answered && verdict == health.TimedOut:
+		s.overruns.Add(1)
+		s.lastIllness.Store("overrun")
+	case answered:
+	case verdict == health.TimedOut:
+		s.lastIllness.Store("timeout")
+	case verdict == health.Unwell:
+		s.lastIllness.Store("error")
+	}
+	if !answered {
+		s.unanswered[verdict].Add(1)
 	}
 }
 
@@ -45,7 +55,7 @@ func (s *methodStats) totals() totals {
 		Errors: s.unanswered[health.Unwell].Load(), OtherErrors: s.unanswered[health.Failed].Load(),
 		Timeouts: s.unanswered[health.TimedOut].Load(), Overruns: s.overruns.Load(),
 		Open: s.refused[resil.OutcomeOpen].Load(), RateLimited: s.refused[resil.OutcomeRateLimited].Load(), PoolFull: s.refused[resil.OutcomePoolFull].Load(),
-		Retries: s.retries.Load(), Fallbacks: s.outcomes[resil.OutcomeFallback].Load(),
+		Retries: s.retries.Load(), Fallbacks: s.outcomes[resil.OutcomeFallback].Load(), Stale: s.outcomes[resil.OutcomeStale].Load(),
 	}}
 	for bucket := range s.latency.Buckets() {
 		t.Attempts += bucket.Count
@@ -62,7 +72,7 @@ func (t totals) since(before totals) resil.Recent {
 		Errors: t.Errors - before.Errors, OtherErrors: t.OtherErrors - before.OtherErrors,
 		Timeouts: t.Timeouts - before.Timeouts, Overruns: t.Overruns - before.Overruns,
 		Open: t.Open - before.Open, RateLimited: t.RateLimited - before.RateLimited, PoolFull: t.PoolFull - before.PoolFull,
-		Retries: t.Retries - before.Retries, Fallbacks: t.Fallbacks - before.Fallbacks,
+		Retries: t.Retries - before.Retries, Fallbacks: t.Fallbacks - before.Fallbacks, Stale: t.Stale - before.Stale,
 	}
 	if r.Attempts > 0 {
 		r.Latency = resil.Seconds((t.seconds - before.seconds) / float64(r.Attempts))
@@ -88,10 +98,10 @@ func (s *methodStats) mark(at time.Duration) {
 	r.marks = append(slices.Delete(r.marks, 0, old), now)
 }
 
-// learn follows a lower latency at once and a higher one slowly, and leaves out seconds with failures.
+// learn follows a lower latency at once and a higher one slowly, and leaves out seconds in trouble.
 func (r *recent) learn(second resil.Recent) {
 	switch {
-	case second.Attempts == 0, second.Errors+second.Timeouts+second.Overruns > 0:
+	case second.Attempts == 0, second.Errors+second.Timeouts+second.Overruns > 0, second.PoolFull > 0 && r.usual > 0:
 	case r.usual == 0:
 		r.usual = second.Latency
 	case second.Latency < r.usual:
@@ -115,6 +125,6 @@ func (s *methodStats) lately(at, timeout time.Duration) *resil.Recent {
 	}
 	lately := s.totals().since(oldest)
 	lately.UsualLatency = r.usual
-	lately.LastIllness = map[health.Verdict]string{health.Unwell: "error", health.TimedOut: "timeout"}[health.Verdict(s.lastIllness.Load())]
+	lately.LastIllness, _ = s.lastIllness.Load().(string)
 	return &lately
 }

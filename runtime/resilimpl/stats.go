@@ -20,7 +20,7 @@ type methodStats struct {
 
 	// These count attempts.
 	unanswered    [health.TimedOut + 1]atomic.Uint64 // by verdict
-	lastIllness   atomic.Uint32                      // the latest verdict that was one
+	lastIllness   atomic.Value                       // a [resil.Recent.LastIllness]
 	refused       [outcomeCount]atomic.Uint64
 	retriesDenied [stopCount]atomic.Uint64
 

@@ -1,12 +1,12 @@
-// Package resilstatus serves a read-only page that shows a registry at work,
-// and the registry's snapshot as JSON.
+// Package resilstatus serves a read-only page that says which dependency is in
+// trouble and why, and the same as JSON.
 //
 //	mux.Handle("/debug/resil", resilstatus.Handler(reg))
 package resilstatus
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -17,7 +17,13 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// Handler returns the status page of reg. It answers with the snapshot as JSON
+// Report is a snapshot with its diagnosis.
+type Report struct {
+	resil.Snapshot
+	Troubles []Trouble `json:"troubles"`
+}
+
+// Handler returns the status page of reg. It answers with a [Report] as JSON
 // to ?format=json, and to a request that accepts application/json first.
 //
 // It ignores the path, so it works wherever it is mounted, and the page loads
@@ -37,7 +43,8 @@ func Handler(reg *resil.Registry) http.Handler {
 			http.Error(w, "the status page is read-only", http.StatusMethodNotAllowed)
 		case r.URL.Query().Get("format") == "json" || strings.HasPrefix(r.Header.Get("Accept"), "application/json"):
 			header.Set("Content-Type", "application/json")
-			_ = json.NewEncoder(w).Encode(reg.Snapshot())
+			s := reg.Snapshot()
+			_ = json.NewEncoder(w).Encode(Report{s, Diagnose(s)})
 		default:
 			header.Set("Content-Type", "text/html; charset=utf-8")
 			_, _ = io.WriteString(w, page)
@@ -45,20 +52,27 @@ func Handler(reg *resil.Registry) http.Handler {
 	})
 }
 
-var (
-	//go:embed page.html
-	markup string
-	//go:embed page.css
-	style string
-	//go:embed page.js
-	script string
-)
+//go:embed page
+var files embed.FS
+
+// scripts are the parts of the page's script, each after those that it uses.
+var scripts = []string{"dom.js", "format.js", "history.js", "charts.js", "troubles.js", "units.js", "methods.js", "main.js"}
+
+func read(names ...string) string {
+	var all strings.Builder
+	for _, name := range names {
+		content, _ := files.ReadFile("page/" + name) // the browser tests would miss one
+		all.Write(content)
+	}
+	return all.String()
+}
 
 // assemble returns the page, which holds no data, and a policy that lets a
 // browser run its script and style and nothing else.
 func assemble() (page, policy string) {
+	style, script := read("style.css"), read(scripts...)
 	page = strings.NewReplacer("<style></style>", "<style>"+style+"</style>",
-		`<script type="module"></script>`, `<script type="module">`+script+"</script>").Replace(markup)
+		`<script type="module"></script>`, `<script type="module">`+script+"</script>").Replace(read("index.html"))
 	return page, fmt.Sprintf("default-src 'none'; connect-src 'self'; img-src data:; base-uri 'none'; style-src '%s'; script-src '%s'", hash(style), hash(script))
 }
 

@@ -40,6 +40,8 @@ var All = []Metric{
 		func(s method) uint64 { return s.Retries }),
 	one(methods, Info{Counter, "resil_hedges_total", "resil.hedges", "{attempt}", "Hedged attempts sent."},
 		func(s method) uint64 { return s.Hedges }),
+	one(methods, Info{Counter, "resil_coalesced_total", "resil.coalesced", "{call}", "Calls that waited for an identical one."},
+		func(s method) uint64 { return s.Coalesced }),
 	one(methods, Info{Counter, "resil_retries_denied_total", "resil.budget.refusals", "{attempt}", "Retries and hedges that the budget refused."},
 		func(s method) uint64 { return s.RetriesDeniedBy["budget"] }),
 	split(methods, Info{Counter, "resil_retries_given_up_total", "resil.retries.given_up", "{attempt}", "Retries and hedges that were called for and not sent, by reason."},

@@ -1,0 +1,40 @@
+// Polling, and saying so whenever the page is not up to date.
+
+const POLL_MS = 1000;
+const FETCH_TIMEOUT_MS = 3000;
+
+function render(s) {
+  const overridden = new Set(s.overrides.map((o) => o.target));
+  return patch(document.querySelector("main"), [
+    keyed("troubles", el("section", { id: "troubles", "aria-label": "Diagnosis" }, notices(s))),
+    unitsSection(s, overridden), changesSection(s), methodsSection(s), overridesSection(s),
+  ]);
+}
+
+// showFreshness writes past any selection, since this must always be true.
+function showFreshness(tone, title, text) {
+  const box = document.getElementById("freshness"), fresh = title ? [notice("freshness", tone, title, el("p", "", text))] : [];
+  if (box.textContent !== (fresh[0]?.textContent ?? "")) box.replaceChildren(...fresh);
+  document.body.classList.toggle("out-of-date", tone === "bad");
+}
+
+async function poll() {
+  const query = new URLSearchParams(location.search);
+  query.set("format", "json");
+  try {
+    // Not a relative URL: fetch refuses one when the page's own has a password in it.
+    const response = await fetch(`${location.origin}${location.pathname}?${query}`, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    const report = await response.json();
+    record(report);
+    const held = render(report);
+    showFreshness("warn", held && "The text that you have selected is out of date.", "It stays until you clear the selection. The rest of the page is live.");
+    document.getElementById("updated").textContent = `Updated ${clock(report.time)}, up for ${duration(Math.round(secondsBetween(report.since, report.time)))}`;
+  } catch (error) {
+    showFreshness("bad", previous ? `This page is out of date: its last reading is from ${clock(previous.time)}.` : "There is no reading yet.",
+      `The process is not answering: ${error.message}.`);
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+poll();

@@ -1,0 +1,171 @@
+//go:build go1.26
+
+package resilstatus_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilreuse"
+)
+
+// record returns the readings of a scene.
+func record(t *testing.T, play func(*scene)) (readings [][]byte) {
+	synctest.Test(t, func(*testing.T) {
+		s := newScene()
+		play(s)
+		s.calls.Wait()
+		readings = s.readings
+	})
+	return readings
+}
+
+// badNight has every kind of card and notice. Its readings begin in mid-outage.
+func badNight(t *testing.T) [][]byte {
+	return record(t, func(s *scene) {
+		tenants := s.client("tenants", "timeout 1s", "breaker per=x", "pool per=x each=5", "limit 1/h per=x keys=1")
+		hedged := s.client("profiles", "timeout 1s", "hedge 5ms", "pool adaptive size=8", "limit quota 500/s")
+		catalog := s.client("catalog", "timeout 1s", "stale 10m for=everyone", "coalesce for=everyone")
+		wrapper, began := resilreuse.NewWrapper(catalog), time.Now()
+		s.client("unused", "timeout 1s", "breaker")
+		calls := []func(int){
+			calling(s.client(markupName, "timeout 50s", "breaker failures=50%"), reset),
+			calling(s.client("search", "timeout 1s", "pool size=1"), takes(25*ms)),
+			calling(s.client("watched", "breaker failures=50%"), reset),
+			func(n int) {
+				key := resilimpl.KeyOf(n%4 + 1)
+				calling(tenants.BreakerKey(key).PoolKey(key).LimitKey(key), takes(ms))(n)
+			},
+			func(int) {
+				read := resilreuse.Read[int]{Key: wrapper.Key(), Copy: func(_ *resilreuse.Copier, n int) int { return n }}
+				_, _ = resilreuse.Call(context.Background(), catalog, read, func(ctx context.Context) (int, error) {
+					if time.Since(began) > time.Second {
+						return 0, reset(ctx)
+					}
+					return 1, takes(30 * ms)(ctx)
+				})
+			},
+			func(int) { _ = resilimpl.DoAsync(context.Background(), hedged, takes(8*ms)) },
+		}
+		if err := s.reg.SetBreakerMode("watched", resil.ModeObserve); err != nil {
+			t.Error(err)
+		}
+		if err := resilconfig.Apply(s.reg, []byte(`{clients: {"<*": {timeout: 40s, breaker: cooldown=1m}}}`)); err != nil {
+			t.Error(err)
+		}
+		_ = resilconfig.Apply(s.reg, []byte(`{clients: {serch: {timeout: 1s}}}`))
+		s.play(14, calls...)
+	})[4:]
+}
+
+func TestPageNamesTheCause(t *testing.T) {
+	notes := visit{readings: badNight(t), script: `
+		note("first", text());
+		await polls(3);
+		for (const id of ["troubles", "units", "changes", "methods", "overrides"]) note(id, text("#" + id));
+		note("pool", $('[data-key="pool search"]').className);
+		note("markup", $("main").innerHTML);`,
+	}.run(t)
+	expectText(t, notes["first"], markupName+" is down.", "measuring", "!No dependency is in trouble", "!0 answered", "!restarted")
+	expectText(t, notes["troubles"], "search has a pool that is too small.", "Raise the pool's size", "tenants is rate limited.", "given the last good answer",
+		"settings have been refused since", `no client is named "serch"`, "Limit quota cannot reach its store.")
+	expectText(t, notes["units"], "open for 8s", "next probe in 52", "mode=observe", "would refuse", "keys open 0 of 4", "calls sharing a key",
+		"adaptive, up to 8", "store unreachable", "1 not in use", "0 to 1 ", "1 min ago", "!slow")
+	expectText(t, notes["pool"], "troubled")
+	expectText(t, notes["changes"], "Breaker watched: closed → open", "Setting ")
+	expectText(t, notes["methods"], "overridden: timeout", "timeout 40s", "no timeout", "hedges", "100 stale", "stale answers", "coalesced", "100 refused", "100 errors", "1 method not called yet", "0 to 100")
+	expectText(t, notes["overrides"], "timeout "+markupName+".Get 50s 40s")
+	expectText(t, notes["markup"], `<rect class="good"`, `<path class="info" d="M`, "!<b id", "!NaN", "!undefined", "!Infinity")
+}
+
+func TestPageCanBeRead(t *testing.T) {
+	readings := badNight(t)
+	for _, dark := range []bool{false, true} {
+		notes := visit{readings: readings, dark: dark, script: `
+			await polls(2);
+			note("dark", frame.contentWindow.matchMedia("(prefers-color-scheme: dark)").matches);
+			note("faint", faint());
+			for (const width of [390, 768, 1024]) {
+				frame.width = width;
+				await sleep(10);
+				note(width, cutOff());
+			}`,
+		}.run(t)
+		expectText(t, notes["dark"], strconv.FormatBool(dark))
+		for _, name := range []string{"faint", "390", "768", "1024"} {
+			if unreadable, noted := notes[name]; !noted || unreadable != "" {
+				t.Errorf("dark=%t, %s: %s", dark, name, unreadable)
+			}
+		}
+	}
+}
+
+func TestRedrawLeavesTheReaderAlone(t *testing.T) {
+	notes := visit{readings: badNight(t), script: `
+		frame.width = 300;
+		const table = $(".table"), summary = $("#methods summary"), evidence = $('[data-key="breaker watched"] dl');
+		table.scrollLeft = 20;
+		summary.click();
+		summary.focus();
+		await polls(2);
+		note("kept", [$(".table").scrollLeft, page().activeElement === summary, $("#methods details").open]);
+
+		page().getSelection().selectAllChildren(evidence);
+		const selected = page().getSelection().toString(), before = text("#methods");
+		await polls(2);
+		note("selecting", [page().getSelection().toString() === selected, text("#methods") !== before, text("#freshness")]);
+		page().getSelection().removeAllRanges();
+		await polls(1);
+		note("after", [evidence.innerText !== selected, text("#freshness")]);`,
+	}.run(t)
+	expectText(t, notes["kept"], "20,true,true")
+	expectText(t, notes["selecting"], "true,true,The text that you have selected is out of date")
+	expectText(t, notes["after"], "true,", "!out of date")
+}
+
+func TestPageSaysWhatItDoesNotKnow(t *testing.T) {
+	healthy := record(t, func(s *scene) { s.play(1, calling(s.client("dep"), takes(ms))) })
+	restarted := record(t, func(s *scene) {
+		time.Sleep(time.Minute)
+		s.reg = newScene().reg
+		s.client("dep")
+		s.play(1)
+	})
+	notes := visit{readings: slices.Concat(healthy, [][]byte{nil}, restarted), script: `
+		for (const name of ["healthy", "gone", "restarted"]) {
+			note(name, text());
+			await polls(1);
+		}`,
+	}.run(t)
+	expectText(t, notes["healthy"], "No dependency is in trouble", "!out of date")
+	expectText(t, notes["gone"], "This page is out of date", "status 502")
+	expectText(t, notes["restarted"], "The process restarted at", "nothing is known", "!No dependency is in trouble", "!out of date")
+}
+
+func TestWideClientIsFolded(t *testing.T) {
+	readings := record(t, func(s *scene) {
+		last, err := resilimpl.Register(s.reg, "redis", func(m *resilimpl.Method, d *resilimpl.Declaration) {
+			for i := range 650 {
+				*m = d.Method(fmt.Sprint("M", i), policytest.Of("timeout 1s", fmt.Sprint("breaker b", i)))
+			}
+		})
+		if err != nil {
+			t.Error(err)
+		}
+		s.play(3, calling(*last, takes(ms)))
+	})
+	notes := visit{readings: readings, script: `await polls(2); note("text", text()); note("elements", $("main").querySelectorAll("*").length);`}.run(t)
+	expectText(t, notes["text"], "redis.M649", "649 methods not called yet", "649 not in use", "!redis.M648")
+	if elements, err := strconv.Atoi(notes["elements"]); err != nil || elements > 200 {
+		t.Errorf("%s elements for one method in use", notes["elements"])
+	}
+}
