@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -58,5 +59,25 @@ func TestCatalogBreaker(t *testing.T) {
 		resiltest.ForceBreaker(t, reg, "catalog", resil.Open)
 		call(1)
 		recorder.Events(resil.Refused, resil.CallEnded).WantOutcomes(t, resil.OutcomeOpen, resil.OutcomeFallback)
+	})
+}
+
+func TestStoreBreaker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		faults := resiltest.NewInjector(1)
+		reg := resil.NewRegistry(faults.Option())
+		recorder := resiltest.Record(t, reg)
+		client := must(NewResilientStore(reg, store{healthy, healthy}, resil.WithName("store")))
+		callFor := func(d time.Duration) {
+			for start := time.Now(); time.Since(start) < d; time.Sleep(10 * time.Millisecond) {
+				_ = client.Read(t.Context())
+			}
+		}
+
+		down := faults.Share("store", resiltest.Any, 100, resiltest.Error(syscall.ECONNRESET))
+		callFor(time.Second)
+		down.Remove()
+		callFor(time.Second)
+		recorder.Events(resil.BreakerChanged).WantStates(t, resil.Open, resil.Closed)
 	})
 }

@@ -77,16 +77,19 @@ func TestAllocationIsBoundedOverAMillionKeys(t *testing.T) {
 		reg := newRegistry()
 		search := must(NewResilientSearch(reg, searchFunc(func(_ context.Context, q Query) error {
 			if q.Tenant == "broken" {
-				return io.EOF
+				return io.ErrUnexpectedEOF
 			}
 			return nil
 		})))
 		find := func(tenant string) error { return search.Find(t.Context(), Query{Tenant: tenant}) }
 		for range 100 {
-			_, _ = find("broken"), find("greedy")
+			_ = find("broken")
+			time.Sleep(10 * time.Millisecond)
+		}
+		for range 100 {
+			_ = find("greedy")
 		}
 
-		// Within the broken tenant's cooldown of 30s.
 		const keysInRound, pause = 1000, 20 * time.Millisecond
 		rounds := scaled(1000, 30)
 		var before int64
@@ -112,11 +115,12 @@ func TestAllocationIsBoundedOverAMillionKeys(t *testing.T) {
 			t.Error("want at most keys=1000, and a flat heap")
 		}
 		if strangers < rounds*keysInRound*99/100 {
-			t.Error("want keys at rest to make room for new ones")
+			t.Error("want idle keys to make room for new ones")
 		}
 		if earned := int(100 * (time.Duration(rounds) * pause).Seconds()); greedy > earned {
 			t.Errorf("the greedy tenant got %d calls and had earned %d: its bucket was reset", greedy, earned)
 		}
+		_ = find("broken") // a probe
 		if err := find("broken"); !errors.Is(err, resil.ErrOpen) {
 			t.Errorf("the broken tenant got %v: its breaker was reset", err)
 		}

@@ -17,7 +17,7 @@ import (
 //resil:client name=shop.Inventory
 //resil:timeout 200ms total=500ms
 //resil:retry attempts=2 backoff=20ms on=resil.Transient,503
-//resil:breaker window=2s cooldown=2s
+//resil:breaker
 //resil:pool inventory size=20
 //resil:expect ErrUnknownSKU
 type Inventory interface {

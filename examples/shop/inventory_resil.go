@@ -48,7 +48,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, stockCache *Stoc
 //
 //   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, opens at 50% of at least 20 in 2s, for 2s
+//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
 //   - fallback: StockCache.Stock
@@ -63,7 +63,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 //
 //   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, opens at 50% of at least 20 in 2s, for 2s
+//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
 //   - again if: req.RequestID is set
@@ -93,10 +93,7 @@ func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
 		Attempts: 2, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilimpl.Status(503)},
 	}
-	breaker := &resilimpl.Breaker{
-		Failures: resilimpl.Percent(50), Min: 20, Window: 2 * time.Second, Cooldown: 2 * time.Second,
-		Probes: 5, Close: resilimpl.Percent(60),
-	}
+	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Name: "inventory", Size: 20, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrUnknownSKU)}
 

@@ -6,16 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 	"pgregory.net/rapid"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -251,32 +254,51 @@ func TestBreakerAgainstModel(t *testing.T) {
 	})
 }
 
-// These pin what the circuit assumes of failsafe-go.
-func TestFailsafe(t *testing.T) {
-	bubble(t, "rounds the failure rate, so it cannot be left to open the circuit", func(t *testing.T) {
-		b := circuitbreaker.NewBuilder[any]().WithFailureRateThreshold(0.5, 200, time.Minute).Build()
-		for range 101 {
-			b.RecordSuccess()
-		}
-		for range 99 {
-			b.RecordFailure()
-		}
-		equal(t, "open at 49.5%", b.IsOpen(), true)
+func TestAutomaticBreaker(t *testing.T) {
+	resets := ignoring(20*ms, answers(0, io.ErrUnexpectedEOF))
+	bubble(t, "counts only signs of illness", func(t *testing.T) {
+		r := newRig(policytest.Of("breaker"))
+		r.repeat(100, ignoring(20*ms, fails))
+		equal(t, "after unknown errors", r.breaker().State, resil.Closed)
+		r.repeat(25, resets)
+		s := r.breaker()
+		equal(t, "after resets", s.State, resil.Open)
+		equal(t, "since", s.Since.Equal(time.Now()), true)
+		equal(t, "automatic, with a probe to come", s.Automatic && s.NextProbe.After(s.Since), true)
 	})
-	bubble(t, "moves its window only when something is recorded", func(t *testing.T) {
-		b := circuitbreaker.NewBuilder[any]().WithFailureRateThreshold(1, math.MaxUint, time.Second).Build()
-		b.RecordFailure()
-		time.Sleep(time.Minute)
-		equal(t, "failures while idle", b.Metrics().Failures(), 1)
-		b.RecordSuccess()
-		equal(t, "failures", b.Metrics().Failures(), 0)
+	for _, kind := range []string{"breaker", "breaker min=25"} {
+		bubble(t, kind+" counts only what on= lists", func(t *testing.T) {
+			p := policytest.Of(kind)
+			p.Breaker.On = []resilimpl.Matcher{resilimpl.Is(errBusy)}
+			r := newRig(p)
+			r.repeat(25, resets)
+			equal(t, "after resets", r.breaker().State, resil.Closed)
+			r.repeat(25, ignoring(20*ms, fails))
+			equal(t, "after listed errors", r.breaker().State, resil.Open)
+		})
+	}
+	bubble(t, "observes when its annotation says so", func(t *testing.T) {
+		r := newRig(policytest.Of("breaker mode=observe"))
+		r.repeat(100, resets)
+		s := r.breaker()
+		equal(t, "calls", r.calls.Load(), 100)
+		equal(t, "open, and would refuse", s.State == resil.Open && s.WouldRefuse > 30, true)
 	})
-	bubble(t, "admits more than its probes, so the circuit admits them", func(t *testing.T) {
-		b := circuitbreaker.NewBuilder[any]().WithSuccessThresholdRatio(2, 2).Build()
-		b.HalfOpen()
-		b.TryAcquirePermit()
-		b.TryAcquirePermit()
-		b.RecordSuccess()
-		equal(t, "a third of two", b.TryAcquirePermit(), true)
+	bubble(t, "names a method that is down alone, among clients that share it", func(t *testing.T) {
+		r := newRig(policytest.Of("breaker shared"))
+		other := *must(declare(r.reg, "D", policytest.Of("breaker shared")))
+		r.repeat(25, resets)
+		equal(t, "the other's call", errOf(resilimpl.Call(t.Context(), other, succeeds)), nil)
+		equal(t, "open methods", fmt.Sprint(r.breaker().OpenMethods), "[C.Get]")
 	})
+}
+
+func TestKeysThatShareAreLoggedAndCounted(t *testing.T) {
+	var log strings.Builder
+	r := newRig(resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 1, Per: time.Hour, Keys: 1}}, resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	for key := range 5 {
+		_, _ = resilimpl.Call(t.Context(), r.method.LimitKey(resilimpl.KeyOf(key)), succeeds)
+	}
+	equal(t, "overflows", r.reg.Snapshot().Limits[0].KeyOverflows, 4)
+	equal(t, "warnings", strings.Count(log.String(), "raise keys="), 1)
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -33,15 +32,25 @@ const (
 type soak struct {
 	read, write, detached, hedged, stream resilimpl.Method
 
+	automatic bool // the breaker is, unless settings make it fixed; the dependency then has outages
+	start     time.Time
+
 	running, invoked, opened, closed, made atomic.Int64
+}
+
+func soakBreaker() *resilimpl.Breaker {
+	return &resilimpl.Breaker{Failures: 40, Min: 10, Window: 100 * ms, Cooldown: 10 * ms, Probes: 5, Close: 60, Keys: 4}
 }
 
 func (s *soak) declare(d *resilimpl.Declaration) {
 	base := resilimpl.Policy{
 		Timeout: within(20 * ms), Expect: []resilimpl.Matcher{resilimpl.Is(errNotFound)},
-		Breaker: &resilimpl.Breaker{Failures: 40, Min: 10, Window: 100 * ms, Cooldown: 10 * ms, Probes: 5, Close: 60, Keys: 4},
+		Breaker: soakBreaker(),
 		Pool:    &resilimpl.Pool{Size: soakPoolSize, Queue: 20, Wait: 10 * ms, Reserve: 20, Each: 15},
 		Limit:   &resilimpl.Limit{Rate: 8000, Per: time.Second, Burst: 50, Wait: 2 * ms},
+	}
+	if s.automatic {
+		base.Breaker = &resilimpl.Breaker{Keys: 4}
 	}
 	with := func(change func(*resilimpl.Policy)) resilimpl.Policy {
 		p := base
@@ -78,7 +87,13 @@ func (s *soak) dependency(t *testing.T, seed uint64) action {
 		if n := s.running.Add(1); n > soakPoolSize {
 			t.Errorf("%d attempts run in a pool of %d", n, soakPoolSize)
 		}
+		down := s.automatic && time.Since(s.start)%(1500*ms) > 700*ms
 		switch roll := rand.NewPCG(seed, attempts.Add(1)).Uint64() % 100; {
+		case down && roll < 70:
+			return 0, io.ErrUnexpectedEOF
+		case down:
+			<-ctx.Done()
+			return 0, ctx.Err()
 		case roll < 2:
 			panic("injected")
 		case roll < 5:
@@ -145,15 +160,17 @@ func (s *soak) call(t *testing.T, random *rand.Rand) {
 	}
 }
 
-func reconfigure(reg *resil.Registry, random *rand.Rand) error {
+func (s *soak) reconfigure(reg *resil.Registry, random *rand.Rand) error {
 	size, failures := soakPoolSize-random.IntN(20), resilimpl.Percent(20+random.IntN(30))
+	fixed := !s.automatic || random.IntN(100) == 0
 	return configure(reg, func(p *resilimpl.Policy) {
 		if p.Pool != nil && p.Pool.Name == "C" {
 			p.Pool = new(*p.Pool)
 			p.Pool.Size = size
 		}
-		if p.Breaker != nil && p.Breaker.Name == "C" {
-			p.Breaker = new(*p.Breaker)
+		if p.Breaker != nil && p.Breaker.Name == "C" && fixed {
+			p.Breaker = soakBreaker()
+			p.Breaker.Name = "C"
 			p.Breaker.Failures = failures
 		}
 		if p.Timeout.Attempt = time.Duration(10+random.IntN(20)) * ms; random.IntN(4) == 0 {
@@ -171,54 +188,60 @@ func liveHeap() int64 {
 
 // TestSoak runs on the fake clock, whose bubble also fails if a goroutine is left.
 func TestSoak(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		reg := newRegistry()
-		s := must(resilimpl.Register(reg, "C", (*soak).declare))
-		round := func(number uint64, calls int) (heap int64) {
-			var workers sync.WaitGroup
-			for worker := range uint64(soakWorkers) {
-				workers.Go(func() {
-					random := rand.New(rand.NewPCG(*soakSeed, number*soakWorkers+worker))
-					for range calls / soakWorkers {
-						if s.call(t, random); worker == 0 {
-							equal(t, "Configure", reconfigure(reg, random), nil)
-						}
-					}
-				})
-			}
-			workers.Wait()
-			time.Sleep(time.Minute) // for the detached attempts
-			return liveHeap()
-		}
-		warm := round(0, *soakCalls/5)
-		growth := round(1, *soakCalls-*soakCalls/5) - warm
+	bubble(t, "automatic breaker", func(t *testing.T) { runSoak(t, true) })
+	bubble(t, "fixed breaker", func(t *testing.T) { runSoak(t, false) })
+}
 
-		snapshot := reg.Snapshot()
-		var calls, attempts, expected uint64
-		outcomes := make(map[string]uint64)
-		for _, m := range snapshot.Methods {
-			calls, attempts = calls+m.Calls, attempts+m.Attempts
-			expected += m.Retries + m.Hedges
-			for outcome, n := range m.Outcomes {
-				outcomes[outcome] += n
-			}
+func runSoak(t *testing.T, automatic bool) {
+	reg := newRegistry()
+	s := must(resilimpl.Register(reg, "C", func(s *soak, d *resilimpl.Declaration) {
+		s.automatic, s.start = automatic, time.Now()
+		s.declare(d)
+	}))
+	round := func(number uint64, calls int) (heap int64) {
+		var workers sync.WaitGroup
+		for worker := range uint64(soakWorkers) {
+			workers.Go(func() {
+				random := rand.New(rand.NewPCG(*soakSeed, number*soakWorkers+worker))
+				for range calls / soakWorkers {
+					if s.call(t, random); worker == 0 {
+						equal(t, "Configure", s.reconfigure(reg, random), nil)
+					}
+				}
+			})
 		}
-		equal(t, "calls", calls, uint64(s.made.Load()))
-		equal(t, "attempts", attempts, uint64(s.invoked.Load()))
-		if attempts > calls+expected {
-			t.Errorf("%d attempts from %d calls and %d retries and hedges", attempts, calls, expected)
+		workers.Wait()
+		time.Sleep(time.Minute) // for the detached attempts
+		return liveHeap()
+	}
+	warm := round(0, *soakCalls/5)
+	growth := round(1, *soakCalls-*soakCalls/5) - warm
+
+	snapshot := reg.Snapshot()
+	var calls, attempts, expected uint64
+	outcomes := make(map[string]uint64)
+	for _, m := range snapshot.Methods {
+		calls, attempts = calls+m.Calls, attempts+m.Attempts
+		expected += m.Retries + m.Hedges
+		for outcome, n := range m.Outcomes {
+			outcomes[outcome] += n
 		}
-		equal(t, "results closed", s.closed.Load(), s.opened.Load())
-		pool := snapshot.Pools[0]
-		equal(t, "in flight, queued and keys", [3]int{pool.InFlight, pool.Queued, pool.Keys}, [3]int{})
-		for outcome, n := range outcomes {
-			if n == 0 && outcome != resil.OutcomeStale.String() { // that is package resilreuse's
-				t.Errorf("no call ended as %s, so the soak does not cover it", outcome)
-			}
+	}
+	equal(t, "calls", calls, uint64(s.made.Load()))
+	equal(t, "attempts", attempts, uint64(s.invoked.Load()))
+	if attempts > calls+expected {
+		t.Errorf("%d attempts from %d calls and %d retries and hedges", attempts, calls, expected)
+	}
+	equal(t, "results closed", s.closed.Load(), s.opened.Load())
+	pool := snapshot.Pools[0]
+	equal(t, "in flight, queued and keys", [3]int{pool.InFlight, pool.Queued, pool.Keys}, [3]int{})
+	for outcome, n := range outcomes {
+		if n == 0 && outcome != resil.OutcomeStale.String() { // that is package resilreuse's
+			t.Errorf("no call ended as %s, so the soak does not cover it", outcome)
 		}
-		if growth > 256<<10 {
-			t.Errorf("the heap grew by %d bytes", growth)
-		}
-		t.Logf("%d calls, %d attempts, heap growth %d bytes, outcomes %v", calls, attempts, growth, outcomes)
-	})
+	}
+	if growth > 256<<10 {
+		t.Errorf("the heap grew by %d bytes", growth)
+	}
+	t.Logf("%d calls, %d attempts, heap growth %d bytes, outcomes %v", calls, attempts, growth, outcomes)
 }

@@ -14,7 +14,7 @@ func ForceBreaker(t testing.TB, reg *resil.Registry, name string, state resil.Br
 	t.Helper()
 	mode, ok := map[resil.BreakerState]resil.BreakerMode{resil.Open: resil.ModeOpen, resil.Closed: resil.ModeClosed}[state]
 	if !ok {
-		t.Fatalf("resiltest: a breaker cannot be held %s: to see its probes, open it with faults and sleep through its cooldown", state)
+		t.Fatalf("resiltest: a breaker cannot be held %s: to see its probes, open it with faults and wait for them", state)
 	}
 	if err := reg.SetBreakerMode(name, mode); err != nil {
 		t.Fatal(err)

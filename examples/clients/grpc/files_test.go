@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -96,16 +97,19 @@ func TestStreamsOutlastTheTimeout(t *testing.T) {
 func TestFailedReceivesOpenTheBreakerAndAreNotRetried(t *testing.T) {
 	server, _, client := startFiles(t)
 	server.Every(1, clienttest.Fail)
-	const enough = 20
-	for range enough {
-		stream, err := client.Download(t.Context(), &filesv1.DownloadRequest{Name: "small"})
-		clienttest.Check(t, err)
+	download := func() (grpc.ServerStreamingClient[filesv1.Chunk], error) {
+		return client.Download(t.Context(), &filesv1.DownloadRequest{Name: "small"})
+	}
+	opened := 0
+	stream, err := download()
+	for ; err == nil && opened < 500; stream, err = download() {
 		if _, err := stream.Recv(); status.Code(err) != codes.Unavailable {
 			t.Fatal(err)
 		}
+		opened++
+		time.Sleep(10 * time.Millisecond)
 	}
-	_, err := client.Stat(t.Context(), statSmall)
-	if !errors.Is(err, resil.ErrOpen) || status.Code(err) != codes.Unavailable || server.Requests() != enough {
+	if !errors.Is(err, resil.ErrOpen) || status.Code(err) != codes.Unavailable || int(server.Requests()) != opened {
 		t.Errorf("got %v with code %v after %d requests", err, status.Code(err), server.Requests())
 	}
 }

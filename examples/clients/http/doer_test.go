@@ -143,12 +143,14 @@ func (w *closeWatcher) Close() error {
 func TestStatusesOpenTheBreakerWhichClosesTheRefusedBody(t *testing.T) {
 	f := start(t, NewDoer)
 	f.Every(1, clienttest.Fail)
-	for range 20 {
-		_, _, err := f.exchange(f.request(t.Context(), http.MethodPost, "/small", nil))
-		clienttest.Check(t, err)
+	var body *closeWatcher
+	var err error
+	for i := 0; err == nil && i < 500; i++ {
+		time.Sleep(10 * time.Millisecond)
+		body = &closeWatcher{Reader: strings.NewReader("x")}
+		_, _, err = f.exchange(f.request(t.Context(), http.MethodPost, "/small", body))
 	}
-	body := &closeWatcher{Reader: strings.NewReader("unsent")}
-	if _, _, err := f.exchange(f.request(t.Context(), http.MethodPost, "/small", body)); !errors.Is(err, resil.ErrOpen) || !body.closed {
+	if !errors.Is(err, resil.ErrOpen) || !body.closed {
 		t.Errorf("got %v, and the body is closed: %v", err, body.closed)
 	}
 }

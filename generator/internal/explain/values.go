@@ -193,6 +193,9 @@ func (t *tracer) units() {
 			continue
 		}
 		t.add(string(kind), t.m.UnitName(kind), t.source(t.m.Sources[kind], nil, ""))
+		if kind == directive.Breaker && t.m.Policy.Breaker.Automatic() {
+			t.add("breaker kind", model.AutomaticBreaker, "default")
+		}
 		rate := t.settings(kind)
 		if key := t.m.Per[kind]; key != nil {
 			t.key(kind, "per", key.Text)

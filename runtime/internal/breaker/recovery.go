@@ -29,8 +29,12 @@ const (
 
 	// calmTime without more strain than that ends a recovery.
 	calmTime = 5 * time.Second
-	// So do this many timeouts in close succession with answers between them, or
-	// this many attempts that are slow whatever the load. The limit is not helping then.
+	// A busy client knows sooner: about a hundred easy attempts take its strain down to noStrain.
+	busyCalmTime = time.Second
+	noStrain     = 0.001
+
+	// enoughDoubts is how many timeouts with answers between them, or how many
+	// attempts that are slow whatever the load, show that the limit does not help.
 	enoughDoubts = 3
 )
 
@@ -134,6 +138,7 @@ func (r *recovery) steer(p *Permit, factor float64) {
 
 // over reports whether the limit is no longer needed, or has turned out not to help.
 func (r *recovery) over(now time.Time) bool {
-	return now.Sub(r.strained) >= calmTime ||
+	calm := now.Sub(r.strained)
+	return calm >= calmTime || calm >= busyCalmTime && r.strain < noStrain ||
 		r.noQueue || r.lapses > enoughDoubts-1 || r.ended >= enoughDoubts && r.lowest > slowByItself
 }
