@@ -96,7 +96,7 @@ func (f fault) drill(name, title, setUp string, goal target) drill {
 		},
 	}
 	if goal.figure != lostAfter {
-		d.Figures = append(d.Figures, lostAfter)
+		d.Figures, d.targets = append(d.Figures, lostAfter), append(d.targets, atMost(lostAfter, 8))
 	}
 	if goal.figure == waitedOut {
 		d.Charts = append(d.Charts, waitedOut)

@@ -125,9 +125,12 @@ func (t *tracer) key(name directive.Name, key, text string) {
 // settings adds what the schema knows of a directive, and returns its leading value.
 func (t *tracer) settings(name directive.Name) (lead string) {
 	for _, s := range directive.Settings(&t.m.Policy, name) {
-		if s.Key == "" {
+		switch s.Key {
+		case "":
 			lead = s.Text
-		} else {
+		case "automatic":
+			t.key(name, s.Key, model.AutomaticBreaker)
+		default:
 			t.key(name, s.Key, s.Text)
 		}
 	}
@@ -193,9 +196,6 @@ func (t *tracer) units() {
 			continue
 		}
 		t.add(string(kind), t.m.UnitName(kind), t.source(t.m.Sources[kind], nil, ""))
-		if kind == directive.Breaker && t.m.Policy.Breaker.Automatic() {
-			t.add("breaker kind", model.AutomaticBreaker, "default")
-		}
 		rate := t.settings(kind)
 		if key := t.m.Per[kind]; key != nil {
 			t.key(kind, "per", key.Text)

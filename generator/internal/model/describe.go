@@ -114,14 +114,14 @@ func (m *Method) describeHedge() string {
 }
 
 // AutomaticBreaker says in a line what a breaker without numbers does.
-const AutomaticBreaker = "automatic: refuses while nothing gets through, or to end an overload"
+const AutomaticBreaker = "refuses while nothing gets through, or to end an overload"
 
 func (m *Method) describeBreaker() string {
 	b := m.Policy.Breaker
 	if b == nil {
 		return ""
 	}
-	text := m.UnitName(directive.Breaker) + ", " + AutomaticBreaker
+	text := m.UnitName(directive.Breaker) + ", automatic: " + AutomaticBreaker
 	if !b.Automatic() {
 		text = fmt.Sprintf("%s, opens at %s of at least %d in %s", m.UnitName(directive.Breaker), b.Failures, b.Min, span(b.Window))
 		if b.Slow > 0 {

@@ -71,7 +71,7 @@ type adaptive struct {
 	round    round
 	trial    trial
 
-	lastReached time.Time // zero if the limit has been lowered since
+	lastReached time.Time // zero from when the limit is lowered until the next attempt comes
 	calm        int       // attempts since the limit was reached
 	saturated   int       // attempts in a row that ended soon after it was
 	trusted     int       // attempts until the usual latency may be doubted again
@@ -196,9 +196,7 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool) {
 	case measuring:
 		a.measure()
 	case steering:
-		a.rise += (rise - a.rise) / (1 + smoothing*s.lane.variance)
-		a.limit.Steer(s.load, math.Exp((targetRise-a.rise)/(1+s.lane.variance/2)), gain)
-		a.steer()
+		a.steer(s, rise)
 	}
 }
 
@@ -220,8 +218,15 @@ func (a *adaptive) riseOf(s sample, r health.Report) (rise float64, ok bool) {
 		return highestRise, r.Verdict == health.TimedOut
 	}
 	rise = min(highestRise, took-u.mean-u.margin())
-	// An attempt that failed or was cut short may show slowness, but never speed.
-	return rise, r.Verdict == health.Healthy || rise > 0
+	switch r.Verdict {
+	case health.Healthy:
+		return rise, true
+	case health.Failed, health.Unwell:
+		// One that failed at once shows nothing. To leave out all that were quicker than usual would make noise look like overload.
+		return rise, rise > -clearChange-3*math.Sqrt(u.variance)
+	default:
+		return rise, rise > 0 // it was cut short, so it may show slowness but never speed
+	}
 }
 
 // confirm ends the holding, once the attempts that began under it have shown which it is.
@@ -282,7 +287,10 @@ func (a *adaptive) measure() {
 	}
 }
 
-func (a *adaptive) steer() {
+// steer is the more cautious, the noisier the lane.
+func (a *adaptive) steer(s sample, rise float64) {
+	a.rise += (rise - a.rise) / (1 + smoothing*s.lane.variance)
+	a.limit.Steer(s.load, math.Exp((targetRise-a.rise)/(1+s.lane.variance/2)), gain)
 	a.limit, a.evidence = max(1, a.limit), max(0, a.evidence)
 	switch {
 	case a.slots() >= a.size, a.calm >= calmTurnovers*max(firstSamples, a.slots()):

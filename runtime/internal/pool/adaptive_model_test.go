@@ -32,15 +32,16 @@ type adaptiveCall struct {
 
 // adaptivePhase is a stretch of steady conditions.
 type adaptivePhase struct {
-	length   float64
-	capacity int
-	lane     int
-	rate     float64                  // arrivals, at random times
-	burst    int                      // calls in each arrival, if more than one
-	work     func(*rand.Rand) float64 // nil means 1 ± 20%
-	byWork   bool                     // slow calls go in a lane of their own
-	failing  float64                  // the share of calls that fail almost at once
-	timeout  float64                  // zero means none
+	length    float64
+	capacity  int
+	lane      int
+	rate      float64                  // arrivals, at random times
+	burst     int                      // calls in each arrival, if more than one
+	work      func(*rand.Rand) float64 // nil means 1 ± 20%
+	byWork    bool                     // slow calls go in a lane of their own
+	failing   float64                  // the share of calls that fail almost at once
+	failsLate bool                     // they take as long as the others
+	timeout   float64                  // zero means none
 }
 
 type adaptiveTally struct {
@@ -106,7 +107,10 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 			lane++
 		}
 		if m.random.Float64() < p.failing {
-			c.work, c.fails = 0.01, true
+			c.fails = true
+			if !p.failsLate {
+				c.work = 0.01
+			}
 		}
 		if granted, _ := m.pool.Take(context.Background(), Request{Lane: lane}, Normal, m.time(), 0, &c.slot); granted {
 			m.calls = append(m.calls, c)

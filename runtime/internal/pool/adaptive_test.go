@@ -270,3 +270,12 @@ func TestAdaptiveForgets(t *testing.T) {
 		})
 	})
 }
+
+func TestAdaptiveDoesNotTakeNoisyErrorsForOverload(t *testing.T) {
+	simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
+		p := adaptivePhase{length: 100, capacity: adaptiveAmple, rate: 50, work: adaptiveWorkloads["lognormal"]}
+		m.run(p)
+		p.failing, p.failsLate = 0.95, true
+		wantUnthrottled(t, m.run(p))
+	})
+}
