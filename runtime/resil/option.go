@@ -3,14 +3,14 @@ package resil
 import "github.com/resilgen/resilgen/runtime/internal/hub"
 
 // An Option configures a generated constructor.
-type Option func(*hub.ClientOptions)
+type Option hub.Option
 
 // WithName registers the wrapper under another client name. Use it for a second
 // dependency behind the same interface, such as a replica: it gets its own
 // unnamed breaker, pool and limit, and its own retry budget.
-func WithName(name string) Option { return func(o *hub.ClientOptions) { o.Name = &name } }
+func WithName(name string) Option { return Option(hub.Named(name)) }
 
 // Shared lets the wrapper join the state of an earlier one with the same client
 // name and interface. Use it for a wrapper per request or transaction: it is
 // cheap, and the registry keeps nothing of it.
-func Shared() Option { return func(o *hub.ClientOptions) { o.Shared = true } }
+func Shared() Option { return Option(hub.Shared()) }

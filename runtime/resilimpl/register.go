@@ -63,15 +63,12 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	if reg == nil {
 		return nil, fmt.Errorf("resil: %s: the registry is nil; make one with resil.NewRegistry", name)
 	}
-	var options hub.ClientOptions
+	declared, shared := name, false
 	for _, opt := range opts {
-		opt(&options)
+		name, shared = hub.Option(opt).Apply(name, shared)
 	}
-	if options.Name != nil {
-		if *options.Name == "" {
-			return nil, fmt.Errorf("resil: %s: resil.WithName was given an empty name", name)
-		}
-		name = *options.Name
+	if name == "" {
+		return nil, fmt.Errorf("resil: %s: resil.WithName was given an empty name", declared)
 	}
 
 	r := stateOf(reg)
@@ -79,7 +76,7 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if earlier, ok := r.clients[name]; ok {
-		return join[P](earlier, options.Shared)
+		return join[P](earlier, shared)
 	}
 	handles := new(P)
 	d := &Declaration{

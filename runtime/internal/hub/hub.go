@@ -24,12 +24,6 @@ type Hub[E any] struct {
 	clients any
 }
 
-// ClientOptions is what the options of a generated constructor say.
-type ClientOptions struct {
-	Name   *string
-	Shared bool
-}
-
 type observer[E any] struct {
 	observe  func(context.Context, E)
 	panicked atomic.Bool
