@@ -60,7 +60,7 @@ func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
 
 // endedWhileWaiting reads the clock after a wait, and reports whether the caller has left.
 func (c *call) endedWhileWaiting(refusal *reply) bool {
-	c.now = time.Now()
+	c.readClock()
 	err := ended(c.ctx, c.now)
 	if err != nil {
 		*refusal = reply{outcome: resil.OutcomeCanceled, err: c.state.waitError(c.ctx, err)}

@@ -16,13 +16,12 @@ import (
 // Around is [Call] with a step between the fallbacks and the attempts. That
 // step makes the attempts with [Make], or gets its reply elsewhere.
 func Around[T any](ctx context.Context, m Method, between func(Attempts) Reply[T], fallbacks ...func(context.Context) (T, error)) (T, error) {
-	now := time.Now()
-	c := call{Method: m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now}
-	m.state.countCall(now)
+	var c call
+	c.open(ctx, &m)
 	final := &panicked // unless the next lines return
 	defer func() { c.finish(final) }()
 
-	r := between(Attempts{m, c.plan, now})
+	r := between(Attempts{m, c.plan, c.start})
 	c.sent, c.handedOut = r.sent, r.sent > 0
 	last := result[T]{r.Value, r.reply}
 	if !last.outcome.Answered() {

@@ -19,7 +19,10 @@ type call struct {
 	plan  *plan
 	ctx   context.Context
 	start time.Time
-	now   time.Time // the latest reading of the clock, reused because readings are costly
+
+	// The latest reading of the clock is reused, because readings are costly. A success needs two.
+	now     time.Time
+	elapsed time.Duration // from start to now
 
 	sent      int  // attempts started
 	handedOut bool // the arguments have been in use since they were last rewound
@@ -30,9 +33,8 @@ type call struct {
 func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Context) (T, error),
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
-	now := time.Now()
-	c := call{Method: *m, plan: m.state.plan.Load(), ctx: ctx, start: now, now: now}
-	m.state.countCall(now)
+	var c call
+	c.open(ctx, m)
 	var last result[T]
 	final := &panicked // unless the next lines return
 	defer func() { c.finish(final) }()
@@ -75,7 +77,7 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 		if (i == 0 || policy.Writes) && policy.On != nil && !matchesAny(policy.On, previous) {
 			break
 		}
-		if c.now = time.Now(); ended(c.ctx, c.now) != nil || !c.rewind() {
+		if c.readClock(); ended(c.ctx, c.now) != nil || !c.rewind() {
 			break
 		}
 		if i == 0 {
@@ -151,7 +153,7 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 // admit takes the breaker's permit, a token and a slot, in that order, and
 // starts a's clock. If it cannot, it says why in refusal.
 func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
-	m, p, asked := c.state, c.plan, c.now
+	m, p, asked := c.state, c.plan, c.elapsed
 	*a = attempt{}
 	if p.Breaker != nil && !m.breaker.admit(c.breakerKey, m.breakerLane, c.now, &a.permit) {
 		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
@@ -164,7 +166,7 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 		return false
 	}
 	a.permit.Started(c.now)
-	a.waited = c.now.Sub(asked)
+	a.waited = c.elapsed - asked
 	c.begin(a)
 	return true
 }
@@ -209,6 +211,13 @@ func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *res
 	took = returnedIn
 }
 
+// open starts the call's clock, and counts it.
+func (c *call) open(ctx context.Context, m *Method) {
+	now := time.Now()
+	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.plan.Load(), ctx, now, now
+	m.state.countCall(now)
+}
+
 // finish hands the final reply over, and counts the call.
 func (c *call) finish(final *reply) {
 	for _, arg := range c.arguments {
@@ -221,12 +230,17 @@ func (c *call) finish(final *reply) {
 
 const forever time.Duration = 1<<63 - 1
 
+func (c *call) readClock() {
+	c.now = time.Now()
+	c.elapsed = c.now.Sub(c.start)
+}
+
 // totalLeft returns what is left of total=.
 func (c *call) totalLeft() time.Duration {
 	if c.plan.total == 0 {
 		return forever
 	}
-	return c.plan.total - c.now.Sub(c.start)
+	return c.plan.total - c.elapsed
 }
 
 // timeLeft returns the time until the total or the caller's deadline, whichever is first.

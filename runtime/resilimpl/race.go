@@ -97,7 +97,7 @@ func (c *call) hedges() int {
 
 // hedge starts another attempt if it may. A hedge never waits for a token or a slot.
 func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
-	if c.now = time.Now(); ended(c.ctx, c.now) != nil || !c.reusable() {
+	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() {
 		return nil
 	}
 	spent, ok := c.spendBudget()

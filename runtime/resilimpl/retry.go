@@ -57,7 +57,7 @@ func (c *call) admitRetry(a *attempt, last *reply) stop {
 func (c *call) pauseAndAdmit(a *attempt, last *reply) (why stop) {
 	retry, hint := c.plan.Retry, c.plan.retryAfter(last.err)
 	pause := max(retry.pause(c.sent, rand.Float64()), hint)
-	c.now = time.Now()
+	c.readClock()
 	switch {
 	case last.stopped:
 		return stopBeneath
@@ -78,14 +78,14 @@ func (c *call) pauseAndAdmit(a *attempt, last *reply) (why stop) {
 	if !last.setAside() {
 		return stopNoRetry
 	}
-	if c.now = time.Now(); pause >= c.timeLeft() { // buffering a response takes time too
+	if c.readClock(); pause >= c.timeLeft() { // buffering a response takes time too
 		return stopNoTime
 	}
 	if c.state.observed() {
 		c.state.emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
 	}
 	_ = sleep(c.ctx, pause) // ended reports it, and goes by the clock as well
-	if c.now = time.Now(); ended(c.ctx, c.now) == nil {
+	if c.readClock(); ended(c.ctx, c.now) == nil {
 		why = c.admitAgain(a, true)
 	}
 	if err := ended(c.ctx, c.now); err != nil {
