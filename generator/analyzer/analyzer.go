@@ -7,6 +7,7 @@ import (
 	"context"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -37,7 +38,7 @@ func run(pass *analysis.Pass) (any, error) {
 	pathOf := func(file *ast.File) string { return pass.Fset.Position(file.Package).Filename }
 	var annotated, generated *ast.File // the first of each
 	for _, file := range pass.Files {
-		if annotated == nil && hasDirectives(file) {
+		if annotated == nil && (hasDirectives(file) || mayEmbedProfile(pass.TypesInfo, file)) {
 			annotated = file
 		}
 		if _, isOutput := output.SourceOf(pathOf(file)); generated == nil && isOutput {
@@ -74,6 +75,16 @@ func run(pass *analysis.Pass) (any, error) {
 func hasDirectives(file *ast.File) bool {
 	return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
 		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return scan.MayHaveDirectives([]byte(c.Text)) })
+	})
+}
+
+// mayEmbedProfile looks for an embedded interface that is named and empty, as a profile usually is.
+func mayEmbedProfile(info *types.Info, file *ast.File) bool {
+	return slices.ContainsFunc(scan.TypeSpecs(file), func(spec *ast.TypeSpec) bool {
+		return slices.ContainsFunc(scan.Embedded(spec), func(embedded ast.Expr) bool {
+			named, ok := types.Unalias(info.TypeOf(embedded)).(*types.Named)
+			return ok && types.Identical(named.Underlying(), types.NewInterfaceType(nil, nil))
+		})
 	})
 }
 

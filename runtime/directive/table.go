@@ -10,6 +10,7 @@ type Name string
 // The directives.
 const (
 	Client     Name = "client"
+	Profile    Name = "profile"
 	Timeout    Name = "timeout"
 	Idempotent Name = "idempotent"
 	Readonly   Name = "readonly"
@@ -54,6 +55,9 @@ func table() []*Spec {
 		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
 			{Name: "name", Kind: Label, Otherwise: "package.Interface", Help: "the name in errors, metrics and live settings"},
 			{Name: "preset", Kind: List, Help: "the library behind a hand-written interface"},
+		}},
+		{Name: Profile, Usage: "profile", Place: OnInterface, Help: "Makes the interface a profile: it gets no wrapper, and gives its directives to the clients that embed it.", Keys: []Key{
+			{Name: "enforce", Help: "a client that turns a policy off, skips a method or lengthens the timeout must give a reason in the remark"},
 		}},
 		{
 			Name: Timeout, Usage: "timeout D", Place: Anywhere, MayBeOff: true, ByKey: true, Value: &Key{Field: "Attempt", Kind: Duration, Live: true},

@@ -175,7 +175,7 @@ func (g *graph) fallbackBodies(client *model.Client, f model.Fallback, implement
 
 // receiverTypes returns what stands behind a fallback receiver of interface type, if that is clear.
 func (g *graph) receiverTypes(client *model.Client, receiver types.Type, implementations []*types.TypeName) []*types.TypeName {
-	if passed, _ := g.wiring.passedAs(client, wrapped+1+slices.Index(client.Receivers, receiver)); passed != nil {
+	if passed, _ := g.wiring.passedAs(client, wrapped+1+client.ReceiverIndex(receiver)); passed != nil {
 		return passed
 	}
 	others := slices.DeleteFunc(slices.Clone(g.wiring.candidates), func(t *types.TypeName) bool {

@@ -43,6 +43,9 @@ func (r Report) Render(format Format, sources bool) ([]byte, error) {
 	if sources {
 		tables = r.origins()
 	}
+	if exceptions := r.exceptions(); exceptions.rows != nil {
+		tables = append(tables, exceptions)
+	}
 	if len(r.Methods) == 0 {
 		out.WriteString("No annotated interfaces.\n")
 	}
@@ -118,6 +121,16 @@ func (r Report) answers() table {
 			names = "all"
 		}
 		t.rows = append(t.rows, []string{g.client, names, g.answers})
+	}
+	return t
+}
+
+func (r Report) exceptions() table {
+	t := table{title: "Exceptions", columns: []string{"method", "profile", "directive", "reason"}}
+	for _, m := range r.Methods {
+		for _, e := range m.Exceptions {
+			t.rows = append(t.rows, []string{m.FullName(), e.Profile, e.Directive, e.Reason})
+		}
 	}
 	return t
 }

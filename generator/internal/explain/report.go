@@ -37,12 +37,21 @@ type Method struct {
 	Fallback  []string `json:"fallback,omitempty"`
 	Libraries []string `json:"libraries,omitempty"`
 	Answers   []string `json:"answers,omitempty"` // the errors that are no failures
+	// Exceptions are the departures from an enforced profile.
+	Exceptions []Exception `json:"exceptions,omitempty"`
 	// WorstCase is "unbounded" under timeout off.
 	WorstCase   string  `json:"worst_case,omitempty"`
 	MaxRequests int     `json:"max_requests,omitempty"`
 	Values      []Value `json:"values,omitempty"`
 
 	iface string
+}
+
+// Exception is a directive that gives a method less than an enforced profile does, and why.
+type Exception struct {
+	Profile   string `json:"profile"`
+	Directive string `json:"directive"`
+	Reason    string `json:"reason"`
 }
 
 // Pool is a pool and the methods that share it.
@@ -81,6 +90,9 @@ func describe(dir string, m *model.Method) Method {
 	row := Method{
 		Client: m.Client.Name, Method: m.Name, Package: m.Client.Package.Path, Position: diag.Place(dir, m.Pos),
 		Forwarded: m.Forwarded, Values: values(dir, m), iface: m.Client.Interface.Name(),
+	}
+	for _, e := range m.Exceptions {
+		row.Exceptions = append(row.Exceptions, Exception{e.Profile, e.String(), e.Remark})
 	}
 	if !m.Guarded() {
 		return row

@@ -106,8 +106,12 @@ func (t *tracer) source(sources []*scan.Annotation, gives func(*scan.Annotation)
 	return otherwise
 }
 
-func (t *tracer) ofInterface(name directive.Name) []*scan.Annotation {
-	return slices.DeleteFunc(slices.Clone(t.m.Client.Decl.Annotations), func(a *scan.Annotation) bool { return a.Name != name || a.Methods != nil })
+// ofInterface returns the defaults of the client's profiles, and then its own.
+func (t *tracer) ofInterface(name directive.Name) (all []*scan.Annotation) {
+	for _, decl := range append(slices.Clip(t.m.Client.Profiles), t.m.Client.Decl) {
+		all = append(all, decl.Annotations...)
+	}
+	return slices.DeleteFunc(all, func(a *scan.Annotation) bool { return a.Name != name || a.Methods != nil })
 }
 
 // lead adds a directive's leading value, or the fact that it applies.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // reportUnreadCgo reports the annotated files that the build leaves out only because cgo is off.
@@ -66,6 +68,11 @@ func (p *Program) translateCgo() error {
 			translated := &File{mentionsDirective: true}
 			translated.parse(p.Fset, path, relocate(content, pkg.Dir))
 			if original := d.File(p.Fset.Position(translated.Syntax.Package).Filename); original != nil {
+				for _, spec := range scan.TypeSpecs(translated.Syntax) {
+					if slices.ContainsFunc(original.Types, func(t *scan.Type) bool { return t.Spec.Name.Name == spec.Name.Name }) {
+						translated.Add(p.Fset, spec) // it may have only a profile
+					}
+				}
 				original.File = translated.File
 			} else {
 				d.cgoSupport = append(d.cgoSupport, translated.Syntax)

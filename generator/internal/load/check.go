@@ -47,8 +47,10 @@ func (p *Program) Import(from *Package, path string) (*types.Package, error) {
 	}
 	pkg := p.exported[path]
 	switch {
+	case !IsImportPath(path):
+		return nil, fmt.Errorf("%q is not an import path", path)
 	case pkg == nil:
-		return nil, fmt.Errorf("no required module provides package %q", path)
+		return nil, fmt.Errorf("no required module provides package %s", path)
 	case len(pkg.Errors) == 0:
 		return pkg.Types, nil
 	case version.Compare(version.Lang(p.goTool.version), builtWith()) > 0:

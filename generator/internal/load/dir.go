@@ -42,13 +42,16 @@ type File struct {
 	Built      bool            // it is part of this build
 	Constraint constraint.Expr // nil if it is part of every build
 
-	mentionsDirective bool
+	parsed            bool
+	mentionsDirective bool // or has a client of a profile
 	syntaxError       *goscanner.Error
 }
 
-// HasDirectives reports whether a file of this build has an annotated type.
-func (d *Dir) HasDirectives() bool {
-	return d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool { return f.Built && len(f.Types) > 0 })
+// HasClients reports whether a file of this build has an interface that gets a wrapper.
+func (d *Dir) HasClients() bool {
+	return d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool {
+		return f.Built && slices.ContainsFunc(f.Types, func(t *scan.Type) bool { return t.Profile() == nil })
+	})
 }
 
 // File returns the hand-written file at path, or nil.
@@ -151,15 +154,21 @@ func (p *Program) HasSyntaxError(path string) bool {
 	return false
 }
 
-// parse parses the files of the directories, in parallel.
+// parse parses the files of the directories.
 func (p *Program) parse(dirs ...*Dir) {
-	var parsing sync.WaitGroup
+	var files []*File
 	for _, d := range dirs {
-		if d.parsed {
-			continue
-		}
-		d.parsed = true
-		for _, f := range d.Files {
+		d.parsed, files = true, append(files, d.Files...)
+	}
+	p.parseFiles(files)
+}
+
+// parseFiles parses files, each once, in parallel.
+func (p *Program) parseFiles(files []*File) {
+	var parsing sync.WaitGroup
+	for _, f := range files {
+		if !f.parsed {
+			f.parsed = true
 			parsing.Go(func() {
 				f.parse(p.Fset, f.Path, f.Content)
 				f.Constraint = output.Constraint(f.Path, f.Syntax)

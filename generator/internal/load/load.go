@@ -55,17 +55,19 @@ type Program struct {
 	// Findings are the syntax errors and the patterns that could not be loaded.
 	Findings diag.List
 
-	config    Config
-	goTool    *goTool
-	listed    map[string]*packages.Package // by ID
-	roots     map[string]bool              // by ID
-	dirs      map[string]*Dir
-	sources   map[string]*Package          // by ID
-	exported  map[string]*packages.Package // by path
-	isSource  map[*packages.Package]bool
-	beneath   map[*packages.Package][]string
-	unmatched map[string][][]byte // by module directory
-	std       []string
+	config      Config
+	goTool      *goTool
+	listed      map[string]*packages.Package // by ID
+	roots       map[string]bool              // by ID
+	dirs        map[string]*Dir
+	sources     map[string]*Package          // by ID
+	exported    map[string]*packages.Package // by path
+	isSource    map[*packages.Package]bool
+	beneath     map[*packages.Package][]string
+	unmatched   map[string][][]byte // by module directory
+	profiles    map[typeID]bool
+	hasProfiles map[string]bool // by import path
+	std         []string
 }
 
 // Package is a package that was checked from source. A directory has up to
@@ -107,6 +109,7 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		Fset: token.NewFileSet(), Dir: config.Dir, config: config, goTool: tool,
 		listed: make(map[string]*packages.Package), roots: make(map[string]bool), dirs: make(map[string]*Dir),
 		sources: make(map[string]*Package), exported: make(map[string]*packages.Package), isSource: make(map[*packages.Package]bool),
+		profiles: make(map[typeID]bool), hasProfiles: make(map[string]bool),
 		unmatched: make(map[string][][]byte), beneath: make(map[*packages.Package][]string),
 	}
 	p.reportUnreadCgo()
@@ -127,7 +130,7 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	for _, id := range sortedKeys(p.sources) {
 		p.check(p.sources[id])
 	}
-	if slices.ContainsFunc(p.Dirs, (*Dir).HasDirectives) {
+	if slices.ContainsFunc(p.Dirs, (*Dir).HasClients) {
 		p.requireRuntime()
 	}
 	return p, nil

@@ -15,7 +15,7 @@ func withStubs(f *File, declared map[string]token.Pos) *ast.File {
 	syntax.Decls = slices.Clip(syntax.Decls)
 	for _, t := range f.Types {
 		names := scan.GeneratedNames(t.Spec.Name.Name)
-		if _, taken := declared[names.Wrapper]; taken {
+		if _, taken := declared[names.Wrapper]; taken || t.Profile() != nil {
 			continue
 		}
 		s := stub{t.Spec}

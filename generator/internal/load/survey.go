@@ -23,11 +23,13 @@ func (p *Program) list(patterns []string, tests bool) ([]*packages.Package, erro
 		}
 		return p.list(patterns, tests)
 	}
+	var added []*packages.Package
 	packages.Visit(matched, nil, func(pkg *packages.Package) {
 		if p.listed[pkg.ID] == nil {
-			p.listed[pkg.ID] = pkg
+			p.listed[pkg.ID], added = pkg, append(added, pkg)
 		}
 	})
+	p.findProfileClients(added)
 	return matched, nil
 }
 
@@ -59,7 +61,7 @@ func (p *Program) survey() (starts []*packages.Package, _ error) {
 		}
 	}
 
-	all := p.config.All || p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasDirectives)
+	all := p.config.All || p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasClients)
 	for _, pkg := range matched {
 		d, forTest := p.dir(pkg.Dir), pkg.ForTest != ""
 		annotated := d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool {
@@ -123,12 +125,12 @@ func (p *Program) checkGoVersion(pkg *packages.Package) {
 	}
 }
 
-// fromSource reports whether pkg is the user's own, or imports one that is.
+// fromSource reports whether pkg is the user's own or has a profile, or imports such a one.
 // Types from source and from export data would not be identical.
 func (p *Program) fromSource(pkg *packages.Package) bool {
 	known, ok := p.isSource[pkg]
 	if !ok {
-		known = pkg.Dir != "" && (pkg.ForTest != "" || pkg.Module != nil && pkg.Module.Main)
+		known = pkg.Dir != "" && (pkg.ForTest != "" || p.hasProfiles[pkg.PkgPath] || pkg.Module != nil && pkg.Module.Main)
 		for _, imported := range pkg.Imports {
 			known = known || p.fromSource(imported)
 		}
@@ -255,8 +257,8 @@ func (p *Program) needs(pkg *Package) (paths []string, _ error) {
 						paths = append(paths, ref.Path)
 					} else if err := p.searchQualifier(pkg, f, ref.Names[0]); err != nil {
 						return nil, err
-					} else if found := p.Qualifier(pkg, f, ref.Names[0]); len(found) == 1 {
-						paths = append(paths, found[0])
+					} else {
+						paths = append(paths, p.Qualifier(pkg, f, ref.Names[0])...)
 					}
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
@@ -23,10 +24,16 @@ type Client struct {
 	Decl       *scan.Type
 	Package    *load.Package
 	File       *load.File
+	Profiles   []*scan.Type // those that it embeds, the weakest first
 	Budget     resilimpl.Percent
 	Methods    []*Method
 	// Receivers are the types whose methods are fallbacks, in the order of the constructor's parameters.
 	Receivers []types.Type
+}
+
+// ReceiverIndex returns the place of a fallback's receiver among the client's.
+func (c *Client) ReceiverIndex(receiver types.Type) int {
+	return slices.IndexFunc(c.Receivers, func(t types.Type) bool { return types.Identical(t, receiver) })
 }
 
 // Method is one method of a client.
@@ -63,8 +70,17 @@ type Method struct {
 	// Consumed are the arguments that have to be looked after.
 	Consumed []shape.Consumed
 
+	// Exceptions give the method less than an enforced profile does.
+	Exceptions []Exception
+
 	// Sources are the directives that apply, the one that wins last.
 	Sources map[directive.Name][]*scan.Annotation
+}
+
+// Exception is a directive whose remark says why it departs from an enforced profile.
+type Exception struct {
+	*scan.Annotation
+	Profile string
 }
 
 // ErrorKind says how an entry of an error list matches.

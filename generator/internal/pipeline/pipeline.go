@@ -21,7 +21,6 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/render"
 	"github.com/resilgen/resilgen/generator/internal/resolve"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // Run is the annotations of some packages, resolved and checked.
@@ -100,7 +99,7 @@ func (r *Run) orphans(generated map[*load.File][]*model.Client) (changes []outpu
 		for path, content := range dir.Outputs {
 			sourcePath, _ := output.SourceOf(path)
 			source := dir.File(sourcePath)
-			excluded := source != nil && !source.Built && scan.MayHaveDirectives(source.Content)
+			excluded := source != nil && !source.Built && source.MayDeclareClient()
 			if generated[source] == nil && !excluded && output.IsGenerated(content) {
 				changes = append(changes, output.Change{Path: path, Old: content})
 			}

@@ -169,7 +169,7 @@ func (r renderer) fallback(m *model.Method, f model.Fallback) (view templates.Fa
 	case model.Sibling:
 		view.Method = f.Object.Name()
 	case model.Receiver:
-		view.Method, view.Receiver = f.Object.Name(), 1+slices.Index(m.Client.Receivers, f.Receiver)
+		view.Method, view.Receiver = f.Object.Name(), 1+m.Client.ReceiverIndex(f.Receiver)
 	case model.Function:
 		view.Func = r.Object(f.Object)
 		if f.Generic {

@@ -2,30 +2,56 @@ package resolve
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
-// decision is a choice that some methods still need, and the directive that would make it.
-type decision struct {
-	problem, directive, advice string
-	methods                    []*model.Method
+// notes is what resolving finds besides the policies.
+type notes struct {
+	findings  diag.List
+	effective map[effect]bool
+	decisions []decision
 }
 
-// decide reports that the method needs a directive. Methods that need the same
-// one are reported together.
-func (m *methodResolver) decide(problem, directive, advice string) {
-	c := m.c
-	i := slices.IndexFunc(c.decisions, func(d *decision) bool { return d.problem == problem && d.directive == directive && d.advice == advice })
-	if i < 0 {
-		i = len(c.decisions)
-		c.decisions = append(c.decisions, &decision{problem: problem, directive: directive, advice: advice})
+func newNotes() notes { return notes{effective: make(map[effect]bool)} }
+
+// merge adds a method's notes. Methods that need the same decision are reported together.
+func (n *notes) merge(more notes) {
+	n.findings = append(n.findings, more.findings...)
+	maps.Copy(n.effective, more.effective)
+	for _, d := range more.decisions {
+		if i := slices.IndexFunc(n.decisions, func(other decision) bool { return other.choice == d.choice }); i >= 0 {
+			n.decisions[i].methods = append(n.decisions[i].methods, d.methods...)
+		} else {
+			n.decisions = append(n.decisions, d)
+		}
 	}
-	c.decisions[i].methods = append(c.decisions[i].methods, m.Method)
+}
+
+// effect is a directive, or one of its keys, that has applied to some method.
+type effect struct {
+	annotation *scan.Annotation
+	key        string
+}
+
+// choice is a problem, and the directive that would settle it.
+type choice struct{ problem, directive, advice string }
+
+// decision is a choice that some methods still need.
+type decision struct {
+	choice
+	methods []*model.Method
+}
+
+// decide reports that the method needs a directive.
+func (m *methodResolver) decide(problem, directive, advice string) {
+	m.c.decisions = append(m.c.decisions, decision{choice{problem, directive, advice}, []*model.Method{m.Method}})
 }
 
 // fewMethods is how many methods are still easier to fix one by one, each at its own line.

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -107,12 +109,7 @@ func (m *methodResolver) receiverFallback(a *scan.Annotation, f model.Fallback, 
 		m.c.findings.Problem(a.Pos, directive.Unknown(fmt.Sprintf("%s has no method %s", owner.Name(), name), name, known, "declare it"))
 		return f, false
 	}
-	i := slices.IndexFunc(m.c.Receivers, func(other types.Type) bool { return types.Identical(other, receiver) })
-	if i < 0 {
-		i = len(m.c.Receivers)
-		m.c.Receivers = append(m.c.Receivers, receiver)
-	}
-	f.Kind, f.Object, f.Receiver = model.Receiver, found, m.c.Receivers[i]
+	f.Kind, f.Object, f.Receiver = model.Receiver, found, receiver
 	return f, m.hasSignature(a, f.Text, found.Type())
 }
 
@@ -140,4 +137,20 @@ func (m *methodResolver) hasSignature(a *scan.Annotation, text string, t types.T
 		m.errorf(a, "give it the method's exact signature", "the fallback %s is %s, but %s is %s", text, m.c.show(t.Underlying()), m.Name, m.c.show(m.Shape.Signature))
 	}
 	return ok
+}
+
+// receiversOf returns the types whose methods are fallbacks, each once, in the order of the constructor's parameters.
+func receiversOf(methods []*model.Method, pkg *types.Package) (receivers []types.Type) {
+	for _, m := range methods {
+		for _, f := range m.Fallbacks {
+			if f.Kind == model.Receiver && !slices.ContainsFunc(receivers, func(t types.Type) bool { return types.Identical(t, f.Receiver) }) {
+				receivers = append(receivers, f.Receiver)
+			}
+		}
+	}
+	speller := &spell.Speller{Package: pkg}
+	slices.SortFunc(receivers, func(a, b types.Type) int {
+		return cmp.Or(cmp.Compare(model.ReceiverName(a), model.ReceiverName(b)), cmp.Compare(speller.Type(a), speller.Type(b)))
+	})
+	return receivers
 }

@@ -85,14 +85,14 @@ func (c *clientResolver) scopes(a *scan.Annotation, at home, ref scan.Reference,
 			paths = described
 		}
 		if len(paths) > 1 {
-			c.findings.Errorf(a.Pos, fmt.Sprintf("import the one that you mean in this file, or write %q.%s", paths[0], names[1]),
-				"%s is ambiguous: it could be %s", names[0], directive.OneOf(paths))
-			return nil, nil
+			if paths = c.declaring(a, at, paths, names); paths == nil {
+				return nil, nil
+			}
 		}
 		if len(paths) == 0 {
 			known := slices.Concat(extra, imported, []string{"resil"}, at.pkg.Types.Scope().Names())
 			c.findings.Problem(a.Pos, directive.Unknown(fmt.Sprintf("%s in %s is not a known name or package", names[0], strings.Join(names, ".")),
-				names[0], known, `import it in this file, or write "import/path".`+names[1]))
+				names[0], known, `write it with its package's path: "import/path".`+names[1]))
 			return nil, nil
 		}
 		path, names = paths[0], names[1:]
@@ -103,6 +103,25 @@ func (c *clientResolver) scopes(a *scan.Annotation, at home, ref scan.Reference,
 		return nil, nil
 	}
 	return []*types.Package{pkg}, names
+}
+
+// declaring returns the only one of some packages of one name that declares names[1]. Otherwise it reports that, and returns nil.
+func (c *clientResolver) declaring(a *scan.Annotation, at home, paths, names []string) []string {
+	var found, written []string
+	for _, path := range paths {
+		if pkg, err := c.program.Import(at.pkg, path); err == nil && pkg.Scope().Lookup(names[1]) != nil {
+			found, written = append(found, path), append(written, fmt.Sprintf("%q.%s", path, strings.Join(names[1:], ".")))
+		}
+	}
+	switch len(found) {
+	case 0:
+		c.findings.Errorf(a.Pos, `correct the name, or write "import/path".`+names[1], "%s is not declared in %s", names[1], directive.OneOf(paths))
+	case 1:
+		return found
+	default:
+		c.findings.Errorf(a.Pos, "write "+directive.OneOf(written), "%s is ambiguous: it could be %s", names[0], directive.OneOf(found))
+	}
+	return nil
 }
 
 // reachable returns obj if the generated file can refer to it.

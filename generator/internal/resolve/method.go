@@ -24,7 +24,10 @@ type methodResolver struct {
 	unsure bool
 }
 
-func (c *clientResolver) resolveMethod(fn *types.Func, w written) *model.Method {
+// resolveMethod works on a copy of c with empty notes, so that no method depends on what an earlier one found.
+func (c *clientResolver) resolveMethod(fn *types.Func, w written) (*model.Method, notes) {
+	c = new(*c)
+	c.notes = newNotes()
 	m := &methodResolver{c: c, written: w, Method: &model.Method{
 		Name: fn.Name(), Client: c.Client, Func: fn, Pos: c.Decl.Pos, Shape: c.shapeOf(fn),
 		Per: make(map[directive.Name]*model.Key), Sources: make(map[directive.Name][]*scan.Annotation),
@@ -46,7 +49,11 @@ func (c *clientResolver) resolveMethod(fn *types.Func, w written) *model.Method 
 	} else if m.Forwarded = m.whyForwarded(); m.Guarded() && m.hasError() {
 		m.resolvePolicy()
 	}
-	return m.Method
+	if c.profiles != nil {
+		c.checkAgreement(m.Name, m.stack[len(m.stack)-1])
+		m.checkEnforced()
+	}
+	return m.Method, c.notes
 }
 
 func (m *methodResolver) errorf(a *scan.Annotation, fix, format string, args ...any) {
@@ -57,7 +64,7 @@ func (m *methodResolver) implementable() bool {
 	const fix = "list the methods that you need in an interface of your own, or annotate it in its own package"
 	pkg := m.c.Package
 	if shape.IsInvalid(m.Shape.Signature) {
-		m.c.typeError(pkg, m.Pos, m.Name)
+		m.c.findings = append(m.c.findings, m.c.typeError(pkg, m.Pos, m.Name)...)
 		return false
 	}
 	if !m.Func.Exported() && m.Func.Pkg() != pkg.Types {

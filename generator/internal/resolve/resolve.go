@@ -15,7 +15,6 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
-	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -23,8 +22,12 @@ import (
 // Clients resolves the annotated interfaces of the matched packages, in source
 // order. They are fit to generate from only if there are no errors.
 func Clients(program *load.Program) ([]*model.Client, diag.List) {
-	r := &resolver{program: program, homes: make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), mentioned: make(map[home][]load.Mention)}
+	r := &resolver{
+		program: program, walk: new(shape.Walk),
+		homes: make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), modules: make(map[*types.Package]string),
+	}
 	for _, pkg := range program.Packages {
+		r.modules[pkg.Types] = pkg.Module
 		for _, file := range pkg.Files {
 			r.homes[file.File] = append(r.homes[file.File], home{pkg, file})
 			for _, t := range file.Types {
@@ -35,22 +38,24 @@ func Clients(program *load.Program) ([]*model.Client, diag.List) {
 		}
 	}
 	var clients []*model.Client
+	var findings diag.List
 	for _, pkg := range program.Packages {
 		if pkg.Root {
-			clients = append(clients, r.resolvePackage(pkg)...)
+			more, found := r.resolvePackage(pkg)
+			clients, findings = append(clients, more...), append(findings, found...)
 		}
 	}
 	slices.SortStableFunc(clients, func(a, b *model.Client) int { return cmp.Compare(a.File.Path, b.File.Path) })
-	return clients, r.findings
+	return clients, findings
 }
 
+// resolver is an index of the program. It keeps no results, only what it has learnt of types.
 type resolver struct {
-	program   *load.Program
-	homes     map[*scan.File][]home // a file is in a package both with and without tests
-	decls     map[*types.TypeName]decl
-	mentioned map[home][]load.Mention
-	findings  diag.List
-	walk      shape.Walk
+	program *load.Program
+	homes   map[*scan.File][]home // a file is in a package both with and without tests
+	decls   map[*types.TypeName]decl
+	modules map[*types.Package]string
+	walk    *shape.Walk
 }
 
 // home is where a directive's identifiers are looked up.
@@ -64,37 +69,41 @@ type decl struct {
 	home
 }
 
-func (r *resolver) resolvePackage(pkg *load.Package) (clients []*model.Client) {
-	r.checkSharing(pkg)
+func (r *resolver) resolvePackage(pkg *load.Package) (clients []*model.Client, findings diag.List) {
+	findings = r.checkSharing(pkg)
 	taken := pkg.Dir.Declared(pkg.Name)
 	for _, file := range pkg.Files {
 		if !pkg.Owns(file) {
 			continue
 		}
 		for _, t := range file.Types {
-			r.findings = append(r.findings, t.Findings...)
-			r.claimNames(t, taken)
-			if client := r.resolveClient(decl{t, home{pkg, file}}); client != nil {
+			findings = append(findings, t.Findings...)
+			if t.Profile() == nil {
+				findings = append(findings, r.claimNames(t, taken)...)
+			}
+			client, found := r.resolveClient(decl{t, home{pkg, file}})
+			if findings = append(findings, found...); client != nil {
 				clients = append(clients, client)
 			}
 		}
 	}
-	return clients
+	return clients, findings
 }
 
-func (r *resolver) claimNames(t *scan.Type, taken map[string]token.Pos) {
+func (r *resolver) claimNames(t *scan.Type, taken map[string]token.Pos) (findings diag.List) {
 	names := scan.GeneratedNames(t.Spec.Name.Name)
 	for _, name := range []string{names.Wrapper, names.Constructor, names.Policies} {
 		if pos, ok := taken[name]; ok {
-			r.findings.Errorf(t.Pos, "rename that, or the interface", "the generated name %s is taken, at %s", name, r.place(r.program.Fset.Position(pos)))
+			findings.Errorf(t.Pos, "rename that, or the interface", "the generated name %s is taken, at %s", name, r.place(r.program.Fset.Position(pos)))
 		}
 		taken[name] = t.Spec.Name.Pos()
 	}
 	for _, name := range []string{"error", "nil", "true", "string", "len"} {
 		if pos, ok := taken[name]; ok {
-			r.findings.Errorf(r.program.Fset.Position(pos), "rename it", "this declaration hides the predeclared %s, which the generated code needs", name)
+			findings.Errorf(r.program.Fset.Position(pos), "rename it", "this declaration hides the predeclared %s, which the generated code needs", name)
 		}
 	}
+	return findings
 }
 
 func (r *resolver) place(pos token.Position) string { return diag.Place(r.program.Dir, pos) }
@@ -103,64 +112,74 @@ func (r *resolver) place(pos token.Position) string { return diag.Place(r.progra
 type clientResolver struct {
 	*resolver
 	*model.Client
+	notes
 	iface        *types.Interface
-	profiles     []*scan.Type // those that the interface embeds, the weakest first
-	defaults     stack        // of each profile, and then the interface's
+	profiles     []*profile // those that the interface embeds, the weakest first
+	defaults     stack      // of each profile, and then the interface's
 	presets      []*library.Library
 	described    map[*scan.Annotation][]model.ErrorRef
-	effective    map[effect]bool
-	decisions    []*decision
-	keys, copies layout.Planner
+	mentioned    map[home][]load.Mention
+	keys, copies *layout.Planner
 	shapes       map[*types.Func]*shape.Shape
 }
 
-// effect is a directive, or one of its keys, that has applied to some method.
-type effect struct {
-	annotation *scan.Annotation
-	key        string
-}
-
-func (r *resolver) resolveClient(d decl) *model.Client {
+// interfaceOf returns the interface that d declares, or else what is wrong with it.
+func (r *resolver) interfaceOf(d decl) (_ *types.TypeName, findings diag.List) {
 	name := d.Spec.Name.Name
 	obj, _ := d.pkg.Types.Scope().Lookup(name).(*types.TypeName)
 	if obj == nil || obj.Pos() != d.Spec.Name.Pos() {
-		r.findings.Errorf(d.Pos, "give the interface a name of its own", "%s is blank or declared twice", name)
-		return nil
+		findings.Errorf(d.Pos, "give the interface a name of its own", "%s is blank or declared twice", name)
+		return nil, findings
+	}
+	at := d.Pos
+	if all := d.All(); len(all) > 0 {
+		at = all[0].Pos
 	}
 	iface, ok := obj.Type().Underlying().(*types.Interface)
 	switch {
 	case obj.Type().Underlying() == types.Typ[types.Invalid] || ok && hasInvalidEmbedding(iface):
-		r.typeError(d.pkg, d.Pos, name)
-		return nil
+		return nil, r.typeError(d.pkg, d.Pos, name)
 	case !ok:
-		r.findings.Errorf(d.All()[0].Pos, "annotate an interface with the methods that you call, which resilgen init can write", "the directive is attached to %s, which is no interface", name)
-		return nil
+		findings.Errorf(at, "annotate an interface with the methods that you call, which resilgen init can write", "the directive is attached to %s, which is no interface", name)
+		return nil, findings
 	case !iface.IsMethodSet():
-		r.findings.Errorf(d.All()[0].Pos, "annotate an interface that lists only methods", "%s is a constraint interface, which no value can have", name)
-		return nil
+		findings.Errorf(at, "annotate an interface that lists only methods", "%s is a constraint interface, which no value can have", name)
+		return nil, findings
 	}
+	return obj, nil
+}
 
+// resolveClient returns no client for a profile, or for what is no usable interface.
+func (r *resolver) resolveClient(d decl) (*model.Client, diag.List) {
+	obj, findings := r.interfaceOf(d)
+	if obj == nil {
+		return nil, findings
+	}
 	c := &clientResolver{
-		resolver: r, iface: iface, described: make(map[*scan.Annotation][]model.ErrorRef), effective: make(map[effect]bool),
+		resolver: r, iface: obj.Type().Underlying().(*types.Interface), notes: newNotes(),
+		described: make(map[*scan.Annotation][]model.ErrorRef), mentioned: make(map[home][]load.Mention),
 		shapes: make(map[*types.Func]*shape.Shape),
-		keys:   layout.Planner{Job: layout.Key, Package: d.pkg.Types}, copies: layout.Planner{Job: layout.Copy, Package: d.pkg.Types},
+		keys:   &layout.Planner{Job: layout.Key, Package: d.pkg.Types}, copies: &layout.Planner{Job: layout.Copy, Package: d.pkg.Types},
 		Client: &model.Client{
-			Name: d.pkg.Name + "." + name, Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
+			Name: d.pkg.Name + "." + obj.Name(), Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),
 		},
 	}
 	c.readDefaults()
+	if d.Profile() != nil {
+		c.checkProfile()
+		return nil, c.findings
+	}
 	written := c.written(obj.Type())
 	for _, fn := range c.methodsInOrder() {
-		c.Methods = append(c.Methods, c.resolveMethod(fn, written[fn.Name()]))
+		method, noted := c.resolveMethod(fn, written[fn.Name()])
+		c.Methods = append(c.Methods, method)
+		c.merge(noted)
 	}
 	c.reportDecisions()
 	c.checkEffects()
-	speller := &spell.Speller{Package: d.pkg.Types}
-	slices.SortFunc(c.Receivers, func(a, b types.Type) int {
-		return cmp.Or(cmp.Compare(model.ReceiverName(a), model.ReceiverName(b)), cmp.Compare(speller.Type(a), speller.Type(b)))
-	})
-	return c.Client
+	c.Receivers = receiversOf(c.Methods, d.pkg.Types)
+	return c.Client, c.findings
 }
 
 func hasInvalidEmbedding(iface *types.Interface) bool {
@@ -174,7 +193,7 @@ func hasInvalidEmbedding(iface *types.Interface) bool {
 }
 
 // typeError reports that what is at pos does not compile, with the compiler's likeliest reason.
-func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string) {
+func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string) (findings diag.List) {
 	errs := pkg.TypeErrors
 	for _, dependency := range r.program.Packages {
 		errs = append(slices.Clip(errs), dependency.TypeErrors...)
@@ -187,15 +206,19 @@ func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string)
 		}))
 		cause = ": " + r.place(r.program.Fset.Position(errs[nearest].Pos)) + ": " + errs[nearest].Msg
 	}
-	r.findings.Errorf(pos, "fix that error first", "%s has a type that does not compile%s", what, cause)
+	findings.Errorf(pos, "fix that error first", "%s has a type that does not compile%s", what, cause)
+	return findings
 }
 
 func (c *clientResolver) readDefaults() {
+	c.profiles = c.profilesOf(c.Interface.Type(), make(map[*scan.Type]*profile))
 	for _, profile := range c.profiles {
-		c.defaults = append(c.defaults, defaultsOf(profile.Annotations))
+		c.Profiles, c.defaults = append(c.Profiles, profile.Type), append(c.defaults, defaultsOf(profile.Annotations))
+		c.findings = append(c.findings, mistakes(profile.Type)...)
 	}
 	own := defaultsOf(c.Decl.Annotations)
 	c.defaults = append(c.defaults, own)
+	c.checkAgreement("", own)
 	c.presets = c.readPresets()
 	if a := own[directive.Client]; a != nil && a.Has("name") {
 		c.Name = a.Keys["name"].Text

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -95,14 +96,14 @@ func (c *clientResolver) definitions(a *scan.Annotation) (definition, keyed *sca
 		if definition == nil {
 			definition = other.Annotation
 		} else {
-			c.compare(definition, other.Annotation)
+			c.findings = append(c.findings, c.compare(definition, other.Annotation)...)
 		}
 	}
 	return definition, keyed
 }
 
 // checkSharing reports mentions of one name that disagree.
-func (r *resolver) checkSharing(pkg *load.Package) {
+func (r *resolver) checkSharing(pkg *load.Package) (findings diag.List) {
 	type unit struct {
 		kind directive.Name
 		name string
@@ -112,27 +113,29 @@ func (r *resolver) checkSharing(pkg *load.Package) {
 	for _, m := range all {
 		if u := (unit{m.Name, m.Label}); m.In.Built && m.GivesNumbers() {
 			first[u] = cmp.Or(first[u], m.Annotation)
-			r.compare(first[u], m.Annotation)
+			findings = append(findings, r.compare(first[u], m.Annotation)...)
 		}
 	}
 	for _, m := range all {
 		if definition := first[unit{m.Name, m.Label}]; m.In.Built && definition != nil && m.Has("per") && !definition.Has("per") && !m.GivesNumbers() {
-			r.findings.Errorf(m.Pos, "give per= to both or to neither", "%s %s has per= here, but not at %s", m.Name, m.Label, r.place(definition.Pos))
+			findings.Errorf(m.Pos, "give per= to both or to neither", "%s %s has per= here, but not at %s", m.Name, m.Label, r.place(definition.Pos))
 		}
 	}
+	return findings
 }
 
-func (r *resolver) compare(first, second *scan.Annotation) {
+func (r *resolver) compare(first, second *scan.Annotation) (findings diag.List) {
 	a, problemA := first.Policy()
 	b, problemB := second.Policy()
-	if r.findings.Problem(first.Pos, problemA) || r.findings.Problem(second.Pos, problemB) {
-		return
+	if findings.Problem(first.Pos, problemA) || findings.Problem(second.Pos, problemB) {
+		return findings
 	}
 	if !agree(a, b, first.Name) || onText(first) != onText(second) {
-		r.findings.Errorf(second.Pos, fmt.Sprintf("give the settings once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
+		findings.Errorf(second.Pos, fmt.Sprintf("give the settings once, and write //resil:%s %s alone elsewhere", first.Name, first.Label),
 			"%s %s is %s%s here, but %s%s at %s", first.Name, first.Label,
 			directive.Format(b, first.Name), onText(second), directive.Format(a, first.Name), onText(first), r.place(first.Pos))
 	}
+	return findings
 }
 
 // onText returns a's on= with a space before it, in a form that is the same for equal lists.

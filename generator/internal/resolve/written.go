@@ -66,7 +66,9 @@ func (c *clientResolver) written(t types.Type) map[string]written {
 			}
 			all[name] = w
 		}
-		c.applyMethodLines(all, d.Type, iface)
+		if d.Profile() == nil { // a profile's lines are a layer of their own
+			c.applyMethodLines(all, d.Type, iface)
+		}
 	}
 	for _, clash := range clashes {
 		if all[clash.method].given[clash.second.Name].inherited {
@@ -83,7 +85,7 @@ func isDeclared(t types.Type) bool {
 	return ok
 }
 
-// declOf returns the directives of a named type, if it is of the client's module.
+// declOf returns the directives of a named type, if it is a profile or of the client's module.
 func (c *clientResolver) declOf(t types.Type) (d decl, ok bool) {
 	switch t := t.(type) {
 	case *types.Named:
@@ -91,7 +93,7 @@ func (c *clientResolver) declOf(t types.Type) (d decl, ok bool) {
 	case *types.Alias:
 		d, ok = c.decls[t.Origin().Obj()]
 	}
-	return d, ok && d.pkg.Module == c.Package.Module
+	return d, ok && (d.pkg.Module == c.Package.Module || d.Profile() != nil)
 }
 
 type clash struct {
@@ -105,7 +107,7 @@ func (c *clientResolver) inherit(all map[string]written, embedded types.Type) (c
 		return nil
 	}
 	var errorLists []*scan.Annotation
-	if d, ok := c.declOf(embedded); ok {
+	if d, ok := c.declOf(embedded); ok && d.Profile() == nil {
 		for _, a := range d.Annotations {
 			if a.ListsErrors() && a.Methods == nil && !a.Off {
 				errorLists = append(errorLists, a)
@@ -190,6 +192,9 @@ func (c *clientResolver) match(a *scan.Annotation, entry string, names []string)
 		if ok, _ := path.Match(entry, name); ok {
 			matched = append(matched, name)
 		}
+	}
+	if matched == nil {
+		c.effective[effect{a, ""}] = true // one error is enough
 	}
 	switch {
 	case matched == nil && isPattern(entry):

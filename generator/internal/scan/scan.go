@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -39,7 +40,7 @@ func (a *Annotation) Reaches(method string) bool {
 	})
 }
 
-// Type is a package-level type that has directives, on itself or on methods that it lists.
+// Type is a package-level type that has directives, on itself or on methods that it lists, or that embeds a profile.
 type Type struct {
 	Spec        *ast.TypeSpec
 	Pos         token.Position
@@ -61,7 +62,9 @@ type File struct {
 var mention = regexp.MustCompile(`(?i:resil)[\s\p{Zs}]*:`)
 
 // MayHaveDirectives is a quick test that spares most files from being parsed.
-func MayHaveDirectives(src []byte) bool { return mention.Match(src) }
+func MayHaveDirectives(src []byte) bool {
+	return bytes.Contains(bytes.ToLower(src), []byte("resil")) && mention.Match(src) // the first is far quicker
+}
 
 // Scan reads the directives of a file that was parsed with its comments.
 func Scan(fset *token.FileSet, syntax *ast.File) *File {
@@ -131,6 +134,9 @@ func (s *scanner) typeSpec(decl *ast.GenDecl, spec *ast.TypeSpec) {
 				t.Methods[field.Names[0].Name] = found
 			}
 		}
+	}
+	if t.Profile() != nil {
+		t.checkProfile()
 	}
 	if len(t.Annotations)+len(t.Methods) > 0 {
 		s.file.Types = append(s.file.Types, t)

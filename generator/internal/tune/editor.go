@@ -43,8 +43,14 @@ func (e *editor) set(client *model.Client, name directive.Name, wanted map[*mode
 		}
 		isLocal, first := slices.Contains(written, a), wanted[changing[0]]
 		all := len(changing) == len(dependents[a])
-		if isLocal && all && !slices.ContainsFunc(changing, func(m *model.Method) bool { return !maps.Equal(wanted[m], first) }) {
+		same := all && !slices.ContainsFunc(changing, func(m *model.Method) bool { return !maps.Equal(wanted[m], first) })
+		if isLocal && same {
 			e.add(client.File, setValues(client.File.Content, a, first)...)
+			continue
+		}
+		// A profile is not edited for one client, and its pool must stay one that the methods share.
+		if !isLocal && same && !a.OfMethod() && name == directive.Pool {
+			e.addToInterface(client, "//resil:"+withValues(a.Name, a.Keys, first).String())
 			continue
 		}
 		// A method may be named for a directive only once, and a list may not be left empty.
@@ -73,14 +79,27 @@ func deciding(m *model.Method, name directive.Name) []*scan.Annotation {
 
 // override writes a new annotation that takes the place of a for m alone.
 func (e *editor) override(m *model.Method, a *scan.Annotation, v values) {
-	d := directive.Directive{Name: a.Name, Keys: make(map[string]directive.Value)}
+	var keys map[string]directive.Value
 	// The keys of the interface's timeout come along by themselves.
 	if m.Owns(a.Name) {
-		maps.Copy(d.Keys, a.Keys)
+		keys = a.Keys
 	}
+	d := withValues(a.Name, keys, v)
 	if !m.Policy.Lasting {
 		delete(d.Keys, "covers")
 	}
+	client, content := m.Client, m.Client.File.Content
+	// A method line beats what is written on the method, so only another can beat a method line.
+	if listed := m.Pos != client.Decl.Pos; listed && !m.Owns(a.Name) && edit.StartsLine(content, m.Pos.Offset) {
+		e.add(client.File, edit.Above(content, m.Pos.Offset, "//resil:"+d.String()))
+		return
+	}
+	e.addToInterface(client, "//resil:method "+m.Name+" "+d.String())
+}
+
+func withValues(name directive.Name, keys map[string]directive.Value, v values) directive.Directive {
+	d := directive.Directive{Name: name, Keys: make(map[string]directive.Value)}
+	maps.Copy(d.Keys, keys)
 	for key, text := range v {
 		switch {
 		case key == leading:
@@ -91,14 +110,11 @@ func (e *editor) override(m *model.Method, a *scan.Annotation, v values) {
 			d.Keys[key] = directive.Value{Text: text}
 		}
 	}
+	return d
+}
 
-	client, content := m.Client, m.Client.File.Content
-	// A method line beats what is written on the method, so only another can beat a method line.
-	if listed := m.Pos != client.Decl.Pos; listed && !m.Owns(a.Name) && edit.StartsLine(content, m.Pos.Offset) {
-		e.add(client.File, edit.Above(content, m.Pos.Offset, "//resil:"+d.String()))
-		return
-	}
-	line := "//resil:method " + m.Name + " " + d.String()
+func (e *editor) addToInterface(client *model.Client, line string) {
+	content := client.File.Content
 	if n := len(client.Decl.Annotations); n > 0 {
 		e.add(client.File, edit.Below(content, client.Decl.Annotations[n-1].Pos.Offset, line))
 	} else {
