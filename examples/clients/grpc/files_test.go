@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -97,20 +96,15 @@ func TestStreamsOutlastTheTimeout(t *testing.T) {
 func TestFailedReceivesOpenTheBreakerAndAreNotRetried(t *testing.T) {
 	server, _, client := startFiles(t)
 	server.Every(1, clienttest.Fail)
-	download := func() (grpc.ServerStreamingClient[filesv1.Chunk], error) {
-		return client.Download(t.Context(), &filesv1.DownloadRequest{Name: "small"})
-	}
-	opened := 0
-	stream, err := download()
-	for ; err == nil && opened < 500; stream, err = download() {
-		if _, err := stream.Recv(); status.Code(err) != codes.Unavailable {
-			t.Fatal(err)
+	admitted, err := clienttest.UntilRefused(t, func() error {
+		stream, err := client.Download(t.Context(), &filesv1.DownloadRequest{Name: "small"})
+		if err == nil {
+			_, err = stream.Recv()
 		}
-		opened++
-		time.Sleep(10 * time.Millisecond)
-	}
-	if !errors.Is(err, resil.ErrOpen) || status.Code(err) != codes.Unavailable || int(server.Requests()) != opened {
-		t.Errorf("got %v with code %v after %d requests", err, status.Code(err), server.Requests())
+		return err
+	})
+	if status.Code(err) != codes.Unavailable || server.Requests() != admitted {
+		t.Errorf("got the code %v after %d requests for %d calls", status.Code(err), server.Requests(), admitted)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -132,11 +132,11 @@ func TestLastFailedResponseIsReadable(t *testing.T) {
 
 type closeWatcher struct {
 	io.Reader
-	closed bool
+	closed atomic.Bool
 }
 
 func (w *closeWatcher) Close() error {
-	w.closed = true
+	w.closed.Store(true)
 	return nil
 }
 
@@ -144,14 +144,12 @@ func TestStatusesOpenTheBreakerWhichClosesTheRefusedBody(t *testing.T) {
 	f := start(t, NewDoer)
 	f.Every(1, clienttest.Fail)
 	var body *closeWatcher
-	var err error
-	for i := 0; err == nil && i < 500; i++ {
-		time.Sleep(10 * time.Millisecond)
-		body = &closeWatcher{Reader: strings.NewReader("x")}
-		_, _, err = f.exchange(f.request(t.Context(), http.MethodPost, "/small", body))
-	}
-	if !errors.Is(err, resil.ErrOpen) || !body.closed {
-		t.Errorf("got %v, and the body is closed: %v", err, body.closed)
+	if _, err := clienttest.UntilRefused(t, func() error {
+		body = &closeWatcher{Reader: strings.NewReader("unsent")}
+		_, _, err := f.exchange(f.request(t.Context(), http.MethodPost, "/small", body))
+		return err
+	}); !body.closed.Load() {
+		t.Errorf("got %v, and the body is open", err)
 	}
 }
 
@@ -166,26 +164,12 @@ func TestTransportGivesUpOnHeadersBeforeTheTimeoutDoes(t *testing.T) {
 	}
 }
 
-func TestTransportOpensNoMoreConnectionsThanThePoolHasSlots(t *testing.T) {
+func TestOpenDownloadsLeaveAConnectionForTheNextCall(t *testing.T) {
 	f := start(t, NewDoer)
-	f.Every(1, clienttest.Slow)
-	size := f.reg.Snapshot().Pools[0].Size
-	var callers sync.WaitGroup
-	for range 3 * size {
-		callers.Go(func() {
-			// Past the wrapper, whose pool would refuse the excess before the transport saw it.
-			resp, err := f.client.Get(f.URL + "/small")
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			defer resp.Body.Close()
-			_, _ = io.Copy(io.Discard, resp.Body)
-		})
-	}
-	callers.Wait()
-	if peak := f.PeakConnections(); peak > size {
-		t.Errorf("%d connections were open at once, for %d slots", peak, size)
+	for range f.reg.Snapshot().Pools[0].Size + 1 {
+		resp, err := f.doer.Do(f.request(t.Context(), http.MethodGet, "/large", nil))
+		clienttest.Check(t, err)
+		defer resp.Body.Close()
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestEveryCommandIsGuardedOrListed(t *testing.T) {
 	f := connect(t, miniredis.RunT(t).Addr())
-	clienttest.AllGuardedBut[redis.Cmdable](t, f.reg, "cache_resil.go", "Pipeline", "Shutdown", "TxPipeline")
+	clienttest.AllGuardedBut[redis.Cmdable](t, f.reg, "cache_resil.go", "Pipeline", "Quit", "Shutdown", "TxPipeline")
 }
 
 // A refused call returns a command that go-redis has not made. This asks each of

@@ -13,10 +13,9 @@ import (
 
 // Objects is the part of *s3.Client that this program uses.
 //
-//resil:retry backoff=20ms on=resil.Transient,500,502,503,504
+//resil:retry backoff=20ms
 //resil:breaker
 //resil:pool size=50
-//resil:expect 404,412
 type Objects interface {
 	// GetObject gets 2s for the headers. The body takes as long as it needs.
 	//

@@ -42,10 +42,9 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 // GetObject calls [Objects.GetObject].
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
-//   - retry:    3 attempts on resil.Transient, 500, 502, 503 or 504, pausing up to 20ms, 40ms
+//   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
-//   - expect:   404, 412
 //   - library:  aws
 //   - again if: in can be put back as it was
 //   - at worst: 6.06s, 3 requests
@@ -64,10 +63,9 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 // PutObject calls [Objects.PutObject].
 //
 //   - timeout:  30s an attempt, 1m30.06s in all
-//   - retry:    3 attempts on resil.Transient, 500, 502, 503 or 504, pausing up to 20ms, 40ms
+//   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
 //   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
-//   - expect:   404, 412
 //   - library:  aws
 //   - again if: in.Body can seek
 //   - at worst: 1m30.06s, 3 requests
@@ -95,16 +93,15 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 		On: []resilimpl.Matcher{
 			resil.Transient,
 			resilimpl.Status(429),
-			resilimpl.Is(io.EOF),
-			resilimpl.Status(500),
 			resilimpl.Status(502),
 			resilimpl.Status(503),
 			resilimpl.Status(504),
+			resilimpl.Is(io.EOF),
+			resilimpl.Status(500),
 		},
 	}
 	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
-	expect := []resilimpl.Matcher{resilimpl.Status(404), resilimpl.Status(412)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4), resilimpl.Status(304)},
 		Transient: []resilimpl.Matcher{
@@ -123,7 +120,6 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
@@ -133,7 +129,6 @@ func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
 		Retry:   retry,
 		Breaker: breaker,
 		Pool:    pool,
-		Expect:  expect,
 		Errors:  errors,
 		Own:     []string{"timeout", "timeout.total"},
 	})

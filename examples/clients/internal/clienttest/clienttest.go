@@ -4,6 +4,8 @@ package clienttest
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -92,4 +94,17 @@ func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string
 func OutlastTimeout(t testing.TB, reg *resil.Registry, method string) {
 	t.Helper()
 	time.Sleep(Stats(t, reg, method).Timeout.Duration() + 100*time.Millisecond)
+}
+
+// UntilRefused makes failing calls until the breaker refuses one, and returns how many it admitted and its refusal.
+func UntilRefused(t testing.TB, call func() error) (admitted int, refusal error) {
+	t.Helper()
+	Eventually(t, func() error {
+		if refusal = call(); errors.Is(refusal, resil.ErrOpen) {
+			return nil
+		}
+		admitted++
+		return fmt.Errorf("the breaker has admitted %d calls, and the last returned: %w", admitted, refusal)
+	})
+	return admitted, refusal
 }

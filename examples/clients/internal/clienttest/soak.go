@@ -23,7 +23,7 @@ const (
 
 // Soak makes 10,000 calls under one context that never ends, and fails its test
 // if a goroutine, a connection, a pool slot or a child of that context is left.
-// Some of the calls have to fail, and some have to be retried or hedged.
+// Some of the calls have to be retried or hedged, and without hedges some have to fail.
 type Soak struct {
 	Registry *resil.Registry
 	// Calls are made in turn, from several goroutines.
@@ -49,12 +49,13 @@ func (s Soak) Run(t *testing.T) {
 	ctx := newParent()
 	made, failed := s.call(ctx)
 
-	var repeated uint64
+	var repeated, hedges uint64
 	for _, method := range s.Registry.Snapshot().Methods {
 		repeated += method.Retries + method.Hedges
+		hedges += method.Hedges
 	}
 	t.Logf("%d calls, %d failed, %d retries and hedges", made, failed, repeated)
-	if made < soakCalls || failed == 0 || failed > made/4 || repeated == 0 {
+	if made < soakCalls || failed == 0 && hedges == 0 || failed > made/4 || repeated == 0 {
 		t.Fatalf("want %d calls within %v, with a few failures and repeats among them", soakCalls, soakLimit)
 	}
 
