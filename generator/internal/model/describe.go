@@ -26,6 +26,8 @@ func (m *Method) Describe() []Line {
 		{"pool", m.describePool()},
 		{"priority", m.describePriority()},
 		{"expect", strings.Join(Texts(m.Expect), ", ")},
+		{"transient", m.declaredErrors(directive.Transient)},
+		{"failure", m.declaredErrors(directive.Failure)},
 		{"library", strings.Join(library.Names(m.Libraries), ", ")},
 		{"coalesce", m.describeCoalesce()},
 		{"stale", m.describeStale()},
@@ -58,6 +60,17 @@ func Texts(refs []ErrorRef) (list []string) {
 		list = append(list, ref.Text)
 	}
 	return list
+}
+
+// declaredErrors returns what directives, and not libraries, have added to an error list.
+func (m *Method) declaredErrors(name directive.Name) string {
+	var texts []string
+	for _, a := range m.Sources[name] {
+		if !a.Off {
+			texts = append(texts, a.Value.List...)
+		}
+	}
+	return strings.Join(texts, ", ")
 }
 
 func (m *Method) describeWorstTime() string {
