@@ -135,17 +135,20 @@ func (im *Imports) declaration() jen.Code {
 // scope hands out identifiers that hide nothing which the code needs.
 type scope map[string]bool
 
-var identifier = regexp.MustCompile(`\.?[\pL_][\pL\pN_]*`)
-
 // newScope returns a scope in which every identifier in the given source texts is taken.
 func newScope(sources ...string) scope {
-	s := make(scope)
+	s := make(scope, len(sources))
 	for _, source := range sources {
-		for _, name := range identifier.FindAllString(strings.ReplaceAll(source, "...", " "), -1) {
-			s[name] = true // a selector keeps its dot, and so takes no name
+		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(source, "...", " "), endsWord) {
+			name, _, _ := strings.Cut(word, ".") // a selector takes no name
+			s[name] = true
 		}
 	}
 	return s
+}
+
+func endsWord(r rune) bool {
+	return r != '.' && r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r)
 }
 
 func (s scope) isFree(name string) bool {

@@ -13,6 +13,7 @@ type File struct {
 	Constraint string // the expression of a //go:build line, or empty
 	Imports    *Imports
 	Clients    []Client
+	Previous   []byte // what the file holds now, if it exists
 }
 
 // Client is one wrapper.

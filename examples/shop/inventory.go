@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"sync"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -21,8 +20,8 @@ import (
 //resil:pool inventory size=20
 //resil:expect ErrUnknownSKU
 type Inventory interface {
-	//resil:idempotent
-	//resil:fallback StockCache.Stock
+	//resil:readonly
+	//resil:stale 5m for=everyone
 	Stock(ctx context.Context, sku string) (int, error)
 
 	// Reserve may be retried because the service ignores a request ID that it has seen.
@@ -42,30 +41,13 @@ type Reservation struct {
 	SKU       string
 }
 
-// StockCache remembers the latest stock levels, to answer while the service cannot.
-type StockCache struct{ levels sync.Map }
-
-// Stock returns the level last seen, or else the failure that it stands in for.
-func (c *StockCache) Stock(ctx context.Context, sku string) (int, error) {
-	if level, ok := c.levels.Load(sku); ok {
-		return level.(int), nil
-	}
-	return 0, resil.Cause(ctx)
-}
-
 // inventoryClient is the plain HTTP client: it has no timeout or retry of its own.
-type inventoryClient struct {
-	service
-	cache *StockCache
-}
+type inventoryClient struct{ service }
 
 func (c inventoryClient) Stock(ctx context.Context, sku string) (level int, _ error) {
 	err := c.call(ctx, http.MethodGet, "/stock/"+url.PathEscape(sku), nil, &level)
 	if resil.StatusCode(err) == http.StatusNotFound {
 		return 0, ErrUnknownSKU
-	}
-	if err == nil {
-		c.cache.levels.Store(sku, level)
 	}
 	return level, err
 }

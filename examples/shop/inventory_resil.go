@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilreuse"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -20,28 +21,25 @@ const _ = resil.RegenerateIfUndefinedV2
 //
 //   - Close: clean-up must never be refused
 type ResilientInventory struct {
-	next       Inventory
-	stockCache *StockCache
-	policies   *policiesOfInventory
+	next     Inventory
+	policies *policiesOfInventory
+	reuse    resilreuse.Wrapper
 }
 
 var _ Inventory = (*ResilientInventory)(nil)
 
 // NewResilientInventory wraps next, and registers it as "shop.Inventory".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
-func NewResilientInventory(reg *resil.Registry, next Inventory, stockCache *StockCache, opts ...resil.Option) (*ResilientInventory, error) {
+func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Option) (*ResilientInventory, error) {
 	const name = "shop.Inventory"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
-		return nil, err
-	}
-	if err := resilimpl.NotNil(name, "stockCache", stockCache); err != nil {
 		return nil, err
 	}
 	policies, err := resilimpl.Register(reg, name, (*policiesOfInventory).declare, opts...)
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientInventory{next: next, stockCache: stockCache, policies: policies}, nil
+	return &ResilientInventory{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.stock)}, nil
 }
 
 // Stock calls [Inventory.Stock].
@@ -51,12 +49,20 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, stockCache *Stoc
 //   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
-//   - fallback: StockCache.Stock
-//   - at worst: 700ms, 2 requests
+//   - stale:    the last good answer of anyone, up to 5m old, in 32MiB
+//   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
-	return resilimpl.Call(ctx, r.policies.stock,
-		func(ctx context.Context) (int, error) { return r.next.Stock(ctx, sku) },
-		func(ctx context.Context) (int, error) { return r.stockCache.Stock(ctx, sku) })
+	key := r.reuse.Key()
+	key.String(sku)
+	read := resilreuse.Read[int]{
+		Key: key,
+		Copy: func(_ *resilreuse.Copier, out int) int {
+			return out
+		},
+	}
+	return resilreuse.Call(ctx, r.policies.stock, read, func(ctx context.Context) (int, error) {
+		return r.next.Stock(ctx, sku)
+	})
 }
 
 // Reserve calls [Inventory.Reserve].
@@ -98,13 +104,13 @@ func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrUnknownSKU)}
 
 	p.stock = client.Method("Stock", resilimpl.Policy{
-		Timeout:  timeout,
-		Retry:    retry,
-		Breaker:  breaker,
-		Pool:     pool,
-		Fallback: &resilimpl.Fallback{},
-		Expect:   expect,
-		Own:      []string{"fallback"},
+		Timeout: timeout,
+		Retry:   retry,
+		Breaker: breaker,
+		Pool:    pool,
+		Stale:   &resilimpl.Stale{Age: 5 * time.Minute, Memory: 32 << 20},
+		Expect:  expect,
+		Own:     []string{"stale"},
 	})
 	p.reserve = client.Method("Reserve", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Expect: expect})
 }

@@ -73,7 +73,7 @@ func run(ctx context.Context, out io.Writer, o options, phases []phase) (tallies
 
 	const row = "%-10s %5v %8v %9v %8v %7v %8v  %s\n"
 	fmt.Fprintf(out, "Calls to the inventory service, from %d visitors a second:\n\n", visitorsPerSecond)
-	fmt.Fprintf(out, row, "inventory", "ok", "retried", "fallback", "refused", "failed", "slowest", "breaker")
+	fmt.Fprintf(out, row, "inventory", "ok", "retried", "stale", "refused", "failed", "slowest", "breaker")
 	state := string(resil.Closed)
 	for _, p := range phases {
 		if ctx.Err() != nil {
@@ -85,7 +85,7 @@ func run(ctx context.Context, out io.Writer, o options, phases []phase) (tallies
 		t := stop()
 		states := append([]string{state}, t.breaker...)
 		state = states[len(states)-1]
-		fmt.Fprintf(out, row, p.name, t.ok, t.retried, t.fallback, t.refused, t.failed, t.slowest.Round(time.Millisecond), strings.Join(states, " → "))
+		fmt.Fprintf(out, row, p.name, t.ok, t.retried, t.stale, t.refused, t.failed, t.slowest.Round(time.Millisecond), strings.Join(states, " → "))
 		tallies = append(tallies, t)
 	}
 	return tallies, nil

@@ -21,8 +21,8 @@ func TestOutage(t *testing.T) {
 	if before.ok == 0 {
 		t.Errorf("no call succeeded while the inventory was healthy: %+v", before)
 	}
-	if during.fallback == 0 || during.refused == 0 || !slices.Contains(during.breaker, "open") {
-		t.Errorf("while it was dead, want fallbacks, refusals and an open breaker: %+v", during)
+	if during.stale == 0 || during.refused == 0 || !slices.Contains(during.breaker, "open") {
+		t.Errorf("while it was dead, want stale answers, refusals and an open breaker: %+v", during)
 	}
 	if after.ok == 0 || !slices.Contains(after.breaker, "closed") {
 		t.Errorf("after it recovered, want successes and a closed breaker: %+v", after)

@@ -177,7 +177,7 @@ func TestOperatingTheShop(t *testing.T) {
 		return o.scrape(`resil_breaker_refused_total{breaker="shop.Inventory"}`) > 0
 	})
 	span.End()
-	for _, series := range []string{open, "resil_timeouts_total" + stock + "}", "resil_calls_total" + stock + `,outcome="fallback"}`} {
+	for _, series := range []string{open, "resil_timeouts_total" + stock + "}", "resil_calls_total" + stock + `,outcome="stale"}`} {
 		if o.scrape(series) == 0 {
 			t.Errorf("%s is zero", series)
 		}
@@ -187,7 +187,7 @@ func TestOperatingTheShop(t *testing.T) {
 	o.must(closeShop())
 	exported, err := os.ReadFile(o.otel)
 	o.must(err)
-	for _, name := range []string{"resil.refusal", "resil.fallback", "resil.breaker.status", "resil.attempt.duration"} {
+	for _, name := range []string{"resil.refusal", "resil.breaker.status", "resil.attempt.duration"} {
 		if !strings.Contains(string(exported), `"Name":"`+name+`"`) {
 			t.Errorf("%s was not exported", name)
 		}

@@ -17,8 +17,7 @@ type Orders struct {
 
 // newOrders wraps a plain client for each service.
 func newOrders(reg *resil.Registry, b *backends) (*Orders, error) {
-	cache := new(StockCache)
-	inventory, inventoryErr := NewResilientInventory(reg, inventoryClient{newService(b.inventory.URL), cache}, cache)
+	inventory, inventoryErr := NewResilientInventory(reg, inventoryClient{newService(b.inventory.URL)})
 	payments, paymentsErr := NewResilientPayments(reg, paymentsClient{newService(b.payments.URL)})
 	recommendations, recommendationsErr := NewResilientRecommendations(reg, recommendationsClient{newService(b.recommendations.URL)})
 	if err := errors.Join(inventoryErr, paymentsErr, recommendationsErr); err != nil {

@@ -40,7 +40,7 @@ func (s *shop) sendTraffic(ctx context.Context, length time.Duration) {
 
 // tally is what the callers of the inventory saw.
 type tally struct {
-	ok, retried, fallback, refused, failed int
+	ok, retried, stale, refused, failed int
 	slowest                                time.Duration
 	breaker                                []string // the states that it entered
 }
@@ -60,8 +60,8 @@ func watchInventory(reg *resil.Registry) (stop func() tally) {
 		}
 		seen.slowest = max(seen.slowest, e.Duration)
 		switch {
-		case e.Outcome == resil.OutcomeFallback:
-			seen.fallback++
+		case e.Outcome == resil.OutcomeStale:
+			seen.stale++
 		case e.Outcome.Answered() && e.Attempt > 1:
 			seen.retried++
 		case e.Outcome.Answered():

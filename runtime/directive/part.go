@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -16,7 +17,25 @@ type part struct {
 }
 
 func fieldFor(owner reflect.Value, name string) reflect.Value {
-	return owner.FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
+	at := fieldName{owner.Type(), name}
+	index, known := fieldIndexes.Load(at)
+	if !known {
+		field, _ := at.owner.FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
+		index = field.Index
+		fieldIndexes.Store(at, index)
+	}
+	if index.([]int) == nil {
+		return reflect.Value{}
+	}
+	return owner.FieldByIndex(index.([]int))
+}
+
+// fieldIndexes spares the generator a search by name for each key of each method.
+var fieldIndexes sync.Map // of fieldName to []int
+
+type fieldName struct {
+	owner reflect.Type
+	name  string
 }
 
 // slot returns the field of p that holds the named directive's part, or a pointer to it.

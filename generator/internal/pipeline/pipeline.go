@@ -70,7 +70,9 @@ func (r *Run) Changes() []output.Change {
 	for range runtime.GOMAXPROCS(0) {
 		rendering.Go(func() {
 			for i := int(taken.Add(1)) - 1; i < len(sources); i = int(taken.Add(1)) - 1 {
-				contents[i], errs[i] = render.File(bySource[sources[i]])
+				clients := bySource[sources[i]]
+				previous := clients[0].Package.Dir.Outputs[output.PathFor(sources[i].Path)]
+				contents[i], errs[i] = render.File(clients, output.Normalize(previous))
 			}
 		})
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/resilgen/resilgen/templates"
 )
 
-// File returns the generated source for the clients of one source file.
-func File(clients []*model.Client) ([]byte, error) {
+// File returns the generated source for the clients of one source file. Previous is what was generated before, or nil.
+func File(clients []*model.Client, previous []byte) ([]byte, error) {
 	pkg, source := clients[0].Package, clients[0].File
 	taken := slices.Collect(maps.Keys(pkg.Dir.Declared(pkg.Name)))
 	typeParams := make(map[*types.TypeParam]string)
@@ -32,7 +32,7 @@ func File(clients []*model.Client) ([]byte, error) {
 			typeParams[param], taken = name, append(taken, name)
 		}
 	}
-	view := templates.File{Package: pkg.Name, Imports: templates.NewImports(taken)}
+	view := templates.File{Package: pkg.Name, Imports: templates.NewImports(taken), Previous: previous}
 	if source.Constraint != nil {
 		view.Constraint = source.Constraint.String()
 	}
