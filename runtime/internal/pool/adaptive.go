@@ -172,6 +172,9 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool) {
 	if !ok || s.number <= a.stageBegan {
 		return
 	}
+	if a.stage == measuring && r.Verdict == health.Healthy && a.round.unanswered == a.round.count {
+		a.round = round{} // it is answering again, and what went before would blur the measurement
+	}
 	if a.round.add(rise); r.Verdict != health.Healthy {
 		a.round.unanswered++
 	}
@@ -181,7 +184,8 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool) {
 	switch a.stage {
 	case watching:
 		// With most slots idle, it is not this pool's attempts that slow the dependency down.
-		idle := inFlight <= a.size/4
+		// But timeouts keep the slots idle however long the queue grows.
+		idle := inFlight <= a.size/4 && (r.Verdict != health.TimedOut || s.number < a.answered)
 		if a.evidence >= convincing && !idle {
 			a.enter(holding, congestion.Limit(inFlight+1))
 			return

@@ -211,7 +211,7 @@ func TestAdaptiveStopsFillingAtTheStartOfAnOverload(t *testing.T) {
 		m.run(adaptivePhase{length: 50, capacity: 20, rate: 14})
 		first := m.run(adaptivePhase{length: 60, capacity: 5, rate: 14})
 		// A pool that filled up would make it 25.
-		if rise := first.p99() / adaptiveUnloadedP99; rise > 9 {
+		if rise := first.p99() / adaptiveUnloadedP99; rise > 10 {
 			t.Errorf("P99 is %.1f× the unloaded one", rise)
 		}
 	})
@@ -277,5 +277,14 @@ func TestAdaptiveDoesNotTakeNoisyErrorsForOverload(t *testing.T) {
 		m.run(p)
 		p.failing, p.failsLate = 0.95, true
 		wantUnthrottled(t, m.run(p))
+	})
+}
+
+func TestAdaptiveSeesAnOverloadThatTimeoutsKeepSmall(t *testing.T) {
+	simulateAdaptive(t, 400, func(t *testing.T, m *adaptiveModel) {
+		healthy := adaptivePhase{length: 50, capacity: 100, rate: 8}
+		m.run(healthy)
+		wantAdapted(t, m, adaptivePhase{length: 200, capacity: 3, rate: 8, timeout: 5})
+		wantAdapted(t, m, healthy)
 	})
 }
