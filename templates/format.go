@@ -5,6 +5,7 @@ import (
 	"go/format"
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"strings"
 )
 
@@ -15,8 +16,16 @@ func formatted(source, previous []byte) ([]byte, error) {
 	if bytes.HasSuffix(previous, []byte("}\n")) && sameTokens(source, previous) {
 		return previous, nil
 	}
-	return format.Source(source)
+	out, err := format.Source(source)
+	if err == nil && foldedBody.Match(out) {
+		return format.Source(out)
+	}
+	return out, err
 }
+
+// foldedBody finds a function whose body gofmt has put on the last line of a
+// signature that it has itself broken up. Only a second pass unfolds that.
+var foldedBody = regexp.MustCompile(`\n\t*}[^\n]*\) { `)
 
 func sameTokens(a, b []byte) bool {
 	nextOfA, nextOfB := lexemes(a), lexemes(b)

@@ -193,6 +193,10 @@ func (m *methodResolver) checkConcurrency() {
 			m.decide(problem, without, "do without "+word)
 		}
 	}
+	if m.Policy.Timeout.Detach && m.Shape.Error == shape.Inside && m.Shape.Failed[0] == nil {
+		m.errorf(a, "return the error beside the result, or remove detach",
+			"%s: detach is unsafe: only the implementation can build a failed %s, and one that ignores its context would do the work again", m.Name, m.c.show(m.Shape.Values[0]))
+	}
 	if m.Shape.Error == shape.Yielded {
 		refuse("the body of the caller's loop")
 	}
