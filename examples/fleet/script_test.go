@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -96,6 +97,29 @@ func TestSharedBucket(t *testing.T) {
 		if first, second := r.call(), r.call(); first != nil || !errors.Is(second, resil.ErrRateLimited) || r.degraded() {
 			t.Errorf("got %v and %v", first, second)
 		}
+	})
+
+	t.Run("a caller that leaves gives its token back", func(t *testing.T) {
+		r := newReplica(t, rdb, resilimpl.Limit{Name: "left", Rate: 1, Per: time.Hour, Wait: 10 * time.Hour}, patient)
+		ctx, leave := context.WithCancel(t.Context())
+		tokens := func() float64 {
+			n, _ := rdb.HGet(t.Context(), resilredis.DefaultPrefix+"left", "tokens").Float64()
+			return math.Round(n)
+		}
+		await := func(want float64) {
+			for start := time.Now(); tokens() != want; time.Sleep(10 * time.Millisecond) {
+				if time.Since(start) > patient {
+					t.Fatalf("the bucket holds %v, want %v", tokens(), want)
+				}
+			}
+		}
+		if err := r.call(); err != nil {
+			t.Fatal(err)
+		}
+		go func() { _ = resilimpl.Do(ctx, r.method, func(context.Context) error { return nil }) }()
+		await(-1)
+		leave()
+		await(0)
 	})
 
 	t.Run("Redis's clock goes back", func(t *testing.T) {

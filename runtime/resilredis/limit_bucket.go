@@ -41,6 +41,11 @@ func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWa
 	go b.ask(context.WithoutCancel(ctx), limit, maxWait, answer)
 	select {
 	case <-ctx.Done():
+		go func() {
+			if (<-answer).granted {
+				b.Refund(limit)
+			}
+		}()
 		return 0, false, b.degraded()
 	case r, answered := <-answer:
 		if answered {
@@ -61,7 +66,7 @@ func (b *sharedBucket) Refund(limit resilimpl.Limit) {
 	}
 	// A refund that fails wastes a token, and the next draw finds out why.
 	go func() {
-		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, maxWait: time.Hour})
+		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, initial: limit.Capacity(), maxWait: time.Hour})
 	}()
 }
 

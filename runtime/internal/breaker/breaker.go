@@ -96,13 +96,13 @@ type Permit struct {
 	probe   int             // above zero for a probe; a fixed circuit numbers them
 }
 
-// Admit reports whether an attempt may start, and if so fills in p.
+// Admit reports whether an attempt may start, and if so fills in p, which must be zero.
 func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) bool {
 	c := b.single
 	if c == nil {
 		c = b.circuitOf(key, now)
 	}
-	*p = Permit{circuit: c, start: now, lane: lane}
+	p.circuit, p.start, p.lane = c, now, lane
 	if !c.watches(lane) || c.admit(p) {
 		return true
 	}
