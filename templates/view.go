@@ -64,6 +64,8 @@ type Guard struct {
 	// AsksErr says that the Err of an Inside result is the attempt's error.
 	AsksErr bool
 	Failed  []Failed
+	// InScan says that the result is a row whose Scan makes the call. That is guarded as a method with only an error.
+	InScan bool
 
 	Context         int
 	Request         int // an *http.Request

@@ -83,7 +83,7 @@ func (r Report) overview() (tables []table) {
 		}
 		last := &tables[len(tables)-1]
 		last.rows = append(last.rows, []string{
-			m.Method, m.Timeout, m.Retry, m.Breaker, m.Pool, m.Limit, strings.Join(m.Fallback, ","), strings.Join(m.Libraries, ","), m.WorstCase, requests, m.Forwarded,
+			m.Method, m.Timeout, m.Retry, m.Breaker, m.Pool, m.Limit, strings.Join(m.Fallback, ","), strings.Join(m.Libraries, ","), m.WorstCase, requests, cmp.Or(m.Forwarded, m.Partly),
 		})
 	}
 	if answers := r.answers(); answers.rows != nil {

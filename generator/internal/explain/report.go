@@ -27,7 +27,8 @@ type Method struct {
 	Method    string `json:"method"`
 	Package   string `json:"package"`
 	Position  string `json:"position"`
-	Forwarded string `json:"forwarded,omitempty"` // why it is not guarded
+	Forwarded string `json:"forwarded,omitempty"`      // why it is not guarded
+	Partly    string `json:"partly_guarded,omitempty"` // why some of its work is not
 
 	Timeout   string   `json:"timeout,omitempty"`
 	Retry     string   `json:"retry,omitempty"` // or its hedge
@@ -89,7 +90,7 @@ func New(dir string, clients []*model.Client) Report {
 func describe(dir string, m *model.Method) Method {
 	row := Method{
 		Client: m.Client.Name, Method: m.Name, Package: m.Client.Package.Path, Position: diag.Place(dir, m.Pos),
-		Forwarded: m.Forwarded, Values: values(dir, m), iface: m.Client.Interface.Name(),
+		Forwarded: m.Forwarded, Partly: m.Shape.WhyPartlyGuarded(), Values: values(dir, m), iface: m.Client.Interface.Name(),
 	}
 	for _, e := range m.Exceptions {
 		row.Exceptions = append(row.Exceptions, Exception{e.Profile, e.String(), e.Remark})

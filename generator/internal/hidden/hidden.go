@@ -78,7 +78,8 @@ func (f *Finder) assertionsOn(client *model.Client) (found []assertion) {
 		if pkg == nil || pkg.Path() == "io" && iface.Underlying().(*types.Interface).NumMethods() < methods {
 			continue
 		}
-		if _, read := f.foreign[pkg]; !read {
+		// What net/http asks of a RoundTripper is meant for its own transports, and it works without.
+		if _, read := f.foreign[pkg]; !read && pkg.Path() != "net/http" {
 			f.foreign[pkg] = assertionsIn(f.program.Asserting(pkg))
 		}
 		for _, a := range slices.Concat(f.foreign[pkg], f.own) {

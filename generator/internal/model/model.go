@@ -144,6 +144,10 @@ func (m *Method) Guarded() bool { return m.Forwarded == "" }
 // Unguarded returns the reason that the method does not count as guarded, or "".
 func (m *Method) Unguarded() string { return cmp.Or(m.Forwarded, m.Shape.WhyPartlyGuarded()) }
 
+// RunsInScan reports whether the call is put off until its row is scanned. Only
+// there does the error show that a retry needs.
+func (m *Method) RunsInScan() bool { return m.Policy.Retry != nil && !m.Async() && m.Shape.IsOneRow() }
+
 // FullName returns "shop.Inventory.Stock".
 func (m *Method) FullName() string { return m.Client.Name + "." + m.Name }
 

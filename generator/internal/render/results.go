@@ -22,6 +22,9 @@ var forms = map[shape.ErrorForm]templates.Form{shape.Carried: templates.Carried,
 
 func (r renderer) results(g *templates.Guard, m *model.Method) {
 	s := m.Shape
+	if g.InScan = m.RunsInScan(); g.InScan {
+		return
+	}
 	if g.Form, g.AsksErr = forms[s.Error], s.AsksErr; s.Error == shape.Yielded {
 		g.Values = []string{r.Type(s.Element())}
 		if seq := s.Values[0]; !shape.Is(seq, "iter", "Seq2") && shape.IsNamed(seq) {

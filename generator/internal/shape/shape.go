@@ -156,6 +156,15 @@ func (s *Shape) HasContext() bool {
 // Element returns T for a method whose error is [Yielded].
 func (s *Shape) Element() types.Type { return yields(s.Values[0])[0] }
 
+// IsOneRow reports whether the only result is an interface with nothing but Scan(...any) error.
+func (s *Shape) IsOneRow() bool {
+	if s.Error != Inside || len(methodNames(s.Values[0])) != 1 || !isRow(s.Values[0]) {
+		return false
+	}
+	scan := method(s.Values[0], "Scan")
+	return scan.Variadic() && scan.Params().Len() == 1 && scan.Results().Len() == 1 && isAny(element(scan.Params().At(0).Type()))
+}
+
 // Covers returns the covers= that suits the results, or "" if they need none.
 func (s *Shape) Covers() string {
 	switch {
