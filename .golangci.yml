@@ -39,6 +39,9 @@ linters:
       # A wrapper hands the response to its caller.
       - path: _resil(_test)?\.go$
         linters: [bodyclose]
+      # It spells out embedded fields, which another field may shadow.
+      - path: _resil(_test)?\.go$
+        text: QF1008
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -56,7 +56,7 @@ func serve(t *testing.T) string {
 }
 
 func (s site) send(ctx context.Context, method, path, body string) (string, error) {
-	return text(s.Do(suite.Must(http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body))))) //nolint:bodyclose // text does
+	return text(s.Do(suite.Must(http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body)))))
 }
 
 func text(resp *http.Response, err error) (string, error) {
@@ -74,7 +74,7 @@ func text(resp *http.Response, err error) (string, error) {
 func work(ctx context.Context, s site, log *suite.Log) {
 	id, err := s.send(ctx, "POST", "/moved", "one")
 	log.OK("Do, redirected", err, id)
-	id, err = text(s.Post(s.url+"/moved", "text/plain", strings.NewReader("two"))) //nolint:bodyclose // text does
+	id, err = text(s.Post(s.url+"/moved", "text/plain", strings.NewReader("two")))
 	log.OK("Post, redirected", err, id)
 	large, err := s.send(ctx, "GET", "/large", "")
 	log.OK("a download", err, len(large))

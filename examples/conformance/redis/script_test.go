@@ -57,8 +57,8 @@ func work(ctx context.Context, c Cmdable, log *suite.Log) {
 	})
 	log.OK("Pipelined", err, len(cmds))
 	keys, seen := c.Scan(ctx, 0, "key*", 10).Iterator(), make(map[string]bool)
-	for keys.Next(ctx) {
-		seen[keys.Val()] = true
+	for key := range keys.Vals(ctx) {
+		seen[key] = true
 	}
 	log.OK("Scan", keys.Err(), len(seen))
 }
