@@ -77,15 +77,19 @@ func (c *Copier) measure(v reflect.Value, seen map[uintptr]bool) {
 	switch v.Kind() {
 	case reflect.String:
 		c.bytes += v.Len()
-	case reflect.Pointer, reflect.Interface:
+	case reflect.Interface:
+		// A pointer in an interface may lead anywhere, such as to a connection in use.
+		if !v.IsNil() && v.Elem().Kind() != reflect.Pointer {
+			c.bytes += int(v.Elem().Type().Size())
+			c.measure(v.Elem(), seen)
+		}
+	case reflect.Pointer:
 		// A time's location is shared by all, and may be loading.
-		if v.IsNil() || v.Elem().Type().PkgPath() == "time" || v.Kind() == reflect.Pointer && seen[v.Pointer()] {
-			return
-		}
-		if c.bytes += int(v.Elem().Type().Size()); v.Kind() == reflect.Pointer {
+		if !v.IsNil() && !seen[v.Pointer()] && v.Type().Elem().PkgPath() != "time" {
 			seen[v.Pointer()] = true
+			c.bytes += int(v.Type().Elem().Size())
+			c.measure(v.Elem(), seen)
 		}
-		c.measure(v.Elem(), seen)
 	case reflect.Struct:
 		for i := range v.NumField() {
 			c.measure(v.Field(i), seen)
