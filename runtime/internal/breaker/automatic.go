@@ -166,6 +166,8 @@ func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
 		a.failureRate += (1 - a.failureRate) / rateAge
 		if !l.overtaken(p.start) {
 			a.fail(l, p, r, now)
+		} else if r.Verdict == health.TimedOut && l.latency < r.Took/2 {
+			l.strayHang, a.all.strayHang = now, now
 		}
 	}
 	if p.limited != nil {
@@ -200,7 +202,7 @@ func (a *automatic) answer(l *lane, p *Permit, took time.Duration, now time.Time
 	wasDown := a.all.down
 	for _, other := range a.lanes {
 		if other == l || wasDown && !other.down {
-			a.comeBack(other, took, now)
+			a.comeBack(other, p, took, now)
 		} else if wasDown {
 			other.nextProbe = now // it is likely to be back too
 		}
@@ -215,8 +217,9 @@ func (a *automatic) answer(l *lane, p *Permit, took time.Duration, now time.Time
 }
 
 // comeBack puts a lane that is about to close under the limit, if it was open for timeouts.
-func (a *automatic) comeBack(l *lane, took time.Duration, now time.Time) {
-	if a.isOpen(l) && l.timeouts > 0 && !l.stale {
+// An answer to an attempt from before it opened shows that those were chance.
+func (a *automatic) comeBack(l *lane, answered *Permit, took time.Duration, now time.Time) {
+	if a.isOpen(l) && l.timeouts > 0 && !l.stale && (answered.probe > 0 || a.recovery != nil) {
 		if a.recovery == nil {
 			a.recovery = newRecovery(now)
 		}

@@ -71,6 +71,17 @@ func TestPartlyDownIsLeftAlone(t *testing.T) {
 	}
 }
 
+// With few calls, several timeouts in a row happen by chance.
+func TestChanceTimeoutsCostLittle(t *testing.T) {
+	for _, o := range []outage{{rate: 3, hangs: 0.6}, {rate: 10, hangs: 0.8}, {rate: 20, usual: 0.4, slower: 2.7}} {
+		var none, guarded float64
+		for seed := range uint64(20) {
+			none, guarded = none+o.play(seed, false).served, guarded+o.play(seed, true).served
+		}
+		atLeast(t, fmt.Sprintf("served against no breaker in %+v", o), guarded/none, 0.88)
+	}
+}
+
 func TestOverload(t *testing.T) {
 	for name, o := range map[string]outage{
 		"twice its capacity": {rate: 200, workers: 10, slower: 5},

@@ -8,6 +8,9 @@ const (
 	failuresToOpen = 25
 	timeoutsToOpen = 6
 
+	// strayHangsFor is how long after a stray hang a few timeouts in a row may be more of the same.
+	strayHangsFor = 30 * time.Second
+
 	// leastSilence is how long nothing must have been answered, so that a busy client rides out a hiccup.
 	leastSilence = 300 * time.Millisecond
 
@@ -28,6 +31,9 @@ type streak struct {
 	typical  float64       // the length of recent streaks, those of zero included
 	answered time.Time     // when the latest attempt to be answered began
 	latency  time.Duration // of that attempt
+
+	// strayHang is when an attempt last timed out while a later one was answered quickly.
+	strayHang time.Time
 }
 
 // overtaken reports whether an attempt that began after start has been
@@ -41,7 +47,7 @@ func (s *streak) fail(timedOut bool, now time.Time) {
 	if timedOut {
 		s.timeouts++
 	}
-	long := s.failures >= failuresToOpen || s.timeouts >= timeoutsToOpen
+	long := s.failures >= failuresToOpen || s.timeouts >= timeoutsToOpen && now.Sub(s.strayHang) >= strayHangsFor
 	// Failures can come back sooner than the answers that are on their way.
 	silent := now.Sub(s.began) >= leastSilence && (timedOut || now.Sub(s.began) >= 2*s.latency)
 	s.down = s.down || long && silent && float64(s.failures) >= rarity*s.typical
@@ -55,7 +61,7 @@ func (s *streak) answer(start time.Time, took time.Duration) {
 	} else if length == 0 {
 		weight = 0.25
 	}
-	*s = streak{typical: s.typical + weight*(length-s.typical), answered: later(s.answered, start), latency: took}
+	*s = streak{typical: s.typical + weight*(length-s.typical), answered: later(s.answered, start), latency: took, strayHang: s.strayHang}
 }
 
 // forgotten reports whether the streak has nothing left to say.
