@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,10 +13,10 @@ import (
 // Restored is the [Argument] for a parameter that an attempt may fill in, or
 // whose type does not show all that it holds. What v points at is put back
 // before another attempt. There is none if v holds a reader or a source, or if
-// a map that had entries has gained or lost some.
+// a map that had entries or a struct further on has changed.
 func Restored(v any) Argument {
 	r := &restored{value: reflect.ValueOf(v)}
-	r.save(r.value, true)
+	r.save(r.value, 0)
 	return r
 }
 
@@ -25,33 +26,47 @@ type restored struct {
 	maps     []savedMap
 }
 
-type savedPointee struct{ target, before reflect.Value }
+type savedPointee struct {
+	target, before reflect.Value
+	shared         bool // other goroutines may use it, so it is only compared
+}
 
 type savedMap struct {
 	target reflect.Value
-	len    int
+	before [][2]reflect.Value // its keys and values
 }
 
-// save follows a pointer to a struct only from the parameter itself: further
-// on, such a struct may be shared with other goroutines.
-func (r *restored) save(v reflect.Value, isParam bool) {
+func (m savedMap) changed() bool {
+	return m.target.Len() != len(m.before) ||
+		m.target.CanInterface() && slices.ContainsFunc(m.before, func(e [2]reflect.Value) bool { return !same(m.target.MapIndex(e[0]), e[1]) })
+}
+
+// maxSavedDepth bounds the pointers that are followed, one behind the other.
+const maxSavedDepth = 3
+
+func (r *restored) save(v reflect.Value, depth int) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		target := v.Elem()
-		if !target.CanSet() || holdsLock(target.Type()) || !isParam && target.Kind() != reflect.Slice && target.Kind() != reflect.Map {
+		collection := target.Kind() == reflect.Slice || target.Kind() == reflect.Map
+		if !target.CanSet() || holdsLock(target.Type()) || depth >= maxSavedDepth || depth > 0 && !collection && target.Kind() != reflect.Struct {
 			return
 		}
 		before := reflect.New(target.Type()).Elem()
 		before.Set(target)
-		r.pointees = append(r.pointees, savedPointee{target, before})
-		r.save(before, false)
+		r.pointees = append(r.pointees, savedPointee{target, before, depth > 0 && !collection})
+		r.save(before, depth+1)
 	case reflect.Map:
 		if !v.IsNil() {
-			r.maps = append(r.maps, savedMap{v, v.Len()})
+			saved := savedMap{target: v}
+			for key, value := range v.Seq2() {
+				saved.before = append(saved.before, [2]reflect.Value{key, value})
+			}
+			r.maps = append(r.maps, saved)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			r.save(v.Field(i), false)
+			r.save(v.Field(i), max(depth, 1))
 		}
 	default:
 	}
@@ -59,7 +74,12 @@ func (r *restored) save(v reflect.Value, isParam bool) {
 
 func (r *restored) Reusable() bool {
 	for _, m := range r.maps {
-		if m.target.Len() != m.len && (m.len > 0 || !m.target.CanInterface()) {
+		if m.changed() && (m.before != nil || !m.target.CanInterface()) {
+			return false
+		}
+	}
+	for _, p := range r.pointees {
+		if p.shared && !same(p.target, p.before) {
 			return false
 		}
 	}
@@ -72,7 +92,7 @@ func (r *restored) Rewind() bool {
 		return false
 	}
 	for _, m := range r.maps {
-		if m.target.Len() != m.len {
+		if m.changed() {
 			m.target.Clear()
 		}
 	}

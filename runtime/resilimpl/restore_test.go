@@ -30,6 +30,7 @@ func TestRestored(t *testing.T) {
 		body io.Reader
 	}
 	rows, filled, empty, seeded := []int{1}, &report{ByID: map[int]bool{}}, map[int]int{}, map[int]int{9: 9}
+	counts := map[int]int{9: 0}
 	for name, c := range map[string]struct {
 		value any
 		fill  func(attempt int)
@@ -39,6 +40,8 @@ func TestRestored(t *testing.T) {
 		"a struct":            {filled, func(n int) { filled.Total += n; filled.Rows = append(filled.Rows, n); filled.ByID[n] = true }, "&{2 [2] map[2:true]} 2"},
 		"an empty map":        {empty, func(n int) { empty[n] = n }, "map[2:2] 2"},
 		"a map with entries":  {seeded, func(n int) { seeded[n] = n }, "map[1:1 9:9] 1"},
+		"a changed entry":     {counts, func(int) { counts[9]++ }, "map[9:1] 1"},
+		"an unchanged map":    {map[int]int{9: 9}, nil, "map[9:9] 2"},
 		"nothing":             {nil, nil, "<nil> 2"},
 		"no reader":           {private{}, nil, "{<nil>} 2"},
 		"a source in a slice": {[]any{counter{}}, nil, "[{}] 1"},
@@ -54,6 +57,11 @@ func TestRestored(t *testing.T) {
 			equal(t, "value and attempts", fmt.Sprint(c.value, " ", attempts), c.want)
 		})
 	}
+	nested := &struct{ In *report }{new(report)}
+	argument := resilimpl.Restored(nested)
+	equal(t, "an untouched struct further on is reusable", argument.Reusable(), true)
+	nested.In.Rows = append(nested.In.Rows, 1)
+	equal(t, "one that was added to is reusable", argument.Reusable(), false)
 	body := strings.NewReader("body")
 	equal(t, "a reader out of reach is reusable", resilimpl.Restored(&private{body}).Reusable(), false)
 	equal(t, "a client's own reader is reusable", resilimpl.Restored(&guarded{mu: sync.Mutex{}, body: body}).Reusable(), true)
