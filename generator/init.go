@@ -28,8 +28,10 @@ type InitOptions struct {
 	Name    string   // of a new interface; the default is the type's own
 	// In is the directory of the package that gets new interfaces. The default is the
 	// configured one or, for what an audit suggests, the package with most of the calls.
-	In     string
-	DryRun bool // write nothing
+	In string
+	// Profile, unless it is nil, is embedded in each client in place of a timeout and a breaker of its own.
+	Profile *Target
+	DryRun  bool // write nothing
 }
 
 // Adoption is what [Init] did, or in a dry run would do.
@@ -54,7 +56,7 @@ func Init(ctx context.Context, config Config, options InitOptions) (Adoption, er
 	if err != nil || requests == nil {
 		return Adoption{}, err
 	}
-	plan, err := adopt.New(ctx, config.loading(), requests)
+	plan, err := adopt.New(ctx, config.loading(), requests, options.Profile)
 	if err != nil {
 		return Adoption{}, err
 	}

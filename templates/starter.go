@@ -19,7 +19,7 @@ type StarterInterface struct {
 	Comments   []string // above it, each with its slashes
 	Name       string
 	TypeParams []Param
-	Embedded   string
+	Embedded   []string
 	Methods    []StarterMethod
 	// Implementation is a value of the concrete type that the methods are taken from.
 	Implementation string
@@ -53,8 +53,8 @@ func (view StarterInterface) declare(file *jen.File) {
 	}
 	declared := wrapper{Client: Client{TypeParams: view.TypeParams}}
 	file.Type().Add(declared.generic(view.Name)).InterfaceFunc(func(g *jen.Group) {
-		if view.Embedded != "" {
-			g.Id(view.Embedded)
+		for _, embedded := range view.Embedded {
+			g.Id(embedded)
 		}
 		for _, m := range view.Methods {
 			if m.Comment != "" {

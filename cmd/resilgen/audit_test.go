@@ -12,7 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestAudit(t *testing.T) { runScripts(t, "audit") }
+func TestAudit(t *testing.T)   { runScripts(t, "audit") }
+func TestRollout(t *testing.T) { runScripts(t, "rollout") }
 
 var wantComment = regexp.MustCompile(`// want ([a-z! ]+)$`)
 

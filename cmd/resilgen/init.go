@@ -26,7 +26,7 @@ signatures need. It never declares a method idempotent, and overwrites no file.`
   resilgen init google.golang.org/grpc/health/grpc_health_v1.HealthClient
   resilgen init s3.Client --methods GetObject,PutObject --name Objects
   resilgen init pb.CartServiceClient pb.PaymentServiceClient
-  resilgen init --all`,
+  resilgen init --all --profile policy.Internal`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var options generator.InitOptions
@@ -34,6 +34,11 @@ signatures need. It never declares a method idempotent, and overwrites no file.`
 	cmd.Flags().StringVar(&options.Name, "name", "", "the `name` of the new interface")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff, and change nothing")
 	cmd.Flags().StringVar(&options.In, "in", "", "the `directory` of the package that gets the new interfaces")
+	cmd.Flags().Func("profile", "embed this `profile` in place of a timeout and a breaker", func(text string) error {
+		target, err := generator.ParseTarget(text)
+		options.Profile = &target
+		return err
+	})
 	all := cmd.Flags().Bool("all", false, "annotate every client that audit finds in the packages, which default to ./...")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		switch {

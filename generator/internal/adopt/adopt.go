@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
@@ -65,7 +66,9 @@ type batch struct {
 	finder  load.Finder
 	module  load.Module
 	program *load.Program
+	profile *types.TypeName // nil if the clients get their own timeout and breaker
 
+	imported   map[*load.File]string // the name under which the profile's package has been added
 	edits      map[*load.File][]edit.Edit
 	drafts     map[*load.Package]*draft
 	generating map[*load.Dir]bool // those that have been given a go:generate line
@@ -81,16 +84,26 @@ type adoption struct {
 	qualifier string // how a directive refers to the type's package
 }
 
-// New works out the changes, and checks that they generate. It changes no file.
-func New(ctx context.Context, config load.Config, requests []Request) (plan Plan, err error) {
-	b := &batch{edits: make(map[*load.File][]edit.Edit), drafts: make(map[*load.Package]*draft), generating: make(map[*load.Dir]bool)}
-	paths, err := b.load(ctx, config, requests)
+// New works out the changes, and checks that they generate. It changes no file. The profile may be nil.
+func New(ctx context.Context, config load.Config, requests []Request, profile *Target) (plan Plan, err error) {
+	b := &batch{
+		imported: make(map[*load.File]string), edits: make(map[*load.File][]edit.Edit), drafts: make(map[*load.Package]*draft),
+		generating: make(map[*load.Dir]bool),
+	}
+	wanted := requests
+	if profile != nil {
+		wanted = append(slices.Clip(requests), Request{Target: *profile, Dir: requests[0].Dir})
+	}
+	paths, err := b.load(ctx, config, wanted)
+	if err == nil && profile != nil {
+		err = b.lookUpProfile(paths[len(requests)], profile.Type)
+	}
 	if err != nil {
 		return Plan{}, err
 	}
-	seen := make(map[string]bool)
+	seen := make(map[[3]string]bool)
 	for i, request := range requests {
-		named := paths[i] + "." + request.Target.Type
+		named := [3]string{request.Dir, paths[i], request.Target.Type}
 		if seen[named] {
 			continue
 		}
@@ -190,24 +203,32 @@ func (p *Plan) try(ctx context.Context, config load.Config) error {
 	return nil
 }
 
-func (a *adoption) lookUp(path string) error {
-	pkg, err := a.program.Import(nil, path)
+func (b *batch) lookUpType(path, name string) (*types.TypeName, error) {
+	pkg, err := b.program.Import(nil, path)
 	if err != nil {
-		return fmt.Errorf("cannot load %s: %w", path, err)
+		return nil, fmt.Errorf("cannot load %s: %w", path, err)
 	}
-	var ok bool
-	if a.object, ok = pkg.Scope().Lookup(a.Target.Type).(*types.TypeName); !ok {
-		known := slices.DeleteFunc(slices.Clone(pkg.Scope().Names()), func(name string) bool {
-			_, isType := pkg.Scope().Lookup(name).(*types.TypeName)
-			return !isType
-		})
-		return directive.Unknown(fmt.Sprintf("package %s has no type %s", path, a.Target.Type), a.Target.Type, known, "name an interface or a client type")
+	if object, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok {
+		return object, nil
+	}
+	known := slices.DeleteFunc(slices.Clone(pkg.Scope().Names()), func(name string) bool {
+		_, isType := pkg.Scope().Lookup(name).(*types.TypeName)
+		return !isType
+	})
+	return nil, directive.Unknown(fmt.Sprintf("package %s has no type %s", path, name), name, known, "name an interface or a client type")
+}
+
+func (b *batch) offset(pos token.Pos) int { return b.program.Fset.Position(pos).Offset }
+
+func (a *adoption) lookUp(path string) (err error) {
+	if a.object, err = a.lookUpType(path, a.Target.Type); err != nil {
+		return err
 	}
 	if iface, ok := a.object.Type().Underlying().(*types.Interface); ok && !iface.IsMethodSet() {
 		return fmt.Errorf("%s is a constraint interface, which no value can have", a.Target.Type)
 	}
 	if advice := library.Instead(a.object); advice != "" {
-		return fmt.Errorf("%s.%s cannot usefully be wrapped: %s", pkg.Name(), a.object.Name(), advice)
+		return fmt.Errorf("%s.%s cannot usefully be wrapped: %s", a.object.Pkg().Name(), a.object.Name(), advice)
 	}
 	return nil
 }

@@ -76,11 +76,14 @@ func (a *adoption) declareHere() error {
 	} else {
 		a.qualifier = strconv.Quote(pkg.Path()) // the file may not import it
 	}
+	if a.profile != nil {
+		view.Embedded = []string{speller.Type(a.profile.Type())}
+	}
 	original := a.object.Pkg().Name() + "." + a.object.Name()
 	directives := a.interfaceDirectives(here, a.clientName(d), !embeds, nil)
 	if embeds {
 		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", view.Name, original), "//"}, directives, methodLines(a.methods))
-		view.Embedded = speller.Type(subject)
+		view.Embedded = append(view.Embedded, speller.Type(subject))
 	} else {
 		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", view.Name, original), "//"}, directives...)
 		for _, s := range a.methods {

@@ -28,7 +28,9 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	if name != "" || presets != nil {
 		lines = append(lines, client)
 	}
-	lines = append(lines, "//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic", "//resil:breaker")
+	if a.profile == nil {
+		lines = append(lines, "//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic", "//resil:breaker")
+	}
 
 	answers, remark := a.declaredAnswers(here), ""
 	for _, l := range library.Distinct(append(shown, presets...)) {

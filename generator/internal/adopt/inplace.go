@@ -25,17 +25,21 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		return fmt.Errorf("%s: %w", name, errNothingToGuard)
 	}
 
-	offset := func(node ast.Node) int { return a.program.Fset.Position(node.Pos()).Offset }
 	insert := func(above ast.Node, lines ...string) {
-		a.edits[file] = append(a.edits[file], edit.Above(file.Content, offset(above), lines...))
+		a.edits[file] = append(a.edits[file], edit.Above(file.Content, a.offset(above.Pos()), lines...))
 	}
 	decl, spec := findSpec(file.Syntax, name)
 	var start ast.Node = spec
 	if !decl.Lparen.IsValid() {
 		start = decl
 	}
-	if !edit.StartsLine(file.Content, offset(start)) {
+	if !edit.StartsLine(file.Content, a.offset(start.Pos())) {
 		return fmt.Errorf("%s does not start its line, so there is no place for a comment: run gofmt first", name)
+	}
+	if a.profile != nil {
+		if err := a.embedProfile(pkg, file, spec); err != nil {
+			return err
+		}
 	}
 	if line := a.generateLine(pkg.Dir); line != "" {
 		var top ast.Node = decl
@@ -46,7 +50,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 	}
 	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool {
 		field := fieldOf(spec, s.fn.Name())
-		if field == nil || !edit.StartsLine(file.Content, offset(field)) || s.directive == "" {
+		if field == nil || !edit.StartsLine(file.Content, a.offset(field.Pos())) || s.directive == "" {
 			return false
 		}
 		insert(field, "//resil:"+s.directive)

@@ -36,6 +36,7 @@ func Run(loaded *load.Program, clients []*model.Client) *Report {
 	}
 	a.checkBreaches()
 	a.checkAcceptances()
+	a.placeAdoptions()
 	a.report.sort()
 	return a.report
 }
@@ -129,7 +130,7 @@ func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
 	if t.on == nil {
 		t.on = concreteWrap(t.fn, sent) // http.Get is a client's Get
 	}
-	switch w := a.wrapperFor(t); {
+	switch w := a.wrapperFor(t, c.in.pkg); {
 	case w == nil:
 	case !w.constructed:
 		finding.Remedy = w.remedy()
@@ -168,7 +169,7 @@ func (a *auditor) isGivenWrapper(c *call) bool {
 }
 
 // wrapperFor returns a wrapper that has the target's method and wraps, or is meant for, its type.
-func (a *auditor) wrapperFor(t target) *wrapper {
+func (a *auditor) wrapperFor(t target, caller *load.Package) *wrapper {
 	if t.on == nil {
 		return nil
 	}
@@ -179,6 +180,7 @@ func (a *auditor) wrapperFor(t target) *wrapper {
 			return v.kind == libraryValue && outbound.TypeName(v.typ) == outbound.TypeName(t.on)
 		}
 		switch {
+		case w.client != nil && w.client.Package.Name == "main" && w.client.Package != caller && !a.DependsOn(w.client.Package.Path, caller): // another program's
 		case slices.ContainsFunc(w.next.all(), same), w.constructed && t.unseen && iface != nil && types.Implements(w.iface, iface):
 			return w
 		case !w.constructed && unwired == nil && types.AssignableTo(t.on, w.iface):
@@ -305,7 +307,7 @@ func (a *auditor) add(c *call, finding Finding) {
 	finding.Call = cmp.Or(finding.Call, c.name())
 	finding.Message = finding.Call + " " + finding.Message
 	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.expr.Pos()), c.in.pkg.Path, c.in.name
-	finding.breach, finding.text = c.in.breach, digest(c.expr)
+	finding.pkg, finding.breach, finding.text = c.in.pkg, c.in.breach, digest(c.expr)
 	a.report.Findings = append(a.report.Findings, finding)
 }
 

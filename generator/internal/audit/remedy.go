@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -18,7 +20,7 @@ type Remedy struct {
 	Advice     string
 	Type       string   // as import/path.Type
 	Methods    []string // those that are needed of a concrete type; nil for all
-	Dir        string   // of the package that would get the annotations
+	Dir        string   // of the package that has, or would get, the annotations
 	InPlace    bool     // the type is an interface in Dir
 }
 
@@ -32,14 +34,20 @@ func (w *wrapper) name() string {
 func (w *wrapped) fullName() string { return w.wrapper.name() + "." + w.name }
 
 func (w *wrapper) remedy() Remedy {
+	remedy := Remedy{Dependency: w.name(), Advice: "wrap the client with " + outbound.FuncName(w.constructor) + " where it is made"}
 	if w.constructed {
-		return Remedy{Dependency: w.name(), Advice: "make the calls through what " + outbound.FuncName(w.constructor) + " returns"}
+		remedy.Advice = "make the calls through what " + outbound.FuncName(w.constructor) + " returns"
 	}
-	return Remedy{Dependency: w.name(), Advice: "wrap the client with " + outbound.FuncName(w.constructor) + " where it is made"}
+	if w.client != nil {
+		remedy.Dir = w.client.Package.Dir.Path
+	}
+	return remedy
 }
 
 func (w *wrapped) remedy() Remedy {
-	return Remedy{Dependency: w.wrapper.name(), Advice: "give the forwarded methods a policy, or say why not with //resil:unguarded // reason"}
+	remedy := w.wrapper.remedy()
+	remedy.Advice = "give the forwarded methods a policy, or say why not with //resil:unguarded // reason"
+	return remedy
 }
 
 // shortLived are the types that a program makes for each piece of work. One wrapper round that work serves better than one for each.
@@ -51,7 +59,7 @@ func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
 		own := behind.Pkg().Path() + "." + behind.Name()
 		return Remedy{Dependency: own, Type: own, Dir: filepath.Dir(a.Fset.Position(behind.Pos()).Filename), InPlace: true}
 	}
-	remedy := Remedy{Dependency: sent.Dependency, Advice: sent.Advice, Type: sent.Wrap, Dir: c.in.pkg.Dir.Path}
+	remedy := Remedy{Dependency: sent.Dependency, Advice: sent.Advice, Type: sent.Wrap}
 	if concrete := concreteWrap(t.fn, sent); concrete != nil {
 		// The call keeps compiling, and can move to the method with a context, which a timeout needs.
 		for _, method := range []string{t.fn.Name(), t.fn.Name() + "Context", "DialContext"} {
@@ -85,6 +93,61 @@ func splitType(text string) (path, name string) {
 	return text[:max(i, 0)], text[i+1:]
 }
 
+// placeAdoptions chooses the package that gets each type's interface: the one with most of the
+// calls, for all the packages that can use it from there, and so on for the rest.
+func (a *auditor) placeAdoptions() {
+	type home struct {
+		pkg      *load.Package
+		findings []*Finding
+	}
+	homes := make(map[string][]*home)
+	for i := range a.report.Findings {
+		f := &a.report.Findings[i]
+		if f.Remedy.Type == "" || f.Remedy.InPlace {
+			continue
+		}
+		all := homes[f.Remedy.Type]
+		if len(all) == 0 || all[len(all)-1].pkg != f.pkg { // findings come package by package
+			all = append(all, &home{pkg: f.pkg})
+		}
+		homes[f.Remedy.Type], all[len(all)-1].findings = all, append(all[len(all)-1].findings, f)
+	}
+	rank := func(h *home) int {
+		if h.pkg.Name == "main" {
+			return 0 // nothing can import it
+		}
+		return -len(h.findings)
+	}
+	for _, left := range homes {
+		slices.SortStableFunc(left, func(a, b *home) int { return cmp.Compare(rank(a), rank(b)) })
+		for len(left) > 0 {
+			chosen := left[0].pkg
+			left = slices.DeleteFunc(left, func(h *home) bool {
+				if !a.canUse(h.pkg, chosen) {
+					return false
+				}
+				for _, f := range h.findings {
+					f.Remedy.Dir = chosen.Dir.Path
+				}
+				return true
+			})
+		}
+	}
+}
+
+// canUse reports whether user can import home, without tying one service to another's package.
+func (a *auditor) canUse(user, home *load.Package) bool {
+	switch {
+	case user == home:
+		return true
+	case home.Name == "main" || home.Module != user.Module || !load.CanImport(user.Path, home.Path):
+		return false
+	case user.Name == "main":
+		return a.DependsOn(user.Path, home)
+	}
+	return !a.DependsOn(home.Path, user)
+}
+
 // Adoption is a run of resilgen init.
 type Adoption struct {
 	Type    string
@@ -94,17 +157,15 @@ type Adoption struct {
 	inPlace bool
 }
 
-// adoption returns the run that guards all the findings, in the package that has the most of them.
+// adoption returns the run that guards a group's findings.
 func adoption(findings []Finding) (Adoption, bool) {
 	var run Adoption
-	calls, all := make(map[string]int), false
+	all := false
 	for _, f := range findings {
 		if f.Remedy.Type == "" {
 			continue
 		}
-		if calls[f.Remedy.Dir]++; run.Type == "" || calls[f.Remedy.Dir] > calls[run.Dir] {
-			run.Type, run.Dir, run.inPlace = f.Remedy.Type, f.Remedy.Dir, f.Remedy.InPlace
-		}
+		run.Type, run.Dir, run.inPlace = f.Remedy.Type, f.Remedy.Dir, f.Remedy.InPlace
 		run.Methods, all = append(run.Methods, f.Remedy.Methods...), all || f.Remedy.Methods == nil
 	}
 	slices.Sort(run.Methods)

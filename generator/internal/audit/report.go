@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"go/token"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/load"
 )
 
 // Kind is what is wrong.
@@ -33,6 +36,7 @@ type Finding struct {
 	Remedy     Remedy
 
 	text   string // a digest of the call, to tell it from its neighbours
+	pkg    *load.Package
 	breach *edge
 }
 
@@ -70,14 +74,17 @@ type group struct {
 
 // groups returns the findings by dependency, in the order of each one's first, and then those that fail no run.
 func (r *Report) groups() (groups []*group) {
-	byTitle := make(map[string]*group)
+	type key struct{ dependency, dir string }
+	byKey, namesakes := make(map[key]*group), make(map[string]int)
 	unknown, unused := &group{title: "Unknown, which fails no run"}, &group{title: "Unused directives, which fail no run"}
 	for _, f := range r.Findings {
 		g := map[Kind]*group{Unknown: unknown, Unused: unused}[f.Kind]
 		if g == nil {
-			if g = byTitle[f.Remedy.Dependency]; g == nil {
+			k := key{f.Remedy.Dependency, f.Remedy.Dir}
+			if g = byKey[k]; g == nil {
 				g = &group{title: f.Remedy.Dependency}
-				groups, byTitle[g.title] = append(groups, g), g
+				groups, byKey[k] = append(groups, g), g
+				namesakes[g.title]++
 			}
 			if f.Remedy.Advice != "" && !slices.Contains(g.advice, f.Remedy.Advice) {
 				g.advice = append(g.advice, f.Remedy.Advice)
@@ -86,6 +93,9 @@ func (r *Report) groups() (groups []*group) {
 		g.findings = append(g.findings, f)
 	}
 	for _, g := range groups {
+		if dir := g.findings[0].Remedy.Dir; namesakes[g.title] > 1 && dir != "" {
+			g.title += " in " + diag.Relative(r.dir, dir)
+		}
 		if run, ok := adoption(g.findings); ok {
 			g.command = run.command(r.dir)
 		}

@@ -33,7 +33,7 @@ func Apply(content []byte, edits []Edit) []byte {
 func Above(content []byte, offset int, lines ...string) Edit {
 	start := lineStart(content, offset)
 	previous := strings.TrimSpace(string(content[lineStart(content, max(0, start-1)):start]))
-	if comment, ok := strings.CutPrefix(previous, "// "); ok && !scan.MayHaveDirectives([]byte(comment)) {
+	if comment, ok := strings.CutPrefix(previous, "// "); ok && len(lines) > 0 && !scan.MayHaveDirectives([]byte(comment)) {
 		lines = append([]string{"//"}, lines...)
 	}
 	indent, ending := layout(content, offset)
@@ -47,11 +47,23 @@ func Above(content []byte, offset int, lines ...string) Edit {
 	return Edit{start, start, text.String()}
 }
 
-// Below inserts a line below the one at offset, with its indentation.
-func Below(content []byte, offset int, line string) Edit {
+// Below inserts lines below the one at offset, with its indentation.
+func Below(content []byte, offset int, lines ...string) Edit {
 	indent, ending := layout(content, offset)
+	var text strings.Builder
+	for _, line := range lines {
+		if text.WriteString(ending); line != "" {
+			text.WriteString(indent + line)
+		}
+	}
 	end := LineEnd(content, offset)
-	return Edit{end, end, ending + indent + line}
+	return Edit{end, end, text.String()}
+}
+
+// Break returns the line ending and the indentation that a new line at offset would need.
+func Break(content []byte, offset int) string {
+	indent, ending := layout(content, offset)
+	return ending + indent
 }
 
 // StartsLine reports whether only indentation comes before offset on its line.
@@ -69,12 +81,12 @@ func lineStart(content []byte, offset int) int {
 	return bytes.LastIndexByte(content[:offset], '\n') + 1
 }
 
-// layout returns the indentation of the line at offset, and the line ending before it.
+// layout returns the indentation of the line at offset, and the line ending before it, or after the first line.
 func layout(content []byte, offset int) (indent, ending string) {
 	start := lineStart(content, offset)
 	line := string(content[start:offset])
 	indent = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	if bytes.HasSuffix(content[:start], []byte("\r\n")) {
+	if bytes.HasSuffix(content[:start], []byte("\r\n")) || start == 0 && bytes.HasPrefix(content[LineEnd(content, 0):], []byte("\r\n")) {
 		return indent, "\r\n"
 	}
 	return indent, "\n"

@@ -79,6 +79,11 @@ func (p *Program) namesProfile(pkg *packages.Package, f *File, expr ast.Expr) bo
 	})
 }
 
+// IsProfile reports whether a type of a listed package is a profile.
+func (p *Program) IsProfile(path, name string) bool {
+	return p.listed[path] != nil && p.declaresProfile(p.listed[path], name)
+}
+
 type typeID struct{ pkg, name string }
 
 // declaresProfile reports whether a type of pkg is a profile, or an alias of one.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"go/ast"
 	"path"
 	"slices"
 	"strings"
@@ -33,6 +34,14 @@ func (p *Program) Qualifier(pkg *Package, f *File, name string) []string {
 		return []string{RuntimeRoot + name}
 	}
 	return pkg.qualifiers[name]
+}
+
+// ImportsAs reports whether f imports a package under this name.
+func (p *Program) ImportsAs(pkg *Package, f *File, name string) bool {
+	return slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool {
+		imported := p.find(pkg, importPath(spec))
+		return spec.Name != nil && spec.Name.Name == name || spec.Name == nil && imported != nil && imported.Name == name
+	})
 }
 
 // searchQualifier looks among the standard packages and pkg's dependencies for

@@ -61,7 +61,7 @@ func TestClients(t *testing.T) {
 		{"timeout 2s;breaker off;expect off", "policy.Internal", "", "2s"},
 		{"", "policy.Slow;policy.Pooled", "", "5s breaker pool answers"},
 		{"", "policy.Pooled;policy.Slow", "", "5s breaker pool answers"},
-		{"", "policy.Internal;policy.External", "", "policy.Internal says timeout 300ms total=1s (policy/policy.go:5:1), and policy.External says timeout 2s"},
+		{"", "policy.Internal;policy.External", "", "policy.Internal says timeout 300ms total=1s (policy/source.go:5:1), and policy.External says timeout 2s"},
 		{"timeout 1s", "policy.Internal;policy.External", "", "1s breaker answers"},
 		{"timeout 1s", "policy.Internal;policy.External;Watch(context.Context) error", "", "C.Watch disagree"},
 		{"", "policy.Internal;policy.Hedged", "", "policy.Hedged says hedge"},

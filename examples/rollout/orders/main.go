@@ -1,0 +1,44 @@
+// Orders stores an order if the stock service can ship it.
+package main
+
+import (
+	"database/sql"
+	"errors"
+	"log"
+	"net/http"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+func place(db DB, stock Client) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		req, _ := http.NewRequestWithContext(r.Context(), http.MethodGet, "http://127.0.0.1:8082/shipping", nil) // the URL is valid
+		resp, err := stock.Do(req)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode != http.StatusOK {
+			http.Error(w, "nothing ships at the moment", http.StatusConflict)
+		} else if _, err := db.ExecContext(r.Context(), "insert into orders (sku) values ($1)", r.FormValue("sku")); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	}
+}
+
+func main() {
+	db, err := sql.Open("pgx", "") // the PG variables say where
+	if err != nil {
+		log.Fatal(err)
+	}
+	reg := resil.NewRegistry()
+	orders, dbErr := NewResilientDB(reg, db)
+	stock, stockErr := NewResilientClient(reg, http.DefaultClient)
+	if err := errors.Join(dbErr, stockErr); err != nil {
+		log.Fatal(err)
+	}
+	http.Handle("POST /orders", place(orders, stock))
+	log.Fatal(http.ListenAndServe("127.0.0.1:8081", nil))
+}
