@@ -117,3 +117,38 @@ func BenchmarkGenerator(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkAudit measures runs after a change to every package, with the libraries' builds cached.
+func BenchmarkAudit(b *testing.B) {
+	for _, packages := range []int{10, 100} {
+		user, edits := newModule(b), 0
+		edit := func() {
+			edits++
+			for p := range packages {
+				source := fmt.Sprintf("package p%d\n\nimport (\n\"context\"\n\"database/sql\"\n)\n\nconst Edit = %d\n\ntype Store struct{ DB *sql.DB }\n", p, edits)
+				for m := range 50 {
+					source += fmt.Sprintf("func (s Store) M%d(ctx context.Context) error { _, err := s.DB.ExecContext(ctx, \"q\"); return err }\n", m)
+				}
+				user.write(fmt.Sprintf("p%d/store.go", p), source)
+			}
+		}
+		vet := func() { user.run("go", "vet", "./...") }
+		audit := func() {
+			if _, _, err := generator.Audit(b.Context(), generator.Config{Dir: user.dir, Patterns: []string{"./..."}, Env: user.env}, generator.AuditOptions{}); err != nil {
+				b.Fatal(err)
+			}
+		}
+		for i, run := range []func(){vet, audit} {
+			edit()
+			run()
+			b.Run(fmt.Sprintf("packages=%d/tool=%s", packages, []string{"go-vet", "resilgen"}[i]), func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					edit()
+					b.StartTimer()
+					run()
+				}
+			})
+		}
+	}
+}

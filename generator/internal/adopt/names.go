@@ -63,6 +63,10 @@ func (a *adoption) clientName(d *draft) string {
 		names = names[2:]
 	}
 	for _, name := range names {
+		// A type of the standard library says nothing of the dependency, and other packages of the program may wrap it too.
+		if first, _, _ := strings.Cut(pkg.Path(), "/"); name != "" && !strings.Contains(first, ".") && !strings.HasPrefix(pkg.Path(), a.module.Module.Path) && d.view.Package != "main" {
+			name = d.view.Package + "." + name
+		}
 		if plainLabel.MatchString(name) && !d.clients[name] && name != d.view.Package+"."+a.result.Name {
 			d.clients[name] = true
 			return name
