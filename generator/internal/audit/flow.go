@@ -23,6 +23,9 @@ type value struct {
 	kind valueKind
 	typ  types.Type
 
+	// lost says that it gets to where it is not followed, and so may come back as [unseen].
+	lost bool
+
 	wrapper *wrapper
 	literal *function
 	named   *callee // a function or a method value
@@ -48,7 +51,8 @@ var unseen = &value{kind: unseenValue}
 type flows struct{ pending []*node }
 
 func (f *flows) put(n *node, v *value) {
-	if len(n.values) >= maxValues {
+	if len(n.values) >= maxValues && v != unseen && !slices.Contains(n.values, v) {
+		v.lost = true
 		v = unseen
 	}
 	if !slices.Contains(n.values, v) {

@@ -116,7 +116,8 @@ func (w *wrapper) method(name string) *wrapped {
 // channel joins the calls through interfaces or function values with all that they could call, by name and signature.
 type channel struct {
 	params, results []*node
-	methods         function // has an edge to each method
+	methods         []*function
+	ofLost          function // has an edge to each method whose receiver may be anywhere
 }
 
 func newProgram(loaded *load.Program, clients []*model.Client) *program {

@@ -42,7 +42,7 @@ func (p *program) declare(pkg *load.Package, file *load.File) *reader {
 			if decl.Recv != nil {
 				c := p.channel(object.Name(), f.signature)
 				p.serve(c, f)
-				c.methods.edges = append(c.methods.edges, edge{to: f})
+				c.methods = append(c.methods, f)
 			}
 		}
 	}

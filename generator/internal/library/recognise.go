@@ -11,7 +11,12 @@ import (
 
 var majorVersion = regexp.MustCompile(`/v\d+(/|$)`)
 
-func unversioned(importPath string) string { return majorVersion.ReplaceAllString(importPath, "$1") }
+func unversioned(importPath string) string {
+	if !strings.Contains(importPath, "/v") { // this is asked for every type of every method
+		return importPath
+	}
+	return majorVersion.ReplaceAllString(importPath, "$1")
+}
 
 // Matches reports whether importPath is this package, in any major version.
 func (p Package) Matches(importPath string) bool {

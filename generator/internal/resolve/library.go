@@ -36,6 +36,15 @@ func (c *clientResolver) readPresets() (presets []*library.Library) {
 	return presets
 }
 
+// allLibraries returns the libraries of all the methods, with those that they are like.
+func (c *clientResolver) allLibraries() []*library.Library {
+	var all []*library.Library
+	for fn := range c.iface.Methods() {
+		all = append(all, c.librariesOf(fn)...)
+	}
+	return library.WithBases(library.Distinct(append(all, c.presets...)))
+}
+
 // librariesOf returns the libraries that a method shows, or that preset= names.
 func (c *clientResolver) librariesOf(fn *types.Func) []*library.Library {
 	return library.Distinct(append(library.Of(fn, c.program.GeneratorImports(c.Package, fn)), c.presets...))
@@ -118,11 +127,7 @@ func (m *methodResolver) describedList(name directive.Name) (all, byName []model
 
 // libraryPaths returns the packages that a qualifier means in the descriptions of the client's libraries.
 func (c *clientResolver) libraryPaths(qualifier string) (paths []string) {
-	var libraries []*library.Library
-	for fn := range c.iface.Methods() {
-		libraries = append(libraries, c.librariesOf(fn)...)
-	}
-	for _, l := range library.WithBases(library.Distinct(libraries)) {
+	for _, l := range c.libraries {
 		for _, wanted := range l.ErrorPackages() {
 			if wanted.Qualifier == qualifier && wanted.Own {
 				paths = append(paths, c.program.ErrorPackages(c.Package, wanted, slices.Contains(library.WithBases(c.presets), l))...)

@@ -117,6 +117,7 @@ type clientResolver struct {
 	profiles     []*profile // those that the interface embeds, the weakest first
 	defaults     stack      // of each profile, and then the interface's
 	presets      []*library.Library
+	libraries    []*library.Library // of all its methods
 	described    map[*scan.Annotation][]model.ErrorRef
 	mentioned    map[home][]load.Mention
 	keys, copies *layout.Planner
@@ -220,6 +221,7 @@ func (c *clientResolver) readDefaults() {
 	c.defaults = append(c.defaults, own)
 	c.checkAgreement("", own)
 	c.presets = c.readPresets()
+	c.libraries = c.allLibraries()
 	if a := own[directive.Client]; a != nil && a.Has("name") {
 		c.Name = a.Keys["name"].Text
 	}
