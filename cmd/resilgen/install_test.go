@@ -185,6 +185,7 @@ func TestInstall(t *testing.T) {
 			user.run(append(strings.Fields(tool), "init", "./store.Store")...)
 			user.write("generate.go", "package main\n\n//go:generate "+tool+"\n")
 			user.run("go", "generate", "./...")
+			user.run("go", "mod", "tidy")
 			user.run(append(strings.Fields(tool), "check", "./...")...) // so the line that init wrote has run
 			if got, want := user.run("go", "run", "."), "hello on attempt 2 <nil>\n"; got != want {
 				t.Errorf("the program printed %q, want %q", got, want)

@@ -18,7 +18,8 @@ const (
 	// ToolPath is the import path of the command.
 	ToolPath = toolModule + "/cmd/resilgen"
 
-	updateTool = "run go get -tool " + ToolPath + "@latest, with -modfile=tools.mod if the tool is listed there, or install the binary again"
+	dropOldModule = "an old version of " + toolModule + " holds a runtime too: update it, or drop it with go get " + toolModule + "@none"
+	updateTool    = "run go get -tool " + ToolPath + "@latest, with -modfile=tools.mod if the tool is listed there, or install the binary again"
 )
 
 // release is what tells one runtime from another.
@@ -78,11 +79,14 @@ func (p *Program) requireRuntime() {
 		cause, _, _ := strings.Cut(err.Error(), "; to add")
 		fix := ownRuntime().get()
 		if strings.Contains(cause, "ambiguous import") {
-			fix = "the runtime is a module of its own now: update " + toolModule + " too, or drop it with go get " + toolModule + "@none"
+			fix = dropOldModule
 		}
 		p.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
 	} else if pkg := p.exported[RuntimePath]; pkg != nil {
 		if how, fix := misfit(ownRuntime(), releaseOf(pkg)); how != "" {
+			if pkg.Module != nil && pkg.Module.Path == toolModule {
+				fix = dropOldModule + "; then " + fix
+			}
 			p.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
 		}
 	}
