@@ -13,8 +13,7 @@ import (
 )
 
 // interfaceDirectives returns the lines above an interface in here. Name is its client's, or empty.
-// Listed says
-// that the interface lists the methods anew, which hides where they come from.
+// Listed says that the interface lists the methods anew, which hides where they come from.
 // Imports are those of its file, if that exists.
 func (a *adoption) interfaceDirectives(here *load.Package, name string, listed bool, imports []string) (lines []string) {
 	presets, shown := a.presets(listed)
@@ -34,7 +33,7 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 
 	answers, remark := a.declaredAnswers(here), ""
 	for _, l := range library.Distinct(append(shown, presets...)) {
-		if usual := a.usualAnswer(l, slices.Contains(presets, l), imports); usual != "" && !slices.Contains(answers, usual) {
+		if usual := a.usualAnswer(here, l, slices.Contains(presets, l), imports); usual != "" && !slices.Contains(answers, usual) {
 			answers, remark = append(answers, usual), " // and the library's other answers, which resilgen explain lists"
 		}
 	}
@@ -69,7 +68,7 @@ func (a *adoption) presets(listed bool) (presets, shown []*library.Library) {
 }
 
 // usualAnswer returns the library's commonest answer that the interface can name, or "".
-func (a *adoption) usualAnswer(l *library.Library, preset bool, imports []string) string {
+func (a *adoption) usualAnswer(here *load.Package, l *library.Library, preset bool, imports []string) string {
 	for _, l := range slices.Backward(library.WithBases([]*library.Library{l})) {
 		for _, text := range l.Usual {
 			qualifier, _, qualified := strings.Cut(text, ".")
@@ -77,14 +76,25 @@ func (a *adoption) usualAnswer(l *library.Library, preset bool, imports []string
 				return text
 			}
 			pkg := l.Packages[slices.IndexFunc(l.Packages, func(p library.Package) bool { return p.Qualifier == qualifier })]
-			// The file may give the qualifier another meaning.
-			taken := slices.ContainsFunc(imports, func(path string) bool { return strings.HasSuffix("/"+path, "/"+qualifier) && !pkg.Matches(path) })
+			taken := here.Types.Scope().Lookup(qualifier) != nil || a.mayImportAnother(here, pkg, imports)
 			if !taken && (preset || a.program.DependsOnErrorsOf(a.object.Pkg().Path(), pkg)) {
 				return text
 			}
 		}
 	}
 	return ""
+}
+
+// mayImportAnother reports whether the interface's file may give a description's
+// qualifier to some other package, such as the user's own package redis.
+func (a *adoption) mayImportAnother(here *load.Package, described library.Package, imports []string) bool {
+	packages := a.object.Pkg().Imports()
+	if a.object.Pkg() != here.Types {
+		packages = append(slices.Clip(packages), a.object.Pkg())
+	}
+	return slices.ContainsFunc(packages, func(pkg *types.Package) bool {
+		return pkg.Name() == described.Qualifier && !described.Matches(pkg.Path()) && (imports == nil || slices.Contains(imports, pkg.Path()))
+	})
 }
 
 // An error is taken for an answer by its name, if no word of that points at the server or the network.
@@ -102,6 +112,10 @@ func (a *adoption) declaredAnswers(here *load.Package) (answers []string) {
 	}
 	for _, name := range pkg.Scope().Names() {
 		obj := pkg.Scope().Lookup(name)
+		// Protobuf's generators declare an error for each message, and none is a server's.
+		if strings.Contains(a.program.Fset.Position(obj.Pos()).Filename, ".pb.") {
+			continue
+		}
 		if !answerWords.MatchString(name) || failureWords.MatchString(name) || !spell.CanName(here.Types, obj) {
 			continue
 		}
