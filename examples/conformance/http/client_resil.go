@@ -30,10 +30,10 @@ type ResilientClient struct {
 
 var _ Client = (*ResilientClient)(nil)
 
-// NewResilientClient wraps next, and registers it as "http.Client".
+// NewResilientClient wraps next, and registers it as "httpclient.http.Client".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) (*ResilientClient, error) {
-	const name = "http.Client"
+	const name = "httpclient.http.Client"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (r *ResilientClient) CloseIdleConnections() {
 // Do calls [Client.Do].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  http
 //   - at worst: 10s, 1 request
@@ -69,7 +69,7 @@ func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
 // Get calls [Client.Get].
 //
 //   - timeout:  off
-//   - breaker:  http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
@@ -84,7 +84,7 @@ func (r *ResilientClient) Get(url string) (*http.Response, error) {
 // Head calls [Client.Head].
 //
 //   - timeout:  off
-//   - breaker:  http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
@@ -99,7 +99,7 @@ func (r *ResilientClient) Head(url string) (*http.Response, error) {
 // Post calls [Client.Post].
 //
 //   - timeout:  off
-//   - breaker:  http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
@@ -114,7 +114,7 @@ func (r *ResilientClient) Post(url string, contentType string, body io.Reader) (
 // PostForm calls [Client.PostForm].
 //
 //   - timeout:  off
-//   - breaker:  http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request

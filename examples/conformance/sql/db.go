@@ -11,7 +11,7 @@ import (
 
 // DB is the methods of sql.DB that are called through a wrapper.
 //
-//resil:client name=sql.DB preset=sql
+//resil:client name=sqlclient.sql.DB preset=sql
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect sql.ErrNoRows // and the library's other answers, which resilgen explain lists

@@ -37,10 +37,10 @@ type ResilientDB struct {
 
 var _ DB = (*ResilientDB)(nil)
 
-// NewResilientDB wraps next, and registers it as "sql.DB".
+// NewResilientDB wraps next, and registers it as "sqlclient.sql.DB".
 // A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
 func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*ResilientDB, error) {
-	const name = "sql.DB"
+	const name = "sqlclient.sql.DB"
 	if err := resilimpl.NotNil(name, "next", next); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // Begin calls [DB.Begin].
 //
 //   - timeout:  off
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -69,7 +69,7 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 // BeginTx calls [DB.BeginTx].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -89,7 +89,7 @@ func (r *ResilientDB) Close() error {
 // Conn calls [DB.Conn].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -109,7 +109,7 @@ func (r *ResilientDB) Driver() driver.Driver {
 // Exec calls [DB.Exec].
 //
 //   - timeout:  off
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -122,7 +122,7 @@ func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  10s
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -135,7 +135,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // Ping calls [DB.Ping].
 //
 //   - timeout:  off
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -148,7 +148,7 @@ func (r *ResilientDB) Ping() error {
 // PingContext calls [DB.PingContext].
 //
 //   - timeout:  10s
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -161,7 +161,7 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 // Prepare calls [DB.Prepare].
 //
 //   - timeout:  off
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -176,7 +176,7 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 // PrepareContext calls [DB.PrepareContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -191,7 +191,7 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 // Query calls [DB.Query].
 //
 //   - timeout:  off
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
@@ -206,7 +206,7 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
@@ -226,7 +226,7 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 // QueryRowContext calls [DB.QueryRowContext].
 //
 //   - timeout:  10s, to get and consume the result
-//   - breaker:  sql.DB, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   sql.ErrNoRows
 //   - library:  sql
 //   - at worst: 10s, 1 request
