@@ -33,7 +33,9 @@ func (c *call) begin(a *attempt) {
 	c.sent++
 	c.handedOut = true
 	a.method, a.caller, a.number, a.start = c.state, c.ctx, c.sent, c.now
-	a.callbacks = callerTime(c.arguments)
+	if c.arguments != nil {
+		a.callbacks = callerTime(c.arguments)
+	}
 	if a.timeout = c.plan.Timeout.Attempt; a.timeout > 0 {
 		a.allowed = max(1, min(a.timeout, c.totalLeft()))
 	}
@@ -54,7 +56,7 @@ func (a *attempt) parent() context.Context {
 }
 
 func (a *attempt) injectFault(ctx context.Context) error {
-	if inject := a.method.client.registry.faults; inject != nil && a.number > 0 {
+	if inject := a.method.registry.faults; inject != nil && a.number > 0 {
 		return inject(ctx, a.method.client.name, a.method.name)
 	}
 	return nil

@@ -206,8 +206,12 @@ func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *res
 		r.value, err = do(ctx)
 	}
 	returnedIn := time.Since(a.start)
-	r.reply, report = a.judge(err, returnedIn, c.arguments)
-	r.stopped = err != nil && stoppedBeneath(scope, err)
+	if err == nil && c.arguments == nil && (a.timeout == 0 || returnedIn <= a.timeout) {
+		report = health.Report{Verdict: health.Healthy, Took: returnedIn} // the common case leaves nothing to judge
+	} else {
+		r.reply, report = a.judge(err, returnedIn, c.arguments)
+		r.stopped = err != nil && stoppedBeneath(scope, err)
+	}
 	took = returnedIn
 }
 

@@ -8,6 +8,7 @@ import (
 
 // method is the state of one method of one client.
 type method struct {
+	registry *registry
 	client   *client
 	name     string
 	declared Policy

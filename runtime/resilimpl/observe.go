@@ -54,11 +54,11 @@ func (q *events) history() []resil.Change {
 	return slices.Clone(q.latest)
 }
 
-func (m *method) observed() bool { return m.client.registry.Observed() }
+func (m *method) observed() bool { return m.registry.Observed() }
 
 func (m *method) emit(ctx context.Context, e resil.Event) {
 	e.Client, e.Method = m.client.name, m.name
-	m.client.registry.Notify(ctx, e)
+	m.registry.Notify(ctx, e)
 }
 
 // announce queues a change. It is called under the lock that orders the change,

@@ -219,5 +219,5 @@ func (m *method) logPanic(value any, late bool) {
 	if late {
 		message = "resil: a detached attempt panicked after its caller had left"
 	}
-	m.client.registry.Logger().Error(message, "client", m.client.name, "method", m.name, "panic", value, "stack", string(debug.Stack()))
+	m.registry.Logger().Error(message, "client", m.client.name, "method", m.name, "panic", value, "stack", string(debug.Stack()))
 }

@@ -118,7 +118,7 @@ func (d *Declaration) Budget(share Percent) {
 // Method declares one guarded method.
 func (d *Declaration) Method(name string, p Policy) Method {
 	c, r := d.client, d.client.registry
-	m := &method{client: c, name: name, declared: p}
+	m := &method{registry: r, client: c, name: name, declared: p}
 	// A named unit may have live settings already.
 	if p.Breaker != nil {
 		u := newUnit(m, "breaker", p.Breaker.Name, *p.Breaker)

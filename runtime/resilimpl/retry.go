@@ -131,7 +131,7 @@ func (c *call) deny(why stop, cause error) stop {
 
 // spendBudget takes one retry or hedge from the client's budget, and says when it did.
 func (c *call) spendBudget() (spent time.Duration, ok bool) {
-	spent = c.state.client.registry.age(c.now)
+	spent = c.state.registry.age(c.now)
 	return spent, c.state.client.budget.Spend(spent, c.plan.MaxAttempts())
 }
 

@@ -42,7 +42,7 @@ func (m *method) snapshot(now time.Time) resil.MethodSnapshot {
 		Retries: stats.retries.Load(), Hedges: stats.hedges.Load(), Coalesced: stats.coalesced.Load(),
 		Timeouts: stats.timeouts.Load(), Overruns: stats.overruns.Load(),
 		Fallbacks: stats.fallbacks.Load(), FallbacksFailed: stats.fallbacksFailed.Load(),
-		Latency: distribution(&stats.latency), Recent: stats.lately(m.client.registry.age(now), current.Timeout.Attempt),
+		Latency: distribution(&stats.latency), Recent: stats.lately(m.registry.age(now), current.Timeout.Attempt),
 	}
 	if current.Breaker != nil {
 		s.Breaker = m.breaker.name

@@ -31,7 +31,7 @@ type methodStats struct {
 func (r *registry) age(now time.Time) time.Duration { return now.Sub(r.Epoch()) }
 
 func (m *method) countCall(now time.Time) {
-	age := m.client.registry.age(now)
+	age := m.registry.age(now)
 	if m.stats.rate.Count(age) {
 		m.stats.mark(age)
 	}
