@@ -41,8 +41,8 @@ func (s *shop) sendTraffic(ctx context.Context, length time.Duration) {
 // tally is what the callers of the inventory saw.
 type tally struct {
 	ok, retried, stale, refused, failed int
-	slowest                                time.Duration
-	breaker                                []string // the states that it entered
+	slowest                             time.Duration
+	breaker                             []string // the states that it entered
 }
 
 // watchInventory counts the inventory's calls until stop is called.

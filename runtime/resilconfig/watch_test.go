@@ -18,8 +18,8 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilconfig"
 )
 
-// patience is only ever used up by a failing test.
-const patience = 30 * time.Second
+// giveUpAfter is only ever used up by a failing test.
+const giveUpAfter = 30 * time.Second
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -66,7 +66,7 @@ func (w watched) size() int { return w.reg.Snapshot().Pools[0].Size }
 
 func (w watched) awaitSize(want int) {
 	w.Helper()
-	for deadline := time.Now().Add(patience); w.size() != want; time.Sleep(5 * ms) {
+	for deadline := time.Now().Add(giveUpAfter); w.size() != want; time.Sleep(5 * ms) {
 		if time.Now().After(deadline) {
 			w.Fatalf("size = %d, want %d", w.size(), want)
 		}
@@ -75,7 +75,7 @@ func (w watched) awaitSize(want int) {
 
 func (w watched) awaitError(want string) {
 	w.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(giveUpAfter); ; {
 		select {
 		case line := <-w.errors:
 			if strings.Contains(line, want) {
@@ -161,7 +161,7 @@ func TestWatchIsNotHeldUpByABusyDirectory(t *testing.T) {
 	writeSize(t, path, 1)
 	w := watch(t, path)
 	writeSize(t, path, 2)
-	for deadline := time.Now().Add(patience); w.size() != 2; time.Sleep(5 * ms) {
+	for deadline := time.Now().Add(giveUpAfter); w.size() != 2; time.Sleep(5 * ms) {
 		writeSize(t, path+".other", 3)
 		must(t, os.Remove(path+".other"))
 		if time.Now().After(deadline) {
@@ -171,7 +171,7 @@ func TestWatchIsNotHeldUpByABusyDirectory(t *testing.T) {
 }
 
 func TestWatchReturnsTheFirstError(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), giveUpAfter)
 	defer cancel()
 	reg, _ := newRegistry(t)
 	path := filepath.Join(t.TempDir(), "missing", "resil.yaml")

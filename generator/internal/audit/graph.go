@@ -215,7 +215,7 @@ func (p *program) connect(c *call, targets []target) (callbacks []*function) {
 	return callbacks
 }
 
-// connectHandover takes it that a library calls what it is given, while the giver runs.
+// connectHandover takes it that a library calls what it is given, while the function that gave it runs.
 func (p *program) connectHandover(h handover) {
 	bodies := bodiesOf(p.called(h.value))
 	if iface, ok := h.as.Underlying().(*types.Interface); ok && slices.ContainsFunc(h.value.all(), func(v *value) bool { return v.kind == ownValue }) {

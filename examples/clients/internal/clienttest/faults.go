@@ -59,16 +59,16 @@ func (f *Faults) Requests() int {
 // number, from 1, and what is left for the server to do: None, Fail or Cut.
 func (f *Faults) Arrive(ctx context.Context) (int, Fault) {
 	n, fault := f.take()
-	var patience <-chan time.Time
+	var slowReply <-chan time.Time
 	switch fault {
 	case Slow:
-		patience = time.After(slowness)
+		slowReply = time.After(slowness)
 	case Stall:
 	default:
 		return n, fault
 	}
 	select {
-	case <-patience:
+	case <-slowReply:
 		return n, None
 	case <-ctx.Done():
 		return n, Fail
