@@ -3,19 +3,20 @@ package library
 import (
 	"go/types"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
 
-var majorVersion = regexp.MustCompile(`/v\d+(/|$)`)
-
 func unversioned(importPath string) string {
 	if !strings.Contains(importPath, "/v") { // this is asked for every type of every method
 		return importPath
 	}
-	return majorVersion.ReplaceAllString(importPath, "$1")
+	return strings.Join(slices.DeleteFunc(strings.Split(importPath, "/"), isMajorVersion), "/")
+}
+
+func isMajorVersion(element string) bool {
+	return len(element) > 1 && strings.TrimRight(element, "0123456789") == "v"
 }
 
 // Matches reports whether importPath is this package, in any major version.

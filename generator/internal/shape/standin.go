@@ -102,7 +102,7 @@ func (s *StandIn) roleOf(m *types.Func) Role {
 	switch {
 	case name == "Err" && hasErr:
 		return Reports
-	case slices.Contains(endsOf(t), name) && isEnding(sig):
+	case isEnding(sig) && slices.Contains(endsOf(t), name):
 		if hasErr && name != "Close" {
 			return Stops
 		}
