@@ -93,6 +93,9 @@ var succeeds, fails = answers(1, nil), answers(0, errBusy)
 // takes answers 1 after d, unless its context ends first.
 func takes(d time.Duration) action {
 	return func(ctx context.Context) (int, error) {
+		if d == 0 { // in a bubble, Go 1.26's race detector can crash on a timer that is due at once
+			return 1, nil
+		}
 		select {
 		case <-time.After(d):
 			return 1, nil
