@@ -3,7 +3,6 @@
 clients:
   shop.Inventory:
     timeout: 150ms total=400ms
-    breaker: failures=60%
     methods:
       Reserve:
         retry: off
