@@ -28,7 +28,7 @@ func Around[T any](ctx context.Context, m Method, between func(Attempts) Reply[T
 		giveWay(&c, &last, r.why, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
 	}
 	final = &last.reply
-	return last.value, last.err
+	return last.value, last.callerError()
 }
 
 // Attempts are those that one call may make.

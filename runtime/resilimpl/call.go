@@ -43,10 +43,16 @@ func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Con
 	if !last.outcome.Answered() {
 		giveWay(&c, &last, why, fallbacks, fallback)
 	}
-	if final = &last.reply; last.inResult {
-		return last.value, nil
+	final = &last.reply
+	return last.value, last.callerError()
+}
+
+// callerError returns the error that a call ends with.
+func (r *reply) callerError() error {
+	if r.inResult {
+		return nil
 	}
-	return last.value, withoutDetail(last.err)
+	return withoutDetail(r.err)
 }
 
 // giveWay is what follows attempts that have failed: the fallbacks, and else a warning to the callers.

@@ -30,7 +30,9 @@ var (
 
 type action = func(context.Context) (string, error)
 
-func answers(v string, err error) action { return takes(0, v, err) }
+func answers(v string, err error) action {
+	return func(context.Context) (string, error) { return v, err }
+}
 
 func takes(d time.Duration, v string, err error) action {
 	return func(ctx context.Context) (string, error) {
@@ -243,4 +245,19 @@ func TestCoalesce(t *testing.T) {
 		r.want("k", answers("second", nil), "second")
 		time.Sleep(time.Second)
 	})
+}
+
+func TestTheCallerGetsItsOwnErrorValue(t *testing.T) {
+	for name, policy := range map[string]resilimpl.Policy{
+		"stale":    {Stale: &resilimpl.Stale{Age: time.Minute, Memory: 1 << 20}},
+		"coalesce": {Coalesce: &resilimpl.Coalesce{}},
+	} {
+		scenario(t, name, policy, func(r rig) {
+			read := resilreuse.Read[string]{Key: r.wrapper.Key(), Copy: func(_ *resilreuse.Copier, v string) string { return v }}
+			_, err := resilreuse.Call(r.Context(), r.method, read, answers("", resilimpl.WithDetail(errUnknown, errDown)))
+			if err != errUnknown { //nolint:errorlint // the very value is what is promised
+				r.Errorf("the error is a %T, want the implementation's own", err)
+			}
+		})
+	}
 }
