@@ -49,7 +49,7 @@ func Outbound(fn *types.Func, on types.Type) (Call, bool) {
 	}
 	subject := strings.TrimSuffix(l.qualifier(pkg.Path())+"."+owner, ".")
 	names := []string{fn.Name()}
-	if takesContext(fn) {
+	if TakesContext(fn) {
 		names = append(names, "ctx")
 	}
 	for _, c := range l.calls {
@@ -102,7 +102,8 @@ func libraryType(t types.Type) *types.TypeName {
 	return nil
 }
 
-func takesContext(fn *types.Func) bool {
+// TakesContext reports whether a function's first parameter is a context.
+func TakesContext(fn *types.Func) bool {
 	params := fn.Signature().Params()
 	return params.Len() > 0 && types.Unalias(params.At(0).Type()).String() == "context.Context"
 }

@@ -47,7 +47,7 @@ func Of(fn *types.Func, on types.Type) (Call, bool) {
 			return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 		}
 		return Call{Dependency: path, Wrap: path}, true
-	case endsABuilder(fn, owner), strings.HasPrefix(fn.Pkg().Path(), "cloud.google.com/go/") && takesContext(fn):
+	case endsABuilder(fn, owner), strings.HasPrefix(fn.Pkg().Path(), "cloud.google.com/go/") && library.TakesContext(fn):
 		return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 	}
 	return Call{}, false
@@ -76,12 +76,12 @@ func isStub(fn *types.Func, owner *types.TypeName) bool {
 		switch {
 		case option == nil:
 		case option.Name() == "CallOption", option.Name() == "RequestEditorFn":
-			return takesContext(fn)
+			return library.TakesContext(fn)
 		case option.Name() == "ClientOption":
 			return option.Pkg() == pkg && declares(pkg, "ClientService") && strings.HasPrefix(owner.Name(), "Client")
 		}
 	}
-	if !takesContext(fn) {
+	if !library.TakesContext(fn) {
 		return false
 	}
 	switch name := owner.Name(); {
@@ -106,7 +106,7 @@ func endsABuilder(fn *types.Func, owner *types.TypeName) bool {
 	isBuilder := slices.ContainsFunc([]string{"Query", "Select", "Create", "Bulk", "Update", "Delete", "One", "Client"}, func(suffix string) bool {
 		return strings.HasSuffix(owner.Name(), suffix)
 	})
-	return isBuilder && takesContext(fn) && declares(fn.Pkg(), "MaskNotFound")
+	return isBuilder && library.TakesContext(fn) && declares(fn.Pkg(), "MaskNotFound")
 }
 
 // exported returns the import path and name of a client's type or, if that is unexported, of its interface.
@@ -119,11 +119,6 @@ func exported(owner *types.TypeName) string {
 }
 
 func declares(pkg *types.Package, name string) bool { return pkg.Scope().Lookup(name) != nil }
-
-func takesContext(fn *types.Func) bool {
-	params := fn.Signature().Params()
-	return params.Len() > 0 && shape.Is(params.At(0).Type(), "context", "Context")
-}
 
 // TypeName returns the declaration of a named type or of a pointer to one, or nil.
 func TypeName(t types.Type) *types.TypeName {
