@@ -136,7 +136,9 @@ func TestInstall(t *testing.T) {
 	proxy, files := publish(t)
 	// The dependencies come from this machine's module cache, read as a proxy.
 	for _, folder := range []string{".", "runtime"} {
-		shell{t, filepath.Join(checkout, folder), []string{"GOWORK=off"}}.run("go", "mod", "download")
+		own := shell{t, filepath.Join(checkout, folder), []string{"GOWORK=off"}}
+		own.run("go", "mod", "download")
+		own.run("go", "mod", "tidy", "-diff") // this fetches what the libraries' own tests import, which a user's tidy needs too
 	}
 	dependencies := fileURL(filepath.Join(strings.TrimSpace(proxy.run("go", "env", "GOMODCACHE")), "cache", "download"))
 	cache := t.TempDir()
