@@ -2,6 +2,7 @@ package templates
 
 import (
 	"bytes"
+	"cmp"
 	"go/format"
 	"go/scanner"
 	"go/token"
@@ -13,7 +14,7 @@ import (
 // else in a run, and most runs change few files, so previous stands if it
 // differs from source only in the spaces between tokens.
 func formatted(source, previous []byte) ([]byte, error) {
-	if bytes.HasSuffix(previous, []byte("}\n")) && sameTokens(source, previous) {
+	if sameTokens(source, previous) {
 		return previous, nil
 	}
 	out, err := format.Source(source)
@@ -27,35 +28,28 @@ func formatted(source, previous []byte) ([]byte, error) {
 // signature that it has itself broken up. Only a second pass unfolds that.
 var foldedBody = regexp.MustCompile(`\n\t*}[^\n]*\) { `)
 
-func sameTokens(a, b []byte) bool {
-	nextOfA, nextOfB := lexemes(a), lexemes(b)
-	for {
-		if next := nextOfA(); next != nextOfB() {
-			return false
-		} else if next.token == token.EOF {
-			return true
-		}
-	}
-}
-
-type lexeme struct {
-	token  token.Token
-	text   string
-	breaks int // line breaks before it; more than a blank line are as one
-}
-
-func lexemes(source []byte) (next func() lexeme) {
+// sameTokens reports whether previous is source's tokens, on the same lines.
+func sameTokens(source, previous []byte) bool {
 	var s scanner.Scanner
 	file := token.NewFileSet().AddFile("", -1, len(source))
 	s.Init(file, source, nil, scanner.ScanComments)
-	last := 0
-	return func() lexeme {
-		pos, tok, text := s.Scan()
-		if tok == token.EOF || tok == token.SEMICOLON && text == "\n" {
-			return lexeme{token: tok}
+	end, afterWord := 0, false // of the latest token
+	for {
+		pos, tok, literal := s.Scan()
+		if tok == token.EOF {
+			return string(previous) == "\n"
+		} else if tok == token.SEMICOLON && literal == "\n" {
+			continue
 		}
-		from := last
-		last = file.Offset(pos)
-		return lexeme{tok, strings.TrimRight(text, " "), min(2, bytes.Count(source[from:last], []byte("\n")))}
+		text, isWord := strings.TrimRight(cmp.Or(literal, tok.String()), " "), tok.IsKeyword() || tok.IsLiteral()
+		rest := bytes.TrimLeft(previous, " \t\n")
+		gap := previous[:len(previous)-len(rest)]
+		if !bytes.HasPrefix(rest, []byte(text)) || breaks(gap) != breaks(source[end:file.Offset(pos)]) || len(gap) == 0 && afterWord && isWord {
+			return false
+		}
+		previous, end, afterWord = rest[len(text):], file.Offset(pos)+len(text), isWord
 	}
 }
+
+// breaks counts the line breaks between two tokens. More than a blank line are as one.
+func breaks(gap []byte) int { return min(2, bytes.Count(gap, []byte("\n"))) }

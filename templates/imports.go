@@ -137,7 +137,7 @@ type scope map[string]bool
 
 // newScope returns a scope in which every identifier in the given source texts is taken.
 func newScope(sources ...string) scope {
-	s := make(scope, len(sources))
+	s := make(scope, 2*len(sources)) // with room for what is claimed
 	for _, source := range sources {
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(source, "...", " "), endsWord) {
 			name, _, _ := strings.Cut(word, ".") // a selector takes no name

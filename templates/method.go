@@ -72,7 +72,7 @@ func (w *wrapper) method(m Method) jen.Code {
 	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
 	b.params = b.locals.claimParams(m.Params)
 
-	declaration := jen.Func().Params(jen.Id(w.self).Op("*").Add(w.instance(w.Wrapper))).Id(m.Name).Add(signature(m, b.params))
+	declaration := jen.Add(w.funcOfSelf).Id(m.Name).Add(signature(m, b.params))
 	if m.Guard == nil {
 		call := jen.Id(w.self).Dot(w.next).Dot(m.Name).Call(arguments(m, ids(b.params))...)
 		return documented(declaration.Block(b.noteWrite(), returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))

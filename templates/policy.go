@@ -46,43 +46,68 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	locals := newScope(needed...)
 	self, client := locals.claim("p"), locals.claim("client")
 
-	type variable struct {
-		name  string
-		value any
-	}
-	shared := make(map[string]variable)
-	var variables, methods []jen.Code
+	shared := &sharedParts{locals: locals, byField: make(map[string]sharedPart)}
 	if w.Budget == resilimpl.NoBudget {
-		variables = append(variables, jen.Id(client).Dot("Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
+		shared.statements = append(shared.statements, jen.Id(client).Dot("Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
 	} else if w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil }) {
-		variables = append(variables, jen.Id(client).Dot("Budget").Call(w.percent(w.Budget)))
+		shared.statements = append(shared.statements, jen.Id(client).Dot("Budget").Call(w.percent(w.Budget)))
 	}
+	var methods []jen.Code
+	var policy *Policy
+	var literal jen.Code
 	for _, m := range w.Methods {
 		if m.Guard == nil {
 			continue
 		}
-		var fields []jen.Code
-		inline := false
-		for _, part := range w.parts(m.Guard.Policy) {
-			if _, declared := shared[part.field]; !declared && !part.own {
-				shared[part.field] = variable{locals.claim(strings.ToLower(part.field)), part.value}
-				variables = append(variables, jen.Id(shared[part.field].name).Op(":=").Add(part.code()))
-			}
-			if v := shared[part.field]; !part.own && reflect.DeepEqual(v.value, part.value) {
-				fields = append(fields, field(part.field, jen.Id(v.name)))
-			} else {
-				fields, inline = append(fields, field(part.field, part.code())), true
-			}
+		if !reflect.DeepEqual(policy, &m.Guard.Policy) { // most methods have that of the one before
+			policy, literal = &m.Guard.Policy, w.policyLiteral(m.Guard.Policy, shared)
 		}
-		policy := w.im.ref(pkgImpl, "Policy").Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: inline}, fields...)
-		methods = append(methods, jen.Id(self).Dot(w.handles[m.Name]).Op("=").Id(client).Dot("Method").Call(jen.Lit(m.Name), policy))
+		methods = append(methods, jen.Id(self).Dot(w.handles[m.Name]).Op("=").Id(client).Dot("Method").Call(jen.Lit(m.Name), literal))
 	}
-	if variables != nil {
-		variables = append(variables, jen.Empty())
+	if shared.statements != nil {
+		shared.statements = append(shared.statements, jen.Empty())
 	}
 	return jen.Line().Func().Params(jen.Id(self).Op("*").Id(w.Policies)).Id(w.declare).
-		Params(jen.Id(client).Op("*").Add(w.im.ref(pkgImpl, "Declaration"))).Block(append(variables, methods...)...)
+		Params(jen.Id(client).Op("*").Add(w.im.ref(pkgImpl, "Declaration"))).Block(append(shared.statements, methods...)...)
 }
+
+// sharedParts are the variables that hold what methods have from the interface.
+type sharedParts struct {
+	locals     scope
+	byField    map[string]sharedPart
+	statements []jen.Code
+}
+
+type sharedPart struct {
+	name  string
+	value any
+}
+
+// policyLiteral renders p, and adds to shared what it is the first to inherit.
+func (w *wrapper) policyLiteral(p Policy, shared *sharedParts) jen.Code {
+	var fields []jen.Code
+	inline := false
+	for _, part := range w.parts(p) {
+		variable, declared := shared.byField[part.field]
+		if !declared && !part.own {
+			variable = sharedPart{shared.locals.claim(strings.ToLower(part.field)), part.value}
+			shared.byField[part.field] = variable
+			shared.statements = append(shared.statements, jen.Id(variable.name).Op(":=").Add(part.code()))
+		}
+		if !part.own && reflect.DeepEqual(variable.value, part.value) {
+			fields = append(fields, field(part.field, jen.Id(variable.name)))
+		} else {
+			fields, inline = append(fields, field(part.field, part.code())), true
+		}
+	}
+	return w.im.ref(pkgImpl, "Policy").Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: inline}, fields...)
+}
+
+// describedParts are the policy's structs that the schema describes, in the policy's order.
+var describedParts = slices.DeleteFunc(slices.Collect(reflect.TypeFor[resilimpl.Policy]().Fields()), func(f reflect.StructField) bool {
+	isStruct := f.Type.Kind() == reflect.Struct || f.Type.Kind() == reflect.Pointer && f.Type.Elem().Kind() == reflect.Struct
+	return !isStruct || directive.Lookup(directive.Name(strings.ToLower(f.Name))) == nil
+})
 
 func (w *wrapper) parts(p Policy) (parts []part) {
 	add := func(name string, present bool, value any, code func() jen.Code) {
@@ -96,16 +121,15 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 			parts = append(parts, part{field: name, own: true, code: code})
 		}
 	}
-	// The parts that the schema describes are the policy's structs, in its order.
 	onLists := map[string][]Matcher{"Retry": p.RetryOn, "Breaker": p.BreakerOn, "Stale": p.StaleOn, "Fallback": p.FallbackOn}
-	for f, value := range reflect.ValueOf(p.Policy).Fields() {
-		if directive.Lookup(directive.Name(strings.ToLower(f.Name))) != nil && reflect.Indirect(value).Kind() == reflect.Struct {
+	for _, f := range describedParts {
+		if value := reflect.ValueOf(&p.Policy).Elem().FieldByIndex(f.Index); !value.IsZero() {
 			on := onLists[f.Name]
 			made := []any{value.Interface(), on}
 			if on != nil {
 				made = append(made, p.ErrorLists.Transient)
 			}
-			add(f.Name, !value.IsZero(), made, func() jen.Code { return w.literal(value, on, p) })
+			add(f.Name, true, made, func() jen.Code { return w.literal(value, on, p) })
 		}
 	}
 	addOwn("Priority", p.Priority != resil.Normal, func() jen.Code { return w.constant(p.Priority) })

@@ -32,7 +32,7 @@ func (w *wrapper) reusing() *Method {
 
 // noteWrite returns the statement by which a method keeps later calls from joining earlier ones, if it needs one.
 func (b *body) noteWrite() jen.Code {
-	if b.Readonly || !b.some(func(p Policy) bool { return p.Coalesce != nil }) {
+	if b.Readonly || !b.coalesces {
 		return jen.Null()
 	}
 	return jen.Defer().Id(b.self).Dot(b.reuse).Dot("Wrote").Call().Comment("// so that no later read joins an earlier one")
