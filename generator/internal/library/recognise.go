@@ -9,9 +9,6 @@ import (
 )
 
 func unversioned(importPath string) string {
-	if !strings.Contains(importPath, "/v") { // this is asked for every type of every method
-		return importPath
-	}
 	return strings.Join(slices.DeleteFunc(strings.Split(importPath, "/"), isMajorVersion), "/")
 }
 
@@ -35,11 +32,36 @@ func (p Package) In(module string) (importPath string, ok bool) {
 	return module + rest, ok && (rest == "" || rest[0] == '/')
 }
 
+// listing is a package as one description lists it.
+type listing struct {
+	Package
+	in *Library
+}
+
+// listings remembers the answers of [listingsOf], which is asked about every type of every method.
+var listings sync.Map
+
+// listingsOf returns the descriptions that list a package, in order.
+func listingsOf(importPath string) (found []listing) {
+	if known, ok := listings.Load(importPath); ok {
+		return known.([]listing)
+	}
+	for _, l := range All() {
+		for _, p := range l.Packages {
+			if p.Matches(importPath) {
+				found = append(found, listing{p, l})
+			}
+		}
+	}
+	listings.Store(importPath, found)
+	return found
+}
+
 // qualifier returns what the description calls a package of the library's own, or "".
 func (l *Library) qualifier(importPath string) string {
-	for _, p := range l.Packages {
-		if p.Own && p.Matches(importPath) {
-			return p.Qualifier
+	for _, listed := range listingsOf(importPath) {
+		if listed.in == l && listed.Own {
+			return listed.Qualifier
 		}
 	}
 	return ""
@@ -47,7 +69,12 @@ func (l *Library) qualifier(importPath string) string {
 
 // Declaring returns the library that a package is part of, or nil.
 func Declaring(importPath string) *Library {
-	return first(func(l *Library) bool { return l.qualifier(importPath) != "" })
+	for _, listed := range listingsOf(importPath) {
+		if listed.Own {
+			return listed.in
+		}
+	}
+	return nil
 }
 
 // ErrorPackages returns the packages whose errors the description names.
@@ -73,7 +100,7 @@ var errorPackages = sync.OnceValue(func() (packages []Package) {
 
 // HasNamedErrors reports whether some description names errors of this package.
 func HasNamedErrors(importPath string) bool {
-	return slices.ContainsFunc(errorPackages(), func(p Package) bool { return p.Matches(importPath) })
+	return slices.ContainsFunc(listingsOf(importPath), func(listed listing) bool { return slices.Contains(errorPackages(), listed.Package) })
 }
 
 // Of returns the libraries that a method shows by its types, or by the package
@@ -81,10 +108,18 @@ func HasNamedErrors(importPath string) bool {
 // or foreign, and otherwise nil: what people import says nothing of one method.
 func Of(method *types.Func, imports []string) []*Library {
 	var found []*Library
-	for _, l := range All() {
-		declares := l.types == nil && method.Pkg() != nil && l.qualifier(method.Pkg().Path()) != ""
-		if declares || l.generated && slices.ContainsFunc(imports, l.Packages[0].Matches) {
-			found = append(found, l)
+	if method.Pkg() != nil {
+		for _, listed := range listingsOf(method.Pkg().Path()) {
+			if listed.Own && listed.in.types == nil {
+				found = append(found, listed.in)
+			}
+		}
+	}
+	for _, imported := range imports {
+		for _, listed := range listingsOf(imported) {
+			if listed.in.generated && listed.Package == listed.in.Packages[0] {
+				found = append(found, listed.in)
+			}
 		}
 	}
 	note := func(name *types.TypeName, inField bool) {

@@ -8,7 +8,6 @@ import (
 	"go/ast"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -59,11 +58,17 @@ type File struct {
 	Acceptances []*Acceptance
 }
 
-var mention = regexp.MustCompile(`(?i:resil)[\s\p{Zs}]*:`)
-
 // MayHaveDirectives is a quick test that spares most files from being parsed.
+// It goes from colon to colon, because a search that ignores case is far slower.
 func MayHaveDirectives(src []byte) bool {
-	return bytes.Contains(bytes.ToLower(src), []byte("resil")) && mention.Match(src) // the first is far quicker
+	const marker = "resil"
+	for before := range bytes.SplitSeq(src[:bytes.LastIndexByte(src, ':')+1], []byte(":")) {
+		before = bytes.TrimSpace(before)
+		if bytes.EqualFold(before[max(0, len(before)-len(marker)):], []byte(marker)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Scan reads the directives of a file that was parsed with its comments.
