@@ -12,6 +12,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/chain"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/parallel"
 	"github.com/resilgen/resilgen/generator/internal/pipeline"
 )
 
@@ -51,9 +52,7 @@ func Generate(ctx context.Context, config Config) error {
 	if len(run.Findings) > 0 {
 		return &SourceError{Findings: run.Findings}
 	}
-	for _, dir := range run.Program.Dirs {
-		output.Sweep(dir.Path)
-	}
+	parallel.Each(run.Program.Dirs, func(_ int, dir *load.Dir) { output.Sweep(dir.Path) })
 	return output.Apply(changes)
 }
 

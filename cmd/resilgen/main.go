@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
@@ -22,6 +23,10 @@ const (
 	exitFinding = 1
 	exitUsage   = 2
 )
+
+// ballast is held but never touched, so that the collector, which goes by the size of
+// the heap, leaves a short run alone. A higher GOGC would also multiply a large heap.
+const ballast = 32 << 20
 
 // failure is an error that came after the command line was accepted.
 type failure struct{ error }
@@ -46,6 +51,7 @@ func calledByVet(args []string) bool {
 }
 
 func run() int {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	command, err := newRootCommand().ExecuteContextC(ctx)

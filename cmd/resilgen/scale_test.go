@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/resilgen/resilgen/generator"
 )
@@ -80,9 +81,11 @@ func TestTypesAreLoadedOnce(t *testing.T) {
 	}
 }
 
-// BenchmarkGenerator measures runs with a warm cache and up-to-date output.
-// Its bytes are this process's own, without the go command's.
+// BenchmarkGenerator measures the command with a warm cache and up-to-date output.
+// It takes turns with go list, so that a busy host slows both alike.
 func BenchmarkGenerator(b *testing.B) {
+	binary := filepath.Join(b.TempDir(), "resilgen")
+	shell{b, ".", nil}.run("go", "build", "-o", binary, ".")
 	redisModule := func(declaration string) shell {
 		user := newModule(b)
 		user.write("client.go", "package app\n\nimport (\n\t\"context\"\n\n\t\"github.com/redis/go-redis/v9\"\n)\n\nvar _ context.Context\n\n"+
@@ -104,18 +107,31 @@ func BenchmarkGenerator(b *testing.B) {
 		list := func() { c.user.run("go", "list", "-export", "-deps", "./...") }
 		c.user.generate()
 		list()
-		b.Run(c.name+"/tool=go-list", func(b *testing.B) {
+		// The go command keeps no index of a directory that has changed in the last two seconds.
+		time.Sleep(2 * time.Second)
+		b.Run(c.name, func(b *testing.B) {
+			var listing time.Duration
 			for b.Loop() {
+				c.user.run(binary, "./...")
+				b.StopTimer()
+				start := time.Now()
 				list()
+				listing += time.Since(start)
+				b.StartTimer()
 			}
-		})
-		b.Run(c.name+"/tool=resilgen", func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				c.user.generate()
-			}
+			b.ReportMetric(float64(listing)/float64(b.N), "go-list-ns/op")
+			b.ReportMetric(float64(b.Elapsed())/float64(listing), "x-go-list")
+			b.ReportMetric(allocatedBy(c.user.generate), "B/op")
 		})
 	}
+}
+
+func allocatedBy(do func()) (bytes float64) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	do()
+	runtime.ReadMemStats(&after)
+	return float64(after.TotalAlloc - before.TotalAlloc)
 }
 
 // BenchmarkAudit measures runs after a change to every package, with the libraries' builds cached.

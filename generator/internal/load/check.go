@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/generator/internal/parallel"
 )
 
 // loadExports reads the types of all outside dependencies, in one load.
@@ -17,7 +19,7 @@ func (p *Program) loadExports(paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	loaded, err := p.goTool.load(packages.NeedName|packages.NeedTypes|packages.NeedModule, false, p.Fset, paths)
+	loaded, err := p.goTool.load(packages.NeedName|packages.NeedFiles|packages.NeedTypes|packages.NeedModule, false, p.Fset, paths)
 	// The runtime is asked for although nothing imports it, and a module that lacks it may seem to need a tidy.
 	if i := slices.Index(paths, RuntimePath); err != nil && i >= 0 && p.listed[RuntimePath] == nil {
 		return p.loadExports(slices.Delete(paths, i, i+1))
@@ -42,33 +44,72 @@ func (p *Program) Import(from *Package, path string) (*types.Package, error) {
 		if source.checking {
 			return nil, errors.New("import cycle")
 		}
-		p.check(source)
+		p.checkInTurn(source)
 		return source.Types, nil
 	}
 	pkg := p.exported[path]
+	if err := p.whyUnusable(path, pkg); err != nil {
+		return nil, err
+	}
+	return pkg.Types, nil
+}
+
+// whyUnusable says what is wrong with what the go command has found for path, which may be nil.
+func (p *Program) whyUnusable(path string, pkg *packages.Package) error {
 	switch {
 	case !IsImportPath(path):
-		return nil, fmt.Errorf("%q is not an import path", path)
+		return fmt.Errorf("%q is not an import path", path)
 	case pkg == nil:
-		return nil, fmt.Errorf("no required module provides package %s", path)
+		return fmt.Errorf("no required module provides package %s", path)
 	case len(pkg.Errors) == 0:
-		return pkg.Types, nil
+		return nil
 	case version.Compare(version.Lang(p.goTool.version), builtWith()) > 0:
-		return nil, fmt.Errorf("%s; resilgen was built with %s, so %s", pkg.Errors[0].Msg, builtWith(), reinstall)
+		return fmt.Errorf("%s; resilgen was built with %s, so %s", pkg.Errors[0].Msg, builtWith(), reinstall)
 	}
-	return nil, errors.New(pkg.Errors[0].Msg)
+	return errors.New(pkg.Errors[0].Msg)
 }
 
 type importerFunc func(path string) (*types.Package, error)
 
 func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
-// check type-checks pkg, once. Errors are kept and not reported: they matter
+// checkAll type-checks the sources in waves of those whose imports are done.
+func (p *Program) checkAll() {
+	var waiting []*Package
+	for _, id := range sortedKeys(p.sources) {
+		waiting = append(waiting, p.sources[id])
+	}
+	for {
+		wave := slices.DeleteFunc(slices.Clone(waiting), p.importsUnchecked)
+		if len(wave) == 0 {
+			break
+		}
+		parallel.Each(wave, func(_ int, pkg *Package) { p.check(pkg) })
+		p.Packages = append(p.Packages, wave...)
+		waiting = slices.DeleteFunc(waiting, func(pkg *Package) bool { return pkg.Types != nil })
+	}
+	for _, pkg := range waiting {
+		p.checkInTurn(pkg)
+	}
+}
+
+func (p *Program) importsUnchecked(pkg *Package) bool {
+	return slices.ContainsFunc(p.imported(pkg), func(imported *packages.Package) bool {
+		return p.sources[imported.ID] != nil && p.sources[imported.ID].Types == nil
+	})
+}
+
+// checkInTurn is for a package that an import cycle has kept out of every wave.
+func (p *Program) checkInTurn(pkg *Package) {
+	if pkg.Types == nil {
+		p.check(pkg)
+		p.Packages = append(p.Packages, pkg)
+	}
+}
+
+// check type-checks pkg. Errors are kept and not reported: they matter
 // only where they leave an annotated interface incomplete.
 func (p *Program) check(pkg *Package) {
-	if pkg.Types != nil {
-		return
-	}
 	pkg.checking = true
 	defer func() { pkg.checking = false }()
 
@@ -98,5 +139,4 @@ func (p *Program) check(pkg *Package) {
 	}
 	pkg.Types = types.NewPackage(pkg.Path, pkg.Name)
 	_ = types.NewChecker(&config, p.Fset, pkg.Types, pkg.Info).Files(files) // Error has had every error
-	p.Packages = append(p.Packages, pkg)
 }

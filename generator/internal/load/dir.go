@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/parallel"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -165,17 +165,16 @@ func (p *Program) parse(dirs ...*Dir) {
 
 // parseFiles parses files, each once, in parallel.
 func (p *Program) parseFiles(files []*File) {
-	var parsing sync.WaitGroup
+	var unparsed []*File
 	for _, f := range files {
 		if !f.parsed {
-			f.parsed = true
-			parsing.Go(func() {
-				f.parse(p.Fset, f.Path, f.Content)
-				f.Constraint = output.Constraint(f.Path, f.Syntax)
-			})
+			f.parsed, unparsed = true, append(unparsed, f)
 		}
 	}
-	parsing.Wait()
+	parallel.Each(unparsed, func(_ int, f *File) {
+		f.parse(p.Fset, f.Path, f.Content)
+		f.Constraint = output.Constraint(f.Path, f.Syntax)
+	})
 }
 
 func (f *File) parse(fset *token.FileSet, path string, content []byte) {

@@ -44,7 +44,7 @@ type Config struct {
 	Overlay map[string][]byte
 }
 
-// Program is the result of a load.
+// Program is the result of a load. Its methods are safe for concurrent use, except for IsProfile.
 type Program struct {
 	Fset *token.FileSet
 	Dir  string
@@ -127,8 +127,11 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	if err := p.translateCgo(); err != nil {
 		return nil, err
 	}
-	for _, id := range sortedKeys(p.sources) {
-		p.check(p.sources[id])
+	p.checkAll()
+	// These two remember their answers, which they must not do once there are several readers.
+	for _, id := range sortedKeys(p.listed) {
+		p.fromSource(p.listed[id])
+		p.errorPackagesBeneath(p.listed[id])
 	}
 	if slices.ContainsFunc(p.Dirs, (*Dir).HasClients) {
 		p.requireRuntime()

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"go/token"
+	"regexp"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -41,10 +43,13 @@ func ownRuntime() release {
 	return own
 }
 
-func releaseOf(pkg *packages.Package) (r release) {
-	for _, name := range pkg.Types.Scope().Names() {
-		if digits, ok := strings.CutPrefix(name, templates.FormatMarker); ok {
-			r.format, _ = strconv.Atoi(digits) // zero fits no tool
+var formatMarker = regexp.MustCompile(`const ` + templates.FormatMarker + `(\d+)`)
+
+// releaseOf reads the source, so that a run need not build the runtime.
+func (p *Program) releaseOf(pkg *packages.Package) (r release) {
+	for _, f := range p.dir(pkg.Dir).Files {
+		if marker := formatMarker.FindSubmatch(f.Content); marker != nil && !f.Test {
+			r.format, _ = strconv.Atoi(string(marker[1])) // zero fits no tool
 		}
 	}
 	if pkg.Module != nil && pkg.Module.Replace == nil {
@@ -75,19 +80,18 @@ func misfit(tool, module release) (how, fix string) {
 // requireRuntime reports a runtime that the generated code would not compile with.
 func (p *Program) requireRuntime() {
 	const vendor = " (and then go mod vendor, if you vendor)"
-	if _, err := p.Import(nil, RuntimePath); err != nil {
+	pkg := cmp.Or(p.listed[RuntimePath], p.exported[RuntimePath])
+	if err := p.whyUnusable(RuntimePath, pkg); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "; to add")
 		fix := ownRuntime().get()
 		if strings.Contains(cause, "ambiguous import") {
 			fix = dropOldModule
 		}
 		p.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
-	} else if pkg := p.exported[RuntimePath]; pkg != nil {
-		if how, fix := misfit(ownRuntime(), releaseOf(pkg)); how != "" {
-			if pkg.Module != nil && pkg.Module.Path == toolModule {
-				fix = dropOldModule + "; then " + fix
-			}
-			p.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
+	} else if how, fix := misfit(ownRuntime(), p.releaseOf(pkg)); how != "" {
+		if pkg.Module != nil && pkg.Module.Path == toolModule {
+			fix = dropOldModule + "; then " + fix
 		}
+		p.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
 	}
 }

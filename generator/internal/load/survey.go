@@ -157,7 +157,10 @@ func (p *Program) find(from *Package, path string) *packages.Package {
 // gather follows imports and the references in directives from the start
 // packages. It returns the paths of the packages that come from export data.
 func (p *Program) gather(queue []*packages.Package) ([]string, error) {
-	external := map[string]bool{RuntimePath: true}
+	external := make(map[string]bool)
+	if p.listed[RuntimePath] == nil {
+		external[RuntimePath] = true // only to see whether the module has one that fits
+	}
 	var unlisted []string
 	need := func(from *Package, path string) {
 		switch pkg := p.find(from, path); {

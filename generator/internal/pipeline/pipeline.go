@@ -7,11 +7,8 @@ import (
 	"go/token"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -19,6 +16,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/parallel"
 	"github.com/resilgen/resilgen/generator/internal/render"
 	"github.com/resilgen/resilgen/generator/internal/resolve"
 )
@@ -63,36 +61,33 @@ func (r *Run) Changes() []output.Change {
 		bySource[client.File] = append(bySource[client.File], client)
 	}
 	sources := slices.Collect(maps.Keys(bySource))
-	contents, errs := make([][]byte, len(sources)), make([]error, len(sources))
-	// Formatting needs a deep stack and much memory, so a few workers take all the files.
-	var rendering sync.WaitGroup
-	var taken atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		rendering.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < len(sources); i = int(taken.Add(1)) - 1 {
-				clients := bySource[sources[i]]
-				previous := clients[0].Package.Dir.Outputs[output.PathFor(sources[i].Path)]
-				contents[i], errs[i] = render.File(clients, output.Normalize(previous))
-			}
-		})
-	}
-	rendering.Wait()
-
-	var changes []output.Change
-	for i, source := range sources {
-		first, path := bySource[source][0], output.PathFor(source.Path)
-		if errs[i] != nil {
-			r.Findings.Errorf(first.Decl.Pos, "this is a fault in resilgen: please report it, with the interface", "cannot generate %s: %v", filepath.Base(path), errs[i])
-		} else if old := first.Package.Dir.Outputs[path]; !bytes.Equal(output.Normalize(old), contents[i]) {
-			changes = append(changes, output.Change{Path: path, Old: old, New: contents[i]})
+	changes, errs := make([]output.Change, len(sources)), make([]error, len(sources))
+	parallel.Each(sources, func(i int, source *load.File) { changes[i], errs[i] = changeFor(bySource[source]) })
+	for i, err := range errs {
+		if err != nil {
+			r.Findings.Errorf(bySource[sources[i]][0].Decl.Pos, "this is a fault in resilgen: please report it, with the interface",
+				"cannot generate %s: %v", filepath.Base(output.PathFor(sources[i].Path)), err)
 		}
 	}
 	if r.Findings.HasErrors() {
 		return nil
 	}
+	changes = slices.DeleteFunc(changes, func(c output.Change) bool { return c.Path == "" })
 	changes = append(changes, r.orphans(bySource)...)
 	slices.SortFunc(changes, func(a, b output.Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes
+}
+
+// changeFor renders the clients of one file. The change is zero if their output is up to date.
+func changeFor(clients []*model.Client) (output.Change, error) {
+	path := output.PathFor(clients[0].File.Path)
+	old := clients[0].Package.Dir.Outputs[path]
+	previous := output.Normalize(old)
+	content, err := render.File(clients, previous)
+	if err != nil || bytes.Equal(previous, content) {
+		return output.Change{}, err
+	}
+	return output.Change{Path: path, Old: old, New: content}, nil
 }
 
 // orphans returns the generated files whose source is gone or has no directives.

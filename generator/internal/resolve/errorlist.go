@@ -28,14 +28,8 @@ func isFunc(obj types.Object, param func(types.Type) bool, result types.BasicKin
 		param(sig.Params().At(0).Type()) && types.Identical(sig.Results().At(0).Type(), types.Typ[result])
 }
 
-// transient returns the default error list of a retry.
-func (c *clientResolver) transient() []model.ErrorRef {
-	runtime, err := c.program.Import(nil, load.RuntimePath)
-	if err != nil {
-		return nil // the load has reported it
-	}
-	return []model.ErrorRef{{Text: "resil.Transient", Kind: model.Predicate, Object: runtime.Scope().Lookup("Transient")}}
-}
+// transient is what a retry is on by default.
+var transient = model.ErrorRef{Text: "resil.Transient", Kind: model.Predicate, Object: runtimePredicate(load.RuntimePath, "Transient")}
 
 // errorRefs resolves the entries of an error list, and leaves out those that it reports.
 func (c *clientResolver) errorRefs(a *scan.Annotation, texts []string) (refs []model.ErrorRef) {
@@ -128,7 +122,12 @@ func (m *methodResolver) errorList(a *scan.Annotation, texts []string) []model.E
 }
 
 func sameError(a, b model.ErrorRef) bool {
-	return a.Kind == b.Kind && a.Status == b.Status && a.Pointer == b.Pointer && (a.Object == b.Object || a.Kind == model.Status)
+	return a.Kind == b.Kind && a.Status == b.Status && a.Pointer == b.Pointer && (sameObject(a.Object, b.Object) || a.Kind == model.Status)
+}
+
+// sameObject goes by name, because one of the two may be a [runtimePredicate].
+func sameObject(a, b types.Object) bool {
+	return a == b || a != nil && b != nil && a.Name() == b.Name() && a.Pkg().Path() == b.Pkg().Path()
 }
 
 func has(list []model.ErrorRef, ref model.ErrorRef) bool {

@@ -21,8 +21,8 @@ func (m *methodResolver) resolveFallback() {
 	}
 	m.markOwn(a)
 	m.apply(a.Directive, a)
-	policy := m.Policy.Fallback
-	policy.Writes = !m.Idempotent || m.Key != nil
+	policy := new(*m.Policy.Fallback) // other methods have the same one
+	policy.Writes, m.Policy.Fallback = !m.Idempotent || m.Key != nil, policy
 	m.FallbackOn = m.errorList(a, a.Keys["on"].List)
 	for i, text := range a.Value.List {
 		if f, ok := m.fallback(a, text); ok {

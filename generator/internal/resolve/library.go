@@ -84,7 +84,7 @@ func (c *clientResolver) describedErrors(l *library.Library, a *scan.Annotation)
 
 func (c *clientResolver) describedObjects(l *library.Library, qualifier, name string) (objects []types.Object) {
 	if strings.HasPrefix(qualifier, "resil") {
-		return []types.Object{adapterPredicate(load.RuntimeRoot+qualifier, name)}
+		return []types.Object{runtimePredicate(load.RuntimeRoot+qualifier, name)}
 	}
 	preset := slices.Contains(library.WithBases(c.presets), l)
 	for _, wanted := range l.Packages {
@@ -100,9 +100,9 @@ func (c *clientResolver) describedObjects(l *library.Library, qualifier, name st
 	return objects
 }
 
-// adapterPredicate stands for a func(error) bool of the runtime. Its package is
+// runtimePredicate stands for a func(error) bool of the runtime. Its package is
 // not loaded, because go.sum may lack what that imports until the output exists.
-func adapterPredicate(importPath, name string) types.Object {
+func runtimePredicate(importPath, name string) types.Object {
 	tuple := func(t types.Type) *types.Tuple { return types.NewTuple(types.NewParam(token.NoPos, nil, "", t)) }
 	signature := types.NewSignatureType(nil, nil, nil, tuple(errorType), tuple(types.Typ[types.Bool]), false)
 	return types.NewFunc(token.NoPos, types.NewPackage(importPath, path.Base(importPath)), name, signature)

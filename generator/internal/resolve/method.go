@@ -3,6 +3,7 @@ package resolve
 import (
 	"go/types"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // methodResolver resolves one method.
@@ -217,11 +219,23 @@ func (m *methodResolver) inherit(all []*scan.Annotation) {
 	}
 }
 
+// reading is the policy that a directive stands for. Most methods have the same, and share it.
+type reading struct {
+	directive directive.Directive
+	policy    *resilimpl.Policy
+	problem   *directive.Problem
+}
+
 // apply makes d the method's policy of that name, and reports its problems at a.
 func (m *methodResolver) apply(d directive.Directive, a *scan.Annotation) (ok bool) {
-	alone, problem := d.Policy()
-	directive.Copy(&m.Policy, alone, d.Name)
-	ok = !m.c.findings.Problem(a.Pos, problem)
+	read, known := m.c.readings[a]
+	if !known || !reflect.DeepEqual(read.directive, d) {
+		read.directive = d
+		read.policy, read.problem = d.Policy()
+		m.c.readings[a] = read
+	}
+	directive.Copy(&m.Policy, read.policy, d.Name)
+	ok = !m.c.findings.Problem(a.Pos, read.problem)
 	m.unsure = m.unsure || !ok
 	return ok
 }
@@ -292,7 +306,7 @@ func (m *methodResolver) resolveRetry(all []*scan.Annotation) {
 	if on := lastGiving(all, "on"); on != nil {
 		m.RetryOn = m.errorList(on, on.Keys["on"].List)
 	} else {
-		m.RetryOn = m.c.transient()
+		m.RetryOn = []model.ErrorRef{transient}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/parallel"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -23,8 +24,8 @@ import (
 // order. They are fit to generate from only if there are no errors.
 func Clients(program *load.Program) ([]*model.Client, diag.List) {
 	r := &resolver{
-		program: program, walk: new(shape.Walk),
-		homes: make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), modules: make(map[*types.Package]string),
+		program: program,
+		homes:   make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), modules: make(map[*types.Package]string),
 	}
 	for _, pkg := range program.Packages {
 		r.modules[pkg.Types] = pkg.Module
@@ -37,25 +38,23 @@ func Clients(program *load.Program) ([]*model.Client, diag.List) {
 			}
 		}
 	}
-	var clients []*model.Client
-	var findings diag.List
-	for _, pkg := range program.Packages {
+	resolved, found := make([][]*model.Client, len(program.Packages)), make([]diag.List, len(program.Packages))
+	parallel.Each(program.Packages, func(i int, pkg *load.Package) {
 		if pkg.Root {
-			more, found := r.resolvePackage(pkg)
-			clients, findings = append(clients, more...), append(findings, found...)
+			resolved[i], found[i] = r.resolvePackage(pkg)
 		}
-	}
+	})
+	clients := slices.Concat(resolved...)
 	slices.SortStableFunc(clients, func(a, b *model.Client) int { return cmp.Compare(a.File.Path, b.File.Path) })
-	return clients, findings
+	return clients, slices.Concat(found...)
 }
 
-// resolver is an index of the program. It keeps no results, only what it has learnt of types.
+// resolver is an index of the program. It never changes, so packages are resolved at the same time.
 type resolver struct {
 	program *load.Program
 	homes   map[*scan.File][]home // a file is in a package both with and without tests
 	decls   map[*types.TypeName]decl
 	modules map[*types.Package]string
-	walk    *shape.Walk
 }
 
 // home is where a directive's identifiers are looked up.
@@ -71,7 +70,7 @@ type decl struct {
 
 func (r *resolver) resolvePackage(pkg *load.Package) (clients []*model.Client, findings diag.List) {
 	findings = r.checkSharing(pkg)
-	taken := pkg.Dir.Declared(pkg.Name)
+	taken, walk := pkg.Dir.Declared(pkg.Name), new(shape.Walk)
 	for _, file := range pkg.Files {
 		if !pkg.Owns(file) {
 			continue
@@ -81,7 +80,7 @@ func (r *resolver) resolvePackage(pkg *load.Package) (clients []*model.Client, f
 			if t.Profile() == nil {
 				findings = append(findings, r.claimNames(t, taken)...)
 			}
-			client, found := r.resolveClient(decl{t, home{pkg, file}})
+			client, found := r.resolveClient(decl{t, home{pkg, file}}, walk)
 			if findings = append(findings, found...); client != nil {
 				clients = append(clients, client)
 			}
@@ -113,6 +112,7 @@ type clientResolver struct {
 	*resolver
 	*model.Client
 	notes
+	walk         *shape.Walk
 	iface        *types.Interface
 	profiles     []*profile // those that the interface embeds, the weakest first
 	defaults     stack      // of each profile, and then the interface's
@@ -122,6 +122,7 @@ type clientResolver struct {
 	mentioned    map[home][]load.Mention
 	keys, copies *layout.Planner
 	shapes       map[*types.Func]*shape.Shape
+	readings     map[*scan.Annotation]reading // the latest of each
 }
 
 // interfaceOf returns the interface that d declares, or else what is wrong with it.
@@ -151,16 +152,16 @@ func (r *resolver) interfaceOf(d decl) (_ *types.TypeName, findings diag.List) {
 }
 
 // resolveClient returns no client for a profile, or for what is no usable interface.
-func (r *resolver) resolveClient(d decl) (*model.Client, diag.List) {
+func (r *resolver) resolveClient(d decl, walk *shape.Walk) (*model.Client, diag.List) {
 	obj, findings := r.interfaceOf(d)
 	if obj == nil {
 		return nil, findings
 	}
 	c := &clientResolver{
-		resolver: r, iface: obj.Type().Underlying().(*types.Interface), notes: newNotes(),
+		resolver: r, walk: walk, iface: obj.Type().Underlying().(*types.Interface), notes: newNotes(),
 		described: make(map[*scan.Annotation][]model.ErrorRef), mentioned: make(map[home][]load.Mention),
-		shapes: make(map[*types.Func]*shape.Shape),
-		keys:   &layout.Planner{Job: layout.Key, Package: d.pkg.Types}, copies: &layout.Planner{Job: layout.Copy, Package: d.pkg.Types},
+		shapes: make(map[*types.Func]*shape.Shape), readings: make(map[*scan.Annotation]reading),
+		keys: &layout.Planner{Job: layout.Key, Package: d.pkg.Types}, copies: &layout.Planner{Job: layout.Copy, Package: d.pkg.Types},
 		Client: &model.Client{
 			Name: d.pkg.Name + "." + obj.Name(), Interface: obj, Decl: d.Type, Package: d.pkg, File: d.file, Budget: resilimpl.DefaultBudget,
 			TypeParams: shape.TypeParamsOf(obj.Type()),
