@@ -89,3 +89,28 @@ func TestWhichRuntimesFitATool(t *testing.T) {
 		}
 	}
 }
+
+func TestPackagesAreCheckedAfterTheirImports(t *testing.T) {
+	const root = "github.com/resilgen/resilgen/generator/internal/load/"
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := Config{Dir: dir, All: true, Overlay: make(map[string][]byte)}
+	// d imports a cycle, and is not part of it.
+	for name, imported := range map[string]string{"a": root + "b", "b": root + "c", "c": "errors", "d": root + "e", "e": root + "f", "f": root + "e"} {
+		config.Patterns = append(config.Patterns, "./"+name)
+		config.Overlay[filepath.Join(dir, name, "source.go")] = fmt.Appendf(nil, "package %s; import _ %q", name, imported)
+	}
+	program, err := Load(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, pkg := range program.Packages {
+		got = append(got, fmt.Sprint(pkg.Name, len(pkg.TypeErrors)))
+	}
+	if got, want := strings.Join(got, " "), "c0 b0 a0 f1 e0 d0"; got != want {
+		t.Errorf("the packages and their errors are %s, want %s", got, want)
+	}
+}

@@ -125,3 +125,23 @@ func TestClients(t *testing.T) {
 		}
 	}
 }
+
+func TestAFallbackForSeveralMethodsKnowsWhichOfThemWrite(t *testing.T) {
+	clients, findings := Clients(fixture.Load(t, map[string]string{"p": `
+func Queue(context.Context) error { return nil }
+
+//resil:timeout 1s
+//resil:method Put,Get fallback Queue on=resil.Rejected
+//resil:method Get idempotent
+type C interface {
+	Put(context.Context) error
+	Get(context.Context) error
+}`}))
+	if findings != nil {
+		t.Fatal(findings)
+	}
+	put, get := clients[0].Methods[0].Policy.Fallback, clients[0].Methods[1].Policy.Fallback
+	if !put.Writes || get.Writes {
+		t.Errorf("Put writes: %t, and Get writes: %t", put.Writes, get.Writes)
+	}
+}
