@@ -6,6 +6,7 @@ import (
 	"container/list"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -38,11 +39,13 @@ type Request struct {
 
 // Pool is safe for concurrent use.
 type Pool struct {
+	lent atomic.Int64 // idle slots that need no lock: see loan.go
+
 	mu       sync.Mutex
 	config   Config
 	limit    int // the size, or what an adaptive pool has made of it
 	spare    int // the slots that any priority may take
-	inFlight int
+	inFlight int // lent slots count as in flight while the lock is free
 	peak     int
 	perKey   map[uint64]int // in flight or queued; nil unless keys have shares
 	critical list.List      // of *waiter
@@ -80,8 +83,8 @@ func New(config Config) *Pool {
 
 // Configure applies new settings. A pool that has shrunk drains as its attempts end.
 func (p *Pool) Configure(config Config) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	p.config = config
 	if p.adaptive != nil {
 		p.adaptive.resize(config.Size)
@@ -107,14 +110,18 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 
 // TakeSpare takes a slot if the pool is so idle that priority does not matter.
 func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
-	p.mu.Lock()
+	if p.changeLoan(-1) {
+		s.pool = p
+		return true
+	}
+	p.lock()
 	p.expire(now, calmTime)
 	ok := p.inFlight < p.spare && p.withinShare(r.Key)
 	if ok {
 		p.countKey(r.Key, 1)
 		p.occupy(r, s)
 	}
-	p.mu.Unlock()
+	p.unlock()
 	return ok
 }
 
@@ -133,8 +140,8 @@ func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.
 	case <-ctx.Done():
 	}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	if w.queue != nil {
 		p.turnAway(w)
 	}
@@ -143,8 +150,8 @@ func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.
 }
 
 func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue bool, s *Slot) (granted bool, _ *waiter) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	if p.expire(now, calmTime); !p.withinShare(r.Key) {
 		return false, nil
 	}
@@ -224,10 +231,10 @@ func (p *Pool) serve() {
 // Release frees the slot, and says how its attempt ended. It is called once.
 func (s *Slot) Release(r health.Report) {
 	p := s.pool
-	if p == nil {
+	if p == nil || p.changeLoan(1) {
 		return
 	}
-	p.mu.Lock()
+	p.lock()
 	p.inFlight--
 	p.countKey(s.key, -1)
 	if p.adaptive != nil {
@@ -236,7 +243,7 @@ func (s *Slot) Release(r health.Report) {
 	} else {
 		p.serve()
 	}
-	p.mu.Unlock()
+	p.unlock()
 }
 
 // Snapshot describes a pool.
@@ -249,8 +256,8 @@ type Snapshot struct {
 
 // Snapshot returns the pool's state.
 func (p *Pool) Snapshot(now time.Time) Snapshot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	p.expire(now, shownTime)
 	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: p.queued(), Keys: len(p.perKey)}
 }
