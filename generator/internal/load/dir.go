@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/parallel"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -114,14 +115,28 @@ func importPath(spec *ast.ImportSpec) string {
 
 // dir reads a directory, once.
 func (p *Program) dir(path string) *Dir {
-	if d, ok := p.dirs[path]; ok {
-		return d
+	p.readDirs(path)
+	return p.dirs[path]
+}
+
+// readDirs reads directories, each once, in parallel.
+func (p *Program) readDirs(paths ...string) {
+	var unread []*Dir
+	for _, path := range paths {
+		if p.dirs[path] == nil {
+			p.dirs[path] = &Dir{Path: path, Outputs: make(map[string][]byte)}
+			unread = append(unread, p.dirs[path])
+		}
 	}
-	d := &Dir{Path: path, Outputs: make(map[string][]byte)}
-	p.dirs[path] = d
-	files, err := p.goFiles(path)
+	findings := make([]diag.List, len(unread))
+	parallel.Each(unread, func(i int, d *Dir) { findings[i] = p.read(d) })
+	p.Findings = append(p.Findings, slices.Concat(findings...)...)
+}
+
+func (p *Program) read(d *Dir) (findings diag.List) {
+	files, err := p.goFiles(d.Path)
 	if err != nil {
-		p.Findings.Errorf(token.Position{}, "", "%v", err)
+		findings.Errorf(token.Position{}, "", "%v", err)
 	}
 	for _, file := range sortedKeys(files) {
 		content, overlaid := p.config.Overlay[file]
@@ -130,7 +145,7 @@ func (p *Program) dir(path string) *Dir {
 			if content, err = os.ReadFile(file); named && errors.Is(err, fs.ErrNotExist) {
 				continue // an orphan that another run has just deleted
 			} else if err != nil {
-				p.Findings.Errorf(token.Position{Filename: file}, "make it readable, or remove it", "%v", err)
+				findings.Errorf(token.Position{Filename: file}, "make it readable, or remove it", "%v", err)
 				continue
 			}
 		}
@@ -142,7 +157,7 @@ func (p *Program) dir(path string) *Dir {
 			Path: file, Content: content, Test: strings.HasSuffix(file, "_test.go"), mentionsDirective: scan.MayHaveDirectives(content),
 		})
 	}
-	return d
+	return findings
 }
 
 // HasSyntaxError reports whether the file at path does not parse.

@@ -25,11 +25,15 @@ func (f *File) MayDeclareClient() bool {
 
 // findProfileClients adds the interfaces that embed a profile to the types of their files.
 func (p *Program) findProfileClients(listed []*packages.Package) {
+	listed = slices.DeleteFunc(listed, func(pkg *packages.Package) bool { return pkg.Module == nil || !pkg.Module.Main || pkg.Dir == "" })
+	var dirs []string
+	for _, pkg := range listed {
+		dirs = append(dirs, pkg.Dir)
+	}
+	p.readDirs(dirs...)
 	candidates := make([][]*File, len(listed))
 	for i, pkg := range listed {
-		if pkg.Module != nil && pkg.Module.Main && pkg.Dir != "" {
-			candidates[i] = p.filesOf(pkg, func(f *File) bool { return interfaceBody.Match(f.Content) })
-		}
+		candidates[i] = p.filesOf(pkg, func(f *File) bool { return interfaceBody.Match(f.Content) })
 	}
 	p.parseFiles(slices.Concat(candidates...))
 	for i, files := range candidates {
