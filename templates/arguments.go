@@ -40,7 +40,7 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 		b.snapshot(g)
 	}
 
-	handle := jen.Id(b.self).Dot(b.policies).Dot(b.handles[b.Name])
+	handle := selector(b.self, b.policies, b.handles[b.Name])
 	if facts == nil {
 		return handle
 	}
@@ -84,9 +84,9 @@ func (b *body) copyContextHolder() []jen.Code {
 	if b.Guard.ContextField == nil {
 		return nil
 	}
-	call := jen.Id(b.field).Dot("Copy").Call(b.contextHolder())
+	call := selector(b.field, "Copy").Call(b.contextHolder())
 	if b.Guard.Context == None && b.Guard.Request == None {
-		call = jen.Id(b.field).Dot("With").Call(jen.Id(b.ctx), b.contextHolder())
+		call = selector(b.field, "With").Call(jen.Id(b.ctx), b.contextHolder())
 	}
 	return []jen.Code{jen.List(jen.Id(b.copied), jen.Id(b.merge)).Op(":=").Add(call), jen.Defer().Id(b.merge).Call()}
 }
@@ -160,12 +160,12 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 	params := inner.claimParams(arg.Callback.Params)
 	call := jen.Id(deliver).Call(arguments(*arg.Callback, ids(params))...)
 
-	statements := []jen.Code{jen.Id(delivery).Dot("Begin").Call(), jen.Defer().Id(delivery).Dot("End").Call()}
+	statements := []jen.Code{selector(delivery, "Begin").Call(), jen.Defer().Id(delivery).Dot("End").Call()}
 	switch n := len(arg.Callback.Results); {
 	case !arg.ReturnsError:
 		statements = append(statements, returning(*arg.Callback, call))
 	case n == 1:
-		statements = append(statements, jen.Return(jen.Id(delivery).Dot("Returned").Call(call)))
+		statements = append(statements, jen.Return(selector(delivery, "Returned").Call(call)))
 	default:
 		var values []jen.Code
 		for i := 1; i < n; i++ {
@@ -173,7 +173,7 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 		}
 		statements = append(statements,
 			jen.List(jen.List(values...), jen.Id(b.err)).Op(":=").Add(call),
-			jen.Return(jen.List(values...), jen.Id(delivery).Dot("Returned").Call(jen.Id(b.err))))
+			jen.Return(jen.List(values...), selector(delivery, "Returned").Call(jen.Id(b.err))))
 	}
 	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgImpl, "Delivery")).Values(flag("Replay", arg.Replay))
 	g.If(jen.Id(deliver).Op(":=").Id(callback), jen.Id(deliver).Op("!=").Nil()).Block(

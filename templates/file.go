@@ -117,6 +117,9 @@ func (w *wrapper) instance(name string) *jen.Statement {
 	return jen.Id(name).Types(ids(w.typeParamNames())...)
 }
 
+// selector is a.b.c in one token, since jennifer's time goes by their number.
+func selector(names ...string) *jen.Statement { return jen.Id(strings.Join(names, ".")) }
+
 func ids(names []string) (list []jen.Code) {
 	for _, name := range names {
 		list = append(list, jen.Id(name))
@@ -188,7 +191,7 @@ func (w *wrapper) constructor() jen.Code {
 	params = append(params, jen.Id(opts).Op("...").Add(w.im.ref(pkgResil, "Option")))
 	fields = append(fields, field(w.policies, jen.Id(policies)))
 	if m := w.reusing(); m != nil {
-		fields = append(fields, field(w.reuse, w.im.ref(pkgReuse, "NewWrapper").Call(jen.Id(policies).Dot(w.handles[m.Name]))))
+		fields = append(fields, field(w.reuse, w.im.ref(pkgReuse, "NewWrapper").Call(selector(policies, w.handles[m.Name]))))
 	}
 	if w.some(func(p Policy) bool { return slices.Contains(p.ErrorLists.Libraries, "redis") }) {
 		once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })

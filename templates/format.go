@@ -12,7 +12,7 @@ import (
 
 // formatted returns source as gofmt writes it. Formatting takes longer than all
 // else in a run, and most runs change few files, so previous stands if it
-// differs from source only in the spaces between tokens.
+// differs from source only in how wide the gaps between tokens are.
 func formatted(source, previous []byte) ([]byte, error) {
 	if sameTokens(source, previous) {
 		return previous, nil
@@ -28,7 +28,8 @@ func formatted(source, previous []byte) ([]byte, error) {
 // signature that it has itself broken up. Only a second pass unfolds that.
 var foldedBody = regexp.MustCompile(`\n\t*}[^\n]*\) { `)
 
-// sameTokens reports whether previous is source's tokens, on the same lines.
+// sameTokens reports whether previous is source's tokens on the same lines, with
+// tabs before them and spaces between them.
 func sameTokens(source, previous []byte) bool {
 	var s scanner.Scanner
 	file := token.NewFileSet().AddFile("", -1, len(source))
@@ -41,15 +42,21 @@ func sameTokens(source, previous []byte) bool {
 		} else if tok == token.SEMICOLON && literal == "\n" {
 			continue
 		}
-		text, isWord := strings.TrimRight(cmp.Or(literal, tok.String()), " "), tok.IsKeyword() || tok.IsLiteral()
-		rest := bytes.TrimLeft(previous, " \t\n")
-		gap := previous[:len(previous)-len(rest)]
-		if !bytes.HasPrefix(rest, []byte(text)) || breaks(gap) != breaks(source[end:file.Offset(pos)]) || len(gap) == 0 && afterWord && isWord {
+		start, text, isWord := file.Offset(pos), strings.TrimRight(cmp.Or(literal, tok.String()), " "), tok.IsKeyword() || tok.IsLiteral()
+		rest, ok := cutGap(previous, source[end:start])
+		if !ok || !bytes.HasPrefix(rest, []byte(text)) || afterWord && isWord && len(rest) == len(previous) {
 			return false
 		}
-		previous, end, afterWord = rest[len(text):], file.Offset(pos)+len(text), isWord
+		previous, end, afterWord = rest[len(text):], start+len(text), isWord
 	}
 }
 
-// breaks counts the line breaks between two tokens. More than a blank line are as one.
-func breaks(gap []byte) int { return min(2, bytes.Count(gap, []byte("\n"))) }
+// cutGap cuts from text what gofmt may have made of a gap between two tokens.
+func cutGap(text, gap []byte) (rest []byte, ok bool) {
+	breaks := min(2, bytes.Count(gap, []byte("\n")))
+	if breaks == 0 {
+		return bytes.TrimLeft(text, " "), true
+	}
+	rest, ok = bytes.CutPrefix(text, []byte("\n\n")[:breaks])
+	return bytes.TrimLeft(rest, "\t"), ok
+}

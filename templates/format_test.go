@@ -6,7 +6,7 @@ func TestPreviousOutputStandsOnlyIfItSaysTheSame(t *testing.T) {
 	const (
 		source = "package p\n\n// F is f.\nfunc F () string {\nreturn \"a b\"\n}"
 		want   = "package p\n\n// F is f.\nfunc F() string {\n\treturn \"a b\"\n}\n"
-		spaced = "package p\n\n// F is f.\nfunc F() string {\n  return \"a b\"\n}\n"
+		spaced = "package p\n\n// F is f.\nfunc F()  string {\n\treturn \"a b\"\n}\n"
 	)
 	for previous, want := range map[string]string{
 		"":          want,
@@ -16,6 +16,8 @@ func TestPreviousOutputStandsOnlyIfItSaysTheSame(t *testing.T) {
 		"package p\n\n// F is f.\nfunc F() string {\n\treturn \"a  b\"\n}\n":        want,
 		"package p\n\n// F is  f.\nfunc F() string {\n\treturn \"a b\"\n}\n":        want,
 		"package p\n\n// F is f.\n\nfunc F() string {\n\treturn \"a b\"\n}\n":       want,
+		"package p\n\n// F is f.\nfunc F() string {\n    return \"a b\"\n}\n":       want,
+		"package p \n\n// F is f.\nfunc F() string {\n\treturn \"a b\"\n}\n":        want,
 		"package p\n\n// F is f.\nfunc F() string {\n\treturn\"a b\"\n}\n":          want,
 		"package p\n\n// F is f. Or not.\nfunc F() string {\n\treturn \"a b\"\n}\n": want,
 		"package p\n\n// F is f.\nfuncF() string {\n\treturn \"a b\"\n}\n":          want,

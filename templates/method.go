@@ -74,7 +74,7 @@ func (w *wrapper) method(m Method) jen.Code {
 
 	declaration := jen.Add(w.funcOfSelf).Id(m.Name).Add(signature(m, b.params))
 	if m.Guard == nil {
-		call := jen.Id(w.self).Dot(w.next).Dot(m.Name).Call(arguments(m, ids(b.params))...)
+		call := selector(w.self, w.next, m.Name).Call(arguments(m, ids(b.params))...)
 		return documented(declaration.Block(b.noteWrite(), returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
 	}
 	doc := []string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}
@@ -157,7 +157,7 @@ func (b *body) guarded(g *jen.Group) {
 	b.deliver(g, entry.Call(args...))
 }
 
-func (b *body) implementation() *jen.Statement { return jen.Id(b.self).Dot(b.next).Dot(b.Name) }
+func (b *body) implementation() *jen.Statement { return selector(b.self, b.next, b.Name) }
 
 func tupleField(i int) string { return fmt.Sprint("v", i+1) }
 
@@ -193,9 +193,9 @@ func (b *body) callerContext() jen.Code {
 	case b.Guard.Context != None:
 		return jen.Id(b.ctx)
 	case b.Guard.Request != None:
-		return jen.Id(b.params[b.Guard.Request]).Dot("Context").Call()
+		return selector(b.params[b.Guard.Request], "Context").Call()
 	case b.Guard.ContextField != nil:
-		return jen.Id(b.field).Dot("Of").Call(b.contextHolder())
+		return selector(b.field, "Of").Call(b.contextHolder())
 	}
 	return b.im.ref(pkgContext, "Background").Call()
 }
@@ -205,9 +205,9 @@ func (b *body) fallback(f Fallback) jen.Code {
 	case f.Func != "":
 		return b.closure(jen.Id(f.Func), false, true)
 	case f.Receiver > 0:
-		return b.closure(jen.Id(b.self).Dot(b.receivers[f.Receiver-1]).Dot(f.Method), false, true)
+		return b.closure(selector(b.self, b.receivers[f.Receiver-1], f.Method), false, true)
 	case f.Method != "":
-		return b.closure(jen.Id(b.self).Dot(b.next).Dot(f.Method), false, true)
+		return b.closure(selector(b.self, b.next, f.Method), false, true)
 	case b.Guard.Form == Yielded:
 		return b.im.ref(pkgImpl, "Empty")
 	case b.Guard.ZeroIsMiss && b.Guard.Values == nil:
@@ -281,9 +281,9 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	guard, args := b.Guard, ids(b.params)
 	if i := guard.Request; i != None && guard.Context == None {
-		args[i] = jen.Id(b.request).Dot("With").Call(jen.Id(b.ctx))
+		args[i] = selector(b.request, "With").Call(jen.Id(b.ctx))
 	} else if i != None {
-		args[i] = jen.Id(b.request).Dot("Copy").Call()
+		args[i] = selector(b.request, "Copy").Call()
 	}
 	if field := guard.ContextField; field != nil && field.ByValue {
 		args[field.Root] = jen.Op("*").Id(b.copied)
@@ -297,7 +297,7 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])
 	}
 	if i := guard.CallOptions; b.pushback != "" {
-		args[i] = jen.Id(b.pushback).Dot("Watch").Call(args[i])
+		args[i] = selector(b.pushback, "Watch").Call(args[i])
 	}
 	for _, i := range guard.ConnectRequests {
 		// A connect client adds to the request's headers, which would pile up over attempts.

@@ -106,7 +106,7 @@ func (p planner) loop(wanted ...string) (_ planner, names []string) {
 }
 
 func (p planner) key(plan *Plan, v place) []jen.Code {
-	k := func(method string, args ...jen.Code) *jen.Statement { return jen.Id(p.tool).Dot(method).Call(args...) }
+	k := func(method string, args ...jen.Code) *jen.Statement { return selector(p.tool, method).Call(args...) }
 	switch plan.Kind {
 	case Basic, Time:
 		if plan.Type != "" {
@@ -146,10 +146,10 @@ func (p planner) copy(plan *Plan, v place) []jen.Code {
 	replace := func(function string) *jen.Statement {
 		return p.im.ref(pkgReuse, function).Call(jen.Id(p.tool), v.address())
 	}
-	measure := jen.Id(p.tool).Dot("Measure").Call(v.value())
+	measure := selector(p.tool, "Measure").Call(v.value())
 	switch plan.Kind {
 	case Basic:
-		return one(jen.Id(p.tool).Dot("Count").Call(jen.Len(v.value())))
+		return one(selector(p.tool, "Count").Call(jen.Len(v.value())))
 	case Opaque:
 		return one(measure)
 	case Cloned:
@@ -164,7 +164,7 @@ func (p planner) copy(plan *Plan, v place) []jen.Code {
 		return one(p.im.ref(pkgProto, "Copy").Call(jen.Id(p.tool), v.address()))
 	case ConnectRequest, ConnectResponse:
 		copied := v.value().Op("=").Add(p.im.ref(pkgConnect, map[PlanKind]string{ConnectRequest: "Copy", ConnectResponse: "CopyResponse"}[plan.Kind])).Call(v.value())
-		headers := jen.Id(p.tool).Dot("Measure").Call(v.field("Header").value().Call())
+		headers := selector(p.tool, "Measure").Call(v.field("Header").value().Call())
 		return one(jen.If(copied, v.value().Op("!=").Nil()).Block(append(p.copy(plan.Elem, v.field("Msg")), headers)...))
 	case Pointer:
 		if plan.Elem == nil {

@@ -48,9 +48,9 @@ func (w *wrapper) policyDeclaration() jen.Code {
 
 	shared := &sharedParts{locals: locals, byField: make(map[string]sharedPart)}
 	if w.Budget == resilimpl.NoBudget {
-		shared.statements = append(shared.statements, jen.Id(client).Dot("Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
+		shared.statements = append(shared.statements, selector(client, "Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
 	} else if w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil }) {
-		shared.statements = append(shared.statements, jen.Id(client).Dot("Budget").Call(w.percent(w.Budget)))
+		shared.statements = append(shared.statements, selector(client, "Budget").Call(w.percent(w.Budget)))
 	}
 	var methods []jen.Code
 	var policy *Policy
@@ -62,7 +62,7 @@ func (w *wrapper) policyDeclaration() jen.Code {
 		if !reflect.DeepEqual(policy, &m.Guard.Policy) { // most methods have that of the one before
 			policy, literal = &m.Guard.Policy, w.policyLiteral(m.Guard.Policy, shared)
 		}
-		methods = append(methods, jen.Id(self).Dot(w.handles[m.Name]).Op("=").Id(client).Dot("Method").Call(jen.Lit(m.Name), literal))
+		methods = append(methods, selector(self, w.handles[m.Name]).Op("=").Add(selector(client, "Method")).Call(jen.Lit(m.Name), literal))
 	}
 	if shared.statements != nil {
 		shared.statements = append(shared.statements, jen.Empty())

@@ -49,7 +49,7 @@ func (b *body) holding(statements []jen.Code) []jen.Code {
 	}
 	err := jen.Id(b.err)
 	if b.pushback != "" {
-		err = jen.Id(b.pushback).Dot("Obey").Call(jen.Id(b.ctx), err)
+		err = selector(b.pushback, "Obey").Call(jen.Id(b.ctx), err)
 	}
 	if len(b.Guard.Values) == 0 {
 		return append(statements, jen.Return(err))

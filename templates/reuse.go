@@ -69,7 +69,7 @@ func (b *body) read(g *jen.Group) jen.Code {
 
 	var statements []jen.Code
 	if reuse.Cyclic {
-		statements = one(jen.Id(copies.tool).Dot("ExpectCycles").Call())
+		statements = one(selector(copies.tool, "ExpectCycles").Call())
 	}
 	for i, value := range b.values() {
 		statements = append(statements, copies.copy(reuse.Results[i], place{expr: value})...)

@@ -60,8 +60,8 @@ func (w *wrapper) follower(s *StandIn, next, progress string) []jen.Code {
 		locals := newScope(w.typeParamNames()...)
 		self := locals.claim("s")
 		params := locals.claimParams(m.Params)
-		call := jen.Id(self).Dot(next).Dot(m.Name).Call(arguments(m.Method, ids(params))...)
-		tell := jen.Id(self).Dot(progress).Dot(m.Tells)
+		call := selector(self, next, m.Name).Call(arguments(m.Method, ids(params))...)
+		tell := selector(self, progress, m.Tells)
 		declaration := jen.Func().Params(jen.Id(self).Op("*").Add(w.instance(s.Follower))).Id(m.Name).Add(signature(m.Method, params))
 		var statements []jen.Code
 		if m.Waits {
@@ -102,7 +102,7 @@ func (w *wrapper) failure(s *StandIn, field string) []jen.Code {
 			needed = append(needed, f.Expr, f.ChannelOf)
 		}
 		self := newScope(needed...).claim("f")
-		err := jen.Id(self).Dot(field)
+		err := selector(self, field)
 		var values []jen.Code
 		for _, f := range m.Failures {
 			switch {
