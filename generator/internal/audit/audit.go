@@ -266,7 +266,7 @@ func (a *auditor) checkUndescribed(c *call) {
 	fn, path := c.callee.fn, c.callee.fn.Pkg().Path()
 	first, _, _ := strings.Cut(path, "/")
 	params, results := c.signature.Params(), c.signature.Results()
-	if params.Len() == 0 || !isContext(params.At(0).Type()) || results.Len() == 0 || !shape.IsError(results.At(results.Len()-1).Type()) ||
+	if params.Len() == 0 || !shape.IsContext(params.At(0).Type()) || results.Len() == 0 || !shape.IsError(results.At(results.Len()-1).Type()) ||
 		!strings.Contains(first, ".") || a.isHandWritten(fn) || a.bodies[fn.Origin()] != nil || library.Declaring(path) != nil || strings.HasPrefix(path, load.RuntimeRoot) ||
 		slices.ContainsFunc(lifeCycle, func(prefix string) bool { return strings.HasPrefix(fn.Name(), prefix) }) ||
 		slices.ContainsFunc(c.targets, func(t target) bool { return t.body != nil || t.wrapped != nil }) || !a.usesNetwork(c.in.pkg, path) {

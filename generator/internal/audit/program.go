@@ -300,10 +300,8 @@ func (p *program) serve(c *channel, f *function) {
 	}
 }
 
-func isContext(t types.Type) bool { return shape.Is(t, "context", "Context") }
-
 func carriesDeadline(t types.Type) bool {
-	return isContext(t) || shape.IsPointerTo(t, "net/http", "Request")
+	return shape.IsContext(t) || shape.IsPointerTo(t, "net/http", "Request")
 }
 
 // paramType returns the type of argument i.

@@ -95,7 +95,7 @@ func (m *methodResolver) perKey(a, source *scan.Annotation) *model.Key {
 		if missing.Right == "" {
 			missing.Fix = fmt.Sprintf("name a parameter or a func(context.Context) string, or give %s its own %s directive", m.Name, a.Name)
 		}
-	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, isContext, types.String):
+	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, shape.IsContext, types.String):
 		m.errorf(a, "name a parameter, a field of one, or such a function", "per=%s is neither a parameter of %s nor a func(context.Context) string", text, m.Name)
 	case !m.Shape.HasContext():
 		m.errorf(a, "name a parameter", "per=%s needs a context, and %s has none", text, m.Name)

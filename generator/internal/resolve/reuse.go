@@ -71,7 +71,7 @@ func (m *methodResolver) whoAsks(a *scan.Annotation) (_ model.Key, ok bool) {
 	obj, ref := m.c.lookup(a, text, "everyone")
 	switch {
 	case obj == nil:
-	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, isContext, types.String):
+	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, shape.IsContext, types.String):
 		m.errorf(a, "say for=everyone, or name such a function", "for=%s is not a func(context.Context) string", text)
 	case m.Shape.Context == shape.None:
 		m.errorf(a, "add a context, or say for=everyone", "for=%s needs a context, and %s has none", text, m.Name)
@@ -153,5 +153,3 @@ func (c *clientResolver) checkReuseApplies(a *scan.Annotation) {
 			"%s applies to readonly methods alone, and reaches none", a.Name)
 	}
 }
-
-func isContext(t types.Type) bool { return shape.Is(t, "context", "Context") }

@@ -164,7 +164,7 @@ func (s *partSearch) findInFields(p Path) {
 // isVisitor reports whether a t has a method that takes something and gives
 // nothing back. Plain data with such a method is restored instead.
 func isVisitor(t types.Type) bool {
-	if isContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || isClient(t) && !types.IsInterface(t) ||
+	if actsAsContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || isClient(t) && !types.IsInterface(t) ||
 		!types.IsInterface(t) && !holdsLock(pointee(t)) {
 		return false
 	}
@@ -197,12 +197,12 @@ func (a *analysis) isFilled(i int) bool {
 // embedded structs alone, or nil.
 func (a *analysis) contextField(i int) *Path {
 	level := []Path{{Root: i, Type: a.Params().At(i).Type()}}
-	if isContext(level[0].Type) || isClient(level[0].Type) || holdsLock(pointee(level[0].Type)) {
+	if actsAsContext(level[0].Type) || isClient(level[0].Type) || holdsLock(pointee(level[0].Type)) {
 		return nil
 	}
 	for ; len(level) > 0; level = level[1:] {
 		for _, field := range level[0].fields(a.pkg) {
-			if Is(field.Type, "context", "Context") {
+			if IsContext(field.Type) {
 				return &field
 			}
 			if _, name := nameOf(field.Type); name == field.Steps[len(field.Steps)-1].Field && !isPointer(field.Type) {
@@ -230,7 +230,7 @@ func isAny(t types.Type) bool {
 // WhatIsUsedUp returns "a reader", "a channel" and so on for a t that is no value to keep, or "".
 func WhatIsUsedUp(t types.Type) string {
 	switch noun := consumedNoun(t); {
-	case isContext(t):
+	case actsAsContext(t):
 		return "a context"
 	case noun == "" || noun == "source" && isRecord(t):
 		return ""

@@ -84,7 +84,7 @@ func isGivenBack(field types.Type) bool {
 }
 
 func (a *analysis) isLazy(t types.Type) bool {
-	if a.AsksErr || isContext(t) {
+	if a.AsksErr || actsAsContext(t) {
 		return false
 	}
 	return a.Error == Inside || slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {

@@ -95,7 +95,7 @@ func scansRow(sig *types.Signature) bool { return sig.Variadic() && ReturnsError
 // returnsFeed reports whether a method hands out a context, a channel or an iterator.
 func returnsFeed(sig *types.Signature) bool {
 	return slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(result *types.Var) bool {
-		return Is(result.Type(), "context", "Context") || isChannel(result.Type()) || yields(result.Type()) != nil
+		return IsContext(result.Type()) || isChannel(result.Type()) || yields(result.Type()) != nil
 	})
 }
 
@@ -106,7 +106,7 @@ func returnsBool(sig *types.Signature) bool {
 
 // contextOf returns the index of the first context among the parameters, or [None].
 func contextOf(sig *types.Signature) int {
-	return slices.IndexFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool { return Is(param.Type(), "context", "Context") })
+	return slices.IndexFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool { return IsContext(param.Type()) })
 }
 
 func hasEnding(t types.Type, names ...string) bool {

@@ -60,7 +60,7 @@ func (a *analysis) standIn(t types.Type) *StandIn {
 	if known, ok := a.standIns[t]; ok {
 		return known
 	}
-	if methodNames(t) == nil || isContext(t) || takesBack(t, t) || a.client != nil && takesBack(a.client, t) {
+	if methodNames(t) == nil || actsAsContext(t) || takesBack(t, t) || a.client != nil && takesBack(a.client, t) {
 		return nil
 	}
 	methods := slices.Collect(t.Underlying().(*types.Interface).Methods())
@@ -146,7 +146,7 @@ func isFeed(t types.Type) bool {
 // carriesError reports whether the only result of a method shows its failure:
 // through Err or Scan, or as an interface through Close or all of its methods.
 func carriesError(t types.Type) bool {
-	if isContext(t) || IsTypeParam(t) {
+	if actsAsContext(t) || IsTypeParam(t) {
 		return false
 	}
 	if errorOf(t) != nil || isRow(t) {
@@ -165,6 +165,6 @@ func carriesError(t types.Type) bool {
 	return types.IsInterface(t) && showing > 0 && (showing == len(methods) || showing > 1 && hasIOMethod(t, "Close"))
 }
 
-func isContext(t types.Type) bool {
+func actsAsContext(t types.Type) bool {
 	return hasMethod(t, "Deadline") && hasMethod(t, "Done") && hasMethod(t, "Value")
 }

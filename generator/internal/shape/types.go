@@ -66,6 +66,9 @@ func isPointer(t types.Type) bool {
 	return ok
 }
 
+// IsContext reports whether t is context.Context itself.
+func IsContext(t types.Type) bool { return Is(t, "context", "Context") }
+
 // IsTypeParam reports whether t is a type parameter.
 func IsTypeParam(t types.Type) bool {
 	_, ok := types.Unalias(t).(*types.TypeParam)

@@ -87,7 +87,7 @@ func (w *Walk) visit(t types.Type) *node {
 		for arg := range t.(*types.Named).TypeArgs().Types() {
 			w.link(n, arg, throughUnexported)
 		}
-	case Is(t, "context", "Context"):
+	case IsContext(t):
 		n.gain(dynamic|live, "")
 	case nesting(t) > maxNesting:
 		n.gain(opaque, "")
