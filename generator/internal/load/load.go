@@ -44,7 +44,7 @@ type Config struct {
 	Overlay map[string][]byte
 }
 
-// Program is the result of a load. Its methods are safe for concurrent use, except for IsProfile.
+// Program is the result of a load. Its methods are safe for concurrent use, except for IsProfile and Asserting.
 type Program struct {
 	Fset *token.FileSet
 	Dir  string
