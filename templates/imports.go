@@ -94,7 +94,7 @@ func (im *Imports) reserve(importPath, own string) *imported {
 
 // ref refers to a member of one of the templates' packages.
 func (im *Imports) ref(pkg, member string) *jen.Statement {
-	return jen.Id(im.Name(pkg, path.Base(pkg)) + "." + member)
+	return selector(im.Name(pkg, path.Base(pkg)), member)
 }
 
 // names returns what the given packages are called, without importing them.
