@@ -121,7 +121,7 @@ func BenchmarkGenerator(b *testing.B) {
 			}
 			b.ReportMetric(float64(listing)/float64(b.N), "go-list-ns/op")
 			b.ReportMetric(float64(b.Elapsed())/float64(listing), "x-go-list")
-			b.ReportMetric(allocatedBy(c.user.generate), "B/op")
+			b.ReportMetric(allocatedBy(c.user.generate), "generator-B/op")
 		})
 	}
 }
