@@ -42,7 +42,7 @@ func MongoDB(t testing.TB) *Server {
 // listening starts a program that answers whatever connects to its port.
 func listening(t testing.TB, name, port string, args ...string) *Server {
 	t.Helper()
-	path := program(t, name)
+	path := Program(t, name)
 	server := &Server{
 		Addr: net.JoinHostPort(loopback, port),
 		t:    t,

@@ -130,8 +130,8 @@ func (s *Server) probe() error {
 	return s.ready(conn)
 }
 
-// program returns the path of a program, or ends the test.
-func program(t testing.TB, name string) string {
+// Program returns the path of a program, or ends the test.
+func Program(t testing.TB, name string) string {
 	t.Helper()
 	if os.Getenv(programsVariable) != "1" {
 		t.Skipf("needs %s: set %s=1", name, programsVariable)
