@@ -33,8 +33,8 @@ var (
 // hangGuard is how a contender limits the time of a call.
 type hangGuard func(s *stage, next callFunc) callFunc
 
-func hang() drill {
-	return drill{
+func hang() scenario {
+	return scenario{
 		name: "hang", Title: "Hang that ignores its context",
 		SetUp: "100 calls a second go through a client that drops its context, with a timeout of 200ms. " +
 			"The dependency stops answering for four seconds.",

@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-// A drill is one outage, played once by each contender. The report reads its exported fields.
-type drill struct {
+// A scenario is one outage, played once by each contender. The report reads its exported fields.
+type scenario struct {
 	name         string
 	Title, SetUp string
 	length       time.Duration
 	outage       span // shaded in the charts
 	oneByOne     bool // the contenders would take each other's processor time
-	lengthy      bool // it mostly waits, so it runs beside the other drills of its kind
+	lengthy      bool // it mostly waits, so it runs beside the other scenarios of its kind
 	inMemory     bool // it needs no process and no socket
 
 	Contenders []contender
@@ -50,7 +50,7 @@ type span struct{ from, to time.Duration }
 
 func (s span) holds(t time.Duration) bool { return s.from <= t && t < s.to }
 
-// A metric is something that a drill measures.
+// A metric is something that a scenario measures.
 type metric struct {
 	Name   string
 	format string
@@ -94,13 +94,13 @@ func (t target) String() string {
 	return "≤ " + t.figure.text(t.bound)
 }
 
-// An outcome is a drill with a result for each contender.
+// An outcome is a scenario with a result for each contender.
 type outcome struct {
-	drill
+	scenario
 	results []result
 }
 
-func (d drill) run(ctx context.Context, net network) (outcome, error) {
+func (d scenario) run(ctx context.Context, net network) (outcome, error) {
 	if d.inMemory {
 		net = newMemory()
 	}
@@ -144,7 +144,7 @@ func (o outcome) Rows() []row {
 }
 
 // Ties names the ways of using failsafe-go that keep all of resilgen's targets
-// too or, in a drill without targets, that come within a twentieth of its figures.
+// too or, in a scenario without targets, that come within a twentieth of its figures.
 func (o outcome) Ties() (names []string) {
 	for i, c := range o.Contenders {
 		misses := func(t target) bool { return !t.metBy(o.results[i]) }

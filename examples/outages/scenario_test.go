@@ -13,8 +13,8 @@ import (
 
 var rivals = flag.Bool("rivals", false, "let the other breakers play in TestBreakers")
 
-// rehearse runs a drill on the fake clock, and checks resilgen's targets.
-func rehearse(t *testing.T, d drill) (o outcome) {
+// rehearse runs a scenario on the fake clock, and checks resilgen's targets.
+func rehearse(t *testing.T, d scenario) (o outcome) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		var err error
@@ -117,7 +117,7 @@ func TestQueueing(t *testing.T) {
 }
 
 func TestBreakers(t *testing.T) {
-	for _, d := range breakerDrills() {
+	for _, d := range breakerScenarios() {
 		t.Run(d.name, func(t *testing.T) {
 			if !*rivals {
 				d.Contenders = slices.DeleteFunc(d.Contenders, func(c contender) bool { return c.kind != resilgen })
@@ -130,7 +130,7 @@ func TestBreakers(t *testing.T) {
 // render returns the table and the page for a storm in which the contenders put these loads on the dependency.
 func render(t *testing.T, loads ...float64) (o outcome, table, page string) {
 	t.Helper()
-	o.drill = retryStorm()
+	o.scenario = retryStorm()
 	for _, load := range loads {
 		o.results = append(o.results, result{map[*metric]float64{stormLoad: load}, map[*metric]series{stormLoad: {0, 77}}})
 	}

@@ -34,9 +34,9 @@ type stormLayer struct {
 	middleware bool
 }
 
-func retryStorm() drill {
+func retryStorm() scenario {
 	const length = 8 * time.Second
-	return drill{
+	return scenario{
 		name: "storm", Title: "Retry storm",
 		SetUp: "200 calls a second pass through three services, each of which tries up to four times. " +
 			"The dependency behind them fails every request after a millisecond. Nobody has a breaker.",

@@ -55,7 +55,7 @@ func (loopback) spawn(ctx context.Context, port string) (_ string, kill func(), 
 	return port, kill, nil
 }
 
-// serveDependency prints its port, and serves until its input ends, so that it never outlives the drills.
+// serveDependency prints its port, and serves until its input ends, so that it never outlives the scenarios.
 func serveDependency(port string) error {
 	port, stop, err := listen(port, newDependency())
 	if err != nil {

@@ -15,7 +15,7 @@ const (
 	step = 500 * time.Millisecond
 )
 
-// A series has a value for each step of a drill, or NaN.
+// A series has a value for each step of a scenario, or NaN.
 type series []float64
 
 // call is what became of one call.

@@ -1,8 +1,8 @@
-// Drills replays well-known outages over HTTP on loopback, against hand-written
+// Outages replays well-known outages over HTTP on loopback, against hand-written
 // code, failsafe-go, gobreaker and resilgen. It prints a table for each, and
 // writes a report.
 //
-//	go run ./examples/drills
+//	go run ./examples/outages
 package main
 
 import (
@@ -24,31 +24,31 @@ import (
 // timeLimit ends a run on a machine that is too slow for it.
 const timeLimit = 5 * time.Minute
 
-func allDrills() []drill {
-	all := []drill{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing(), stampede(), catalogueDown()}
-	return append(all, breakerDrills()...)
+func allScenarios() []scenario {
+	all := []scenario{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing(), stampede(), catalogueDown()}
+	return append(all, breakerScenarios()...)
 }
 
 func main() {
 	if err := command(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "drills:", err)
+		fmt.Fprintln(os.Stderr, "outages:", err)
 		os.Exit(1)
 	}
 }
 
 func command(args []string) error {
-	flags := flag.NewFlagSet("drills", flag.ExitOnError)
-	report := flags.String("report", "drills.html", "the `file` to write the report to")
-	only := flags.String("only", "", "run only these `drills`, of "+strings.Join(names(allDrills()), ","))
-	serve := flags.String(dependencyFlag, "", "be the dependency, on this `port`; the drills start it themselves")
+	flags := flag.NewFlagSet("outages", flag.ExitOnError)
+	report := flags.String("report", "outages.html", "the `file` to write the report to")
+	only := flags.String("only", "", "run only these `scenarios`, of "+strings.Join(names(allScenarios()), ","))
+	serve := flags.String(dependencyFlag, "", "be the dependency, on this `port`; the scenarios start it themselves")
 	_ = flags.Parse(args) // it exits on an error
 	if flags.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q: -only chooses drills", flags.Arg(0))
+		return fmt.Errorf("unexpected argument %q: -only chooses scenarios", flags.Arg(0))
 	}
 	if *serve != "" {
 		return serveDependency(*serve)
 	}
-	drills, err := choose(allDrills(), *only)
+	scenarios, err := choose(allScenarios(), *only)
 	if err != nil {
 		return err
 	}
@@ -56,32 +56,32 @@ func command(args []string) error {
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("not finished after %v", timeLimit))
 	defer cancel()
-	return runAll(ctx, drills, *report, os.Stdout, os.Stderr)
+	return runAll(ctx, scenarios, *report, os.Stdout, os.Stderr)
 }
 
-func names(drills []drill) (all []string) {
-	for _, d := range drills {
+func names(scenarios []scenario) (all []string) {
+	for _, d := range scenarios {
 		all = append(all, d.name)
 	}
 	return all
 }
 
-func choose(all []drill, list string) (chosen []drill, _ error) {
+func choose(all []scenario, list string) (chosen []scenario, _ error) {
 	if list == "" {
 		return all, nil
 	}
 	for name := range strings.SplitSeq(list, ",") {
 		i := slices.Index(names(all), strings.TrimSpace(name))
 		if i < 0 {
-			return nil, fmt.Errorf("no drill is named %q; there are %s", name, strings.Join(names(all), ", "))
+			return nil, fmt.Errorf("no scenario is named %q; there are %s", name, strings.Join(names(all), ", "))
 		}
 		chosen = append(chosen, all[i])
 	}
 	return chosen, nil
 }
 
-// runAll reports on the drills that have finished, even if a later one could not.
-func runAll(ctx context.Context, drills []drill, path string, out, progress io.Writer) error {
+// runAll reports on the scenarios that have finished, even if a later one could not.
+func runAll(ctx context.Context, scenarios []scenario, path string, out, progress io.Writer) error {
 	// Created first, so that a wrong path does not cost a whole run.
 	file, err := os.Create(path)
 	if err != nil {
@@ -93,15 +93,15 @@ func runAll(ctx context.Context, drills []drill, path string, out, progress io.W
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	runs := make([]func() (outcome, error), len(drills))
-	for i, d := range drills {
+	runs := make([]func() (outcome, error), len(scenarios))
+	for i, d := range scenarios {
 		runs[i] = sync.OnceValues(func() (outcome, error) { return d.run(ctx, loopback{}) })
 	}
-	for i, d := range drills {
-		for next := i + 1; d.lengthy && next < len(drills) && drills[next].lengthy; next++ {
+	for i, d := range scenarios {
+		for next := i + 1; d.lengthy && next < len(scenarios) && scenarios[next].lengthy; next++ {
 			running.Go(func() { _, _ = runs[next]() }) // its own turn collects the outcome
 		}
-		fmt.Fprintf(progress, "[%d/%d] %s ", i+1, len(drills), d.Title)
+		fmt.Fprintf(progress, "[%d/%d] %s ", i+1, len(scenarios), d.Title)
 		stop := showProgress(progress)
 		o, err := runs[i]()
 		stop()

@@ -30,8 +30,8 @@ var (
 // slowGuard is how a contender guards one of the three dependencies.
 type slowGuard func(s *stage, name string, next callFunc) callFunc
 
-func slowDependency() drill {
-	return drill{
+func slowDependency() scenario {
+	return scenario{
 		name: "slow", Title: "Slow dependency",
 		SetUp: "A service with 40 workers takes 150 calls a second, each of which needs one of three dependencies. " +
 			"One of those goes from 50ms to 5s. The figures are for calls that do not need it, while it is slow.",

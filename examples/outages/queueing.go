@@ -45,8 +45,8 @@ func (k kind) queues(length int, how string, guard queueGuard) contender {
 	return c
 }
 
-func queueing() drill {
-	return drill{
+func queueing() scenario {
+	return scenario{
 		name: "queue", Title: "Queueing",
 		SetUp: "200 calls a second share 50 slots, while the dependency slows from 100ms to 300ms and then 500ms. " +
 			"Callers wait for up to 3s. The figures are for the calls that arrive once it has begun to slow.",

@@ -27,7 +27,7 @@ func TestARealProcessIsKilledAndRestarted(t *testing.T) {
 	d.targets = []target{atLeast(fromCache, 100), atLeast(closedAfter, -1000)} // none that a busy machine could miss
 	path := filepath.Join(t.TempDir(), "report.html")
 	var out strings.Builder
-	if err := runAll(t.Context(), []drill{d}, path, &out, io.Discard); err != nil {
+	if err := runAll(t.Context(), []scenario{d}, path, &out, io.Discard); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	page, err := os.ReadFile(path)
@@ -48,16 +48,16 @@ func TestAnInterruptedRunSaysWhy(t *testing.T) {
 	why := errors.New("out of time")
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 500*time.Millisecond, why)
 	defer cancel()
-	if err := runAll(ctx, []drill{hang(), queueing()}, filepath.Join(t.TempDir(), "r.html"), io.Discard, io.Discard); !errors.Is(err, why) {
+	if err := runAll(ctx, []scenario{hang(), queueing()}, filepath.Join(t.TempDir(), "r.html"), io.Discard, io.Discard); !errors.Is(err, why) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestChoose(t *testing.T) {
-	if got, err := choose(allDrills(), "hang, storm"); err != nil || strings.Join(names(got), " ") != "hang storm" {
+	if got, err := choose(allScenarios(), "hang, storm"); err != nil || strings.Join(names(got), " ") != "hang storm" {
 		t.Errorf("got %v and %v", names(got), err)
 	}
-	if _, err := choose(allDrills(), "strom"); err == nil || !strings.Contains(err.Error(), "there are storm, ") {
+	if _, err := choose(allScenarios(), "strom"); err == nil || !strings.Contains(err.Error(), "there are storm, ") {
 		t.Errorf("got %v", err)
 	}
 }

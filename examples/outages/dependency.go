@@ -24,7 +24,7 @@ type ledger struct {
 	DoubleCharges int
 }
 
-// dependency is the service that the drills break.
+// dependency is the service that the scenarios break.
 type dependency struct {
 	mu      sync.Mutex
 	routes  map[string]behaviour

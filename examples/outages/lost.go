@@ -38,12 +38,12 @@ var (
 	doubleCharges = &metric{"Double charges", "%.0f"}
 )
 
-func lostReplies(keyed bool) drill {
+func lostReplies(keyed bool) scenario {
 	const length = 8 * time.Second
 	playing := func(guard func(*stage, chargeFunc) chargeFunc) func(*stage) result {
 		return func(s *stage) result { return pay(s, keyed, guard) }
 	}
-	d := drill{
+	d := scenario{
 		name: "lost", Title: "Lost replies, without an idempotency key",
 		SetUp:  "100 payments a second. Each request takes the money, but one reply in ten is dropped.",
 		length: length, outage: span{0, length},

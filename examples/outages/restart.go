@@ -55,8 +55,8 @@ var (
 // restartGuard is how a contender guards the catalog. It calls changed when its breaker changes state.
 type restartGuard func(s *stage, next callFunc, cache *Cache, changed func(resil.BreakerState)) callFunc
 
-func killAndRestart() drill {
-	return drill{
+func killAndRestart() scenario {
+	return scenario{
 		name: "restart", Title: "Kill and restart",
 		SetUp:  "100 calls a second. The dependency's process is killed, and started again four seconds later.",
 		length: 9 * time.Second, outage: restartOutage,

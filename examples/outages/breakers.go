@@ -54,23 +54,23 @@ type fault struct {
 	onlyList            bool      // seven calls in ten are List, and Read is spared
 }
 
-// breakerDrills compares breakers that were given no numbers.
-func breakerDrills() []drill {
+// breakerScenarios compares breakers that were given no numbers.
+func breakerScenarios() []scenario {
 	const minute = time.Minute
-	return []drill{
-		fault{perSecond: 100, lasts: 8 * time.Second, killed: true}.drill(
+	return []scenario{
+		fault{perSecond: 100, lasts: 8 * time.Second, killed: true}.scenario(
 			"blip", "Down for 8 seconds", "The dependency's process is killed, and started again.", atMost(lostAfter, 2)),
-		fault{perSecond: 100, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.drill(
+		fault{perSecond: 100, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.scenario(
 			"hung", "Hung for 70 seconds", "The dependency stops answering.", atMost(waitedOut, 4)).withoutSockets(),
-		fault{perSecond: 1, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.drill(
+		fault{perSecond: 1, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.scenario(
 			"hung-quiet", "Hung, with little traffic", "The dependency stops answering.", atMost(waitedOut, 60)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.drill(
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.scenario(
 			"one-method", "One method down", "The method that gets 70% of them answers 503.", atLeast(readsServed, 99)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.drill(
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.scenario(
 			"flaky", "Most calls fail", "60% of them get a 503.", atLeast(servedDuring, 38)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.drill(
+		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.scenario(
 			"misses", "An answer that nobody listed", "80% of them get a 404.", atLeast(servedDuring, 19.5)).withoutSockets(),
-		fault{perSecond: 200, replicas: 20, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.drill(
+		fault{perSecond: 200, replicas: 20, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.scenario(
 			"overload", "Twice its capacity", "They come from 20 replicas. The dependency's ten workers slow to 100ms a call, "+
 				"and finish a call even if its caller has left.", atLeast(capacityUsed, 80)),
 	}
@@ -78,8 +78,8 @@ func breakerDrills() []drill {
 
 func (f fault) span() span { return span{calm, calm + f.lasts} }
 
-func (f fault) drill(name, title, setUp string, goal target) drill {
-	d := drill{
+func (f fault) scenario(name, title, setUp string, goal target) scenario {
+	d := scenario{
 		name: name, Title: title, SetUp: fmt.Sprintf("Calls come at %d a second, with a timeout of 1s. %s", f.perSecond, setUp),
 		length: f.span().to + aftermath, outage: f.span(), lengthy: true,
 		Figures: []*metric{goal.figure}, Charts: []*metric{servedDuring}, targets: []target{goal},
@@ -104,7 +104,7 @@ func (f fault) drill(name, title, setUp string, goal target) drill {
 	return d
 }
 
-func (d drill) withoutSockets() drill {
+func (d scenario) withoutSockets() scenario {
 	d.inMemory = true
 	d.SetUp += " The network is in memory."
 	return d

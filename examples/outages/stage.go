@@ -15,7 +15,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 )
 
-// A network is where a drill's servers run: on loopback, or in memory for the fake clock.
+// A network is where a scenario's servers run: on loopback, or in memory for the fake clock.
 type network interface {
 	// spawn starts a dependency on port, or on a free one if that is "0".
 	spawn(ctx context.Context, port string) (_ string, kill func(), _ error)
@@ -28,7 +28,7 @@ const host = "127.0.0.1"
 
 func urlOf(port, path string) string { return "http://" + host + ":" + port + path }
 
-// A stage is one contender's run of a drill, with a dependency of its own.
+// A stage is one contender's run of a scenario, with a dependency of its own.
 // Whatever goes wrong with the stage itself ends its context, with that cause.
 type stage struct {
 	ctx    context.Context
@@ -74,7 +74,7 @@ func (s *stage) check(err error) {
 
 func (s *stage) now() time.Duration { return time.Since(s.start) }
 
-// at runs cue at a time in the drill.
+// at runs cue at a time in the scenario.
 func (s *stage) at(t time.Duration, cue func()) {
 	s.cues.Go(func() {
 		if sleep(s.ctx, t-s.now()) == nil {
@@ -83,7 +83,7 @@ func (s *stage) at(t time.Duration, cue func()) {
 	})
 }
 
-// serve runs handler until the drill ends, and returns its URL.
+// serve runs handler until the scenario ends, and returns its URL.
 func (s *stage) serve(handler http.Handler) string {
 	port, stop, err := s.net.serve(handler)
 	if s.check(err); err == nil {
@@ -118,7 +118,7 @@ func (s *stage) ledger() (l ledger) {
 // route returns a plain client of one of the dependency's routes.
 func (s *stage) route(name string) callFunc { return get(s.client, urlOf(s.port, "/work/"+name)) }
 
-// callFunc is a call to a dependency. It implements the drills' annotated interfaces.
+// callFunc is a call to a dependency. It implements the scenarios' annotated interfaces.
 type callFunc func(context.Context) error
 
 func (f callFunc) Call(ctx context.Context) error { return f(ctx) }

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// memory is a [network] without sockets, for the fake clock and for drills that run beside many others.
+// memory is a [network] without sockets, for the fake clock and for scenarios that run beside many others.
 type memory struct {
 	mu      sync.Mutex
 	servers map[string]http.Handler

@@ -55,8 +55,8 @@ var (
 	catalogueOutage = span{45 * time.Second, 75 * time.Second}
 )
 
-func catalogueDown() drill {
-	return drill{
+func catalogueDown() scenario {
+	return scenario{
 		name: "catalogue", Title: "Catalogue outage",
 		SetUp: "200 calls a second ask for 1,000 products, the popular ones far more often (Zipf, s = 1.2). " +
 			"After 45s the catalogue fails every request for 30s. The figures are for those 30s: " +
@@ -96,8 +96,8 @@ func playCatalogueDown(guard catalogueGuard, s *stage) result {
 	}
 }
 
-func stampede() drill {
-	return drill{
+func stampede() scenario {
+	return scenario{
 		name: "stampede", Title: "Stampede",
 		SetUp:  "1,000 callers ask for the same product at once, and the catalogue takes 300ms to answer.",
 		length: time.Second, inMemory: true, oneByOne: true,

@@ -23,11 +23,11 @@ func writeReport(w io.Writer, outcomes []outcome) error {
 		time.Now().Format("2 January 2006, 15:04 MST"), runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())})
 }
 
-// Anchor names the drill's section.
-func (d drill) Anchor() string { return d.name }
+// Anchor names the scenario's section.
+func (d scenario) Anchor() string { return d.name }
 
-// HasTargets is false for a drill that only compares.
-func (d drill) HasTargets() bool { return len(d.targets) > 0 }
+// HasTargets is false for a scenario that only compares.
+func (d scenario) HasTargets() bool { return len(d.targets) > 0 }
 
 // Class picks the contender's colour.
 func (c contender) Class() string { return string(c.kind) }
