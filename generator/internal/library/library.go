@@ -15,6 +15,8 @@
 //	attempts N ADVICE    the attempts that it makes by itself, and how to stop that
 //	calls ON,… F,… [W]   the calls that go to a server, and the type to wrap if not ON
 //	instead Q.T ADVICE   a type that cannot usefully be wrapped
+//	partial M,…          methods that return a part, and no error, when their context ends
+//	tokens F,…           fields of an argument into which an idempotency token is written
 //
 // Paths match whatever their major version. An error that the version in use
 // does not declare is left out. A line that starts with # is a comment.
@@ -46,6 +48,9 @@ type Library struct {
 	Unless   string
 	Usual    []string
 	Packages []Package
+	// Tokens name the fields of an argument into which an attempt may write an
+	// idempotency token, which the next attempt must send again.
+	Tokens []string
 	// Annotations are its directives. Their positions are in no real file.
 	Annotations []*scan.Annotation
 
@@ -53,6 +58,7 @@ type Library struct {
 	types     []string
 	generated bool
 	calls     []calls
+	partial   []string
 	instead   map[string]string
 }
 
@@ -134,6 +140,10 @@ func (l *Library) bases() (bases []*Library) {
 	return bases
 }
 
+// Partial reports whether the method may return only a part of its result when
+// its context ends, and not say so: its error is nil, or an answer such as "no keys".
+func (l *Library) Partial(method string) bool { return listed(l.partial, method) }
+
 // Describing returns the library in whose description a stands, or nil.
 func Describing(a *scan.Annotation) *Library {
 	return first(func(l *Library) bool { return slices.Contains(l.Annotations, a) })
@@ -183,6 +193,10 @@ func (l *Library) readHeader(key string, args []string) bool {
 		l.calls = append(l.calls, calls{on: list(0), functions: list(1), wrap: strings.Join(args[2:], "")})
 	case key == "instead" && n > 1:
 		l.instead[args[0]] = strings.Join(args[1:], " ")
+	case key == "partial" && n == 1:
+		l.partial = append(l.partial, list(0)...)
+	case key == "tokens" && n == 1:
+		l.Tokens = append(l.Tokens, list(0)...)
 	default:
 		return false
 	}

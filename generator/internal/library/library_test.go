@@ -153,3 +153,12 @@ func TestDescriptionsAreWellFormed(t *testing.T) {
 		}
 	}
 }
+
+func TestPartialResultsAndTokens(t *testing.T) {
+	if nats := library.Named("nats"); !nats.Partial("Keys") || !nats.Partial("ListKeysFiltered") || nats.Partial("Get") {
+		t.Error("NATS's Keys and ListKeysFiltered may return a part, and Get may not")
+	}
+	if tokens := library.Named("aws").Tokens; !slices.Contains(tokens, "ClientRequestToken") || !slices.Contains(tokens, "CreationToken") {
+		t.Errorf("the tokens of both of the AWS SDK's lines are missing from %q", tokens)
+	}
+}
