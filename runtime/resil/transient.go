@@ -12,10 +12,11 @@ import (
 )
 
 // Transient matches failures that tend to pass: timeouts, refused, reset and
-// broken connections and HTTP/2 streams, replies that were cut short, temporary
-// DNS errors, SQL and Redis servers that are starting or stopping, and AWS
-// throttling. In an error list it also stands for what the method's library and
-// its transient directives add.
+// broken connections and HTTP/2 streams, unreachable hosts, replies that were cut
+// short, temporary DNS errors, the HTTP statuses 429, 502, 503 and 504, an RPC's
+// "unavailable", servers that are starting or failing over, and throttling. In an
+// error list it also stands for what the method's library and its transient
+// directives add.
 func Transient(err error) bool {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return true
@@ -44,5 +45,6 @@ func isNetworkTimeout(err error) bool {
 }
 
 // StatusCode returns the HTTP status of an error in err's chain, or zero. It
-// reads a method or field called StatusCode or HTTPStatusCode, and a field Response.
+// reads a method or field called StatusCode or HTTPStatusCode, a field Response,
+// a numeric field Status, and a field Code beside a Body.
 func StatusCode(err error) int { return errinfo.Status(err) }

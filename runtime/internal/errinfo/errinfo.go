@@ -4,6 +4,7 @@ package errinfo
 
 import (
 	"errors"
+	"net"
 	"reflect"
 )
 
@@ -19,15 +20,24 @@ const (
 )
 
 // KindOf judges the errors that mean the same whichever client returns them:
-// those of SQL servers, Redis's error replies, and those of AWS and its like.
+// those of SQL servers, Redis's error replies, those of AWS and its like, HTTP
+// statuses, the codes of RPC systems, and a name that does not resolve.
 func KindOf(err error) Kind {
-	if kind := sqlKind(err); kind != Unknown {
-		return kind
+	for _, judge := range [...]func(error) Kind{sqlKind, redisKind, awsKind, statusKind, rpcKind, dialKind} {
+		if kind := judge(err); kind != Unknown {
+			return kind
+		}
 	}
-	if kind := redisKind(err); kind != Unknown {
-		return kind
+	return Unknown
+}
+
+// dialKind counts a name that does not resolve against the server that was being
+// dialled. To a program that only looks the name up, the same error is an answer.
+func dialKind(err error) Kind {
+	if dial := (*net.OpError)(nil); errors.As(err, &dial) && errors.As(dial.Err, new(*net.DNSError)) {
+		return Failure
 	}
-	return awsKind(err)
+	return Unknown
 }
 
 // find returns the first thing that read finds in an error of err's tree.

@@ -8,7 +8,7 @@ import (
 )
 
 // Status returns the HTTP status of an error in err's tree, or zero. It reads a
-// method or field called StatusCode or HTTPStatusCode, and a field Response.
+// method or field called StatusCode or HTTPStatusCode, and the fields that statusFields lists.
 func Status(err error) int {
 	var plain interface{ StatusCode() int }
 	if errors.As(err, &plain) {
@@ -22,19 +22,31 @@ func Status(err error) int {
 	return status
 }
 
-var statusFields = [][]string{{"StatusCode"}, {"HTTPStatusCode"}, {"Response", "StatusCode"}}
+// statusKind leaves out the statuses that say less: a 404 from a proxy is no answer.
+func statusKind(err error) Kind {
+	switch Status(err) {
+	case tooManyRequests, 502, 503, 504:
+		return Transient
+	}
+	return Unknown
+}
+
+const tooManyRequests = 429
+
+var statusFields = [][]string{{"StatusCode"}, {"HTTPStatusCode"}, {"HTTPStatus"}, {"Status"}, {"Response", "StatusCode"}, {"ErrStatus", "Code"}, {"Code"}}
 
 func statusInField(err error) (int, bool) {
 	for _, names := range statusFields {
-		if v := field(err, names...); v.CanInt() && v.Int() >= 100 && v.Int() < 600 {
+		// SMTP and AMQP have codes of three digits too. Only HTTP's come with a body.
+		if v := field(err, names...); v.CanInt() && v.Int() >= 100 && v.Int() < 600 && (names[0] != "Code" || field(err, "Body").IsValid()) {
 			return int(v.Int()), true
 		}
 	}
 	return 0, false
 }
 
-// headerFields are where go-github, openai-go and the AWS SDK, and then stripe-go, keep a response's header.
-var headerFields = [][]string{{"Response", "Header"}, {"LastResponse", "Header"}}
+// headerFields are where clients keep a response's header.
+var headerFields = [][]string{{"Response", "Header"}, {"LastResponse", "Header"}, {"RawResponse", "Header"}, {"Header"}}
 
 // Header returns the header of the response that an error in err's tree holds, or nil.
 func Header(err error) map[string][]string {

@@ -2,6 +2,7 @@ package errinfo
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 )
@@ -13,11 +14,8 @@ var redisReplies = map[string]Kind{
 }
 
 func redisKind(err error) Kind {
-	var reply interface {
-		error
-		RedisError()
-	}
-	if !errors.As(err, &reply) {
+	reply, ok := find(err, func(err error) (error, bool) { return err, isRedisReply(err) })
+	if !ok {
 		return Unknown
 	}
 	text := strings.TrimPrefix(reply.Error(), "ERR ")
@@ -31,6 +29,48 @@ func redisKind(err error) Kind {
 		return redisReplies[word]
 	}
 	return Answer
+}
+
+func isRedisReply(err error) bool {
+	switch err.(type) { //nolint:errorlint // find walks the tree
+	case interface{ RedisError() }, interface{ IsClusterDown() bool }: // go-redis; rueidis and its forks
+		return true
+	}
+	pkg, name := typeName(err)
+	return name == "Error" && strings.HasSuffix(pkg, "/redigo/redis") // a mere string, with no shape to go by
+}
+
+// rpcCodes are the codes that say that a server is unwell, as twirp and then gRPC spell them.
+var rpcCodes = map[string]Kind{
+	"unavailable": Transient, "deadline_exceeded": Transient, "internal": Failure, "data_loss": Failure, "resource_exhausted": Failure,
+	"Unavailable": Transient, "DeadlineExceeded": Transient, "Internal": Failure, "DataLoss": Failure,
+}
+
+// rpcKind reads the code of a twirp error, or of the gRPC status that a client passes on.
+func rpcKind(err error) Kind {
+	kind, _ := find(err, func(err error) (Kind, bool) {
+		// A wrapper's own refusal has a code too, which no server sent.
+		if pkg, _ := typeName(err); strings.HasSuffix(pkg, "/runtime/resil") {
+			return Unknown, true
+		}
+		coded := reflect.ValueOf(err)
+		if _, isTwirp := err.(interface{ MetaMap() map[string]string }); !isTwirp {
+			coded = resultOf(coded.MethodByName("GRPCStatus"))
+		}
+		if !coded.IsValid() {
+			return Unknown, false
+		}
+		return rpcCodes[fmt.Sprint(resultOf(coded.MethodByName("Code")))], true
+	})
+	return kind
+}
+
+// resultOf calls a method that takes nothing and returns one value. For any other its result is invalid.
+func resultOf(method reflect.Value) reflect.Value {
+	if !method.IsValid() || method.Type().NumIn() != 0 || method.Type().NumOut() != 1 {
+		return reflect.Value{}
+	}
+	return method.Call(nil)[0]
 }
 
 // awsTransient are the codes that the AWS SDK itself retries. Most come with the status 400.
@@ -53,8 +93,6 @@ func awsKind(err error) Kind {
 	}
 	return Unknown
 }
-
-const tooManyRequests = 429
 
 // hasTransientCode reads the field in which minio-go has S3's code.
 func hasTransientCode(err error) bool {

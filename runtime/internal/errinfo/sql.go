@@ -11,7 +11,7 @@ import (
 func sqlKind(err error) Kind {
 	switch state := SQLState(err); {
 	case errors.Is(err, driver.ErrBadConn), strings.HasPrefix(state, "08"),
-		state == "53300", state == "57P01", state == "57P02", state == "57P03": // too many connections; stopping, crashed or starting
+		state == readOnly, state == "53300", state == "57P01", state == "57P02", state == "57P03": // too many connections; stopping, crashed or starting
 		return Transient
 	case isNoRows(err), IsInvalid(state), IsConflict(state):
 		return Answer
@@ -42,6 +42,10 @@ func SQLState(err error) string {
 	if errors.As(err, &coded) {
 		return coded.SQLState()
 	}
+	var fields interface{ Field(byte) string } // bun's driver keeps the message as PostgreSQL sent it
+	if errors.As(err, &fields) {
+		return fields.Field('C')
+	}
 	state, _ := find(err, func(err error) (string, bool) {
 		if isSQLiteConstraint(err) {
 			return brokenConstraint, true
@@ -51,10 +55,13 @@ func SQLState(err error) string {
 	return state
 }
 
-const brokenConstraint = "23000"
+const (
+	brokenConstraint = "23000"
+	readOnly         = "25006" // what a write gets from the old primary after a failover
+)
 
 // mysqlStates stand in where the server sends HY000, its state for everything
-// else, and where a driver before 1.7 keeps no state.
+// else, where its state misleads, and where a driver before 1.7 keeps none.
 var mysqlStates = map[uint64]string{
 	1048: brokenConstraint, // a null
 	1062: brokenConstraint, // a duplicate
@@ -63,6 +70,12 @@ var mysqlStates = map[uint64]string{
 	1452: brokenConstraint, // a reference to no row
 	3819: brokenConstraint, // MySQL's CHECK
 	1213: "40001",          // a deadlock
+	1114: "53100",          // a full table
+	1153: "22001",          // a packet that is too large, which is sent as a broken connection
+	1290: readOnly,         // an option of the server's forbids the statement
+	1836: readOnly,
+	1969: "57014", // MariaDB's statement timeout
+	3024: "57014", // MySQL's
 }
 
 func mysqlState(err error) (string, bool) {
