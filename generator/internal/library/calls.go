@@ -83,6 +83,15 @@ func IsClient(name *types.TypeName) bool {
 	return l != nil && slices.ContainsFunc(l.calls, func(c calls) bool { return listed(c.on, l.qualifier(name.Pkg().Path())+"."+name.Name()) })
 }
 
+// Reads reports whether fn is a library's method that its server declares to change nothing.
+func Reads(fn *types.Func) bool {
+	if fn.Pkg() == nil {
+		return false
+	}
+	l := Declaring(fn.Pkg().Path())
+	return l != nil && listed(l.reads, fn.Name())
+}
+
 // Instead says what to wrap in place of a type that cannot usefully be wrapped, or returns "".
 func Instead(name *types.TypeName) string {
 	if l := Declaring(name.Pkg().Path()); l != nil {

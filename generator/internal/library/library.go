@@ -15,6 +15,7 @@
 //	attempts N ADVICE    the attempts that it makes by itself, and how to stop that
 //	calls ON,… F,… [W]   the calls that go to a server, and the type to wrap if not ON
 //	instead Q.T ADVICE   a type that cannot usefully be wrapped
+//	reads M,…            methods that the server itself declares to change nothing
 //	partial M,…          methods that return a part, and no error, when their context ends
 //	tokens F,…           fields of an argument into which an idempotency token is written
 //
@@ -58,6 +59,7 @@ type Library struct {
 	types     []string
 	generated bool
 	calls     []calls
+	reads     []string
 	partial   []string
 	instead   map[string]string
 }
@@ -193,6 +195,8 @@ func (l *Library) readHeader(key string, args []string) bool {
 		l.calls = append(l.calls, calls{on: list(0), functions: list(1), wrap: strings.Join(args[2:], "")})
 	case key == "instead" && n > 1:
 		l.instead[args[0]] = strings.Join(args[1:], " ")
+	case key == "reads" && n == 1:
+		l.reads = append(l.reads, list(0)...)
 	case key == "partial" && n == 1:
 		l.partial = append(l.partial, list(0)...)
 	case key == "tokens" && n == 1:

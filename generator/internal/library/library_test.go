@@ -111,6 +111,15 @@ func TestOutbound(t *testing.T) {
 	}
 }
 
+func TestReads(t *testing.T) {
+	const redis = "github.com/redis/go-redis/v9"
+	for function, want := range map[string]bool{redis + " Cmdable Get": true, redis + " Pipeliner Exec": false, "net/http Get": false, "app C Find": false} {
+		if fn, _ := find(t, function); library.Reads(fn) != want {
+			t.Errorf("%s: want %v", function, want)
+		}
+	}
+}
+
 func TestPackageIsFoundInAnyMajorVersion(t *testing.T) {
 	wanted := library.Package{Path: "github.com/google/go-github/v93/github"}
 	for module, want := range map[string]string{
