@@ -1,30 +1,23 @@
 package resilconfig
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// settleTime is how long a file must be left alone before it is read, so that a
-// save in several writes is seen whole.
-const settleTime = 100 * time.Millisecond
+// pollInterval is the time between two readings of the file. Reading is the only way to see every
+// change: the system reports none that is made through a hard link, a bind mount or a network file system.
+const pollInterval = 200 * time.Millisecond
 
-// Watch applies the file at path as [Apply] does, and again whenever it changes:
-// by a write, by an editor's rename, or by a swapped symbolic link, as in a
-// Kubernetes ConfigMap.
+// Watch applies the file at path as [Apply] does, and again within half a second
+// of any change to what that path holds.
 //
 // If the file cannot be applied at first, Watch returns that error. Otherwise it
 // blocks until ctx ends, and returns nil. A later version that is refused, or a
@@ -34,138 +27,56 @@ func Watch(ctx context.Context, reg *resil.Registry, path string) error {
 	if reg == nil {
 		return errNoRegistry
 	}
-	absolute, err := filepath.Abs(path)
+	path, err := filepath.Abs(path) // the program may change its directory
 	if err != nil {
 		return fmt.Errorf("resilconfig: %w", err)
 	}
-	events, err := fsnotify.NewWatcher()
-	if err != nil {
-		return fmt.Errorf("resilconfig: cannot watch %s: %w", path, err)
-	}
-	defer events.Close()
-	w := &watcher{reg: reg, path: absolute, events: events}
-	// Watching starts before reading, so that no change falls between the two.
-	if err := w.follow(); err != nil {
+	tried := read(path)
+	if err := tried.apply(reg, path); err != nil {
 		return err
 	}
-	if err := w.load(); err != nil {
-		return err
-	}
-	w.run(ctx)
-	return nil
-}
-
-type watcher struct {
-	reg    *resil.Registry
-	path   string
-	events *fsnotify.Watcher
-
-	target    string // path, without symbolic links
-	content   []byte // as last read; nil if that failed
-	readError string // why it failed
-}
-
-func (w *watcher) run(ctx context.Context) {
-	var settled <-chan time.Time
-	for {
+	for previous := tried; ; {
 		select {
 		case <-ctx.Done():
-			return
-		case event := <-w.events.Events:
-			// Any new or lost name could be a link on the way to the file, but
-			// only the file itself may put the reading off.
-			renamed := event.Has(fsnotify.Create) || event.Has(fsnotify.Rename) || event.Has(fsnotify.Remove)
-			if event.Name == w.target || renamed && settled == nil {
-				settled = time.After(settleTime)
-			}
-		case err := <-w.events.Errors:
-			w.reg.Logger().WarnContext(ctx, "resil: the settings watch may have missed a change", "path", w.path, "error", err)
-			settled = time.After(settleTime)
-		case <-settled:
-			settled = nil
-			if err := w.follow(); err != nil {
-				w.reg.Logger().WarnContext(ctx, "resil: the settings watch may miss a change", "path", w.path, "error", err)
-			}
-			if err := w.load(); err != nil {
-				w.reg.Logger().ErrorContext(ctx, "resil: settings refused, the last good ones stay", "path", w.path, "error", err)
-			}
-		}
-	}
-}
-
-// load applies the file, unless it is as it was the last time.
-func (w *watcher) load() error {
-	content, err := readAtMost(w.path, MaxSize+1)
-	if err != nil {
-		repeated := err.Error() == w.readError
-		w.content, w.readError = nil, err.Error()
-		if repeated {
 			return nil
+		case <-time.After(pollInterval):
 		}
-		resilimpl.RefuseSettings(w.reg, err)
-		return fmt.Errorf("resilconfig: %w", err)
+		// A version must be read twice, so that a save in several writes is seen whole.
+		current := read(path)
+		if current.equal(previous) && !current.equal(tried) {
+			tried = current
+			if err := tried.apply(reg, path); err != nil {
+				reg.Logger().ErrorContext(ctx, "resil: settings refused, the last good ones stay", "path", path, "error", err)
+			}
+		}
+		previous = current
 	}
-	if w.content != nil && bytes.Equal(content, w.content) {
-		return nil
-	}
-	w.content, w.readError = content, ""
-	return apply(w.reg, w.path, content)
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
+// version is one reading of the file.
+type version struct {
+	content []byte
+	err     error
+}
+
+func read(path string) version {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return version{err: err}
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
+	content, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	return version{content, err}
 }
 
-// follow watches the directories in which a change could give path other content.
-// A watch on the file itself would be lost with the first rename.
-func (w *watcher) follow() error {
-	var dirs []string
-	w.target, dirs = route(w.path)
-	for _, dir := range w.events.WatchList() {
-		if !slices.Contains(dirs, dir) {
-			_ = w.events.Remove(dir) // it fails only if the directory has taken its watch with it
-		}
-	}
-	var errs []error
-	for _, dir := range dirs {
-		if err := w.events.Add(dir); err != nil {
-			errs = append(errs, fmt.Errorf("resilconfig: cannot watch %s: %w", dir, err))
-		}
-	}
-	return errors.Join(errs...)
+func (v version) equal(other version) bool {
+	return string(v.content) == string(other.content) && fmt.Sprint(v.err) == fmt.Sprint(other.err)
 }
 
-// maxLinks ends a loop of symbolic links.
-const maxLinks = 40
-
-// route follows an absolute path as far as it exists. It returns where it ends,
-// and the directories that hold that end and each link on the way.
-func route(path string) (end string, dirs []string) {
-	var walk func(string) (string, bool)
-	walk = func(path string) (string, bool) {
-		if filepath.Dir(path) == path {
-			return path, true
-		}
-		dir, exists := walk(filepath.Dir(path))
-		if !exists {
-			return dir, false
-		}
-		path = filepath.Join(dir, filepath.Base(path))
-		target, err := os.Readlink(path)
-		if err != nil || len(dirs) == maxLinks {
-			return path, !errors.Is(err, fs.ErrNotExist)
-		}
-		dirs = append(dirs, dir)
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		return walk(filepath.Clean(target))
+func (v version) apply(reg *resil.Registry, path string) error {
+	if v.err != nil {
+		resilimpl.RefuseSettings(reg, v.err)
+		return fmt.Errorf("resilconfig: %w", v.err)
 	}
-	end, _ = walk(path)
-	return end, append(dirs, filepath.Dir(end))
+	return apply(reg, path, v.content)
 }

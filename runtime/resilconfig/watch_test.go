@@ -114,6 +114,13 @@ func TestWatchSeesEveryKindOfSave(t *testing.T) {
 			}
 			writeSize(t, path, size)
 		},
+		"through a hard link": func(t *testing.T, path string, size int) {
+			other := filepath.Join(filepath.Dir(path)+"-other", "resil.yaml")
+			if writeSize(t, other, size); size == 1 {
+				must(t, os.Mkdir(filepath.Dir(path), 0o755))
+				must(t, os.Link(other, path))
+			}
+		},
 		"a link to the directory": func(t *testing.T, path string, size int) {
 			release := t.TempDir()
 			writeSize(t, filepath.Join(release, filepath.Base(path)), size)
@@ -154,20 +161,6 @@ func TestWatchKeepsTheLastGoodSettings(t *testing.T) {
 	}
 	writeSize(t, path, 2)
 	w.awaitSize(2)
-}
-
-func TestWatchIsNotHeldUpByABusyDirectory(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "resil.yaml")
-	writeSize(t, path, 1)
-	w := watch(t, path)
-	writeSize(t, path, 2)
-	for deadline := time.Now().Add(giveUpAfter); w.size() != 2; time.Sleep(5 * ms) {
-		writeSize(t, path+".other", 3)
-		must(t, os.Remove(path+".other"))
-		if time.Now().After(deadline) {
-			t.Fatal("the change was never applied")
-		}
-	}
 }
 
 func TestWatchReturnsTheFirstError(t *testing.T) {
