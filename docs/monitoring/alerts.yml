@@ -1,5 +1,6 @@
 # Prometheus alert rules for the metrics of resilprom. Add this file to rule_files.
 # Severity "warning" means look; "critical" means act.
+# Gauges are read with last_over_time, so that a missed scrape does not resolve an alert.
 groups:
   - name: resil
     rules:
@@ -8,43 +9,43 @@ groups:
       - record: job_client_method:calls:rate5m
         expr: |
           sum by (job, client, method, outcome) (
-            (resil_calls_total unless resil_calls_total offset 5m) / 300
+            (resil_calls_total unless last_over_time(resil_calls_total[5m] offset 5m)) / 300
             or rate(resil_calls_total[5m])
           )
       - record: job_client_method:attempts:rate5m
         expr: |
           sum by (job, client, method) (
-            (resil_attempt_duration_seconds_count unless resil_attempt_duration_seconds_count offset 5m) / 300
+            (resil_attempt_duration_seconds_count unless last_over_time(resil_attempt_duration_seconds_count[5m] offset 5m)) / 300
             or rate(resil_attempt_duration_seconds_count[5m])
           )
       - record: job_client_method:retries:rate5m
         expr: |
           sum by (job, client, method) (
-            (resil_retries_total unless resil_retries_total offset 5m) / 300
+            (resil_retries_total unless last_over_time(resil_retries_total[5m] offset 5m)) / 300
             or rate(resil_retries_total[5m])
           )
       - record: job_client_method:retries_given_up:rate5m
         expr: |
           sum by (job, client, method, reason) (
-            (resil_retries_given_up_total unless resil_retries_given_up_total offset 5m) / 300
+            (resil_retries_given_up_total unless last_over_time(resil_retries_given_up_total[5m] offset 5m)) / 300
             or rate(resil_retries_given_up_total[5m])
           )
       - record: job_client_method:overruns:rate5m
         expr: |
           sum by (job, client, method) (
-            (resil_overruns_total unless resil_overruns_total offset 5m) / 300
+            (resil_overruns_total unless last_over_time(resil_overruns_total[5m] offset 5m)) / 300
             or rate(resil_overruns_total[5m])
           )
       - record: job_client_method:fallbacks:rate5m
         expr: |
           sum by (job, client, method) (
-            (resil_fallbacks_total unless resil_fallbacks_total offset 5m) / 300
+            (resil_fallbacks_total unless last_over_time(resil_fallbacks_total[5m] offset 5m)) / 300
             or rate(resil_fallbacks_total[5m])
           )
       - record: job_client_method:fallbacks_failed:rate5m
         expr: |
           sum by (job, client, method) (
-            (resil_fallbacks_failed_total unless resil_fallbacks_failed_total offset 5m) / 300
+            (resil_fallbacks_failed_total unless last_over_time(resil_fallbacks_failed_total[5m] offset 5m)) / 300
             or rate(resil_fallbacks_failed_total[5m])
           )
 
@@ -106,8 +107,8 @@ groups:
       - alert: ResilBreakerOpen
         expr: |
           max by (job, breaker) (
-            sum without (state) (resil_breaker_state{state=~"open|half-open"})
-            unless resil_breaker_keys > 0
+            sum without (state) (last_over_time(resil_breaker_state{state=~"open|half-open"}[3m]))
+            unless last_over_time(resil_breaker_keys[3m]) > 0
           ) > 0
           and sum by (job, breaker) (rate(resil_breaker_refused_total[5m])) > 0
         for: 2m
@@ -118,7 +119,7 @@ groups:
       # An automatic breaker that serves some methods and not others stays closed as a whole.
       - alert: ResilBreakerMethodsOpen
         expr: |
-          max by (job, breaker) (resil_breaker_open_methods unless resil_breaker_keys > 0) > 0
+          max by (job, breaker) (last_over_time(resil_breaker_open_methods[3m]) unless last_over_time(resil_breaker_keys[3m]) > 0) > 0
           and sum by (job, breaker) (rate(resil_breaker_refused_total[5m])) > 0
         for: 2m
         labels: {severity: critical}
@@ -126,7 +127,7 @@ groups:
           summary: "Breaker {{ $labels.breaker }} is open for {{ $value }} of its methods"
 
       - alert: ResilDependencyOverloaded
-        expr: min by (job, breaker) (resil_breaker_limit > 0)
+        expr: min by (job, breaker) (last_over_time(resil_breaker_limit[3m]) > 0)
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -134,7 +135,7 @@ groups:
 
       # With per=, an open key is one tenant's or one host's trouble.
       - alert: ResilBreakerKeysOpen
-        expr: max by (job, breaker) (resil_breaker_open_keys) > 0
+        expr: max by (job, breaker) (last_over_time(resil_breaker_open_keys[3m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -163,7 +164,7 @@ groups:
           summary: "Limit {{ $labels.limit }} keeps refusing calls"
 
       - alert: ResilSharedLimitDegraded
-        expr: max by (job, limit) (resil_limit_degraded) > 0
+        expr: max by (job, limit) (last_over_time(resil_limit_degraded[3m])) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -195,7 +196,7 @@ groups:
           summary: "{{ $labels.breaker }}{{ $labels.limit }} has more keys than keys= allows, so some share"
 
       - alert: ResilSettingsRefused
-        expr: max by (job) (resil_settings_refused) > 0
+        expr: max by (job) (last_over_time(resil_settings_refused[3m])) > 0
         for: 1m
         labels: {severity: warning}
         annotations:

@@ -224,3 +224,27 @@ tests:
         exp_alerts:
           - exp_labels: {job: shop, severity: warning}
             exp_annotations: {summary: "shop has refused its live settings, so earlier ones are in force"}
+
+  - name: a missed scrape neither resolves an alert nor raises one
+    interval: 1m
+    input_series:
+      - {series: 'resil_breaker_state{job="shop", breaker="down", state="open"}', values: 1x9 stale 1x9}
+      - {series: 'resil_breaker_refused_total{job="shop", breaker="down"}', values: 0+50x9 stale 550+50x9}
+      - {series: 'resil_settings_refused{job="shop"}', values: 1x9 stale 1x9}
+      - {series: 'resil_calls_total{job="shop", client="calm", method="Get", outcome="ok"}', values: 0+60x9 stale 660+60x9}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: ResilBreakerOpen
+        exp_alerts:
+          - exp_labels: {job: shop, breaker: down, severity: critical}
+            exp_annotations: {summary: "Breaker down is open and refusing calls"}
+      - eval_time: 10m
+        alertname: ResilSettingsRefused
+        exp_alerts:
+          - exp_labels: {job: shop, severity: warning}
+            exp_annotations: {summary: "shop has refused its live settings, so earlier ones are in force"}
+    promql_expr_test:
+      - expr: round(job_client_method:calls:rate5m)
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{job="shop", client="calm", method="Get", outcome="ok"}', value: 1}
