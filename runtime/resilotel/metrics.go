@@ -105,7 +105,7 @@ func (r *attemptRecorder) observe(ctx context.Context, e resil.Event) {
 	options := r.options[key]
 	r.mu.RUnlock()
 	if options == nil {
-		options = append(options, metric.WithAttributes(clientKey.String(e.Client), methodKey.String(e.Method), outcomeKey.String(e.Outcome.String())))
+		options = append(options, metric.WithAttributes(clientKey.String(metrics.Text(e.Client)), methodKey.String(e.Method), outcomeKey.String(e.Outcome.String())))
 		r.mu.Lock()
 		r.options[key] = options
 		r.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/resilgen/resilgen/runtime/internal/metrics"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -21,7 +22,7 @@ func SpanEvents(ctx context.Context, e resil.Event) {
 	if !span.IsRecording() {
 		return
 	}
-	attributes := []attribute.KeyValue{clientKey.String(e.Client), methodKey.String(e.Method)}
+	attributes := []attribute.KeyValue{clientKey.String(metrics.Text(e.Client)), methodKey.String(e.Method)}
 	if e.Kind != resil.FallbackEnded {
 		attributes = append(attributes, attemptKey.Int(e.Attempt))
 	}

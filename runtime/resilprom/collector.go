@@ -7,7 +7,6 @@
 package resilprom
 
 import (
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -59,17 +58,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 }
 
 func (f family) series(s metrics.Sample) prometheus.Metric {
-	labels := make([]string, len(s.Labels))
-	for i, label := range s.Labels {
-		labels[i] = strings.ToValidUTF8(label, "\uFFFD") // resil.WithName takes any string
-	}
 	switch d := s.Distribution; f.Kind {
 	case metrics.Histogram:
-		return prometheus.MustNewConstHistogram(f.desc, d.Count, float64(d.Sum), cumulative(d), labels...)
+		return prometheus.MustNewConstHistogram(f.desc, d.Count, float64(d.Sum), cumulative(d), s.Labels...)
 	case metrics.Counter, metrics.Seconds:
-		return prometheus.MustNewConstMetric(f.desc, prometheus.CounterValue, s.Value, labels...)
+		return prometheus.MustNewConstMetric(f.desc, prometheus.CounterValue, s.Value, s.Labels...)
 	default:
-		return prometheus.MustNewConstMetric(f.desc, prometheus.GaugeValue, s.Value, labels...)
+		return prometheus.MustNewConstMetric(f.desc, prometheus.GaugeValue, s.Value, s.Labels...)
 	}
 }
 

@@ -141,7 +141,7 @@ func TestHistogramIsExactAtItsBounds(t *testing.T) {
 
 func TestAnyNameIsALabel(t *testing.T) {
 	reg, _ := newRegistry(t, "a\"\n\xff")
-	expect(t, scrape(t, reg), map[string]float64{"resil_retries_total a\"\n\uFFFD Get": 0})
+	expect(t, scrape(t, reg), map[string]float64{`resil_retries_total "a\"\n\xff" Get`: 0})
 }
 
 func (unreachableStore) Refund(resilimpl.Limit) {}
@@ -173,4 +173,16 @@ func TestRefusedSettingsShow(t *testing.T) {
 		resilimpl.RefuseSettings(reg, errors.New("no such file"))
 		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 1, "resil_settings_refused_timestamp_seconds": float64(time.Now().Unix())})
 	})
+}
+
+func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
+	reg, _ := newRegistry(t, "a\xff")
+	if _, err := resilimpl.Register(reg, "a\xfe", func(m *resilimpl.Method, d *resilimpl.Declaration) {
+		*m = d.Method("Get", policytest.Of("timeout 1s", "breaker"))
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if all := fmt.Sprint(scrape(t, reg)); !strings.Contains(all, `a\xff`) || !strings.Contains(all, `a\xfe`) {
+		t.Errorf("a client is missing from %s", all)
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -91,6 +93,15 @@ func ViewOf(s resil.Snapshot) *View {
 	return v
 }
 
+// Text returns a name as a label. resil.WithName takes any string, but both systems refuse
+// a whole export for one label that is not UTF-8, and Prometheus for two that have become the same.
+func Text(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	return strconv.Quote(name)
+}
+
 // group is one kind of thing, T, and the labels that name one.
 type group[T any] struct {
 	name     string
@@ -103,7 +114,11 @@ func (g group[T]) metric(info Info, extra []Label, sample func(item T, labels []
 	return Metric{Info: info, Of: g.name, Labels: slices.Concat(g.labels, extra), Samples: func(v *View) iter.Seq[Sample] {
 		return func(yield func(Sample) bool) {
 			for _, item := range g.all(v) {
-				if !sample(item, g.identify(item), yield) {
+				labels := g.identify(item)
+				for i, name := range labels {
+					labels[i] = Text(name)
+				}
+				if !sample(item, labels, yield) {
 					return
 				}
 			}
