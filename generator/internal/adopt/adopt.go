@@ -59,6 +59,8 @@ type Interface struct {
 	LeftOut []string
 	// Hidden says which methods the wrapper would hide from code that asks for them.
 	Hidden string
+	// Untimed names the methods that get no timeout, and Unjudged says what only the user can know.
+	Untimed, Unjudged string
 }
 
 // batch is what the requests of one run share.
@@ -82,6 +84,9 @@ type adoption struct {
 	object    *types.TypeName
 	methods   []starter
 	qualifier string // how a directive refers to the type's package
+
+	described bool                      // some library's description applies
+	docs      map[string]map[int]string // by file and line
 }
 
 // New works out the changes, and checks that they generate. It changes no file. The profile may be nil.
@@ -108,7 +113,7 @@ func New(ctx context.Context, config load.Config, requests []Request, profile *T
 			continue
 		}
 		seen[named] = true
-		a := &adoption{batch: b, Request: request}
+		a := &adoption{batch: b, Request: request, docs: make(map[string]map[int]string)}
 		switch err := a.adopt(paths[i]); {
 		case err == nil:
 			plan.Interfaces = append(plan.Interfaces, &a.result)
@@ -157,6 +162,7 @@ func (a *adoption) adopt(path string) error {
 		err = a.declareHere()
 	}
 	a.result.LikelyIdempotent = likelyIdempotent(a.methods)
+	a.result.Untimed, a.result.Unjudged = untimed(a.methods), a.unjudged()
 	return err
 }
 

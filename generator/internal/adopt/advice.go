@@ -11,7 +11,7 @@ import (
 // Advice returns what the user should know about the interface, in lines of text.
 func (i *Interface) Advice() string {
 	var text strings.Builder
-	text.WriteString(i.Coverage)
+	text.WriteString(i.Coverage + i.Untimed)
 	for _, reason := range i.LeftOut {
 		fmt.Fprintf(&text, "Left out %s.\n", reason)
 	}
@@ -24,22 +24,84 @@ func (i *Interface) Advice() string {
 			"Keep those that are safe to repeat, and add above the interface:\n\n\t//resil:retry\n\t//resil:method %s idempotent\n",
 			strings.Join(i.LikelyIdempotent, ","))
 	}
-	return text.String()
+	return text.String() + i.Unjudged
 }
 
 // coverage says how many of a client's methods are guarded, and names the others by their reason.
 func coverage(client *model.Client) string {
-	var reasons []string
-	names := make(map[string][]string)
+	var unguarded byReason
+	guarded := 0
 	for _, m := range client.Methods {
-		reason := strings.TrimPrefix(m.Unguarded(), "skipped: ")
-		if names[reason] = append(names[reason], m.Name); reason != "" && len(names[reason]) == 1 {
-			reasons = append(reasons, reason)
+		if reason := m.Unguarded(); reason != "" {
+			unguarded.add(strings.TrimPrefix(reason, "skipped: "), m.Name)
+		} else {
+			guarded++
 		}
 	}
-	text := fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), len(names[""]), len(client.Methods))
-	for _, reason := range reasons {
-		text += fmt.Sprintf("Not guarded, because %s: %s.\n", reason, strings.Join(names[reason], ", "))
+	return fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), guarded, len(client.Methods)) + unguarded.lines("Not guarded, because %s: %s.\n")
+}
+
+// untimed names the guarded methods that get no timeout, by their reason.
+func untimed(methods []starter) string {
+	var off byReason
+	for _, s := range methods {
+		if reason, ok := strings.CutPrefix(s.directive, "timeout off // "); ok {
+			off.add(reason, s.fn.Name())
+		}
+	}
+	return off.lines("No timeout for %[2]s: %[1]s.\n")
+}
+
+// byReason holds the names of methods, under reasons in the order in which those came up.
+type byReason struct {
+	reasons []string
+	names   map[string][]string
+}
+
+func (b *byReason) add(reason, name string) {
+	if b.names == nil {
+		b.names = make(map[string][]string)
+	}
+	if b.names[reason] == nil {
+		b.reasons = append(b.reasons, reason)
+	}
+	b.names[reason] = append(b.names[reason], name)
+}
+
+// lines formats each reason and its names.
+func (b *byReason) lines(format string) (text string) {
+	for _, reason := range b.reasons {
+		text += fmt.Sprintf(format, reason, strings.Join(b.names[reason], ", "))
 	}
 	return text
+}
+
+// mostErrorsNamed keeps the advice readable for a package with dozens of errors.
+const mostErrorsNamed = 8
+
+// unjudged says what a description would have settled, and what to write for each. It is empty if the client has one.
+func (a *adoption) unjudged() string {
+	if a.described {
+		return ""
+	}
+	_, others := a.declaredErrors(a.object.Pkg())
+	var names []string
+	for _, obj := range others[:min(len(others), mostErrorsNamed)] {
+		names = append(names, obj.Name())
+	}
+	errors := "its own errors"
+	if len(others) > mostErrorsNamed {
+		errors = fmt.Sprintf("%s and %d more errors", strings.Join(names, ", "), len(others)-mostErrorsNamed)
+	} else if names != nil {
+		errors = strings.Join(names, ", ")
+	}
+	return fmt.Sprintf(`
+No description covers %s, so init could not judge:
+- %s. Until you sort them, they are not retried and the breaker ignores them:
+	//resil:expect E      an answer, such as "not found"
+	//resil:transient E   another attempt may succeed
+	//resil:failure E     the dependency is unwell
+- whether a healthy call can outlast the timeout. If M can: //resil:method M timeout off
+- whether it retries by itself. If so, turn that off before you add retry.
+`, a.object.Name(), errors)
 }

@@ -17,6 +17,7 @@ import (
 // Imports are those of its file, if that exists.
 func (a *adoption) interfaceDirectives(here *load.Package, name string, listed bool, imports []string) (lines []string) {
 	presets, shown := a.presets(listed)
+	a.described = len(presets)+len(shown) > 0
 	client := "//resil:client"
 	if name != "" {
 		client += " name=" + name
@@ -39,6 +40,62 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	}
 	if answers != nil {
 		lines = append(lines, "//resil:expect "+strings.Join(answers, ",")+remark)
+	}
+	if !a.described && a.holdsConnection() {
+		lines = append(lines, a.hangUpDirectives()...)
+	}
+	return lines
+}
+
+// holdsConnection reports whether the client reads from a socket itself, so that a bare EOF means that the server hung up.
+func (a *adoption) holdsConnection() bool {
+	if !types.IsInterface(a.object.Type()) {
+		return hasConn(a.object.Type(), connDepth)
+	}
+	// An interface shows no fields, but a library's own tells by what its package imports.
+	return slices.ContainsFunc(a.methods, func(s starter) bool {
+		return s.fn.Name() == "Close" && s.fn.Pkg() == a.object.Pkg() && slices.Contains(a.program.GeneratorImports(nil, s.fn), "net")
+	})
+}
+
+// connDepth reaches the socket in a connection in a pool in a client.
+const connDepth = 4
+
+// hasConn reports whether a t is a net.Conn, or has one within depth levels of fields.
+func hasConn(t types.Type, depth int) bool {
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		switch path := named.Obj().Pkg().Path(); path {
+		case "net", "crypto/tls", "net/textproto":
+			return strings.HasSuffix(named.Obj().Name(), "Conn")
+		case "net/http":
+			return false // it says itself when it was a connection that ended
+		}
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Pointer:
+		_, toPointer := u.Elem().Underlying().(*types.Pointer)
+		return !toPointer && hasConn(u.Elem(), depth)
+	case interface{ Elem() types.Type }:
+		return depth > 0 && hasConn(u.Elem(), depth-1)
+	case *types.Struct:
+		return depth > 0 && slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return hasConn(field.Type(), depth-1) })
+	}
+	return false
+}
+
+var readsToTheEnd = regexp.MustCompile(`^(Read|Reader|ReadAt|Recv|Receive|Next)(Context|Msg|Message)?$`)
+
+// hangUpDirectives make a lost connection count, but not the end of what a method reads.
+func (a *adoption) hangUpDirectives() []string {
+	lines := []string{"//resil:transient io.EOF,net.ErrClosed // the client holds a connection, and these say that it was lost"}
+	var readers []string
+	for _, s := range a.methods {
+		if s.guarded && readsToTheEnd.MatchString(s.fn.Name()) {
+			readers = append(readers, s.fn.Name())
+		}
+	}
+	if readers != nil {
+		lines = append(lines, "//resil:method "+strings.Join(readers, ",")+" expect io.EOF // there is no more to read")
 	}
 	return lines
 }
@@ -104,31 +161,41 @@ var (
 	failureWords = regexp.MustCompile(`Conn|Deadline|Host|Leader|Repl(y|ica)|Response|Server|Timeout|Unavailable|Upstream`)
 )
 
-// declaredAnswers returns the errors beside the type that are answers, such as ErrNotFound.
-func (a *adoption) declaredAnswers(here *load.Package) (answers []string) {
+// declaredAnswers returns the errors beside the type that are answers, such as ErrNotFound, as a directive in here names them.
+func (a *adoption) declaredAnswers(here *load.Package) (names []string) {
+	answers, _ := a.declaredErrors(here.Types)
+	for _, obj := range answers {
+		name := obj.Name()
+		if obj.Pkg() != here.Types {
+			name = a.qualifier + "." + name
+		}
+		if !shape.ImplementsError(obj.Type()) {
+			name = "*" + name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// declaredErrors returns the errors and error types beside the type that here can name, split by whether their names make them answers.
+func (a *adoption) declaredErrors(here *types.Package) (answers, others []types.Object) {
 	pkg := a.object.Pkg()
 	if library.Declaring(pkg.Path()) != nil {
-		return nil // its description knows better
+		return nil, nil // its description knows better
 	}
 	for _, name := range pkg.Scope().Names() {
 		obj := pkg.Scope().Lookup(name)
+		_, isType := obj.(*types.TypeName)
+		switch {
+		case !spell.CanName(here, obj), isType && shape.TypeParamsOf(obj.Type()).Len() > 0:
+		case !shape.ImplementsError(obj.Type()) && (!isType || !shape.ImplementsError(types.NewPointer(obj.Type()))):
 		// Protobuf's generators declare an error for each message, and none is a server's.
-		if strings.Contains(a.program.Fset.Position(obj.Pos()).Filename, ".pb.") {
-			continue
-		}
-		if !answerWords.MatchString(name) || failureWords.MatchString(name) || !spell.CanName(here.Types, obj) {
-			continue
-		}
-		if pkg != here.Types {
-			name = a.qualifier + "." + name
-		}
-		switch _, isType := obj.(*types.TypeName); {
-		case isType && shape.TypeParamsOf(obj.Type()).Len() > 0:
-		case shape.ImplementsError(obj.Type()):
-			answers = append(answers, name)
-		case isType && shape.ImplementsError(types.NewPointer(obj.Type())):
-			answers = append(answers, "*"+name)
+		case strings.Contains(a.program.Fset.Position(obj.Pos()).Filename, ".pb."):
+		case answerWords.MatchString(name) && !failureWords.MatchString(name):
+			answers = append(answers, obj)
+		case obj.Exported():
+			others = append(others, obj)
 		}
 	}
-	return answers
+	return answers, others
 }

@@ -32,7 +32,7 @@ func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
 	case !s.shape.HasContext() && a.isLocal(fn):
 		s.directive = "skip // it does not wait for the server"
 	default:
-		s.guarded, s.directive = true, s.timeout()
+		s.guarded, s.directive = true, a.timeout(s)
 	}
 	return s
 }
@@ -44,8 +44,8 @@ func (a *adoption) isLocal(fn *types.Func) bool {
 }
 
 // timeout returns the method's own timeout, or "" if the interface's will do.
-func (s starter) timeout() string {
-	described := s.describedTimeout()
+func (a *adoption) timeout(s starter) string {
+	described, why := s.describedTimeout(), a.whyItWaits(s)
 	covers := s.shape.Covers()
 	switch {
 	case !s.shape.HasContext():
@@ -54,10 +54,8 @@ func (s starter) timeout() string {
 		return described.String() + " covers=" + covers + " // " + described.Remark
 	case described != nil:
 		return described.String() + " // " + described.Remark
-	case s.waitsAsTold():
-		return "timeout off // it waits for as long as its argument says"
-	case waits.MatchString(s.fn.Name()), serves.MatchString(s.fn.Name()) && covers == "" && s.takes(shape.Callback, shape.Feed):
-		return "timeout off // by its name, it waits for something to happen"
+	case why != "":
+		return "timeout off // " + why
 	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
 		return "timeout off // it takes as long as the data's size needs"
 	case covers == "open":
@@ -78,18 +76,6 @@ func (s starter) describedTimeout() *scan.Annotation {
 		}
 	}
 	return nil
-}
-
-var (
-	waits  = regexp.MustCompile(`^(R?Lock(Context)?|Campaign|Dequeue|(Fetch|Read|Receive|Next)(Message|Msg)s?|XRead.*|(Watch|Wait|Await)([A-Z].*)?)$`)
-	serves = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Tail)([A-Z]|$)`)
-)
-
-// waitsAsTold recognises a blocking call such as Redis's BLPOP.
-func (s starter) waitsAsTold() bool {
-	return slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), func(param *types.Var) bool {
-		return param.Name() == "timeout" && shape.Is(param.Type(), "time", "Duration")
-	})
 }
 
 func (s starter) takes(kinds ...shape.ConsumedKind) bool {

@@ -1,0 +1,106 @@
+package adopt
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+)
+
+// whyItWaits returns the evidence that a method waits by design, or "". It errs
+// towards yes: a timeout that is missing leaves a call as it was, and one too
+// many fails an idle consumer every few seconds.
+func (a *adoption) whyItWaits(s starter) string {
+	name := s.fn.Name()
+	switch {
+	case slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), saysHowLong):
+		return "it waits for as long as its argument says"
+	case waits.MatchString(name), takesNext.MatchString(name) && s.shape.Params().Len() == 1,
+		serves.MatchString(name) && s.shape.Covers() == "" && s.takes(shape.Callback, shape.Feed):
+		return "by its name, it waits for something to happen"
+	case s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil:
+		return "" // its description knows better than its comment
+	}
+	if phrase := waitingPhrase(a.docOf(s.fn)); phrase != "" {
+		return `its comment says "` + phrase + `"`
+	}
+	return ""
+}
+
+var (
+	waits = regexp.MustCompile(`^(R?Lock(Context)?|Campaign|Dequeue|(Fetch|Read|Receive|Next)(Message|Msg)s?(With)?(Context|Ctx)?|XRead.*|` +
+		`(Watch|Wait|Await|Poll|LongPoll|Blocking)([A-Z].*)?)$`)
+	// takesNext is for a method that has only a context: with a key, Read is an ordinary call.
+	takesNext = regexp.MustCompile(`^(Accept|Consume|Listen|Next|Read|Reader|Receive|Recv|Run|Serve)(With)?(Context|Ctx)?$`)
+	serves    = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Tail)([A-Z]|$)`)
+	waitField = regexp.MustCompile(`(?i)^((Max)?Wait(Time|Timeout)?(Seconds)?|Block|(Long)?Poll(Timeout|Duration))$`)
+)
+
+// saysHowLong recognises the parameter of a blocking call: a timeout, or options with a time to wait.
+func saysHowLong(param *types.Var) bool {
+	t := param.Type()
+	if shape.Is(t, "time", "Duration") {
+		return param.Name() == "timeout" || waitField.MatchString(param.Name())
+	}
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	options, ok := t.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(options.Fields()), func(field *types.Var) bool {
+		return waitField.MatchString(field.Name()) && (shape.Is(field.Type(), "time", "Duration") || strings.HasSuffix(field.Name(), "Seconds"))
+	})
+}
+
+var (
+	clauseEnd = regexp.MustCompile(`[.;:](\s|$)|, (and|but) `)
+	waiting   = regexp.MustCompile(`\b(block|wait)(s|ing)?( \w+)? (until|for|while|forever|indefinitely)\b|\blong[- ]poll\w*|\bblocking (call|query|operation)\b|\bwill block\b`)
+	negated   = regexp.MustCompile(`(\b(not|never|without|nor|no|instead of|rather than|unlike)\b|n't\b|non-)`)
+	// Every call waits for its own answer.
+	ownAnswer = regexp.MustCompile(`\b(response|reply|replies|responds|answer|ack|acked|acknowledg\w*|confirm\w*|pong)\b`)
+)
+
+// waitingPhrase returns the words by which a doc comment says that its method waits, or "".
+func waitingPhrase(doc string) string {
+	for _, clause := range clauseEnd.Split(strings.ToLower(strings.Join(strings.Fields(doc), " ")), -1) {
+		if at := waiting.FindStringIndex(clause); at != nil && !negated.MatchString(clause[:at[0]]) && !ownAnswer.MatchString(clause[at[1]:]) {
+			return clause[at[0]:at[1]]
+		}
+	}
+	return ""
+}
+
+// docOf returns the doc comment of a method. Export data has none, so this reads the file that declares it.
+func (a *adoption) docOf(fn *types.Func) string {
+	at := a.program.Declaration(fn)
+	if a.docs[at.Filename] == nil {
+		a.docs[at.Filename] = docsByLine(at.Filename)
+	}
+	return a.docs[at.Filename][at.Line]
+}
+
+// docsByLine returns the comments of a file's functions and interface methods, by the line of the name.
+func docsByLine(path string) map[int]string {
+	docs, fset := make(map[int]string), token.NewFileSet()
+	file, err := parser.ParseFile(fset, path, nil, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
+		return docs // the name has to do, as it does for a method without a comment
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			docs[fset.Position(node.Name.Pos()).Line] = node.Doc.Text()
+			return false
+		case *ast.Field:
+			docs[fset.Position(node.Pos()).Line] = node.Doc.Text() + node.Comment.Text()
+			return false
+		}
+		return true
+	})
+	return docs
+}
