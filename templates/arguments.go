@@ -67,7 +67,7 @@ func (b *body) findContext(g *jen.Group) {
 	param := newScope(append(b.im.names(pkgContext), field.Struct)...).claim("p")
 	expr, _ := field.from(param)
 	g.Comment("Each attempt gets a copy of " + b.params[field.Root] + ", so that the caller's keeps its own context.")
-	g.Id(b.field).Op(":=").Add(b.im.ref(pkgImpl, "ContextField")).Types(jen.Id(field.Struct)).Call(
+	g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextField")).Types(jen.Id(field.Struct)).Call(
 		jen.Func().Params(jen.Id(param).Op("*").Id(field.Struct)).Op("*").Add(b.im.ref(pkgContext, "Context")).Values(jen.Return(jen.Op("&").Id(expr))))
 }
 
@@ -120,52 +120,53 @@ func (b *body) isSet(key Key) jen.Code {
 	case Always:
 		return condition.True()
 	default:
-		return condition.Add(b.im.ref(pkgImpl, "NonZero")).Call(value)
+		return condition.Add(b.im.ref(pkgArg, "NonZero")).Call(value)
 	}
 }
 
 func (b *body) per(per Per) fact {
 	f := fact{method: per.Unit + "Key"}
 	if per.Func != "" {
-		f.arg = b.im.ref(pkgImpl, "KeyOf").Call(jen.Id(per.Func).Call(b.callerContext()))
+		f.arg = b.im.ref(pkgArg, "KeyOf").Call(jen.Id(per.Func).Call(b.usableContext()))
 		return f
 	}
 	var expr string
 	expr, f.guards = per.Path.from(b.params[per.Path.Root])
-	f.arg = b.im.ref(pkgImpl, "KeyOf").Call(jen.Id(expr))
+	f.arg = b.im.ref(pkgArg, "KeyOf").Call(jen.Id(expr))
 	return f
 }
 
 func (b *body) argument(g *jen.Group, arg Argument) fact {
 	expr, guards := arg.from(b.params[arg.Root])
-	switch arg.Kind {
-	case Reader:
-		return fact{guards, "Using", b.im.ref(pkgImpl, "Reader").Call(jen.Op("&").Id(expr))}
-	case Writer:
-		return fact{guards, "Using", b.im.ref(pkgImpl, "Writer").Call(jen.Op("&").Id(expr))}
-	case Restored:
-		return fact{nil, "Using", b.im.ref(pkgImpl, "Restored").Call(jen.Id(expr))}
-	case Callback:
+	switch {
+	case arg.Callback != nil:
 		return fact{nil, "Using", jen.Id(b.watch(g, expr, arg))}
-	default:
+	case arg.Watcher == "":
 		return fact{nil, "UsedUpIf", b.isSet(arg.Key)}
+	case arg.ByAddress:
+		expr = "&" + expr
 	}
+	args := one(jen.Id(expr))
+	for _, token := range arg.Tokens {
+		args = append(args, jen.Lit(token))
+	}
+	return fact{guards, "Using", b.im.function(arg.Watcher).Call(args...)}
 }
 
 // watch replaces a callback by one that notes its use, and returns the name of the note.
 func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
-	delivery := b.locals.claim("delivery")
+	watched := b.locals.claim("callback")
 	inner := maps.Clone(b.locals)
 	deliver := inner.claim("deliver")
 	params := inner.claimParams(arg.Callback.Params)
 	call := jen.Id(deliver).Call(arguments(*arg.Callback, ids(params))...)
 
-	statements := []jen.Code{selector(delivery, "Begin").Call(), jen.Defer().Id(delivery).Dot("End").Call()}
+	statements := []jen.Code{selector(watched, "Begin").Call(), jen.Defer().Id(watched).Dot("End").Call()}
 	switch n := len(arg.Callback.Results); {
 	case !arg.ReturnsError:
 		statements = append(statements, returning(*arg.Callback, call))
 	case n == 1:
-		statements = append(statements, jen.Return(selector(delivery, "Returned").Call(call)))
+		statements = append(statements, jen.Return(selector(watched, "Returned").Call(call)))
 	default:
 		var values []jen.Code
 		for i := 1; i < n; i++ {
@@ -173,10 +174,10 @@ func (b *body) watch(g *jen.Group, callback string, arg Argument) string {
 		}
 		statements = append(statements,
 			jen.List(jen.List(values...), jen.Id(b.err)).Op(":=").Add(call),
-			jen.Return(jen.List(values...), selector(delivery, "Returned").Call(jen.Id(b.err))))
+			jen.Return(jen.List(values...), selector(watched, "Returned").Call(jen.Id(b.err))))
 	}
-	g.Id(delivery).Op(":=").Op("&").Add(b.im.ref(pkgImpl, "Delivery")).Values(flag("Replay", arg.Replay))
+	g.Id(watched).Op(":=").Op("&").Add(b.im.ref(pkgArg, "Callback")).Values(flag("Replay", arg.Replay))
 	g.If(jen.Id(deliver).Op(":=").Id(callback), jen.Id(deliver).Op("!=").Nil()).Block(
 		jen.Id(callback).Op("=").Func().Add(signature(*arg.Callback, params)).Block(statements...))
-	return delivery
+	return watched
 }

@@ -45,21 +45,11 @@ func (w *wrapper) matcherList(list []Matcher) jen.Code {
 }
 
 func (w *wrapper) matcher(m Matcher) jen.Code {
-	expr := jen.Id(m.Expr)
-	switch m.Kind {
-	case Sentinel:
-		return w.im.ref(pkgImpl, "Is").Call(expr)
-	case ErrorType:
-		return w.im.ref(pkgImpl, "As").Types(expr)
-	case GRPCCode:
-		return w.im.ref(pkgGRPC, "Code").Call(expr)
-	case ConnectCode:
-		return w.im.ref(pkgConnect, "Code").Call(expr)
-	case Status:
-		return w.im.ref(pkgImpl, "Status").Call(expr)
-	case StatusClass:
-		return w.im.ref(pkgImpl, "StatusClass").Call(expr)
-	default:
-		return expr
+	switch {
+	case m.Func == "":
+		return jen.Id(m.Expr)
+	case m.IsType:
+		return w.im.function(m.Func).Types(jen.Id(m.Expr))
 	}
+	return w.im.function(m.Func).Call(jen.Id(m.Expr))
 }

@@ -14,7 +14,7 @@ import (
 // Generated code names a constant of the runtime, FormatMarker and then Format, so that it compiles only with one that fits.
 const (
 	FormatMarker = "RegenerateIfUndefinedV"
-	Format       = 2
+	Format       = 3
 )
 
 // Render returns the formatted source of a file.
@@ -55,14 +55,14 @@ type wrapper struct {
 	next, policies, reuse string // fields
 	receivers             []string
 	handles               map[string]string // the fields of the policies, by method
-	declare               string
+	reused                map[string]string // and those of what stale and coalesce keep
+	declare, sharedReuse  string
 
-	coalesces  bool     // some method does
 	funcOfSelf jen.Code // how each method's declaration starts
 }
 
 func newWrapper(client Client, im *Imports) *wrapper {
-	w := &wrapper{Client: client, im: im, handles: make(map[string]string)}
+	w := &wrapper{Client: client, im: im, handles: make(map[string]string), reused: make(map[string]string)}
 	members, handles := newScope(), newScope()
 	w.declare = handles.claim("declare")
 	needed := w.typeParamNames()
@@ -75,7 +75,12 @@ func newWrapper(client Client, im *Imports) *wrapper {
 	}
 	w.self = newScope(needed...).claim("r")
 	w.funcOfSelf = jen.Func().Params(jen.Id(w.self).Op("*").Add(w.instance(w.Wrapper)))
-	w.coalesces = w.some(func(p Policy) bool { return p.Coalesce != nil })
+	w.sharedReuse = handles.claim("reuse")
+	for _, m := range client.Methods {
+		if m.Guard != nil && m.Guard.Reuse != nil {
+			w.reused[m.Name] = handles.claim(w.handles[m.Name] + "Answers")
+		}
+	}
 	w.next, w.policies, w.reuse = members.claim("next"), members.claim("policies"), members.claim("reuse")
 	for _, receiver := range client.Receivers {
 		w.receivers = append(w.receivers, members.claim(unexported(receiver.Name)))
@@ -159,7 +164,7 @@ func (w *wrapper) structure() jen.Code {
 			g.Id(w.receivers[i]).Id(receiver.Type)
 		}
 		g.Id(w.policies).Op("*").Id(w.Policies)
-		if w.reusing() != nil {
+		if w.reuses() {
 			g.Id(w.reuse).Add(w.im.ref(pkgReuse, "Wrapper"))
 		}
 	}), doc...)
@@ -190,8 +195,8 @@ func (w *wrapper) constructor() jen.Code {
 	}
 	params = append(params, jen.Id(opts).Op("...").Add(w.im.ref(pkgResil, "Option")))
 	fields = append(fields, field(w.policies, jen.Id(policies)))
-	if m := w.reusing(); m != nil {
-		fields = append(fields, field(w.reuse, w.im.ref(pkgReuse, "NewWrapper").Call(selector(policies, w.handles[m.Name]))))
+	if w.reuses() {
+		fields = append(fields, field(w.reuse, selector(policies, w.sharedReuse, "NewWrapper").Call()))
 	}
 	if w.some(func(p Policy) bool { return slices.Contains(p.ErrorLists.Libraries, "redis") }) {
 		once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })

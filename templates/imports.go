@@ -25,6 +25,8 @@ const (
 	pkgTime    = "time"
 	pkgResil   = runtimeRoot + "resil"
 	pkgImpl    = runtimeRoot + "resilimpl"
+	pkgArg     = runtimeRoot + "resilarg"
+	pkgResult  = runtimeRoot + "resilresult"
 	pkgConnect = runtimeRoot + "resilconnect"
 	pkgGRPC    = runtimeRoot + "resilgrpc"
 	pkgHTTP    = runtimeRoot + "resilhttp"
@@ -50,7 +52,7 @@ type imported struct {
 // NewImports returns a table whose names avoid the given ones.
 func NewImports(taken []string) *Imports {
 	im := &Imports{taken: newScope(taken...), byPath: make(map[string]*imported)}
-	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgProto, pkgReuse, pkgSQL} {
+	for _, pkg := range []string{pkgContext, pkgIter, pkgSlices, pkgTime, pkgResil, pkgImpl, pkgArg, pkgResult, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgProto, pkgReuse, pkgSQL} {
 		im.reserve(pkg, path.Base(pkg))
 	}
 	return im
@@ -95,6 +97,12 @@ func (im *Imports) reserve(importPath, own string) *imported {
 // ref refers to a member of one of the templates' packages.
 func (im *Imports) ref(pkg, member string) *jen.Statement {
 	return selector(im.Name(pkg, path.Base(pkg)), member)
+}
+
+// function refers to a function of the runtime.
+func (im *Imports) function(f Func) *jen.Statement {
+	pkg, member, _ := strings.Cut(string(f), ".")
+	return im.ref(runtimeRoot+pkg, member)
 }
 
 // names returns what the given packages are called, without importing them.

@@ -15,8 +15,11 @@ func (m Method) sources() []string {
 		texts = append(texts, field.Struct)
 	}
 	for _, hold := range m.Guard.Holds {
-		if hold.StandIn != nil {
-			texts = append(texts, hold.StandIn.Follower)
+		if hold.Follower != nil {
+			texts = append(texts, hold.Follower.Follower)
+		}
+		if hold.Committer != nil {
+			texts = append(texts, hold.Committer.Committer)
 		}
 	}
 	if m.Guard.Reuse != nil {
@@ -58,16 +61,20 @@ type body struct {
 
 	dest                 string // the parameter of a row's Scan
 	progress             string // of a result with a stand-in
+	forget               string // the function that forgets what a write may change
 	field, copied, merge string // for a context in a struct of parameters
 }
 
 func (w *wrapper) method(m Method) jen.Code {
 	needed := append(w.typeParamNames(), w.self)
 	if m.Guard != nil {
-		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis))
+		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgArg, pkgResult, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis))
 	}
 	if m.Guard != nil && m.Guard.Reuse != nil {
 		needed = append(needed, w.planNames()...)
+	}
+	if m.Write != nil {
+		needed = append(needed, w.im.names(pkgReuse)...)
 	}
 	b := &body{wrapper: w, Method: m, locals: newScope(needed...)}
 	b.params = b.locals.claimParams(m.Params)
@@ -75,7 +82,11 @@ func (w *wrapper) method(m Method) jen.Code {
 	declaration := jen.Add(w.funcOfSelf).Id(m.Name).Add(signature(m, b.params))
 	if m.Guard == nil {
 		call := selector(w.self, w.next, m.Name).Call(arguments(m, ids(b.params))...)
-		return documented(declaration.Block(b.noteWrite(), returning(m, call)), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
+		return documented(declaration.BlockFunc(func(g *jen.Group) {
+			b.declareForget(g)
+			g.Add(b.noteWrite())
+			g.Add(returning(m, call))
+		}), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
 	}
 	doc := []string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}
 	for _, line := range m.Guard.Doc {
@@ -87,7 +98,7 @@ func (w *wrapper) method(m Method) jen.Code {
 	b.dest = b.locals.claim("dest")
 	return documented(declaration.Block(
 		jen.Comment("The call is made in Scan, where the error shows that a retry needs."),
-		jen.Return(w.im.ref(pkgImpl, "ScanFunc").Call(jen.Func().Params(jen.Id(b.dest).Op("...").Any()).Error().BlockFunc(b.guarded)))), doc...)
+		jen.Return(w.im.ref(pkgResult, "ScanFunc").Call(jen.Func().Params(jen.Id(b.dest).Op("...").Any()).Error().BlockFunc(b.guarded)))), doc...)
 }
 
 func signature(m Method, names []string) jen.Code {
@@ -129,7 +140,7 @@ func (b *body) guarded(g *jen.Group) {
 	}
 	b.out, b.err = b.locals.claim("out"), b.locals.claim("err")
 	b.progress, b.copied, b.merge = b.locals.claim("progress"), b.locals.claim("copied"), b.locals.claim("merge")
-	g.Add(b.noteWrite())
+	b.declareForget(g)
 	policy := b.prepare(g)
 	if len(guard.Values) > 1 {
 		b.tuple = b.locals.claim("results")
@@ -140,9 +151,9 @@ func (b *body) guarded(g *jen.Group) {
 		})
 	}
 
-	entry, args := b.im.ref(pkgImpl, b.entryPoint()), []jen.Code{b.callerContext(), policy}
+	args := []jen.Code{b.callerContext(), policy}
 	if guard.Reuse != nil {
-		entry, args = b.im.ref(pkgReuse, "Call"), append(args, b.read(g))
+		args = append(args, b.read(g)...)
 	}
 	first := len(args)
 	args = append(args, b.attempt())
@@ -154,7 +165,7 @@ func (b *body) guarded(g *jen.Group) {
 			args[i] = jen.Line().Add(args[i])
 		}
 	}
-	b.deliver(g, entry.Call(args...))
+	b.deliver(g, b.im.ref(b.entryPoint()).Call(args...))
 }
 
 func (b *body) implementation() *jen.Statement { return selector(b.self, b.next, b.Name) }
@@ -174,18 +185,20 @@ func (b *body) values() (names []string) {
 
 func (b *body) async() bool { return b.Guard.Policy.Timeout.Detach || b.Guard.Policy.Hedge != nil }
 
-func (b *body) entryPoint() string {
-	name := "Call"
+func (b *body) entryPoint() (pkg, name string) {
+	pkg, name = pkgImpl, "Call"
 	switch {
 	case b.Guard.Form == Yielded:
-		return "Iterate"
+		return pkgResult, "Iterate"
+	case b.Guard.Reuse != nil:
+		pkg = pkgReuse
 	case len(b.Guard.Values) == 0:
 		name = "Do"
 	}
 	if b.async() {
 		name += "Async"
 	}
-	return name
+	return pkg, name
 }
 
 func (b *body) callerContext() jen.Code {
@@ -200,6 +213,14 @@ func (b *body) callerContext() jen.Code {
 	return b.im.ref(pkgContext, "Background").Call()
 }
 
+// usableContext is callerContext for the user's own function, which need not expect a nil one.
+func (b *body) usableContext() jen.Code {
+	if b.Guard.Context == None {
+		return b.callerContext()
+	}
+	return b.im.ref(pkgImpl, "OrBackground").Call(b.callerContext())
+}
+
 func (b *body) fallback(f Fallback) jen.Code {
 	switch {
 	case f.Func != "":
@@ -209,7 +230,7 @@ func (b *body) fallback(f Fallback) jen.Code {
 	case f.Method != "":
 		return b.closure(selector(b.self, b.next, f.Method), false, true)
 	case b.Guard.Form == Yielded:
-		return b.im.ref(pkgImpl, "Empty")
+		return b.im.ref(pkgResult, "Empty")
 	case b.Guard.ZeroIsMiss && b.Guard.Values == nil:
 		return b.im.ref(pkgRedis, "MissErr")
 	case b.Guard.ZeroIsMiss:
@@ -227,7 +248,7 @@ func (b *body) fallback(f Fallback) jen.Code {
 func (b *body) attempt() jen.Code {
 	guard := b.Guard
 	// The trailer of a stream comes after the attempt.
-	if guard.CallOptions != None && guard.Context != None && guard.Form == Returned && guard.Holds == nil && guard.Policy.MaxAttempts() > 1 {
+	if guard.CallOptions != None && guard.Context != None && guard.Form == Returned && !guard.Policy.Lasting && guard.Policy.MaxAttempts() > 1 {
 		b.pushback = b.locals.claim("pushback")
 		defer func() { b.pushback = "" }() // fallbacks are not retried
 	}
@@ -241,13 +262,16 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	if guard.InScan {
 		call.Dot("Scan").Call(jen.Id(b.dest).Op("..."))
 	}
-	param := jen.Id(b.ctx)
-	if guard.Context == None && guard.Request == None && guard.ContextField == nil && guard.Holds == nil && (!concurrent || guard.CallOptions == None) {
+	param, held := jen.Id(b.ctx), b.holding(concurrent)
+	if guard.Context == None && guard.Request == None && guard.ContextField == nil && held == nil && (!concurrent || guard.CallOptions == None) {
 		param = jen.Null()
 	}
 	function := jen.Func().Params(param.Add(b.im.ref(pkgContext, "Context")))
 
 	statements := b.copyContextHolder()
+	if b.Write != nil {
+		statements = append(statements, b.noteWrite()) // here, since a call that is refused changes nothing
+	}
 	if b.pushback != "" {
 		statements = append(statements, jen.Var().Id(b.pushback).Add(b.im.ref(pkgGRPC, "Pushback")))
 	}
@@ -255,7 +279,7 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	if guard.Form == Inside && !guard.AsksErr {
 		call = jen.List(call, jen.Error().Call(jen.Nil()))
 	} else if guard.Form == Inside || guard.Form == Carried {
-		call = b.im.ref(pkgImpl, "AskErr").Call(call)
+		call = b.im.ref(pkgResult, "ErrorOf").Call(call)
 	}
 	switch {
 	case guard.Form == Yielded:
@@ -265,11 +289,11 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 		}
 	case b.tuple != "":
 		function.Params(jen.Id(b.out).Id(b.tuple), jen.Id(b.err).Error())
-		return function.Block(b.holding(append(statements, outputs.Op("=").Add(call)))...)
+		return function.Block(slices.Concat(statements, one(outputs.Op("=").Add(call)), held, b.returnResults())...)
 	default:
 		function.Add(resultList(append(ids(guard.Values), jen.Error())))
-		if guard.Holds != nil || b.pushback != "" {
-			return function.Block(b.holding(append(statements, outputs.Op(":=").Add(call)))...)
+		if held != nil || b.pushback != "" {
+			return function.Block(slices.Concat(statements, one(outputs.Op(":=").Add(call)), held, b.returnResults())...)
 		}
 	}
 	if statements == nil && compact {
@@ -300,10 +324,10 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 		args[i] = selector(b.pushback, "Watch").Call(args[i])
 	}
 	for _, i := range guard.ConnectRequests {
-		// A connect client adds to the request's headers, which would pile up over attempts.
+		// A connect client adds to the request's headers, which would pile up over attempts, and change its key.
 		if concurrent {
 			args[i] = b.im.ref(pkgConnect, "Clone").Call(args[i])
-		} else if guard.Policy.Retry != nil || guard.Fallbacks != nil {
+		} else if guard.Policy.Retry != nil || guard.Fallbacks != nil || guard.Reuse != nil {
 			args[i] = b.im.ref(pkgConnect, "Copy").Call(args[i])
 		}
 	}

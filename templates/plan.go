@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -18,7 +19,6 @@ type Plan struct {
 	// Type is that of a Declared value, or what a Basic one or a Time is converted to.
 	Type      string
 	ByPointer bool // a Cloned type's method returns a pointer
-	Recursive bool
 	Key, Elem *Plan
 	Fields    []PlanField
 }
@@ -32,24 +32,23 @@ type PlanField struct {
 // PlanKind says what a [Plan] is for.
 type PlanKind uint8
 
-// The kinds.
+// The kinds. One statement does those before Pointer.
 const (
-	Basic PlanKind = iota
-	Bytes
-	Time
-	Text   // has a String method that tells all its values apart
-	Opaque // is read by reflection
-	Cloned
-	BigInt
-	Message
-	ConnectRequest
+	Basic          PlanKind = iota // for a copy, a string
+	Bytes                          // a key of a []byte
+	Time                           // a key of a time or a zone
+	Opaque                         // a key by reflection, or a copy by assignment that is measured by it
+	Cloned                         // a copy by its own method
+	BigInt                         // a copy of a big.Int
+	Message                        // a pointer to a Protobuf message
+	ConnectRequest                 // a pointer to one, around Elem
 	ConnectResponse
 	Pointer
 	Slice
 	Array
 	Map
 	Struct
-	Declared
+	Declared // a type with a function of its own, which does Elem
 )
 
 // place is an addressable expression, or what a pointer expression points at.
@@ -115,10 +114,8 @@ func (p planner) key(plan *Plan, v place) []jen.Code {
 		return one(k(plan.Name, v.value()))
 	case Bytes:
 		return one(k("Bytes", v.value()))
-	case Text:
-		return one(k("String", v.field("String").value().Call()))
 	case Opaque:
-		return one(k("Flat", v.value()))
+		return one(k("Opaque", v.value()))
 	case Message:
 		return one(p.im.ref(pkgProto, "Key").Call(jen.Id(p.tool), v.value()))
 	case ConnectRequest:
@@ -146,25 +143,25 @@ func (p planner) copy(plan *Plan, v place) []jen.Code {
 	replace := func(function string) *jen.Statement {
 		return p.im.ref(pkgReuse, function).Call(jen.Id(p.tool), v.address())
 	}
-	measure := selector(p.tool, "Measure").Call(v.value())
+	measure := func() jen.Code { return replace("Opaque") }
 	switch plan.Kind {
 	case Basic:
-		return one(selector(p.tool, "Count").Call(jen.Len(v.value())))
+		return one(replace("String"))
 	case Opaque:
-		return one(measure)
+		return one(measure())
 	case Cloned:
 		clone := v.field(plan.Name).value().Call()
 		if plan.ByPointer {
 			clone = jen.Op("*").Add(clone)
 		}
-		return []jen.Code{v.value().Op("=").Add(clone), measure}
+		return []jen.Code{v.value().Op("=").Add(clone), measure()}
 	case BigInt:
 		return one(replace("BigInt"))
 	case Message:
 		return one(p.im.ref(pkgProto, "Copy").Call(jen.Id(p.tool), v.address()))
 	case ConnectRequest, ConnectResponse:
 		copied := v.value().Op("=").Add(p.im.ref(pkgConnect, map[PlanKind]string{ConnectRequest: "Copy", ConnectResponse: "CopyResponse"}[plan.Kind])).Call(v.value())
-		headers := selector(p.tool, "Measure").Call(v.field("Header").value().Call())
+		headers := selector(p.tool, "Header").Call(v.field("Header").value().Call())
 		return one(jen.If(copied, v.value().Op("!=").Nil()).Block(append(p.copy(plan.Elem, v.field("Msg")), headers)...))
 	case Pointer:
 		if plan.Elem == nil {
@@ -172,17 +169,19 @@ func (p planner) copy(plan *Plan, v place) []jen.Code {
 		}
 		return one(jen.If(replace("Pointer")).Block(p.copy(plan.Elem, v.target())...))
 	case Slice:
-		return append(one(replace("Slice")), p.each(planner.copy, plan.Elem, v)...)
+		if plan.Elem == nil {
+			return one(replace("Slice"))
+		}
+		return one(jen.If(replace("Slice")).Block(p.each(planner.copy, plan.Elem, v)...))
 	case Array:
 		return p.each(planner.copy, plan.Elem, v)
 	case Map:
 		inner, names := p.loop("key", "value")
-		keys, values := inner.copy(plan.Key, place{expr: names[0]}), inner.copy(plan.Elem, place{expr: names[1]})
-		if values != nil && plan.Elem.Kind != Basic {
-			keys = append(keys, jen.Null()) // the assignment uses the key
-			values = append(values, jen.Id(v.operand()).Index(jen.Id(names[0])).Op("=").Id(names[1]))
+		keys, values := inner.copy(plan.Key, place{names[0], true}), inner.copy(plan.Elem, place{names[1], true})
+		if keys == nil && values == nil {
+			return one(replace("Map"))
 		}
-		return append(one(replace("Map")), rangeOver(names, v.value(), keys, values)...)
+		return rangeOver(names, replace("MapEntries"), keys, values)
 	default:
 		return p.composite(planner.copy, plan, v)
 	}
@@ -228,7 +227,7 @@ func (w *wrapper) planFunctions() (declarations []jen.Code) {
 		p := planner{w, locals.claim(tool), locals}
 		v := locals.claim("v")
 		statements := do(p, plan.Elem, place{v, true})
-		if plan.Recursive && toolType == "Key" {
+		if toolType == "Key" && plan.Elem.callsFunctions() {
 			statements = append([]jen.Code{
 				jen.Defer().Id(p.tool).Dot("Leave").Call(), jen.If(jen.Op("!").Id(p.tool).Dot("Enter").Call()).Block(jen.Return()),
 			}, statements...)
@@ -241,9 +240,15 @@ func (w *wrapper) planFunctions() (declarations []jen.Code) {
 		declare(plan, planner.key, "k", "Key", "%s adds the value of *%s to %s.")
 	}
 	for _, plan := range w.CopyFunctions {
-		declare(plan, planner.copy, "c", "Copier", "%s gives *%s memory of its own, which %s counts.")
+		declare(plan, planner.copy, "c", "Copier", "%s gives *%s memory of its own, as a part of %s's copy.")
 	}
 	return declarations
+}
+
+// callsFunctions reports whether a value may lead to another of its type, or to one value by many ways.
+func (plan *Plan) callsFunctions() bool {
+	return plan != nil && (plan.Kind == Declared || plan.Key.callsFunctions() || plan.Elem.callsFunctions() ||
+		slices.ContainsFunc(plan.Fields, func(field PlanField) bool { return field.callsFunctions() }))
 }
 
 // planNames returns what the statements for plans refer to.

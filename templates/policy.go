@@ -20,6 +20,14 @@ func (w *wrapper) policyType() jen.Code {
 				g.Id(w.handles[m.Name]).Add(w.im.ref(pkgImpl, "Method"))
 			}
 		}
+		if w.reuses() {
+			g.Line().Id(w.sharedReuse).Add(w.im.ref(pkgReuse, "Client"))
+		}
+		for _, m := range w.Methods {
+			if name := w.reused[m.Name]; name != "" {
+				g.Id(name).Add(w.im.ref(pkgReuse, "Method"))
+			}
+		}
 	}), fmt.Sprintf("%s holds the state of each guarded method of [%s].", w.Policies, w.Interface))
 }
 
@@ -137,6 +145,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 	lists := p.ErrorLists
 	add("Errors", len(lists.Answers)+len(lists.Transient)+len(lists.Failures)+len(lists.Adapters) > 0, lists, func() jen.Code { return w.errorLists(lists) })
 	addOwn("Lasting", p.Lasting, func() jen.Code { return jen.True() })
+	addOwn("Partial", p.Partial, func() jen.Code { return jen.True() })
 	addOwn("Own", p.Own != nil, func() jen.Code {
 		return jen.Index().String().ValuesFunc(func(g *jen.Group) {
 			for _, key := range p.Own {

@@ -10,84 +10,155 @@ import (
 // Reuse is how a method with stale or coalesce keys its calls and copies its values.
 type Reuse struct {
 	For       string // the function that says who is asking; empty for everyone
+	Metadata  bool   // the context may hold gRPC's
 	Arguments []ReusedArgument
+	Subjects  []Subject // one for each way in which a write says what it is about
 	Results   []*Plan
-	Cyclic    bool // a result may point back at itself
 }
 
 // ReusedArgument is a parameter other than the context.
 type ReusedArgument struct {
-	Index int
-	Key   *Plan // nil for call options, which bypass stale and coalesce
-	Copy  *Plan
+	Index    int
+	Key      *Plan // nil for call options, which bypass stale and coalesce
+	Writable bool  // an attempt could change what it points at
 }
 
-// reusing returns a method with stale or coalesce, or nil.
-func (w *wrapper) reusing() *Method {
-	if i := slices.IndexFunc(w.Methods, func(m Method) bool { return m.Guard != nil && m.Guard.Reuse != nil }); i >= 0 {
-		return &w.Methods[i]
+// Subject is the values that say which record a call is about. Without any, it may be about all.
+type Subject struct {
+	Names  string
+	Values []Path
+}
+
+// Write is what a method makes stale forget.
+type Write struct{ Forgets []Forgetting }
+
+// Forgetting is the methods that forget what they have answered about a subject.
+type Forgetting struct {
+	Subject
+	Reads []string
+}
+
+func (w *wrapper) reuses() bool {
+	return slices.ContainsFunc(w.Methods, func(m Method) bool { return m.Guard != nil && m.Guard.Reuse != nil })
+}
+
+// reusedState returns the address of what all calls of a method with stale or coalesce share.
+func (b *body) reusedState(method string) jen.Code {
+	return jen.Op("&").Add(selector(b.self, b.policies, b.reused[method]))
+}
+
+// subject returns an expression for s, after adding the statements that it needs.
+func (b *body) subject(g *jen.Group, s Subject) jen.Code {
+	if s.Values == nil {
+		return b.im.ref(pkgReuse, "Anything")
 	}
-	return nil
+	args := one(jen.Lit(s.Names))
+	var guards []string
+	for _, path := range s.Values {
+		value, needed := path.from(b.params[path.Root])
+		args, guards = append(args, jen.Id(value)), append(guards, needed...)
+	}
+	subject := b.im.ref(pkgReuse, "SubjectOf").Call(args...)
+	if guards == nil {
+		return subject
+	}
+	about := b.locals.claim("about")
+	g.Id(about).Op(":=").Add(b.im.ref(pkgReuse, "Anything"))
+	g.Add(onlyIf(slices.Compact(guards), jen.Id(about).Op("=").Add(subject)))
+	return jen.Id(about)
 }
 
-// noteWrite returns the statement by which a method keeps later calls from joining earlier ones, if it needs one.
+// declareForget adds the function that a write calls around each attempt.
+func (b *body) declareForget(g *jen.Group) {
+	if b.Write == nil {
+		return
+	}
+	b.forget = b.locals.claim("forget")
+	g.Comment("No read after this write gets an answer from before it.")
+	g.Id(b.forget).Op(":=").Func().Params().BlockFunc(func(g *jen.Group) {
+		forgets := b.Write.Forgets
+		if forgets == nil {
+			forgets = make([]Forgetting, 1) // for coalesce alone
+		}
+		for _, f := range forgets {
+			args := one(b.subject(g, f.Subject))
+			for _, read := range f.Reads {
+				args = append(args, b.reusedState(read))
+			}
+			g.Add(selector(b.self, b.reuse, "Wrote")).Call(args...)
+		}
+	})
+}
+
 func (b *body) noteWrite() jen.Code {
-	if b.Readonly || !b.coalesces {
+	if b.Write == nil {
 		return jen.Null()
 	}
-	return jen.Defer().Id(b.self).Dot(b.reuse).Dot("Wrote").Call().Comment("// so that no later read joins an earlier one")
+	return b.writing(jen.Id(b.forget))
 }
 
-// read adds the statements that make the call's key, and returns the variable that describes the call to resilreuse.
-func (b *body) read(g *jen.Group) jen.Code {
+func (w *wrapper) writing(forget jen.Code) jen.Code {
+	return jen.Defer().Add(w.im.ref(pkgReuse, "Write")).Call(forget).Call()
+}
+
+// read adds the statements that make the call's key, and returns the arguments that describe the call to resilreuse.
+func (b *body) read(g *jen.Group) []jen.Code {
 	reuse := b.Guard.Reuse
 	key, read := b.locals.claim("key"), b.locals.claim("read")
-	g.Id(key).Op(":=").Id(b.self).Dot(b.reuse).Dot("Key").Call()
+	g.Id(key).Op(":=").Add(selector(b.self, b.reuse, "Key")).Call(b.reusedState(b.Name))
 	if reuse.For != "" {
-		g.Id(key).Dot("For").Call(jen.Id(reuse.For).Call(b.callerContext()))
+		g.Id(key).Dot("For").Call(jen.Id(reuse.For).Call(b.usableContext()))
 	}
-	inner := maps.Clone(b.locals)
-	keys, copies := planner{b.wrapper, key, b.locals}, planner{b.wrapper, inner.claim("c"), inner}
-	var own []jen.Code
+	if reuse.Metadata {
+		g.Id(key).Dot("Header").Call(b.im.ref(pkgGRPC, "Metadata").Call(b.callerContext()))
+	}
+	for _, s := range reuse.Subjects {
+		about := b.subject(g, s)
+		g.Id(key).Dot("About").Call(about)
+	}
+	keys := planner{b.wrapper, key, b.locals}
+	var writable []jen.Code
 	for _, arg := range reuse.Arguments {
 		param := place{expr: b.params[arg.Index]}
 		switch {
 		case arg.Index == b.Guard.CallOptions:
 			g.Id(key).Dot("BypassIf").Call(b.im.ref(pkgGRPC, "ChangesAnswer").Call(param.value()))
-			if b.Guard.Policy.Coalesce != nil {
-				own = append(own, copies.copy(&Plan{Kind: Slice}, param)...)
-			}
 		case arg.Key == nil:
 			g.Id(key).Dot("BypassIf").Call(jen.Len(param.value()).Op(">").Lit(0)).Comment("// an option may change the answer")
+		case arg.Writable:
+			writable = append(writable, keys.key(arg.Key, param)...)
 		default:
 			for _, statement := range keys.key(arg.Key, param) {
 				g.Add(statement)
 			}
-			own = append(own, copies.copy(arg.Copy, param)...)
 		}
 	}
 
-	var statements []jen.Code
-	if reuse.Cyclic {
-		statements = one(selector(copies.tool, "ExpectCycles").Call())
-	}
-	for i, value := range b.values() {
-		statements = append(statements, copies.copy(reuse.Results[i], place{expr: value})...)
+	var fields []jen.Code
+	if writable != nil {
+		fields = append(fields, field("Writable", jen.Func().Params(jen.Id(key).Op("*").Add(b.im.ref(pkgReuse, "Key"))).Block(writable...)))
 	}
 	result := b.tuple
 	if result == "" {
 		result = b.Guard.Values[0]
 	}
-	copier := func(used bool) jen.Code {
-		return jen.Id(map[bool]string{true: copies.tool, false: "_"}[used]).Op("*").Add(b.im.ref(pkgReuse, "Copier"))
-	}
-	fields := []jen.Code{
-		field("Key", jen.Id(key)),
-		field("Copy", jen.Func().Params(copier(statements != nil), jen.Id(b.out).Id(result)).Id(result).Block(append(statements, jen.Return(jen.Id(b.out)))...)),
-	}
-	if own != nil {
-		fields = append(fields, field("Own", jen.Func().Params(copier(true)).Block(own...)))
-	}
+	fields = append(fields, field("Copy", b.copyResults(result)))
 	g.Id(read).Op(":=").Add(b.im.ref(pkgReuse, "Read")).Types(jen.Id(result)).Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, fields...)
-	return jen.Id(read)
+	return ids([]string{key, read})
+}
+
+// copyResults returns the function that copies a value of type result.
+func (b *body) copyResults(result string) jen.Code {
+	inner := maps.Clone(b.locals)
+	copies := planner{b.wrapper, inner.claim("c"), inner}
+	var statements []jen.Code
+	for i, value := range b.values() {
+		statements = append(statements, copies.copy(b.Guard.Reuse.Results[i], place{expr: value})...)
+	}
+	copier := copies.tool
+	if statements == nil {
+		copier = "_"
+	}
+	return jen.Func().Params(jen.Id(copier).Op("*").Add(b.im.ref(pkgReuse, "Copier")), jen.Id(b.out).Id(result)).Id(result).
+		Block(append(statements, jen.Return(jen.Id(b.out)))...)
 }

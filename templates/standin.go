@@ -8,24 +8,25 @@ import (
 )
 
 // StandIn is an interface result that the file implements: to follow the
-// implementation's value, to carry a failure in place of one, or both.
+// implementation's value, to carry a failure in place of one, or to see its commit.
 type StandIn struct {
 	Type string
-	// Follower and Failure name the two implementations. Either is empty if no method needs it.
-	Follower, Failure string
-	Sees              []string // constants of resilimpl
-	Methods           []StandInMethod
+	// These name the three implementations. Each is empty if no method needs it.
+	Follower, Failure, Committer string
+	Sees                         []string // constants of resilresult
+	Methods                      []StandInMethod
 }
 
 // StandInMethod is one method of a [StandIn].
 type StandInMethod struct {
 	Method
-	// Tells is the method of resilimpl.Progress that its last result goes through, or empty.
+	// Tells is the method of resilresult.Progress that its last result goes through, or empty.
 	Tells string
 	// Ends says that Tells takes an error even if the method returns none.
 	Ends bool
 	// Waits says that its time is the dependency's, and not the caller's.
 	Waits    bool
+	Commits  bool
 	Failures []FailedValue // one for each result
 }
 
@@ -45,6 +46,9 @@ func (w *wrapper) standIns() (declarations []jen.Code) {
 		if s.Follower != "" {
 			declarations = append(declarations, w.follower(s, members.claim("next"), members.claim("progress"))...)
 		}
+		if s.Committer != "" {
+			declarations = append(declarations, w.committer(s, members.claim("next"), members.claim("forget"))...)
+		}
 		if s.Failure != "" {
 			declarations = append(declarations, w.failure(s, members.claim("err"))...)
 		}
@@ -54,7 +58,7 @@ func (w *wrapper) standIns() (declarations []jen.Code) {
 
 func (w *wrapper) follower(s *StandIn, next, progress string) []jen.Code {
 	structure := jen.Type().Add(w.generic(s.Follower)).Struct(
-		jen.Id(next).Id(s.Type), jen.Id(progress).Op("*").Add(w.im.ref(pkgImpl, "Progress")))
+		jen.Id(next).Id(s.Type), jen.Id(progress).Op("*").Add(w.im.ref(pkgResult, "Progress")))
 	all := []jen.Code{documented(structure, fmt.Sprintf("%s stands in for a result of type %s, so that the wrapper sees how it ends.", s.Follower, s.Type))}
 	for _, m := range s.Methods {
 		locals := newScope(w.typeParamNames()...)
@@ -80,6 +84,31 @@ func (w *wrapper) follower(s *StandIn, next, progress string) []jen.Code {
 	return all
 }
 
+func (w *wrapper) committer(s *StandIn, next, forget string) []jen.Code {
+	structure := jen.Type().Add(w.generic(s.Committer)).Struct(jen.Id(next).Id(s.Type), jen.Id(forget).Func().Params())
+	all := []jen.Code{documented(structure, fmt.Sprintf("%s stands in for a %s, so that no answer from before its commit is served after it.", s.Committer, s.Type))}
+	for _, m := range s.Methods {
+		locals := newScope(append(w.typeParamNames(), w.im.names(pkgReuse)...)...)
+		self := locals.claim("s")
+		params := locals.claimParams(m.Params)
+		call := returning(m.Method, selector(self, next, m.Name).Call(arguments(m.Method, ids(params))...))
+		declaration := jen.Func().Params(jen.Id(self).Op("*").Add(w.instance(s.Committer))).Id(m.Name).Add(signature(m.Method, params))
+		if m.Commits {
+			declaration.Block(w.writing(selector(self, forget)), call)
+		} else {
+			declaration.Values(call)
+		}
+		all = append(all, jen.Line().Add(declaration))
+	}
+	return all
+}
+
+// watchCommit puts a stand-in in place of the transaction in the variable called value.
+func (b *body) watchCommit(s *StandIn, value string) jen.Code {
+	return jen.If(jen.Op("!").Add(b.im.ref(pkgImpl, "IsNil")).Call(jen.Id(value))).Block(
+		jen.Id(value).Op("=").Op("&").Add(b.instance(s.Committer)).Values(jen.Id(value), jen.Id(b.forget)))
+}
+
 // passingLast returns the results of call, the last of them through the function pass.
 func passingLast(locals scope, results int, call jen.Code, pass *jen.Statement) []jen.Code {
 	if results == 1 {
@@ -97,7 +126,7 @@ func (w *wrapper) failure(s *StandIn, field string) []jen.Code {
 	structure := jen.Type().Add(w.generic(s.Failure)).Struct(jen.Id(field).Error())
 	all := []jen.Code{documented(structure, fmt.Sprintf("%s is the %s of a call that got none: it is empty, and carries the error.", s.Failure, s.Type)), jen.Line()}
 	for _, m := range s.Methods {
-		needed := append(w.typeParamNames(), w.im.names(pkgImpl)...)
+		needed := append(w.typeParamNames(), w.im.names(pkgResult)...)
 		for _, f := range m.Failures {
 			needed = append(needed, f.Expr, f.ChannelOf)
 		}
@@ -111,7 +140,7 @@ func (w *wrapper) failure(s *StandIn, field string) []jen.Code {
 			case f.StandIn != nil:
 				values = append(values, w.failed(f.StandIn, err))
 			case f.ChannelOf != "":
-				values = append(values, w.im.ref(pkgImpl, "Closed").Types(jen.Id(f.ChannelOf)).Call())
+				values = append(values, w.im.ref(pkgResult, "ClosedChannel").Types(jen.Id(f.ChannelOf)).Call())
 			default:
 				values = append(values, err)
 			}
@@ -132,10 +161,10 @@ func (w *wrapper) failed(s *StandIn, err jen.Code) jen.Code { return w.instance(
 func (b *body) follow(s *StandIn, value string) jen.Code {
 	var sees []string
 	for _, name := range s.Sees {
-		sees = append(sees, b.im.Name(pkgImpl, "resilimpl")+"."+name)
+		sees = append(sees, b.im.Name(pkgResult, "resilresult")+"."+name)
 	}
 	progress := jen.Id(b.progress)
-	follow := b.im.ref(pkgImpl, "Follow").Call(jen.Id(b.ctx), jen.Id(value), jen.Id(b.err), jen.Id(strings.Join(sees, "|")))
+	follow := b.im.ref(pkgResult, "Follow").Call(jen.Id(b.ctx), jen.Id(value), jen.Id(b.err), jen.Id(strings.Join(sees, "|")))
 	return jen.If(jen.Add(progress).Op(":=").Add(follow), jen.Add(progress).Op("!=").Nil()).Block(
 		jen.Id(value).Op("=").Op("&").Add(b.instance(s.Follower)).Values(jen.Id(value), progress))
 }

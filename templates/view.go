@@ -47,7 +47,7 @@ type Method struct {
 	// Forwarded says why the method is not guarded. If it is empty, Guard is set.
 	Forwarded string
 	Guard     *Guard
-	Readonly  bool
+	Write     *Write // if the method may change what stale or coalesce answers
 }
 
 // None is the index of a parameter that a method does not have.
@@ -79,9 +79,13 @@ type Guard struct {
 	IdempotencyKey *Key
 	Per            []Per
 	Arguments      []Argument
+	Undos          []Undo
 	Holds          []Hold
-	Reuse          *Reuse
-	Fallbacks      []Fallback
+	Notes          []Func // more that the runtime is told of the results
+	// Closable are the results that are closed, if they turn out to have a Close, when a concurrent attempt is discarded.
+	Closable  []int
+	Reuse     *Reuse
+	Fallbacks []Fallback
 }
 
 // ContextField is a context in a struct of parameters.
@@ -124,25 +128,15 @@ type ErrorLists struct {
 	Libraries                    []string
 }
 
+// Func is a function of the runtime, as "resilimpl.Is".
+type Func string
+
 // Matcher is one entry of an error list.
 type Matcher struct {
-	Kind MatcherKind
-	Expr string
+	Func   Func // what makes a matcher of Expr, if it is not one
+	Expr   string
+	IsType bool // Expr is Func's type argument
 }
-
-// MatcherKind says how an entry matches.
-type MatcherKind uint8
-
-// The kinds.
-const (
-	Sentinel MatcherKind = iota
-	ErrorType
-	Predicate
-	GRPCCode
-	ConnectCode
-	Status
-	StatusClass
-)
 
 // Path leads from a parameter or result to a value inside it.
 type Path struct {
@@ -150,10 +144,11 @@ type Path struct {
 	Steps []Step
 }
 
-// Step selects a field, or follows a pointer if Field is empty.
+// Step selects a field. Without one it follows a pointer, or stands for each element of a collection.
 type Step struct {
 	Field      string
 	ViaPointer bool
+	Each       bool
 }
 
 // Key is a value that is tested for being set.
@@ -182,53 +177,40 @@ type Per struct {
 	Func string // a function of the context, in place of Path
 }
 
-// Argument is a parameter that attempts use up.
+// Argument is a parameter that attempts use up. If neither Watcher nor Callback
+// is set, one attempt does so whenever Test holds.
 type Argument struct {
 	Key
-	Kind     ArgumentKind
-	Callback *Method // the signature of a callback
+	Watcher   Func     // what looks after it
+	ByAddress bool     // Watcher may put a view in its place
+	Tokens    []string // more arguments for Watcher
+
+	Callback *Method // its signature, if it is a callback
 	// ReturnsError says that the callback's last result is an error.
 	ReturnsError bool
 	Replay       bool // the callback may run again
 }
 
-// ArgumentKind says how an argument is looked after.
-type ArgumentKind uint8
-
-// The kinds.
-const (
-	Reader ArgumentKind = iota
-	Writer
-	Callback
-	Restored
-	UsedUp // by one attempt, if Test holds
-)
-
-// Hold is a result that outlives the call.
+// Hold is a result that the runtime has to be told of.
 type Hold struct {
 	Path
-	Kind    HoldKind
-	StandIn *StandIn // in place of Kind
+	Func     Func // what it is given to
+	Replaces bool // Func returns what the caller gets in its place
+	// Follower and Committer put a stand-in in its place instead.
+	Follower, Committer *StandIn
 }
 
-// HoldKind says how such a result is followed.
-type HoldKind uint8
-
-// The kinds.
-const (
-	Keep HoldKind = iota
-	KeepLazy
-	InnerResponse
-	Response
-	ReadCloser
-	WriteCloser
-	Seq
-	Seq2
-	Stream
-	ServerStream
-	ClientStream
-	BidiStream
-)
+// Undo is how a result that nobody gets is taken back.
+type Undo struct {
+	Path
+	Func         Func   // what registers it
+	Method       string // empty if the result is itself the function to call
+	TakesContext bool
+	Returns      bool
+	ByAddress    bool // a copy of the value would copy its lock
+	// Test is NotNil, NotZero for an interface, which may hold a nil, or Always for a value that cannot be nil.
+	Test Test
+}
 
 // Fallback is something to call in place of the implementation. With all
 // fields at their zero, it answers with zero results.

@@ -59,10 +59,10 @@ func TestKeysAndCopies(t *testing.T) {
 		// Each parameter is in a struct, since a bare pointer to a slice is refused as one to fill in.
 		signature := fmt.Sprintf("M%d(ctx context.Context, a struct{ V %s }, b struct{ V %s }) (struct{ V %[2]s }, struct{ V %[3]s }, error)", i, maker.make(4), maker.make(2))
 		fmt.Fprintf(&methods, "\t//resil:readonly\n\t%s\n", signature)
-		fmt.Fprintf(&echoes, "func (e *echo) %s { e.got = []any{a, b}; return a, b, e.err }\n", signature)
+		fmt.Fprintf(&echoes, "func (e *echo) %s { return a, b, e.err }\n", signature)
 	}
 	source := fmt.Sprintf("package app\n\nimport (\"context\"; \"time\")\n\nconst seed = %d\n\nvar _ time.Time\n\ntype Label string\n\n%s\n\n"+
-		"//resil:timeout 1m\n//resil:stale 1h for=everyone\n//resil:coalesce for=everyone\ntype Echo interface {\n%s}\n\ntype echo struct { got []any; err error }\n\n%s",
+		"//resil:timeout 1m\n//resil:stale 1h for=everyone\n//resil:coalesce for=everyone\ntype Echo interface {\n%s}\n\ntype echo struct { err error }\n\n%s",
 		*reuseSeed, strings.Join(maker.declarations, "\n"), &methods, &echoes)
 	driver, err := os.ReadFile(filepath.Join(checkout, "testdata", "property", "reuse_test.go.txt"))
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCatalog wraps [Catalog] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -35,7 +35,7 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientCatalog{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.stale)}, nil
+	return &ResilientCatalog{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
 }
 
 // Plain calls [Catalog.Plain].
@@ -54,10 +54,9 @@ func (r *ResilientCatalog) Plain(ctx context.Context, id int) (*Product, error) 
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - at worst: 1s, 1 request
 func (r *ResilientCatalog) Stale(ctx context.Context, id int) (*Product, error) {
-	key := r.reuse.Key()
+	key := r.reuse.Key(&r.policies.staleAnswers)
 	key.Int(int64(id))
 	read := resilreuse.Read[*Product]{
-		Key: key,
 		Copy: func(c *resilreuse.Copier, out *Product) *Product {
 			if resilreuse.Pointer(c, &out) {
 				copyProductOfCatalog(c, out)
@@ -65,7 +64,7 @@ func (r *ResilientCatalog) Stale(ctx context.Context, id int) (*Product, error) 
 			return out
 		},
 	}
-	return resilreuse.Call(ctx, r.policies.stale, read, func(ctx context.Context) (*Product, error) {
+	return resilreuse.Call(ctx, r.policies.stale, key, read, func(ctx context.Context) (*Product, error) {
 		return r.next.Stale(ctx, id)
 	})
 }
@@ -74,12 +73,11 @@ func (r *ResilientCatalog) Stale(ctx context.Context, id int) (*Product, error) 
 //
 //   - timeout:  1s
 //   - coalesce: identical calls of anyone are sent once
-//   - at worst: 1s, 1 request
+//   - at worst: 2s, 1 request
 func (r *ResilientCatalog) Coalesced(ctx context.Context, id int) (*Product, error) {
-	key := r.reuse.Key()
+	key := r.reuse.Key(&r.policies.coalescedAnswers)
 	key.Int(int64(id))
 	read := resilreuse.Read[*Product]{
-		Key: key,
 		Copy: func(c *resilreuse.Copier, out *Product) *Product {
 			if resilreuse.Pointer(c, &out) {
 				copyProductOfCatalog(c, out)
@@ -87,17 +85,18 @@ func (r *ResilientCatalog) Coalesced(ctx context.Context, id int) (*Product, err
 			return out
 		},
 	}
-	return resilreuse.Call(ctx, r.policies.coalesced, read, func(ctx context.Context) (*Product, error) {
+	return resilreuse.Call(ctx, r.policies.coalesced, key, read, func(ctx context.Context) (*Product, error) {
 		return r.next.Coalesced(ctx, id)
 	})
 }
 
-// copyProductOfCatalog gives *v memory of its own, which c counts.
+// copyProductOfCatalog gives *v memory of its own, as a part of c's copy.
 func copyProductOfCatalog(c *resilreuse.Copier, v *Product) {
-	c.Count(len(v.Name))
-	resilreuse.Slice(c, &v.Tags)
-	for i := range v.Tags {
-		c.Count(len(v.Tags[i]))
+	resilreuse.String(c, &v.Name)
+	if resilreuse.Slice(c, &v.Tags) {
+		for i := range v.Tags {
+			resilreuse.String(c, &v.Tags[i])
+		}
 	}
 }
 
@@ -106,6 +105,10 @@ type policiesOfCatalog struct {
 	plain     resilimpl.Method
 	stale     resilimpl.Method
 	coalesced resilimpl.Method
+
+	reuse            resilreuse.Client
+	staleAnswers     resilreuse.Method
+	coalescedAnswers resilreuse.Method
 }
 
 func (p *policiesOfCatalog) declare(client *resilimpl.Declaration) {

@@ -12,7 +12,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCatalogue wraps [Catalogue] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -35,7 +35,7 @@ func NewResilientCatalogue(reg *resil.Registry, next Catalogue, opts ...resil.Op
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientCatalogue{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.product)}, nil
+	return &ResilientCatalogue{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
 }
 
 // Product calls [Catalogue.Product].
@@ -44,17 +44,16 @@ func NewResilientCatalogue(reg *resil.Registry, next Catalogue, opts ...resil.Op
 //   - breaker:  main.Catalogue, automatic: refuses while nothing gets through, or to end an overload
 //   - coalesce: identical calls of anyone are sent once
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
-//   - at worst: 500ms, 1 request
+//   - at worst: 1s, 1 request
 func (r *ResilientCatalogue) Product(ctx context.Context, id uint64) (uint64, error) {
-	key := r.reuse.Key()
+	key := r.reuse.Key(&r.policies.productAnswers)
 	key.Uint(id)
 	read := resilreuse.Read[uint64]{
-		Key: key,
 		Copy: func(_ *resilreuse.Copier, out uint64) uint64 {
 			return out
 		},
 	}
-	return resilreuse.Call(ctx, r.policies.product, read, func(ctx context.Context) (uint64, error) {
+	return resilreuse.Call(ctx, r.policies.product, key, read, func(ctx context.Context) (uint64, error) {
 		return r.next.Product(ctx, id)
 	})
 }
@@ -62,6 +61,9 @@ func (r *ResilientCatalogue) Product(ctx context.Context, id uint64) (uint64, er
 // policiesOfCatalogue holds the state of each guarded method of [Catalogue].
 type policiesOfCatalogue struct {
 	product resilimpl.Method
+
+	reuse          resilreuse.Client
+	productAnswers resilreuse.Method
 }
 
 func (p *policiesOfCatalogue) declare(client *resilimpl.Declaration) {

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientExports wraps [Exports] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -42,7 +43,7 @@ func NewResilientExports(reg *resil.Registry, next Exports, opts ...resil.Option
 //   - limit:    overload.Exports, 10/m in bursts of 10, one for each Caller
 //   - at worst: 5s, 1 request
 func (r *ResilientExports) Start(ctx context.Context, table string) error {
-	policy := r.policies.start.LimitKey(resilimpl.KeyOf(Caller(ctx)))
+	policy := r.policies.start.LimitKey(resilarg.KeyOf(Caller(resilimpl.OrBackground(ctx))))
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Start(ctx, table)
 	})

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientSearch wraps [Search] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -44,7 +45,7 @@ func NewResilientSearch(reg *resil.Registry, next Search, opts ...resil.Option) 
 //   - pool:     overload.Search, 50 at once, no queue, 10 for each q.Tenant
 //   - at worst: 500ms, 1 request
 func (r *ResilientSearch) Find(ctx context.Context, q Query) error {
-	policy := r.policies.find.BreakerKey(resilimpl.KeyOf(q.Tenant)).LimitKey(resilimpl.KeyOf(q.Tenant)).PoolKey(resilimpl.KeyOf(q.Tenant))
+	policy := r.policies.find.BreakerKey(resilarg.KeyOf(q.Tenant)).LimitKey(resilarg.KeyOf(q.Tenant)).PoolKey(resilarg.KeyOf(q.Tenant))
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.Find(ctx, q)
 	})

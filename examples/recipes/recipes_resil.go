@@ -12,7 +12,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientAccounts wraps [Accounts] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -164,7 +164,7 @@ func NewResilientSuggestions(reg *resil.Registry, next Suggestions, opts ...resi
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientSuggestions{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.related)}, nil
+	return &ResilientSuggestions{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
 }
 
 // Related calls [Suggestions.Related].
@@ -176,19 +176,19 @@ func NewResilientSuggestions(reg *resil.Registry, next Suggestions, opts ...resi
 //   - fallback: resil.Zero
 //   - at worst: 100ms, 1 request
 func (r *ResilientSuggestions) Related(ctx context.Context, sku string) ([]string, error) {
-	key := r.reuse.Key()
+	key := r.reuse.Key(&r.policies.relatedAnswers)
 	key.String(sku)
 	read := resilreuse.Read[[]string]{
-		Key: key,
 		Copy: func(c *resilreuse.Copier, out []string) []string {
-			resilreuse.Slice(c, &out)
-			for i := range out {
-				c.Count(len(out[i]))
+			if resilreuse.Slice(c, &out) {
+				for i := range out {
+					resilreuse.String(c, &out[i])
+				}
 			}
 			return out
 		},
 	}
-	return resilreuse.Call(ctx, r.policies.related, read,
+	return resilreuse.Call(ctx, r.policies.related, key, read,
 		func(ctx context.Context) ([]string, error) { return r.next.Related(ctx, sku) },
 		resil.Zero)
 }
@@ -196,6 +196,9 @@ func (r *ResilientSuggestions) Related(ctx context.Context, sku string) ([]strin
 // policiesOfSuggestions holds the state of each guarded method of [Suggestions].
 type policiesOfSuggestions struct {
 	related resilimpl.Method
+
+	reuse          resilreuse.Client
+	relatedAnswers resilreuse.Method
 }
 
 func (p *policiesOfSuggestions) declare(client *resilimpl.Declaration) {

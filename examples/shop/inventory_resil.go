@@ -12,7 +12,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientInventory wraps [Inventory] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -39,7 +39,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientInventory{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.stock)}, nil
+	return &ResilientInventory{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
 }
 
 // Stock calls [Inventory.Stock].
@@ -52,15 +52,15 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 //   - stale:    the last good answer of anyone, up to 5m old, in 32MiB
 //   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
-	key := r.reuse.Key()
+	key := r.reuse.Key(&r.policies.stockAnswers)
+	key.About(resilreuse.SubjectOf("sku", sku))
 	key.String(sku)
 	read := resilreuse.Read[int]{
-		Key: key,
 		Copy: func(_ *resilreuse.Copier, out int) int {
 			return out
 		},
 	}
-	return resilreuse.Call(ctx, r.policies.stock, read, func(ctx context.Context) (int, error) {
+	return resilreuse.Call(ctx, r.policies.stock, key, read, func(ctx context.Context) (int, error) {
 		return r.next.Stock(ctx, sku)
 	})
 }
@@ -72,11 +72,17 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 //   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
+//   - forgets:  Stock with the same sku
 //   - again if: req.RequestID is set
 //   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Reserve(ctx context.Context, req Reservation) error {
+	// No read after this write gets an answer from before it.
+	forget := func() {
+		r.reuse.Wrote(resilreuse.SubjectOf("sku", req.SKU), &r.policies.stockAnswers)
+	}
 	policy := r.policies.reserve.IdempotentIf(req.RequestID != "")
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
+		defer resilreuse.Write(forget)()
 		return r.next.Reserve(ctx, req)
 	})
 }
@@ -90,6 +96,9 @@ func (r *ResilientInventory) Close() error {
 type policiesOfInventory struct {
 	stock   resilimpl.Method
 	reserve resilimpl.Method
+
+	reuse        resilreuse.Client
+	stockAnswers resilreuse.Method
 }
 
 func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {

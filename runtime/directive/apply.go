@@ -3,6 +3,7 @@ package directive
 import (
 	"cmp"
 
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -83,6 +84,6 @@ func (d Directive) Priority() resil.Priority {
 	if d.Off {
 		return resil.Normal
 	}
-	priority, _ := resilimpl.ParsePriority(d.Value.Text) // Parse has refused any other word
+	priority, _ := policy.ParsePriority(d.Value.Text) // Parse has refused any other word
 	return priority
 }

@@ -1,5 +1,7 @@
 package resil
 
+import "github.com/resilgen/resilgen/runtime/internal/policy"
+
 // BreakerState is the state of a circuit breaker.
 type BreakerState string
 
@@ -11,15 +13,13 @@ const (
 )
 
 // BreakerMode overrides a breaker's own judgement, for an incident or a roll-out.
-type BreakerMode uint8
+// Its String method returns the value of mode=.
+type BreakerMode = policy.BreakerMode
 
 // The modes. A held breaker counts nothing, and goes on from its earlier state when released.
 const (
-	ModeAuto    BreakerMode = iota // it opens and closes by itself
-	ModeOpen                       // it refuses every call
-	ModeClosed                     // it admits every call
-	ModeObserve                    // it changes state and reports as usual, but refuses nothing
+	ModeAuto    = policy.ModeAuto    // it opens and closes by itself
+	ModeOpen    = policy.ModeOpen    // it refuses every call
+	ModeClosed  = policy.ModeClosed  // it admits every call
+	ModeObserve = policy.ModeObserve // it changes state and reports as usual, but refuses nothing
 )
-
-// String returns the value of mode=.
-func (m BreakerMode) String() string { return [...]string{"auto", "open", "closed", "observe"}[m] }

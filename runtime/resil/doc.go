@@ -23,7 +23,7 @@
 // of it works under testing/synctest.
 package resil
 
-// RegenerateIfUndefinedV2 ties generated code to this runtime. Every generated
+// RegenerateIfUndefinedV3 ties generated code to this runtime. Every generated
 // file refers to it, and its number changes when the two no longer fit, so the
 // compiler's complaint says what to do: run go generate.
-const RegenerateIfUndefinedV2 = true
+const RegenerateIfUndefinedV3 = true

@@ -1,27 +1,20 @@
 package resil
 
-import "context"
+import (
+	"context"
 
-// Priority decides which calls a busy pool serves.
-type Priority int8
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+)
+
+// Priority decides which calls a busy pool serves. Its String method returns the word of an annotation.
+type Priority = policy.Priority
 
 // The priorities. Normal is the default.
 const (
-	Low      Priority = iota - 1 // never queues, and leaves the pool's reserve alone
-	Normal                       // queues in order of arrival
-	Critical                     // goes ahead of Normal, and takes its place in a full queue
+	Low      = policy.Low      // never queues, and leaves the pool's reserve alone
+	Normal   = policy.Normal   // queues in order of arrival
+	Critical = policy.Critical // goes ahead of Normal, and takes its place in a full queue
 )
-
-// String returns the priority as in an annotation.
-func (p Priority) String() string {
-	switch {
-	case p < Normal:
-		return "low"
-	case p > Normal:
-		return "critical"
-	}
-	return "normal"
-}
 
 type priorityKey struct{}
 

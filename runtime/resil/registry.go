@@ -3,31 +3,24 @@ package resil
 import (
 	"fmt"
 	"log/slog"
-	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/hub"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 )
 
 // A Registry holds the state of a program's wrappers: breakers, pools, limits,
 // budgets and statistics. Wrappers share a named breaker, pool or limit when
 // they share a registry, so a program usually has one, made by [NewRegistry].
 // It is safe for concurrent use and needs no closing.
-type Registry hub.Hub[Event]
+type Registry state.Opaque
 
-// clients is the state that package resilimpl keeps in a registry.
-type clients interface {
-	Describe(*Snapshot)
-	SetBreakerMode(name string, mode BreakerMode) (found bool)
-}
-
-func (r *Registry) hub() *hub.Hub[Event] { return (*hub.Hub[Event])(r) }
+func (r *Registry) state() *state.Registry { return (*state.Opaque)(r).State() }
 
 // A RegistryOption configures [NewRegistry].
 type RegistryOption func(*Registry)
 
 // NewRegistry returns an empty registry.
 func NewRegistry(opts ...RegistryOption) *Registry {
-	r := (*Registry)(hub.New[Event]())
+	r := (*Registry)(state.New())
 	for _, opt := range opts {
 		opt(r)
 	}
@@ -37,7 +30,7 @@ func NewRegistry(opts ...RegistryOption) *Registry {
 // WithLogger sends the registry's lines to logger and not to [slog.Default].
 // It logs changes of state and of settings, never single calls.
 func WithLogger(logger *slog.Logger) RegistryOption {
-	return func(r *Registry) { r.hub().SetLogger(logger) }
+	return func(r *Registry) { r.state().Log = logger }
 }
 
 // WithObserver adds an observer for the life of the registry.
@@ -46,24 +39,10 @@ func WithObserver(observer Observer) RegistryOption {
 }
 
 // Logger returns the logger that the registry writes to.
-func (r *Registry) Logger() *slog.Logger { return r.hub().Logger() }
+func (r *Registry) Logger() *slog.Logger { return r.state().Logger() }
 
 // Observe adds an observer, until stop is called.
-func (r *Registry) Observe(observer Observer) (stop func()) { return r.hub().Observe(observer) }
-
-// Snapshot returns the registry's counts and state. Calls go on while it is
-// taken, so related counts may differ by the calls in flight.
-func (r *Registry) Snapshot() Snapshot {
-	s := Snapshot{
-		Version: SnapshotVersion, Since: r.hub().Epoch(), Time: time.Now(),
-		Methods: []MethodSnapshot{}, Pools: []PoolSnapshot{}, Breakers: []BreakerSnapshot{}, Limits: []LimitSnapshot{},
-		Overrides: []Override{},
-	}
-	if state, ok := r.hub().Clients(nil).(clients); ok {
-		state.Describe(&s)
-	}
-	return s
-}
+func (r *Registry) Observe(observer Observer) (stop func()) { return r.state().Observe(observer) }
 
 // SetBreakerMode holds the named breaker in a mode, whatever the live settings
 // say, until it is called again with [ModeAuto]. An unnamed breaker goes by the
@@ -72,8 +51,12 @@ func (r *Registry) SetBreakerMode(name string, mode BreakerMode) error {
 	if mode > ModeObserve {
 		return fmt.Errorf("resil: %d is not a breaker mode", mode)
 	}
-	if state, ok := r.hub().Clients(nil).(clients); !ok || !state.SetBreakerMode(name, mode) {
+	r.state().Lock()
+	defer r.state().Unlock()
+	breaker, ok := r.state().Breakers[name]
+	if !ok {
 		return fmt.Errorf("resil: no breaker is named %q", name)
 	}
+	breaker.Hold(mode)
 	return nil
 }

@@ -3,6 +3,8 @@ package resil
 import (
 	"math"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/state"
 )
 
 // SnapshotVersion is the format of a [Snapshot] as JSON.
@@ -172,12 +174,9 @@ type LimitSnapshot struct {
 	Degraded     bool    `json:"degraded,omitempty"`      // shared, but its store cannot be reached
 }
 
-// Override is a value that differs from its annotation.
-type Override struct {
-	Target   string `json:"target"` // "timeout shop.Inventory.Stock", "pool inventory"
-	Declared string `json:"declared"`
-	Current  string `json:"current"`
-}
+// Override is a value that differs from its annotation. It has the strings Target,
+// such as "timeout shop.Inventory.Stock" or "pool inventory", Declared and Current.
+type Override = state.Override
 
 // Quantile returns the duration that the share q, from 0 to 1, did not exceed.
 func (d Distribution) Quantile(q float64) Seconds {

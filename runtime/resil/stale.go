@@ -11,5 +11,6 @@ import (
 // stale directive. The function that it returns reports whether any call under
 // the returned context did, and the age of the oldest such answer.
 func WatchStale(ctx context.Context) (_ context.Context, stale func() (age time.Duration, ok bool)) {
-	return marks.WatchStale(ctx)
+	watch := &marks.StaleWatch{Context: ctx}
+	return watch, watch.Oldest
 }

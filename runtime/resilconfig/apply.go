@@ -19,6 +19,7 @@ package resilconfig
 import (
 	"errors"
 
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -57,13 +58,13 @@ func configure(reg *resil.Registry, file string, data []byte) error {
 	}
 	var doc document
 	settled := make(map[unitName]bool)
-	now := func(settings resilimpl.Settings) ([]resil.Override, error) {
+	now := func(settings live.Settings) ([]resil.Override, error) {
 		doc = readDocument(root, settings, refused)
 		return lay(doc, settings, settled, refused), refused.err()
 	}
-	later := func(settings resilimpl.Settings) ([]resil.Override, error) {
+	later := func(settings live.Settings) ([]resil.Override, error) {
 		refused := &refusals{file: file}
 		return lay(doc.patterns(), settings, settled, refused), refused.err()
 	}
-	return resilimpl.Configure(reg, now, later)
+	return live.Configure(resilimpl.StateOf(reg), now, later)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -20,7 +21,7 @@ type target struct {
 
 // lay lays doc over settings, and returns what differs afterwards. It leaves
 // the units in settled as they are, and adds those that it meets.
-func lay(doc document, settings resilimpl.Settings, settled map[unitName]bool, refused *refusals) (overrides []resil.Override) {
+func lay(doc document, settings live.Settings, settled map[unitName]bool, refused *refusals) (overrides []resil.Override) {
 	note := func(target, declared, current string) {
 		if declared != current {
 			overrides = append(overrides, resil.Override{Target: target, Declared: declared, Current: current})
@@ -49,7 +50,7 @@ func lay(doc document, settings resilimpl.Settings, settled map[unitName]bool, r
 	return overrides
 }
 
-func targetsOf(name string, client *resilimpl.ClientSettings) map[string]*target {
+func targetsOf(name string, client *live.ClientSettings) map[string]*target {
 	targets := make(map[string]*target, len(client.Methods))
 	for method, p := range client.Methods {
 		targets[method] = &target{name: name + "." + method, declared: *p, policy: p, reached: make(map[directive.Name][]setting)}
@@ -59,7 +60,7 @@ func targetsOf(name string, client *resilimpl.ClientSettings) map[string]*target
 
 // reach gives the section's settings to one client's methods. Under a pattern,
 // a setting that reaches none is no mistake: it is there for other clients.
-func (c clientSection) reach(client *resilimpl.ClientSettings, methods map[string]*target, refused *refusals) {
+func (c clientSection) reach(client *live.ClientSettings, methods map[string]*target, refused *refusals) {
 	strict := c.rank == exact
 	someMethodHas := func(name directive.Name) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(methods)), func(t *target) bool { return t.has(name) })

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -98,10 +99,10 @@ func texts(names []directive.Name) (all []string) {
 
 type reader struct {
 	walker
-	declared resilimpl.Settings
+	declared live.Settings
 }
 
-func readDocument(root *yaml.Node, declared resilimpl.Settings, refused *refusals) (doc document) {
+func readDocument(root *yaml.Node, declared live.Settings, refused *refusals) (doc document) {
 	r := &reader{walker{refused: refused}, declared}
 	for _, section := range r.keywords(entry{"the document", root.Line, root}, sectionKeys) {
 		if section.key == "clients" {

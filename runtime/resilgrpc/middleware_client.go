@@ -23,7 +23,7 @@ func UnaryClientInterceptor() grpc.UnaryClientInterceptor {
 		var trailer metadata.MD
 		err := invoke(sendPriority(ctx), method, req, reply, conn, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		if err != nil && forbidsRetry(trailer) {
-			resilimpl.GaveUp(ctx, err)
+			resilimpl.MarkRetried(ctx, err)
 		}
 		return err
 	}
@@ -49,7 +49,7 @@ type pushbackStream struct {
 func (s *pushbackStream) RecvMsg(m any) error {
 	err := s.ClientStream.RecvMsg(m)
 	if err != nil && err != io.EOF && forbidsRetry(s.Trailer()) { //nolint:errorlint // a bare io.EOF is a stream's success
-		resilimpl.GaveUp(s.caller, err)
+		resilimpl.MarkRetried(s.caller, err)
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // A ServerOption configures [UnaryServerInterceptor] and [StreamServerInterceptor].
@@ -83,7 +83,7 @@ func (s serverSignals) watch(ctx context.Context) (_ context.Context, gaveUp fun
 
 func incomingPriority(ctx context.Context) (resil.Priority, bool) {
 	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 {
-		return resilimpl.ParsePriority(names[0])
+		return policy.ParsePriority(names[0])
 	}
 	return resil.Normal, false
 }

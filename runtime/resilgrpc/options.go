@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -25,7 +26,7 @@ func Isolate(ctx context.Context, opts []grpc.CallOption) []grpc.CallOption {
 			opts[i] = grpc.Peer(standIn(opt.PeerAddr, &copies))
 		}
 	}
-	resilimpl.LeaseOf(ctx).OnAccept(func() {
+	resilimpl.HeldBy(ctx).OnAccept(func() {
 		for _, copyBack := range copies {
 			copyBack()
 		}
@@ -50,4 +51,10 @@ func ChangesAnswer(opts []grpc.CallOption) bool {
 		}
 		return true
 	})
+}
+
+// Metadata returns what a call under ctx sends beside its request, for the key of stale and coalesce.
+func Metadata(ctx context.Context) map[string][]string {
+	md, _ := metadata.FromOutgoingContext(resilimpl.OrBackground(ctx))
+	return md
 }

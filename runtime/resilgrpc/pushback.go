@@ -32,7 +32,7 @@ func (p *Pushback) Obey(ctx context.Context, err error) error {
 	}
 	switch pause, allowed := readPushback(p.trailer); {
 	case !allowed:
-		resilimpl.GaveUp(ctx, err)
+		resilimpl.MarkRetried(ctx, err)
 	case pause > 0:
 		return resilimpl.WithDetail(err, askedPause(pause))
 	}

@@ -3,14 +3,15 @@ package resilgrpc
 import (
 	"context"
 	"io"
+	"sync"
 
 	"google.golang.org/grpc"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// HoldStream ties the attempt's context to a stream until that ends, and gives
-// the breaker the outcome of its first receive.
+// HoldStream gives the breaker the outcome of a stream's first receive. Under
+// covers=all it also holds the attempt's context and slot until the stream ends.
 func HoldStream(ctx context.Context, s grpc.ClientStream) grpc.ClientStream {
 	if s == nil {
 		return nil
@@ -48,27 +49,32 @@ func HoldBidiStream[Req, Res any](ctx context.Context, s grpc.BidiStreamingClien
 // failed receive, and a send that fails with anything but io.EOF.
 type stream struct {
 	grpc.ClientStream
-	received    func(error)
+	outcome     *resilimpl.Outcome
 	done        func()
 	oneResponse bool
 }
 
 func hold(ctx context.Context, s grpc.ClientStream) *stream {
-	lease := resilimpl.LeaseOf(ctx)
-	// A stream has nothing to close: ending its context discards it.
-	return &stream{ClientStream: s, received: lease.AwaitOutcome(), done: lease.Watch(func() {})}
+	attempt := resilimpl.HeldBy(ctx)
+	attempt.Undo(func(context.Context) {}) // a stream has nothing to close: ending its context discards it
+	attempt.Lease().Watch()
+	outcome := attempt.AwaitOutcome(nil)
+	return &stream{ClientStream: s, outcome: outcome, done: sync.OnceFunc(func() {
+		outcome.Unseen()
+		attempt.Lease().Over()
+	})}
 }
 
 func (s *stream) afterReceive(err error) error {
 	switch {
 	case err != nil:
-		s.received(err)
+		s.outcome.Report(err)
 		s.done()
 	case s.oneResponse:
-		s.received(io.EOF)
+		s.outcome.Report(io.EOF)
 		s.done()
 	default:
-		s.received(nil)
+		s.outcome.Report(nil)
 	}
 	return err
 }
@@ -94,7 +100,7 @@ func (s *untypedStream) RecvMsg(m any) error {
 		return err
 	}
 	if ctx := s.Context(); ctx != nil && ctx.Err() != nil {
-		s.received(io.EOF)
+		s.outcome.Report(io.EOF)
 		s.done()
 	}
 	return nil

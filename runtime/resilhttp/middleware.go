@@ -3,6 +3,7 @@ package resilhttp
 import (
 	"net/http"
 
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -39,7 +40,7 @@ func (t signalTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := t.next.RoundTrip(req)
 	if err == nil && resp.StatusCode >= http.StatusBadRequest && resp.Header.Get(RetryHeader) == noRetry {
-		resilimpl.GaveUp(ctx, nil)
+		resilimpl.MarkRetried(ctx, &StatusError{Code: resp.StatusCode})
 	}
 	return resp, err
 }
@@ -83,7 +84,7 @@ type signalHandler struct {
 
 func (h *signalHandler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx := req.Context()
-	if priority, ok := resilimpl.ParsePriority(req.Header.Get(PriorityHeader)); ok && h.trusted != nil && h.trusted(req) {
+	if priority, ok := policy.ParsePriority(req.Header.Get(PriorityHeader)); ok && h.trusted != nil && h.trusted(req) {
 		ctx = resil.WithPriority(ctx, priority)
 	}
 	ctx, gaveUp := resil.WatchRetries(ctx)

@@ -12,35 +12,51 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // maxBuffered is the largest body of a failed response that is kept in memory during a pause.
 const maxBuffered = 64 << 10
 
-// Hold ties the attempt's context to resp's body, and makes its status count.
+// Hold makes resp's status count, and closes its body if nobody gets it.
 func Hold(ctx context.Context, resp *http.Response) {
 	if resp == nil {
 		return
 	}
-	if resp.Body != http.NoBody {
-		resp.Body = resilimpl.HoldReadCloser(ctx, resp.Body)
+	attempt := resilimpl.HeldBy(ctx)
+	if hasBody(resp) {
+		resp.Body = resilresult.WatchReader(ctx, resp.Body)
+		attempt.Undo(closeBody(resp))
+	} else {
+		attempt.Lease().Watch() // so that its context ends now, and not at the deadline
+		attempt.Lease().Over()
 	}
-	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
+	judge(attempt, resp)
 }
 
-// Inspect is [Hold] for a response inside another result, whose body the
-// client has usually read and closed already.
+// Inspect is [Hold] for a response inside another result. The client has usually
+// read its body already, so the result is whole even if it comes late.
 func Inspect(ctx context.Context, resp *http.Response) {
 	if resp == nil {
 		return
 	}
-	resilimpl.Keep(ctx, resp.Body)
-	judge(ctx, resp, sync.OnceValue(func() bool { return buffer(resp) }))
+	attempt := resilimpl.HeldBy(ctx)
+	if hasBody(resp) {
+		attempt.Lease().OnDiscard(closeBody(resp))
+	}
+	judge(attempt, resp)
 }
 
-func judge(ctx context.Context, resp *http.Response, buffer func() bool) {
+func hasBody(resp *http.Response) bool { return resp.Body != nil && resp.Body != http.NoBody }
+
+// closeBody closes the body that resp has by then, since buffer closes the one that it replaces.
+func closeBody(resp *http.Response) func(context.Context) {
+	return func(context.Context) { _ = resp.Body.Close() } // nobody is left to tell
+}
+
+func judge(attempt *resilimpl.Held, resp *http.Response) {
 	if resp.StatusCode >= http.StatusBadRequest {
-		resilimpl.LeaseOf(ctx).Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, buffer)
+		attempt.Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, sync.OnceValue(func() bool { return buffer(resp) }))
 	}
 }
 
@@ -48,7 +64,7 @@ func judge(ctx context.Context, resp *http.Response, buffer func() bool) {
 // slot. Either way, the body reads afterwards as it would have before.
 func buffer(resp *http.Response) bool {
 	body := resp.Body
-	if body == nil || body == http.NoBody {
+	if !hasBody(resp) {
 		return true
 	}
 	if resp.ContentLength > maxBuffered {

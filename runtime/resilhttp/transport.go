@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -33,7 +34,7 @@ const (
 // silent for the timeout is pinged, and closed if it stays so. Live settings do
 // not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
-	settings := resilimpl.Declared(reg, client)
+	settings := live.Declared(resilimpl.StateOf(reg), client)
 	if settings == nil {
 		return nil, fmt.Errorf("resilhttp: no client is named %q: construct its wrapper first", client)
 	}

@@ -5,16 +5,43 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/pool"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-func (c *call) takeToken(t *token, mayWait bool, refusal *reply) bool {
+// admit takes the breaker's permit, a token and a slot, in that order, and
+// starts a's clock. If it cannot, it says why in refusal.
+func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
+	m, p, asked := c.state, c.plan, c.elapsed
+	*a = attempt{}
+	if p.Breaker != nil && !m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit) {
+		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
+		return false
+	}
+	var t state.Token
+	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(&a.slot, mayWait, refusal) {
+		t.Refund(c.now)
+		a.permit.Report(health.Report{})
+		return false
+	}
+	a.permit.Started(c.now)
+	c.sent++
+	c.handedOut = true
+	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
+	a.callbacks = callerTime(c.arguments)
+	if a.timeout = p.Timeout.Attempt; a.timeout > 0 {
+		a.allowed = max(1, min(a.timeout, c.totalLeft()))
+	}
+	return true
+}
+
+func (c *call) takeToken(t *state.Token, mayWait bool, refusal *reply) bool {
 	var maxWait time.Duration
 	if mayWait && c.plan.Limit.Wait > 0 {
 		// A token that comes at the deadline comes too late.
 		maxWait = max(0, min(c.plan.Limit.Wait, c.timeLeft()-1))
 	}
-	taken, waited := c.state.limit.take(c.ctx, c.limitKey, c.now, maxWait)
+	taken, waited := c.state.Limit.Take(c.ctx, uint64(c.limitKey), c.now, maxWait)
 	*t = taken
 	if waited && c.endedWhileWaiting(refusal) {
 		return false
@@ -26,9 +53,9 @@ func (c *call) takeToken(t *token, mayWait bool, refusal *reply) bool {
 }
 
 func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
-	u, err := c.state.pool, c.state.errs.poolFull
-	request := pool.Request{Key: uint64(c.poolKey), Lane: c.state.poolLane}
-	if u.slots.TakeSpare(request, c.now, s) {
+	u, err := c.state.Pool, c.state.errs.poolFull
+	request := pool.Request{Key: uint64(c.poolKey), Lane: c.state.PoolLane}
+	if u.Slots.TakeSpare(request, c.now, s) {
 		return true
 	}
 	priority, ok := resil.PriorityOf(c.ctx)
@@ -39,9 +66,9 @@ func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
 	if mayWait && c.plan.Pool.Queue > 0 {
 		maxWait = min(c.plan.Pool.Wait, c.totalLeft())
 	}
-	granted, waited := u.slots.Take(c.ctx, request, pool.Priority(priority), c.now, maxWait, s)
+	granted, waited := u.Slots.Take(c.ctx, request, pool.Priority(priority), c.now, maxWait, s)
 	if waited {
-		u.waits.Add(time.Since(c.now))
+		u.Waits.Add(time.Since(c.now))
 	}
 	if waited && c.endedWhileWaiting(refusal) {
 		s.Release(health.Report{})
@@ -52,7 +79,7 @@ func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
 		granted, err = false, c.state.errs.queuedTooLong
 	}
 	if !granted {
-		u.refused.Add(1)
+		u.Refused.Add(1)
 		c.refuse(refusal, resil.OutcomePoolFull, err)
 	}
 	return granted
@@ -74,8 +101,8 @@ func (c *call) canceled(err error) reply {
 
 func (c *call) refuse(refusal *reply, outcome resil.Outcome, err *resil.Error) {
 	*refusal = reply{outcome: outcome, err: err}
-	c.state.stats.refused[outcome].Add(1)
-	if c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: resil.Refused, Outcome: outcome, Err: err, Attempt: c.sent + 1})
+	c.state.Stats.Refused[outcome].Add(1)
+	if c.state.Observed() {
+		c.state.Emit(c.ctx, resil.Event{Kind: resil.Refused, Outcome: outcome, Err: err, Attempt: c.sent + 1})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -28,14 +29,14 @@ func TestReader(t *testing.T) {
 		var param io.Reader = original
 		var got []string
 		read := func(context.Context) error { got = append(got, string(must(io.ReadAll(param)))); return errBusy }
-		_ = resilimpl.Do(t.Context(), newRig(policy).method.Using(resilimpl.Reader(&param)), read, read)
+		_ = resilimpl.Do(t.Context(), newRig(policy).method.Using(resilarg.Reader(&param)), read, read)
 		equal(t, "read", strings.Join(got, ","), "content,content,content")
 		equal[io.Reader](t, "the caller's variable", param, original)
 	})
 	bubble(t, "an earlier view is cut off, and its Close waits for the call's end", func(t *testing.T) {
 		original := &file{Reader: strings.NewReader("content")}
 		var param, earlier io.ReadSeekCloser = original, nil
-		equal(t, "error", resilimpl.Do(t.Context(), newRig(policy).method.Using(resilimpl.Reader(&param)), func(context.Context) error {
+		equal(t, "error", resilimpl.Do(t.Context(), newRig(policy).method.Using(resilarg.Reader(&param)), func(context.Context) error {
 			if earlier == nil {
 				earlier = param
 				return errBusy
@@ -53,7 +54,7 @@ func TestReader(t *testing.T) {
 	bubble(t, "the last attempt may go on reading after the call", func(t *testing.T) {
 		original := &file{Reader: strings.NewReader("content")}
 		var param, last io.ReadCloser = original, nil
-		_ = resilimpl.Do(t.Context(), newRig(policy).method.Using(resilimpl.Reader(&param)), func(context.Context) error {
+		_ = resilimpl.Do(t.Context(), newRig(policy).method.Using(resilarg.Reader(&param)), func(context.Context) error {
 			if must(param.Read(make([]byte, 3))); last == nil {
 				last = param
 				return fmt.Errorf("%w: %v", errBusy, param.Close() == nil)
@@ -71,14 +72,14 @@ func TestReader(t *testing.T) {
 		once.Breaker = touchy(1)
 		r := newRig(once)
 		param := io.MultiReader(strings.NewReader("once"))
-		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilimpl.Reader(&param)), r.counted(fails), succeeds)), errBusy)
+		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilarg.Reader(&param)), r.counted(fails), succeeds)), errBusy)
 		equal(t, "calls", r.calls.Load(), 1)
-		equal(t, "refused", errOf(resilimpl.Call(t.Context(), r.method.Using(resilimpl.Reader(&param)), fails, succeeds)), nil)
+		equal(t, "refused", errOf(resilimpl.Call(t.Context(), r.method.Using(resilarg.Reader(&param)), fails, succeeds)), nil)
 	})
 	bubble(t, "nil stays nil, and is retried", func(t *testing.T) {
 		r := newRig(policy)
 		var param io.Reader
-		_, _ = resilimpl.Call(t.Context(), r.method.Using(resilimpl.Reader(&param)), r.counted(func(context.Context) (int, error) {
+		_, _ = resilimpl.Call(t.Context(), r.method.Using(resilarg.Reader(&param)), r.counted(func(context.Context) (int, error) {
 			equal(t, "reader", param, nil)
 			return 0, errBusy
 		}))
@@ -91,7 +92,7 @@ func TestDelivery(t *testing.T) {
 	bubble(t, "a writer allows attempts until it is written to", func(t *testing.T) {
 		var written bytes.Buffer
 		var param, earlier io.Writer = &written, nil
-		err := resilimpl.Do(t.Context(), newRig(policy).method.Using(resilimpl.Writer(&param)), func(context.Context) error {
+		err := resilimpl.Do(t.Context(), newRig(policy).method.Using(resilarg.Writer(&param)), func(context.Context) error {
 			if earlier == nil {
 				earlier = param
 				return errBusy
@@ -104,7 +105,7 @@ func TestDelivery(t *testing.T) {
 		equal(t, "written", written.String(), "once")
 	})
 	bubble(t, "a callback's own error is an answer", func(t *testing.T) {
-		r, delivery := newRig(resilimpl.Policy{Breaker: touchy(1)}), new(resilimpl.Delivery)
+		r, delivery := newRig(resilimpl.Policy{Breaker: touchy(1)}), new(resilarg.Callback)
 		matches(t, resilimpl.Do(t.Context(), r.method.Using(delivery), func(context.Context) error {
 			delivery.Begin()
 			defer delivery.End()
@@ -114,7 +115,7 @@ func TestDelivery(t *testing.T) {
 	})
 	bubble(t, "what is used up gets neither retry nor fallback", func(t *testing.T) {
 		r := newRig(policy)
-		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilimpl.Restored(new(bytes.Buffer))), r.counted(fails), succeeds)), errBusy)
+		equal(t, "error", errOf(resilimpl.Call(t.Context(), r.method.Using(resilarg.Unchanged(new(bytes.Buffer))), r.counted(fails), succeeds)), errBusy)
 		equal(t, "calls", r.calls.Load(), 1)
 	})
 }
@@ -136,7 +137,7 @@ func TestReplayedCallback(t *testing.T) {
 		"the library's error counts":          {described, fails, 1, "failed", resil.Open},
 	} {
 		bubble(t, name, func(t *testing.T) {
-			r, delivery := newRig(c.policy), &resilimpl.Delivery{Replay: true}
+			r, delivery := newRig(c.policy), &resilarg.Callback{Replay: true}
 			r.method = r.method.Using(delivery)
 			_, _ = r.call(t.Context(), func(ctx context.Context) (int, error) {
 				delivery.Begin()

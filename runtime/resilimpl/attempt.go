@@ -11,77 +11,116 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// attempt is one invocation of the implementation or of a fallback, and what it holds.
+// attempt is one invocation of the implementation or of a fallback. Whatever
+// goroutine it runs on, it goes through the same steps:
+//
+//	newContext → invoke → settle → conclude
+//
+// It stays on the caller's stack, unless it needs a [Held].
 type attempt struct {
 	method *method
 	caller context.Context
-	number int   // from 1; zero for a fallback
-	cause  error // for a fallback, the failure that it stands in for
+	number int // from 1; zero for a fallback
 
 	start     time.Time
 	timeout   time.Duration // as declared; zero for none
 	allowed   time.Duration // the timeout, or what total= has left of it
 	waited    time.Duration // for its token and slot
-	callbacks time.Duration // what earlier attempts spent in the caller's callbacks
+	callbacks time.Duration // what earlier attempts spent in the caller's code
 
 	permit breaker.Permit
 	slot   pool.Slot
+	scope  *marks.Scope // where wrappers beneath say that they have retried; nil if nothing would ask
+
+	held   *Held  // owns the context and the slot, if they may outlast the attempt
+	cancel func() // otherwise this ends the context, if it is not the caller's
+	over   bool   // and this says that both have been given back
 }
 
-// begin starts the clock of an attempt that has been admitted.
-func (c *call) begin(a *attempt) {
-	c.sent++
-	c.handedOut = true
-	a.method, a.caller, a.number, a.start = c.state, c.ctx, c.sent, c.now
-	if c.arguments != nil {
-		a.callbacks = callerTime(c.arguments)
+// try runs one attempt on the caller's goroutine.
+func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
+	ctx := c.newContext(a, false)
+	collect(c, a, r, func() (T, error) { return invoke(ctx, a, do) })
+}
+
+// newContext returns the context for the implementation.
+func (c *call) newContext(a *attempt, spawned bool) context.Context {
+	if spawned || c.plan.Lasting {
+		return c.hold(a)
 	}
-	if a.timeout = c.plan.Timeout.Attempt; a.timeout > 0 {
-		a.allowed = max(1, min(a.timeout, c.totalLeft()))
+	ctx := a.caller
+	if a.allowed > 0 {
+		ctx, a.cancel = context.WithDeadline(ctx, a.start.Add(a.allowed))
 	}
-}
-
-func (c *call) beginFallback(a *attempt, cause error) {
-	c.handedOut = true
-	timeout := c.plan.FallbackTimeout()
-	*a = attempt{method: c.state, caller: c.ctx, cause: cause, start: time.Now(), timeout: timeout, allowed: timeout}
-}
-
-// parent returns the context that the attempt's own derives from.
-func (a *attempt) parent() context.Context {
-	if a.cause == nil {
-		return a.caller
+	if c.plan.Repeats {
+		a.scope = &marks.Scope{Context: ctx}
+		return a.scope
 	}
-	return marks.WithCause(a.caller, a.cause)
+	return ctx
 }
 
-func (a *attempt) injectFault(ctx context.Context) error {
-	if inject := a.method.registry.faults; inject != nil && a.number > 0 {
-		return inject(ctx, a.method.client.name, a.method.name)
+func invoke[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error)) (value T, _ error) {
+	if inject := a.method.Registry.Faults; inject != nil && a.number > 0 {
+		if err := inject(ctx, a.method.Client.Name, a.method.Name); err != nil {
+			return value, err
+		}
 	}
-	return nil
+	return do(ctx)
 }
 
-// judge works out what it means that the attempt returned err after took.
-func (a *attempt) judge(err error, took time.Duration, arguments []Argument) (reply, health.Report) {
+// collect puts what an attempt returns into r. If the implementation or a
+// user's matcher panics instead, all that the attempt holds is given back.
+func collect[T any](c *call, a *attempt, r *result[T], returns func() (T, error)) {
+	settled := false
+	defer func() {
+		if !settled {
+			a.drop(crashed)
+		}
+	}()
+	value, err := returns()
+	if *r = (result[T]{}); a.settle(c, err, &r.reply) {
+		r.value = value
+	}
+	settled = true
+}
+
+// settle judges an attempt that has returned err, and reports whether the caller may have its values.
+func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
+	took := time.Since(a.start)
+	if err == nil && a.held == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
+		a.conclude(r, health.Report{Verdict: health.Healthy, Took: took}, took) // the common case leaves nothing to judge
+		return true
+	}
+	failure, undone := err, false
+	late := a.allowed > 0 && took >= a.allowed
+	if a.held != nil {
+		took, late, failure, undone = a.held.returned(took, late, err)
+	}
 	e := a.evidence(succeeded, took)
-	e.inCallback = callerTime(arguments) - a.callbacks
-	if err != nil {
-		e.kind = a.method.classify(err, arguments)
+	e.inCallback = callerTime(c.arguments) - a.callbacks
+	if failure != nil {
+		e.kind = a.method.classify(failure, c.arguments)
 	}
-	return a.weigh(&e, err)
-}
-
-// interrupted is judge for an attempt that has returned nothing to classify.
-func (a *attempt) interrupted(kind replyKind, took time.Duration) (reply, health.Report) {
-	e := a.evidence(kind, took)
-	return a.weigh(&e, nil)
+	// A late answer is an answer, unless it may lack a part or can be taken back.
+	if usable = !late || !(c.plan.Partial && e.kind <= expected || undone && err == nil); !usable {
+		e.kind, failure = missing, nil
+	}
+	var report health.Report
+	*r, report = a.weigh(&e, failure)
+	r.held, r.inResult = a.held, err == nil && failure != nil
+	if a.held == nil {
+		a.conclude(r, report, took)
+	} else {
+		a.held.settle(r, report, took, usable)
+	}
+	return usable
 }
 
 func (a *attempt) evidence(kind replyKind, took time.Duration) evidence {
 	return evidence{kind: kind, took: took, timeout: a.timeout, allowed: a.allowed, waited: a.waited}
 }
 
+// weigh says what the evidence means for the caller, and for the mechanisms.
 func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
 	if e.kind > expected {
 		e.callerErr = ended(a.caller, a.start.Add(e.took))
@@ -90,61 +129,70 @@ func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
 	if outcome == resil.OutcomeTimeout {
 		err = a.method.timeoutError(err)
 	}
-	return reply{outcome: outcome, err: err}, report
+	return reply{outcome: outcome, err: err, retriedBeneath: err != nil && retriedBeneath(a.scope, err)}, report
 }
 
-// classify sorts an error by the declared policy, so that live settings never change what is an answer.
-func (m *method) classify(err error, arguments []Argument) replyKind {
-	p := &m.declared
-	for d := range deliveries(arguments) {
-		switch {
-		case !d.returned(err):
-		case !d.Replay, !p.lists(err) && !p.unwell(err):
-			return expected
-		case !p.fromLibrary(err):
-			return ofCallback
-		}
+// interrupt concludes an attempt that has returned nothing to judge.
+func (a *attempt) interrupt(kind replyKind) reply {
+	e := a.evidence(kind, time.Since(a.start))
+	r, report := a.weigh(&e, nil)
+	a.conclude(&r, report, e.took)
+	return r
+}
+
+// drop ends an attempt whose result, if it has one, nobody will get.
+func (a *attempt) drop(kind replyKind) {
+	if a.interrupt(kind); a.held != nil {
+		a.held.lease.Discard()
 	}
-	switch {
-	case p.expects(err):
-		return expected
-	case p.Breaker != nil && p.Breaker.On != nil:
-		if !matchesAny(p.Breaker.On, err) {
-			return unknown
-		}
-	case !p.unwell(err):
-		return unknown
+}
+
+// conclude gives the verdict to the mechanisms, and counts the attempt. Only its first call does anything.
+func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
+	if a.held != nil {
+		a.held.conclude(*r, report, took)
+		return
 	}
-	return unwell
+	if a.over {
+		return
+	}
+	if a.over = true; a.cancel != nil {
+		a.cancel()
+	}
+	a.slot.Release(report)
+	a.permit.Report(report)
+	a.record(r, report, took)
 }
 
 // record counts an attempt that has ended and tells the observers.
 func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
-	stats, kind := &a.method.stats, resil.AttemptEnded
+	stats, kind := &a.method.Stats, resil.AttemptEnded
 	if a.number == 0 {
 		kind = resil.FallbackEnded
-		stats.fallbacks.Add(1)
+		stats.Fallbacks.Add(1)
 		if !r.outcome.Answered() {
-			stats.fallbacksFailed.Add(1)
+			stats.FallbacksFailed.Add(1)
 		}
 	} else {
-		stats.latency.Add(took)
+		stats.Latency.Add(took)
 		if report.Verdict != health.Healthy {
-			stats.countVerdict(report.Verdict, r.outcome.Answered())
+			stats.CountVerdict(report.Verdict, r.outcome.Answered())
 		}
 		if report.Verdict == health.TimedOut && r.outcome == resil.OutcomeTimeout {
-			stats.timeouts.Add(1)
+			stats.Timeouts.Add(1)
 		}
 	}
-	if a.method.observed() {
-		a.method.emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})
+	if a.method.Observed() {
+		a.method.Emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})
 	}
 }
 
-// endCall counts a call that has ended and tells the observers.
-func (m *method) endCall(ctx context.Context, r *reply, attempts int, start time.Time) {
-	m.stats.outcomes[r.outcome].Add(1)
-	if m.observed() {
-		m.emit(ctx, resil.Event{Kind: resil.CallEnded, Outcome: r.outcome, Err: r.err, Attempt: attempts, Duration: time.Since(start)})
+// callerTime returns how long a call's attempts have spent in the caller's code.
+func callerTime(arguments []Argument) (total time.Duration) {
+	for _, arg := range arguments {
+		if code, ok := arg.(callerCode); ok {
+			total += code.Spent()
+		}
 	}
+	return total
 }

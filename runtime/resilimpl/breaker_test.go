@@ -20,6 +20,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -107,7 +108,7 @@ func TestBreaker(t *testing.T) {
 		b.Keys = 3
 		r := newRig(resilimpl.Policy{Breaker: b})
 		as := func(key int, do action) error {
-			return errOf(resilimpl.Call(t.Context(), r.method.BreakerKey(resilimpl.KeyOf(key)), do))
+			return errOf(resilimpl.Call(t.Context(), r.method.BreakerKey(resilarg.KeyOf(key)), do))
 		}
 		_ = as(1, fails)
 		for key := 10; key < 1000; key++ {
@@ -297,7 +298,7 @@ func TestKeysThatShareAreLoggedAndCounted(t *testing.T) {
 	var log strings.Builder
 	r := newRig(resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 1, Per: time.Hour, Keys: 1}}, resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 	for key := range 5 {
-		_, _ = resilimpl.Call(t.Context(), r.method.LimitKey(resilimpl.KeyOf(key)), succeeds)
+		_, _ = resilimpl.Call(t.Context(), r.method.LimitKey(resilarg.KeyOf(key)), succeeds)
 	}
 	equal(t, "overflows", r.reg.Snapshot().Limits[0].KeyOverflows, 4)
 	equal(t, "warnings", strings.Count(log.String(), "raise keys="), 1)

@@ -4,19 +4,59 @@ import (
 	"context"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // This file is one call, from the outside in:
 //
-//	fallback( total( retry or hedge( breaker( limit( pool( timeout( next )))))))
+//	fallback( stale( coalesce( total( retry or hedge( breaker( limit( pool( timeout( next )))))))))
+
+// Call runs attempt under m's policy, on the caller's goroutine, and then the
+// fallbacks if it has failed. None of the functions escapes to the heap.
+func Call[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
+	return run(ctx, &m, attempt, nil, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
+}
+
+// CallAsync is [Call] for a method with detach or hedge, whose attempts run on
+// their own goroutines.
+func CallAsync[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
+	return run(ctx, &m, nil, attempt, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
+}
+
+// Do is [Call] for a method that returns only an error.
+func Do(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
+	_, err := run(ctx, &m, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil, nil,
+		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
+	return err
+}
+
+// DoAsync is [CallAsync] for a method that returns only an error.
+func DoAsync(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
+	_, err := run(ctx, &m, nil, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil,
+		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
+	return err
+}
+
+// Succeed is [resil.Zero] for a method that returns only an error.
+func Succeed(context.Context) error { return nil }
+
+type none = struct{}
+
+// OrBackground returns ctx, or the background for the nil that some clients accept.
+func OrBackground(ctx context.Context) context.Context {
+	if ctx == nil {
+		return context.Background()
+	}
+	return ctx
+}
 
 // call is the state of one call. It stays on the caller's stack.
 type call struct {
 	Method
-	plan  *plan
+	plan  *state.Plan
 	ctx   context.Context
 	start time.Time
 
@@ -24,44 +64,86 @@ type call struct {
 	now     time.Time
 	elapsed time.Duration // from start to now
 
-	sent      int  // attempts started
-	handedOut bool // the arguments have been in use since they were last rewound
+	progress
 }
 
-// run makes a call. It is given the implementation as either direct or spawned:
-// they are separate so that only the one that goes to another goroutine escapes.
-func run[T any](ctx context.Context, m *Method, direct, spawned func(context.Context) (T, error),
+// progress is how far a call's attempts have come.
+type progress struct {
+	sent      int  // attempts started
+	handedOut bool // the arguments have been in use since they were last rewound
+	exhausted bool // it has retried, or wanted to, so that callers further up should not
+}
+
+// run makes a call. It is given one of three things to get its result from. They
+// are separate so that only the one that goes to another goroutine escapes.
+func run[T any](ctx context.Context, m *Method,
+	direct, spawned func(context.Context) (T, error), reuse func(Attempts) Reply[T],
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
+	now := time.Now()
 	var c call
-	c.open(ctx, m)
+	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.Plan(), OrBackground(ctx), now, now
+	m.state.CountCall(now)
 	var last result[T]
 	final := &panicked // unless the next lines return
 	defer func() { c.finish(final) }()
 
-	why := repeat(&c, &last, direct, spawned)
+	if reuse == nil {
+		repeat(&c, &last, direct, spawned)
+	} else {
+		r := reuse(Attempts{c})
+		last, c.progress = result[T]{r.Value, r.reply}, r.progress
+	}
+	if !last.outcome.Answered() && fallbacks > 0 {
+		fallBack(&c, &last, fallbacks, fallback)
+	}
 	if !last.outcome.Answered() {
-		giveWay(&c, &last, why, fallbacks, fallback)
+		c.warnCallers(&last.reply)
 	}
 	final = &last.reply
 	return last.value, last.callerError()
 }
 
-// callerError returns the error that a call ends with.
-func (r *reply) callerError() error {
-	if r.inResult {
-		return nil
+// repeat makes attempts until one answers or no other may follow. The result
+// that the caller should get is left in last.
+func repeat[T any](c *call, last *result[T], direct, spawned func(context.Context) (T, error)) {
+	var a attempt
+	if err := ended(c.ctx, c.now); err != nil {
+		last.reply = c.canceled(err)
+		return
 	}
-	return withoutDetail(r.err)
-}
-
-// giveWay is what follows attempts that have failed: the fallbacks, and else a warning to the callers.
-func giveWay[T any](c *call, last *result[T], why stop, fallbacks int, fallback func(context.Context, int) (T, error)) {
-	if fallbacks > 0 {
-		fallBack(c, last, fallbacks, fallback)
+	if !c.admit(&a, true, &last.reply) {
+		return
 	}
-	if !last.outcome.Answered() {
-		c.warnCallers(why, &last.reply)
+	var response result[T] // an earlier failure that came as a response, while it is the best there is
+	for {
+		if spawned != nil {
+			race(c, &a, spawned, last)
+		} else {
+			try(c, &a, direct, last)
+		}
+		if response.inResult && !neverSent(last.err) {
+			response.discard()
+			response = result[T]{}
+		}
+		if last.outcome.Answered() {
+			return
+		}
+		if last.inResult {
+			response = *last
+		}
+		if !c.admitRetry(&a, &last.reply) {
+			break
+		}
+	}
+	switch {
+	case !response.inResult:
+	case last.outcome == resil.OutcomeCanceled:
+		// The caller has left, and gets an error that nobody would close a response beside.
+		response.discard()
+		last.value = *new(T)
+	default:
+		*last = response
 	}
 }
 
@@ -71,16 +153,12 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 	if last.outcome == resil.OutcomeCanceled {
 		return
 	}
-	policy, cause := c.plan.Fallback, last.err
-	previous := cause
-	if last.outcome.Refused() {
-		previous = marks.Refusal{Err: cause}
-	}
+	rules, cause, previous := c.plan.Fallback, last.err, last.listedError()
 	// A fallback's failed response would hide that the write may have happened.
-	takesResponse := !policy.Writes || last.outcome.Refused()
+	takesResponse := !rules.Writes || last.outcome.Refused()
 	failures := []error{cause}
 	for i := range count {
-		if (i == 0 || policy.Writes) && policy.On != nil && !matchesAny(policy.On, previous) {
+		if (i == 0 || rules.Writes) && rules.On != nil && !matchesAny(rules.On, previous) {
 			break
 		}
 		if c.readClock(); ended(c.ctx, c.now) != nil || !c.rewind() {
@@ -89,8 +167,9 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 		if i == 0 {
 			last.setAside()
 		}
-		var a attempt
-		c.beginFallback(&a, cause)
+		c.handedOut = true
+		timeout := c.plan.FallbackTimeout()
+		a := attempt{method: c.state, caller: marks.WithCause(c.ctx, cause), start: time.Now(), timeout: timeout, allowed: timeout}
 		var next result[T]
 		try(c, &a, func(ctx context.Context) (T, error) { return fallback(ctx, i) }, &next)
 		switch {
@@ -112,133 +191,23 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 	}
 }
 
-// repeat makes attempts until one answers or no other may follow, and says why
-// it stopped. The result that the caller should get is left in last.
-func repeat[T any](c *call, last *result[T], direct, spawned func(context.Context) (T, error)) stop {
-	var a attempt
-	if err := ended(c.ctx, c.now); err != nil {
-		last.reply = c.canceled(err)
-		return stopNoRetry
-	}
-	if !c.admit(&a, true, &last.reply) {
-		return stopNoRetry
-	}
-	var response result[T] // an earlier failure that came as a response, while it is the best there is
-	for {
-		if spawned != nil {
-			race(c, &a, spawned, last)
-		} else {
-			try(c, &a, direct, last)
-		}
-		if response.inResult && !neverSent(last.err) {
-			response.discard()
-			response = result[T]{}
-		}
-		if last.outcome.Answered() {
-			return stopNoRetry
-		}
-		if last.inResult {
-			response = *last
-		}
-		switch why := c.admitRetry(&a, &last.reply); {
-		case why == goOn:
-		case last.outcome == resil.OutcomeCanceled && response.inResult:
-			// The caller has left, and gets an error that nobody would close a response beside.
-			response.discard()
-			last.value = *new(T)
-			return why
-		case response.inResult:
-			*last = response
-			return why
-		default:
-			return why
-		}
-	}
-}
-
-// admit takes the breaker's permit, a token and a slot, in that order, and
-// starts a's clock. If it cannot, it says why in refusal.
-func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
-	m, p, asked := c.state, c.plan, c.elapsed
-	*a = attempt{}
-	if p.Breaker != nil && !m.breaker.admit(c.breakerKey, m.breakerLane, c.now, &a.permit) {
-		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
-		return false
-	}
-	var t token
-	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(&a.slot, mayWait, refusal) {
-		t.Refund(c.now)
-		a.permit.Report(health.Report{})
-		return false
-	}
-	a.permit.Started(c.now)
-	a.waited = c.elapsed - asked
-	c.begin(a)
-	return true
-}
-
-// try runs one attempt on the caller's goroutine, under its timeout.
-func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
-	if c.plan.Lasting {
-		tryLeased(c, a, do, r)
-		return
-	}
-	ctx := a.parent()
-	if a.allowed > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, a.start.Add(a.allowed))
-		defer cancel()
-	}
-	var scope *marks.Scope
-	if c.plan.repeats {
-		scope = &marks.Scope{Context: ctx}
-		ctx = scope
-	}
-	*r = result[T]{}
-	var report health.Report
-	took := time.Duration(-1) // until the implementation, and the user's matchers, have returned
-	defer func() {
-		if took < 0 {
-			took = time.Since(a.start)
-			r.reply, report = a.interrupted(crashed, took)
-		}
-		a.slot.Release(report)
-		a.permit.Report(report)
-		a.record(&r.reply, report, took)
-	}()
-
-	err := a.injectFault(ctx)
-	if err == nil {
-		r.value, err = do(ctx)
-	}
-	returnedIn := time.Since(a.start)
-	if err == nil && c.arguments == nil && (a.timeout == 0 || returnedIn <= a.timeout) {
-		report = health.Report{Verdict: health.Healthy, Took: returnedIn} // the common case leaves nothing to judge
-	} else {
-		r.reply, report = a.judge(err, returnedIn, c.arguments)
-		r.stopped = err != nil && stoppedBeneath(scope, err)
-	}
-	took = returnedIn
-}
-
-// open starts the call's clock, and counts it.
-func (c *call) open(ctx context.Context, m *Method) {
-	now := time.Now()
-	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.plan.Load(), ctx, now, now
-	m.state.countCall(now)
-}
-
 // finish hands the final reply over, and counts the call.
 func (c *call) finish(final *reply) {
 	for _, arg := range c.arguments {
 		arg.Finish()
 	}
-	if final.lease == nil || !final.lease.accept(c, final) {
+	if final.held == nil || !final.held.accept(c, final) {
 		c.state.endCall(c.ctx, final, c.sent, c.start)
 	}
 }
 
-const forever time.Duration = 1<<63 - 1
+// endCall counts a call that has ended and tells the observers.
+func (m *method) endCall(ctx context.Context, r *reply, attempts int, start time.Time) {
+	m.Stats.Outcomes[r.outcome].Add(1)
+	if m.Observed() {
+		m.Emit(ctx, resil.Event{Kind: resil.CallEnded, Outcome: r.outcome, Err: r.err, Attempt: attempts, Duration: time.Since(start)})
+	}
+}
 
 func (c *call) readClock() {
 	c.now = time.Now()
@@ -247,10 +216,10 @@ func (c *call) readClock() {
 
 // totalLeft returns what is left of total=.
 func (c *call) totalLeft() time.Duration {
-	if c.plan.total == 0 {
-		return forever
+	if c.plan.TotalTime == 0 {
+		return policy.Forever
 	}
-	return c.plan.total - c.elapsed
+	return c.plan.TotalTime - c.elapsed
 }
 
 // timeLeft returns the time until the total or the caller's deadline, whichever is first.
@@ -260,4 +229,16 @@ func (c *call) timeLeft() time.Duration {
 		left = min(left, deadline.Sub(c.now))
 	}
 	return left
+}
+
+// ended returns ctx's error. It goes by the clock too, because a deadline can
+// pass, and be reported by gRPC, before the context's timer has fired.
+func ended(ctx context.Context, now time.Time) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if deadline, ok := ctx.Deadline(); ok && !now.Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	return nil
 }

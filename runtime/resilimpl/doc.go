@@ -2,6 +2,7 @@
 // packages call: the declaration of a client's policies, and the call that
 // applies them. Programs use package resil; names here change between releases,
 // together with the generated code.
+//
+// Start reading at call.go, and go on to attempt.go. Packages resilarg and
+// resilresult have what only some arguments and results need.
 package resilimpl
-
-func ptr[T any](v T) *T { return &v }

@@ -34,12 +34,12 @@ func (r *reason) Unwrap() []error { return r.matches }
 // first, because gRPC and connect take the first code that they find.
 func (m *method) ownError(text string, kind error, also ...error) *resil.Error {
 	matches := append(append(m.coded(kind), kind), also...)
-	return &resil.Error{Client: m.client.name, Method: m.name, Err: &reason{text: text, matches: matches}}
+	return &resil.Error{Client: m.Client.Name, Method: m.Name, Err: &reason{text: text, matches: matches}}
 }
 
 // coded returns kind in the forms that the method's libraries read codes from.
 func (m *method) coded(kind error) (forms []error) {
-	for _, adapter := range m.declared.Errors.Adapters {
+	for _, adapter := range m.Declared.Errors.Adapters {
 		if adapter.Coded != nil {
 			forms = append(forms, adapter.Coded(kind))
 		}
@@ -82,7 +82,7 @@ func (m *method) leftWaiting(ctx context.Context, err error, when string) *resil
 }
 
 func (m *method) fallbackError(failures []error) *resil.Error {
-	return because(&resil.Error{Client: m.client.name, Method: m.name, Err: &reason{text: "the call and its fallback failed"}}, failures...)
+	return because(&resil.Error{Client: m.Client.Name, Method: m.Name, Err: &reason{text: "the call and its fallback failed"}}, failures...)
 }
 
 // timeoutError is the error of an attempt that failed with cause, or had not returned, at its deadline.
@@ -113,15 +113,15 @@ type standingErrors struct {
 
 func (m *method) standingErrors() standingErrors {
 	errs := standingErrors{timeout: m.ownError("timed out", resil.ErrTimeout, context.DeadlineExceeded)}
-	if m.breaker != nil {
-		errs.open = m.ownError("circuit breaker "+m.breaker.name+" is open", resil.ErrOpen, circuitbreaker.ErrOpen)
+	if m.Breaker != nil {
+		errs.open = m.ownError("circuit breaker "+m.Breaker.Name+" is open", resil.ErrOpen, circuitbreaker.ErrOpen)
 	}
-	if m.limit != nil {
-		errs.rateLimited = m.ownError("rate limit "+m.limit.name+" is exceeded", resil.ErrRateLimited, ratelimiter.ErrExceeded)
+	if m.Limit != nil {
+		errs.rateLimited = m.ownError("rate limit "+m.Limit.Name+" is exceeded", resil.ErrRateLimited, ratelimiter.ErrExceeded)
 	}
-	if m.pool != nil {
-		errs.poolFull = m.ownError("pool "+m.pool.name+" is full", resil.ErrPoolFull, bulkhead.ErrFull)
-		errs.queuedTooLong = m.ownError("timed out in the queue of pool "+m.pool.name,
+	if m.Pool != nil {
+		errs.poolFull = m.ownError("pool "+m.Pool.Name+" is full", resil.ErrPoolFull, bulkhead.ErrFull)
+		errs.queuedTooLong = m.ownError("timed out in the queue of pool "+m.Pool.Name,
 			resil.ErrTimeout, context.DeadlineExceeded, resil.ErrPoolFull, bulkhead.ErrFull)
 	}
 	return errs

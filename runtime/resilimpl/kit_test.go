@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -172,7 +173,7 @@ func recovered(do func()) (panicked any) {
 
 // configure changes the policy of each method of the client "C", as live settings do.
 func configure(reg *resil.Registry, change func(*resilimpl.Policy)) error {
-	return resilimpl.Configure(reg, func(s resilimpl.Settings) ([]resil.Override, error) {
+	return live.Configure(resilimpl.StateOf(reg), func(s live.Settings) ([]resil.Override, error) {
 		for _, p := range s["C"].Methods {
 			change(p)
 		}

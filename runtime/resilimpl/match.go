@@ -9,9 +9,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// A Matcher is one entry of an error list. It is never given a nil error.
-type Matcher = func(error) bool
-
 // Is matches target with [errors.Is].
 func Is(target error) Matcher {
 	return func(err error) bool { return errors.Is(err, target) }
@@ -36,65 +33,76 @@ func matchesAny(list []Matcher, err error) bool {
 	return slices.ContainsFunc(list, func(matches Matcher) bool { return matches(err) })
 }
 
-// Errors is what a method's libraries, profiles and annotations say of its errors.
-type Errors struct {
-	// Answers are a library's or a profile's, such as "not found". Unlike
-	// [Policy.Expect], they give way to the other lists, and to an on= list.
-	Answers []Matcher
-	// Transient adds to [resil.Transient].
-	Transient []Matcher
-	// Failures say that the dependency is unwell, but are not worth a retry.
-	Failures []Matcher
-	Adapters []*Adapter
-}
+// What follows goes by the declared policy, so that live settings never change what is an answer.
 
-// An Adapter reads and makes one library's errors. Any field may be nil.
-type Adapter struct {
-	// RetryAfter returns the pause that the server asked for, or zero.
-	RetryAfter func(error) time.Duration
-	// Coded returns the library's form of one of this package's sentinels or of
-	// a context's error. The wrapper's own errors wrap it.
-	Coded func(kind error) error
+// classify sorts an attempt's error.
+func (m *method) classify(err error, arguments []Argument) replyKind {
+	for _, arg := range arguments {
+		code, ok := arg.(callerCode)
+		if !ok {
+			continue
+		}
+		// A callback that may run again, as a transaction's does, passes the library's errors on too.
+		switch caused, replays := code.Caused(err); {
+		case !caused:
+		case !replays, !m.lists(err) && !m.unwell(err):
+			return expected
+		case !m.fromLibrary(err):
+			return ofCallback
+		}
+	}
+	switch breaker := m.Declared.Breaker; {
+	case m.expects(err):
+		return expected
+	case breaker != nil && breaker.On != nil:
+		if !matchesAny(breaker.On, err) {
+			return unknown
+		}
+	case !m.unwell(err):
+		return unknown
+	}
+	return unwell
 }
 
 // expects reports whether err is an answer and not a failure.
-func (p *Policy) expects(err error) bool {
-	if matchesAny(p.Expect, err) {
+func (m *method) expects(err error) bool {
+	if matchesAny(m.Declared.Expect, err) {
 		return true
 	}
-	answer := matchesAny(p.Errors.Answers, err) || errinfo.KindOf(err) == errinfo.Answer
-	return answer && !p.unwell(err) && !p.lists(err)
+	answer := matchesAny(m.Declared.Errors.Answers, err) || errinfo.KindOf(err) == errinfo.Answer
+	return answer && !m.unwell(err) && !m.lists(err)
 }
 
 // lists reports whether the method's retry, breaker, stale or fallback names err.
-func (p *Policy) lists(err error) bool {
+func (m *method) lists(err error) bool {
+	p := &m.Declared
 	return p.Retry != nil && matchesAny(p.Retry.On, err) || p.Breaker != nil && matchesAny(p.Breaker.On, err) ||
 		p.Fallback != nil && matchesAny(p.Fallback.On, err) || p.Stale != nil && matchesAny(p.Stale.On, err)
 }
 
 // transient reports whether another attempt may succeed.
-func (p *Policy) transient(err error) bool {
-	return resil.Transient(err) || matchesAny(p.Errors.Transient, err)
+func (m *method) transient(err error) bool {
+	return resil.Transient(err) || matchesAny(m.Declared.Errors.Transient, err)
 }
 
 // unwell reports whether something says that err is the dependency's fault.
-func (p *Policy) unwell(err error) bool {
-	return p.transient(err) || matchesAny(p.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
+func (m *method) unwell(err error) bool {
+	return m.transient(err) || matchesAny(m.Declared.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
 }
 
 // fromLibrary reports whether err is a failure that the method's library is known to return.
-func (p *Policy) fromLibrary(err error) bool {
-	return errinfo.KindOf(err) > errinfo.Answer || matchesAny(p.Errors.Transient, err) || matchesAny(p.Errors.Failures, err)
+func (m *method) fromLibrary(err error) bool {
+	return errinfo.KindOf(err) > errinfo.Answer || matchesAny(m.Declared.Errors.Transient, err) || matchesAny(m.Declared.Errors.Failures, err)
 }
 
 // retryAfter returns the pause that err asks for, or zero.
-func (p *Policy) retryAfter(err error) time.Duration {
+func (m *method) retryAfter(err error) time.Duration {
 	var hint time.Duration
 	var hinted interface{ RetryAfter() time.Duration }
 	if errors.As(err, &hinted) {
 		hint = hinted.RetryAfter()
 	}
-	for _, adapter := range p.Errors.Adapters {
+	for _, adapter := range m.Declared.Errors.Adapters {
 		if adapter.RetryAfter != nil {
 			hint = max(hint, adapter.RetryAfter(err))
 		}

@@ -2,39 +2,38 @@ package resilimpl
 
 import (
 	"slices"
-	"sync/atomic"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/state"
 )
 
-// method is the state of one method of one client.
+// method is one method's state, with the errors that are made for it.
 type method struct {
-	registry *registry
-	client   *client
-	name     string
-	declared Policy
-	breaker  *breakerUnit
-	limit    *limitUnit
-	pool     *poolUnit
-
-	breakerLane, poolLane int // the numbers by which those two tell this method from others
-
-	errs  standingErrors
-	plan  atomic.Pointer[plan]
-	stats methodStats
-
-	attached atomic.Value // see [Attached]
+	state.Method
+	errs standingErrors
 }
 
-// plan is a method's policy with the live settings applied. It never changes,
-// and a call keeps the one that it began with.
-type plan struct {
-	Policy
-	total   time.Duration
-	repeats bool // a call may make more than one attempt
+// Key stands for the value of a per= expression. Package resilarg makes them.
+type Key uint64
+
+// An Argument is a parameter that an attempt may use up. No retry, hedge or
+// fallback runs unless it is fit for one.
+type Argument interface {
+	// Reusable reports whether, after an attempt, Rewind could succeed.
+	Reusable() bool
+	// Rewind readies the argument for another attempt, or reports that it cannot.
+	Rewind() bool
+	// Finish is called once, when the call ends.
+	Finish()
 }
 
-func (m *method) adopt(p Policy) {
-	m.plan.Store(&plan{Policy: p, total: p.Total(), repeats: p.MaxAttempts() > 1})
+// callerCode is an [Argument] through which an attempt runs the caller's own
+// code. That code's time and errors say nothing of the dependency.
+type callerCode interface {
+	// Spent returns the time that all attempts have spent in it.
+	Spent() time.Duration
+	// Caused reports whether err is, or wraps, an error of its own, and whether it may run again.
+	Caused(err error) (caused, replays bool)
 }
 
 // Method is what generated code passes to [Call] for one guarded method. Its
@@ -83,10 +82,4 @@ func (m Method) LimitKey(k Key) Method {
 func (m Method) PoolKey(k Key) Method {
 	m.poolKey = k
 	return m
-}
-
-// NonZero reports whether v differs from its type's zero value.
-func NonZero[T comparable](v T) bool {
-	var zero T
-	return v != zero
 }

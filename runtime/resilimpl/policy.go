@@ -1,263 +1,45 @@
 package resilimpl
 
-import (
-	"math"
-	"reflect"
-	"strconv"
-	"time"
+import "github.com/resilgen/resilgen/runtime/internal/policy"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+// The parts of a declaration, which package policy explains.
+type (
+	// Policy is all that the annotations say about one method.
+	Policy = policy.Policy
+	// Timeout is the timeout directive.
+	Timeout = policy.Timeout
+	// Retry is the retry directive.
+	Retry = policy.Retry
+	// Hedge is the hedge directive.
+	Hedge = policy.Hedge
+	// Breaker is the breaker directive.
+	Breaker = policy.Breaker
+	// Limit is the limit directive.
+	Limit = policy.Limit
+	// Pool is the pool directive.
+	Pool = policy.Pool
+	// Stale is the stale directive.
+	Stale = policy.Stale
+	// Coalesce is the coalesce directive.
+	Coalesce = policy.Coalesce
+	// Fallback is the fallback directive.
+	Fallback = policy.Fallback
+	// Errors is what is known of a method's errors.
+	Errors = policy.Errors
+	// Adapter reads and makes one library's errors.
+	Adapter = policy.Adapter
+	// Matcher is one entry of an error list.
+	Matcher = policy.Matcher
+	// Covers is the value of covers=.
+	Covers = policy.Covers
+	// Percent is a share from 0 to 100.
+	Percent = policy.Percent
+	// Bytes is an amount of memory.
+	Bytes = policy.Bytes
 )
 
-// Policy is all that the annotations say about one method. Generated code
-// builds it once for each client. A nil part is not applied. Package directive
-// has the defaults and ranges, and finds each part and field by its name.
-type Policy struct {
-	Timeout  Timeout
-	Retry    *Retry
-	Hedge    *Hedge
-	Breaker  *Breaker
-	Limit    *Limit
-	Pool     *Pool
-	Priority resil.Priority
-	Expect   []Matcher
-	Stale    *Stale
-	Coalesce *Coalesce
-	Fallback *Fallback
-	Errors   Errors
-
-	// Lasting says that a result outlives the call, so each attempt gets a [Lease].
-	Lasting bool
-
-	// Own lists what was written on the method and not inherited from the
-	// interface: "timeout", "retry.attempts", "pool". An own breaker, limit or
-	// pool without a name serves this method alone, and live settings for the
-	// whole client leave own values as they are.
-	Own []string
-}
-
-// Percent is a share from 0 to 100.
-type Percent float64
-
-// String returns the share as in an annotation.
-func (p Percent) String() string {
-	if p == NoBudget {
-		return "off"
-	}
-	return strconv.FormatFloat(float64(p), 'f', -1, 64) + "%"
-}
-
-// Covers says what a timeout applies to when the result outlives the call.
-type Covers uint8
-
-// The extents of a timeout.
+// The values of covers= and budget= that have names.
 const (
-	CoversCall Covers = iota // the call; the context ends on return
-	CoversOpen               // getting the result; the context ends when the result does
-	CoversAll                // getting and consuming the result
+	CoversCall, CoversOpen, CoversAll = policy.CoversCall, policy.CoversOpen, policy.CoversAll
+	DefaultBudget, NoBudget           = policy.DefaultBudget, policy.NoBudget
 )
-
-// String returns the value of covers=.
-func (c Covers) String() string { return [...]string{"call", "open", "all"}[c] }
-
-// Timeout limits the time of a call. The zero value sets no limit.
-type Timeout struct {
-	Attempt time.Duration
-	Total   time.Duration // zero means [Policy.Total]'s default
-	Covers  Covers        // applies to [Policy.Lasting] methods alone
-	Detach  bool          // the caller leaves at the deadline, whether or not the attempt has returned
-}
-
-// Retry repeats attempts that fail with an error in On.
-type Retry struct {
-	Attempts int // the first included
-	Backoff  time.Duration
-	Max      time.Duration // zero means 1s, or Backoff if that is larger
-	Jitter   Percent
-	On       []Matcher
-}
-
-// MaxPause returns the cap on the exponential backoff.
-func (r Retry) MaxPause() time.Duration {
-	if r.Max == 0 {
-		return max(time.Second, r.Backoff)
-	}
-	return r.Max
-}
-
-// LongestPause returns the upper bound of pause n, counted from 1.
-func (r Retry) LongestPause(n int) time.Duration {
-	ceiling := r.MaxPause()
-	if r.Backoff > ceiling>>(n-1) {
-		return ceiling
-	}
-	return r.Backoff << (n - 1)
-}
-
-// A client's retry budget is the share of its calls that retries and hedges may add.
-const (
-	DefaultBudget Percent = 10
-	NoBudget      Percent = -1 // retries are not rationed
-)
-
-// Hedge starts up to Extra more attempts, each when the last has run for Delay.
-type Hedge struct {
-	Delay time.Duration
-	Extra int
-}
-
-// Stale says when a method's last good answer stands in for a failure.
-type Stale struct {
-	Age    time.Duration // the oldest answer that is served
-	Memory Bytes         // for all of the method's answers
-	On     []Matcher     // nil means signs of illness, and our own refusals
-}
-
-// Coalesce says that identical calls share their attempts.
-type Coalesce struct{}
-
-// Bytes is an amount of memory.
-type Bytes int64
-
-// String returns the amount as in an annotation.
-func (b Bytes) String() string {
-	unit := "B"
-	for _, larger := range []string{"KiB", "MiB", "GiB"} {
-		if b%1024 != 0 {
-			break
-		}
-		b, unit = b/1024, larger
-	}
-	return strconv.FormatInt(int64(b), 10) + unit
-}
-
-// Fallback says when a method's fallbacks run.
-type Fallback struct {
-	On      []Matcher     // nil means every failure
-	Timeout time.Duration // for each fallback; zero means the method's attempt timeout
-
-	// Writes says that a fallback may have had an effect although it failed,
-	// so the next one runs only if that failure is in On too.
-	Writes bool
-}
-
-// Breaker describes a circuit breaker. It is automatic, unless it has the
-// settings from Failures to SlowRate, which make it fixed.
-type Breaker struct {
-	Name string // empty for one that belongs to a client or method
-
-	Failures Percent
-	Min      int
-	Window   time.Duration
-	Cooldown time.Duration
-	Probes   int
-	Close    Percent
-	Slow     time.Duration // zero means that slowness is not judged
-	SlowRate Percent
-
-	On   []Matcher // if set, the only errors that count, beside timeouts
-	Keys int       // above zero for one breaker for each key
-	Mode resil.BreakerMode
-}
-
-// Automatic reports whether the breaker has none of a fixed one's settings.
-func (b Breaker) Automatic() bool {
-	return b.Failures == 0 && b.Min == 0 && b.Window == 0 && b.Cooldown == 0 && b.Probes == 0 && b.Close == 0 && b.Slow == 0
-}
-
-// Equal reports whether two breakers have the same settings. Of error lists, only their presence can be compared.
-func (b Breaker) Equal(other Breaker) bool {
-	sameLists := (b.On == nil) == (other.On == nil)
-	b.On, other.On = nil, nil
-	return sameLists && reflect.DeepEqual(b, other)
-}
-
-// Pool describes a bulkhead.
-type Pool struct {
-	Name     string // empty for one that belongs to a client or method
-	Size     int
-	Queue    int
-	Wait     time.Duration
-	Reserve  Percent // the share of slots that low-priority calls may not take
-	Adaptive bool
-	Each     int // above zero, the most that one key may have in flight or queued
-}
-
-// Limit describes a token bucket that gains Rate tokens in each Per.
-type Limit struct {
-	Name  string // empty for one that belongs to a client or method
-	Rate  float64
-	Per   time.Duration
-	Burst int // zero means one second's tokens, at least 1
-	Wait  time.Duration
-	Keys  int // above zero for one bucket for each key
-}
-
-// PerSecond returns the rate in tokens a second.
-func (l Limit) PerSecond() float64 { return l.Rate / l.Per.Seconds() }
-
-// Capacity returns the size of the bucket.
-func (l Limit) Capacity() int {
-	if l.Burst > 0 {
-		return l.Burst
-	}
-	return max(1, int(math.Floor(l.PerSecond())))
-}
-
-// Equal reports whether two limits admit the same calls, however they are written.
-func (l Limit) Equal(other Limit) bool {
-	return l.PerSecond() == other.PerSecond() && l.Capacity() == other.Capacity() &&
-		l.Wait == other.Wait && l.Keys == other.Keys
-}
-
-// MaxAttempts returns the most attempts that one call can make.
-func (p Policy) MaxAttempts() int {
-	switch {
-	case p.Retry != nil:
-		return p.Retry.Attempts
-	case p.Hedge != nil:
-		return 1 + p.Hedge.Extra
-	}
-	return 1
-}
-
-// Total returns the limit on all attempts of a call together, or zero if there
-// is none. Unless it is given, it is what all attempts, pauses and waits could take.
-func (p Policy) Total() time.Duration {
-	if p.Timeout.Total > 0 {
-		return p.Timeout.Total
-	}
-	return p.Longest()
-}
-
-// Longest returns what all attempts, pauses and waits could take if no total
-// cut them short, or zero if attempts have no timeout.
-func (p Policy) Longest() time.Duration {
-	longest := p.Timeout.Attempt
-	if longest == 0 {
-		return 0
-	}
-	if p.Limit != nil {
-		longest += p.Limit.Wait
-	}
-	if p.Pool != nil && p.Pool.Queue > 0 {
-		longest += p.Pool.Wait
-	}
-	oneAttempt := longest
-	for n := 1; n < p.MaxAttempts(); n++ {
-		if p.Retry != nil {
-			longest += min(p.Retry.LongestPause(n)+oneAttempt, forever-longest)
-		} else {
-			longest += p.Hedge.Delay
-		}
-	}
-	return longest
-}
-
-// FallbackTimeout returns the time that each fallback gets, or zero if it has no limit.
-func (p Policy) FallbackTimeout() time.Duration {
-	if p.Fallback != nil && p.Fallback.Timeout > 0 {
-		return p.Fallback.Timeout
-	}
-	return p.Timeout.Attempt
-}

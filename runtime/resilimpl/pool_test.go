@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -137,7 +138,7 @@ func TestPoolAgainstModel(t *testing.T) {
 					v.leave = cancel
 					model.arrive(v)
 					wg.Go(func() {
-						err := resilimpl.Do(ctx, r.method.PoolKey(resilimpl.KeyOf(v.key)), func(ctx context.Context) error {
+						err := resilimpl.Do(ctx, r.method.PoolKey(resilarg.KeyOf(v.key)), func(ctx context.Context) error {
 							v.got.Store(int32(running))
 							<-ctx.Done()
 							return nil
@@ -183,7 +184,7 @@ func TestLimit(t *testing.T) {
 	bubble(t, "churning keys never refills another's bucket", func(t *testing.T) {
 		r := newRig(resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 1, Per: time.Minute, Keys: 10}})
 		as := func(key int) error {
-			return errOf(resilimpl.Call(t.Context(), r.method.LimitKey(resilimpl.KeyOf(key)), r.counted(succeeds)))
+			return errOf(resilimpl.Call(t.Context(), r.method.LimitKey(resilarg.KeyOf(key)), r.counted(succeeds)))
 		}
 		for key := range 1000 {
 			_ = as(key)

@@ -12,7 +12,7 @@ import (
 
 // runner is an attempt on a goroutine of its own.
 type runner[T any] struct {
-	lease *Lease
+	*Held
 	// claimed decides who deals with what the attempt returns: the call, if the
 	// attempt sets it first, and otherwise the attempt's own goroutine.
 	claimed atomic.Bool
@@ -51,14 +51,14 @@ func race[T any](c *call, first *attempt, do func(context.Context) (T, error), b
 			hedge = r.hedge(c, nil)
 		case arrived := <-r.arrivals:
 			r.out--
-			next := arrived.settle(c)
+			next := arrived.result(c)
 			if next.outcome.Answered() {
 				best.discard()
 				*best = next
 				return
 			}
-			pushedBack := next.stopped || c.plan.retryAfter(next.err) > 0
-			worthAnother := hedge != nil && next.outcome != resil.OutcomeCanceled && c.plan.transient(next.err)
+			pushedBack := next.retriedBeneath || c.state.retryAfter(next.err) > 0
+			worthAnother := hedge != nil && next.outcome != resil.OutcomeCanceled && c.state.transient(next.err)
 			cause := next.err
 			if saysMore(&next.reply, &best.reply) {
 				*best, next = next, *best
@@ -97,37 +97,28 @@ func (c *call) hedges() int {
 
 // hedge starts another attempt if it may. A hedge never waits for a token or a slot.
 func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
-	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() {
-		return nil
-	}
-	spent, ok := c.spendBudget()
-	if !ok {
-		c.deny(stopBudget, cause)
-		return nil
-	}
 	var a attempt
-	if c.deny(c.admitAgain(&a, false), cause) != goOn {
-		c.state.client.budget.Refund(spent)
+	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() || !c.withinBudget(cause, func() bool { return c.admitAgain(&a, false) }) {
 		return nil
 	}
-	c.state.stats.hedges.Add(1)
-	if c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
+	c.state.Stats.Hedges.Add(1)
+	if c.state.Observed() {
+		c.state.Emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
 	}
 	return r.launch(c, &a)
 }
 
 // launch starts an attempt, and returns when the next hedge is due, or nil.
 func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
-	lease, ctx := c.newLease(a)
-	run := &runner[T]{lease: lease, crashed: true}
+	ctx := c.newContext(a, true)
+	run := &runner[T]{Held: a.held, crashed: true}
 	r.all = append(r.all, run)
 	r.out++
-	do, arrivals, lasting := r.do, r.arrivals, c.plan.Lasting
+	do, arrivals := r.do, r.arrivals // so that r stays on the stack
 
 	stopWatching := func() bool { return true }
 	if c.plan.Timeout.Detach {
-		stopWatching = context.AfterFunc(ctx, func() {
+		stopWatching = run.lease.AfterFunc(func() {
 			if run.claim() {
 				arrivals <- arrival[T]{runner: run, abandoned: true}
 			}
@@ -140,7 +131,7 @@ func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
 			late := !run.claim()
 			if run.panicked != nil {
 				// The value goes to the caller as it is, so only the log can say where it began.
-				lease.attempt.method.logPanic(run.panicked, late)
+				run.attempt.method.logPanic(run.panicked, late)
 			}
 			if late {
 				run.cleanUp()
@@ -148,13 +139,8 @@ func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
 				arrivals <- arrival[T]{runner: run}
 			}
 		}()
-		if run.err = lease.attempt.injectFault(ctx); run.err == nil {
-			run.value, run.err = do(ctx)
-		}
+		run.value, run.err = invoke(ctx, &run.attempt, do)
 		run.crashed = false
-		if run.err == nil && !lasting {
-			lease.keepIfCloser(run.value)
-		}
 	}()
 	if c.sent > c.hedges() {
 		return nil
@@ -164,18 +150,28 @@ func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
 
 func (r *runner[T]) claim() bool { return r.claimed.CompareAndSwap(false, true) }
 
-// settle judges an arrival on the caller's goroutine.
-func (a arrival[T]) settle(c *call) (r result[T]) {
-	switch {
-	case a.abandoned:
-		r.reply = a.lease.abandon(c)
-	case a.crashed:
-		a.lease.drop(crashed)
-		a.raise()
-	case a.lease.settle(c, a.err, &r.reply):
-		r.value = a.value
+// result judges an arrival on the caller's goroutine, where observers expect its events.
+func (a arrival[T]) result(c *call) (r result[T]) {
+	if !a.abandoned {
+		collect(c, &a.attempt, &r, a.returns)
+		return r
+	}
+	// It keeps its slot until it returns, which bounds the goroutines left behind.
+	if r.reply = a.attempt.interrupt(missing); r.outcome == resil.OutcomeCanceled {
+		r.reply = c.canceled(ended(&a.ctx, time.Now()))
 	}
 	return r
+}
+
+// returns repeats on the caller's goroutine how the attempt's ended.
+func (r *runner[T]) returns() (T, error) {
+	if r.panicked != nil {
+		panic(r.panicked)
+	}
+	if r.crashed {
+		runtime.Goexit()
+	}
+	return r.value, r.err
 }
 
 // dismiss cancels the attempts that are still out. It waits for none: each
@@ -184,32 +180,28 @@ func (r *runners[T]) dismiss() {
 	for _, run := range r.all {
 		if run.claim() {
 			r.out--
-			run.lease.dismiss()
+			run.attempt.interrupt(lost)
+			run.lease.Cancel()
 		}
 	}
 	for ; r.out > 0; r.out-- { // these have arrived meanwhile
 		if loser := <-r.arrivals; loser.abandoned {
-			loser.lease.dismiss()
+			loser.attempt.interrupt(lost)
 		} else {
-			loser.lease.drop(lost)
+			loser.attempt.drop(lost)
 		}
 	}
 }
 
-// raise repeats on the caller's goroutine what ended the attempt's.
-func (r *runner[T]) raise() {
-	if r.panicked == nil {
-		runtime.Goexit()
-	}
-	panic(r.panicked)
-}
-
 // cleanUp runs on the goroutine of an attempt that the call no longer waits for.
 func (r *runner[T]) cleanUp() {
-	defer r.lease.discardLate()
-	a := &r.lease.attempt
-	if !r.crashed && a.timeout > 0 && time.Since(a.start) > a.timeout && (r.err == nil || a.method.declared.expects(r.err)) {
-		a.method.stats.overruns.Add(1)
+	defer r.lease.Discard()
+	a, took := &r.attempt, time.Since(r.attempt.start)
+	r.mu.Lock()
+	r.report.Took = took // the pool learns how long it really took
+	r.mu.Unlock()
+	if !r.crashed && a.timeout > 0 && took > a.timeout && (r.err == nil || a.method.expects(r.err)) {
+		a.method.Stats.Overruns.Add(1)
 	}
 }
 
@@ -219,5 +211,5 @@ func (m *method) logPanic(value any, late bool) {
 	if late {
 		message = "resil: a detached attempt panicked after its caller had left"
 	}
-	m.registry.Logger().Error(message, "client", m.client.name, "method", m.name, "panic", value, "stack", string(debug.Stack()))
+	m.Registry.Logger().Error(message, "client", m.Client.Name, "method", m.Name, "panic", value, "stack", string(debug.Stack()))
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 type closer struct{ closed atomic.Int32 }
@@ -27,7 +28,11 @@ func TestDetach(t *testing.T) {
 	bubble(t, "the caller leaves at the deadline, and the slot stays taken", func(t *testing.T) {
 		r, late := newRig(policy), new(closer)
 		lasts(t, 100*ms, func() {
-			result, err := resilimpl.CallAsync(t.Context(), r.method, func(context.Context) (any, error) { time.Sleep(time.Second); return late, nil })
+			result, err := resilimpl.CallAsync(t.Context(), r.method, func(ctx context.Context) (any, error) {
+				time.Sleep(time.Second)
+				resilresult.CloseIfDiscarded(ctx, late)
+				return late, nil
+			})
 			matches(t, err, resil.ErrTimeout, context.DeadlineExceeded)
 			equal(t, "result", result, nil)
 		})
@@ -39,7 +44,10 @@ func TestDetach(t *testing.T) {
 	})
 	bubble(t, "a result in time is not closed", func(t *testing.T) {
 		result := new(closer)
-		must(resilimpl.CallAsync(t.Context(), newRig(policy).method, func(context.Context) (any, error) { return result, nil }))
+		must(resilimpl.CallAsync(t.Context(), newRig(policy).method, func(ctx context.Context) (any, error) {
+			resilresult.CloseIfDiscarded(ctx, result)
+			return result, nil
+		}))
 		time.Sleep(time.Second)
 		equal(t, "closed", result.closed.Load(), 0)
 	})
@@ -89,8 +97,9 @@ func TestHedge(t *testing.T) {
 	})
 	bubble(t, "a loser's result is closed", func(t *testing.T) {
 		results, n := []*closer{{}, {}}, new(atomic.Int32)
-		winner := must(resilimpl.CallAsync(t.Context(), newRig(policy).method, func(context.Context) (any, error) {
+		winner := must(resilimpl.CallAsync(t.Context(), newRig(policy).method, func(ctx context.Context) (any, error) {
 			i := n.Add(1) - 1
+			resilresult.CloseIfDiscarded(ctx, results[i])
 			time.Sleep(time.Duration(1-i) * 70 * ms)
 			return results[i], nil
 		}))

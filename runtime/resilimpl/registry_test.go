@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -137,4 +139,21 @@ func TestQuantilesAreClose(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestRegisteringTakesLinearMemory(t *testing.T) {
+	policy := policytest.Of("breaker", "pool", "limit 1/s")
+	allocated := func(clients int) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		reg := newRegistry()
+		for i := range clients {
+			must(declare(reg, fmt.Sprint("C", i), policy))
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(200), allocated(2000); many > 15*few {
+		t.Errorf("200 clients take %d bytes, and 2000 take %d", few, many)
+	}
 }

@@ -4,16 +4,17 @@ import (
 	"errors"
 	"net"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
 // reply is what one attempt gave back, or why none started.
 type reply struct {
-	err      error
-	lease    *Lease // nil unless the attempt had one
-	outcome  resil.Outcome
-	inResult bool // err stands for a status in the result; the implementation's error was nil
-	stopped  bool // it failed because a wrapper or server beneath it has given up
+	err            error
+	held           *Held // nil unless the attempt had one
+	outcome        resil.Outcome
+	inResult       bool // err stands for a status in the result; the implementation's error was nil
+	retriedBeneath bool // it failed because a wrapper or server beneath it has given up
 }
 
 // result is a reply with the values that came with it.
@@ -24,10 +25,29 @@ type result[T any] struct {
 
 var panicked = reply{outcome: resil.OutcomePanic}
 
+// callerError returns the error that a call ends with.
+func (r *reply) callerError() error {
+	if r.inResult {
+		return nil
+	}
+	if d, ok := r.err.(*detailed); ok { //nolint:errorlint // beneath another error it does no harm
+		return d.err
+	}
+	return r.err
+}
+
+// listedError returns the failure as the on= of stale and fallback sees it, where [resil.Rejected] can match.
+func (r *reply) listedError() error {
+	if r.outcome.Refused() {
+		return marks.Refusal{Err: r.err}
+	}
+	return r.err
+}
+
 // discard gives back what an attempt returned, now that nobody will get it.
 func (r *reply) discard() {
-	if r.lease != nil {
-		r.lease.discard()
+	if r.held != nil {
+		r.held.discard()
 	}
 }
 
@@ -35,7 +55,7 @@ func (r *reply) discard() {
 // it. It reports false for a response that is too large to keep in memory.
 func (r *reply) setAside() bool {
 	if r.inResult {
-		return r.lease.buffer()
+		return r.held.lease.Within(r.held.buffer)
 	}
 	r.discard()
 	return true
@@ -47,3 +67,12 @@ func neverSent(err error) bool {
 	var network *net.OpError
 	return errors.As(err, &network) && network.Op == "dial"
 }
+
+// WithDetail returns an attempt's error with something that came beside it, such
+// as a response's status. Error lists and retries see both. The caller gets err itself.
+func WithDetail(err, detail error) error { return &detailed{err, detail} }
+
+type detailed struct{ err, detail error }
+
+func (d *detailed) Error() string   { return d.err.Error() }
+func (d *detailed) Unwrap() []error { return []error{d.err, d.detail} }

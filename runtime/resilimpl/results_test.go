@@ -4,11 +4,11 @@ package resilimpl_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // body is a result that needs its context.
@@ -25,9 +26,10 @@ type body struct {
 	ctx context.Context
 }
 
-type sink struct {
-	closer
-	io.Writer
+// hold tells the attempt of a body, as generated code does.
+func hold(ctx context.Context, body io.ReadCloser) io.ReadCloser {
+	resilresult.Undo(ctx, func(context.Context) { _ = body.Close() })
+	return resilresult.WatchReader(ctx, body)
 }
 
 func covering(covers resilimpl.Covers) resilimpl.Policy {
@@ -40,13 +42,13 @@ func (r *rig) open(ctx context.Context, d time.Duration, err error) (*body, io.R
 	held, err := resilimpl.Call(ctx, r.method, func(ctx context.Context) (io.ReadCloser, error) {
 		time.Sleep(d)
 		inner.ctx = ctx
-		return resilimpl.HoldReadCloser(ctx, inner), err
+		return hold(ctx, inner), err
 	})
 	return inner, held, err
 }
 
 func TestCovers(t *testing.T) {
-	bubble(t, "open: no deadline, the slot is free, and closing ends the context", func(t *testing.T) {
+	bubble(t, "open: no deadline, the slot is free, and the caller has the implementation's own value", func(t *testing.T) {
 		r := newRig(covering(resilimpl.CoversOpen))
 		inner, held, _ := r.open(t.Context(), 0, nil)
 		_, hasDeadline := inner.ctx.Deadline()
@@ -54,8 +56,7 @@ func TestCovers(t *testing.T) {
 		equal(t, "in flight", r.pool().InFlight, 0)
 		time.Sleep(time.Hour)
 		equal(t, "context", inner.ctx.Err(), nil)
-		equal(t, "Close", held.Close(), nil)
-		equal(t, "context after Close", inner.ctx.Err(), context.Canceled)
+		equal[io.ReadCloser](t, "result", held, inner)
 	})
 	bubble(t, "open: a late result is closed, and is a timeout", func(t *testing.T) {
 		inner, held, err := newRig(covering(resilimpl.CoversOpen)).open(t.Context(), 2*time.Second, nil)
@@ -80,7 +81,6 @@ func TestCovers(t *testing.T) {
 	bubble(t, "all: a result that cannot be watched frees the slot on return", func(t *testing.T) {
 		r := newRig(covering(resilimpl.CoversAll))
 		ctx := must(resilimpl.Call(t.Context(), r.method, func(ctx context.Context) (context.Context, error) {
-			resilimpl.Keep(ctx, make(chan int))
 			return ctx, nil
 		}))
 		equal(t, "in flight", r.pool().InFlight, 0)
@@ -99,37 +99,56 @@ func TestCovers(t *testing.T) {
 		equal(t, "closes, of the first attempt's", inner.closed.Load(), 1)
 		equal(t, "context", inner.ctx.Err(), context.Canceled)
 	})
-	bubble(t, "a writer holds its slot until it is closed", func(t *testing.T) {
-		r, inner := newRig(covering(resilimpl.CoversAll)), &sink{Writer: io.Discard}
-		held := must(resilimpl.Call(t.Context(), r.method, func(ctx context.Context) (io.WriteCloser, error) {
-			return resilimpl.HoldWriteCloser(ctx, inner), nil
-		}))
-		equal(t, "written", must(io.WriteString(held, "content")), len("content"))
-		equal(t, "in flight", r.pool().InFlight, 1)
-		equal(t, "Close", held.Close(), nil)
-		equal(t, "closed", inner.closed.Load(), 1)
-		equal(t, "in flight once closed", r.pool().InFlight, 0)
-	})
-	bubble(t, "pairs hold their slot until the loop ends", func(t *testing.T) {
-		r := newRig(covering(resilimpl.CoversAll))
-		pairs := must(resilimpl.Call(t.Context(), r.method, func(ctx context.Context) (iter.Seq2[int, string], error) {
-			return resilimpl.HoldSeq2(ctx, slices.All([]string{"a", "b"})), nil
-		}))
-		equal(t, "in flight", r.pool().InFlight, 1)
-		equal(t, "pairs", fmt.Sprint(maps.Collect(pairs)), "map[0:a 1:b]")
-		equal(t, "in flight after the loop", r.pool().InFlight, 0)
-	})
-	bubble(t, "a loop's end is an iterator's", func(t *testing.T) {
-		r := newRig(covering(resilimpl.CoversAll))
-		seq := must(resilimpl.Call(t.Context(), r.method, func(ctx context.Context) (iter.Seq[int], error) {
-			return resilimpl.HoldSeq(ctx, slices.Values([]int{1, 2})), nil
-		}))
-		for range seq {
-			equal(t, "in flight", r.pool().InFlight, 1)
-			break
+}
+
+func TestLateAnswer(t *testing.T) {
+	for name, c := range map[string]struct {
+		partial, undoable bool
+		err, want         error
+	}{
+		"is a success":                        {},
+		"unless it may have been emptied":     {partial: true, want: resil.ErrTimeout},
+		"or can be undone":                    {undoable: true, want: resil.ErrTimeout},
+		"an expected error is an answer":      {err: errNotFound, want: errNotFound},
+		"unless it may come of being emptied": {partial: true, err: errNotFound, want: resil.ErrTimeout},
+	} {
+		for _, covers := range []resilimpl.Covers{resilimpl.CoversOpen, resilimpl.CoversAll} {
+			bubble(t, name+"/"+covers.String(), func(t *testing.T) {
+				policy, undone := covering(covers), 0
+				policy.Partial, policy.Expect = c.partial, []resilimpl.Matcher{resilimpl.Is(errNotFound)}
+				r := newRig(policy)
+				got, err := r.call(t.Context(), func(ctx context.Context) (int, error) {
+					if time.Sleep(2 * time.Second); c.undoable {
+						resilresult.Undo(ctx, func(context.Context) { undone++ })
+					}
+					return 7, c.err
+				})
+				matches(t, err, c.want)
+				equal(t, "the caller has the value", got == 7, !errors.Is(err, resil.ErrTimeout))
+				equal(t, "undone once", undone == 1, c.undoable)
+				equal(t, "in flight", r.pool().InFlight, 0)
+			})
 		}
-		equal(t, "in flight after the loop", r.pool().InFlight, 0)
+	}
+	bubble(t, "plain data that a library cuts short is a timeout", func(t *testing.T) {
+		_, err := newRig(resilimpl.Policy{Timeout: within(time.Second), Partial: true}).call(t.Context(), func(ctx context.Context) (int, error) {
+			<-ctx.Done()
+			return 1748, nil
+		})
+		matches(t, err, resil.ErrTimeout)
 	})
+	bubble(t, "a late first item reaches the loop", func(t *testing.T) {
+		late := func(context.Context) iter.Seq2[int, error] {
+			return func(yield func(int, error) bool) { time.Sleep(2 * time.Second); yield(7, nil) }
+		}
+		_, taken := maps.Collect(resilresult.Iterate(t.Context(), newRig(covering(resilimpl.CoversOpen)).method, late))[7]
+		equal(t, "taken", taken, true)
+	})
+}
+
+func TestNilContextIsTheBackground(t *testing.T) {
+	var none context.Context
+	equal(t, "the answer", must(newRig(resilimpl.Policy{Timeout: within(time.Hour)}).call(none, succeeds)), 1)
 }
 
 // sequence yields numbers, and errBusy for each zero, one every 400ms.
@@ -166,7 +185,7 @@ func TestIterate(t *testing.T) {
 			policy := covering(c.covers)
 			policy.Retry = retries(2)
 			r := newRig(policy)
-			seq := resilimpl.Iterate(t.Context(), r.method, func(ctx context.Context) iter.Seq2[int, error] {
+			seq := resilresult.Iterate(t.Context(), r.method, func(ctx context.Context) iter.Seq2[int, error] {
 				return sequence(c.attempts[r.calls.Add(1)-1]...)(ctx)
 			})
 			equal(t, "calls before the loop", r.calls.Load(), 0)
@@ -185,11 +204,11 @@ func TestIterate(t *testing.T) {
 	bubble(t, "the empty fallback yields nothing, not even the error", func(t *testing.T) {
 		policy := covering(resilimpl.CoversAll)
 		policy.Fallback = &resilimpl.Fallback{}
-		equal(t, "items", len(maps.Collect(resilimpl.Iterate(t.Context(), newRig(policy).method, sequence(0), resilimpl.Empty))), 0)
+		equal(t, "items", len(maps.Collect(resilresult.Iterate(t.Context(), newRig(policy).method, sequence(0), resilresult.Empty))), 0)
 	})
 	bubble(t, "a loop may break", func(t *testing.T) {
 		r := newRig(covering(resilimpl.CoversAll))
-		for _, err := range resilimpl.Iterate(t.Context(), r.method, sequence(0, 2)) {
+		for _, err := range resilresult.Iterate(t.Context(), r.method, sequence(0, 2)) {
 			equal(t, "the first error", err, errBusy)
 			break
 		}
@@ -206,7 +225,7 @@ func TestCarriedError(t *testing.T) {
 	r := newRig(resilimpl.Policy{Breaker: touchy(1)})
 	failed := &command{errBusy}
 	call := func() *command {
-		return resilimpl.Pack(resilimpl.Call(t.Context(), r.method, func(context.Context) (*command, error) { return resilimpl.AskErr(failed) }))
+		return resilresult.WithError(resilimpl.Call(t.Context(), r.method, func(context.Context) (*command, error) { return resilresult.ErrorOf(failed) }))
 	}
 	equal(t, "the implementation's command", call(), failed)
 	matches(t, call().Err(), resil.ErrOpen)

@@ -1,173 +1,145 @@
 package resilimpl
 
 import (
+	"context"
+	"errors"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// stop says why a call makes no further attempt.
-type stop uint8
-
-const (
-	goOn        stop = iota
-	stopNoRetry      // the policy calls for none
-	stopUsedUp       // all attempts have been made
-
-	// The rest are retries that the policy calls for, and that were given up.
-	stopNoTime  // the pause would not end before the deadline
-	stopBeneath // a wrapper or server beneath has given up
-	stopBudget
-	stopOpen
-	stopRateLimited
-	stopPoolFull
-
-	stopCount
-)
-
-// denialReasons are the keys of [resil.MethodSnapshot.RetriesDeniedBy].
-var denialReasons = map[stop]string{
-	stopNoTime: "deadline", stopBeneath: "gave_up_beneath", stopBudget: "budget",
-	stopOpen: resil.OutcomeOpen.String(), stopRateLimited: resil.OutcomeRateLimited.String(), stopPoolFull: resil.OutcomePoolFull.String(),
-}
-
-// refused reports whether one of the client's own policies denied the retry.
-func (s stop) refused() bool { return s >= stopBudget }
-
 // admitRetry pauses and admits another attempt, if the failure deserves one.
 // Otherwise last stays the call's reply, so a refused retry never hides the real error.
-func (c *call) admitRetry(a *attempt, last *reply) stop {
+func (c *call) admitRetry(a *attempt, last *reply) (admitted bool) {
 	retry := c.plan.Retry
 	switch {
 	case retry == nil, last.outcome == resil.OutcomeCanceled:
-		return stopNoRetry
+		return false
 	case c.sent >= retry.Attempts:
-		return stopUsedUp
+		c.exhausted = c.sent > 1
+		return false
 	case c.once, !c.reusable(), !matchesAny(retry.On, last.err):
-		return stopNoRetry
+		return false
 	}
-	why := c.pauseAndAdmit(a, last)
-	if why == goOn {
-		c.state.stats.retries.Add(1)
+	longest, hint := retry.LongestPause(c.sent), c.state.retryAfter(last.err)
+	pause := max(hint, longest-time.Duration(float64(longest)*float64(retry.Jitter)/100*rand.Float64()))
+	switch c.readClock(); {
+	case last.retriedBeneath:
+		return c.deny(state.DeniedBeneath)
+	case ended(c.ctx, c.now) != nil:
+		return false
+	case pause >= c.timeLeft(), c.plan.Timeout.Attempt == 0 && hint > retry.MaxPause():
+		return c.deny(state.DeniedByDeadline)
 	}
-	return c.deny(why, last.err)
+	if admitted = c.withinBudget(last.err, func() bool { return c.pauseAndAdmit(a, last, pause) }); admitted {
+		c.state.Stats.Retries.Add(1)
+	}
+	return admitted
 }
 
-func (c *call) pauseAndAdmit(a *attempt, last *reply) (why stop) {
-	retry, hint := c.plan.Retry, c.plan.retryAfter(last.err)
-	pause := max(retry.pause(c.sent, rand.Float64()), hint)
-	c.readClock()
-	switch {
-	case last.stopped:
-		return stopBeneath
-	case ended(c.ctx, c.now) != nil:
-		return stopNoRetry
-	case pause >= c.timeLeft(), c.plan.Timeout.Attempt == 0 && hint > retry.MaxPause():
-		return stopNoTime
-	}
-	spent, ok := c.spendBudget()
-	if !ok {
-		return stopBudget
-	}
-	defer func() {
-		if why != goOn {
-			c.state.client.budget.Refund(spent)
-		}
-	}()
+func (c *call) pauseAndAdmit(a *attempt, last *reply, pause time.Duration) bool {
 	if !last.setAside() {
-		return stopNoRetry
+		return false
 	}
 	if c.readClock(); pause >= c.timeLeft() { // buffering a response takes time too
-		return stopNoTime
+		return c.deny(state.DeniedByDeadline)
 	}
-	if c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
+	if c.state.Observed() {
+		c.state.Emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
 	}
-	_ = sleep(c.ctx, pause) // ended reports it, and goes by the clock as well
-	if c.readClock(); ended(c.ctx, c.now) == nil {
-		why = c.admitAgain(a, true)
+	_ = state.Sleep(c.ctx, pause) // ended reports it, and goes by the clock as well
+	if c.readClock(); ended(c.ctx, c.now) == nil && c.admitAgain(a, true) {
+		return true
 	}
 	if err := ended(c.ctx, c.now); err != nil {
 		*last = reply{outcome: resil.OutcomeCanceled, err: because(c.state.leftWaiting(c.ctx, err, " before a retry"), last.err)}
-		return stopNoRetry
 	}
-	return why
+	return false
+}
+
+// withinBudget runs admit if the client's budget has room for a retry or hedge.
+// One that is not admitted costs the budget nothing.
+func (c *call) withinBudget(cause error, admit func() bool) bool {
+	budget, now := &c.state.Client.Budget, c.state.Registry.Age(c.now)
+	if !budget.Spend(now, c.plan.MaxAttempts()) {
+		if c.state.Observed() {
+			c.state.Emit(c.ctx, resil.Event{Kind: resil.BudgetExhausted, Err: cause, Attempt: c.sent + 1})
+		}
+		return c.deny(state.DeniedByBudget)
+	}
+	admitted := admit()
+	if !admitted {
+		budget.Refund(now)
+	}
+	return admitted
+}
+
+var denials = map[resil.Outcome]state.Denial{
+	resil.OutcomeOpen: state.DeniedByBreaker, resil.OutcomeRateLimited: state.DeniedByLimit, resil.OutcomePoolFull: state.DeniedByPool,
 }
 
 // admitAgain admits a retry or a hedge.
-func (c *call) admitAgain(a *attempt, mayWait bool) stop {
+func (c *call) admitAgain(a *attempt, mayWait bool) bool {
 	var refusal reply
 	switch {
 	case c.totalLeft() <= 0:
-		return stopNoTime
+		return c.deny(state.DeniedByDeadline)
 	case !c.rewind():
-		return stopNoRetry
+		return false
 	case c.admit(a, mayWait, &refusal):
-		return goOn
+		return true
 	}
-	switch refusal.outcome {
-	case resil.OutcomeOpen:
-		return stopOpen
-	case resil.OutcomeRateLimited:
-		return stopRateLimited
-	case resil.OutcomePoolFull:
-		return stopPoolFull
-	default:
-		return stopNoRetry
-	}
+	return refusal.outcome.Refused() && c.deny(denials[refusal.outcome])
 }
 
-// deny counts a retry or hedge that was called for and given up, and returns why.
-func (c *call) deny(why stop, cause error) stop {
-	if why >= stopNoTime {
-		c.state.stats.retriesDenied[why].Add(1)
-	}
-	if why == stopBudget && c.state.observed() {
-		c.state.emit(c.ctx, resil.Event{Kind: resil.BudgetExhausted, Err: cause, Attempt: c.sent + 1})
-	}
-	return why
-}
-
-// spendBudget takes one retry or hedge from the client's budget, and says when it did.
-func (c *call) spendBudget() (spent time.Duration, ok bool) {
-	spent = c.state.registry.age(c.now)
-	return spent, c.state.client.budget.Spend(spent, c.plan.MaxAttempts())
-}
-
-// pause returns pause n for a draw from [0, 1).
-func (r Retry) pause(n int, draw float64) time.Duration {
-	longest := r.LongestPause(n)
-	return longest - time.Duration(float64(longest)*float64(r.Jitter)/100*draw)
+// deny counts a retry or hedge that was called for and given up. It returns false.
+func (c *call) deny(why state.Denial) bool {
+	c.state.Stats.Denied[why].Add(1)
+	// Where our own policies refuse a retry, one from further up would only go round them.
+	c.exhausted = c.sent > 1 || c.plan.Retry != nil && why >= state.DeniedByBudget
+	return false
 }
 
 // reusable reports whether the arguments could serve another attempt or a fallback.
 func (c *call) reusable() bool {
-	if !c.handedOut {
-		return true
-	}
-	for _, arg := range c.arguments {
-		if !arg.Reusable() {
-			return false
-		}
-	}
-	return !c.usedUp
+	return !c.handedOut || !c.usedUp && !slices.ContainsFunc(c.arguments, func(arg Argument) bool { return !arg.Reusable() })
 }
 
 // rewind readies the arguments for another attempt or a fallback.
 func (c *call) rewind() bool {
-	if !c.handedOut {
-		return true
+	if c.handedOut {
+		c.usedUp = !c.reusable() || slices.ContainsFunc(c.arguments, func(arg Argument) bool { return !arg.Rewind() })
+		c.handedOut = c.usedUp
 	}
-	if !c.reusable() {
-		return false
+	return !c.handedOut
+}
+
+// MarkRetried tells the attempts that ctx descends from that err has been retried
+// enough, so that one which passes it up is not retried again. Client
+// middleware calls it when the server says so.
+func MarkRetried(ctx context.Context, err error) { marks.MarkRetried(ctx, err) }
+
+// warnCallers tells the wrappers and middleware above a failed call whether it has given up.
+func (c *call) warnCallers(last *reply) {
+	switch {
+	case last.outcome == resil.OutcomeCanceled:
+	case last.outcome == resil.OutcomeOpen, last.retriedBeneath, c.exhausted, c.sent > 1 && c.plan.Hedge != nil:
+		marks.MarkRetried(c.ctx, last.err)
+	default:
+		marks.MarkFailed(c.ctx)
 	}
-	for _, arg := range c.arguments {
-		if !arg.Rewind() {
-			c.usedUp = true
-			return false
-		}
-	}
-	c.handedOut = false
-	return true
+}
+
+// retriedBeneath reports whether err passes up a failure that something beneath the attempt has given up on.
+func retriedBeneath(scope *marks.Scope, err error) bool {
+	return scope != nil && (scope.Stopped() || slices.ContainsFunc(scope.Retried(), func(cause error) bool {
+		// A response is passed up as an error with its status. The text finds a cause that was wrapped with ": %v".
+		status := resil.StatusCode(cause)
+		return errors.Is(err, cause) || status != 0 && status == resil.StatusCode(err) || strings.Contains(": "+err.Error(), ": "+cause.Error())
+	}))
 }

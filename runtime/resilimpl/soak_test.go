@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -124,7 +125,7 @@ func (s *soak) call(t *testing.T, random *rand.Rand) {
 			panic(p)
 		}
 	}()
-	key := resilimpl.KeyOf(random.IntN(6))
+	key := resilarg.KeyOf(random.IntN(6))
 	keyed := func(m resilimpl.Method) resilimpl.Method { return m.PoolKey(key).BreakerKey(key) }
 	do := s.dependency(t, random.Uint64())
 	open := func(ctx context.Context) (io.ReadCloser, error) {
@@ -132,7 +133,7 @@ func (s *soak) call(t *testing.T, random *rand.Rand) {
 			return nil, err
 		}
 		s.opened.Add(1)
-		return resilimpl.HoldReadCloser(ctx, soakBody{strings.NewReader("x"), func() { s.closed.Add(1) }}), nil
+		return hold(ctx, soakBody{strings.NewReader("x"), func() { s.closed.Add(1) }}), nil
 	}
 	var result io.ReadCloser
 	switch random.IntN(5) {

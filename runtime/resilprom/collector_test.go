@@ -16,6 +16,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilprom"
 )
@@ -97,7 +98,7 @@ func TestAnOutageShows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reg, m := newRegistry(t, "shop")
 		hang := func(ctx context.Context) error { <-ctx.Done(); return errors.New("secret") }
-		tenant := m.get.BreakerKey(resilimpl.KeyOf("secret"))
+		tenant := m.get.BreakerKey(resilarg.KeyOf("secret"))
 		_ = resilimpl.Do(t.Context(), tenant, hang, resilimpl.Succeed)
 		_ = resilimpl.Do(t.Context(), tenant, hang, hang)
 		_ = resilimpl.DoAsync(t.Context(), m.find, takes(150*time.Millisecond))

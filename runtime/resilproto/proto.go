@@ -21,39 +21,45 @@ func Key(k *resilreuse.Key, message proto.Message) {
 
 // Copy replaces *message by a deep copy.
 func Copy[M proto.Message](c *resilreuse.Copier, message *M) {
-	if m := (*message).ProtoReflect(); m.IsValid() {
-		*message = proto.Clone(*message).(M)
-		c.Count(proto.Size(*message) + structure(m))
+	if (*message).ProtoReflect().IsValid() && resilreuse.Replace(c, message, func(m M) M { return proto.Clone(m).(M) }) && c.Keeps() {
+		keep(c, (*message).ProtoReflect())
 	}
 }
 
-// These are what a message and one of its fields or elements take in memory, beyond their encoding.
+// These are about what a message and one of its fields or elements take in memory.
 const messageSize, fieldSize = 48, 16
 
-// structure estimates the memory that a message's encoding leaves out, which is most of it if its fields are small.
-func structure(m protoreflect.Message) int {
-	size := messageSize + fieldSize*m.Descriptor().Fields().Len()
-	add := func(v protoreflect.Value, field protoreflect.FieldDescriptor) {
-		if size += fieldSize; field.Message() != nil {
-			size += structure(v.Message())
+// keep counts a copy's memory, and gives it strings of its own: Clone shares them.
+func keep(c *resilreuse.Copier, m protoreflect.Message) {
+	c.Count(messageSize + fieldSize*m.Descriptor().Fields().Len() + len(m.GetUnknown()))
+	own := func(v protoreflect.Value) protoreflect.Value {
+		switch held := v.Interface().(type) {
+		case protoreflect.Message:
+			keep(c, held)
+		case []byte:
+			c.Count(len(held))
+		case string:
+			resilreuse.String(c, &held)
+			return protoreflect.ValueOfString(held)
 		}
+		return v
 	}
 	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		switch {
 		case field.IsList():
+			c.Count(fieldSize * v.List().Len())
 			for i := range v.List().Len() {
-				add(v.List().Get(i), field)
+				v.List().Set(i, own(v.List().Get(i)))
 			}
 		case field.IsMap():
-			v.Map().Range(func(_ protoreflect.MapKey, v protoreflect.Value) bool {
-				size += 2 * fieldSize
-				add(v, field.MapValue())
+			c.Count(4 * fieldSize * max(4, v.Map().Len()))
+			v.Map().Range(func(key protoreflect.MapKey, item protoreflect.Value) bool {
+				v.Map().Set(own(key.Value()).MapKey(), own(item))
 				return true
 			})
-		case field.Message() != nil:
-			size += structure(v.Message())
+		default:
+			m.Set(field, own(v))
 		}
 		return true
 	})
-	return size
 }

@@ -18,7 +18,7 @@ const (
 	connectTimeout = 3 * time.Second
 )
 
-// sharedBucket is the [resilimpl.SharedBucket] of one limit.
+// sharedBucket keeps the tokens of one limit.
 type sharedBucket struct {
 	fleet    *Fleet
 	name     string

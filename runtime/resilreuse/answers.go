@@ -2,131 +2,188 @@ package resilreuse
 
 import (
 	"container/list"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// answers are one method's last good answers. When they outgrow their memory,
-// the one that was asked for longest ago goes. The zero value is ready.
+// answers are one method's last good answers. The zero value is ready.
 type answers struct {
-	mu      sync.Mutex
-	entries map[string]*entry
-	recent  list.List // of the entries that have a value, the latest first
-	bytes   int
-	asked   uint64      // numbers the questions
-	inUse   atomic.Bool // spares a method without stale the lock
+	mu sync.Mutex
+	// table is replaced to forget everything at once. It is nil while nothing is
+	// kept or asked, which spares most writes the lock.
+	table atomic.Pointer[table]
 }
 
-// entry stays while a call for its key is out, even without a value, so that a
-// slow call can tell that a later one has answered.
-type entry struct {
-	key    string
-	out    int
-	latest uint64 // the last question that was answered
+type table struct {
+	entries   map[string]*entry
+	bySubject map[Subject]*list.List // of entries
+	// These hold the entries that have a value, the one asked for last at the front.
+	// Those of short-lived wrappers go first, since soon nobody can ask for them.
+	ofShortLived, ofLongLived list.List
+	bytes                     int
+	asked                     uint64 // numbers the questions
+}
 
-	value any
-	at    time.Time
-	size  int
+// entry is made when a call for its key goes out. Once it is removed, such a
+// call keeps nothing: a write or a later answer has overtaken it.
+type entry struct {
+	key      string
+	subjects []filing
+	out      int
+	latest   uint64 // the last question that was answered
+	removed  bool
+
+	answer
 	place *list.Element // nil without a value
 }
 
-// entryOverhead is about what an entry, its place in the list and its slot in the map take.
-const entryOverhead = 200
+// filing is an entry's place under one subject.
+type filing struct {
+	subject Subject
+	place   *list.Element
+}
+
+type answer struct {
+	value      any // a pointer to the method's results; nil if it cannot be served again
+	size       int
+	at         time.Time
+	shortLived bool
+}
+
+// These are about what an entry and a filing take, with their places in lists and maps.
+const entryOverhead, filingOverhead = 256, 176
 
 // question is a call that is out.
 type question struct {
 	*entry
+	table  *table
 	number uint64
 }
 
-// update is what a call has learnt.
-type update struct {
-	answered bool
-	value    any // nil for an expected error
-	size     int
-}
-
-func (a *answers) ask(key []byte) question {
+func (a *answers) ask(key *Key) question {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e := a.entries[string(key)]
+	t := a.table.Load()
+	if t == nil {
+		t = &table{entries: make(map[string]*entry), bySubject: make(map[Subject]*list.List)}
+		a.table.Store(t)
+	}
+	e := t.entries[key.text()]
 	if e == nil {
-		if a.entries == nil {
-			a.entries = make(map[string]*entry)
+		e = &entry{key: strings.Clone(key.text())} // without the key's spare capacity
+		t.entries[e.key] = e
+		for _, subject := range key.subjects {
+			if t.bySubject[subject] == nil {
+				t.bySubject[subject] = list.New()
+			}
+			e.subjects = append(e.subjects, filing{subject, t.bySubject[subject].PushBack(e)})
 		}
-		e = &entry{key: string(key)}
-		a.entries[e.key] = e
-		a.inUse.Store(true)
 	}
 	e.out++
-	a.asked++
-	return question{e, a.asked}
+	t.asked++
+	return question{e, t, t.asked}
 }
 
-func (a *answers) settle(q question, news *update, memory int) {
-	var now time.Time
-	if news.value != nil {
-		now = time.Now()
-	}
+// done ends a question, whether or not it was answered.
+func (a *answers) done(q question) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	q.out--
-	size := news.size + len(q.key) + entryOverhead
-	switch {
-	case !news.answered || q.number < q.latest:
-		if q.place == nil {
-			a.forget(q.entry)
-		}
-	case news.value == nil || size > memory:
-		q.latest = q.number
-		a.forget(q.entry)
-	default:
-		if q.place == nil {
-			q.place = a.recent.PushFront(q.entry)
-		}
-		a.recent.MoveToFront(q.place)
-		a.bytes += size - q.size
-		q.latest, q.value, q.at, q.size = q.number, news.value, now, size
-	}
-	for a.bytes > memory {
-		a.forget(a.recent.Back().Value.(*entry))
+	if q.out--; q.out == 0 && q.place == nil {
+		q.table.remove(q.entry)
 	}
 }
 
-// forget drops an entry's value, and the entry too unless a call is out.
-func (a *answers) forget(e *entry) {
+// replace makes news the answer to q, unless a later question has been answered.
+func (a *answers) replace(q question, news answer, memory int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := q.table
+	news.size += len(q.key) + entryOverhead + filingOverhead*len(q.subjects)
+	if q.removed || q.number < q.latest {
+		return
+	}
+	if news.value == nil || news.size > memory {
+		t.remove(q.entry)
+		return
+	}
+	if q.place == nil || q.shortLived != news.shortLived {
+		t.dropValue(q.entry)
+		q.place = t.order(news).PushFront(q.entry)
+	}
+	t.bytes += news.size - q.size
+	q.answer, q.latest = news, q.number
+	t.order(news).MoveToFront(q.place)
+	for t.bytes > memory {
+		victims := &t.ofShortLived
+		if victims.Len() == 0 {
+			victims = &t.ofLongLived
+		}
+		t.remove(victims.Back().Value.(*entry))
+	}
+}
+
+func (t *table) order(of answer) *list.List {
+	if of.shortLived {
+		return &t.ofShortLived
+	}
+	return &t.ofLongLived
+}
+
+func (t *table) dropValue(e *entry) {
 	if e.place != nil {
-		a.recent.Remove(e.place)
-		a.bytes -= e.size
-		e.value, e.size, e.place = nil, 0, nil
-	}
-	if e.out == 0 {
-		delete(a.entries, e.key)
+		t.order(e.answer).Remove(e.place)
+		t.bytes -= e.size
+		e.answer, e.place = answer{}, nil
 	}
 }
 
-func (a *answers) get(key []byte) (value any, age time.Duration, ok bool) {
+func (t *table) remove(e *entry) {
+	if e.removed {
+		return
+	}
+	e.removed = true
+	t.dropValue(e)
+	delete(t.entries, e.key)
+	for _, filed := range e.subjects {
+		others := t.bySubject[filed.subject]
+		if others.Remove(filed.place); others.Len() == 0 {
+			delete(t.bySubject, filed.subject)
+		}
+	}
+}
+
+func (a *answers) get(key *Key) (value any, age time.Duration, ok bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e := a.entries[string(key)]
+	t := a.table.Load()
+	if t == nil {
+		return nil, 0, false
+	}
+	e := t.entries[key.text()]
 	if e == nil || e.place == nil {
 		return nil, 0, false
 	}
-	a.recent.MoveToFront(e.place)
+	t.order(e.answer).MoveToFront(e.place)
 	return e.value, time.Since(e.at), true
 }
 
-// clear forgets every answer, also those of the calls that are out.
-func (a *answers) clear() {
-	if !a.inUse.Load() {
+// forget removes the answers that may be about the subject, also those of the calls that are out.
+func (a *answers) forget(about Subject) {
+	if a.table.Load() == nil {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, e := range a.entries {
-		e.latest = a.asked + 1
-		a.forget(e)
+	t := a.table.Load()
+	if t == nil || about == Anything {
+		a.table.Store(nil)
+		return
 	}
-	a.inUse.Store(len(a.entries) > 0)
+	for _, subject := range [...]Subject{about, Anything} {
+		for t.bySubject[subject] != nil {
+			t.remove(t.bySubject[subject].Front().Value.(*entry))
+		}
+	}
 }

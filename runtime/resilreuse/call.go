@@ -4,97 +4,119 @@
 package resilreuse
 
 import (
+	"bytes"
 	"context"
 	"math"
-	"sync/atomic"
+	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Wrapper is one generated wrapper's part. It is safe for concurrent use.
-type Wrapper struct {
-	// id is in every key, since wrappers that share a name may stand on
-	// different transactions or credentials.
-	id     uint64
-	writes *atomic.Uint64
-}
-
-var wrappers atomic.Uint64
-
-// NewWrapper takes any method of the wrapper's client.
-func NewWrapper(m resilimpl.Method) Wrapper { return Wrapper{wrappers.Add(1), m.Writes()} }
-
-// Wrote notes that a method which is not readonly has returned. No later call
-// joins one that is out now.
-func (w Wrapper) Wrote() { w.writes.Add(1) }
-
-// Read is what generated code knows of one call.
+// Read is what generated code knows of a method's types.
 type Read[T any] struct {
-	Key *Key
+	// Writable adds to a key those arguments that an attempt could write to. It is nil if there are none.
+	Writable func(*Key)
 	// Copy returns a result that shares no memory with the given one.
 	Copy func(*Copier, T) T
-	// Own replaces the call's arguments by copies, for attempts that may outlast
-	// their caller. It is nil if they point at nothing.
-	Own func(*Copier)
-}
-
-// method is what all calls of one method share.
-type method struct {
-	answers answers
-	flights flights
 }
 
 // Call is [resilimpl.Call] for a method with stale or coalesce.
-func Call[T any](ctx context.Context, m resilimpl.Method, read Read[T], attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
+func Call[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T], attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
+	return run(ctx, m, key, read, attempt, nil, fallbacks)
+}
+
+// CallAsync is [resilimpl.CallAsync] for such a method.
+func CallAsync[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T], attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
+	return run(ctx, m, key, read, nil, attempt, fallbacks)
+}
+
+// call is one call. It holds no function, so that the caller's closures stay on its stack.
+type call struct {
+	*Key
+	ctx   context.Context
+	plan  *state.Plan
+	start time.Time
+}
+
+// request is what one caller's attempts have brought.
+type request[T any] struct {
+	resilimpl.Reply[T]
+	// private says that the reply is of use to this caller alone: it may have been
+	// cut short when the caller left, or a part of it is in the arguments.
+	private, filledIn bool
+	// staleFor is the age of the answer if a wrapper beneath had to serve an earlier one.
+	staleFor time.Duration
+	stale    bool
+}
+
+func run[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T], direct, spawned func(context.Context) (T, error), fallbacks []func(context.Context) (T, error)) (T, error) {
 	return resilimpl.Around(ctx, m, func(attempts resilimpl.Attempts) resilimpl.Reply[T] {
-		c := call[T]{attempts, resilimpl.Attached[method](m), read.Key, read.Copy, attempt}
-		policy := attempts.Policy()
-		if policy.Stale == nil {
-			c.answers.clear() // nothing would make them forgotten while it is off
+		c := call{Key: key}
+		c.ctx, c.plan, c.start = attempts.Call()
+		fixed := len(key.bytes)
+		if read.Writable != nil {
+			read.Writable(key)
 		}
-		if c.key.bypass {
-			return resilimpl.Make(ctx, &attempts, attempt)
+		if c.plan.Stale == nil {
+			key.method.answers.forget(Anything) // no answer would replace them while it is off
 		}
-		var reply resilimpl.Reply[T]
-		if policy.Coalesce != nil && attempts.Ended(ctx) == nil {
-			reply = c.share(ctx, m.Writes().Load(), read.Own)
+		if key.bypass {
+			return resilimpl.Make(c.ctx, &attempts, c.start, direct, spawned)
+		}
+
+		ask := func(ctx context.Context, start time.Time) (r request[T]) {
+			var q question
+			if c.plan.Stale != nil {
+				q = key.method.answers.ask(key)
+				defer key.method.answers.done(q)
+			}
+			key.watch.Context = ctx
+			r.Reply = resilimpl.Make(&key.watch, &attempts, start, direct, spawned)
+			r.staleFor, r.stale = key.watch.Oldest()
+			r.filledIn = read.Writable != nil && key.differs(fixed, read.Writable)
+			r.private = r.filledIn || ctx.Err() != nil
+			if c.plan.Stale != nil && attempts.Answers(&r.Ending) {
+				remember(&c, q, &r, read.Copy, start)
+			}
+			return r
+		}
+		var r request[T]
+		if c.plan.Coalesce != nil && c.ctx.Err() == nil {
+			r = share(&c, &attempts, ask, read.Copy)
 		} else {
-			reply = c.ask(ctx)
+			r = ask(c.ctx, c.start)
 		}
-		if policy.Stale != nil && attempts.MayBeStale(&reply.Ending) {
-			if value, age, ok := c.answers.get(c.key.bytes); ok && age <= policy.Stale.Age {
-				reply.Value = c.copy(new(Copier), value.(T))
-				reply.MarkStale(ctx, age)
+		if c.plan.Stale != nil && !r.filledIn && attempts.MayBeStale(&r.Ending) {
+			if value, age, ok := key.method.answers.get(key); ok && age <= c.plan.Stale.Age {
+				r.Value = read.Copy(new(Copier), *value.(*T))
+				r.ServeStale()
+				marks.MarkStale(c.ctx, age)
 			}
 		}
-		return reply
-	}, fallbacks...)
+		return r.Reply
+	}, fallbacks)
 }
 
-type call[T any] struct {
-	attempts resilimpl.Attempts
-	*method
-	key     *Key
-	copy    func(*Copier, T) T
-	attempt func(context.Context) (T, error)
+// differs reports whether writable now adds something else to the key than it did, from offset on.
+func (k *Key) differs(offset int, writable func(*Key)) bool {
+	again := Key{bytes: make([]byte, 0, len(k.bytes)-offset)}
+	writable(&again)
+	return again.bypass || !bytes.Equal(again.bytes, k.bytes[offset:])
 }
 
-// ask makes the attempts, and keeps or forgets the answer.
-func (c *call[T]) ask(ctx context.Context) resilimpl.Reply[T] {
-	stale := c.attempts.Policy().Stale
-	if stale == nil {
-		return resilimpl.Make(ctx, &c.attempts, c.attempt)
+// remember makes an answer replace the earlier one, or remove it if it cannot be kept itself.
+func remember[T any](c *call, q question, r *request[T], copyOf func(*Copier, T) T, asked time.Time) {
+	memory := int(min(c.plan.Stale.Memory, math.MaxInt))
+	// It was true at some time after it was asked for, less the age that it came with.
+	kept := answer{at: asked.Add(-r.staleFor), shortLived: c.wrapper.isShortLived(asked)}
+	if r.Outcome() == resil.OutcomeOK && !r.private {
+		copier := &Copier{room: memory}
+		value := copyOf(copier, r.Value)
+		copier.Count(sizeOf[T]())
+		kept.value, kept.size = &value, copier.bytes
 	}
-	question := c.answers.ask(c.key.bytes)
-	var news update
-	defer func() { c.answers.settle(question, &news, int(min(stale.Memory, math.MaxInt))) }()
-
-	reply := resilimpl.Make(ctx, &c.attempts, c.attempt)
-	if news.answered = reply.Outcome().Answered(); reply.Outcome() == resil.OutcomeOK {
-		copier := &c.key.copier
-		news.value = c.copy(copier, reply.Value)
-		news.size = copier.bytes + sizeOf[T]()
-	}
-	return reply
+	c.method.answers.replace(q, kept, memory)
 }

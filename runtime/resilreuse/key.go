@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
+	"unsafe"
+
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 )
 
 // Key is who is asking, and the value of every argument. Generated code adds
@@ -16,18 +21,29 @@ import (
 type Key struct {
 	bytes  []byte
 	bypass bool
-	depth  int
+	depth  int32
 
-	first  [48]byte // a short key needs no more memory
-	copier Copier   // nor does the copy that is kept
+	// The rest is here so that a call needs one allocation and not five.
+	wrapper  *Wrapper
+	method   *Method
+	subjects []Subject
+	watch    marks.StaleWatch
+	flight   flight
+	first    [48]byte
 }
 
 // Key starts the key of a call whose answer is the same for everyone.
-func (w Wrapper) Key() *Key {
-	k := new(Key)
+func (w *Wrapper) Key(m *Method) *Key {
+	k := &Key{wrapper: w, method: m}
 	k.bytes = binary.AppendUvarint(k.first[:0], w.id)
 	return k
 }
+
+// text is for a key that is complete, and so never changes again.
+func (k *Key) text() string { return unsafe.String(unsafe.SliceData(k.bytes), len(k.bytes)) }
+
+// About says what the call is about, as one kind of write would say it.
+func (k *Key) About(subject Subject) { k.subjects = append(k.subjects, subject) }
 
 // For adds who is asking. If nobody is known to be, nothing is kept, served or shared.
 func (k *Key) For(who string) {
@@ -82,36 +98,51 @@ func (k *Key) Bytes(v []byte) {
 	k.bytes = append(k.bytes, v...)
 }
 
-// Header adds a request's headers.
+// tracing matches the headers that say which request a call is part of, and not who asks or what.
+var tracing = []string{
+	"traceparent", "tracestate", "b3", "x-b3-", "uber-trace-id", "ot-tracer-", "grpc-trace-bin", "sentry-trace",
+	"x-cloud-trace-context", "x-amzn-trace-id", "x-datadog-", "x-request-id", "x-correlation-id",
+}
+
+// Header adds a request's headers or metadata, which may hold credentials or a tenant.
 func (k *Key) Header(header map[string][]string) {
-	if len(header) == 0 {
-		header = nil
-	}
-	for name, values := range Entries(k, header) {
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		lower := strings.ToLower(name)
+		if slices.ContainsFunc(tracing, func(t string) bool { return lower == t || strings.HasSuffix(t, "-") && strings.HasPrefix(lower, t) }) {
+			continue
+		}
+		k.Bool(true)
 		k.String(name)
-		k.Len(len(values), false)
-		for _, value := range values {
+		k.Uint(uint64(len(header[name])))
+		for _, value := range header[name] {
 			k.String(value)
 		}
 	}
+	k.Bool(false)
 }
 
 // Time adds an instant and its zone.
 func (k *Key) Time(v time.Time) {
-	_, offset := v.Zone()
 	k.Int(v.Unix())
 	k.Int(int64(v.Nanosecond()))
-	k.Int(int64(offset))
-	k.String(v.Location().String())
+	k.Location(v.Location())
 }
 
-// maxDepth is where a value is taken to point back at itself.
-const maxDepth = 1000
+// Location adds a zone by its rules, since two zones may have one name.
+func (k *Key) Location(zone *time.Location) {
+	if !k.Bool(zone == time.UTC) && !k.Bool(zone == time.Local) {
+		k.Opaque(zone)
+	}
+}
 
-// Enter starts a value of a recursive type, and reports whether to go on. A cycle has no key.
+// A value that is nested more deeply is taken to point back at itself. One that shares
+// its parts may have a key far larger than itself, which is given up at maxLength.
+const maxDepth, maxLength = 1000, 4 << 20
+
+// Enter starts a value of a type with a function of its own, and reports whether to go on.
 func (k *Key) Enter() bool {
 	k.depth++
-	k.BypassIf(k.depth > maxDepth)
+	k.BypassIf(k.depth > maxDepth || len(k.bytes) > maxLength)
 	return !k.bypass
 }
 
@@ -123,27 +154,28 @@ func (k *Key) Leave() { k.depth-- }
 func Entries[M ~map[K]V, K comparable, V any](k *Key, m M) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		k.Len(len(m), m == nil)
-		start := len(k.bytes)
+		start, end := len(k.bytes), len(k.bytes)
 		entries := make([][]byte, 0, len(m))
 		for key, value := range m {
 			if !yield(key, value) {
 				return
 			}
-			entries = append(entries, bytes.Clone(k.bytes[start:]))
-			k.bytes = k.bytes[:start]
+			entries, end = append(entries, bytes.Clone(k.bytes[end:])), len(k.bytes)
 		}
 		slices.SortFunc(entries, bytes.Compare)
+		k.bytes = k.bytes[:start]
 		for _, entry := range entries {
 			k.bytes = append(k.bytes, entry...)
 		}
 	}
 }
 
-// Flat adds a value that generated code cannot take apart, and that holds no
-// pointer: another package's struct with unexported fields, or a type parameter.
-func (k *Key) Flat(v any) { k.flat(reflect.ValueOf(v)) }
+// Opaque adds all of a value that generated code cannot take apart: a type
+// parameter, or another package's struct with unexported fields. It holds no
+// map, interface or cycle.
+func (k *Key) Opaque(v any) { k.opaque(reflect.ValueOf(v)) }
 
-func (k *Key) flat(v reflect.Value) {
+func (k *Key) opaque(v reflect.Value) {
 	switch {
 	case v.CanInt():
 		k.Int(v.Int())
@@ -157,13 +189,18 @@ func (k *Key) flat(v reflect.Value) {
 		k.Bool(v.Bool())
 	case v.Kind() == reflect.String:
 		k.String(v.String())
-	case v.Kind() == reflect.Array:
+	case v.Kind() == reflect.Pointer:
+		if !k.Bool(v.IsNil()) {
+			k.opaque(v.Elem())
+		}
+	case v.Kind() == reflect.Array, v.Kind() == reflect.Slice:
+		k.Uint(uint64(v.Len()))
 		for i := range v.Len() {
-			k.flat(v.Index(i))
+			k.opaque(v.Index(i))
 		}
 	default:
 		for i := range v.NumField() {
-			k.flat(v.Field(i))
+			k.opaque(v.Field(i))
 		}
 	}
 }

@@ -50,7 +50,9 @@ type rig struct {
 	*testing.T
 	reg     *resil.Registry
 	method  resilimpl.Method
-	wrapper resilreuse.Wrapper
+	client  *resilreuse.Client
+	state   *resilreuse.Method
+	wrapper *resilreuse.Wrapper
 	who     string
 	sent    *atomic.Int64
 }
@@ -64,18 +66,26 @@ func scenario(t *testing.T, name string, policy resilimpl.Policy, test func(rig)
 			if err != nil {
 				t.Fatal(err)
 			}
-			test(rig{t, reg, *m, resilreuse.NewWrapper(*m), "ann", new(atomic.Int64)})
+			test(rig{t, reg, *m, new(resilreuse.Client), new(resilreuse.Method), nil, "ann", new(atomic.Int64)}.anotherWrapper())
 		})
 	})
 }
 
+func (r rig) anotherWrapper() rig {
+	r.wrapper = new(r.client.NewWrapper())
+	return r
+}
+
+func (r rig) wrote(id string) { r.wrapper.Wrote(resilreuse.SubjectOf("id", id), r.state) }
+
 // get returns the answer, or else the error.
 func (r rig) get(ctx context.Context, id string, do action, fallbacks ...action) string {
-	key := r.wrapper.Key()
+	key := r.wrapper.Key(r.state)
+	key.About(resilreuse.SubjectOf("id", id))
 	key.For(r.who)
 	key.String(id)
-	read := resilreuse.Read[string]{Key: key, Copy: func(c *resilreuse.Copier, v string) string { c.Count(len(v)); return v }}
-	v, err := resilreuse.Call(ctx, r.method, read, func(ctx context.Context) (string, error) { r.sent.Add(1); return do(ctx) }, fallbacks...)
+	read := resilreuse.Read[string]{Copy: func(c *resilreuse.Copier, v string) string { resilreuse.String(c, &v); return v }}
+	v, err := resilreuse.Call(ctx, r.method, key, read, func(ctx context.Context) (string, error) { r.sent.Add(1); return do(ctx) }, fallbacks...)
 	if err != nil {
 		return err.Error()
 	}
@@ -103,14 +113,13 @@ func start(call func()) {
 var down = answers("", errDown)
 
 func TestStale(t *testing.T) {
-	policy := policytest.Of("timeout 1s", "stale 1m memory=2KiB")
+	policy := policytest.Of("timeout 1s", "stale 1m memory=3KiB")
 	scenario(t, "stands in for illness alone, and says how old it is", policy, func(r rig) {
 		r.want("k", answers("good", nil), "good")
 		time.Sleep(10 * time.Second)
 		ctx, stale := resil.WatchStale(r.Context())
 		r.equal("after a timeout", r.get(ctx, "k", takes(time.Hour, "", nil)), "good")
 		r.equal("its age", fmt.Sprint(stale()), "11s true")
-		r.want("k", answers("", errUnknown), errUnknown)
 		r.want("k", down, "good")
 		r.want("other", down, errDown)
 		r.equal("stale outcomes", r.reg.Snapshot().Methods[0].Outcomes["stale"], 2)
@@ -131,8 +140,8 @@ func TestStale(t *testing.T) {
 		r.want("k", down, "newer")
 	})
 	scenario(t, "is nobody else's", policy, func(r rig) {
-		bob, nobody, sharing := r, r, r
-		bob.who, nobody.who, sharing.wrapper = "bob", "", resilreuse.NewWrapper(r.method)
+		bob, nobody, sharing := r, r, r.anotherWrapper()
+		bob.who, nobody.who = "bob", ""
 		r.want("k", answers("ann's", nil), "ann's")
 		nobody.want("k", answers("a stranger's", nil), "a stranger's")
 		for _, other := range []rig{bob, nobody, sharing} {
@@ -140,7 +149,7 @@ func TestStale(t *testing.T) {
 		}
 	})
 	scenario(t, "keeps what was asked for last within its memory", policy, func(r rig) {
-		large := strings.Repeat("x", 700)
+		large := strings.Repeat("x", 1000)
 		for _, id := range []string{"a", "b", "a", "c"} {
 			r.want(id, answers(large, nil), large)
 		}
@@ -148,6 +157,53 @@ func TestStale(t *testing.T) {
 		r.want("b", down, errDown)
 		r.want("c", answers(large+large+large, nil), large+large+large)
 		r.want("c", down, errDown)
+	})
+	scenario(t, "an error that is no illness, such as a 403, removes the answer", policy, func(r rig) {
+		r.want("k", answers("good", nil), "good")
+		r.want("k", answers("", errUnknown), errUnknown)
+		r.want("k", down, errDown)
+	})
+	scenario(t, "a write forgets its subject for everyone, also in a call that is out", policy, func(r rig) {
+		bob := r
+		bob.who = "bob"
+		for _, id := range []string{"k", "other", ""} {
+			bob.want(id, answers("good", nil), "good")
+		}
+		start(func() { r.want("k", takes(time.Millisecond, "older", nil), "older") })
+		r.anotherWrapper().wrote("k")
+		time.Sleep(time.Second)
+		r.want("k", down, errDown)
+		bob.want("k", down, errDown)
+		bob.want("", down, errDown) // a filter that is not set
+		bob.want("other", down, "good")
+		r.wrote("")
+		bob.want("other", down, errDown)
+	})
+	scenario(t, "the age is that of the data, through two layers", policy, func(r rig) {
+		inner := r
+		inner.state = new(resilreuse.Method)
+		through := func(do action) action {
+			return func(ctx context.Context) (string, error) {
+				if got := inner.get(ctx, "k", do); got == "good" {
+					return got, nil
+				}
+				return "", errDown
+			}
+		}
+		r.want("k", through(answers("good", nil)), "good")
+		time.Sleep(59 * time.Second)
+		r.want("k", through(down), "good")
+		time.Sleep(59 * time.Second)
+		r.want("k", through(down), errDown)
+	})
+	scenario(t, "short-lived wrappers cost the long-lived one nothing", policy, func(r rig) {
+		r.want("k", answers("good", nil), "good")
+		for range 100 {
+			brief := r.anotherWrapper()
+			brief.want("k", answers("brief", nil), "brief")
+			brief.want("k", down, "brief")
+		}
+		r.want("k", down, "good")
 	})
 	scenario(t, "follows live settings", policy, func(r rig) {
 		set := func(value string) {
@@ -185,59 +241,94 @@ func TestStale(t *testing.T) {
 func TestCoalesce(t *testing.T) {
 	policy := policytest.Of("timeout 1s", "coalesce", "pool size=2")
 	slow := takes(100*time.Millisecond, "first", nil)
-	scenario(t, "identical calls share a slot, and outlast the first caller", policy, func(r rig) {
-		first, leave := context.WithCancel(r.Context())
-		start(func() { r.equal("the first", r.get(first, "k", slow), context.Canceled) })
+	crowd := func(r rig, n int, do action, want any) (wait func()) {
 		var callers sync.WaitGroup
-		for range 1000 {
-			callers.Go(func() { r.want("k", down, "first") })
+		for range n {
+			callers.Go(func() { r.want("k", do, want) })
 		}
 		synctest.Wait()
-		leave()
-		callers.Wait()
+		return callers.Wait
+	}
+	hangs := takes(time.Hour, "", nil)
+	scenario(t, "identical calls share one request and one slot", policy, func(r rig) {
+		crowd(r, 1001, slow, "first")()
 		r.equal("requests", r.sent.Load(), 1)
 		r.equal("coalesced calls", r.reg.Snapshot().Methods[0].Coalesced, 1000)
 		r.want("k", answers("second", nil), "second")
 	})
-	scenario(t, "the shared call ends with its last caller", policy, func(r rig) {
-		var shared context.Context
-		for _, wait := range []time.Duration{10, 20} {
-			ctx, cancel := context.WithTimeout(r.Context(), wait*time.Millisecond)
-			defer cancel()
-			start(func() {
-				r.equal("a caller", r.get(ctx, "k", func(ctx context.Context) (string, error) { shared = ctx; return slow(ctx) }), context.DeadlineExceeded)
-			})
-		}
-		time.Sleep(15 * time.Millisecond)
-		r.equal("ended", shared.Err() != nil, false)
-		time.Sleep(10 * time.Millisecond)
-		r.equal("ended", shared.Err() != nil, true)
+	scenario(t, "the request ends with its caller, and the others go again together", policy, func(r rig) {
+		first, leave := context.WithCancel(r.Context())
+		start(func() { r.equal("the first", r.get(first, "k", slow), context.Canceled) })
+		wait := crowd(r, 1000, takes(time.Millisecond, "second", nil), "second")
+		leave()
+		wait()
+		r.equal("requests", r.sent.Load(), 2)
+	})
+	for _, timeout := range []string{"timeout 1s", "timeout 10s", "timeout off"} {
+		scenario(t, "a lost request fails nobody else under "+timeout, policytest.Of(timeout, "coalesce"), func(r rig) {
+			start(func() { r.get(r.Context(), "k", hangs) })
+			var callers sync.WaitGroup
+			for range 2000 {
+				callers.Go(func() {
+					ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+					defer cancel()
+					r.equal("a caller", r.get(ctx, "k", slow), "first")
+				})
+				time.Sleep(time.Millisecond)
+			}
+			callers.Wait()
+			r.equal("few requests", r.sent.Load() < 25, true)
+		})
+	}
+	scenario(t, "a caller who comes late has its own full timeout", policy, func(r rig) {
+		start(func() { r.get(r.Context(), "k", hangs) })
+		time.Sleep(990 * time.Millisecond)
+		r.want("k", takes(900*time.Millisecond, "own", nil), "own")
+	})
+	scenario(t, "an outage is two requests, and no stampede", policy, func(r rig) {
+		crowd(r, 1000, takes(time.Millisecond, "", errDown), errDown)()
+		r.equal("requests", r.sent.Load(), 2)
+	})
+	scenario(t, "a slow first request still answers all, and the second is called off", policy, func(r rig) {
+		begun := time.Now()
+		crowd(r, 100, takes(700*time.Millisecond, "slow", nil), "slow")()
+		r.equal("the time taken", time.Since(begun), 700*time.Millisecond)
 		r.equal("slots", r.reg.Snapshot().Pools[0].InFlight, 0)
+	})
+	scenario(t, "nobody gets another's refusal", policytest.Of("timeout 1s", "coalesce", "pool size=1 queue=1 wait=10ms"), func(r rig) {
+		start(func() { r.want("other", takes(15*time.Millisecond, "other", nil), "other") })
+		start(func() { r.want("k", slow, "C.Get: pool C is full") })
+		r.want("k", slow, "first")
+	})
+	scenario(t, "a patient caller is served among those who leave", policy, func(r rig) {
+		var typing sync.WaitGroup
+		typing.Go(func() {
+			for range 500 {
+				typing.Go(func() {
+					ctx, cancel := context.WithTimeout(r.Context(), 30*time.Millisecond)
+					defer cancel()
+					r.get(ctx, "k", slow)
+				})
+				time.Sleep(5 * time.Millisecond)
+			}
+		})
+		time.Sleep(time.Millisecond)
+		r.want("k", slow, "first")
+		typing.Wait()
 	})
 	scenario(t, "a caller reads its own write, through any wrapper", policy, func(r rig) {
 		start(func() { r.want("k", slow, "first") })
-		resilreuse.NewWrapper(r.method).Wrote()
+		r.anotherWrapper().wrote("k")
 		start(func() { r.want("k", takes(200*time.Millisecond, "second", nil), "second") })
 		time.Sleep(150 * time.Millisecond)
 		r.want("k", down, "second")
 	})
-	scenario(t, "a panic reaches every caller, and wedges nothing", policy, func(r rig) {
-		for _, first := range []context.Context{r.Context(), context.Background()} {
-			var panics atomic.Int64
-			for _, ctx := range []context.Context{first, r.Context()} {
-				start(func() {
-					defer func() {
-						if recover() == "boom" {
-							panics.Add(1)
-						}
-					}()
-					r.get(ctx, "k", func(context.Context) (string, error) { time.Sleep(time.Millisecond); panic("boom") })
-				})
-			}
-			time.Sleep(time.Second)
-			r.equal("panics", panics.Load(), 2)
-			r.want("k", answers("well", nil), "well")
-		}
+	scenario(t, "a panic is its caller's alone, and wedges nothing", policy, func(r rig) {
+		start(func() {
+			defer func() { r.equal("the panic", recover(), "boom") }()
+			r.get(r.Context(), "k", func(context.Context) (string, error) { time.Sleep(time.Millisecond); panic("boom") })
+		})
+		r.want("k", answers("well", nil), "well")
 	})
 	scenario(t, "live settings turn it off", policy, func(r rig) {
 		r.equal("the error", resilconfig.Apply(r.reg, []byte("clients: {C: {coalesce: off}}")), nil)
@@ -253,11 +344,35 @@ func TestTheCallerGetsItsOwnErrorValue(t *testing.T) {
 		"coalesce": {Coalesce: &resilimpl.Coalesce{}},
 	} {
 		scenario(t, name, policy, func(r rig) {
-			read := resilreuse.Read[string]{Key: r.wrapper.Key(), Copy: func(_ *resilreuse.Copier, v string) string { return v }}
-			_, err := resilreuse.Call(r.Context(), r.method, read, answers("", resilimpl.WithDetail(errUnknown, errDown)))
+			read := resilreuse.Read[string]{Copy: func(_ *resilreuse.Copier, v string) string { return v }}
+			_, err := resilreuse.Call(r.Context(), r.method, r.wrapper.Key(r.state), read, answers("", resilimpl.WithDetail(errUnknown, errDown)))
 			if err != errUnknown { //nolint:errorlint // the very value is what is promised
 				r.Errorf("the error is a %T, want the implementation's own", err)
 			}
 		})
 	}
+}
+
+func TestACallThatFillsInAnArgumentIsNeitherKeptNorShared(t *testing.T) {
+	scenario(t, "", policytest.Of("timeout 1s", "stale 1m", "coalesce"), func(r rig) {
+		load := func(err error) string {
+			var into string
+			read := resilreuse.Read[int]{Writable: func(k *resilreuse.Key) { k.String(into) }, Copy: func(_ *resilreuse.Copier, n int) int { return n }}
+			_, err = resilreuse.Call(r.Context(), r.method, r.wrapper.Key(r.state), read, func(context.Context) (int, error) {
+				if time.Sleep(time.Millisecond); err == nil {
+					into = "filled in"
+				}
+				return 1, err
+			})
+			return fmt.Sprintf("%s, %v", into, err)
+		}
+		begun := time.Now()
+		var callers sync.WaitGroup
+		for range 100 {
+			callers.Go(func() { r.equal("a call", load(nil), "filled in, <nil>") })
+		}
+		callers.Wait()
+		r.equal("the time taken, if the others go side by side", time.Since(begun), 2*time.Millisecond)
+		r.equal("in an outage", load(errDown), ", connection refused")
+	})
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilstatus"
 )
 
@@ -108,7 +108,7 @@ func TestWorstComesFirst(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.play(8, calling(hog, takes(time.Hour)), calling(neighbour, takes(ms)), calling(held, takes(ms)), calling(s.client("e"), reset),
-			calling(tenants.BreakerKey(resilimpl.KeyOf(1)), reset), calling(tenants.BreakerKey(resilimpl.KeyOf(2)), takes(ms)))
+			calling(tenants.BreakerKey(resilarg.KeyOf(1)), reset), calling(tenants.BreakerKey(resilarg.KeyOf(2)), takes(ms)))
 		var got []string
 		for _, trouble := range resilstatus.Diagnose(s.reg.Snapshot()) {
 			got = append(got, trouble.Summary)

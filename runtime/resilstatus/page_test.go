@@ -13,6 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilconfig"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilreuse"
@@ -35,19 +36,19 @@ func badNight(t *testing.T) [][]byte {
 		tenants := s.client("tenants", "timeout 1s", "breaker per=x", "pool per=x each=5", "limit 1/h per=x keys=1")
 		hedged := s.client("profiles", "timeout 1s", "hedge 5ms", "pool adaptive size=8", "limit quota 500/s")
 		catalog := s.client("catalog", "timeout 1s", "stale 10m for=everyone", "coalesce for=everyone")
-		wrapper, began := resilreuse.NewWrapper(catalog), time.Now()
+		wrapper, kept, began := new(resilreuse.Client).NewWrapper(), new(resilreuse.Method), time.Now()
 		s.client("unused", "timeout 1s", "breaker")
 		calls := []func(int){
 			calling(s.client(markupName, "timeout 50s", "breaker failures=50%"), reset),
 			calling(s.client("search", "timeout 1s", "pool size=1"), takes(25*ms)),
 			calling(s.client("watched", "breaker failures=50%"), reset),
 			func(n int) {
-				key := resilimpl.KeyOf(n%4 + 1)
+				key := resilarg.KeyOf(n%4 + 1)
 				calling(tenants.BreakerKey(key).PoolKey(key).LimitKey(key), takes(ms))(n)
 			},
 			func(int) {
-				read := resilreuse.Read[int]{Key: wrapper.Key(), Copy: func(_ *resilreuse.Copier, n int) int { return n }}
-				_, _ = resilreuse.Call(context.Background(), catalog, read, func(ctx context.Context) (int, error) {
+				read := resilreuse.Read[int]{Copy: func(_ *resilreuse.Copier, n int) int { return n }}
+				_, _ = resilreuse.Call(context.Background(), catalog, wrapper.Key(kept), read, func(ctx context.Context) (int, error) {
 					if time.Since(began) > time.Second {
 						return 0, reset(ctx)
 					}

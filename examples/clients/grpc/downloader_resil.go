@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"google.golang.org/grpc/codes"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDownloader wraps [Downloader] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -46,15 +47,15 @@ func NewResilientDownloader(reg *resil.Registry, next Downloader, opts ...resil.
 //   - again if: use has not been called
 //   - at worst: 3m0.06s, 3 requests
 func (r *ResilientDownloader) EachChunk(ctx context.Context, name string, use func([]byte) error) error {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := use; deliver != nil {
 		use = func(data []byte) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(data))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(data))
 		}
 	}
-	policy := r.policies.eachChunk.Using(delivery)
+	policy := r.policies.eachChunk.Using(callback)
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.EachChunk(ctx, name, use)
 	})

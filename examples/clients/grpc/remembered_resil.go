@@ -17,7 +17,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientSizes wraps [Sizes] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -40,7 +40,7 @@ func NewResilientSizes(reg *resil.Registry, next Sizes, opts ...resil.Option) (*
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientSizes{next: next, policies: policies, reuse: resilreuse.NewWrapper(policies.stat)}, nil
+	return &ResilientSizes{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
 }
 
 // Stat calls [Sizes.Stat].
@@ -49,23 +49,21 @@ func NewResilientSizes(reg *resil.Registry, next Sizes, opts ...resil.Option) (*
 //   - library:  grpc
 //   - coalesce: identical calls of anyone are sent once
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
-//   - at worst: 2s, 1 request
+//   - at worst: 4s, 1 request
 func (r *ResilientSizes) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
-	key := r.reuse.Key()
-	resilproto.Key(key, in)
+	key := r.reuse.Key(&r.policies.statAnswers)
+	key.Header(resilgrpc.Metadata(ctx))
 	key.BypassIf(resilgrpc.ChangesAnswer(opts))
 	read := resilreuse.Read[*filesv1.FileInfo]{
-		Key: key,
+		Writable: func(key *resilreuse.Key) {
+			resilproto.Key(key, in)
+		},
 		Copy: func(c *resilreuse.Copier, out *filesv1.FileInfo) *filesv1.FileInfo {
 			resilproto.Copy(c, &out)
 			return out
 		},
-		Own: func(c *resilreuse.Copier) {
-			resilproto.Copy(c, &in)
-			resilreuse.Slice(c, &opts)
-		},
 	}
-	return resilreuse.Call(ctx, r.policies.stat, read, func(ctx context.Context) (*filesv1.FileInfo, error) {
+	return resilreuse.Call(ctx, r.policies.stat, key, read, func(ctx context.Context) (*filesv1.FileInfo, error) {
 		return r.next.Stat(ctx, in, opts...)
 	})
 }
@@ -73,6 +71,9 @@ func (r *ResilientSizes) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 // policiesOfSizes holds the state of each guarded method of [Sizes].
 type policiesOfSizes struct {
 	stat resilimpl.Method
+
+	reuse       resilreuse.Client
+	statAnswers resilreuse.Method
 }
 
 func (p *policiesOfSizes) declare(client *resilimpl.Declaration) {

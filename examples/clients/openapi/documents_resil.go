@@ -10,12 +10,13 @@ import (
 
 	"github.com/resilgen/resilgen/examples/clients/openapi/api"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDocuments wraps [Documents] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -102,7 +103,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //   - again if: body can seek
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
-	policy := r.policies.putDocumentWithBodyWithResponse.Using(resilimpl.Reader(&body))
+	policy := r.policies.putDocumentWithBodyWithResponse.Using(resilarg.Reader(&body))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*api.PutDocumentResponse, error) {
 		out, err := r.next.PutDocumentWithBodyWithResponse(ctx, id, contentType, body, reqEditors...)
 		if out != nil {
@@ -302,7 +303,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //   - again if: body can seek
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
-	policy := r.policies.putDocumentWithBody.Using(resilimpl.Reader(&body))
+	policy := r.policies.putDocumentWithBody.Using(resilarg.Reader(&body))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PutDocumentWithBody(ctx, id, contentType, body, reqEditors...)
 		resilhttp.Hold(ctx, out)

@@ -8,12 +8,14 @@ import (
 
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCache wraps [Cache] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -56,8 +58,8 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ACLCat(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLCat(ctx))
 	}))
 }
 
@@ -69,8 +71,8 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ACLCatArgs(ctx, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLCatArgs(ctx, options))
 	}))
 }
 
@@ -82,8 +84,8 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ACLDelUser(ctx, username))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLDelUser(ctx, username))
 	}))
 }
 
@@ -95,8 +97,8 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command ...any) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ACLDryRun(ctx, username, command...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLDryRun(ctx, username, command...))
 	}))
 }
 
@@ -108,8 +110,8 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ACLGenPass(ctx, bit))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLGenPass(ctx, bit))
 	}))
 }
 
@@ -121,8 +123,8 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis.ACLUserCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
-		return resilimpl.AskErr(r.next.ACLGetUser(ctx, username))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLGetUser(ctx, username))
 	}))
 }
 
@@ -134,8 +136,8 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ACLList(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLList(ctx))
 	}))
 }
 
@@ -147,8 +149,8 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
-		return resilimpl.AskErr(r.next.ACLLog(ctx, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLLog(ctx, count))
 	}))
 }
 
@@ -160,8 +162,8 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ACLLogReset(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLLogReset(ctx))
 	}))
 }
 
@@ -173,8 +175,8 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules ...string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ACLSetUser(ctx, username, rules...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLSetUser(ctx, username, rules...))
 	}))
 }
 
@@ -186,8 +188,8 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ACLUsers(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLUsers(ctx))
 	}))
 }
 
@@ -199,8 +201,8 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ACLWhoAmI(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ACLWhoAmI(ctx))
 	}))
 }
 
@@ -212,8 +214,8 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARCount(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARCount(ctx, key))
 	}))
 }
 
@@ -225,8 +227,8 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ARDel(ctx, key, indexes...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ARDel(ctx, key, indexes...))
 	}))
 }
 
@@ -238,8 +240,8 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...redis.ARRange) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARDelRange(ctx, key, ranges...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARDelRange(ctx, key, ranges...))
 	}))
 }
 
@@ -251,8 +253,8 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ARGet(ctx, key, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ARGet(ctx, key, index))
 	}))
 }
 
@@ -264,8 +266,8 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint64, end uint64) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARGetRange(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARGetRange(ctx, key, start, end))
 	}))
 }
 
@@ -277,8 +279,8 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.UintSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARGrep(ctx, key, start, end, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARGrep(ctx, key, start, end, args))
 	}))
 }
 
@@ -290,8 +292,8 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.AREntrySliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARGrepWithValues(ctx, key, start, end, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARGrepWithValues(ctx, key, start, end, args))
 	}))
 }
 
@@ -303,8 +305,8 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.ARInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARInfo(ctx, key))
 	}))
 }
 
@@ -316,8 +318,8 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.ARInfoFull(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARInfoFull(ctx, key))
 	}))
 }
 
@@ -329,8 +331,8 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...string) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARInsert(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARInsert(ctx, key, values...))
 	}))
 }
 
@@ -342,8 +344,8 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint64, rev bool) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARLastItems(ctx, key, count, rev))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARLastItems(ctx, key, count, rev))
 	}))
 }
 
@@ -355,8 +357,8 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARLen(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARLen(ctx, key))
 	}))
 }
 
@@ -368,8 +370,8 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint64) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARMGet(ctx, key, indexes...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARMGet(ctx, key, indexes...))
 	}))
 }
 
@@ -381,8 +383,8 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redis.AREntry) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ARMSet(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ARMSet(ctx, key, members...))
 	}))
 }
 
@@ -394,8 +396,8 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARNext(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARNext(ctx, key))
 	}))
 }
 
@@ -407,8 +409,8 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.AROpAnd(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpAnd(ctx, key, start, end))
 	}))
 }
 
@@ -420,8 +422,8 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64, end uint64, value string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.AROpMatch(ctx, key, start, end, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpMatch(ctx, key, start, end, value))
 	}))
 }
 
@@ -433,8 +435,8 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.AROpMax(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpMax(ctx, key, start, end))
 	}))
 }
 
@@ -446,8 +448,8 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.AROpMin(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpMin(ctx, key, start, end))
 	}))
 }
 
@@ -459,8 +461,8 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.AROpOr(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpOr(ctx, key, start, end))
 	}))
 }
 
@@ -472,8 +474,8 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.AROpSum(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpSum(ctx, key, start, end))
 	}))
 }
 
@@ -485,8 +487,8 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.AROpUsed(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpUsed(ctx, key, start, end))
 	}))
 }
 
@@ -498,8 +500,8 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.AROpXor(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.AROpXor(ctx, key, start, end))
 	}))
 }
 
@@ -511,8 +513,8 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, values ...string) *redis.UintCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
-		return resilimpl.AskErr(r.next.ARRing(ctx, key, size, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
+		return resilresult.ErrorOf(r.next.ARRing(ctx, key, size, values...))
 	}))
 }
 
@@ -524,8 +526,8 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, end uint64, args *redis.ARScanArgs) *redis.AREntrySliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
-		return resilimpl.AskErr(r.next.ARScan(ctx, key, start, end, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ARScan(ctx, key, start, end, args))
 	}))
 }
 
@@ -537,8 +539,8 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ARSeek(ctx, key, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ARSeek(ctx, key, index))
 	}))
 }
 
@@ -550,8 +552,8 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, values ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ARSet(ctx, key, index, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ARSet(ctx, key, index, values...))
 	}))
 }
 
@@ -563,8 +565,8 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Append(ctx context.Context, key string, value string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Append(ctx, key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Append(ctx, key, value))
 	}))
 }
 
@@ -576,8 +578,8 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.BFAdd(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.BFAdd(ctx, key, element))
 	}))
 }
 
@@ -589,8 +591,8 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BFCard(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BFCard(ctx, key))
 	}))
 }
 
@@ -602,8 +604,8 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.BFExists(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.BFExists(ctx, key, element))
 	}))
 }
 
@@ -615,8 +617,8 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfo(ctx, key))
 	}))
 }
 
@@ -628,8 +630,8 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoArg(ctx, key, option))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoArg(ctx, key, option))
 	}))
 }
 
@@ -641,8 +643,8 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoCapacity(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoCapacity(ctx, key))
 	}))
 }
 
@@ -654,8 +656,8 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoExpansion(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoExpansion(ctx, key))
 	}))
 }
 
@@ -667,8 +669,8 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoFilters(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoFilters(ctx, key))
 	}))
 }
 
@@ -680,8 +682,8 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoItems(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoItems(ctx, key))
 	}))
 }
 
@@ -693,8 +695,8 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.BFInfoSize(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInfoSize(ctx, key))
 	}))
 }
 
@@ -706,8 +708,8 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redis.BFInsertOptions, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BFInsert(ctx, key, options, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -719,8 +721,8 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BFLoadChunk(ctx, key, iterator, data))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -732,8 +734,8 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BFMAdd(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BFMAdd(ctx, key, elements...))
 	}))
 }
 
@@ -745,8 +747,8 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BFMExists(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -758,8 +760,8 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BFReserve(ctx, key, errorRate, capacity))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BFReserve(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -771,8 +773,8 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, errorRate float64, capacity int64, expansion int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BFReserveExpansion(ctx, key, errorRate, capacity, expansion))
 	}))
 }
 
@@ -784,8 +786,8 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BFReserveNonScaling(ctx, key, errorRate, capacity))
 	}))
 }
 
@@ -797,8 +799,8 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, options *redis.BFReserveOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BFReserveWithArgs(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -810,8 +812,8 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resilimpl.AskErr(r.next.BFScanDump(ctx, key, iterator))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
+		return resilresult.ErrorOf(r.next.BFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -823,8 +825,8 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resilimpl.AskErr(r.next.BLMPop(ctx, timeout, direction, count, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
+		return resilresult.ErrorOf(r.next.BLMPop(ctx, timeout, direction, count, keys...))
 	}))
 }
 
@@ -836,8 +838,8 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMove(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.BLMove(ctx, source, destination, srcpos, destpos, timeout))
 	}))
 }
 
@@ -849,8 +851,8 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration, args redis.LMoveMArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BLMoveM(ctx, source, destination, srcpos, destpos, timeout, args))
 	}))
 }
 
@@ -862,8 +864,8 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BLPop(ctx, timeout, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BLPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -875,8 +877,8 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BRPop(ctx, timeout, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BRPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -888,8 +890,8 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destination string, timeout time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.BRPopLPush(ctx, source, destination, timeout))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.BRPopLPush(ctx, source, destination, timeout))
 	}))
 }
 
@@ -901,8 +903,8 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resilimpl.AskErr(r.next.BZMPop(ctx, timeout, order, count, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
+		return resilresult.ErrorOf(r.next.BZMPop(ctx, timeout, order, count, keys...))
 	}))
 }
 
@@ -914,8 +916,8 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMove(ctx context.Context, source string, destination string, end string, timeout time.Duration) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BZMove(ctx, source, destination, end, timeout))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BZMove(ctx, source, destination, end, timeout))
 	}))
 }
 
@@ -927,8 +929,8 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destination string, end string, timeout time.Duration, count int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BZMoveCount(ctx, source, destination, end, timeout, count))
 	}))
 }
 
@@ -940,8 +942,8 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resilimpl.AskErr(r.next.BZPopMax(ctx, timeout, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
+		return resilresult.ErrorOf(r.next.BZPopMax(ctx, timeout, keys...))
 	}))
 }
 
@@ -953,8 +955,8 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
-		return resilimpl.AskErr(r.next.BZPopMin(ctx, timeout, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
+		return resilresult.ErrorOf(r.next.BZPopMin(ctx, timeout, keys...))
 	}))
 }
 
@@ -966,8 +968,8 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BgRewriteAOF(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BgRewriteAOF(ctx))
 	}))
 }
 
@@ -979,8 +981,8 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.BgSave(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.BgSave(ctx))
 	}))
 }
 
@@ -992,8 +994,8 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *redis.BitCount) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitCount(ctx, key, bitCount))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitCount(ctx, key, bitCount))
 	}))
 }
 
@@ -1005,8 +1007,8 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BitField(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BitField(ctx, key, values...))
 	}))
 }
 
@@ -1018,8 +1020,8 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BitFieldRO(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BitFieldRO(ctx, key, values...))
 	}))
 }
 
@@ -1031,8 +1033,8 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpAnd(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpAnd(ctx, destKey, keys...))
 	}))
 }
 
@@ -1044,8 +1046,8 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpAndOr(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpAndOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1057,8 +1059,8 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpDiff(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpDiff(ctx, destKey, keys...))
 	}))
 }
 
@@ -1070,8 +1072,8 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpDiff1(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpDiff1(ctx, destKey, keys...))
 	}))
 }
 
@@ -1083,8 +1085,8 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpNot(ctx, destKey, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpNot(ctx, destKey, key))
 	}))
 }
 
@@ -1096,8 +1098,8 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpOne(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpOne(ctx, destKey, keys...))
 	}))
 }
 
@@ -1109,8 +1111,8 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpOr(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpOr(ctx, destKey, keys...))
 	}))
 }
 
@@ -1122,8 +1124,8 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitOpXor(ctx, destKey, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitOpXor(ctx, destKey, keys...))
 	}))
 }
 
@@ -1135,8 +1137,8 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos ...int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitPos(ctx, key, bit, pos...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitPos(ctx, key, bit, pos...))
 	}))
 }
 
@@ -1148,8 +1150,8 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, start int64, end int64, span string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BitPosSpan(ctx, key, bit, start, end, span))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BitPosSpan(ctx, key, bit, start, end, span))
 	}))
 }
 
@@ -1161,8 +1163,8 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start int64, end int64) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BitRangeIntArray(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BitRangeIntArray(ctx, key, start, end))
 	}))
 }
 
@@ -1174,8 +1176,8 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key string, start int64, end int64, opts *redis.BitRangeIntArrayOptions) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BitRangeIntArrayWithOptions(ctx, key, start, end, opts))
 	}))
 }
 
@@ -1187,8 +1189,8 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BlessClear(ctx, key, flag))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BlessClear(ctx, key, flag))
 	}))
 }
 
@@ -1200,8 +1202,8 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BlessGet(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BlessGet(ctx, key))
 	}))
 }
 
@@ -1214,8 +1216,8 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redis.BlessFlag, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.BlessScan(ctx, cursor, flag, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.BlessScan(ctx, cursor, flag, count))
 	}))
 }
 
@@ -1227,8 +1229,8 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.BlessSet(ctx, key, flag))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.BlessSet(ctx, key, flag))
 	}))
 }
 
@@ -1240,8 +1242,8 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.CFAdd(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.CFAdd(ctx, key, element))
 	}))
 }
 
@@ -1253,8 +1255,8 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.CFAddNX(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.CFAddNX(ctx, key, element))
 	}))
 }
 
@@ -1266,8 +1268,8 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFCompact(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFCompact(ctx, key))
 	}))
 }
 
@@ -1279,8 +1281,8 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.CFCount(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.CFCount(ctx, key, element))
 	}))
 }
 
@@ -1292,8 +1294,8 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.CFDel(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.CFDel(ctx, key, element))
 	}))
 }
 
@@ -1305,8 +1307,8 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.CFExists(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.CFExists(ctx, key, element))
 	}))
 }
 
@@ -1318,8 +1320,8 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
-		return resilimpl.AskErr(r.next.CFInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.CFInfo(ctx, key))
 	}))
 }
 
@@ -1331,8 +1333,8 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CFInsert(ctx, key, options, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CFInsert(ctx, key, options, elements...))
 	}))
 }
 
@@ -1344,8 +1346,8 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CFInsertNX(ctx, key, options, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CFInsertNX(ctx, key, options, elements...))
 	}))
 }
 
@@ -1357,8 +1359,8 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFLoadChunk(ctx, key, iterator, data))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFLoadChunk(ctx, key, iterator, data))
 	}))
 }
 
@@ -1370,8 +1372,8 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CFMExists(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CFMExists(ctx, key, elements...))
 	}))
 }
 
@@ -1383,8 +1385,8 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFReserve(ctx, key, capacity))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFReserve(ctx, key, capacity))
 	}))
 }
 
@@ -1396,8 +1398,8 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, capacity int64, bucketsize int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFReserveBucketSize(ctx, key, capacity, bucketsize))
 	}))
 }
 
@@ -1409,8 +1411,8 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, capacity int64, expansion int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFReserveExpansion(ctx, key, capacity, expansion))
 	}))
 }
 
@@ -1422,8 +1424,8 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string, capacity int64, maxiterations int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFReserveMaxIterations(ctx, key, capacity, maxiterations))
 	}))
 }
 
@@ -1435,8 +1437,8 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, options *redis.CFReserveOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CFReserveWithArgs(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CFReserveWithArgs(ctx, key, options))
 	}))
 }
 
@@ -1448,8 +1450,8 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
-		return resilimpl.AskErr(r.next.CFScanDump(ctx, key, iterator))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
+		return resilresult.ErrorOf(r.next.CFScanDump(ctx, key, iterator))
 	}))
 }
 
@@ -1461,8 +1463,8 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CMSIncrBy(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -1474,8 +1476,8 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
-		return resilimpl.AskErr(r.next.CMSInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSInfo(ctx, key))
 	}))
 }
 
@@ -1487,8 +1489,8 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int64, height int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSInitByDim(ctx, key, width, height))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSInitByDim(ctx, key, width, height))
 	}))
 }
 
@@ -1500,8 +1502,8 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, width int64, depth int64, cellSize int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSInitByDimCellSize(ctx, key, width, depth, cellSize))
 	}))
 }
 
@@ -1513,8 +1515,8 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRate float64, probability float64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSInitByProb(ctx, key, errorRate, probability))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSInitByProb(ctx, key, errorRate, probability))
 	}))
 }
 
@@ -1526,8 +1528,8 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, errorRate float64, probability float64, cellSize int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSInitByProbCellSize(ctx, key, errorRate, probability, cellSize))
 	}))
 }
 
@@ -1539,8 +1541,8 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKeys ...string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSMerge(ctx, destKey, sourceKeys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSMerge(ctx, destKey, sourceKeys...))
 	}))
 }
 
@@ -1552,8 +1554,8 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string, sourceKeys map[string]int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSMergeWithWeight(ctx, destKey, sourceKeys))
 	}))
 }
 
@@ -1565,8 +1567,8 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CMSQuery(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CMSQuery(ctx, key, elements...))
 	}))
 }
 
@@ -1578,8 +1580,8 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClientGetName(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientGetName(ctx))
 	}))
 }
 
@@ -1591,8 +1593,8 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClientID(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientID(ctx))
 	}))
 }
 
@@ -1604,8 +1606,8 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
-		return resilimpl.AskErr(r.next.ClientInfo(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientInfo(ctx))
 	}))
 }
 
@@ -1617,8 +1619,8 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClientKill(ctx, ipPort))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientKill(ctx, ipPort))
 	}))
 }
 
@@ -1630,8 +1632,8 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClientKillByFilter(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientKillByFilter(ctx, keys...))
 	}))
 }
 
@@ -1643,8 +1645,8 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClientList(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientList(ctx))
 	}))
 }
 
@@ -1656,8 +1658,8 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled bool, endpointType string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientMaintNotifications(ctx, enabled, endpointType))
 	}))
 }
 
@@ -1669,8 +1671,8 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ClientPause(ctx, dur))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientPause(ctx, dur))
 	}))
 }
 
@@ -1682,8 +1684,8 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClientTracking(ctx, on, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientTracking(ctx, on, opt))
 	}))
 }
 
@@ -1695,8 +1697,8 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClientTrackingOff(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientTrackingOff(ctx))
 	}))
 }
 
@@ -1708,8 +1710,8 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClientTrackingOn(ctx, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientTrackingOn(ctx, opt))
 	}))
 }
 
@@ -1721,8 +1723,8 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClientUnblock(ctx, id))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientUnblock(ctx, id))
 	}))
 }
 
@@ -1734,8 +1736,8 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClientUnblockWithError(ctx, id))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientUnblockWithError(ctx, id))
 	}))
 }
 
@@ -1747,8 +1749,8 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ClientUnpause(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ClientUnpause(ctx))
 	}))
 }
 
@@ -1760,8 +1762,8 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterAddSlots(ctx, slots...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterAddSlots(ctx, slots...))
 	}))
 }
 
@@ -1773,8 +1775,8 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterAddSlotsRange(ctx, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterAddSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1786,8 +1788,8 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterCountFailureReports(ctx, nodeID))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterCountFailureReports(ctx, nodeID))
 	}))
 }
 
@@ -1799,8 +1801,8 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterCountKeysInSlot(ctx, slot))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterCountKeysInSlot(ctx, slot))
 	}))
 }
 
@@ -1812,8 +1814,8 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterDelSlots(ctx, slots...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterDelSlots(ctx, slots...))
 	}))
 }
 
@@ -1825,8 +1827,8 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterDelSlotsRange(ctx, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterDelSlotsRange(ctx, min, max))
 	}))
 }
 
@@ -1838,8 +1840,8 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterFailover(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterFailover(ctx))
 	}))
 }
 
@@ -1851,8 +1853,8 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterForget(ctx, nodeID))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterForget(ctx, nodeID))
 	}))
 }
 
@@ -1864,8 +1866,8 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterGetKeysInSlot(ctx, slot, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterGetKeysInSlot(ctx, slot, count))
 	}))
 }
 
@@ -1877,8 +1879,8 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterInfo(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterInfo(ctx))
 	}))
 }
 
@@ -1890,8 +1892,8 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterKeySlot(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterKeySlot(ctx, key))
 	}))
 }
 
@@ -1903,8 +1905,8 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterLinks(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterLinks(ctx))
 	}))
 }
 
@@ -1916,8 +1918,8 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterMeet(ctx, host, port))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterMeet(ctx, host, port))
 	}))
 }
 
@@ -1929,8 +1931,8 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterMyID(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterMyID(ctx))
 	}))
 }
 
@@ -1942,8 +1944,8 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterMyShardID(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterMyShardID(ctx))
 	}))
 }
 
@@ -1955,8 +1957,8 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterNodes(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterNodes(ctx))
 	}))
 }
 
@@ -1968,8 +1970,8 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterReplicate(ctx, nodeID))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterReplicate(ctx, nodeID))
 	}))
 }
 
@@ -1981,8 +1983,8 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterResetHard(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterResetHard(ctx))
 	}))
 }
 
@@ -1994,8 +1996,8 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterResetSoft(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterResetSoft(ctx))
 	}))
 }
 
@@ -2007,8 +2009,8 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterSaveConfig(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterSaveConfig(ctx))
 	}))
 }
 
@@ -2020,8 +2022,8 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShardsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterShards(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterShards(ctx))
 	}))
 }
 
@@ -2033,8 +2035,8 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterSlaves(ctx, nodeID))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterSlaves(ctx, nodeID))
 	}))
 }
 
@@ -2046,8 +2048,8 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, endSlot int) *redis.ClusterSlotStatsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterSlotStats(ctx, startSlot, endSlot))
 	}))
 }
 
@@ -2059,8 +2061,8 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.ClusterSlotStatsOrderByArgs) *redis.ClusterSlotStatsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterSlotStatsOrderBy(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterSlotStatsOrderBy(ctx, a))
 	}))
 }
 
@@ -2072,8 +2074,8 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
-		return resilimpl.AskErr(r.next.ClusterSlots(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
+		return resilresult.ErrorOf(r.next.ClusterSlots(ctx))
 	}))
 }
 
@@ -2085,8 +2087,8 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
-		return resilimpl.AskErr(r.next.Command(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.Command(ctx))
 	}))
 }
 
@@ -2098,8 +2100,8 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CommandGetKeys(ctx, commands...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CommandGetKeys(ctx, commands...))
 	}))
 }
 
@@ -2111,8 +2113,8 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ...any) *redis.KeyFlagsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
-		return resilimpl.AskErr(r.next.CommandGetKeysAndFlags(ctx, commands...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
+		return resilresult.ErrorOf(r.next.CommandGetKeysAndFlags(ctx, commands...))
 	}))
 }
 
@@ -2124,8 +2126,8 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.CommandList(ctx, filter))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.CommandList(ctx, filter))
 	}))
 }
 
@@ -2137,8 +2139,8 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis.MapStringStringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resilimpl.AskErr(r.next.ConfigGet(ctx, parameter))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
+		return resilresult.ErrorOf(r.next.ConfigGet(ctx, parameter))
 	}))
 }
 
@@ -2150,8 +2152,8 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ConfigResetStat(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ConfigResetStat(ctx))
 	}))
 }
 
@@ -2163,8 +2165,8 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ConfigRewrite(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ConfigRewrite(ctx))
 	}))
 }
 
@@ -2176,8 +2178,8 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ConfigSet(ctx, parameter, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ConfigSet(ctx, parameter, value))
 	}))
 }
 
@@ -2189,8 +2191,8 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey string, db int, replace bool) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Copy(ctx, sourceKey, destKey, db, replace))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Copy(ctx, sourceKey, destKey, db, replace))
 	}))
 }
 
@@ -2202,8 +2204,8 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.DBSize(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.DBSize(ctx))
 	}))
 }
 
@@ -2215,8 +2217,8 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.DebugObject(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.DebugObject(ctx, key))
 	}))
 }
 
@@ -2228,8 +2230,8 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Decr(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Decr(ctx, key))
 	}))
 }
 
@@ -2241,8 +2243,8 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.DecrBy(ctx, key, decrement))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.DecrBy(ctx, key, decrement))
 	}))
 }
 
@@ -2254,8 +2256,8 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Del(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Del(ctx, keys...))
 	}))
 }
 
@@ -2267,8 +2269,8 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelExArgs) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.DelExArgs(ctx, key, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.DelExArgs(ctx, key, a))
 	}))
 }
 
@@ -2280,8 +2282,8 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
-		return resilimpl.AskErr(r.next.Digest(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
+		return resilresult.ErrorOf(r.next.Digest(ctx, key))
 	}))
 }
 
@@ -2293,8 +2295,8 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.Dump(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.Dump(ctx, key))
 	}))
 }
 
@@ -2306,8 +2308,8 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.Echo(ctx, message))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.Echo(ctx, message))
 	}))
 }
 
@@ -2319,8 +2321,8 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.Eval(ctx, script, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.Eval(ctx, script, keys, args...))
 	}))
 }
 
@@ -2332,8 +2334,8 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.EvalRO(ctx, script, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.EvalRO(ctx, script, keys, args...))
 	}))
 }
 
@@ -2345,8 +2347,8 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.EvalSha(ctx, sha1, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.EvalSha(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2358,8 +2360,8 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.EvalShaRO(ctx, sha1, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.EvalShaRO(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -2372,8 +2374,8 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Exists(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Exists(ctx, keys...))
 	}))
 }
 
@@ -2385,8 +2387,8 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.Expire(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.Expire(ctx, key, expiration))
 	}))
 }
 
@@ -2398,8 +2400,8 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireAt(ctx, key, tm))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -2411,8 +2413,8 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireGT(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireGT(ctx, key, expiration))
 	}))
 }
 
@@ -2424,8 +2426,8 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireLT(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireLT(ctx, key, expiration))
 	}))
 }
 
@@ -2437,8 +2439,8 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireNX(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireNX(ctx, key, expiration))
 	}))
 }
 
@@ -2450,8 +2452,8 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireTime(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireTime(ctx, key))
 	}))
 }
 
@@ -2463,8 +2465,8 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.ExpireXX(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.ExpireXX(ctx, key, expiration))
 	}))
 }
 
@@ -2476,8 +2478,8 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCall(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.FCall(ctx, function, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.FCall(ctx, function, keys, args...))
 	}))
 }
 
@@ -2489,8 +2491,8 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.FCallRO(ctx, function, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.FCallRO(ctx, function, keys, args...))
 	}))
 }
 
@@ -2502,8 +2504,8 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.FCallRo(ctx, function, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.FCallRo(ctx, function, keys, args...))
 	}))
 }
 
@@ -2515,8 +2517,8 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query string) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.FTAggregate(ctx, index, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAggregate(ctx, index, query))
 	}))
 }
 
@@ -2528,8 +2530,8 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, query string, options *redis.FTAggregateOptions) *redis.AggregateCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
-		return resilimpl.AskErr(r.next.FTAggregateWithArgs(ctx, index, query, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAggregateWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2541,8 +2543,8 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTAliasAdd(ctx, index, alias))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAliasAdd(ctx, index, alias))
 	}))
 }
 
@@ -2554,8 +2556,8 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTAliasDel(ctx, alias))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAliasDel(ctx, alias))
 	}))
 }
 
@@ -2567,8 +2569,8 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.FTAliasList(ctx, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAliasList(ctx, index))
 	}))
 }
 
@@ -2580,8 +2582,8 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTAliasUpdate(ctx, index, alias))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAliasUpdate(ctx, index, alias))
 	}))
 }
 
@@ -2593,8 +2595,8 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialScan bool, definition []any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTAlter(ctx, index, skipInitialScan, definition))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTAlter(ctx, index, skipInitialScan, definition))
 	}))
 }
 
@@ -2606,8 +2608,8 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.MapMapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.FTConfigGet(ctx, option))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTConfigGet(ctx, option))
 	}))
 }
 
@@ -2619,8 +2621,8 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTConfigSet(ctx, option, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTConfigSet(ctx, option, value))
 	}))
 }
 
@@ -2632,8 +2634,8 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *redis.FTCreateOptions, schema ...*redis.FieldSchema) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTCreate(ctx, index, options, schema...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTCreate(ctx, index, options, schema...))
 	}))
 }
 
@@ -2645,8 +2647,8 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTCursorDel(ctx, index, cursorId))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTCursorDel(ctx, index, cursorId))
 	}))
 }
 
@@ -2658,8 +2660,8 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorId int, count int) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.FTCursorRead(ctx, index, cursorId, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTCursorRead(ctx, index, cursorId, count))
 	}))
 }
 
@@ -2671,8 +2673,8 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.FTDictAdd(ctx, dict, term...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.FTDictAdd(ctx, dict, term...))
 	}))
 }
 
@@ -2684,8 +2686,8 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.FTDictDel(ctx, dict, term...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.FTDictDel(ctx, dict, term...))
 	}))
 }
 
@@ -2697,8 +2699,8 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.FTDictDump(ctx, dict))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTDictDump(ctx, dict))
 	}))
 }
 
@@ -2710,8 +2712,8 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTDropIndex(ctx, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTDropIndex(ctx, index))
 	}))
 }
 
@@ -2723,8 +2725,8 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, options *redis.FTDropIndexOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTDropIndexWithArgs(ctx, index, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTDropIndexWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2736,8 +2738,8 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplain(ctx context.Context, index string, query string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FTExplain(ctx, index, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FTExplain(ctx, index, query))
 	}))
 }
 
@@ -2749,8 +2751,8 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, query string, options *redis.FTExplainOptions) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FTExplainWithArgs(ctx, index, query, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FTExplainWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2762,8 +2764,8 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr string, vectorField string, vectorData redis.Vector) *redis.FTHybridCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resilimpl.AskErr(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
+		return resilresult.ErrorOf(r.next.FTHybrid(ctx, index, searchExpr, vectorField, vectorData))
 	}))
 }
 
@@ -2775,8 +2777,8 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, options *redis.FTHybridOptions) *redis.FTHybridCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
-		return resilimpl.AskErr(r.next.FTHybridWithArgs(ctx, index, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
+		return resilresult.ErrorOf(r.next.FTHybridWithArgs(ctx, index, options))
 	}))
 }
 
@@ -2788,8 +2790,8 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
-		return resilimpl.AskErr(r.next.FTInfo(ctx, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.FTInfo(ctx, index))
 	}))
 }
 
@@ -2801,8 +2803,8 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearch(ctx context.Context, index string, query string) *redis.FTSearchCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resilimpl.AskErr(r.next.FTSearch(ctx, index, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSearch(ctx, index, query))
 	}))
 }
 
@@ -2814,8 +2816,8 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, query string, options *redis.FTSearchOptions) *redis.FTSearchCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
-		return resilimpl.AskErr(r.next.FTSearchWithArgs(ctx, index, query, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSearchWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2827,8 +2829,8 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query string) *redis.FTSpellCheckCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resilimpl.AskErr(r.next.FTSpellCheck(ctx, index, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSpellCheck(ctx, index, query))
 	}))
 }
 
@@ -2840,8 +2842,8 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string, query string, options *redis.FTSpellCheckOptions) *redis.FTSpellCheckCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
-		return resilimpl.AskErr(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSpellCheckWithArgs(ctx, index, query, options))
 	}))
 }
 
@@ -2853,8 +2855,8 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTSynDumpCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
-		return resilimpl.AskErr(r.next.FTSynDump(ctx, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSynDump(ctx, index))
 	}))
 }
 
@@ -2866,8 +2868,8 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroupId any, terms []any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSynUpdate(ctx, index, synGroupId, terms))
 	}))
 }
 
@@ -2879,8 +2881,8 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, synGroupId any, options *redis.FTSynUpdateOptions, terms []any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FTSynUpdateWithArgs(ctx, index, synGroupId, options, terms))
 	}))
 }
 
@@ -2892,8 +2894,8 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.FTTagVals(ctx, index, field))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.FTTagVals(ctx, index, field))
 	}))
 }
 
@@ -2905,8 +2907,8 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.FT_List(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.FT_List(ctx))
 	}))
 }
 
@@ -2918,8 +2920,8 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FlushAll(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FlushAll(ctx))
 	}))
 }
 
@@ -2931,8 +2933,8 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FlushAllAsync(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FlushAllAsync(ctx))
 	}))
 }
 
@@ -2944,8 +2946,8 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FlushDB(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FlushDB(ctx))
 	}))
 }
 
@@ -2957,8 +2959,8 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.FlushDBAsync(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.FlushDBAsync(ctx))
 	}))
 }
 
@@ -2970,8 +2972,8 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionDelete(ctx, libName))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionDelete(ctx, libName))
 	}))
 }
 
@@ -2983,8 +2985,8 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionDump(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionDump(ctx))
 	}))
 }
 
@@ -2996,8 +2998,8 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionFlush(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionFlush(ctx))
 	}))
 }
 
@@ -3009,8 +3011,8 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionFlushAsync(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionFlushAsync(ctx))
 	}))
 }
 
@@ -3022,8 +3024,8 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionKill(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionKill(ctx))
 	}))
 }
 
@@ -3035,8 +3037,8 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQuery) *redis.FunctionListCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionList(ctx, q))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionList(ctx, q))
 	}))
 }
 
@@ -3048,8 +3050,8 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionLoad(ctx, code))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionLoad(ctx, code))
 	}))
 }
 
@@ -3061,8 +3063,8 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionLoadReplace(ctx, code))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionLoadReplace(ctx, code))
 	}))
 }
 
@@ -3074,8 +3076,8 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionRestore(ctx, libDump))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionRestore(ctx, libDump))
 	}))
 }
 
@@ -3087,8 +3089,8 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStatsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
-		return resilimpl.AskErr(r.next.FunctionStats(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
+		return resilresult.ErrorOf(r.next.FunctionStats(ctx))
 	}))
 }
 
@@ -3100,8 +3102,8 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...*redis.GeoLocation) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.GeoAdd(ctx, key, geoLocation...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoAdd(ctx, key, geoLocation...))
 	}))
 }
 
@@ -3113,8 +3115,8 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string, member2 string, unit string) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.GeoDist(ctx, key, member1, member2, unit))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoDist(ctx, key, member1, member2, unit))
 	}))
 }
 
@@ -3126,8 +3128,8 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.GeoHash(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoHash(ctx, key, members...))
 	}))
 }
 
@@ -3139,8 +3141,8 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...string) *redis.GeoPosCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
-		return resilimpl.AskErr(r.next.GeoPos(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoPos(ctx, key, members...))
 	}))
 }
 
@@ -3152,8 +3154,8 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resilimpl.AskErr(r.next.GeoRadius(ctx, key, longitude, latitude, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoRadius(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3165,8 +3167,8 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
-		return resilimpl.AskErr(r.next.GeoRadiusByMember(ctx, key, member, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoRadiusByMember(ctx, key, member, query))
 	}))
 }
 
@@ -3178,8 +3180,8 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoRadiusByMemberStore(ctx, key, member, query))
 	}))
 }
 
@@ -3191,8 +3193,8 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoRadiusStore(ctx, key, longitude, latitude, query))
 	}))
 }
 
@@ -3204,8 +3206,8 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.GeoSearchQuery) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.GeoSearch(ctx, key, q))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoSearch(ctx, key, q))
 	}))
 }
 
@@ -3217,8 +3219,8 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *redis.GeoSearchLocationQuery) *redis.GeoSearchLocationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
-		return resilimpl.AskErr(r.next.GeoSearchLocation(ctx, key, q))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoSearchLocation(ctx, key, q))
 	}))
 }
 
@@ -3230,8 +3232,8 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store string, q *redis.GeoSearchStoreQuery) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.GeoSearchStore(ctx, key, store, q))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.GeoSearchStore(ctx, key, store, q))
 	}))
 }
 
@@ -3244,8 +3246,8 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.Get(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.Get(ctx, key))
 	}))
 }
 
@@ -3257,8 +3259,8 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.GetBit(ctx, key, offset))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.GetBit(ctx, key, offset))
 	}))
 }
 
@@ -3270,8 +3272,8 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.GetDel(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.GetDel(ctx, key))
 	}))
 }
 
@@ -3283,8 +3285,8 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.GetEx(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.GetEx(ctx, key, expiration))
 	}))
 }
 
@@ -3296,8 +3298,8 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, end int64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.GetRange(ctx, key, start, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.GetRange(ctx, key, start, end))
 	}))
 }
 
@@ -3309,8 +3311,8 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.GetSet(ctx, key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.GetSet(ctx, key, value))
 	}))
 }
 
@@ -3322,8 +3324,8 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte) *redis.ZeroCopyStringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
-		return resilimpl.AskErr(r.next.GetToBuffer(ctx, key, buf))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
+		return resilresult.ErrorOf(r.next.GetToBuffer(ctx, key, buf))
 	}))
 }
 
@@ -3335,8 +3337,8 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HDel(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HDel(ctx, key, fields...))
 	}))
 }
 
@@ -3348,8 +3350,8 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExists(ctx context.Context, key string, field string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.HExists(ctx, key, field))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.HExists(ctx, key, field))
 	}))
 }
 
@@ -3361,8 +3363,8 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HExpire(ctx, key, expiration, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3374,8 +3376,8 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HExpireAt(ctx, key, tm, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3387,8 +3389,8 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3400,8 +3402,8 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HExpireTime(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3413,8 +3415,8 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3427,8 +3429,8 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.HGet(ctx, key, field))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.HGet(ctx, key, field))
 	}))
 }
 
@@ -3441,8 +3443,8 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStringStringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
-		return resilimpl.AskErr(r.next.HGetAll(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
+		return resilresult.ErrorOf(r.next.HGetAll(ctx, key))
 	}))
 }
 
@@ -3454,8 +3456,8 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HGetDel(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HGetDel(ctx, key, fields...))
 	}))
 }
 
@@ -3467,8 +3469,8 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HGetEX(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HGetEX(ctx, key, fields...))
 	}))
 }
 
@@ -3480,8 +3482,8 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options *redis.HGetEXOptions, fields ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HGetEXWithArgs(ctx, key, options, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HGetEXWithArgs(ctx, key, options, fields...))
 	}))
 }
 
@@ -3493,8 +3495,8 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HImportDiscard(ctx, fieldsetName))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HImportDiscard(ctx, fieldsetName))
 	}))
 }
 
@@ -3506,8 +3508,8 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HImportDiscardAll(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HImportDiscardAll(ctx))
 	}))
 }
 
@@ -3519,8 +3521,8 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string, fields ...string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.HImportPrepare(ctx, fieldsetName, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.HImportPrepare(ctx, fieldsetName, fields...))
 	}))
 }
 
@@ -3532,8 +3534,8 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetName string, values ...any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.HImportSet(ctx, key, fieldsetName, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.HImportSet(ctx, key, fieldsetName, values...))
 	}))
 }
 
@@ -3545,8 +3547,8 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, incr int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HIncrBy(ctx, key, field, incr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HIncrBy(ctx, key, field, incr))
 	}))
 }
 
@@ -3558,8 +3560,8 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field string, incr float64) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.HIncrByFloat(ctx, key, field, incr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.HIncrByFloat(ctx, key, field, incr))
 	}))
 }
 
@@ -3571,8 +3573,8 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HKeys(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HKeys(ctx, key))
 	}))
 }
 
@@ -3584,8 +3586,8 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HLen(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HLen(ctx, key))
 	}))
 }
 
@@ -3597,8 +3599,8 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.HMGet(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HMGet(ctx, key, fields...))
 	}))
 }
 
@@ -3610,8 +3612,8 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.HMSet(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.HMSet(ctx, key, values...))
 	}))
 }
 
@@ -3623,8 +3625,8 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPExpire(ctx, key, expiration, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPExpire(ctx, key, expiration, fields...))
 	}))
 }
 
@@ -3636,8 +3638,8 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPExpireAt(ctx, key, tm, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPExpireAt(ctx, key, tm, fields...))
 	}))
 }
 
@@ -3649,8 +3651,8 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPExpireAtWithArgs(ctx, key, tm, expirationArgs, fields...))
 	}))
 }
 
@@ -3662,8 +3664,8 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPExpireTime(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPExpireTime(ctx, key, fields...))
 	}))
 }
 
@@ -3675,8 +3677,8 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPExpireWithArgs(ctx, key, expiration, expirationArgs, fields...))
 	}))
 }
 
@@ -3688,8 +3690,8 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPTTL(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3701,8 +3703,8 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HPersist(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HPersist(ctx, key, fields...))
 	}))
 }
 
@@ -3714,8 +3716,8 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HRandField(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HRandField(ctx, key, count))
 	}))
 }
 
@@ -3727,8 +3729,8 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, count int) *redis.KeyValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HRandFieldWithValues(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HRandFieldWithValues(ctx, key, count))
 	}))
 }
 
@@ -3741,8 +3743,8 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.HScan(ctx, key, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.HScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3755,8 +3757,8 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.HScanNoValues(ctx, key, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hScanNoValues, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.HScanNoValues(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -3768,8 +3770,8 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HSet(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HSet(ctx, key, values...))
 	}))
 }
 
@@ -3781,8 +3783,8 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HSetEX(ctx, key, fieldsAndValues...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HSetEX(ctx, key, fieldsAndValues...))
 	}))
 }
 
@@ -3794,8 +3796,8 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options *redis.HSetEXOptions, fieldsAndValues ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HSetEXWithArgs(ctx, key, options, fieldsAndValues...))
 	}))
 }
 
@@ -3807,8 +3809,8 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, value any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.HSetNX(ctx, key, field, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.HSetNX(ctx, key, field, value))
 	}))
 }
 
@@ -3820,8 +3822,8 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.HStrLen(ctx, key, field))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.HStrLen(ctx, key, field))
 	}))
 }
 
@@ -3833,8 +3835,8 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HTTL(ctx, key, fields...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HTTL(ctx, key, fields...))
 	}))
 }
 
@@ -3846,8 +3848,8 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.HVals(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.HVals(ctx, key))
 	}))
 }
 
@@ -3859,8 +3861,8 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Incr(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Incr(ctx, key))
 	}))
 }
 
@@ -3872,8 +3874,8 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.IncrBy(ctx, key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.IncrBy(ctx, key, value))
 	}))
 }
 
@@ -3885,8 +3887,8 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value float64) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.IncrByFloat(ctx, key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.IncrByFloat(ctx, key, value))
 	}))
 }
 
@@ -3898,8 +3900,8 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis.IncrEXFloatArgs) *redis.IncrEXFloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
-		return resilimpl.AskErr(r.next.IncrEXFloat(ctx, key, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
+		return resilresult.ErrorOf(r.next.IncrEXFloat(ctx, key, args))
 	}))
 }
 
@@ -3911,8 +3913,8 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.IncrEXIntArgs) *redis.IncrEXIntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
-		return resilimpl.AskErr(r.next.IncrEXInt(ctx, key, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
+		return resilresult.ErrorOf(r.next.IncrEXInt(ctx, key, args))
 	}))
 }
 
@@ -3924,8 +3926,8 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.Info(ctx, section...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.Info(ctx, section...))
 	}))
 }
 
@@ -3937,8 +3939,8 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.InfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
-		return resilimpl.AskErr(r.next.InfoMap(ctx, section...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
+		return resilresult.ErrorOf(r.next.InfoMap(ctx, section...))
 	}))
 }
 
@@ -3950,8 +3952,8 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path string, values ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrAppend(ctx, key, path, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrAppend(ctx, key, path, values...))
 	}))
 }
 
@@ -3963,8 +3965,8 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path string, value ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrIndex(ctx, key, path, value...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrIndex(ctx, key, path, value...))
 	}))
 }
 
@@ -3976,8 +3978,8 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrIndexArgs, value ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrIndexWithArgs(ctx, key, path, options, value...))
 	}))
 }
 
@@ -3989,8 +3991,8 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path string, index int64, values ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrInsert(ctx, key, path, index, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrInsert(ctx, key, path, index, values...))
 	}))
 }
 
@@ -4002,8 +4004,8 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrLen(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrLen(ctx, key, path))
 	}))
 }
 
@@ -4015,8 +4017,8 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string, index int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrPop(ctx, key, path, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrPop(ctx, key, path, index))
 	}))
 }
 
@@ -4028,8 +4030,8 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrTrim(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrTrim(ctx, key, path))
 	}))
 }
 
@@ -4041,8 +4043,8 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrTrimArgs) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONArrTrimWithArgs(ctx, key, path, options))
 	}))
 }
 
@@ -4054,8 +4056,8 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.JSONClear(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONClear(ctx, key, path))
 	}))
 }
 
@@ -4067,8 +4069,8 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.JSONDebugMemory(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONDebugMemory(ctx, key, path))
 	}))
 }
 
@@ -4080,8 +4082,8 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.JSONDel(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONDel(ctx, key, path))
 	}))
 }
 
@@ -4093,8 +4095,8 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.JSONForget(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONForget(ctx, key, path))
 	}))
 }
 
@@ -4106,8 +4108,8 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...string) *redis.JSONCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.AskErr(r.next.JSONGet(ctx, key, paths...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONGet(ctx, key, paths...))
 	}))
 }
 
@@ -4119,8 +4121,8 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, options *redis.JSONGetArgs, paths ...string) *redis.JSONCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.AskErr(r.next.JSONGetWithArgs(ctx, key, options, paths...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONGetWithArgs(ctx, key, options, paths...))
 	}))
 }
 
@@ -4132,8 +4134,8 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...string) *redis.JSONSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONMGet(ctx, path, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONMGet(ctx, path, keys...))
 	}))
 }
 
@@ -4145,8 +4147,8 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONMSet(ctx, params...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONMSet(ctx, params...))
 	}))
 }
 
@@ -4158,8 +4160,8 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetArgs) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONMSetArgs(ctx, docs))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONMSetArgs(ctx, docs))
 	}))
 }
 
@@ -4171,8 +4173,8 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string, value string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONMerge(ctx, key, path, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONMerge(ctx, key, path, value))
 	}))
 }
 
@@ -4184,8 +4186,8 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path string, value float64) *redis.JSONCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
-		return resilimpl.AskErr(r.next.JSONNumIncrBy(ctx, key, path, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONNumIncrBy(ctx, key, path, value))
 	}))
 }
 
@@ -4197,8 +4199,8 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path string) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONObjKeys(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONObjKeys(ctx, key, path))
 	}))
 }
 
@@ -4210,8 +4212,8 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONObjLen(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONObjLen(ctx, key, path))
 	}))
 }
 
@@ -4223,8 +4225,8 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, value any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONSet(ctx, key, path, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONSet(ctx, key, path, value))
 	}))
 }
 
@@ -4236,8 +4238,8 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path string, value any, mode string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONSetMode(ctx, key, path, value, mode))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONSetMode(ctx, key, path, value, mode))
 	}))
 }
 
@@ -4249,8 +4251,8 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path string, value any, options *redis.JSONSetArgsOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.JSONSetWithArgs(ctx, key, path, value, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONSetWithArgs(ctx, key, path, value, options))
 	}))
 }
 
@@ -4262,8 +4264,8 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path string, value string) *redis.IntPointerSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONStrAppend(ctx, key, path, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONStrAppend(ctx, key, path, value))
 	}))
 }
 
@@ -4275,8 +4277,8 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONStrLen(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONStrLen(ctx, key, path))
 	}))
 }
 
@@ -4288,8 +4290,8 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONToggle(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONToggle(ctx, key, path))
 	}))
 }
 
@@ -4301,8 +4303,8 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) *redis.JSONSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
-		return resilimpl.AskErr(r.next.JSONType(ctx, key, path))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.JSONType(ctx, key, path))
 	}))
 }
 
@@ -4314,8 +4316,8 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.Keys(ctx, pattern))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.Keys(ctx, pattern))
 	}))
 }
 
@@ -4327,8 +4329,8 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
-		return resilimpl.AskErr(r.next.LCS(ctx, q))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
+		return resilresult.ErrorOf(r.next.LCS(ctx, q))
 	}))
 }
 
@@ -4340,8 +4342,8 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.LIndex(ctx, key, index))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.LIndex(ctx, key, index))
 	}))
 }
 
@@ -4353,8 +4355,8 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, pivot any, value any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LInsert(ctx, key, op, pivot, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LInsert(ctx, key, op, pivot, value))
 	}))
 }
 
@@ -4366,8 +4368,8 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LInsertAfter(ctx, key, pivot, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LInsertAfter(ctx, key, pivot, value))
 	}))
 }
 
@@ -4379,8 +4381,8 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LInsertBefore(ctx, key, pivot, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LInsertBefore(ctx, key, pivot, value))
 	}))
 }
 
@@ -4392,8 +4394,8 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LLen(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LLen(ctx, key))
 	}))
 }
 
@@ -4405,8 +4407,8 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
-		return resilimpl.AskErr(r.next.LMPop(ctx, direction, count, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
+		return resilresult.ErrorOf(r.next.LMPop(ctx, direction, count, keys...))
 	}))
 }
 
@@ -4418,8 +4420,8 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMove(ctx context.Context, source string, destination string, srcpos string, destpos string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.LMove(ctx, source, destination, srcpos, destpos))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.LMove(ctx, source, destination, srcpos, destpos))
 	}))
 }
 
@@ -4431,8 +4433,8 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, args redis.LMoveMArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.LMoveM(ctx, source, destination, srcpos, destpos, args))
 	}))
 }
 
@@ -4444,8 +4446,8 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.LPop(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.LPop(ctx, key))
 	}))
 }
 
@@ -4457,8 +4459,8 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.LPopCount(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.LPopCount(ctx, key, count))
 	}))
 }
 
@@ -4470,8 +4472,8 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPos(ctx context.Context, key string, value string, args redis.LPosArgs) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LPos(ctx, key, value, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LPos(ctx, key, value, args))
 	}))
 }
 
@@ -4483,8 +4485,8 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string, count int64, args redis.LPosArgs) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.LPosCount(ctx, key, value, count, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.LPosCount(ctx, key, value, count, args))
 	}))
 }
 
@@ -4496,8 +4498,8 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LPush(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LPush(ctx, key, values...))
 	}))
 }
 
@@ -4509,8 +4511,8 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LPushX(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LPushX(ctx, key, values...))
 	}))
 }
 
@@ -4522,8 +4524,8 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.LRange(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.LRange(ctx, key, start, stop))
 	}))
 }
 
@@ -4535,8 +4537,8 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, value any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LRem(ctx, key, count, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LRem(ctx, key, count, value))
 	}))
 }
 
@@ -4548,8 +4550,8 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, value any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.LSet(ctx, key, index, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.LSet(ctx, key, index, value))
 	}))
 }
 
@@ -4561,8 +4563,8 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, stop int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.LTrim(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.LTrim(ctx, key, start, stop))
 	}))
 }
 
@@ -4574,8 +4576,8 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.LastSave(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.LastSave(ctx))
 	}))
 }
 
@@ -4587,8 +4589,8 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
-		return resilimpl.AskErr(r.next.Latency(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
+		return resilresult.ErrorOf(r.next.Latency(ctx))
 	}))
 }
 
@@ -4600,8 +4602,8 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.LatencyReset(ctx, events...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.LatencyReset(ctx, events...))
 	}))
 }
 
@@ -4614,8 +4616,8 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.MGet(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.MGet(ctx, keys...))
 	}))
 }
 
@@ -4627,8 +4629,8 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.MSet(ctx, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.MSet(ctx, values...))
 	}))
 }
 
@@ -4640,8 +4642,8 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.MSetEX(ctx, args, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.MSetEX(ctx, args, values...))
 	}))
 }
 
@@ -4653,8 +4655,8 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.MSetNX(ctx, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.MSetNX(ctx, values...))
 	}))
 }
 
@@ -4666,8 +4668,8 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ...int) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.MemoryUsage(ctx, key, samples...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.MemoryUsage(ctx, key, samples...))
 	}))
 }
 
@@ -4679,8 +4681,8 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, key string, db int, timeout time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Migrate(ctx, host, port, key, db, timeout))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Migrate(ctx, host, port, key, db, timeout))
 	}))
 }
 
@@ -4692,8 +4694,8 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoadexConfig) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ModuleLoadex(ctx, conf))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ModuleLoadex(ctx, conf))
 	}))
 }
 
@@ -4705,8 +4707,8 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.Move(ctx, key, db))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.Move(ctx, key, db))
 	}))
 }
 
@@ -4718,8 +4720,8 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ObjectEncoding(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ObjectEncoding(ctx, key))
 	}))
 }
 
@@ -4731,8 +4733,8 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ObjectFreq(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ObjectFreq(ctx, key))
 	}))
 }
 
@@ -4744,8 +4746,8 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.AskErr(r.next.ObjectIdleTime(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilresult.ErrorOf(r.next.ObjectIdleTime(ctx, key))
 	}))
 }
 
@@ -4757,8 +4759,8 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ObjectRefCount(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ObjectRefCount(ctx, key))
 	}))
 }
 
@@ -4770,8 +4772,8 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.PExpire(ctx, key, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.PExpire(ctx, key, expiration))
 	}))
 }
 
@@ -4783,8 +4785,8 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.PExpireAt(ctx, key, tm))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.PExpireAt(ctx, key, tm))
 	}))
 }
 
@@ -4796,8 +4798,8 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.DurationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.AskErr(r.next.PExpireTime(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilresult.ErrorOf(r.next.PExpireTime(ctx, key))
 	}))
 }
 
@@ -4809,8 +4811,8 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.PFAdd(ctx, key, els...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.PFAdd(ctx, key, els...))
 	}))
 }
 
@@ -4822,8 +4824,8 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.PFCount(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.PFCount(ctx, keys...))
 	}))
 }
 
@@ -4835,8 +4837,8 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.PFMerge(ctx, dest, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.PFMerge(ctx, dest, keys...))
 	}))
 }
 
@@ -4848,8 +4850,8 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.AskErr(r.next.PTTL(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilresult.ErrorOf(r.next.PTTL(ctx, key))
 	}))
 }
 
@@ -4861,8 +4863,8 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.Persist(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.Persist(ctx, key))
 	}))
 }
 
@@ -4875,8 +4877,8 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Ping(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Ping(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Ping(ctx))
 	}))
 }
 
@@ -4893,15 +4895,15 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1))
 		}
 	}
-	policy := r.policies.pipelined.Using(delivery)
+	policy := r.policies.pipelined.Using(callback)
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.Pipelined(ctx, fn)
 	})
@@ -4915,8 +4917,8 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.PubSubChannels(ctx, pattern))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.PubSubChannels(ctx, pattern))
 	}))
 }
 
@@ -4928,8 +4930,8 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.PubSubNumPat(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.PubSubNumPat(ctx))
 	}))
 }
 
@@ -4941,8 +4943,8 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.AskErr(r.next.PubSubNumSub(ctx, channels...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilresult.ErrorOf(r.next.PubSubNumSub(ctx, channels...))
 	}))
 }
 
@@ -4954,8 +4956,8 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.PubSubShardChannels(ctx, pattern))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.PubSubShardChannels(ctx, pattern))
 	}))
 }
 
@@ -4967,8 +4969,8 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.AskErr(r.next.PubSubShardNumSub(ctx, channels...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilresult.ErrorOf(r.next.PubSubShardNumSub(ctx, channels...))
 	}))
 }
 
@@ -4980,8 +4982,8 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Publish(ctx context.Context, channel string, message any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Publish(ctx, channel, message))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Publish(ctx, channel, message))
 	}))
 }
 
@@ -4998,8 +5000,8 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.RPop(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.RPop(ctx, key))
 	}))
 }
 
@@ -5011,8 +5013,8 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.RPopCount(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.RPopCount(ctx, key, count))
 	}))
 }
 
@@ -5024,8 +5026,8 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destination string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.RPopLPush(ctx, source, destination))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.RPopLPush(ctx, source, destination))
 	}))
 }
 
@@ -5037,8 +5039,8 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.RPush(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.RPush(ctx, key, values...))
 	}))
 }
 
@@ -5050,8 +5052,8 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.RPushX(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.RPushX(ctx, key, values...))
 	}))
 }
 
@@ -5063,8 +5065,8 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.RandomKey(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.RandomKey(ctx))
 	}))
 }
 
@@ -5076,8 +5078,8 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ReadOnly(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ReadOnly(ctx))
 	}))
 }
 
@@ -5089,8 +5091,8 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ReadWrite(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ReadWrite(ctx))
 	}))
 }
 
@@ -5102,8 +5104,8 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Rename(ctx, key, newkey))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Rename(ctx, key, newkey))
 	}))
 }
 
@@ -5115,8 +5117,8 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.RenameNX(ctx, key, newkey))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.RenameNX(ctx, key, newkey))
 	}))
 }
 
@@ -5128,8 +5130,8 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ReplicaOf(ctx, host, port))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ReplicaOf(ctx, host, port))
 	}))
 }
 
@@ -5141,8 +5143,8 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Restore(ctx, key, ttl, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Restore(ctx, key, ttl, value))
 	}))
 }
 
@@ -5154,8 +5156,8 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.RestoreReplace(ctx, key, ttl, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.RestoreReplace(ctx, key, ttl, value))
 	}))
 }
 
@@ -5167,8 +5169,8 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SAdd(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SAdd(ctx, key, members...))
 	}))
 }
 
@@ -5180,8 +5182,8 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SAddEX(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SAddEX(ctx, key, members...))
 	}))
 }
 
@@ -5193,8 +5195,8 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options *redis.SAddEXOptions, members ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SAddEXWithArgs(ctx, key, options, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SAddEXWithArgs(ctx, key, options, members...))
 	}))
 }
 
@@ -5206,8 +5208,8 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SCard(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SCard(ctx, key))
 	}))
 }
 
@@ -5219,8 +5221,8 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SDiff(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SDiff(ctx, keys...))
 	}))
 }
 
@@ -5232,8 +5234,8 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOptions, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SDiffCard(ctx, opts, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SDiffCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5245,8 +5247,8 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SDiffStore(ctx, destination, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5258,8 +5260,8 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SExpire(ctx, key, expiration, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5271,8 +5273,8 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SExpireAt(ctx, key, tm, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5284,8 +5286,8 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5297,8 +5299,8 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SExpireTime(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5310,8 +5312,8 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5323,8 +5325,8 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SInter(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SInter(ctx, keys...))
 	}))
 }
 
@@ -5336,8 +5338,8 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SInterCard(ctx, limit, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -5349,8 +5351,8 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SInterStore(ctx, destination, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SInterStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5362,8 +5364,8 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.SIsMember(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.SIsMember(ctx, key, member))
 	}))
 }
 
@@ -5375,8 +5377,8 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SMIsMember(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SMIsMember(ctx, key, members...))
 	}))
 }
 
@@ -5388,8 +5390,8 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SMembers(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SMembers(ctx, key))
 	}))
 }
 
@@ -5401,8 +5403,8 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.StringStructMapCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
-		return resilimpl.AskErr(r.next.SMembersMap(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
+		return resilresult.ErrorOf(r.next.SMembersMap(ctx, key))
 	}))
 }
 
@@ -5414,8 +5416,8 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMove(ctx context.Context, source string, destination string, member any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.SMove(ctx, source, destination, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.SMove(ctx, source, destination, member))
 	}))
 }
 
@@ -5427,8 +5429,8 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPExpire(ctx, key, expiration, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPExpire(ctx, key, expiration, members...))
 	}))
 }
 
@@ -5440,8 +5442,8 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPExpireAt(ctx, key, tm, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPExpireAt(ctx, key, tm, members...))
 	}))
 }
 
@@ -5453,8 +5455,8 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPExpireAtWithArgs(ctx, key, tm, condition, members...))
 	}))
 }
 
@@ -5466,8 +5468,8 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPExpireTime(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPExpireTime(ctx, key, members...))
 	}))
 }
 
@@ -5479,8 +5481,8 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPExpireWithArgs(ctx, key, expiration, condition, members...))
 	}))
 }
 
@@ -5492,8 +5494,8 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPTTL(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPTTL(ctx, key, members...))
 	}))
 }
 
@@ -5505,8 +5507,8 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPersist(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPersist(ctx, key, members...))
 	}))
 }
 
@@ -5518,8 +5520,8 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SPop(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SPop(ctx, key))
 	}))
 }
 
@@ -5531,8 +5533,8 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SPopN(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SPopN(ctx, key, count))
 	}))
 }
 
@@ -5544,8 +5546,8 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPublish(ctx context.Context, channel string, message any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SPublish(ctx, channel, message))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SPublish(ctx, channel, message))
 	}))
 }
 
@@ -5557,8 +5559,8 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SRandMember(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SRandMember(ctx, key))
 	}))
 }
 
@@ -5570,8 +5572,8 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SRandMemberN(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SRandMemberN(ctx, key, count))
 	}))
 }
 
@@ -5583,8 +5585,8 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SRem(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SRem(ctx, key, members...))
 	}))
 }
 
@@ -5597,8 +5599,8 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.SScan(ctx, key, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.SScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -5610,8 +5612,8 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.STTL(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.STTL(ctx, key, members...))
 	}))
 }
 
@@ -5623,8 +5625,8 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SUnion(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SUnion(ctx, keys...))
 	}))
 }
 
@@ -5636,8 +5638,8 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardOptions, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SUnionCard(ctx, opts, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SUnionCard(ctx, opts, keys...))
 	}))
 }
 
@@ -5649,8 +5651,8 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SUnionStore(ctx, destination, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SUnionStore(ctx, destination, keys...))
 	}))
 }
 
@@ -5662,8 +5664,8 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Save(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Save(ctx))
 	}))
 }
 
@@ -5677,8 +5679,8 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.Scan(ctx, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.Scan(ctx, cursor, match, count))
 	}))
 }
 
@@ -5691,8 +5693,8 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match string, count int64, keyType string) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.ScanType(ctx, cursor, match, count, keyType))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scanType, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.ScanType(ctx, cursor, match, count, keyType))
 	}))
 }
 
@@ -5704,8 +5706,8 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ScriptExists(ctx, hashes...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ScriptExists(ctx, hashes...))
 	}))
 }
 
@@ -5717,8 +5719,8 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ScriptFlush(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ScriptFlush(ctx))
 	}))
 }
 
@@ -5730,8 +5732,8 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ScriptKill(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ScriptKill(ctx))
 	}))
 }
 
@@ -5743,8 +5745,8 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.ScriptLoad(ctx, script))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.ScriptLoad(ctx, script))
 	}))
 }
 
@@ -5756,8 +5758,8 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Set(ctx, key, value, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Set(ctx, key, value, expiration))
 	}))
 }
 
@@ -5769,8 +5771,8 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a redis.SetArgs) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetArgs(ctx, key, value, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetArgs(ctx, key, value, a))
 	}))
 }
 
@@ -5782,8 +5784,8 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, value int) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SetBit(ctx, key, offset, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SetBit(ctx, key, offset, value))
 	}))
 }
 
@@ -5795,8 +5797,8 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetEx(ctx, key, value, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetEx(ctx, key, value, expiration))
 	}))
 }
 
@@ -5808,8 +5810,8 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []byte) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetFromBuffer(ctx, key, buf))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetFromBuffer(ctx, key, buf))
 	}))
 }
 
@@ -5821,8 +5823,8 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFDEQ(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5834,8 +5836,8 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFDEQGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5847,8 +5849,8 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFDNE(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5860,8 +5862,8 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFDNEGet(ctx, key, value, matchDigest, expiration))
 	}))
 }
 
@@ -5873,8 +5875,8 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFEQ(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5886,8 +5888,8 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFEQGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5899,8 +5901,8 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFNE(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5912,8 +5914,8 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.SetIFNEGet(ctx, key, value, matchValue, expiration))
 	}))
 }
 
@@ -5925,8 +5927,8 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.SetNX(ctx, key, value, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.SetNX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5938,8 +5940,8 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64, value string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SetRange(ctx, key, offset, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SetRange(ctx, key, offset, value))
 	}))
 }
 
@@ -5951,8 +5953,8 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetXX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.SetXX(ctx, key, value, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.SetXX(ctx, key, value, expiration))
 	}))
 }
 
@@ -5969,8 +5971,8 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ShutdownNoSave(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ShutdownNoSave(ctx))
 	}))
 }
 
@@ -5982,8 +5984,8 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.ShutdownSave(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.ShutdownSave(ctx))
 	}))
 }
 
@@ -5995,8 +5997,8 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SlaveOf(ctx, host, port))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SlaveOf(ctx, host, port))
 	}))
 }
 
@@ -6008,8 +6010,8 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowLogCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
-		return resilimpl.AskErr(r.next.SlowLogGet(ctx, num))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
+		return resilresult.ErrorOf(r.next.SlowLogGet(ctx, num))
 	}))
 }
 
@@ -6021,8 +6023,8 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SlowLogLen(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SlowLogLen(ctx))
 	}))
 }
 
@@ -6034,8 +6036,8 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.SlowLogReset(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.SlowLogReset(ctx))
 	}))
 }
 
@@ -6047,8 +6049,8 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.Sort(ctx, key, sort))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.Sort(ctx, key, sort))
 	}))
 }
 
@@ -6060,8 +6062,8 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *redis.Sort) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.SortInterfaces(ctx, key, sort))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SortInterfaces(ctx, key, sort))
 	}))
 }
 
@@ -6073,8 +6075,8 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.SortRO(ctx, key, sort))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.SortRO(ctx, key, sort))
 	}))
 }
 
@@ -6086,8 +6088,8 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortStore(ctx context.Context, key string, store string, sort *redis.Sort) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.SortStore(ctx, key, store, sort))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.SortStore(ctx, key, store, sort))
 	}))
 }
 
@@ -6099,8 +6101,8 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.StrLen(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.StrLen(ctx, key))
 	}))
 }
 
@@ -6112,8 +6114,8 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ...float64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestAdd(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6125,8 +6127,8 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestByRank(ctx, key, rank...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestByRank(ctx, key, rank...))
 	}))
 }
 
@@ -6138,8 +6140,8 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestByRevRank(ctx, key, rank...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestByRevRank(ctx, key, rank...))
 	}))
 }
 
@@ -6151,8 +6153,8 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestCDF(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestCDF(ctx, key, elements...))
 	}))
 }
 
@@ -6164,8 +6166,8 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestCreate(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestCreate(ctx, key))
 	}))
 }
 
@@ -6177,8 +6179,8 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key string, compression int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestCreateWithCompression(ctx, key, compression))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestCreateWithCompression(ctx, key, compression))
 	}))
 }
 
@@ -6190,8 +6192,8 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDigestInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestInfo(ctx, key))
 	}))
 }
 
@@ -6203,8 +6205,8 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestMax(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestMax(ctx, key))
 	}))
 }
 
@@ -6216,8 +6218,8 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, options *redis.TDigestMergeOptions, sourceKeys ...string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestMerge(ctx, destKey, options, sourceKeys...))
 	}))
 }
 
@@ -6229,8 +6231,8 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestMin(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestMin(ctx, key))
 	}))
 }
 
@@ -6242,8 +6244,8 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestQuantile(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestQuantile(ctx, key, elements...))
 	}))
 }
 
@@ -6255,8 +6257,8 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestRank(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestRank(ctx, key, values...))
 	}))
 }
 
@@ -6268,8 +6270,8 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestReset(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestReset(ctx, key))
 	}))
 }
 
@@ -6281,8 +6283,8 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestRevRank(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestRevRank(ctx, key, values...))
 	}))
 }
 
@@ -6294,8 +6296,8 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, lowCutQuantile float64, highCutQuantile float64) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.TDigestTrimmedMean(ctx, key, lowCutQuantile, highCutQuantile))
 	}))
 }
 
@@ -6307,8 +6309,8 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, value float64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSAdd(ctx, key, timestamp, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSAdd(ctx, key, timestamp, value))
 	}))
 }
 
@@ -6320,8 +6322,8 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestamp any, value float64, options *redis.TSOptions) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSAddWithArgs(ctx, key, timestamp, value, options))
 	}))
 }
 
@@ -6333,8 +6335,8 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis.TSAlterOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSAlter(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSAlter(ctx, key, options))
 	}))
 }
 
@@ -6346,8 +6348,8 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSCreate(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSCreate(ctx, key))
 	}))
 }
 
@@ -6359,8 +6361,8 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSCreateRule(ctx, sourceKey, destKey, aggregator, bucketDuration))
 	}))
 }
 
@@ -6372,8 +6374,8 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int, options *redis.TSCreateRuleOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSCreateRuleWithArgs(ctx, sourceKey, destKey, aggregator, bucketDuration, options))
 	}))
 }
 
@@ -6385,8 +6387,8 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, options *redis.TSOptions) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSCreateWithArgs(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSCreateWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6398,8 +6400,8 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSDecrBy(ctx, Key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSDecrBy(ctx, Key, value))
 	}))
 }
 
@@ -6411,8 +6413,8 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSDecrByWithArgs(ctx, key, value, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSDecrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6424,8 +6426,8 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp int, toTimestamp int) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSDel(ctx, Key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6437,8 +6439,8 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, destKey string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TSDeleteRule(ctx, sourceKey, destKey))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TSDeleteRule(ctx, sourceKey, destKey))
 	}))
 }
 
@@ -6450,8 +6452,8 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimestampValueCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resilimpl.AskErr(r.next.TSGet(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
+		return resilresult.ErrorOf(r.next.TSGet(ctx, key))
 	}))
 }
 
@@ -6463,8 +6465,8 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options *redis.TSGetOptions) *redis.TSTimestampValueCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
-		return resilimpl.AskErr(r.next.TSGetWithArgs(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
+		return resilresult.ErrorOf(r.next.TSGetWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6476,8 +6478,8 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSIncrBy(ctx, Key, value))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSIncrBy(ctx, Key, value))
 	}))
 }
 
@@ -6489,8 +6491,8 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.TSIncrByWithArgs(ctx, key, value, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.TSIncrByWithArgs(ctx, key, value, options))
 	}))
 }
 
@@ -6502,8 +6504,8 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSInfo(ctx, key))
 	}))
 }
 
@@ -6515,8 +6517,8 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options *redis.TSInfoOptions) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSInfoWithArgs(ctx, key, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSInfoWithArgs(ctx, key, options))
 	}))
 }
 
@@ -6528,8 +6530,8 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMAdd(ctx, ktvSlices))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMAdd(ctx, ktvSlices))
 	}))
 }
 
@@ -6541,8 +6543,8 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMGet(ctx, filters))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMGet(ctx, filters))
 	}))
 }
 
@@ -6554,8 +6556,8 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, options *redis.TSMGetOptions) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMGetWithArgs(ctx, filters, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMGetWithArgs(ctx, filters, options))
 	}))
 }
 
@@ -6567,8 +6569,8 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6580,8 +6582,8 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRangeOptions) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6593,8 +6595,8 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMRevRange(ctx, fromTimestamp, toTimestamp, filterExpr))
 	}))
 }
 
@@ -6606,8 +6608,8 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRevRangeOptions) *redis.MapStringSliceInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSMRevRangeWithArgs(ctx, fromTimestamp, toTimestamp, filterExpr, options))
 	}))
 }
 
@@ -6619,8 +6621,8 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSNRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6632,8 +6634,8 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRangeOptions) *redis.TSNRangePivotRowSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSNRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6645,8 +6647,8 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSNRevRange(ctx, keys, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6658,8 +6660,8 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRevRangeOptions) *redis.TSNRangePivotRowSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSNRevRangeWithArgs(ctx, keys, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6671,8 +6673,8 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSQueryIndex(ctx, filterExpr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSQueryIndex(ctx, filterExpr))
 	}))
 }
 
@@ -6684,8 +6686,8 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, filterExpr []string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSQueryLabelValues(ctx, label, filterExpr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSQueryLabelValues(ctx, label, filterExpr))
 	}))
 }
 
@@ -6697,8 +6699,8 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSQueryLabels(ctx, filterExpr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSQueryLabels(ctx, filterExpr))
 	}))
 }
 
@@ -6710,8 +6712,8 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6723,8 +6725,8 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRangeOptions) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6736,8 +6738,8 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSRead(ctx, key, timestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSRead(ctx, key, timestamp))
 	}))
 }
 
@@ -6749,8 +6751,8 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timestamp any, options *redis.TSReadOptions) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSReadWithArgs(ctx, key, timestamp, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSReadWithArgs(ctx, key, timestamp, options))
 	}))
 }
 
@@ -6762,8 +6764,8 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSRevRange(ctx, key, fromTimestamp, toTimestamp))
 	}))
 }
 
@@ -6775,8 +6777,8 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRevRangeOptions) *redis.TSTimestampValueSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TSRevRangeWithArgs(ctx, key, fromTimestamp, toTimestamp, options))
 	}))
 }
 
@@ -6789,8 +6791,8 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
-		return resilimpl.AskErr(r.next.TTL(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
+		return resilresult.ErrorOf(r.next.TTL(ctx, key))
 	}))
 }
 
@@ -6802,8 +6804,8 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
-		return resilimpl.AskErr(r.next.Time(ctx))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
+		return resilresult.ErrorOf(r.next.Time(ctx))
 	}))
 }
 
@@ -6815,8 +6817,8 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TopKAdd(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKAdd(ctx, key, elements...))
 	}))
 }
 
@@ -6828,8 +6830,8 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TopKCount(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKCount(ctx, key, elements...))
 	}))
 }
 
@@ -6841,8 +6843,8 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TopKIncrBy(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKIncrBy(ctx, key, elements...))
 	}))
 }
 
@@ -6854,8 +6856,8 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKInfoCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
-		return resilimpl.AskErr(r.next.TopKInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKInfo(ctx, key))
 	}))
 }
 
@@ -6867,8 +6869,8 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TopKList(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKList(ctx, key))
 	}))
 }
 
@@ -6880,8 +6882,8 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *redis.MapStringIntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
-		return resilimpl.AskErr(r.next.TopKListWithCount(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKListWithCount(ctx, key))
 	}))
 }
 
@@ -6893,8 +6895,8 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
-		return resilimpl.AskErr(r.next.TopKQuery(ctx, key, elements...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKQuery(ctx, key, elements...))
 	}))
 }
 
@@ -6906,8 +6908,8 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TopKReserve(ctx, key, k))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKReserve(ctx, key, k))
 	}))
 }
 
@@ -6919,8 +6921,8 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string, k int64, width int64, depth int64, decay float64) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.TopKReserveWithOptions(ctx, key, k, width, depth, decay))
 	}))
 }
 
@@ -6932,8 +6934,8 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Touch(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Touch(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Touch(ctx, keys...))
 	}))
 }
 
@@ -6950,15 +6952,15 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1))
 		}
 	}
-	policy := r.policies.txPipelined.Using(delivery)
+	policy := r.policies.txPipelined.Using(callback)
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.TxPipelined(ctx, fn)
 	})
@@ -6972,8 +6974,8 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Type(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Type(ctx, key))
 	}))
 }
 
@@ -6985,8 +6987,8 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Unlink(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Unlink(ctx, keys...))
 	}))
 }
 
@@ -6998,8 +7000,8 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, val redis.Vector) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VAdd(ctx, key, element, val))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VAdd(ctx, key, element, val))
 	}))
 }
 
@@ -7011,8 +7013,8 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element string, val redis.Vector, addArgs *redis.VAddArgs) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VAddWithArgs(ctx, key, element, val, addArgs))
 	}))
 }
 
@@ -7024,8 +7026,8 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.VCard(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.VCard(ctx, key))
 	}))
 }
 
@@ -7037,8 +7039,8 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VClearAttributes(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VClearAttributes(ctx, key, element))
 	}))
 }
 
@@ -7050,8 +7052,8 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.VDim(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.VDim(ctx, key))
 	}))
 }
 
@@ -7063,8 +7065,8 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, raw bool) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.VEmb(ctx, key, element, raw))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VEmb(ctx, key, element, raw))
 	}))
 }
 
@@ -7076,8 +7078,8 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.VGetAttr(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.VGetAttr(ctx, key, element))
 	}))
 }
 
@@ -7089,8 +7091,8 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
-		return resilimpl.AskErr(r.next.VInfo(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
+		return resilresult.ErrorOf(r.next.VInfo(ctx, key))
 	}))
 }
 
@@ -7102,8 +7104,8 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VIsMember(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VIsMember(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VIsMember(ctx, key, element))
 	}))
 }
 
@@ -7115,8 +7117,8 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinks(ctx context.Context, key string, element string) *redis.StringSliceSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VLinks(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VLinks(ctx, key, element))
 	}))
 }
 
@@ -7128,8 +7130,8 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, element string) *redis.VectorScoreSliceSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VLinksWithScores(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VLinksWithScores(ctx, key, element))
 	}))
 }
 
@@ -7141,8 +7143,8 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.VRandMember(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.VRandMember(ctx, key))
 	}))
 }
 
@@ -7154,8 +7156,8 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VRandMemberCount(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VRandMemberCount(ctx, key, count))
 	}))
 }
 
@@ -7167,8 +7169,8 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRange(ctx context.Context, key string, start string, end string, count int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VRange(ctx, key, start, end, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VRange(ctx, key, start, end, count))
 	}))
 }
 
@@ -7180,8 +7182,8 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VRem(ctx, key, element))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VRem(ctx, key, element))
 	}))
 }
 
@@ -7193,8 +7195,8 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element string, attr any) *redis.BoolCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
-		return resilimpl.AskErr(r.next.VSetAttr(ctx, key, element, attr))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
+		return resilresult.ErrorOf(r.next.VSetAttr(ctx, key, element, attr))
 	}))
 }
 
@@ -7206,8 +7208,8 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSim(ctx, key, val))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSim(ctx, key, val))
 	}))
 }
 
@@ -7219,8 +7221,8 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSimWithArgs(ctx, key, val, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSimWithArgs(ctx, key, val, args))
 	}))
 }
 
@@ -7232,8 +7234,8 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorAttribSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSimWithArgsWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7245,8 +7247,8 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSimWithArgsWithScores(ctx, key, val, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSimWithArgsWithScores(ctx, key, val, args))
 	}))
 }
 
@@ -7258,8 +7260,8 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreAttribSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSimWithArgsWithScoresWithAttribs(ctx, key, val, args))
 	}))
 }
 
@@ -7271,8 +7273,8 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val redis.Vector) *redis.VectorScoreSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
-		return resilimpl.AskErr(r.next.VSimWithScores(ctx, key, val))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.VSimWithScores(ctx, key, val))
 	}))
 }
 
@@ -7284,8 +7286,8 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, ids ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XAck(ctx, stream, group, ids...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XAck(ctx, stream, group, ids...))
 	}))
 }
 
@@ -7297,8 +7299,8 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group string, mode string, ids ...string) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.XAckDel(ctx, stream, group, mode, ids...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XAckDel(ctx, stream, group, mode, ids...))
 	}))
 }
 
@@ -7310,8 +7312,8 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.XAdd(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.XAdd(ctx, a))
 	}))
 }
 
@@ -7323,8 +7325,8 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
-		return resilimpl.AskErr(r.next.XAutoClaim(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
+		return resilresult.ErrorOf(r.next.XAutoClaim(ctx, a))
 	}))
 }
 
@@ -7336,8 +7338,8 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimJustIDCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
-		return resilimpl.AskErr(r.next.XAutoClaimJustID(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
+		return resilresult.ErrorOf(r.next.XAutoClaimJustID(ctx, a))
 	}))
 }
 
@@ -7349,8 +7351,8 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimWithDeletedCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
-		return resilimpl.AskErr(r.next.XAutoClaimWithDeleted(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
+		return resilresult.ErrorOf(r.next.XAutoClaimWithDeleted(ctx, a))
 	}))
 }
 
@@ -7362,8 +7364,8 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.XCfgSet(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.XCfgSet(ctx, a))
 	}))
 }
 
@@ -7375,8 +7377,8 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis.XMessageSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XClaim(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XClaim(ctx, a))
 	}))
 }
 
@@ -7388,8 +7390,8 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XClaimJustID(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XClaimJustID(ctx, a))
 	}))
 }
 
@@ -7401,8 +7403,8 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XDel(ctx, stream, ids...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XDel(ctx, stream, ids...))
 	}))
 }
 
@@ -7414,8 +7416,8 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string, ids ...string) *redis.SliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
-		return resilimpl.AskErr(r.next.XDelEx(ctx, stream, mode, ids...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XDelEx(ctx, stream, mode, ids...))
 	}))
 }
 
@@ -7427,8 +7429,8 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupCreate(ctx, stream, group, start))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupCreate(ctx, stream, group, start))
 	}))
 }
 
@@ -7440,8 +7442,8 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupCreateConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7453,8 +7455,8 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupCreateMkStream(ctx, stream, group, start))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupCreateMkStream(ctx, stream, group, start))
 	}))
 }
 
@@ -7466,8 +7468,8 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupDelConsumer(ctx, stream, group, consumer))
 	}))
 }
 
@@ -7479,8 +7481,8 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupDestroy(ctx, stream, group))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupDestroy(ctx, stream, group))
 	}))
 }
 
@@ -7492,8 +7494,8 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupSetID(ctx, stream, group, start))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupSetID(ctx, stream, group, start))
 	}))
 }
 
@@ -7505,8 +7507,8 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group string) *redis.XInfoConsumersCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
-		return resilimpl.AskErr(r.next.XInfoConsumers(ctx, key, group))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
+		return resilresult.ErrorOf(r.next.XInfoConsumers(ctx, key, group))
 	}))
 }
 
@@ -7518,8 +7520,8 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XInfoGroupsCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
-		return resilimpl.AskErr(r.next.XInfoGroups(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
+		return resilresult.ErrorOf(r.next.XInfoGroups(ctx, key))
 	}))
 }
 
@@ -7531,8 +7533,8 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XInfoStreamCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
-		return resilimpl.AskErr(r.next.XInfoStream(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
+		return resilresult.ErrorOf(r.next.XInfoStream(ctx, key))
 	}))
 }
 
@@ -7544,8 +7546,8 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count int) *redis.XInfoStreamFullCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
-		return resilimpl.AskErr(r.next.XInfoStreamFull(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
+		return resilresult.ErrorOf(r.next.XInfoStreamFull(ctx, key, count))
 	}))
 }
 
@@ -7557,8 +7559,8 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XLen(ctx, stream))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XLen(ctx, stream))
 	}))
 }
 
@@ -7570,8 +7572,8 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XNack(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XNack(ctx, a))
 	}))
 }
 
@@ -7583,8 +7585,8 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPending(ctx context.Context, stream string, group string) *redis.XPendingCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
-		return resilimpl.AskErr(r.next.XPending(ctx, stream, group))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
+		return resilresult.ErrorOf(r.next.XPending(ctx, stream, group))
 	}))
 }
 
@@ -7596,8 +7598,8 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtArgs) *redis.XPendingExtCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
-		return resilimpl.AskErr(r.next.XPendingExt(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
+		return resilresult.ErrorOf(r.next.XPendingExt(ctx, a))
 	}))
 }
 
@@ -7609,8 +7611,8 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRange(ctx, stream, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7622,8 +7624,8 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRangeN(ctx, stream, start, stop, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7635,8 +7637,8 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRead(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRead(ctx, a))
 	}))
 }
 
@@ -7648,8 +7650,8 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs) *redis.XStreamSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XReadGroup(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XReadGroup(ctx, a))
 	}))
 }
 
@@ -7661,8 +7663,8 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *redis.XStreamSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XReadStreams(ctx, streams...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XReadStreams(ctx, streams...))
 	}))
 }
 
@@ -7674,8 +7676,8 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRevRange(ctx, stream, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRevRange(ctx, stream, start, stop))
 	}))
 }
 
@@ -7687,8 +7689,8 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRevRangeN(ctx, stream, start, stop, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRevRangeN(ctx, stream, start, stop, count))
 	}))
 }
 
@@ -7700,8 +7702,8 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMaxLen(ctx, key, maxLen))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMaxLen(ctx, key, maxLen))
 	}))
 }
 
@@ -7713,8 +7715,8 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxLen int64, limit int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMaxLenApprox(ctx, key, maxLen, limit))
 	}))
 }
 
@@ -7726,8 +7728,8 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, maxLen int64, limit int64, mode string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMaxLenApproxMode(ctx, key, maxLen, limit, mode))
 	}))
 }
 
@@ -7739,8 +7741,8 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen int64, mode string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMaxLenMode(ctx, key, maxLen, mode))
 	}))
 }
 
@@ -7752,8 +7754,8 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMinID(ctx, key, minID))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMinID(ctx, key, minID))
 	}))
 }
 
@@ -7765,8 +7767,8 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID string, limit int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMinIDApprox(ctx, key, minID, limit))
 	}))
 }
 
@@ -7778,8 +7780,8 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, minID string, limit int64, mode string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMinIDApproxMode(ctx, key, minID, limit, mode))
 	}))
 }
 
@@ -7791,8 +7793,8 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID string, mode string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.XTrimMinIDMode(ctx, key, minID, mode))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.XTrimMinIDMode(ctx, key, minID, mode))
 	}))
 }
 
@@ -7804,8 +7806,8 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAdd(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAdd(ctx, key, members...))
 	}))
 }
 
@@ -7817,8 +7819,8 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZAddArgs) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddArgs(ctx, key, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddArgs(ctx, key, args))
 	}))
 }
 
@@ -7830,8 +7832,8 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redis.ZAddArgs) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddArgsIncr(ctx, key, args))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddArgsIncr(ctx, key, args))
 	}))
 }
 
@@ -7843,8 +7845,8 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddGT(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddGT(ctx, key, members...))
 	}))
 }
 
@@ -7856,8 +7858,8 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddLT(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddLT(ctx, key, members...))
 	}))
 }
 
@@ -7869,8 +7871,8 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddNX(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddNX(ctx, key, members...))
 	}))
 }
 
@@ -7882,8 +7884,8 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZAddXX(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZAddXX(ctx, key, members...))
 	}))
 }
 
@@ -7895,8 +7897,8 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZCard(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZCard(ctx, key))
 	}))
 }
 
@@ -7908,8 +7910,8 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZCount(ctx, key, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZCount(ctx, key, min, max))
 	}))
 }
 
@@ -7921,8 +7923,8 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZDiff(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZDiff(ctx, keys...))
 	}))
 }
 
@@ -7934,8 +7936,8 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZDiffStore(ctx, destination, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZDiffStore(ctx, destination, keys...))
 	}))
 }
 
@@ -7947,8 +7949,8 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZDiffWithScores(ctx, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZDiffWithScores(ctx, keys...))
 	}))
 }
 
@@ -7960,8 +7962,8 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment float64, member string) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.ZIncrBy(ctx, key, increment, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.ZIncrBy(ctx, key, increment, member))
 	}))
 }
 
@@ -7973,8 +7975,8 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZInter(ctx, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZInter(ctx, store))
 	}))
 }
 
@@ -7986,8 +7988,8 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZInterCard(ctx, limit, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZInterCard(ctx, limit, keys...))
 	}))
 }
 
@@ -7999,8 +8001,8 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, store *redis.ZStore) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZInterStore(ctx, destination, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZInterStore(ctx, destination, store))
 	}))
 }
 
@@ -8012,8 +8014,8 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZStore) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZInterWithScores(ctx, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZInterWithScores(ctx, store))
 	}))
 }
 
@@ -8025,8 +8027,8 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZLexCount(ctx, key, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZLexCount(ctx, key, min, max))
 	}))
 }
 
@@ -8038,8 +8040,8 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
-		return resilimpl.AskErr(r.next.ZMPop(ctx, order, count, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMPop(ctx, order, count, keys...))
 	}))
 }
 
@@ -8051,8 +8053,8 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...string) *redis.FloatSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMScore(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMScore(ctx, key, members...))
 	}))
 }
 
@@ -8064,8 +8066,8 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMove(ctx context.Context, source string, destination string, end string) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMove(ctx, source, destination, end))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMove(ctx, source, destination, end))
 	}))
 }
 
@@ -8077,8 +8079,8 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destination string, min string, max string) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMoveByScore(ctx, source, destination, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMoveByScore(ctx, source, destination, min, max))
 	}))
 }
 
@@ -8090,8 +8092,8 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, destination string, min string, max string, count int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMoveByScoreCount(ctx, source, destination, min, max, count))
 	}))
 }
 
@@ -8103,8 +8105,8 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destination string, end string, count int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMoveCount(ctx, source, destination, end, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMoveCount(ctx, source, destination, end, count))
 	}))
 }
 
@@ -8116,8 +8118,8 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destination string, members ...string) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMoveMember(ctx, source, destination, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMoveMember(ctx, source, destination, members...))
 	}))
 }
 
@@ -8129,8 +8131,8 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string, destination string, condition redis.ZMoveMemberCondition, members ...string) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZMoveMemberWithArgs(ctx, source, destination, condition, members...))
 	}))
 }
 
@@ -8142,8 +8144,8 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZPopMax(ctx, key, count...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZPopMax(ctx, key, count...))
 	}))
 }
 
@@ -8155,8 +8157,8 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZPopMin(ctx, key, count...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZPopMin(ctx, key, count...))
 	}))
 }
 
@@ -8168,8 +8170,8 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRandMember(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRandMember(ctx, key, count))
 	}))
 }
 
@@ -8181,8 +8183,8 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, count int) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRandMemberWithScores(ctx, key, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRandMemberWithScores(ctx, key, count))
 	}))
 }
 
@@ -8194,8 +8196,8 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRange(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8207,8 +8209,8 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeArgs(ctx, z))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeArgs(ctx, z))
 	}))
 }
 
@@ -8220,8 +8222,8 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRangeArgs) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeArgsWithScores(ctx, z))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeArgsWithScores(ctx, z))
 	}))
 }
 
@@ -8233,8 +8235,8 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeByLex(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8246,8 +8248,8 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeByScore(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8259,8 +8261,8 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeByScoreWithScores(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8272,8 +8274,8 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZRangeArgs) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeStore(ctx, dst, z))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeStore(ctx, dst, z))
 	}))
 }
 
@@ -8285,8 +8287,8 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRangeWithScores(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8298,8 +8300,8 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRank(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRank(ctx, key, member))
 	}))
 }
 
@@ -8311,8 +8313,8 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resilimpl.AskErr(r.next.ZRankWithScore(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8324,8 +8326,8 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRem(ctx, key, members...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRem(ctx, key, members...))
 	}))
 }
 
@@ -8337,8 +8339,8 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRemRangeByLex(ctx, key, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRemRangeByLex(ctx, key, min, max))
 	}))
 }
 
@@ -8350,8 +8352,8 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start int64, stop int64) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRemRangeByRank(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRemRangeByRank(ctx, key, start, stop))
 	}))
 }
 
@@ -8363,8 +8365,8 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min string, max string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRemRangeByScore(ctx, key, min, max))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRemRangeByScore(ctx, key, min, max))
 	}))
 }
 
@@ -8376,8 +8378,8 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRange(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRange(ctx, key, start, stop))
 	}))
 }
 
@@ -8389,8 +8391,8 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRangeByLex(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRangeByLex(ctx, key, opt))
 	}))
 }
 
@@ -8402,8 +8404,8 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRangeByScore(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRangeByScore(ctx, key, opt))
 	}))
 }
 
@@ -8415,8 +8417,8 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRangeByScoreWithScores(ctx, key, opt))
 	}))
 }
 
@@ -8428,8 +8430,8 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRangeWithScores(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRangeWithScores(ctx, key, start, stop))
 	}))
 }
 
@@ -8441,8 +8443,8 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRank(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRank(ctx, key, member))
 	}))
 }
 
@@ -8454,8 +8456,8 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
-		return resilimpl.AskErr(r.next.ZRevRankWithScore(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
+		return resilresult.ErrorOf(r.next.ZRevRankWithScore(ctx, key, member))
 	}))
 }
 
@@ -8468,8 +8470,8 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.ZScan(ctx, key, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zScan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.ZScan(ctx, key, cursor, match, count))
 	}))
 }
 
@@ -8481,8 +8483,8 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) *redis.FloatCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
-		return resilimpl.AskErr(r.next.ZScore(ctx, key, member))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
+		return resilresult.ErrorOf(r.next.ZScore(ctx, key, member))
 	}))
 }
 
@@ -8494,8 +8496,8 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZUnion(ctx, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZUnion(ctx, store))
 	}))
 }
 
@@ -8507,8 +8509,8 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *redis.ZStore) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.ZUnionStore(ctx, dest, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.ZUnionStore(ctx, dest, store))
 	}))
 }
 
@@ -8520,8 +8522,8 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 //   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionWithScores(ctx context.Context, store redis.ZStore) *redis.ZSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
-		return resilimpl.AskErr(r.next.ZUnionWithScores(ctx, store))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.ZUnionWithScores(ctx, store))
 	}))
 }
 

@@ -8,12 +8,13 @@ import (
 
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientRetriedPipelines wraps [RetriedPipelines] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -49,15 +50,15 @@ func NewResilientRetriedPipelines(reg *resil.Registry, next RetriedPipelines, op
 //   - again if: fn has not been called
 //   - at worst: 6.003s, 3 requests
 func (r *ResilientRetriedPipelines) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1))
 		}
 	}
-	policy := r.policies.pipelined.Using(delivery)
+	policy := r.policies.pipelined.Using(callback)
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.Pipelined(ctx, fn)
 	})

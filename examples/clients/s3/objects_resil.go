@@ -9,12 +9,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientObjects wraps [Objects] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -46,15 +48,18 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - library:  aws
-//   - again if: in can be put back as it was
+//   - again if: in is unchanged
 //   - at worst: 6.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
-	policy := r.policies.getObject.Using(resilimpl.Restored(in))
+	policy := r.policies.getObject.Using(resilarg.Unchanged(in))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.GetObjectOutput, error) {
 		out, err := r.next.GetObject(ctx, in, opts...)
+		// A result that nobody gets has to be taken back.
 		if out != nil {
-			out.Body = resilimpl.HoldReadCloser(ctx, out.Body)
+			if own := out.Body; !resilimpl.IsNil(own) {
+				resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+			}
 		}
 		return out, err
 	})
@@ -73,7 +78,7 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	policy := r.policies.putObject
 	if in != nil {
-		policy = policy.Using(resilimpl.Reader(&in.Body))
+		policy = policy.Using(resilarg.Reader(&in.Body))
 	}
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.PutObjectOutput, error) {
 		return r.next.PutObject(ctx, in, opts...)

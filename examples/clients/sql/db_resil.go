@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -65,7 +67,10 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -77,11 +82,16 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
+//   - again if: opts is unchanged
 //   - at worst: 1m30.75s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
-	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
+	policy := r.policies.beginTx.Using(resilarg.Unchanged(opts))
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientTransactor wraps [Transactor] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -46,15 +47,15 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - at worst: 51.15s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {
-	delivery := &resilimpl.Delivery{Replay: true}
+	callback := &resilarg.Callback{Replay: true}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 context.Context, arg2 store.Querier) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1, arg2))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1, arg2))
 		}
 	}
-	policy := r.policies.inTx.Using(delivery)
+	policy := r.policies.inTx.Using(callback)
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.InTx(ctx, fn)
 	})

@@ -33,6 +33,7 @@ func values(dir string, m *model.Method) []Value {
 	t := &tracer{dir: dir, m: m}
 	if !m.Guarded() {
 		t.add("forwarded", m.Forwarded, t.source(m.Sources[directive.Skip], nil, "signature"))
+		t.reuse()
 		return t.values
 	}
 	t.timeout()
@@ -191,6 +192,9 @@ func (t *tracer) reuse() {
 	if t.m.Policy.Coalesce != nil {
 		t.lead(directive.Coalesce, "yes")
 		t.written(directive.Coalesce, "for")
+	}
+	if forgets := t.m.DescribeForgetting(); forgets != "" {
+		t.add("forgets", forgets, "signature")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
+	"github.com/resilgen/resilgen/templates"
 )
 
 // Job is what is done to a value.
@@ -23,40 +24,17 @@ const (
 	Copy
 )
 
-// Kind says how a [Node] is handled.
-type Kind uint8
-
-// The kinds.
-const (
-	Basic   Kind = iota // for a copy, a string, whose bytes are counted
-	Bytes               // a key of a []byte
-	Time                // a key of a time.Time
-	Text                // a key by its String method
-	Opaque              // a key by reflection, or a copy by assignment that is measured by it
-	Cloned              // a copy by its own method
-	BigInt              // a copy of a big.Int
-	Message             // a pointer to a Protobuf message
-	Connect             // a pointer to a connect request or response around Elem
-	Pointer
-	Slice
-	Array
-	Map
-	Struct
-	Declared // a defined type with a function of its own, which does Elem
-)
-
 // Node is the plan for one type. For a copy, nil means that assignment does it all.
 type Node struct {
-	Kind   Kind
+	Kind   templates.PlanKind
 	Type   types.Type
 	Method string // for Cloned
 	Key    *Node  // of a map
 	Elem   *Node
 	Fields []Field
-	// Recursive says that a Declared type can hold itself.
-	Recursive bool
 
 	planning bool
+	size     int // the statements that it stands for, beside the functions that those call
 }
 
 // Field is a field of a struct that needs something done.
@@ -94,39 +72,62 @@ var immutable = []string{
 	"github.com/shopspring/decimal.Decimal",
 }
 
-func (p *Planner) plan(t types.Type) (*Node, *Problem) {
-	t = types.Unalias(t)
+func (p *Planner) plan(written types.Type) (*Node, *Problem) {
+	t := types.Unalias(written)
 	if node, known, problem := p.special(t); known {
 		return node, problem
 	}
-	named, isNamed := t.(*types.Named)
-	if _, isBasic := t.Underlying().(*types.Basic); !isNamed || isBasic {
+	_, isNamed := t.(*types.Named)
+	_, isStruct := t.(*types.Struct)
+	if _, isBasic := t.Underlying().(*types.Basic); isBasic || !isNamed && !isStruct {
 		return p.parts(t)
 	}
 	if node, ok := p.known.At(t).(*Node); ok {
-		if node != nil && node.planning {
-			if node.Recursive = true; !p.canName(t) {
-				return nil, &Problem{Type: t, Why: "is recursive, and cannot be named here"}
-			}
+		if node != nil && node.planning && !p.canName(node.Type) {
+			return nil, &Problem{Type: t, Why: "is recursive, and cannot be named here"}
 		}
-		return p.inlined(node), nil
+		return p.inlined(node)
 	}
-	node := &Node{Kind: Declared, Type: t, planning: true}
+	// Each type gets one function, so that the code grows as the declarations do, however they nest.
+	node := &Node{Kind: templates.Declared, Type: written, planning: true}
 	p.known.Set(t, node)
-	elem, problem := p.parts(named)
-	if node.Elem, node.planning = elem, false; elem == nil {
-		node = nil
-		p.known.Set(t, node)
+	elem, problem := p.parts(t)
+	if node.Elem, node.planning = elem, false; problem != nil || elem == nil {
+		p.known.Set(t, (*Node)(nil))
+		return nil, problem
 	}
-	return p.inlined(node), problem
+	return p.inlined(node)
 }
 
+// mostInlined bounds the statements for types that have no name here, each of which may hold the next many times.
+const mostInlined = 1000
+
 // inlined does without a function where the type has no name here, or one statement does it all.
-func (p *Planner) inlined(node *Node) *Node {
-	if node != nil && !node.planning && (!p.canName(node.Type) || node.Elem.Kind < Pointer) {
-		return node.Elem
+func (p *Planner) inlined(node *Node) (*Node, *Problem) {
+	switch {
+	case node == nil || node.planning:
+		return node, nil
+	case node.Elem.Kind < templates.Pointer:
+		return node.Elem, nil
+	case p.canName(node.Type):
+		return node, nil
+	case node.Elem.statements() > mostInlined:
+		return nil, &Problem{Type: node.Type, Why: "cannot be named here, and has too many parts to do without a function of its own"}
 	}
-	return node
+	return node.Elem, nil
+}
+
+func (n *Node) statements() int {
+	if n == nil || n.Kind == templates.Declared {
+		return 1
+	}
+	if n.size == 0 {
+		n.size = n.Key.statements() + n.Elem.statements()
+		for _, field := range n.Fields {
+			n.size += field.statements()
+		}
+	}
+	return n.size
 }
 
 func (p *Planner) canName(t types.Type) bool {
@@ -137,31 +138,38 @@ func (p *Planner) canName(t types.Type) bool {
 
 // special plans the types that are not taken apart.
 func (p *Planner) special(t types.Type) (_ *Node, known bool, _ *Problem) {
-	node := func(forKey, forCopy Kind) (*Node, bool, *Problem) {
-		return &Node{Kind: [...]Kind{Key: forKey, Copy: forCopy}[p.Job], Type: t}, true, nil
+	node := func(forKey, forCopy templates.PlanKind) (*Node, bool, *Problem) {
+		return &Node{Kind: [...]templates.PlanKind{Key: forKey, Copy: forCopy}[p.Job], Type: t}, true, nil
 	}
 	refuse := func(why string) (*Node, bool, *Problem) { return nil, true, &Problem{Type: t, Why: why} }
+	around := func(kind templates.PlanKind) (*Node, bool, *Problem) {
+		message, problem := p.plan(types.NewPointer(types.Unalias(t.(*types.Pointer).Elem()).(*types.Named).TypeArgs().At(0)))
+		return &Node{Kind: kind, Type: t, Elem: message}, true, problem
+	}
 	pointer, isPointer := t.(*types.Pointer)
 	switch name := fullName(t); {
+	case shape.ExpandsForEver(t):
+		return nil, true, &Problem{Type: t.(*types.Named).Origin(), Why: "holds an ever larger instance of itself, which does not compile"}
 	case isPointer && shape.IsMessage(pointer.Elem()):
-		return node(Message, Message)
-	case isPointer && (shape.IsPointerTo(t, shape.Connect, "Request") || shape.IsPointerTo(t, shape.Connect, "Response") && p.Job == Copy):
-		message, problem := p.plan(types.NewPointer(types.Unalias(pointer.Elem()).(*types.Named).TypeArgs().At(0)))
-		return &Node{Kind: Connect, Type: t, Elem: message}, true, problem
+		return node(templates.Message, templates.Message)
+	case shape.IsPointerTo(t, shape.Connect, "Request"):
+		return around(templates.ConnectRequest)
+	case shape.IsPointerTo(t, shape.Connect, "Response") && p.Job == Copy:
+		return around(templates.ConnectResponse)
 	case p.Job == Copy && (isTime(t) || shape.IsPointerTo(t, "time", "Location") || shape.IsError(t)):
 		return nil, true, nil
-	case isTime(t):
-		return node(Time, Time)
+	case isTime(t), shape.IsPointerTo(t, "time", "Location"):
+		return node(templates.Time, templates.Time)
 	case name == "math/big.Int":
-		return node(Text, BigInt)
+		return node(templates.Opaque, templates.BigInt)
 	case slices.Contains(immutable, name):
-		return node(Text, Opaque)
+		return node(templates.Opaque, templates.Opaque) // their text does not tell all their values apart
 	case strings.HasPrefix(name, "sync.") || strings.HasPrefix(name, "sync/"):
 		return refuse("is a lock")
 	case shape.WhatIsUsedUp(t) != "":
 		return refuse("is " + shape.WhatIsUsedUp(t))
 	case shape.IsTypeParam(t) && isFlat(t, false):
-		return node(Opaque, Opaque)
+		return node(templates.Opaque, templates.Opaque)
 	}
 	return nil, false, nil
 }
@@ -190,15 +198,15 @@ func (p *Planner) parts(t types.Type) (node *Node, problem *Problem) {
 			return nil, nil
 		}
 	case *types.Pointer:
-		node.Kind = Pointer
+		node.Kind = templates.Pointer
 		node.Elem, problem = p.plan(u.Elem())
 	case *types.Slice:
-		if node.Kind = Slice; p.Job == Key && types.Identical(u.Elem(), types.Typ[types.Byte]) {
-			return &Node{Kind: Bytes, Type: t}, nil
+		if node.Kind = templates.Slice; p.Job == Key && types.Identical(u.Elem(), types.Typ[types.Byte]) {
+			return &Node{Kind: templates.Bytes, Type: t}, nil
 		}
 		node.Elem, problem = p.plan(u.Elem())
 	case *types.Array:
-		node.Kind = Array
+		node.Kind = templates.Array
 		if node.Elem, problem = p.plan(u.Elem()); node.Elem == nil {
 			return nil, problem
 		}
@@ -206,7 +214,7 @@ func (p *Planner) parts(t types.Type) (node *Node, problem *Problem) {
 		if !isFlat(u.Key(), true) {
 			return nil, &Problem{Type: t, Why: "has keys that are pointers, interfaces or floating-point numbers"}
 		}
-		node.Kind = Map
+		node.Kind = templates.Map
 		if node.Key, problem = p.plan(u.Key()); problem == nil {
 			node.Elem, problem = p.plan(u.Elem())
 		}
@@ -219,7 +227,7 @@ func (p *Planner) parts(t types.Type) (node *Node, problem *Problem) {
 }
 
 func (p *Planner) fields(t types.Type, structure *types.Struct) (*Node, *Problem) {
-	node := &Node{Kind: Struct, Type: t}
+	node := &Node{Kind: templates.Struct, Type: t}
 	for field := range structure.Fields() {
 		visible := field.Exported() || field.Pkg() == p.Package
 		switch {
@@ -234,7 +242,7 @@ func (p *Planner) fields(t types.Type, structure *types.Struct) (*Node, *Problem
 				node.Fields = append(node.Fields, Field{field.Name(), inner})
 			}
 		case isFlat(t, false):
-			return &Node{Kind: Opaque, Type: t}, nil
+			return &Node{Kind: templates.Opaque, Type: t}, nil
 		case p.Job == Copy && isFlat(field.Type(), false):
 		default:
 			return p.orCloned(t, &Problem{Type: t, Why: fmt.Sprintf("has the unexported field %s, out of this package's reach", field.Name())})
@@ -255,7 +263,7 @@ func (p *Planner) orCloned(t types.Type, problem *Problem) (*Node, *Problem) {
 			continue
 		}
 		if result := fn.Signature().Results().At(0).Type(); types.Identical(result, t) || types.Identical(result, types.NewPointer(t)) {
-			return &Node{Kind: Cloned, Type: result, Method: name}, nil
+			return &Node{Kind: templates.Cloned, Type: result, Method: name}, nil
 		}
 	}
 	return nil, problem
@@ -282,16 +290,4 @@ func isFlat(t types.Type, asMapKey bool) bool {
 func isEmpty(t types.Type) bool {
 	structure, ok := t.Underlying().(*types.Struct)
 	return ok && structure.NumFields() == 0
-}
-
-// Any reports whether holds is true of n or of a node beneath it.
-func (n *Node) Any(holds func(*Node) bool) bool { return n.any(holds, make(map[*Node]bool)) }
-
-func (n *Node) any(holds func(*Node) bool, seen map[*Node]bool) bool {
-	if n == nil || seen[n] {
-		return false
-	}
-	seen[n] = true
-	return holds(n) || n.Key.any(holds, seen) || n.Elem.any(holds, seen) ||
-		slices.ContainsFunc(n.Fields, func(field Field) bool { return field.any(holds, seen) })
 }

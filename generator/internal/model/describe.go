@@ -31,6 +31,7 @@ func (m *Method) Describe() []Line {
 		{"library", strings.Join(library.Names(m.Libraries), ", ")},
 		{"coalesce", m.describeCoalesce()},
 		{"stale", m.describeStale()},
+		{"forgets", m.DescribeForgetting()},
 		{"fallback", m.describeFallback()},
 		{"not seen", m.Shape.WhyPartlyGuarded()},
 		{"again if", m.describeConditions()},
@@ -234,8 +235,8 @@ func (m *Method) describeConditions() string {
 		}
 		condition := map[shape.ConsumedKind]string{
 			shape.Reader: "can seek", shape.Writer: "has not been written to", shape.Callback: "has not been called",
-			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "holds no reader, writer or source",
-			shape.Filled: "can be put back as it was",
+			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "is unchanged, and holds no reader, writer or source",
+			shape.Filled: "is unchanged",
 		}[c.Kind]
 		conditions = append(conditions, c.Text(ParamName(m.Shape, c.Root))+" "+condition)
 	}

@@ -62,6 +62,7 @@ type Method struct {
 
 	StaleOn []ErrorRef
 	Reuse   *Reuse // for stale and coalesce
+	Write   *Write // if another method has one of those; of a forwarded method too
 
 	Readonly   bool // of a forwarded method too
 	Idempotent bool

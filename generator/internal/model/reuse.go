@@ -1,7 +1,10 @@
 package model
 
 import (
+	"strings"
+
 	"github.com/resilgen/resilgen/generator/internal/layout"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -16,7 +19,37 @@ type Reuse struct {
 type ReusedArgument struct {
 	Index int
 	Key   *layout.Node // nil for call options, which bypass stale and coalesce
-	Copy  *layout.Node // for coalesce alone
+}
+
+// Write is what a method that may change something does to its client's stale and coalesce.
+type Write struct {
+	// Forgets has an entry for each method with stale.
+	Forgets []Forgetting
+}
+
+// Forgetting is the answers of one read that a write may change.
+type Forgetting struct {
+	Read *Method
+	// Names are those of the values that say which record both are about, as in
+	// "tenant,id". Without any, all of the read's answers are forgotten.
+	Names           string
+	InWrite, InRead []shape.Path
+}
+
+// DescribeForgetting says which answers a write forgets, or returns "".
+func (m *Method) DescribeForgetting() string {
+	if m.Write == nil {
+		return ""
+	}
+	var parts []string
+	for _, f := range m.Write.Forgets {
+		which := "all of " + f.Read.Name
+		if f.Names != "" {
+			which = f.Read.Name + " with the same " + strings.ReplaceAll(f.Names, ",", " and ")
+		}
+		parts = append(parts, which)
+	}
+	return strings.Join(parts, "; ")
 }
 
 func (m *Method) describeStale() string {

@@ -14,6 +14,9 @@ func (m *Method) WorstTime() time.Duration {
 	if attempts == 0 {
 		return 0
 	}
+	if p.Coalesce != nil {
+		attempts += p.Total() // for another caller's request, which may come to nothing
+	}
 	fallbacks := p.FallbackTimeout() * time.Duration(len(m.Fallbacks)-m.count(Zero))
 	if m.FallsBackOnlyIfRejected() {
 		p.Retry, p.Hedge = nil, nil

@@ -3,6 +3,7 @@ package render
 import (
 	"go/types"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -54,7 +55,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		}
 	}
 	for _, consumed := range m.Consumed {
-		g.Arguments = append(g.Arguments, r.argument(consumed))
+		g.Arguments = append(g.Arguments, r.argument(m, consumed))
 	}
 	for _, f := range m.Fallbacks {
 		g.Fallbacks = append(g.Fallbacks, r.fallback(m, f))
@@ -90,20 +91,20 @@ func testFor(t types.Type) templates.Test {
 	return templates.NotZero
 }
 
-func (r renderer) argument(c shape.Consumed) templates.Argument {
-	arg := templates.Argument{Kind: templates.UsedUp, Key: templates.Key{Path: path(c.Path), Test: testFor(c.Type)}}
+func (r renderer) argument(m *model.Method, c shape.Consumed) templates.Argument {
+	arg := templates.Argument{Key: templates.Key{Path: path(c.Path), Test: testFor(c.Type)}}
 	switch c.Kind {
 	case shape.Reader:
-		arg.Kind = templates.Reader
+		arg.Watcher, arg.ByAddress = "resilarg.Reader", true
 	case shape.Writer:
-		arg.Kind = templates.Writer
+		arg.Watcher, arg.ByAddress = "resilarg.Writer", true
 	case shape.Callback, shape.Replayed:
 		arg.Replay = c.Kind == shape.Replayed
 		sig := c.Type.Underlying().(*types.Signature)
 		callback := r.function(sig)
-		arg.Kind, arg.Callback, arg.ReturnsError = templates.Callback, &callback, shape.ReturnsError(sig)
+		arg.Callback, arg.ReturnsError = &callback, shape.ReturnsError(sig)
 	case shape.Anything, shape.Filled:
-		arg.Kind = templates.Restored
+		arg.Watcher, arg.Tokens = "resilarg.Unchanged", tokensIn(c.Type, m.Libraries)
 	default:
 		// A struct or an array may hold what is used up, and need not be comparable.
 		if arg.Test == templates.NotZero {
@@ -111,4 +112,16 @@ func (r renderer) argument(c shape.Consumed) templates.Argument {
 		}
 	}
 	return arg
+}
+
+// tokensIn returns those fields of a t into which the libraries write an idempotency token.
+func tokensIn(t types.Type, libraries []*library.Library) (fields []string) {
+	for _, l := range library.WithBases(libraries) {
+		for _, name := range l.Tokens {
+			if found, _, _ := types.LookupFieldOrMethod(t, true, nil, name); found != nil {
+				fields = append(fields, name)
+			}
+		}
+	}
+	return fields
 }

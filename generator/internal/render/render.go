@@ -87,7 +87,7 @@ func (r renderer) client(c *model.Client, imports *templates.Imports) templates.
 	}
 	for _, m := range c.Methods {
 		method := Method(r.Speller, m.Name, m.Shape)
-		method.Forwarded, method.Readonly = m.Forwarded, m.Readonly
+		method.Forwarded, method.Write = m.Forwarded, write(m.Write)
 		if m.Guarded() {
 			method.Guard = r.guard(m)
 		}
@@ -133,10 +133,10 @@ func (r renderer) signature(sig *types.Signature, paramName func(int) string) te
 	return view
 }
 
-var matcherKinds = map[model.ErrorKind]templates.MatcherKind{
-	model.Sentinel: templates.Sentinel, model.ErrorType: templates.ErrorType, model.Predicate: templates.Predicate,
-	model.GRPCCode: templates.GRPCCode, model.ConnectCode: templates.ConnectCode,
-	model.Status: templates.Status, model.StatusClass: templates.StatusClass,
+// matcherFuncs has no entry for a predicate, which is a matcher already.
+var matcherFuncs = map[model.ErrorKind]templates.Func{
+	model.Sentinel: "resilimpl.Is", model.ErrorType: "resilimpl.As", model.Status: "resilimpl.Status", model.StatusClass: "resilimpl.StatusClass",
+	model.GRPCCode: "resilgrpc.Code", model.ConnectCode: "resilconnect.Code",
 }
 
 func (r renderer) errorLists(m *model.Method) templates.ErrorLists {
@@ -159,7 +159,7 @@ func (r renderer) matchers(refs []model.ErrorRef) (list []templates.Matcher) {
 		if ref.Pointer {
 			expr = "*" + expr
 		}
-		list = append(list, templates.Matcher{Kind: matcherKinds[ref.Kind], Expr: expr})
+		list = append(list, templates.Matcher{Func: matcherFuncs[ref.Kind], Expr: expr, IsType: ref.Kind == model.ErrorType})
 	}
 	return list
 }

@@ -7,15 +7,19 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/templates"
 )
 
-var holdKinds = map[shape.LastingKind]templates.HoldKind{
-	shape.Kept: templates.Keep, shape.InnerResponse: templates.InnerResponse, shape.Response: templates.Response,
-	shape.ReadCloser: templates.ReadCloser, shape.WriteCloser: templates.WriteCloser,
-	shape.Seq: templates.Seq, shape.Seq2: templates.Seq2,
-	shape.Stream: templates.Stream, shape.ServerStream: templates.ServerStream,
-	shape.ClientStream: templates.ClientStream, shape.BidiStream: templates.BidiStream,
+// holds say what the runtime is given a result for. It has nothing to do with one that is merely kept.
+var holds = map[shape.LastingKind]templates.Hold{
+	shape.InnerResponse: {Func: "resilhttp.Inspect"},
+	shape.Response:      {Func: "resilhttp.Hold"},
+	shape.ReadCloser:    {Func: "resilresult.WatchReader", Replaces: true},
+	shape.Stream:        {Func: "resilgrpc.HoldStream", Replaces: true},
+	shape.ServerStream:  {Func: "resilgrpc.HoldServerStream", Replaces: true},
+	shape.ClientStream:  {Func: "resilgrpc.HoldClientStream", Replaces: true},
+	shape.BidiStream:    {Func: "resilgrpc.HoldBidiStream", Replaces: true},
 }
 
 var forms = map[shape.ErrorForm]templates.Form{shape.Carried: templates.Carried, shape.Inside: templates.Inside, shape.Yielded: templates.Yielded}
@@ -23,6 +27,7 @@ var forms = map[shape.ErrorForm]templates.Form{shape.Carried: templates.Carried,
 func (r renderer) results(g *templates.Guard, m *model.Method) {
 	s := m.Shape
 	if g.InScan = m.RunsInScan(); g.InScan {
+		g.Policy.Lasting = false // the row is scanned inside the attempt
 		return
 	}
 	if g.Form, g.AsksErr = forms[s.Error], s.AsksErr; s.Error == shape.Yielded {
@@ -35,22 +40,78 @@ func (r renderer) results(g *templates.Guard, m *model.Method) {
 	for _, t := range s.Values {
 		g.Values = append(g.Values, r.Type(t))
 	}
-	lasting := s.Lasting
-	if m.Policy.Lasting && lasting == nil {
-		lasting = s.Opaque
-	}
-	for _, l := range lasting {
-		hold := templates.Hold{Path: path(l.Path), Kind: holdKinds[l.Kind]}
-		if l.Kind == shape.StoodIn {
-			hold.StandIn = r.follower(l.StandIn)
-		} else if l.Lazy {
-			hold.Kind = templates.KeepLazy
-		}
-		g.Holds = append(g.Holds, hold)
-	}
+	r.undos(g, m)
+	r.holds(g, m)
 	for _, i := range slices.Sorted(maps.Keys(s.Failed)) {
 		g.Failed = append(g.Failed, templates.Failed{Result: i, StandIn: r.failure(s.Failed[i]), CanBeEmpty: s.Failed[i].CanBeEmpty()})
 	}
+}
+
+// undos says how the results of an attempt are taken back.
+func (r renderer) undos(g *templates.Guard, m *model.Method) {
+	s, register := m.Shape, templates.Func("resilresult.Undo")
+	if s.UnknownFunc != nil {
+		register = "resilresult.OnDiscard"
+	}
+	for _, undo := range s.Undos {
+		view := templates.Undo{Path: path(undo.Path), Func: register, Test: templates.NotNil}
+		if undo.Method != nil {
+			sig := undo.Method.Signature()
+			view.Method, view.TakesContext, view.Returns = undo.Method.Name(), sig.Params().Len() > 0, sig.Results().Len() > 0
+		}
+		if types.IsInterface(undo.Type) {
+			view.Test = templates.NotZero
+		} else if test := testFor(undo.Type); test != templates.NotNil && test != templates.NotEmpty {
+			view.Test, view.ByAddress = templates.Always, shape.HoldsLock(undo.Type)
+		}
+		g.Undos = append(g.Undos, view)
+	}
+	for i, t := range s.Values {
+		if m.Async() && types.IsInterface(t) && !slices.ContainsFunc(s.Undos, func(undo shape.Undo) bool { return undo.Root == i }) {
+			g.Closable = append(g.Closable, i)
+		}
+	}
+}
+
+// holds puts a stand-in only where the wrapper has to see inside a result: for
+// its outcome, for its end under covers=all, or for its commit.
+func (r renderer) holds(g *templates.Guard, m *model.Method) {
+	s, all := m.Shape, m.Policy.Timeout.Covers == resilimpl.CoversAll
+	var watched, unwatched, lazy bool
+	for _, l := range s.Lasting {
+		hold := holds[l.Kind]
+		hold.Path = path(l.Path)
+		if l.Kind == shape.StoodIn && (all || l.StandIn.SeesOutcome()) {
+			hold.Follower = r.follower(l.StandIn)
+		}
+		if hold.Follower != nil || hold.Func != "" && (all || l.Kind != shape.ReadCloser) {
+			g.Holds = append(g.Holds, hold)
+		}
+		kept := l.Kind == shape.Kept || l.Kind == shape.InnerResponse
+		watched, unwatched, lazy = watched || !kept, unwatched || kept, lazy || l.Lazy
+	}
+	if all && watched && unwatched {
+		g.Notes = append(g.Notes, "resilresult.Unwatched")
+	}
+	if lazy {
+		g.Notes = append(g.Notes, "resilresult.Lazy")
+	}
+	for _, i := range slices.Sorted(maps.Keys(s.Transactions)) {
+		if tx := s.Transactions[i]; tx != nil && m.Write != nil {
+			g.Holds = append(g.Holds, templates.Hold{Path: templates.Path{Root: i}, Committer: r.committer(tx)})
+		}
+	}
+}
+
+func (r renderer) committer(s *shape.StandIn) *templates.StandIn {
+	view := r.standIn(s)
+	if view.Committer == "" {
+		view.Committer = r.declare("committing", s.Type)
+	}
+	for i, m := range s.Methods {
+		view.Methods[i].Commits = shape.IsCommit(m.Name())
+	}
+	return view
 }
 
 var tells = map[shape.Role]string{

@@ -2,6 +2,8 @@ package render
 
 import (
 	"go/types"
+	"reflect"
+	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/layout"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -14,29 +16,66 @@ func (r renderer) reuse(m *model.Method) *templates.Reuse {
 	if who := m.Reuse.For.Func; who != nil {
 		view.For = r.Object(who)
 	}
-	recursive := func(n *layout.Node) bool { return n.Recursive }
+	// gRPC sends the metadata in a context whether or not the method shows its types.
+	view.Metadata = m.Shape.Context != shape.None && slices.Contains(r.errorLists(m).Adapters, "resilgrpc")
 	for _, arg := range m.Reuse.Arguments {
-		reused := templates.ReusedArgument{Index: arg.Index, Key: r.plan(layout.Key, arg.Key)}
-		// The bytes of a string are counted, but need no copy.
-		if arg.Copy.Any(func(n *layout.Node) bool {
-			return n.Kind >= layout.Cloned && n.Kind <= layout.Slice || n.Kind == layout.Map
-		}) {
-			reused.Copy = r.plan(layout.Copy, arg.Copy)
-		}
-		view.Arguments = append(view.Arguments, reused)
+		view.Arguments = append(view.Arguments, templates.ReusedArgument{Index: arg.Index, Key: r.plan(layout.Key, arg.Key), Writable: isWritable(arg.Key)})
 	}
 	for _, result := range m.Reuse.Results {
 		view.Results = append(view.Results, r.plan(layout.Copy, result))
-		view.Cyclic = view.Cyclic || result.Any(recursive)
+	}
+	for _, other := range m.Client.Methods {
+		if other.Write == nil {
+			continue
+		}
+		for _, f := range other.Write.Forgets {
+			s := subject(f.Names, f.InRead)
+			if f.Read == m && f.Names != "" && !slices.ContainsFunc(view.Subjects, func(known templates.Subject) bool { return reflect.DeepEqual(known, s) }) {
+				view.Subjects = append(view.Subjects, s)
+			}
+		}
 	}
 	return view
 }
 
-var planKinds = map[layout.Kind]templates.PlanKind{
-	layout.Basic: templates.Basic, layout.Bytes: templates.Bytes, layout.Time: templates.Time, layout.Text: templates.Text,
-	layout.Opaque: templates.Opaque, layout.Cloned: templates.Cloned, layout.BigInt: templates.BigInt, layout.Message: templates.Message,
-	layout.Connect: templates.ConnectRequest, layout.Pointer: templates.Pointer, layout.Slice: templates.Slice, layout.Array: templates.Array,
-	layout.Map: templates.Map, layout.Struct: templates.Struct, layout.Declared: templates.Declared,
+// isWritable reports whether an attempt that is given a value could change what its caller has.
+func isWritable(n *layout.Node) bool {
+	if n == nil {
+		return false
+	}
+	switch n.Kind {
+	case templates.Basic, templates.Time, templates.Opaque:
+		return false
+	case templates.Array, templates.Struct, templates.Declared:
+		// A type can hold itself only through one of the others, so this ends.
+		return isWritable(n.Elem) || slices.ContainsFunc(n.Fields, func(field layout.Field) bool { return isWritable(field.Node) })
+	default:
+		return true
+	}
+}
+
+func subject(names string, values []shape.Path) templates.Subject {
+	s := templates.Subject{Names: names}
+	for _, value := range values {
+		s.Values = append(s.Values, path(value))
+	}
+	return s
+}
+
+// write puts together the reads that forget the same subject.
+func write(w *model.Write) *templates.Write {
+	if w == nil {
+		return nil
+	}
+	view := new(templates.Write)
+	for _, f := range w.Forgets {
+		i := slices.IndexFunc(view.Forgets, func(known templates.Forgetting) bool { return known.Names == f.Names })
+		if i < 0 {
+			i, view.Forgets = len(view.Forgets), append(view.Forgets, templates.Forgetting{Subject: subject(f.Names, f.InWrite)})
+		}
+		view.Forgets[i].Reads = append(view.Forgets[i].Reads, f.Read.Name)
+	}
+	return view
 }
 
 func (r renderer) plan(job layout.Job, n *layout.Node) *templates.Plan {
@@ -46,22 +85,20 @@ func (r renderer) plan(job layout.Job, n *layout.Node) *templates.Plan {
 	if known := r.extras.plans[n]; known != nil {
 		return known
 	}
-	view := &templates.Plan{Kind: planKinds[n.Kind], Name: n.Method, Recursive: n.Recursive}
+	view := &templates.Plan{Kind: n.Kind, Name: n.Method}
 	r.extras.plans[n] = view
 	switch _, isPointer := n.Type.(*types.Pointer); n.Kind {
-	case layout.Basic:
+	case templates.Basic:
 		view.Name, view.Type = keyMethod(n.Type)
-	case layout.Time:
-		if view.Name = "Time"; !shape.Is(n.Type, "time", "Time") {
+	case templates.Time:
+		if view.Name = "Time"; isPointer {
+			view.Name = "Location"
+		} else if !shape.Is(n.Type, "time", "Time") {
 			view.Type = r.extras.imports.Name("time", "time") + ".Time"
 		}
-	case layout.Cloned:
+	case templates.Cloned:
 		view.ByPointer = isPointer
-	case layout.Connect:
-		if shape.IsPointerTo(n.Type, shape.Connect, "Response") {
-			view.Kind = templates.ConnectResponse
-		}
-	case layout.Declared:
+	case templates.Declared:
 		view.Name, view.Type = r.declare([...]string{layout.Key: "key", layout.Copy: "copy"}[job], n.Type), r.Type(n.Type)
 		r.extras.functions[job] = append(r.extras.functions[job], view)
 	default:

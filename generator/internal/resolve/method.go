@@ -173,6 +173,7 @@ func (m *methodResolver) named(a *scan.Annotation) bool {
 func (m *methodResolver) resolvePolicy() {
 	m.Policy.Lasting = len(m.Shape.Lasting) > 0
 	m.resolveTimeout()
+	m.resolvePartial()
 	m.resolveIdempotent()
 	m.resolveRepeats()
 	m.resolveUnits()
@@ -201,6 +202,13 @@ func (m *methodResolver) resolveTimeout() {
 	if !m.unsure {
 		m.checkDeadline(lastGiving(all, "covers"))
 	}
+}
+
+// resolvePartial notes whether the end of its context may empty what a method returns.
+func (m *methodResolver) resolvePartial() {
+	described := slices.ContainsFunc(library.WithBases(m.Libraries), func(l *library.Library) bool { return l.Partial(m.Name) })
+	// With covers=call the author has said that the result does not need its context.
+	m.Policy.Partial = described || m.Shape.Partial && m.Policy.Timeout.Covers != resilimpl.CoversCall
 }
 
 // inherit lays directives of one name over each other, the weakest first, and makes them the method's policy.

@@ -178,6 +178,7 @@ func (r *resolver) resolveClient(d decl, walk *shape.Walk) (*model.Client, diag.
 		c.Methods = append(c.Methods, method)
 		c.merge(noted)
 	}
+	c.resolveWrites()
 	c.reportDecisions()
 	c.checkEffects()
 	c.Receivers = receiversOf(c.Methods, d.pkg.Types)

@@ -131,15 +131,12 @@ func (m *methodResolver) planArguments(a *scan.Annotation) {
 		}
 		arg := model.ReusedArgument{Index: i}
 		var problem *layout.Problem
-		if arg.Key, problem = m.c.keys.Plan(t); problem == nil && m.Policy.Coalesce != nil {
-			arg.Copy, problem = m.c.copies.Plan(t)
-		}
-		switch {
+		switch arg.Key, problem = m.c.keys.Plan(t); {
 		case problem != nil && m.Shape.IsOptions(i):
-			arg.Key, arg.Copy = nil, nil
+			arg.Key = nil
 		case problem != nil:
 			m.refuseReuse(a, "take plain data", "%s cannot be part of a key: %s", name, m.describeProblem(t, problem))
-		case shape.PointsAtCollection(t):
+		case shape.IsForOutput(t):
 			m.refuseReuse(a, "return the answer as a result", "%s, a %s, would not be filled in for a caller who gets another's answer", name, m.c.show(t))
 		}
 		m.Reuse.Arguments = append(m.Reuse.Arguments, arg)

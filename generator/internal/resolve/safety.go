@@ -91,7 +91,6 @@ func (m *methodResolver) resolveArguments() {
 			if c.Kind = shape.Replayed; m.canSpell(c.Type.Underlying()) {
 				m.Consumed = append(m.Consumed, c)
 			}
-		case m.Reuse != nil && c.Kind == shape.Filled: // it is only read, and a shared attempt has a copy
 		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
 		case c.Kind == shape.Visitor:
 			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),
@@ -196,6 +195,14 @@ func (m *methodResolver) checkConcurrency() {
 	if m.Policy.Timeout.Detach && m.Shape.Error == shape.Inside && m.Shape.Failed[0] == nil {
 		m.errorf(a, "return the error beside the result, or remove detach",
 			"%s: detach is unsafe: only the implementation can build a failed %s, and one that ignores its context would do the work again", m.Name, m.c.show(m.Shape.Values[0]))
+	}
+	if f := m.Shape.UnknownFunc; f != nil {
+		problem := fmt.Sprintf("%s is unsafe: a result that nobody gets would hold the function %s, which may acknowledge as well as release", word, f.Text("result"))
+		if m.named(a) {
+			m.errorf(a, "return a value with a Close or Release method, or remove "+word, "%s: %s", m.Name, problem)
+		} else {
+			m.decide(problem, without, "return a value with a Close or Release method, or do without "+word)
+		}
 	}
 	if m.Shape.Error == shape.Yielded {
 		refuse("the body of the caller's loop")

@@ -22,7 +22,7 @@ const (
 	Many                         // a slice or map of those
 	Anything                     // a parameter that may hold one of those, where only its value shows
 	Visitor                      // a parameter whose methods the implementation may call to hand something over
-	Filled                       // a pointer or map that an attempt may write to, and that can be put back
+	Filled                       // a pointer or map that an attempt may write to
 )
 
 // Consumed is an argument, or a part of one, that an attempt may use up.
@@ -120,6 +120,9 @@ func (s *partSearch) classify(p Path) {
 		if s.has(t, usedUp|drained) {
 			noun = cmp.Or(s.visit(t).noun, "reader")
 			add(Many)
+		} else if item := element(t); isParam && types.IsInterface(item) && isVisitor(item) && !isOption(item) {
+			noun = "visitor"
+			add(Many)
 		}
 	case isParam && isAny(t):
 		add(Anything)
@@ -161,43 +164,50 @@ func (s *partSearch) findInFields(p Path) {
 	}
 }
 
-// isVisitor reports whether a t has a method that takes something and gives
-// nothing back. Plain data with such a method is restored instead.
+// isVisitor reports whether the implementation could hand something over by
+// calling a t. Any method of an interface that takes something could be for that,
+// whatever it is called. Plain data with such a method is watched for changes instead.
 func isVisitor(t types.Type) bool {
-	if actsAsContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || isClient(t) && !types.IsInterface(t) ||
-		!types.IsInterface(t) && !holdsLock(pointee(t)) {
+	isInterface := types.IsInterface(t)
+	if actsAsContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || !isInterface && (isClient(t) || !HoldsLock(pointee(t))) {
 		return false
 	}
 	return slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
 		sig := m.Signature()
-		takes := sig.Params().Len() > 0 && !takesOnlyContext(sig)
-		return !isPure(m.Name()) && (sig.Results().Len() == 0 || takes && sig.Results().Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
+		answers := sig.Results().Len() > 0
+		if isInterface && !IsTypeParam(t) {
+			return !takesOnlyContext(sig) || !answers
+		}
+		return !isPure(m.Name()) && (!answers || !takesOnlyContext(sig) && sig.Results().Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
 	})
 }
 
-// isPure recognises methods that look like a visitor's, and only answer, encode or configure.
+// isPure recognises those methods of a concrete type that look like a visitor's, and only answer, encode or configure.
 func isPure(name string) bool {
 	return slices.ContainsFunc([]string{"Apply", "Contains", "DeepCopy", "Encode", "Equal", "Has", "Is", "Less", "Marshal", "Match", "Valid"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// isFilled reports whether parameter i may be where the method puts its answer, or adds to.
+// isOption recognises the interfaces that are applied to each attempt's own settings.
+func isOption(t types.Type) bool {
+	_, name := nameOf(t)
+	return strings.Contains(name, "Opt")
+}
+
+// isFilled reports whether an attempt could write to what parameter i points at, and the wrapper could see that.
 func (a *analysis) isFilled(i int) bool {
 	t := a.Params().At(i).Type()
 	if _, isMap := t.Underlying().(*types.Map); isMap {
 		return true
 	}
-	if !isPointer(t) || isMessage(t) || isComplete(pointee(t)) || a.IsConnectRequest(i) || isClient(t) || holdsLock(pointee(t)) {
-		return false
-	}
-	return a.has(t, growing) || len(a.Values) == 0
+	return isPointer(t) && !isMessage(t) && !isComplete(pointee(t)) && !a.IsConnectRequest(i) && !isClient(t) && !HoldsLock(pointee(t))
 }
 
 // contextField returns the way to a context in parameter i, through
 // embedded structs alone, or nil.
 func (a *analysis) contextField(i int) *Path {
 	level := []Path{{Root: i, Type: a.Params().At(i).Type()}}
-	if actsAsContext(level[0].Type) || isClient(level[0].Type) || holdsLock(pointee(level[0].Type)) {
+	if actsAsContext(level[0].Type) || isClient(level[0].Type) || HoldsLock(pointee(level[0].Type)) {
 		return nil
 	}
 	for ; len(level) > 0; level = level[1:] {
@@ -213,13 +223,13 @@ func (a *analysis) contextField(i int) *Path {
 	return nil
 }
 
-// holdsLock reports whether copying a t would copy a lock.
-func holdsLock(t types.Type) bool {
+// HoldsLock reports whether copying a t would copy a lock.
+func HoldsLock(t types.Type) bool {
 	if path, _ := nameOf(t); path == "sync" || path == "sync/atomic" {
 		return true
 	}
 	structure, ok := t.Underlying().(*types.Struct)
-	return ok && slices.ContainsFunc(slices.Collect(structure.Fields()), func(field *types.Var) bool { return holdsLock(field.Type()) })
+	return ok && slices.ContainsFunc(slices.Collect(structure.Fields()), func(field *types.Var) bool { return HoldsLock(field.Type()) })
 }
 
 func isAny(t types.Type) bool {
@@ -241,10 +251,10 @@ func WhatIsUsedUp(t types.Type) string {
 	}
 }
 
-// PointsAtCollection reports whether t is a pointer to a slice or a map, which is there to be filled in.
-func PointsAtCollection(t types.Type) bool {
+// IsForOutput reports whether t is a pointer to a slice, a map or a pointer, which is there to be filled in.
+func IsForOutput(t types.Type) bool {
 	_, isArray := pointee(t).Underlying().(*types.Array)
-	return isPointer(t) && element(pointee(t)) != nil && !isArray && !IsNamed(pointee(t))
+	return isPointer(t) && (element(pointee(t)) != nil && !isArray || isPointer(pointee(t))) && !IsNamed(pointee(t))
 }
 
 // IsOptions reports whether parameter i is a variadic list of functions, or of interfaces that hold no data to use up.

@@ -9,15 +9,12 @@ import (
 // LastingKind says how a result that outlives the call can be followed.
 type LastingKind uint8
 
-// The kinds. The end of all but the first two can be seen by wrapping them.
+// The kinds. The end of all but the first two can be seen, by a stand-in.
 const (
-	Kept          LastingKind = iota // *sql.Rows, a channel
+	Kept          LastingKind = iota // *sql.Rows, a channel, an iterator
 	InnerResponse                    // an *http.Response in a field, which the caller may never close
 	Response
 	ReadCloser
-	WriteCloser
-	Seq
-	Seq2
 	Stream // grpc.ClientStream
 	ServerStream
 	ClientStream
@@ -34,13 +31,14 @@ type Lasting struct {
 	Lazy bool
 }
 
-// fieldDepth is how many levels of fields are searched for parts to close or
-// wrap. What is live further down keeps the whole result's context.
+// fieldDepth is how many levels of fields are searched for parts to follow
+// or undo. What is live further down keeps the whole result's context.
 const fieldDepth = 2
 
 // findLasting lists what has to be followed in result i, which is live.
 func (a *analysis) findLasting(i int) {
 	root := Path{Root: i, Type: a.Values[i]}
+	a.findUndos(root)
 	whole := Lasting{Path: root, Kind: lastingKind(root.Type)}
 	if whole.Kind == Kept || a.Error == Inside {
 		if whole.StandIn = a.standIn(root.Type); whole.StandIn != nil && whole.StandIn.watches() {
@@ -48,12 +46,12 @@ func (a *analysis) findLasting(i int) {
 		}
 	}
 	whole.Lazy = whole.Kind == Kept && a.isLazy(root.Type)
-	if whole.Kind != Kept || hasEnding(root.Type, endings...) || !a.findParts(root) || whole.Lazy {
+	if whole.Kind != Kept || hasEnding(root.Type, holdsOn) || !a.findParts(root) || whole.Lazy {
 		a.Lasting = append(a.Lasting, whole)
 	}
 }
 
-// findParts lists the fields of p that can be wrapped or given back, and
+// findParts lists the fields of p that can be followed, and
 // reports whether nothing else about p is live.
 func (a *analysis) findParts(p Path) (complete bool) {
 	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
@@ -69,7 +67,7 @@ func (a *analysis) findParts(p Path) (complete bool) {
 		case !a.isLive(field.Type):
 		case kind == Response:
 			a.Lasting = append(a.Lasting, Lasting{Path: field, Kind: InnerResponse})
-		case kind != Kept || isGivenBack(field.Type) || element(field.Type) != nil && isGivenBack(element(field.Type)):
+		case kind != Kept || hasEnding(field.Type, holdsOn):
 			a.Lasting = append(a.Lasting, Lasting{Path: field, Kind: kind})
 		default:
 			complete = a.findParts(field) && complete
@@ -78,17 +76,12 @@ func (a *analysis) findParts(p Path) (complete bool) {
 	return complete
 }
 
-// isGivenBack leaves out Unsubscribe: a message points at a subscription that is not its own.
-func isGivenBack(field types.Type) bool {
-	return hasEnding(field, "Close", "Release", "Stop", "Rollback")
-}
-
 func (a *analysis) isLazy(t types.Type) bool {
-	if a.AsksErr || actsAsContext(t) {
+	if a.AsksErr || actsAsContext(t) || a.Error != Inside && isConnection(t) {
 		return false
 	}
 	return a.Error == Inside || slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
-		return slices.Contains([]string{"Err", "Read", "Recv", "Receive", "CloseAndReceive"}, m.Name()) && !isAnswered(m)
+		return (m.Name() == "Err" || m.Name() == "Read" || means(m.Name(), receiving)) && !isAnswered(m)
 	})
 }
 
@@ -140,15 +133,11 @@ func lastingKind(t types.Type) LastingKind {
 		return Response
 	case len(methods) == 2 && onlyIOMethods(t, "Read", "Close"):
 		return ReadCloser
-	case len(methods) == 2 && onlyIOMethods(t, "Write", "Close"):
-		return WriteCloser
 	case isGRPCStream(t) && methods != nil:
 		typed := slices.DeleteFunc(methods, func(name string) bool { return slices.Contains(clientStreamMethods, name) })
 		return map[string]LastingKind{
 			"": Stream, "Recv": ServerStream, "CloseAndRecv Send": ClientStream, "Recv Send": BidiStream,
 		}[strings.Join(typed, " ")]
-	case IsSeq(t):
-		return [...]LastingKind{1: Seq, 2: Seq2}[len(yields(t))]
 	}
 	return Kept
 }

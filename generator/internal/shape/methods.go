@@ -2,7 +2,6 @@ package shape
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,21 +15,12 @@ const (
 	surely
 )
 
-var (
-	// endings give a value back, or end it.
-	endings = []string{"Close", "Release", "Stop", "Commit", "Rollback", "Unsubscribe"}
-	// advancing matches the methods that fetch a value's next part.
-	advancing = regexp.MustCompile(`^(Next|Recv|Receive|CloseAndRecv|CloseAndReceive|(Get|Fetch)?NextPage)$`)
-	// working matches the methods of something that is still at work, and of some plain data.
-	working = regexp.MustCompile(`^(Abort|Await|Cancel|Close|Commit|Decode|Disconnect|Drain|Flush|Next|Read|Receive|Recv|Release|Rollback|Scan|Send|Shutdown|Stop|TryNext|Unlock|Unsubscribe|Wait)([A-Z]|$)`)
-)
-
 func livenessOf(t types.Type) (strongest liveness) {
 	record := isRecord(t)
 	for _, m := range exportedMethods(t) {
 		name, sig := m.Name(), m.Signature()
 		switch {
-		case slices.Contains(endings, name) && isEnding(sig), (name == "Read" || name == "Write") && hasIOMethod(t, name):
+		case means(name, holdsOn) && isEnding(sig), (name == "Read" || name == "Write") && hasIOMethod(t, name):
 			return surely
 		case advances(m), name == "Scan" && scansRow(sig), name == "GetStream", isCleanUp(name) && isEnding(sig) && !record, returnsFeed(sig):
 			if !record {
@@ -86,7 +76,7 @@ func advances(m *types.Func) bool {
 	if m.Name() == "Scan" {
 		return sig.Params().Len() == 0 && returnsBool(sig)
 	}
-	return advancing.MatchString(m.Name()) && (ReturnsError(sig) || returnsBool(sig) || sig.Results().Len() == 0)
+	return means(m.Name(), advancing) && (ReturnsError(sig) || returnsBool(sig) || sig.Results().Len() == 0)
 }
 
 // scansRow tells the Scan of a row from that of a column's value, which takes one argument.
@@ -109,22 +99,12 @@ func contextOf(sig *types.Signature) int {
 	return slices.IndexFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool { return IsContext(param.Type()) })
 }
 
-func hasEnding(t types.Type, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return hasMethod(t, name) && isEnding(method(t, name)) })
-}
-
 // isClient reports whether a t makes calls of its own, or holds a connection.
-func isClient(t types.Type) bool { return hasEnding(t, endings...) || makesCalls(t) }
+func isClient(t types.Type) bool { return hasEnding(t, holdsOn) || makesCalls(t) }
 
 func makesCalls(t types.Type) bool {
 	return slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool { return contextOf(m.Signature()) != None })
 }
-
-var cleanUp = regexp.MustCompile(`^(Graceful|Force)?(Abort|Cancel|Cleanup|CleanUp|Close|Disconnect|Discard|Dispose|Drain|EndSession|Free|Quit|Release|Rollback|Shutdown|Stop|[PS]?Unsubscribe|R?Unlock)` +
-	`(All|AndWait|Conn|Connections?|Context|Gracefully|IdleConnections|Now|Read|Send|Session|Transaction|Tx|WithContext|Write)?$`)
-
-// isCleanUp reports whether a method of this name gives something back.
-func isCleanUp(name string) bool { return cleanUp.MatchString(name) }
 
 // worksInBackground reports whether another goroutine may still be setting a t's error.
 func worksInBackground(t types.Type) bool {

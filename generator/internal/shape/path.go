@@ -16,10 +16,11 @@ type Path struct {
 	Type  types.Type // of the value
 }
 
-// Step selects a field, or follows a pointer if Field is empty.
+// Step selects a field. Without one it follows a pointer, or stands for each element of a collection.
 type Step struct {
 	Field      string
 	ViaPointer bool // what it starts from may be nil
+	Each       bool
 }
 
 // Text returns the path as Go would write it, from a root with this name.
@@ -33,7 +34,7 @@ func (p Path) Text(root string) string {
 }
 
 func (p Path) then(field string, t types.Type) Path {
-	return Path{p.Root, append(slices.Clip(p.Steps), Step{field, isPointer(p.Type)}), t}
+	return Path{p.Root, append(slices.Clip(p.Steps), Step{Field: field, ViaPointer: isPointer(p.Type)}), t}
 }
 
 // fields returns the paths to the fields of a struct, or of a pointer to one,
@@ -113,4 +114,34 @@ func IsKey(t types.Type) bool {
 		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return !IsKey(field.Type()) })
 	}
 	return types.Comparable(t)
+}
+
+// Scalars returns the ways to the values that can name a record: parameter i
+// itself if it is a string, a number or the like, and otherwise such fields of it.
+func (s *Shape) Scalars(i int, pkg *types.Package) (paths []Path) {
+	param := Path{Root: i, Type: s.Params().At(i).Type()}
+	parts := []Path{param}
+	if _, isStruct := pointee(param.Type).Underlying().(*types.Struct); isStruct {
+		parts = param.fields(pkg)
+	}
+	for _, part := range parts {
+		switch value := pointee(part.Type); {
+		case !isScalar(value):
+		case isPointer(part.Type):
+			paths = append(paths, part.then("", value))
+		default:
+			paths = append(paths, part)
+		}
+	}
+	return paths
+}
+
+func isScalar(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return u.Info()&(types.IsString|types.IsInteger) != 0
+	case *types.Array:
+		return isScalar(u.Elem()) // a UUID
+	}
+	return IsTypeParam(t) && !Shares(t)
 }

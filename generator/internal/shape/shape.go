@@ -52,6 +52,13 @@ type Shape struct {
 	Failed map[int]*StandIn
 	// Lasting are the live results, and Opaque those that are neither live nor plain data.
 	Lasting, Opaque []Lasting
+	// Undos take the live results back. Partial says that one may be empty if its context has ended.
+	Undos   []Undo
+	Partial bool
+	// UnknownFunc is a function among the results. It may acknowledge as well as release, so it is never called.
+	UnknownFunc *Path
+	// Transactions are the results with a Commit. Their entry is nil if nothing can stand in for them.
+	Transactions map[int]*StandIn
 	// Fallible says that an opaque result has a method that could fail once its context has ended.
 	Fallible bool
 	// NeedsContext says that a result is known to break when its context ends.
@@ -131,6 +138,12 @@ func (a *analysis) readResult(i int) {
 	t := a.Values[i]
 	if standIn := a.standIn(t); standIn != nil && standIn.CarriesError && a.Error != NoError {
 		a.Failed[i] = standIn
+	}
+	if CommitOf(t) != "" {
+		if a.Transactions == nil {
+			a.Transactions = make(map[int]*StandIn)
+		}
+		a.Transactions[i] = a.standIn(t)
 	}
 	switch {
 	case a.isLive(t):

@@ -60,6 +60,14 @@ type (
 
 	Source interface{ Next() bool; Values() ([]any, error) }
 	Sink interface{ Visit(Order) error }
+	Encoder interface{ Encode(Order) (int, error) }
+	Connection interface{ Do(string) (any, error); Receive() (any, error); Err() error; Close() error }
+	Handle struct{ id int }
+	Job struct{ id int }
+	Client struct{ id int }
+	Delivery struct{ From *Client; Ack func(); Reply chan int; Done <-chan struct{} }
+	Subscription struct{ C <-chan int }
+	Cancel = context.CancelFunc
 	Option interface{ Apply(*Order) }
 	Collector struct{ mu sync.Mutex; all []Order }
 	Report struct{ Orders []Order }
@@ -84,6 +92,11 @@ func (c *Command) Err() error { return c.err }
 func (c *Command) SetErr(error) {}
 func (*Scan) Iterator() Source { return nil }
 func (*Collector) Add(Order) {}
+func (*Handle) Rollback() {}
+func (*Handle) Close() error { return nil }
+func (*Job) Stop(Ctx) error { return nil }
+func (*Client) Close() error { return nil }
+func (*Client) Get(Ctx) error { return nil }
 `
 
 var (
@@ -126,7 +139,7 @@ func words(parts ...string) string {
 func when(holds bool, word string) string { return map[bool]string{true: word}[holds] }
 
 func TestResults(t *testing.T) {
-	kinds := map[LastingKind]string{Kept: "kept", InnerResponse: "response", ReadCloser: "reader", StoodIn: "stand-in", Seq: "seq"}
+	kinds := map[LastingKind]string{Kept: "kept", InnerResponse: "response", ReadCloser: "reader", StoodIn: "stand-in"}
 	cases := make(map[string]string)
 	for result, want := range map[string]string{
 		"*Record": "", "[]Order": "opaque", "*Message": "", "Scratch": "", "map[string]any": "", "*Command": "",
@@ -135,7 +148,7 @@ func TestResults(t *testing.T) {
 
 		"*Page": "kept:r open", "*Cycle": "kept:r open", "Lazy": "kept:r open", "func()": "kept:r open", "Ctx": "kept:r open",
 		"*Conn": "kept:r open", "[]*Conn": "kept:r open", "map[int]Lease": "kept:r open", "*Watcher": "kept:r open",
-		"Bucket": "kept:r open", "Sealed": "kept:r open", "Seq": "seq:r open",
+		"Bucket": "kept:r open", "Sealed": "kept:r open", "Seq": "kept:r open",
 		"Lister": "stand-in:r open", "Rows": "stand-in:r never-nil open",
 		"*Download": "reader:r.Object.Body open", "Mixed": "reader:r.Body kept:r open", "*Reply": "response:r.Response open",
 		"*Object": "kept:r lazy open",
@@ -148,6 +161,30 @@ func TestResults(t *testing.T) {
 			text = words(text, kinds[l.Kind]+":"+l.Text("r"), when(l.Lazy, "lazy"))
 		}
 		return words(text, when(s.Opaque != nil, "opaque"), when(len(s.Failed) > 0, "never-nil"), when(s.NeedsContext, "needs-context"), s.Covers())
+	}, cases)
+}
+
+func TestUndos(t *testing.T) {
+	cases := make(map[string]string)
+	for results, want := range map[string]string{
+		"*Record": "", "*Page": "", "*Job": "", "<-chan struct{}": "",
+		"*Handle": "r.Rollback", "Lister": "r.Stop", "Cancel": "r", "*Download": "r.Object.Body.Close",
+		"[]*Conn": "r.Release", "map[int]Lease": "r.Release",
+		"<-chan int": "partial", "Seq": "partial", "*Watcher": "partial", "Subscription": "partial",
+		"string, func()": "unknown:r", "*Delivery": "unknown:r.Ack", "[]Delivery": "unknown:r.Ack",
+	} {
+		cases["(Ctx) ("+results+", error)"] = want
+	}
+	table(t, func(s *Shape) (text string) {
+		for _, undo := range s.Undos {
+			if text = words(text, undo.Text("r")); undo.Method != nil {
+				text += "." + undo.Method.Name()
+			}
+		}
+		if s.UnknownFunc != nil {
+			text = words(text, "unknown:"+s.UnknownFunc.Text("r"))
+		}
+		return words(text, when(s.Partial, "partial"))
 	}, cases)
 }
 
@@ -181,11 +218,12 @@ func TestRoles(t *testing.T) {
 		}
 		return text
 	}, map[string]string{
-		"(Ctx) (Rows, error)":   "Close:ends Err:reports Next:exhausts",
-		"(Ctx) (Sets, error)":   "Close:ends Err:reports Next:advances",
-		"(Ctx) (Lister, error)": "Stop:ends",
-		"(Ctx) Row":             "Scan:finishes",
-		"(Ctx) Batch":           "Close:ends Exec:receives",
+		"(Ctx) (Rows, error)":       "Close:ends Err:reports Next:exhausts",
+		"(Ctx) (Sets, error)":       "Close:ends Err:reports Next:advances",
+		"(Ctx) (Lister, error)":     "Stop:ends",
+		"(Ctx) (Connection, error)": "Close:ends",
+		"(Ctx) Row":                 "Scan:finishes",
+		"(Ctx) Batch":               "Close:ends Exec:receives",
 	})
 }
 
@@ -202,9 +240,12 @@ func TestArguments(t *testing.T) {
 		}
 		return words(text, when(s.Commands != nil, "command"))
 	}, map[string]string{
-		"(Order, *Message, Entry, Option, []Sink, *Conn, ...any) error": "",
+		"(Order, *Message, Entry, []Option, *Conn, ...any) error": "",
 
-		"(*Order) (int, error)":  "",
+		"(*Order) (int, error)":  "filled:p",
+		"(Encoder) error":        "visitor:p",
+		"(Option) error":         "visitor:p",
+		"(...Sink) error":        "many:p",
 		"(*Order) error":         "filled:p",
 		"(*Report) (int, error)": "filled:p",
 		"(*[]Order) error":       "filled:p",
@@ -220,7 +261,7 @@ func TestArguments(t *testing.T) {
 		"(Private) error":        "anything:p",
 		"(any) error":            "anything:p",
 		"(*Command) error":       "command",
-		"(*Charge) (int, error)": "context:p.Params.Context",
+		"(*Charge) (int, error)": "filled:p context:p.Params.Context",
 	})
 }
 

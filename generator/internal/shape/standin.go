@@ -28,6 +28,8 @@ type StandIn struct {
 	Methods []StandInMethod
 	// CarriesError says that a failure can be handed out as a value of this type.
 	CarriesError bool
+
+	isConnection bool
 }
 
 // StandInMethod is one method of a [StandIn].
@@ -71,6 +73,7 @@ func (a *analysis) standIn(t types.Type) *StandIn {
 		}
 	}
 	s := &StandIn{Type: t, CarriesError: errorOf(t) != nil || isRow(t) || a.Error == Inside && t == a.Values[0]}
+	s.isConnection = isConnection(t) && (a.Error != Inside || a.AsksErr)
 	a.standIns[t] = s
 	for _, m := range methods {
 		described := StandInMethod{Func: m, Role: s.roleOf(m), Inner: make(map[int]*StandIn)}
@@ -93,42 +96,45 @@ func takesBack(owner, t types.Type) bool {
 	})
 }
 
-// repositioning are the methods that make a Next of false something other than the end.
-var repositioning = []string{"First", "Last", "NextPage", "NextResultSet", "Prev", "Reset", "Rewind", "Seek", "SeekGE", "TryNext"}
-
 func (s *StandIn) roleOf(m *types.Func) Role {
 	t, name, sig := s.Type, m.Name(), m.Signature()
-	hasErr := errorOf(t) != nil
+	hasErr := errorOf(t) != nil && !s.isConnection
 	switch {
 	case name == "Err" && hasErr:
 		return Reports
-	case isEnding(sig) && slices.Contains(endsOf(t), name):
+	case isEnding(sig) && means(name, endOf(t)):
 		if hasErr && name != "Close" {
 			return Stops
 		}
 		return Ends
 	case advances(m) && returnsBool(sig) && hasErr:
-		if sig.Params().Len() > 0 || slices.ContainsFunc(repositioning, func(name string) bool { return hasMethod(t, name) }) {
+		if sig.Params().Len() > 0 || hasRole(t, repositioning) {
 			return Advances
 		}
 		return Exhausts
-	case !ReturnsError(sig):
-	case name == "Scan" && isRow(t) && endsOf(t) == nil:
+	case !ReturnsError(sig), s.isConnection:
+	case name == "Scan" && isRow(t) && endOf(t) == 0:
 		return Finishes
-	case slices.Contains([]string{"Recv", "Receive", "CloseAndRecv", "CloseAndReceive"}, name), s.CarriesError && !hasErr:
+	case means(name, receiving), s.CarriesError && !hasErr:
 		return Receives
 	}
 	return Passes
 }
 
-// endsOf returns the methods that end a t for good. A connection outlives its Commit.
-func endsOf(t types.Type) []string {
-	for _, group := range [][]string{{"Close", "Release"}, {"Commit", "Rollback"}, {"Stop", "Cancel", "Unsubscribe"}} {
-		if hasEnding(t, group...) {
-			return group
+// endOf returns the meaning of the methods that end a t for good, or zero.
+func endOf(t types.Type) meaning {
+	for _, end := range []meaning{closes, commits, stops} {
+		if hasEnding(t, end) {
+			return end
 		}
 	}
-	return nil
+	return 0
+}
+
+// isConnection reports whether calls are made through a t. What it receives then
+// answers those, and is not the outcome of the call that returned it.
+func isConnection(t types.Type) bool {
+	return types.IsInterface(t) && hasRole(t, sending) && !hasRole(t, finishing)
 }
 
 // isRow reports whether a t is one answer, whose error shows when it is scanned.

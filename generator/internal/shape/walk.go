@@ -26,8 +26,6 @@ const (
 	usedUp
 	// drained marks an interface or iterator that gives each of its items once.
 	drained
-	// growing marks a slice or a map.
-	growing
 
 	everything = ^trait(0)
 	// Nobody can call the methods of an unexported field, and what it writes to is its owner's business.
@@ -89,7 +87,7 @@ func (w *Walk) visit(t types.Type) *node {
 		}
 	case IsContext(t):
 		n.gain(dynamic|live, "")
-	case nesting(t) > maxNesting:
+	case ExpandsForEver(t):
 		n.gain(opaque, "")
 	case !isComplete(t):
 		w.visitMethods(n, t)
@@ -147,7 +145,6 @@ func (w *Walk) visitParts(n *node, t types.Type) {
 			w.link(n, u.Elem(), everything)
 		}
 	case *types.Slice, *types.Map:
-		n.gain(growing, "")
 		// A collection of any is decoded JSON, or metadata.
 		if !isAny(element(t)) || IsTypeParam(element(t)) {
 			w.link(n, element(t), everything)
@@ -207,17 +204,28 @@ func isMessage(t types.Type) bool {
 // IsMessage reports whether a pointer to t is a message of today's Protobuf library.
 func IsMessage(t types.Type) bool { return isMessage(t) && hasMethod(t, "ProtoReflect") }
 
-// maxNesting stops the walk in a generic type that expands for ever, which does not compile.
+// maxNesting is deeper than any type arguments that people write.
 const maxNesting = 12
 
-func nesting(t types.Type) (depth int) {
+// ExpandsForEver stops a walk in a generic type that holds an ever larger instance of itself, which does not compile.
+func ExpandsForEver(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && nestsDeeperThan(named, maxNesting)
+}
+
+func nestsDeeperThan(t types.Type, depth int) bool {
+	var parts []types.Type
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		for arg := range t.TypeArgs().Types() {
-			depth = max(depth, 1+nesting(arg))
-		}
+		parts = slices.Collect(t.TypeArgs().Types())
+	case *types.Map:
+		parts = []types.Type{t.Key(), t.Elem()}
 	case interface{ Elem() types.Type }:
-		depth = 1 + nesting(t.Elem())
+		parts = []types.Type{t.Elem()}
+	case *types.Struct:
+		for field := range t.Fields() {
+			parts = append(parts, field.Type())
+		}
 	}
-	return depth
+	return depth < 0 || slices.ContainsFunc(parts, func(part types.Type) bool { return nestsDeeperThan(part, depth-1) })
 }

@@ -173,12 +173,19 @@ func (s *Speller) member(obj types.Object) {
 
 func (s *Speller) structure(t *types.Struct) string {
 	var fields []string
+	names := ""
 	for i := range t.NumFields() {
 		field := t.Field(i)
 		s.member(field)
+		// Fields that were declared together stay so, or nested structs would double at each level.
+		_, isNamed := field.Type().(interface{ Obj() *types.TypeName })
+		if next := i + 1; !isNamed && !field.Embedded() && next < t.NumFields() && t.Field(next).Type() == field.Type() && t.Tag(next) == t.Tag(i) {
+			names += field.Name() + ", "
+			continue
+		}
 		text := s.Type(field.Type())
 		if !field.Embedded() {
-			text = field.Name() + " " + text
+			text, names = names+field.Name()+" "+text, ""
 		}
 		if tag := t.Tag(i); tag != "" && strconv.CanBackquote(tag) {
 			text += " `" + tag + "`"

@@ -19,7 +19,7 @@ type Scope struct {
 // scopeMarks never changes once it is stored.
 type scopeMarks struct {
 	stopped    bool
-	givenUp    []error
+	retried    []error
 	superseded bool // a call has failed since the last one gave up
 }
 
@@ -44,14 +44,14 @@ func (s *Scope) load() scopeMarks {
 // Stopped reports whether [StopRetries] was called beneath s.
 func (s *Scope) Stopped() bool { return s.load().stopped }
 
-// GivenUp returns the errors that calls beneath s have given up on.
-func (s *Scope) GivenUp() []error { return s.load().givenUp }
+// Retried returns the errors that calls beneath s have retried enough.
+func (s *Scope) Retried() []error { return s.load().retried }
 
 // Hopeless is for those who cannot see the error that ended the work under s.
 // It reports whether retries were stopped, or the latest call to fail gave up.
 func (s *Scope) Hopeless() bool {
 	m := s.load()
-	return m.stopped || m.givenUp != nil && !m.superseded
+	return m.stopped || m.retried != nil && !m.superseded
 }
 
 func (s *Scope) edit(change func(*scopeMarks)) {
@@ -85,20 +85,20 @@ func StopRetries(ctx context.Context) {
 	}
 }
 
-// GaveUp adds err to every scope that ctx descends from.
-func GaveUp(ctx context.Context, err error) {
+// MarkRetried adds err to every scope that ctx descends from.
+func MarkRetried(ctx context.Context, err error) {
 	for scope := range scopesOf(ctx) {
 		scope.edit(func(m *scopeMarks) {
-			kept := min(len(m.givenUp), keptErrors-1)
-			m.givenUp, m.superseded = append(m.givenUp[:kept:kept], err), false
+			kept := min(len(m.retried), keptErrors-1)
+			m.retried, m.superseded = append(m.retried[:kept:kept], err), false
 		})
 	}
 }
 
-// Failed notes a call that failed without giving up.
-func Failed(ctx context.Context) {
+// MarkFailed notes a call that failed without giving up.
+func MarkFailed(ctx context.Context) {
 	for scope := range scopesOf(ctx) {
-		if scope.GivenUp() != nil {
+		if scope.Retried() != nil {
 			scope.edit(func(m *scopeMarks) { m.superseded = true })
 		}
 	}

@@ -2,37 +2,42 @@ package marks
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
 type staleKey struct{}
 
-// staleWatch remembers the oldest stale answer under a context.
-type staleWatch struct {
-	outer *staleWatch
-
-	mu     sync.Mutex
-	oldest time.Duration
-	seen   bool
+// StaleWatch is a context that remembers the oldest stale answer under it. It is safe for concurrent use.
+type StaleWatch struct {
+	context.Context
+	oldest atomic.Int64 // its age plus one, so that zero means none
 }
 
-// WatchStale returns a context under which [Stale] is noted, and the function that reads the note.
-func WatchStale(ctx context.Context) (context.Context, func() (time.Duration, bool)) {
-	w := new(staleWatch)
-	w.outer, _ = ctx.Value(staleKey{}).(*staleWatch)
-	return context.WithValue(ctx, staleKey{}, w), func() (time.Duration, bool) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return w.oldest, w.seen
+// Value lets contexts derived from w find it.
+func (w *StaleWatch) Value(key any) any {
+	if key == (staleKey{}) {
+		return w
 	}
+	return w.Context.Value(key)
 }
 
-// Stale tells every watch that ctx descends from of an answer of this age.
-func Stale(ctx context.Context, age time.Duration) {
-	for w, _ := ctx.Value(staleKey{}).(*staleWatch); w != nil; w = w.outer {
-		w.mu.Lock()
-		w.oldest, w.seen = max(w.oldest, age), true
-		w.mu.Unlock()
+// Oldest returns the age of the oldest stale answer, if there was one.
+func (w *StaleWatch) Oldest() (age time.Duration, ok bool) {
+	oldest := w.oldest.Load()
+	return time.Duration(max(0, oldest-1)), oldest > 0
+}
+
+// MarkStale tells every watch that ctx descends from of an answer of this age.
+func MarkStale(ctx context.Context, age time.Duration) {
+	for {
+		w, ok := ctx.Value(staleKey{}).(*StaleWatch)
+		if !ok {
+			return
+		}
+		// If another answer gets in between, the same watch is tried again.
+		if oldest := w.oldest.Load(); oldest > int64(age) || w.oldest.CompareAndSwap(oldest, int64(age)+1) {
+			ctx = w.Context
+		}
 	}
 }

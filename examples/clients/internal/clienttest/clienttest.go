@@ -4,6 +4,7 @@ package clienttest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,7 +14,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
 )
 
 // MiB is a body too large for any buffer to hide a context that ends too early.
@@ -78,16 +79,19 @@ func SetTimeout(t testing.TB, reg *resil.Registry, timeout time.Duration) {
 
 func setTimeouts(t testing.TB, reg *resil.Registry, timeoutOf func(method string) time.Duration) {
 	t.Helper()
-	Check(t, resilimpl.Configure(reg, func(settings resilimpl.Settings) ([]resil.Override, error) {
-		for _, client := range settings {
-			for name, policy := range client.Methods {
-				if policy.Timeout.Attempt > 0 {
-					policy.Timeout.Attempt, policy.Timeout.Total = timeoutOf(name), 0
-				}
-			}
+	type settings = map[string]any
+	clients := make(map[string]map[string]settings)
+	for _, m := range reg.Snapshot().Methods {
+		if clients[m.Client] == nil {
+			clients[m.Client] = map[string]settings{"methods": {}}
 		}
-		return nil, nil
-	}, nil))
+		if m.Timeout > 0 {
+			clients[m.Client]["methods"][m.Method] = settings{"timeout": timeoutOf(m.Method).String()}
+		}
+	}
+	document, err := json.Marshal(settings{"clients": clients}) // JSON is YAML
+	Check(t, err)
+	Check(t, resilconfig.Apply(reg, document))
 }
 
 // OutlastTimeout sleeps until an attempt of the method that has just returned is past its deadline.

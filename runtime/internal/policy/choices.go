@@ -1,0 +1,40 @@
+package policy
+
+// Priority decides which calls a busy pool serves.
+type Priority int8
+
+// The priorities, which package resil explains.
+const (
+	Low Priority = iota - 1
+	Normal
+	Critical
+)
+
+// String returns the priority as in an annotation.
+func (p Priority) String() string {
+	return [...]string{"low", "normal", "critical"}[min(max(p, Low), Critical)-Low]
+}
+
+// BreakerMode overrides a breaker's own judgement.
+type BreakerMode uint8
+
+// The modes, which package resil explains.
+const (
+	ModeAuto BreakerMode = iota
+	ModeOpen
+	ModeClosed
+	ModeObserve
+)
+
+// String returns the value of mode=.
+func (m BreakerMode) String() string { return [...]string{"auto", "open", "closed", "observe"}[m] }
+
+// ParsePriority is the inverse of [Priority.String]. For any other name it returns Normal and false.
+func ParsePriority(name string) (p Priority, ok bool) {
+	for p = Low; p <= Critical; p++ {
+		if name == p.String() {
+			return p, true
+		}
+	}
+	return Normal, false
+}

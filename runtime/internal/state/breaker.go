@@ -1,0 +1,87 @@
+package state
+
+import (
+	"cmp"
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/breaker"
+	"github.com/resilgen/resilgen/runtime/internal/event"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+)
+
+// Breaker is one declared breaker, with its mode and its counts.
+type Breaker struct {
+	Unit[policy.Breaker]
+	registry *Registry
+	Circuits *breaker.Breaker
+
+	// These are guarded by the registry's lock.
+	held    policy.BreakerMode
+	Methods []*Method // by lane
+
+	mode                 atomic.Uint32
+	Refused, WouldRefuse atomic.Uint64
+}
+
+func newBreaker(r *Registry, u Unit[policy.Breaker]) *Breaker {
+	b := &Breaker{Unit: u, registry: r}
+	b.Circuits = breaker.New(b.config(u.declared), b)
+	b.Configure(u.declared)
+	return b
+}
+
+func (b *Breaker) config(s policy.Breaker) breaker.Config {
+	if s.Automatic() {
+		return breaker.Config{Keys: s.Keys}
+	}
+	return breaker.Config{Keys: s.Keys, Fixed: breaker.Fixed{
+		Failures: float64(s.Failures), Min: s.Min, Window: s.Window,
+		Cooldown: s.Cooldown, Probes: s.Probes, Close: float64(s.Close),
+		Slow: s.Slow, SlowRate: float64(s.SlowRate), OnlyUnwell: b.declared.On != nil,
+	}}
+}
+
+// Configure changes the settings, and keeps the state. The caller holds the registry's lock.
+func (b *Breaker) Configure(settings policy.Breaker) {
+	b.Settings = settings
+	b.mode.Store(uint32(cmp.Or(b.held, settings.Mode))) // ModeAuto is zero
+	b.Circuits.Configure(b.config(settings), time.Now())
+}
+
+// Hold keeps the breaker in a mode, whatever its settings say. The caller holds the registry's lock.
+func (b *Breaker) Hold(mode policy.BreakerMode) {
+	if b.held != mode {
+		b.registry.AnnounceSetting("breaker "+b.Name, "mode="+b.held.String(), "mode="+mode.String())
+		b.held = mode
+		b.Configure(b.Settings)
+	}
+}
+
+// Mode returns the mode that is in force.
+func (b *Breaker) Mode() policy.BreakerMode { return policy.BreakerMode(b.mode.Load()) }
+
+// Admit reports whether an attempt may start, and fills in its permit.
+func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *breaker.Permit) bool {
+	mode := b.Mode()
+	if mode == policy.ModeClosed || mode != policy.ModeOpen && b.Circuits.Admit(key, lane, now, p) {
+		return true
+	}
+	if mode == policy.ModeObserve {
+		b.WouldRefuse.Add(1)
+		return true
+	}
+	b.Refused.Add(1)
+	return false
+}
+
+// Changed implements [breaker.Listener].
+func (b *Breaker) Changed(from, to breaker.State) {
+	b.registry.announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String()})
+}
+
+// Flush implements [breaker.Listener].
+func (b *Breaker) Flush() { b.registry.flush() }
+
+// KeysShare implements [breaker.Listener].
+func (b *Breaker) KeysShare() { b.registry.warnKeysShare("breaker", b.Name) }

@@ -1,0 +1,124 @@
+package state
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/breaker"
+	"github.com/resilgen/resilgen/runtime/internal/event"
+)
+
+// changes delivers a registry's changes of state, in order.
+type changes struct {
+	mu       sync.Mutex
+	pending  []event.Event
+	queued   atomic.Bool
+	flushing bool
+	latest   []Change // the oldest first
+}
+
+// Change is a line of the history, which package resil explains.
+type Change struct {
+	Time                 time.Time
+	Kind, Name, From, To string
+	Count                int
+}
+
+// keptChanges is the most that a snapshot lists.
+const keptChanges = 50
+
+// remember adds a change to the history. A breaker that keeps probing, or a
+// document with many settings, takes a line or two and not all of them.
+func (q *changes) remember(e event.Event) {
+	change := Change{Time: time.Now(), Kind: e.Kind.String(), Name: e.Name, From: e.From, To: e.To, Count: 1}
+	passed := 0 // later changes of the same thing
+	for i, earlier := range slices.Backward(q.latest) {
+		same := earlier.Kind == change.Kind && earlier.Name == change.Name
+		repeated := same && earlier.From == change.From && earlier.To == change.To
+		if e.Kind == event.SettingsChanged {
+			repeated = earlier.Kind == change.Kind && change.Time.Sub(earlier.Time) < time.Second
+		}
+		if repeated {
+			change.Count += earlier.Count
+			q.latest = slices.Delete(q.latest, i, i+1)
+			break
+		}
+		if same {
+			if passed++; passed > 1 {
+				break
+			}
+		}
+	}
+	q.latest = append(q.latest[max(0, len(q.latest)+1-keptChanges):], change)
+}
+
+// History returns the latest changes, the oldest first.
+func (r *Registry) History() []Change {
+	r.changes.mu.Lock()
+	defer r.changes.mu.Unlock()
+	return slices.Clone(r.changes.latest)
+}
+
+// announce queues a change. It is called under the lock that orders the change,
+// and flush is called once that lock is free.
+func (r *Registry) announce(change event.Event) {
+	r.changes.mu.Lock()
+	defer r.changes.mu.Unlock()
+	r.changes.pending = append(r.changes.pending, change)
+	r.changes.remember(change)
+	r.changes.queued.Store(true)
+}
+
+// AnnounceSetting says that a setting has changed. The caller holds the lock.
+func (r *Registry) AnnounceSetting(target, from, to string) {
+	r.announce(event.Event{Kind: event.SettingsChanged, Name: target, From: from, To: to})
+}
+
+// flush delivers queued changes, unless another call to it is doing so already.
+func (r *Registry) flush() {
+	q := &r.changes
+	for q.queued.Load() {
+		q.mu.Lock()
+		if q.flushing {
+			q.mu.Unlock()
+			return
+		}
+		batch := q.pending
+		q.pending, q.flushing = nil, true
+		q.queued.Store(false)
+		q.mu.Unlock()
+		r.deliver(batch)
+	}
+}
+
+func (r *Registry) deliver(changes []event.Event) {
+	defer func() {
+		r.changes.mu.Lock()
+		defer r.changes.mu.Unlock()
+		r.changes.flushing = false
+	}()
+	ctx := context.Background()
+	for _, change := range changes {
+		level, message := slog.LevelInfo, "resil: setting changed"
+		switch change.Kind {
+		case event.BreakerChanged:
+			message = "resil: breaker changed state"
+		case event.LimitChanged:
+			message = "resil: shared limit changed state"
+		default:
+		}
+		if change.To == breaker.Open.String() || change.To == "local" {
+			level = slog.LevelWarn
+		}
+		r.Logger().Log(ctx, level, message, "name", change.Name, "from", change.From, "to", change.To)
+		r.Notify(ctx, change)
+	}
+}
+
+func (r *Registry) warnKeysShare(kind, name string) {
+	r.Logger().Warn("resil: every tracked key is in use, so new keys share one "+kind+": raise keys=", "name", name)
+}

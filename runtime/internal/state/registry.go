@@ -1,0 +1,155 @@
+// Package state is what a registry holds: its clients and their methods, the
+// breakers, pools and limits that those share, and their counts. It makes no
+// calls. Package resilimpl does, and package resil describes the state to people.
+package state
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/budget"
+	"github.com/resilgen/resilgen/runtime/internal/event"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+)
+
+// Opaque is what a resil.Registry is defined as, so that none of a [Registry] shows in its API.
+type Opaque struct{ registry Registry }
+
+// State returns the registry inside.
+func (o *Opaque) State() *Registry { return &o.registry }
+
+// Registry is the state of a program's wrappers. It is safe for concurrent use.
+type Registry struct {
+	event.Observers
+	changes changes
+
+	// These are set before the first client is registered.
+	Epoch        time.Time
+	Faults       func(ctx context.Context, client, method string) error
+	SharedLimits map[string]SharedBucket
+
+	// The rest is guarded by the lock, which a call never takes.
+	mu sync.Mutex
+	Units
+	Clients   map[string]*Client
+	Overrides map[string]Override // by target
+	// OnRegister, if set, gives a new client the live settings that were waiting for it.
+	OnRegister func(*Client)
+	// RefusedSince and RefusedWhy are set while the latest live settings are not in force.
+	RefusedSince time.Time
+	RefusedWhy   error
+}
+
+// Units are breakers, pools and limits by name.
+type Units struct {
+	Breakers map[string]*Breaker
+	Pools    map[string]*Pool
+	Limits   map[string]*Limit
+}
+
+func newUnits() Units {
+	return Units{make(map[string]*Breaker), make(map[string]*Pool), make(map[string]*Limit)}
+}
+
+// New returns an empty registry, whose counts start now.
+func New() *Opaque {
+	return &Opaque{Registry{
+		Epoch: time.Now(), Units: newUnits(),
+		Clients: make(map[string]*Client), Overrides: make(map[string]Override), SharedLimits: make(map[string]SharedBucket),
+	}}
+}
+
+// Lock guards what is registered, and its settings.
+func (r *Registry) Lock() { r.mu.Lock() }
+
+// Unlock also delivers the changes that were made meanwhile, now that an observer can use the registry.
+func (r *Registry) Unlock() {
+	r.mu.Unlock()
+	r.flush()
+}
+
+// Age is the clock of budgets and rates.
+func (r *Registry) Age(now time.Time) time.Duration { return now.Sub(r.Epoch) }
+
+// Override is a value that differs from its annotation.
+type Override struct {
+	Target   string `json:"target"` // "timeout shop.Inventory.Stock", "pool inventory"
+	Declared string `json:"declared"`
+	Current  string `json:"current"`
+}
+
+// RefuseSettings notes that the latest live settings are not in force. The caller holds the lock.
+func (r *Registry) RefuseSettings(why error) {
+	if r.RefusedWhy == nil {
+		r.RefusedSince = time.Now()
+	}
+	r.RefusedWhy = why
+}
+
+// Client is the state of one registered client.
+type Client struct {
+	Name           string
+	Handles        any // the generated struct of methods; its type identifies the interface
+	Methods        map[string]*Method
+	DeclaredBudget policy.Percent
+	Budget         budget.Budget
+
+	rationed bool // some method retries or hedges
+}
+
+// Method is the state of one method of one client.
+type Method struct {
+	Registry *Registry
+	Client   *Client
+	Name     string
+	Declared policy.Policy
+	Breaker  *Breaker
+	Limit    *Limit
+	Pool     *Pool
+
+	BreakerLane, PoolLane int // the numbers by which those two tell this method from others
+
+	plan  atomic.Pointer[Plan]
+	Stats Stats
+}
+
+// Plan is a method's policy with the live settings applied. It never changes,
+// and a call keeps the one that it began with.
+type Plan struct {
+	policy.Policy
+	TotalTime time.Duration // [policy.Policy.Total], worked out once
+	Repeats   bool          // a call may make more than one attempt
+}
+
+// Plan returns the policy that is in force.
+func (m *Method) Plan() *Plan { return m.plan.Load() }
+
+// Adopt puts p in force for the calls that start from now on.
+func (m *Method) Adopt(p policy.Policy) {
+	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1})
+}
+
+// Observed reports whether an event is worth building.
+func (m *Method) Observed() bool { return m.Registry.Observed() }
+
+// Emit tells the observers of something that happened to a call of m.
+func (m *Method) Emit(ctx context.Context, e event.Event) {
+	e.Client, e.Method = m.Client.Name, m.Name
+	m.Registry.Notify(ctx, e)
+}
+
+// ByName yields a map's entries in the order of their names.
+func ByName[V any](m map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		for _, name := range slices.Sorted(maps.Keys(m)) {
+			if !yield(name, m[name]) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package state
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/event"
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/stats"
+)
+
+// OutcomeCount is the number of outcomes.
+const OutcomeCount = event.OutcomePoolFull + 1
+
+// Stats is what one method has counted.
+type Stats struct {
+	Outcomes [OutcomeCount]atomic.Uint64 // of calls
+	Rate     stats.PeakRate
+	Latency  stats.Histogram
+
+	recent recent
+
+	// These count attempts.
+	unanswered  [health.TimedOut + 1]atomic.Uint64 // by verdict
+	lastIllness atomic.Value                       // a string
+	Refused     [OutcomeCount]atomic.Uint64
+	Denied      [len(denialNames)]atomic.Uint64
+
+	Retries, Hedges, Coalesced, Timeouts, Overruns, Fallbacks, FallbacksFailed atomic.Uint64
+}
+
+// Denial is why a retry or hedge that the policy called for was given up.
+type Denial uint8
+
+// The reasons.
+const (
+	DeniedByDeadline Denial = iota // the pause would not end in time
+	DeniedBeneath                  // a wrapper or server beneath has given up
+	DeniedByBudget
+	DeniedByBreaker
+	DeniedByLimit
+	DeniedByPool
+)
+
+var denialNames = [...]string{"deadline", "gave_up_beneath", "budget", "open", "rate_limited", "pool_full"}
+
+// String returns the reason as a snapshot names it.
+func (d Denial) String() string { return denialNames[d] }
+
+// CountCall notes a call that starts now.
+func (m *Method) CountCall(now time.Time) {
+	age := m.Registry.Age(now)
+	if m.Stats.Rate.Count(age) {
+		m.Stats.mark(age)
+	}
+	if m.Client.rationed {
+		m.Client.Budget.CountCall(age)
+	}
+}

@@ -1,0 +1,44 @@
+// Package stopwatch tells the dependency's time from the caller's, where they take turns.
+package stopwatch
+
+import (
+	"sync"
+	"time"
+)
+
+// Stopwatch adds up the time between Enter and Leave. Overlapping stays count once.
+// The zero value is ready, and it is safe for concurrent use.
+type Stopwatch struct {
+	mu      sync.Mutex
+	inside  int
+	entered time.Time
+	total   time.Duration
+}
+
+// Enter starts a stay.
+func (s *Stopwatch) Enter() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.inside++; s.inside == 1 {
+		s.entered = time.Now()
+	}
+}
+
+// Leave ends a stay.
+func (s *Stopwatch) Leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.inside--; s.inside == 0 {
+		s.total += time.Since(s.entered)
+	}
+}
+
+// Elapsed returns the time of all stays so far.
+func (s *Stopwatch) Elapsed() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.inside > 0 {
+		return s.total + time.Since(s.entered)
+	}
+	return s.total
+}

@@ -1,0 +1,141 @@
+package resil
+
+import (
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/state"
+	"github.com/resilgen/resilgen/runtime/internal/stats"
+)
+
+// Snapshot returns the registry's counts and state. Calls go on while it is
+// taken, so related counts may differ by the calls in flight.
+func (r *Registry) Snapshot() Snapshot {
+	held := r.state()
+	held.Lock()
+	defer held.Unlock()
+	now := time.Now()
+	s := Snapshot{
+		Version: SnapshotVersion, Since: held.Epoch, Time: now, Methods: []MethodSnapshot{},
+		Pools: describeAll(held.Pools, now, describePool), Breakers: describeAll(held.Breakers, now, describeBreaker),
+		Limits:    describeAll(held.Limits, now, describeLimit),
+		Overrides: describeAll(held.Overrides, now, func(o Override, _ time.Time) Override { return o }),
+	}
+	for _, c := range state.ByName(held.Clients) {
+		s.Methods = append(s.Methods, describeAll(c.Methods, now, describeMethod)...)
+	}
+	for _, change := range held.History() {
+		s.Changes = append(s.Changes, Change(change))
+	}
+	if held.RefusedWhy != nil {
+		s.SettingsRefused = &SettingsRefusal{Since: held.RefusedSince, Reason: held.RefusedWhy.Error()}
+	}
+	return s
+}
+
+// describeAll never returns nil, so that an empty list is [] in JSON.
+func describeAll[T, S any](all map[string]T, now time.Time, describe func(T, time.Time) S) []S {
+	list := make([]S, 0, len(all))
+	for _, one := range state.ByName(all) {
+		list = append(list, describe(one, now))
+	}
+	return list
+}
+
+func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
+	counts, plan := &m.Stats, m.Plan()
+	s := MethodSnapshot{
+		Client: m.Client.Name, Method: m.Name, Timeout: InSeconds(plan.Timeout.Attempt),
+		Outcomes: make(map[string]uint64, state.OutcomeCount), PeakCallsPerSecond: counts.Rate.Peak(),
+		Retries: counts.Retries.Load(), Hedges: counts.Hedges.Load(), Coalesced: counts.Coalesced.Load(),
+		Timeouts: counts.Timeouts.Load(), Overruns: counts.Overruns.Load(),
+		Fallbacks: counts.Fallbacks.Load(), FallbacksFailed: counts.FallbacksFailed.Load(),
+		Latency: distribution(&counts.Latency), Recent: describeRecent(m, now),
+	}
+	if plan.Breaker != nil {
+		s.Breaker = m.Breaker.Name
+	}
+	if plan.Limit != nil {
+		s.Limit = m.Limit.Name
+	}
+	if plan.Pool != nil {
+		s.Pool = m.Pool.Name
+	}
+	s.Attempts = s.Latency.Count
+	for why := range counts.Denied {
+		if denied := counts.Denied[why].Load(); denied > 0 {
+			if s.RetriesDeniedBy == nil {
+				s.RetriesDeniedBy = make(map[string]uint64)
+			}
+			s.RetriesDeniedBy[state.Denial(why).String()] = denied
+			s.RetriesDenied += denied
+		}
+	}
+	for outcome := range state.OutcomeCount {
+		calls := counts.Outcomes[outcome].Load()
+		s.Outcomes[outcome.String()], s.Calls = calls, s.Calls+calls
+	}
+	return s
+}
+
+func describeRecent(m *state.Method, now time.Time) *Recent {
+	t, usual, illness, ok := m.Stats.Lately(m.Registry.Age(now), m.Plan().Timeout.Attempt)
+	if !ok {
+		return nil
+	}
+	return &Recent{
+		Calls: t.Of[state.Calls], Fallbacks: t.Of[state.Fallbacks], Stale: t.Of[state.Stale], Retries: t.Of[state.Retries],
+		Attempts: t.Of[state.Attempts], Errors: t.Of[state.Errors], OtherErrors: t.Of[state.OtherErrors],
+		Timeouts: t.Of[state.Timeouts], Overruns: t.Of[state.Overruns],
+		Open: t.Of[state.Open], RateLimited: t.Of[state.RateLimited], PoolFull: t.Of[state.PoolFull],
+		Latency: Seconds(t.MeanLatency()), UsualLatency: Seconds(usual), LastIllness: illness,
+	}
+}
+
+func describePool(p *state.Pool, now time.Time) PoolSnapshot {
+	s := p.Slots.Snapshot(now)
+	return PoolSnapshot{
+		Name: p.Name, Size: p.Settings.Size, Limit: s.Limit, Queue: p.Settings.Queue, Adaptive: p.Settings.Adaptive,
+		InFlight: s.InFlight, PeakInFlight: s.PeakInFlight, Queued: s.Queued, Keys: s.Keys,
+		Refused: p.Refused.Load(), QueueWait: distribution(&p.Waits),
+	}
+}
+
+func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
+	mode, c := b.Mode(), b.Circuits.Snapshot(now)
+	s := BreakerSnapshot{
+		Name: b.Name, Automatic: c.Automatic, Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
+		Openings: c.Openings, Refused: b.Refused.Load(), WouldRefuse: b.WouldRefuse.Load(),
+		Keys: c.Keys, OpenKeys: c.OpenKeys, KeyOverflows: c.Overflows,
+	}
+	switch mode {
+	case ModeOpen:
+		s.State = Open
+	case ModeClosed:
+		s.State = Closed
+	case ModeAuto, ModeObserve:
+		s.State, s.Since, s.NextProbe, s.Limit = BreakerState(c.State.String()), c.Since, c.NextProbe, c.Limit
+		for _, lane := range c.OpenLanes {
+			s.OpenMethods = append(s.OpenMethods, b.Methods[lane].Client.Name+"."+b.Methods[lane].Name)
+		}
+	}
+	return s
+}
+
+func describeLimit(l *state.Limit, _ time.Time) LimitSnapshot {
+	s := LimitSnapshot{
+		Name: l.Name, PerSecond: l.Settings.PerSecond(), Burst: l.Settings.Capacity(),
+		Refused: l.Refused.Load(), Shared: l.Store != nil, Degraded: l.Degraded.Load(),
+	}
+	s.Keys, s.KeyOverflows = l.Buckets.Keys()
+	return s
+}
+
+func distribution(h *stats.Histogram) (d Distribution) {
+	for b := range h.Buckets() {
+		d.Count += b.Count
+		d.Buckets = append(d.Buckets, Bucket{From: InSeconds(b.From), To: InSeconds(b.To), Count: b.Count})
+	}
+	d.Sum = Seconds(h.Seconds())
+	d.P50, d.P95, d.P99 = d.Quantile(0.5), d.Quantile(0.95), d.Quantile(0.99)
+	return d
+}

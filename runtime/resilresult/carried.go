@@ -1,0 +1,82 @@
+package resilresult
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// Carrier is a result that can be given an error, as go-redis's commands can.
+type Carrier[T any] interface {
+	*T
+	Err() error
+	SetErr(error)
+}
+
+// WithError puts a call's error into its result, which is never nil.
+func WithError[T any, C Carrier[T]](result C, err error) C {
+	if result == nil {
+		result = new(T)
+	}
+	SetError(result, err)
+	return result
+}
+
+// SetError puts a call's error, if it has one, into a command that the caller will ask for it.
+func SetError(command interface{ SetErr(error) }, err error) {
+	if err != nil && !resilimpl.IsNil(command) {
+		command.SetErr(err)
+	}
+}
+
+// ErrorOf returns a result and the error that it shows as soon as it is returned.
+func ErrorOf[T interface{ Err() error }](result T) (T, error) {
+	if resilimpl.IsNil(result) {
+		return result, nil
+	}
+	return result, result.Err()
+}
+
+// IsMissing reports whether a call failed without a result to carry its error.
+func IsMissing[T any](result T, err error) bool {
+	return err != nil && reflect.ValueOf(&result).Elem().IsZero()
+}
+
+// EndedContext returns a context that has ended with err. A library that is called
+// with it sends nothing, and builds the failed result that nobody else can.
+func EndedContext(ctx context.Context, err error) context.Context {
+	ended, cancel := context.WithCancelCause(context.WithoutCancel(resilimpl.OrBackground(ctx)))
+	cancel(err)
+	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		err = refusal{err}
+	}
+	return refusedContext{ended, err}
+}
+
+type refusedContext struct {
+	context.Context
+	err error
+}
+
+func (c refusedContext) Err() error { return c.err }
+
+// refusal reads as the wrapper's error, and is a cancellation to a library that asks.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error      { return r.error }
+func (refusal) Is(target error) bool { return target == context.Canceled }
+
+// ScanFunc is a row whose query is made when it is scanned.
+type ScanFunc func(dest ...any) error
+
+// Scan calls f.
+func (f ScanFunc) Scan(dest ...any) error { return f(dest...) }
+
+// ClosedChannel returns a channel with nothing in it, for the stand-in of a failed result.
+func ClosedChannel[T any]() chan T {
+	c := make(chan T)
+	close(c)
+	return c
+}
