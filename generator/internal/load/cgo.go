@@ -13,22 +13,22 @@ import (
 )
 
 // reportUnreadCgo reports the annotated files that the build leaves out only because cgo is off.
-func (p *Program) reportUnreadCgo() {
-	if p.goTool.cgo {
+func (l *loader) reportUnreadCgo() {
+	if l.goTool.cgo {
 		return
 	}
 	// Without cgo, ./... does not even match a package that has only such files.
-	withCgo := *p.goTool
+	withCgo := *l.goTool
 	withCgo.env = append(slices.Clip(withCgo.env), "CGO_ENABLED=1")
 	const format = `{{range .CgoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
 	// If the go command fails, the survey says why.
-	out, _ := withCgo.run(slices.Concat([]string{"list", "-e", "-find", "-f", format}, withCgo.flags, []string{"--"}, p.config.Patterns)...)
+	out, _ := withCgo.run(slices.Concat([]string{"list", "-e", "-find", "-f", format}, withCgo.flags, []string{"--"}, l.config.Patterns)...)
 	for line := range strings.Lines(string(out)) {
 		path := filepath.Clean(strings.TrimSpace(line))
-		d := p.dir(filepath.Dir(path))
+		d := l.dir(filepath.Dir(path))
 		if f := d.File(path); f != nil && f.mentionsDirective {
-			if p.parse(d); len(f.Types) > 0 {
-				p.Findings.Errorf(f.Types[0].Pos, "set CGO_ENABLED=1, which needs a C compiler, or move the interface to a file that does not import \"C\"",
+			if l.parse(d); len(f.Types) > 0 {
+				l.Findings.Errorf(f.Types[0].Pos, "set CGO_ENABLED=1, which needs a C compiler, or move the interface to a file that does not import \"C\"",
 					"%s cannot be read: its file imports \"C\", and cgo is off", f.Types[0].Spec.Name.Name)
 			}
 		}
@@ -37,9 +37,9 @@ func (p *Program) reportUnreadCgo() {
 
 // translateCgo replaces the syntax of files that import "C" by cgo's
 // translation, whose positions lead back to them.
-func (p *Program) translateCgo() error {
+func (l *loader) translateCgo() error {
 	paths := make(map[string]bool)
-	for _, pkg := range p.sources {
+	for _, pkg := range l.sources {
 		if slices.ContainsFunc(pkg.Files, func(f *File) bool { return slices.Contains(f.Imports(), "C") }) {
 			paths[pkg.Path] = true
 		}
@@ -48,15 +48,15 @@ func (p *Program) translateCgo() error {
 		return nil
 	}
 	// The go command does not run cgo on a package with a file that it cannot parse.
-	if _, err := p.goTool.hideOutput(); err != nil {
+	if _, err := l.goTool.hideOutput(); err != nil {
 		return err
 	}
-	compiled, err := p.goTool.load(packages.NeedName|packages.NeedFiles|packages.NeedCompiledGoFiles, false, nil, sortedKeys(paths))
+	compiled, err := l.goTool.load(packages.NeedName|packages.NeedFiles|packages.NeedCompiledGoFiles, false, nil, sortedKeys(paths))
 	if err != nil {
 		return err
 	}
 	for _, pkg := range compiled {
-		d := p.dir(pkg.Dir)
+		d := l.dir(pkg.Dir)
 		for _, path := range pkg.CompiledGoFiles {
 			if slices.Contains(pkg.GoFiles, path) {
 				continue
@@ -66,11 +66,11 @@ func (p *Program) translateCgo() error {
 				return err
 			}
 			translated := &File{mentionsDirective: true}
-			translated.parse(p.Fset, path, relocate(content, pkg.Dir))
-			if original := d.File(p.Fset.Position(translated.Syntax.Package).Filename); original != nil {
+			translated.parse(l.Fset, path, relocate(content, pkg.Dir))
+			if original := d.File(l.Fset.Position(translated.Syntax.Package).Filename); original != nil {
 				for _, spec := range scan.TypeSpecs(translated.Syntax) {
 					if slices.ContainsFunc(original.Types, func(t *scan.Type) bool { return t.Spec.Name.Name == spec.Name.Name }) {
-						translated.Add(p.Fset, spec) // it may have only a profile
+						translated.Add(l.Fset, spec) // it may have only a profile
 					}
 				}
 				original.File = translated.File

@@ -113,33 +113,41 @@ func importPath(spec *ast.ImportSpec) string {
 	return path
 }
 
+// fileCache reads and parses each file once.
+type fileCache struct {
+	fset     *token.FileSet
+	overlay  map[string][]byte
+	dirs     map[string]*Dir
+	findings *diag.List // where it reports what it cannot read
+}
+
 // dir reads a directory, once.
-func (p *Program) dir(path string) *Dir {
-	p.readDirs(path)
-	return p.dirs[path]
+func (c *fileCache) dir(path string) *Dir {
+	c.readDirs(path)
+	return c.dirs[path]
 }
 
 // readDirs reads directories, each once, in parallel.
-func (p *Program) readDirs(paths ...string) {
+func (c *fileCache) readDirs(paths ...string) {
 	var unread []*Dir
 	for _, path := range paths {
-		if p.dirs[path] == nil {
-			p.dirs[path] = &Dir{Path: path, Outputs: make(map[string][]byte)}
-			unread = append(unread, p.dirs[path])
+		if c.dirs[path] == nil {
+			c.dirs[path] = &Dir{Path: path, Outputs: make(map[string][]byte)}
+			unread = append(unread, c.dirs[path])
 		}
 	}
 	findings := make([]diag.List, len(unread))
-	parallel.Each(unread, func(i int, d *Dir) { findings[i] = p.read(d) })
-	p.Findings = append(p.Findings, slices.Concat(findings...)...)
+	parallel.Each(unread, func(i int, d *Dir) { findings[i] = c.read(d) })
+	*c.findings = append(*c.findings, slices.Concat(findings...)...)
 }
 
-func (p *Program) read(d *Dir) (findings diag.List) {
-	files, err := p.goFiles(d.Path)
+func (c *fileCache) read(d *Dir) (findings diag.List) {
+	files, err := c.goFiles(d.Path)
 	if err != nil {
 		findings.Errorf(token.Position{}, "", "%v", err)
 	}
 	for _, file := range sortedKeys(files) {
-		content, overlaid := p.config.Overlay[file]
+		content, overlaid := c.overlay[file]
 		_, named := output.SourceOf(file)
 		if !overlaid {
 			if content, err = os.ReadFile(file); named && errors.Is(err, fs.ErrNotExist) {
@@ -161,8 +169,8 @@ func (p *Program) read(d *Dir) (findings diag.List) {
 }
 
 // HasSyntaxError reports whether the file at path does not parse.
-func (p *Program) HasSyntaxError(path string) bool {
-	if d := p.dirs[filepath.Dir(path)]; d != nil {
+func (c *fileCache) HasSyntaxError(path string) bool {
+	if d := c.dirs[filepath.Dir(path)]; d != nil {
 		f := d.File(path)
 		return f != nil && f.Built && f.syntaxError != nil
 	}
@@ -170,16 +178,16 @@ func (p *Program) HasSyntaxError(path string) bool {
 }
 
 // parse parses the files of the directories.
-func (p *Program) parse(dirs ...*Dir) {
+func (c *fileCache) parse(dirs ...*Dir) {
 	var files []*File
 	for _, d := range dirs {
 		d.parsed, files = true, append(files, d.Files...)
 	}
-	p.parseFiles(files)
+	c.parseFiles(files)
 }
 
 // parseFiles parses files, each once, in parallel.
-func (p *Program) parseFiles(files []*File) {
+func (c *fileCache) parseFiles(files []*File) {
 	var unparsed []*File
 	for _, f := range files {
 		if !f.parsed {
@@ -187,7 +195,7 @@ func (p *Program) parseFiles(files []*File) {
 		}
 	}
 	parallel.Each(unparsed, func(_ int, f *File) {
-		f.parse(p.Fset, f.Path, f.Content)
+		f.parse(c.fset, f.Path, f.Content)
 		f.Constraint = output.Constraint(f.Path, f.Syntax)
 	})
 }

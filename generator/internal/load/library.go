@@ -15,11 +15,17 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
+// errorIndex finds the packages whose errors the descriptions of libraries name.
+type errorIndex struct {
+	*graph
+	beneath map[*packages.Package][]string
+}
+
 // ErrorPackages returns the paths that a package of a description has for pkg:
 // the major versions of it that pkg depends on. If preset= has named the
 // library, pkg need not depend on it, and its module's version will do.
-func (p *Program) ErrorPackages(pkg *Package, wanted library.Package, preset bool) []string {
-	paths := slices.DeleteFunc(slices.Clone(p.errorPackagesBeneath(pkg.listed)), func(path string) bool { return !wanted.Matches(path) })
+func (x *errorIndex) ErrorPackages(pkg *Package, wanted library.Package, preset bool) []string {
+	paths := slices.DeleteFunc(slices.Clone(x.errorPackagesBeneath(pkg.listed)), func(path string) bool { return !wanted.Matches(path) })
 	if len(paths) == 0 && preset && (wanted.Own || isStandard(wanted.Path)) {
 		return []string{cmp.Or(requiredPath(pkg, wanted), wanted.Path)}
 	}
@@ -27,9 +33,9 @@ func (p *Program) ErrorPackages(pkg *Package, wanted library.Package, preset boo
 }
 
 // DependsOnErrorsOf reports whether the package at path is, or depends on, a package of a description.
-func (p *Program) DependsOnErrorsOf(path string, wanted library.Package) bool {
-	listed := p.find(nil, path)
-	return listed != nil && slices.ContainsFunc(p.errorPackagesBeneath(listed), wanted.Matches)
+func (x *errorIndex) DependsOnErrorsOf(path string, wanted library.Package) bool {
+	listed := x.find(nil, path)
+	return listed != nil && slices.ContainsFunc(x.errorPackagesBeneath(listed), wanted.Matches)
 }
 
 // requiredPath returns the path of wanted in a module that pkg's go.mod requires, or "".
@@ -50,35 +56,35 @@ func requiredPath(pkg *Package, wanted library.Package) string {
 
 // errorPackagesBeneath returns those of a package and its dependencies whose
 // errors some description names. What old output imports does not count.
-func (p *Program) errorPackagesBeneath(listed *packages.Package) []string {
-	paths, known := p.beneath[listed]
+func (x *errorIndex) errorPackagesBeneath(listed *packages.Package) []string {
+	paths, known := x.beneath[listed]
 	if known {
 		return paths
 	}
-	p.beneath[listed] = nil // the user's packages may have an import cycle
+	x.beneath[listed] = nil // the user's packages may have an import cycle
 	if library.HasNamedErrors(listed.PkgPath) {
 		paths = append(paths, listed.PkgPath)
 	}
-	if source := p.sources[listed.ID]; source != nil {
-		for _, imported := range p.imported(source) {
-			paths = append(paths, p.errorPackagesBeneath(imported)...)
+	if source := x.sources[listed.ID]; source != nil {
+		for _, imported := range x.imported(source) {
+			paths = append(paths, x.errorPackagesBeneath(imported)...)
 		}
 	} else {
 		for _, imported := range listed.Imports {
-			paths = append(paths, p.errorPackagesBeneath(imported)...)
+			paths = append(paths, x.errorPackagesBeneath(imported)...)
 		}
 	}
 	slices.Sort(paths)
-	p.beneath[listed] = slices.Compact(paths)
-	return p.beneath[listed]
+	x.beneath[listed] = slices.Compact(paths)
+	return x.beneath[listed]
 }
 
 // libraryNeeds returns the paths of the packages whose errors the descriptions could name for pkg.
-func (p *Program) libraryNeeds(pkg *Package) (paths []string) {
-	for _, imported := range p.imported(pkg) {
+func (x *errorIndex) libraryNeeds(pkg *Package) (paths []string) {
+	for _, imported := range x.imported(pkg) {
 		// One of the user's own is asked in its turn.
-		if !p.fromSource(imported) {
-			paths = append(paths, p.errorPackagesBeneath(imported)...)
+		if !x.fromSource(imported) {
+			paths = append(paths, x.errorPackagesBeneath(imported)...)
 		}
 	}
 	for _, l := range library.WithBases(presetsIn(pkg)) {

@@ -55,19 +55,31 @@ type Program struct {
 	// Findings are the syntax errors and the patterns that could not be loaded.
 	Findings diag.List
 
-	config      Config
-	goTool      *goTool
-	listed      map[string]*packages.Package // by ID
-	roots       map[string]bool              // by ID
-	dirs        map[string]*Dir
-	sources     map[string]*Package          // by ID
-	exported    map[string]*packages.Package // by path
-	isSource    map[*packages.Package]bool
-	beneath     map[*packages.Package][]string
-	unmatched   map[string][][]byte // by module directory
-	profiles    map[typeID]bool
-	hasProfiles map[string]bool // by import path
-	std         []string
+	config    Config
+	unmatched map[string][][]byte // by module directory
+
+	// Each of these answers one kind of question.
+	*graph
+	*fileCache
+	*errorIndex
+	*profileIndex
+	*checker
+}
+
+// loader fills a program in, and is the only part that runs the go command.
+type loader struct {
+	*Program
+	goTool *goTool
+	std    []string // the standard packages, once a directive needs them
+}
+
+func newLoader(config Config, tool *goTool) *loader {
+	p := &Program{Fset: token.NewFileSet(), Dir: config.Dir, config: config, unmatched: make(map[string][][]byte), graph: newGraph()}
+	p.fileCache = &fileCache{fset: p.Fset, overlay: config.Overlay, dirs: make(map[string]*Dir), findings: &p.Findings}
+	p.errorIndex = &errorIndex{p.graph, make(map[*packages.Package][]string)}
+	p.profileIndex = &profileIndex{p.graph, p.fileCache, make(map[typeID]bool), make(map[*packages.Package]map[string]candidate)}
+	p.checker = &checker{graph: p.graph, fset: p.Fset, bodies: config.Bodies, goVersion: tool.version, exported: make(map[string]*packages.Package)}
+	return &loader{Program: p, goTool: tool}
 }
 
 // Package is a package that was checked from source. A directory has up to
@@ -105,36 +117,31 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	if err := tool.addOverlay(config.Overlay); err != nil {
 		return nil, err
 	}
-	p := &Program{
-		Fset: token.NewFileSet(), Dir: config.Dir, config: config, goTool: tool,
-		listed: make(map[string]*packages.Package), roots: make(map[string]bool), dirs: make(map[string]*Dir),
-		sources: make(map[string]*Package), exported: make(map[string]*packages.Package), isSource: make(map[*packages.Package]bool),
-		profiles: make(map[typeID]bool), hasProfiles: make(map[string]bool),
-		unmatched: make(map[string][][]byte), beneath: make(map[*packages.Package][]string),
-	}
-	p.reportUnreadCgo()
-	starts, err := p.survey()
+	l := newLoader(config, tool)
+	l.reportUnreadCgo()
+	starts, err := l.survey()
 	if err != nil || len(starts)+len(config.Imports) == 0 {
-		return p, err
+		return l.Program, err
 	}
-	external, err := p.gather(starts)
+	external, err := l.gather(starts)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.loadExports(external); err != nil {
+	if err := l.loadExports(external); err != nil {
 		return nil, err
 	}
-	if err := p.translateCgo(); err != nil {
+	if err := l.translateCgo(); err != nil {
 		return nil, err
 	}
-	p.checkAll()
+	l.checkAll()
+	l.Packages = l.checked
 	// These two remember their answers, which they must not do once there are several readers.
-	for _, id := range sortedKeys(p.listed) {
-		p.fromSource(p.listed[id])
-		p.errorPackagesBeneath(p.listed[id])
+	for _, id := range sortedKeys(l.listed) {
+		l.fromSource(l.listed[id])
+		l.errorPackagesBeneath(l.listed[id])
 	}
-	if slices.ContainsFunc(p.Dirs, (*Dir).HasClients) {
-		p.requireRuntime()
+	if slices.ContainsFunc(l.Dirs, (*Dir).HasClients) {
+		l.requireRuntime()
 	}
-	return p, nil
+	return l.Program, nil
 }

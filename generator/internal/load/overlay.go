@@ -67,13 +67,13 @@ func (t *goTool) close() {
 }
 
 // goFiles returns the Go files of a directory, as the overlay leaves them.
-func (p *Program) goFiles(dir string) (map[string]bool, error) {
+func (c *fileCache) goFiles(dir string) (map[string]bool, error) {
 	paths := make(map[string]bool)
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		paths[filepath.Join(dir, entry.Name())] = !entry.IsDir()
 	}
-	for path, content := range p.config.Overlay {
+	for path, content := range c.overlay {
 		if filepath.Dir(path) == dir {
 			paths[path], err = content != nil, nil
 		}

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"go/ast"
 	"go/token"
 	"regexp"
@@ -16,6 +15,21 @@ import (
 // profile's package has to be read from source although it may be another module's.
 // Both have to be known before types are loaded, so this file goes by syntax.
 
+// profileIndex finds profiles, and the interfaces that embed them.
+type profileIndex struct {
+	*graph
+	*fileCache
+	known      map[typeID]bool
+	candidates map[*packages.Package]map[string]candidate // by name
+}
+
+// candidate is a type that is a profile, or an alias and so perhaps one.
+type candidate struct {
+	file      *File
+	spec      *ast.TypeSpec
+	isProfile bool
+}
+
 var interfaceBody = regexp.MustCompile(`interface\s*\{\s*[^\s}]`)
 
 // MayDeclareClient reports whether a file that this build leaves out could have output in another.
@@ -24,95 +38,112 @@ func (f *File) MayDeclareClient() bool {
 }
 
 // findProfileClients adds the interfaces that embed a profile to the types of their files.
-func (p *Program) findProfileClients(listed []*packages.Package) {
+func (x *profileIndex) findProfileClients(listed []*packages.Package) {
 	listed = slices.DeleteFunc(listed, func(pkg *packages.Package) bool { return pkg.Module == nil || !pkg.Module.Main || pkg.Dir == "" })
 	var dirs []string
 	for _, pkg := range listed {
 		dirs = append(dirs, pkg.Dir)
 	}
-	p.readDirs(dirs...)
+	x.readDirs(dirs...)
 	candidates := make([][]*File, len(listed))
 	for i, pkg := range listed {
-		candidates[i] = p.filesOf(pkg, func(f *File) bool { return interfaceBody.Match(f.Content) })
+		candidates[i] = x.filesOf(pkg, func(f *File) bool { return interfaceBody.Match(f.Content) })
 	}
-	p.parseFiles(slices.Concat(candidates...))
+	x.parseFiles(slices.Concat(candidates...))
 	for i, files := range candidates {
 		for _, f := range files {
 			for _, spec := range scan.TypeSpecs(f.Syntax) {
-				if p.embedsProfile(listed[i], f, spec) {
+				if x.embedsProfile(listed[i], f, spec) {
 					f.mentionsDirective = true
-					f.Add(p.Fset, spec)
+					f.Add(x.fset, spec)
 				}
 			}
 		}
 	}
 }
 
-func (p *Program) filesOf(pkg *packages.Package, wanted func(*File) bool) []*File {
-	return slices.DeleteFunc(slices.Clone(p.dir(pkg.Dir).Files), func(f *File) bool { return !slices.Contains(pkg.GoFiles, f.Path) || !wanted(f) })
+func (c *fileCache) filesOf(pkg *packages.Package, wanted func(*File) bool) []*File {
+	return slices.DeleteFunc(slices.Clone(c.dir(pkg.Dir).Files), func(f *File) bool { return !slices.Contains(pkg.GoFiles, f.Path) || !wanted(f) })
 }
 
 // embedsProfile looks at all that is embedded, so that the package of each profile is noted.
-func (p *Program) embedsProfile(pkg *packages.Package, f *File, spec *ast.TypeSpec) (found bool) {
+func (x *profileIndex) embedsProfile(pkg *packages.Package, f *File, spec *ast.TypeSpec) (found bool) {
 	for _, embedded := range scan.Embedded(spec) {
-		found = p.namesProfile(pkg, f, embedded) || found
+		found = x.namesProfile(pkg, f, embedded) || found
 	}
 	return found
 }
 
-func (p *Program) namesProfile(pkg *packages.Package, f *File, expr ast.Expr) bool {
+func (x *profileIndex) namesProfile(pkg *packages.Package, f *File, expr ast.Expr) bool {
 	qualifier, name := ".", ""
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
-		if name = expr.Name; p.declaresProfile(pkg, name) {
+		if name = expr.Name; x.declaresProfile(pkg, name) {
 			return true
 		}
 	case *ast.SelectorExpr:
-		if x, ok := expr.X.(*ast.Ident); ok {
-			qualifier, name = x.Name, expr.Sel.Name
+		if prefix, ok := expr.X.(*ast.Ident); ok {
+			qualifier, name = prefix.Name, expr.Sel.Name
 		}
 	case *ast.IndexExpr:
-		return p.namesProfile(pkg, f, expr.X)
+		return x.namesProfile(pkg, f, expr.X)
 	case *ast.IndexListExpr:
-		return p.namesProfile(pkg, f, expr.X)
+		return x.namesProfile(pkg, f, expr.X)
 	}
 	return token.IsExported(name) && slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool {
 		imported := pkg.Imports[importPath(spec)]
 		return imported != nil && imported.Module != nil &&
-			(spec.Name == nil && imported.Name == qualifier || spec.Name != nil && spec.Name.Name == qualifier) && p.declaresProfile(imported, name)
+			(spec.Name == nil && imported.Name == qualifier || spec.Name != nil && spec.Name.Name == qualifier) && x.declaresProfile(imported, name)
 	})
 }
 
 // IsProfile reports whether a type of a listed package is a profile.
-func (p *Program) IsProfile(path, name string) bool {
-	return p.listed[path] != nil && p.declaresProfile(p.listed[path], name)
+func (x *profileIndex) IsProfile(path, name string) bool {
+	return x.listed[path] != nil && x.declaresProfile(x.listed[path], name)
 }
 
 type typeID struct{ pkg, name string }
 
 // declaresProfile reports whether a type of pkg is a profile, or an alias of one.
-func (p *Program) declaresProfile(pkg *packages.Package, name string) bool {
+func (x *profileIndex) declaresProfile(pkg *packages.Package, name string) bool {
 	id := typeID{pkg.ID, name}
-	if is, known := p.profiles[id]; known || pkg.Dir == "" {
+	if is, known := x.known[id]; known || pkg.Dir == "" {
 		return is
 	}
-	p.profiles[id] = false // against cycles, which the type checker reports
-	alias := regexp.MustCompile(regexp.QuoteMeta(name) + `\s*=`)
-	files := p.filesOf(pkg, func(f *File) bool {
-		return bytes.Contains(f.Content, []byte(name)) && (f.mentionsDirective || alias.Match(f.Content))
-	})
-	p.parseFiles(files)
+	x.known[id] = false // against cycles, which the type checker reports
+	switch c, ok := x.candidatesOf(pkg)[name]; {
+	case c.isProfile:
+		x.embedsProfile(pkg, c.file, c.spec)
+		x.known[id], x.hasProfiles[pkg.PkgPath] = true, true
+	case ok:
+		x.known[id] = x.namesProfile(pkg, c.file, c.spec.Type)
+	}
+	return x.known[id]
+}
+
+// mayHaveAlias spares most files of a dependency the parser.
+var mayHaveAlias = regexp.MustCompile(`\btype\s*(\(|\S+\s*=)`)
+
+// candidatesOf goes through a package's files once, however many of its types are asked for.
+func (x *profileIndex) candidatesOf(pkg *packages.Package) map[string]candidate {
+	if found, ok := x.candidates[pkg]; ok {
+		return found
+	}
+	found := make(map[string]candidate)
+	files := x.filesOf(pkg, func(f *File) bool { return f.mentionsDirective || mayHaveAlias.Match(f.Content) })
+	x.parseFiles(files)
 	for _, f := range files {
 		for _, spec := range scan.TypeSpecs(f.Syntax) {
-			switch {
-			case spec.Name.Name != name:
-			case slices.ContainsFunc(f.Types, func(t *scan.Type) bool { return t.Spec == spec && t.Profile() != nil }):
-				p.embedsProfile(pkg, f, spec)
-				p.profiles[id], p.hasProfiles[pkg.PkgPath] = true, true
-			case spec.Assign.IsValid():
-				p.profiles[id] = p.namesProfile(pkg, f, spec.Type)
+			if spec.Assign.IsValid() {
+				found[spec.Name.Name] = candidate{f, spec, false}
+			}
+		}
+		for _, t := range f.Types {
+			if t.Profile() != nil {
+				found[t.Spec.Name.Name] = candidate{f, t.Spec, true}
 			}
 		}
 	}
-	return p.profiles[id]
+	x.candidates[pkg] = found
+	return found
 }

@@ -46,8 +46,8 @@ func ownRuntime() release {
 var formatMarker = regexp.MustCompile(`const ` + templates.FormatMarker + `(\d+)`)
 
 // releaseOf reads the source, so that a run need not build the runtime.
-func (p *Program) releaseOf(pkg *packages.Package) (r release) {
-	for _, f := range p.dir(pkg.Dir).Files {
+func (c *fileCache) releaseOf(pkg *packages.Package) (r release) {
+	for _, f := range c.dir(pkg.Dir).Files {
 		if marker := formatMarker.FindSubmatch(f.Content); marker != nil && !f.Test {
 			r.format, _ = strconv.Atoi(string(marker[1])) // zero fits no tool
 		}
@@ -78,20 +78,20 @@ func misfit(tool, module release) (how, fix string) {
 }
 
 // requireRuntime reports a runtime that the generated code would not compile with.
-func (p *Program) requireRuntime() {
+func (l *loader) requireRuntime() {
 	const vendor = " (and then go mod vendor, if you vendor)"
-	pkg := cmp.Or(p.listed[RuntimePath], p.exported[RuntimePath])
-	if err := p.whyUnusable(RuntimePath, pkg); err != nil {
+	pkg := cmp.Or(l.listed[RuntimePath], l.exported[RuntimePath])
+	if err := l.whyUnusable(RuntimePath, pkg); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "; to add")
 		fix := ownRuntime().get()
 		if strings.Contains(cause, "ambiguous import") {
 			fix = dropOldModule
 		}
-		p.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
-	} else if how, fix := misfit(ownRuntime(), p.releaseOf(pkg)); how != "" {
+		l.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
+	} else if how, fix := misfit(ownRuntime(), l.releaseOf(pkg)); how != "" {
 		if pkg.Module != nil && pkg.Module.Path == toolModule {
 			fix = dropOldModule + "; then " + fix
 		}
-		p.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
+		l.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
 	}
 }

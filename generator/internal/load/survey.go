@@ -14,88 +14,88 @@ import (
 const listing = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest
 
 // list adds packages and their dependencies to the import graph. It compiles nothing.
-func (p *Program) list(patterns []string, tests bool) ([]*packages.Package, error) {
-	matched, err := p.goTool.load(listing, tests, nil, patterns)
+func (l *loader) list(patterns []string, tests bool) ([]*packages.Package, error) {
+	matched, err := l.goTool.load(listing, tests, nil, patterns)
 	if err != nil {
 		// Old output may import what go.mod no longer provides.
-		if hid, hideErr := p.goTool.hideOutput(); !hid || hideErr != nil {
+		if hid, hideErr := l.goTool.hideOutput(); !hid || hideErr != nil {
 			return nil, err
 		}
-		return p.list(patterns, tests)
+		return l.list(patterns, tests)
 	}
 	var added []*packages.Package
 	packages.Visit(matched, nil, func(pkg *packages.Package) {
-		if p.listed[pkg.ID] == nil {
-			p.listed[pkg.ID], added = pkg, append(added, pkg)
+		if l.listed[pkg.ID] == nil {
+			l.listed[pkg.ID], added = pkg, append(added, pkg)
 		}
 	})
-	p.findProfileClients(added)
+	l.findProfileClients(added)
 	return matched, nil
 }
 
 // survey reads the matched directories, and returns the packages that have to be checked.
-func (p *Program) survey() (starts []*packages.Package, _ error) {
-	matched, err := p.list(p.config.Patterns, true)
+func (l *loader) survey() (starts []*packages.Package, _ error) {
+	matched, err := l.list(l.config.Patterns, true)
 	if err != nil {
 		return nil, err
 	}
-	if len(matched) == 0 && !p.config.AllowMissing {
-		p.Findings.Errorf(token.Position{}, "name a directory of a Go module, or ./... for all beneath it",
-			"%s matches no packages", strings.Join(p.config.Patterns, " "))
+	if len(matched) == 0 && !l.config.AllowMissing {
+		l.Findings.Errorf(token.Position{}, "name a directory of a Go module, or ./... for all beneath it",
+			"%s matches no packages", strings.Join(l.config.Patterns, " "))
 	}
-	matched = slices.DeleteFunc(matched, func(pkg *packages.Package) bool { return !p.admit(pkg) })
+	matched = slices.DeleteFunc(matched, func(pkg *packages.Package) bool { return !l.admit(pkg) })
 	var relevant []*Dir
-	for _, d := range p.Dirs {
+	for _, d := range l.Dirs {
 		if len(d.Outputs) > 0 || slices.ContainsFunc(d.Files, func(f *File) bool { return f.mentionsDirective }) {
 			relevant = append(relevant, d)
 		}
 	}
-	p.parse(relevant...)
+	l.parse(relevant...)
 	for _, d := range relevant {
 		for _, f := range d.Files {
 			if f.Built && f.syntaxError != nil {
-				p.Findings.Errorf(f.syntaxError.Pos, "fix the file so that it parses", "syntax error: %s", f.syntaxError.Msg)
+				l.Findings.Errorf(f.syntaxError.Pos, "fix the file so that it parses", "syntax error: %s", f.syntaxError.Msg)
 			} else if f.Built {
-				p.Findings = append(p.Findings, f.Strays...)
+				l.Findings = append(l.Findings, f.Strays...)
 			}
 		}
 	}
 
-	all := p.config.All || p.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasClients)
+	all := l.config.All || l.config.Bodies && slices.ContainsFunc(relevant, (*Dir).HasClients)
 	for _, pkg := range matched {
-		d, forTest := p.dir(pkg.Dir), pkg.ForTest != ""
+		d, forTest := l.dir(pkg.Dir), pkg.ForTest != ""
 		annotated := d.parsed && slices.ContainsFunc(d.Files, func(f *File) bool {
 			return f.Test == forTest && len(f.Types) > 0 && slices.Contains(pkg.GoFiles, f.Path)
 		})
 		if annotated || all && !forTest {
 			starts = append(starts, pkg)
-			p.checkGoVersion(pkg)
+			l.checkGoVersion(pkg)
 		}
 	}
 	return starts, nil
 }
 
 // admit takes in a matched package, or reports why it cannot.
-func (p *Program) admit(pkg *packages.Package) bool {
+func (l *loader) admit(pkg *packages.Package) bool {
 	switch {
-	case pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") && p.listed[strings.TrimSuffix(pkg.ID, ".test")] != nil:
+	case pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") && l.listed[strings.TrimSuffix(pkg.ID, ".test")] != nil:
 		return false
 	case pkg.Dir == "" || len(pkg.GoFiles)+len(pkg.IgnoredFiles) == 0 && len(pkg.Errors) > 0:
-		if !p.config.AllowMissing && len(pkg.Errors) > 0 {
-			p.Findings.Errorf(token.Position{}, "name a package of this module, or ./... for all beneath this directory", "%s", pkg.Errors[0].Msg)
+		if !l.config.AllowMissing && len(pkg.Errors) > 0 {
+			l.Findings.Errorf(token.Position{}, "name a package of this module, or ./... for all beneath this directory", "%s", pkg.Errors[0].Msg)
 		}
 		return false
 	case pkg.Module != nil && !pkg.Module.Main, pkg.Module == nil && isStandard(pkg.PkgPath) && pkg.PkgPath != "command-line-arguments":
-		p.Findings.Errorf(token.Position{}, "embed its interface in one of your own, as resilgen init does", "package %s is not in this module", pkg.PkgPath)
+		l.Findings.Errorf(token.Position{}, "embed its interface in one of your own, as resilgen init does", "package %s is not in this module", pkg.PkgPath)
 		return false
 	case strings.HasPrefix(pkg.PkgPath, "command-line-arguments"):
-		p.Findings.Errorf(token.Position{}, "name the directory", "resilgen takes packages, not files")
+		l.Findings.Errorf(token.Position{}, "name the directory", "resilgen takes packages, not files")
 		return false
 	}
-	p.roots[pkg.ID] = true
-	d := p.dir(pkg.Dir)
-	if !slices.Contains(p.Dirs, d) {
-		p.Dirs = append(p.Dirs, d)
+	l.roots[pkg.ID] = true
+	d := l.dir(pkg.Dir)
+	if !slices.Contains(l.Dirs, d) {
+		l.Dirs = append(l.Dirs, d)
 	}
 	for _, f := range d.Files {
 		f.Built = f.Built || slices.Contains(pkg.GoFiles, f.Path)
@@ -116,64 +116,35 @@ func builtWith() string {
 	return version.Lang(toolchain)
 }
 
-func (p *Program) checkGoVersion(pkg *packages.Package) {
+func (l *loader) checkGoVersion(pkg *packages.Package) {
 	if pkg.Module == nil || builtWith() == "" {
 		return
 	}
 	if needed := version.Lang("go" + pkg.Module.GoVersion); version.Compare(needed, builtWith()) > 0 {
-		p.Findings.Errorf(token.Position{}, reinstall, "resilgen was built with %s, and module %s needs %s", builtWith(), pkg.Module.Path, needed)
+		l.Findings.Errorf(token.Position{}, reinstall, "resilgen was built with %s, and module %s needs %s", builtWith(), pkg.Module.Path, needed)
 	}
-}
-
-// fromSource reports whether pkg is the user's own or has a profile, or imports such a one.
-// Types from source and from export data would not be identical.
-func (p *Program) fromSource(pkg *packages.Package) bool {
-	known, ok := p.isSource[pkg]
-	if !ok {
-		known = pkg.Dir != "" && (pkg.ForTest != "" || p.hasProfiles[pkg.PkgPath] || pkg.Module != nil && pkg.Module.Main)
-		for _, imported := range pkg.Imports {
-			known = known || p.fromSource(imported)
-		}
-		// The runtime has no directives to inherit, even in its own repository.
-		known = p.roots[pkg.ID] || known && !strings.HasPrefix(pkg.PkgPath, RuntimeRoot)
-		p.isSource[pkg] = known
-	}
-	return known
-}
-
-// find returns the package that path means to from, or nil if it is not listed.
-func (p *Program) find(from *Package, path string) *packages.Package {
-	if from != nil {
-		if imported := from.listed.Imports[path]; imported != nil {
-			return imported
-		}
-		if variant := p.listed[path+" ["+from.listed.ForTest+".test]"]; variant != nil {
-			return variant
-		}
-	}
-	return p.listed[path]
 }
 
 // gather follows imports and the references in directives from the start
 // packages. It returns the paths of the packages that come from export data.
-func (p *Program) gather(queue []*packages.Package) ([]string, error) {
+func (l *loader) gather(queue []*packages.Package) ([]string, error) {
 	external := make(map[string]bool)
-	if p.listed[RuntimePath] == nil {
+	if l.listed[RuntimePath] == nil {
 		external[RuntimePath] = true // only to see whether the module has one that fits
 	}
 	var unlisted []string
 	need := func(from *Package, path string) {
-		switch pkg := p.find(from, path); {
+		switch pkg := l.find(from, path); {
 		case !IsImportPath(path):
-		case pkg != nil && p.fromSource(pkg):
+		case pkg != nil && l.fromSource(pkg):
 			queue = append(queue, pkg)
-		case pkg != nil || strings.HasPrefix(path, RuntimeRoot) || slices.Contains(p.std, path):
+		case pkg != nil || strings.HasPrefix(path, RuntimeRoot) || slices.Contains(l.std, path):
 			external[path] = true
 		case !slices.Contains(unlisted, path):
 			unlisted = append(unlisted, path)
 		}
 	}
-	for _, path := range p.config.Imports {
+	for _, path := range l.config.Imports {
 		need(nil, path)
 	}
 	for len(queue)+len(unlisted) > 0 {
@@ -182,9 +153,9 @@ func (p *Program) gather(queue []*packages.Package) ([]string, error) {
 			paths := unlisted
 			// Looking for a package that no module has can make the go command ask for a tidy
 			// go.mod. Whatever it leaves unlisted is reported where it is named.
-			if _, err := p.list(paths, false); err != nil && len(paths) > 1 {
+			if _, err := l.list(paths, false); err != nil && len(paths) > 1 {
 				for _, path := range paths {
-					_, _ = p.list([]string{path}, false)
+					_, _ = l.list([]string{path}, false)
 				}
 			}
 			for _, path := range paths {
@@ -193,10 +164,10 @@ func (p *Program) gather(queue []*packages.Package) ([]string, error) {
 			unlisted = nil
 			continue
 		}
-		wave := p.addSources(queue)
+		wave := l.addSources(queue)
 		queue = nil
 		for _, pkg := range wave {
-			paths, err := p.needs(pkg)
+			paths, err := l.needs(pkg)
 			if err != nil {
 				return nil, err
 			}
@@ -213,28 +184,28 @@ func IsImportPath(path string) bool {
 	return module.CheckImportPath(path) == nil && !slices.Contains([]string{"C", "unsafe", "all", "std", "cmd", "tool", "work", "main"}, path)
 }
 
-func (p *Program) addSources(listed []*packages.Package) (added []*Package) {
+func (l *loader) addSources(listed []*packages.Package) (added []*Package) {
 	var dirs []*Dir
-	for _, l := range listed {
-		if p.sources[l.ID] != nil {
+	for _, one := range listed {
+		if l.sources[one.ID] != nil {
 			continue
 		}
-		tested := l.ForTest != "" && (l.PkgPath == l.ForTest || l.PkgPath == l.ForTest+"_test")
-		pkg := &Package{Path: l.PkgPath, Name: l.Name, Dir: p.dir(l.Dir), ForTest: tested, listed: l}
-		pkg.Root = p.roots[l.ID]
-		if l.Module != nil {
-			pkg.Module, pkg.ModuleDir, pkg.Main = l.Module.Path, l.Module.Dir, l.Module.Main
+		tested := one.ForTest != "" && (one.PkgPath == one.ForTest || one.PkgPath == one.ForTest+"_test")
+		pkg := &Package{Path: one.PkgPath, Name: one.Name, Dir: l.dir(one.Dir), ForTest: tested, listed: one}
+		pkg.Root = l.roots[one.ID]
+		if one.Module != nil {
+			pkg.Module, pkg.ModuleDir, pkg.Main = one.Module.Path, one.Module.Dir, one.Module.Main
 		}
 		for _, f := range pkg.Dir.Files {
-			if slices.Contains(l.GoFiles, f.Path) {
+			if slices.Contains(one.GoFiles, f.Path) {
 				f.Built = true
 				pkg.Files = append(pkg.Files, f)
 			}
 		}
-		p.sources[l.ID] = pkg
+		l.sources[one.ID] = pkg
 		added, dirs = append(added, pkg), append(dirs, pkg.Dir)
 	}
-	p.parse(dirs...)
+	l.parse(dirs...)
 	for _, pkg := range added {
 		// The go command takes the name from the first file, which may be old output.
 		if len(pkg.Files) > 0 {
@@ -245,7 +216,7 @@ func (p *Program) addSources(listed []*packages.Package) (added []*Package) {
 }
 
 // needs returns the paths of the packages that pkg's files and directives refer to.
-func (p *Program) needs(pkg *Package) (paths []string, _ error) {
+func (l *loader) needs(pkg *Package) (paths []string, _ error) {
 	for _, f := range pkg.Files {
 		paths = append(paths, f.Imports()...)
 		if slices.Contains(f.Imports(), "C") {
@@ -258,14 +229,14 @@ func (p *Program) needs(pkg *Package) (paths []string, _ error) {
 				for _, ref := range a.References() {
 					if ref.Path != "" {
 						paths = append(paths, ref.Path)
-					} else if err := p.searchQualifier(pkg, f, ref.Names[0]); err != nil {
+					} else if err := l.searchQualifier(pkg, f, ref.Names[0]); err != nil {
 						return nil, err
 					} else {
-						paths = append(paths, p.Qualifier(pkg, f, ref.Names[0])...)
+						paths = append(paths, l.Qualifier(pkg, f, ref.Names[0])...)
 					}
 				}
 			}
 		}
 	}
-	return append(paths, p.libraryNeeds(pkg)...), nil
+	return append(paths, l.libraryNeeds(pkg)...), nil
 }

@@ -11,14 +11,17 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
+// enforcer holds a method to its enforced profiles.
+type enforcer struct{ *methodResolver }
+
 // checkEnforced asks for a reason wherever the method has less than an enforced profile gives it.
-func (m *methodResolver) checkEnforced() {
+func (m enforcer) checkEnforced() {
 	for _, p := range m.c.profiles {
 		if !p.Profile().Has("enforce") {
 			continue
 		}
 		var defaults, lines stack
-		for _, part := range append(slices.Clip(p.bases), p) {
+		for _, part := range append(p.basesAmong(m.c.profiles), p) {
 			defaults, lines = append(defaults, defaultsOf(part.Annotations)), append(lines, linesFor(part.Annotations, m.Name))
 		}
 		for _, w := range weakenings(append(defaults, lines...), m.applied()) {
@@ -32,7 +35,7 @@ func (m *methodResolver) checkEnforced() {
 }
 
 // applied returns the directives that decide what the method gets: only its skip, if it is forwarded.
-func (m *methodResolver) applied() stack {
+func (m enforcer) applied() stack {
 	if m.Guarded() {
 		guarding := slices.Clone(m.stack)
 		for i, l := range guarding {

@@ -15,6 +15,9 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
+// errorResolver resolves expect, transient and failure.
+type errorResolver struct{ *methodResolver }
+
 var (
 	errorType  = types.Universe.Lookup("error").Type()
 	statusText = regexp.MustCompile(`^(?i:[345](\d\d|xx))$`)
@@ -145,7 +148,7 @@ func union(list, more []model.ErrorRef) []model.ErrorRef {
 }
 
 // resolveErrors works out which errors are answers, and which say that the dependency is unwell.
-func (m *methodResolver) resolveErrors() {
+func (m errorResolver) resolveErrors() {
 	answers, answersByName := m.describedList(directive.Expect)
 	m.Answers = union(answers, answersByName)
 	m.Transient, m.Failures = m.unwellList(directive.Transient, answersByName), m.unwellList(directive.Failure, answersByName)
@@ -163,7 +166,7 @@ func (m *methodResolver) resolveErrors() {
 }
 
 // unwellList returns the transient errors or the failures, without what a library calls this method's answers.
-func (m *methodResolver) unwellList(name directive.Name, answers []model.ErrorRef) []model.ErrorRef {
+func (m errorResolver) unwellList(name directive.Name, answers []model.ErrorRef) []model.ErrorRef {
 	list := slices.DeleteFunc(slices.Clone(union(m.describedList(name))), func(ref model.ErrorRef) bool { return has(answers, ref) })
 	for _, a := range m.errorDirectives(name) {
 		list = union(list, m.errorList(a, a.Value.List))
@@ -172,7 +175,7 @@ func (m *methodResolver) unwellList(name directive.Name, answers []model.ErrorRe
 }
 
 // errorDirectives returns the expect, transient or failure directives that add up to the method's list.
-func (m *methodResolver) errorDirectives(name directive.Name) []*scan.Annotation {
+func (m errorResolver) errorDirectives(name directive.Name) []*scan.Annotation {
 	last := len(m.stack) - 1
 	embedded := slices.DeleteFunc(slices.Clone(m.errorLists), func(a *scan.Annotation) bool { return a.Name != name })
 	all := slices.Concat(m.stack[:last].all(name), embedded, m.stack[last:].all(name))
@@ -184,7 +187,7 @@ func (m *methodResolver) errorDirectives(name directive.Name) []*scan.Annotation
 }
 
 // checkNotListed reports an expected error that the same author also calls a failure.
-func (m *methodResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRef) {
+func (m errorResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRef) {
 	const fix = "remove it from one list: an expected error is an answer, not a failure"
 	for name, list := range map[directive.Name][]model.ErrorRef{directive.Retry: m.RetryOn, directive.Breaker: m.BreakerOn, directive.Fallback: m.FallbackOn, directive.Stale: m.StaleOn} {
 		if has(list, ref) {

@@ -14,7 +14,10 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
-func (m *methodResolver) resolveFallback() {
+// fallbackResolver resolves fallback.
+type fallbackResolver struct{ *methodResolver }
+
+func (m fallbackResolver) resolveFallback() {
 	a := m.winner(directive.Fallback)
 	if a == nil {
 		return
@@ -52,7 +55,7 @@ func (m *methodResolver) resolveFallback() {
 	}
 }
 
-func (m *methodResolver) fallback(a *scan.Annotation, text string) (model.Fallback, bool) {
+func (m fallbackResolver) fallback(a *scan.Annotation, text string) (model.Fallback, bool) {
 	f := model.Fallback{Text: text}
 	var siblings []string
 	for sibling := range m.c.iface.Methods() {
@@ -90,7 +93,7 @@ func (m *methodResolver) fallback(a *scan.Annotation, text string) (model.Fallba
 	return f, false
 }
 
-func (m *methodResolver) receiverFallback(a *scan.Annotation, f model.Fallback, owner types.Object, name string) (model.Fallback, bool) {
+func (m fallbackResolver) receiverFallback(a *scan.Annotation, f model.Fallback, owner types.Object, name string) (model.Fallback, bool) {
 	receiver, ok := m.instantiate(a, f.Text, owner.Type())
 	if !ok {
 		return f, false
@@ -114,7 +117,7 @@ func (m *methodResolver) receiverFallback(a *scan.Annotation, f model.Fallback, 
 }
 
 // instantiate gives a generic function or type the interface's own type parameters.
-func (m *methodResolver) instantiate(a *scan.Annotation, text string, t types.Type) (types.Type, bool) {
+func (m fallbackResolver) instantiate(a *scan.Annotation, text string, t types.Type) (types.Type, bool) {
 	if shape.TypeParamsOf(t).Len() == 0 {
 		return t, true
 	}
@@ -131,7 +134,7 @@ func (m *methodResolver) instantiate(a *scan.Annotation, text string, t types.Ty
 	return nil, false
 }
 
-func (m *methodResolver) hasSignature(a *scan.Annotation, text string, t types.Type) bool {
+func (m fallbackResolver) hasSignature(a *scan.Annotation, text string, t types.Type) bool {
 	ok := types.Identical(t.Underlying(), m.Shape.Signature)
 	if !ok {
 		m.errorf(a, "give it the method's exact signature", "the fallback %s is %s, but %s is %s", text, m.c.show(t.Underlying()), m.Name, m.c.show(m.Shape.Signature))

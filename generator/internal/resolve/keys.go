@@ -53,58 +53,6 @@ func (m *methodResolver) pathKey(a *scan.Annotation, text string) *model.Key {
 	return &model.Key{Text: text, Path: path}
 }
 
-func (m *methodResolver) idempotencyKey(a *scan.Annotation) *model.Key {
-	key := m.pathKey(a, a.Keys["key"].Text)
-	if key == nil {
-		return nil
-	}
-	switch key.Path.Type.Underlying().(type) {
-	case *types.Slice, *types.Map:
-	default:
-		if !shape.IsKey(key.Path.Type) {
-			m.errorf(a, "name a string, a number, or an array or struct of those", "%s is a %s, which cannot be an idempotency key", key.Text, m.c.show(key.Path.Type))
-			return nil
-		}
-	}
-	return key
-}
-
-// perKey resolves the per= of source, which a may have taken over by name.
-func (m *methodResolver) perKey(a, source *scan.Annotation) *model.Key {
-	text := source.Keys["per"].Text
-	ref, ok := scan.ParseReference(text)
-	if ok && ref.Path == "" && slices.Contains(m.paramNames(a), ref.Names[0]) {
-		key := m.pathKey(a, text)
-		const fix = "name a string, a number, or an array or struct of those"
-		switch {
-		case key == nil:
-		case !shape.IsKey(key.Path.Type):
-			m.errorf(a, fix, "per=%s is a %s, which is not safely comparable", text, m.c.show(key.Path.Type))
-		case !pointsAtKeys(key.Path.Type, nil):
-			m.errorf(a, fix, "per=%s is a %s, which holds a pointer to something that cannot be compared", text, m.c.show(key.Path.Type))
-		}
-		return key
-	}
-
-	reported := len(m.c.findings)
-	obj, ref := m.c.lookup(source, text, m.paramNames(a)...)
-	switch {
-	case obj == nil:
-		missing := &m.c.findings[reported]
-		missing.Pos, missing.Message = a.Pos, fmt.Sprintf("per=%s is neither a parameter of %s nor a function: %s", text, m.Name, missing.Message)
-		if missing.Right == "" {
-			missing.Fix = fmt.Sprintf("name a parameter or a func(context.Context) string, or give %s its own %s directive", m.Name, a.Name)
-		}
-	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, shape.IsContext, types.String):
-		m.errorf(a, "name a parameter, a field of one, or such a function", "per=%s is neither a parameter of %s nor a func(context.Context) string", text, m.Name)
-	case !m.Shape.HasContext():
-		m.errorf(a, "name a parameter", "per=%s needs a context, and %s has none", text, m.Name)
-	default:
-		return &model.Key{Text: text, Func: obj}
-	}
-	return nil
-}
-
 // pointsAtKeys reports whether each pointer in t leads to a value that is a key
 // itself, so that the runtime can follow it. Outer holds the pointers that led to t.
 func pointsAtKeys(t types.Type, outer []types.Type) bool {

@@ -110,7 +110,7 @@ func runtimePredicate(importPath, name string) types.Object {
 
 // describedList returns what the method's libraries add to one of its error
 // lists: for all their methods, and for this one by name.
-func (m *methodResolver) describedList(name directive.Name) (all, byName []model.ErrorRef) {
+func (m errorResolver) describedList(name directive.Name) (all, byName []model.ErrorRef) {
 	for _, l := range library.WithBases(m.Libraries) {
 		for _, a := range l.Annotations {
 			switch {

@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 	"go/types"
+	"math/big"
 	"path"
 	"slices"
 
@@ -14,34 +15,60 @@ import (
 // profile is a profile that an interface embeds.
 type profile struct {
 	*scan.Type
-	name  string     // as "policy.Internal"
-	bases []*profile // all that it embeds itself
+	name string // as "policy.Internal"
+	// index is its place among the interface's profiles, and embeds has the bit of each that it embeds itself.
+	index  int
+	embeds big.Int
+}
+
+func (p *profile) isBuiltOn(base *profile) bool { return p.embeds.Bit(base.index) == 1 }
+
+// basesAmong returns all the profiles that p embeds, the weakest first.
+func (p *profile) basesAmong(all []*profile) []*profile {
+	if p.embeds.Sign() == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(all[:p.index]), func(base *profile) bool { return !p.isBuiltOn(base) })
 }
 
 // profilesOf returns the profiles that t embeds, directly, through profiles or through
 // interfaces of the client's module. Each comes after those that it embeds.
-func (c *clientResolver) profilesOf(t types.Type, known map[*scan.Type]*profile) (all []*profile) {
-	iface, ok := t.Underlying().(*types.Interface)
-	if !ok {
-		return nil
-	}
-	for embedded := range iface.EmbeddedTypes() {
-		var found []*profile
-		named, isNamed := types.Unalias(embedded).(*types.Named)
-		if d, ok := c.declOf(types.Unalias(embedded)); ok && d.Profile() != nil {
-			if known[d.Type] == nil {
-				known[d.Type] = &profile{Type: d.Type, name: d.pkg.Name + "." + d.Spec.Name.Name, bases: c.profilesOf(embedded, known)}
-			}
-			found = append(slices.Clip(known[d.Type].bases), known[d.Type])
-		} else if !isNamed || c.modules[named.Obj().Pkg()] == c.Package.Module {
-			found = c.profilesOf(embedded, known)
-		}
-		for _, p := range found {
-			if !slices.Contains(all, p) {
-				all = append(all, p)
+func (c *clientResolver) profilesOf(t types.Type) (all []*profile) {
+	reached := make(map[types.Type]*big.Int) // the profiles that each type is or embeds, so that it is visited once
+	var visit func(types.Type) *big.Int
+	beneath := func(t types.Type) *big.Int {
+		found := new(big.Int)
+		if iface, ok := t.Underlying().(*types.Interface); ok {
+			for embedded := range iface.EmbeddedTypes() {
+				found.Or(found, visit(types.Unalias(embedded)))
 			}
 		}
+		return found
 	}
+	visit = func(t types.Type) *big.Int {
+		named, isNamed := t.(*types.Named)
+		d, declared := c.declOf(t)
+		isProfile := declared && d.Profile() != nil
+		if isProfile {
+			t = d.pkg.Types.Scope().Lookup(d.Spec.Name.Name).Type() // all instances of a generic one are the same profile
+		}
+		if reached[t] != nil {
+			return reached[t]
+		}
+		found := new(big.Int)
+		if isProfile || !isNamed || c.modules[named.Obj().Pkg()] == c.Package.Module {
+			found = beneath(t)
+		}
+		if isProfile {
+			p := &profile{Type: d.Type, name: d.pkg.Name + "." + d.Spec.Name.Name, index: len(all)}
+			p.embeds.Set(found)
+			found.SetBit(found, p.index, 1)
+			all = append(all, p)
+		}
+		reached[t] = found
+		return found
+	}
+	beneath(t)
 	return all
 }
 
@@ -81,23 +108,28 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 		layers[p] = layerOf(p)
 	}
 	last := func(name directive.Name) (says []say) {
-		for _, p := range profiles {
+		var overruled big.Int
+		for _, p := range slices.Backward(profiles) {
 			a := layers[p][name]
 			if a == nil || a.Broken || a.ListsErrors() && !a.Off || name == directive.Client || name == directive.Profile {
 				continue // lists and presets add up
 			}
+			if overruled.Or(&overruled, &p.embeds); overruled.Bit(p.index) == 1 {
+				continue
+			}
 			s := say{a.Directive, p, a}
-			for _, base := range slices.Backward(p.bases) {
+			for _, base := range slices.Backward(p.basesAmong(profiles)) {
 				if weaker := layers[base][name]; weaker != nil && !weaker.Broken {
 					s.Directive = s.Over(weaker.Directive)
 				}
 			}
-			says = append(slices.DeleteFunc(says, func(earlier say) bool { return slices.Contains(p.bases, earlier.by) }), s)
+			says = append(says, s)
 		}
+		slices.Reverse(says)
 		return says
 	}
 	for _, spec := range directive.Table {
-		says := last(spec.Name)
+		says := slices.CompactFunc(last(spec.Name), func(a, b say) bool { return a.Equal(b.Directive) })
 		for i, a := range says {
 			for _, b := range says[i+1:] {
 				first, second := a.Over(b.Directive), b.Over(a.Directive)
@@ -106,13 +138,15 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 				}
 				if !first.Equal(second) {
 					pairs = append(pairs, [2]say{a, b})
+					break
 				}
 			}
 		}
 	}
+	hedges := last(directive.Hedge)
 	for _, retry := range last(directive.Retry) {
-		for _, hedge := range last(directive.Hedge) {
-			related := slices.Contains(retry.by.bases, hedge.by) || slices.Contains(hedge.by.bases, retry.by)
+		for _, hedge := range hedges {
+			related := retry.by.isBuiltOn(hedge.by) || hedge.by.isBuiltOn(retry.by)
 			onlyBudget := len(retry.Keys) == 1 && retry.Has("budget")
 			if !retry.Off && !hedge.Off && !related && !onlyBudget && own[directive.Retry] == nil && own[directive.Hedge] == nil {
 				pairs = append(pairs, [2]say{retry, hedge})

@@ -28,7 +28,7 @@ func Clients(program *load.Program) ([]*model.Client, diag.List) {
 		homes:   make(map[*scan.File][]home), decls: make(map[*types.TypeName]decl), modules: make(map[*types.Package]string),
 	}
 	for _, pkg := range program.Packages {
-		r.modules[pkg.Types] = pkg.Module
+		r.modules[pkg.Types], r.mayBeBroken = pkg.Module, r.mayBeBroken || pkg.TypeErrors != nil
 		for _, file := range pkg.Files {
 			r.homes[file.File] = append(r.homes[file.File], home{pkg, file})
 			for _, t := range file.Types {
@@ -55,6 +55,8 @@ type resolver struct {
 	homes   map[*scan.File][]home // a file is in a package both with and without tests
 	decls   map[*types.TypeName]decl
 	modules map[*types.Package]string
+	// mayBeBroken says that some package has a type error, which is worth a search for the holes that it leaves.
+	mayBeBroken bool
 }
 
 // home is where a directive's identifiers are looked up.
@@ -139,7 +141,7 @@ func (r *resolver) interfaceOf(d decl) (_ *types.TypeName, findings diag.List) {
 	}
 	iface, ok := obj.Type().Underlying().(*types.Interface)
 	switch {
-	case obj.Type().Underlying() == types.Typ[types.Invalid] || ok && hasInvalidEmbedding(iface):
+	case obj.Type().Underlying() == types.Typ[types.Invalid] || ok && r.mayBeBroken && hasInvalidEmbedding(iface):
 		return nil, r.typeError(d.pkg, d.Pos, name)
 	case !ok:
 		findings.Errorf(at, "annotate an interface with the methods that you call, which resilgen init can write", "the directive is attached to %s, which is no interface", name)
@@ -214,7 +216,10 @@ func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string)
 }
 
 func (c *clientResolver) readDefaults() {
-	c.profiles = c.profilesOf(c.Interface.Type(), make(map[*scan.Type]*profile))
+	// A profile that builds on one other can only overrule it. Leaving that out keeps a long chain of them linear.
+	if c.Decl.Profile() == nil || c.iface.NumEmbeddeds() > 1 {
+		c.profiles = c.profilesOf(c.Interface.Type())
+	}
 	for _, profile := range c.profiles {
 		c.Profiles, c.defaults = append(c.Profiles, profile.Type), append(c.defaults, defaultsOf(profile.Annotations))
 		c.findings = append(c.findings, mistakes(profile.Type)...)

@@ -13,8 +13,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
+// reuseResolver resolves stale and coalesce.
+type reuseResolver struct{ *methodResolver }
+
 // resolveReuse resolves stale and coalesce.
-func (m *methodResolver) resolveReuse() {
+func (m reuseResolver) resolveReuse() {
 	var first *scan.Annotation
 	for _, name := range []directive.Name{directive.Stale, directive.Coalesce} {
 		a := m.applyReuse(name)
@@ -47,7 +50,7 @@ func (m *methodResolver) resolveReuse() {
 
 // applyReuse returns the strongest directive of that name, if it applies. A
 // default or a pattern passes over methods that are not readonly.
-func (m *methodResolver) applyReuse(name directive.Name) *scan.Annotation {
+func (m reuseResolver) applyReuse(name directive.Name) *scan.Annotation {
 	a := m.stack.top(name)
 	switch {
 	case a == nil:
@@ -63,7 +66,7 @@ func (m *methodResolver) applyReuse(name directive.Name) *scan.Annotation {
 	return nil
 }
 
-func (m *methodResolver) whoAsks(a *scan.Annotation) (_ model.Key, ok bool) {
+func (m reuseResolver) whoAsks(a *scan.Annotation) (_ model.Key, ok bool) {
 	text := a.Keys["for"].Text
 	if strings.EqualFold(text, "everyone") {
 		return model.Key{Text: "everyone"}, true
@@ -81,7 +84,7 @@ func (m *methodResolver) whoAsks(a *scan.Annotation) (_ model.Key, ok bool) {
 	return model.Key{}, false
 }
 
-func (m *methodResolver) refuseReuse(a *scan.Annotation, advice, format string, args ...any) {
+func (m reuseResolver) refuseReuse(a *scan.Annotation, advice, format string, args ...any) {
 	problem := fmt.Sprintf("%s is unsafe: %s", a.Name, fmt.Sprintf(format, args...))
 	if m.named(a) {
 		m.errorf(a, fmt.Sprintf("%s, or remove %s", advice, a.Name), "%s: %s", m.Name, problem)
@@ -90,7 +93,7 @@ func (m *methodResolver) refuseReuse(a *scan.Annotation, advice, format string, 
 	}
 }
 
-func (m *methodResolver) describeProblem(whole types.Type, p *layout.Problem) string {
+func (m reuseResolver) describeProblem(whole types.Type, p *layout.Problem) string {
 	if types.Identical(whole, p.Type) {
 		return fmt.Sprintf("its type, %s, %s", m.c.show(whole), p.Why)
 	}
@@ -101,7 +104,7 @@ func (m *methodResolver) describeProblem(whole types.Type, p *layout.Problem) st
 	return fmt.Sprintf("its type, %s, holds the type %s, which %s", where, m.c.show(p.Type), p.Why)
 }
 
-func (m *methodResolver) planResults(a *scan.Annotation) {
+func (m reuseResolver) planResults(a *scan.Annotation) {
 	const advice = "return plain data, or give the type a Clone method"
 	if len(m.Shape.Values) == 0 {
 		m.refuseReuse(a, "return the answer", "there is no result to keep or share")
@@ -123,7 +126,7 @@ func (m *methodResolver) planResults(a *scan.Annotation) {
 	}
 }
 
-func (m *methodResolver) planArguments(a *scan.Annotation) {
+func (m reuseResolver) planArguments(a *scan.Annotation) {
 	for i := range m.Shape.Params().Len() {
 		t, name := m.Shape.Params().At(i).Type(), model.ParamName(m.Shape, i)
 		if i == m.Shape.Context {

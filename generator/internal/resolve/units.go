@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"fmt"
+	"go/types"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,10 +11,15 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
+
+// unitResolver resolves breaker, limit, pool and priority.
+type unitResolver struct{ *methodResolver }
 
 // agree reports whether two policies have the same breaker, limit or pool, however it is written.
 func agree(a, b *resilimpl.Policy, kind directive.Name) bool {
@@ -23,7 +29,7 @@ func agree(a, b *resilimpl.Policy, kind directive.Name) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-func (m *methodResolver) resolveUnits() {
+func (m unitResolver) resolveUnits() {
 	for _, kind := range []directive.Name{directive.Breaker, directive.Limit, directive.Pool} {
 		a := m.winner(kind)
 		if a == nil {
@@ -144,4 +150,54 @@ func onText(a *scan.Annotation) string {
 		return ""
 	}
 	return " on=" + strings.Join(slices.Sorted(slices.Values(a.Keys["on"].List)), ",")
+}
+
+// perKey resolves the per= of source, which a may have taken over by name.
+func (m unitResolver) perKey(a, source *scan.Annotation) *model.Key {
+	text := source.Keys["per"].Text
+	ref, ok := scan.ParseReference(text)
+	if ok && ref.Path == "" && slices.Contains(m.paramNames(a), ref.Names[0]) {
+		key := m.pathKey(a, text)
+		const fix = "name a string, a number, or an array or struct of those"
+		switch {
+		case key == nil:
+		case !shape.IsKey(key.Path.Type):
+			m.errorf(a, fix, "per=%s is a %s, which is not safely comparable", text, m.c.show(key.Path.Type))
+		case !pointsAtKeys(key.Path.Type, nil):
+			m.errorf(a, fix, "per=%s is a %s, which holds a pointer to something that cannot be compared", text, m.c.show(key.Path.Type))
+		}
+		return key
+	}
+
+	reported := len(m.c.findings)
+	obj, ref := m.c.lookup(source, text, m.paramNames(a)...)
+	switch {
+	case obj == nil:
+		missing := &m.c.findings[reported]
+		missing.Pos, missing.Message = a.Pos, fmt.Sprintf("per=%s is neither a parameter of %s nor a function: %s", text, m.Name, missing.Message)
+		if missing.Right == "" {
+			missing.Fix = fmt.Sprintf("name a parameter or a func(context.Context) string, or give %s its own %s directive", m.Name, a.Name)
+		}
+	case len(ref.Names) > 0 || ref.Pointer || !isFunc(obj, shape.IsContext, types.String):
+		m.errorf(a, "name a parameter, a field of one, or such a function", "per=%s is neither a parameter of %s nor a func(context.Context) string", text, m.Name)
+	case !m.Shape.HasContext():
+		m.errorf(a, "name a parameter", "per=%s needs a context, and %s has none", text, m.Name)
+	default:
+		return &model.Key{Text: text, Func: obj}
+	}
+	return nil
+}
+
+func (m unitResolver) resolvePriority() {
+	a := m.stack.top(directive.Priority)
+	switch {
+	case a == nil:
+	case m.Policy.Pool != nil || a.Off || m.unsure:
+		if a = m.winner(directive.Priority); a != nil && m.Policy.Pool != nil {
+			m.Policy.Priority = a.Priority()
+		}
+	case m.named(a):
+		m.use(a)
+		m.errorf(a, "add //resil:pool, or remove priority", "priority has no effect on %s, which has no pool", m.Name)
+	}
 }

@@ -103,7 +103,7 @@ type clash struct {
 
 func (c *clientResolver) inherit(all map[string]written, embedded types.Type) (clashes []clash) {
 	iface, ok := embedded.Underlying().(*types.Interface)
-	if !ok {
+	if !ok || iface.NumMethods() == 0 {
 		return nil
 	}
 	var errorLists []*scan.Annotation

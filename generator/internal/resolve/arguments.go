@@ -11,61 +11,10 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// checkDeadline makes sure that the timeout can reach the implementation, and
-// cuts nothing off. Covers is the directive that gave covers=, if one did.
-func (m *methodResolver) checkDeadline(covers *scan.Annotation) {
-	t := m.Policy.Timeout
-	if covers != nil && m.Shape.Opaque != nil && m.coversOpaque(covers) {
-		m.Policy.Lasting = true
-	}
-	if covers != nil && m.Policy.Lasting {
-		m.c.effective[effect{covers, "covers"}] = true
-	}
-	if t.Attempt == 0 {
-		return
-	}
-	if !m.Shape.HasContext() && !t.Detach {
-		m.decide("there is no context, so the timeout cannot reach the implementation", "timeout off",
-			"add a context, add detach to the timeout (it needs a pool), or do without one")
-		return
-	}
-	if !m.Policy.Lasting {
-		if covers != nil && m.named(covers) {
-			m.c.effective[effect{covers, "covers"}] = true
-			m.errorf(covers, "remove covers=", "covers= has no effect: the results of %s are plain data", m.Name)
-		}
-		return
-	}
-
-	advice := "covers=open limits getting the result, covers=all using it too"
-	if !m.Shape.NeedsContext {
-		advice += ", covers=call says that it does not need its context"
-	}
-	fix := "timeout " + directive.FormatTimes(t) + " covers=" + m.Shape.Covers()
-	if t.Detach {
-		fix += " detach"
-	}
-	switch {
-	case covers == nil:
-		m.decide("the result outlives the call, so the timeout must say what it covers=", fix, advice)
-	case t.Covers == resilimpl.CoversCall && m.Shape.NeedsContext:
-		m.decide("covers=call would cut the result off: it stops working when its context ends", fix, advice)
-	}
-}
-
-// coversOpaque reports whether covers= is meant for a result whose type does
-// not show whether it is live. Where the interface has live results, its
-// default is there for those, and would only hide the deadline from the others.
-func (m *methodResolver) coversOpaque(covers *scan.Annotation) bool {
-	return m.given[directive.Timeout].Annotation == covers || m.Shape.Fallible ||
-		!slices.ContainsFunc(slices.Collect(m.c.iface.Methods()), func(fn *types.Func) bool {
-			other := m.c.shapeOf(fn)
-			return other.Lasting != nil && other.WhyForwarded(fn.Name()) == ""
-		})
-}
+// argumentResolver makes sure that no attempt finds an argument used up, or races with its caller.
+type argumentResolver struct{ *methodResolver }
 
 func (c *clientResolver) shapeOf(fn *types.Func) *shape.Shape {
 	if c.shapes[fn] == nil {
@@ -74,13 +23,13 @@ func (c *clientResolver) shapeOf(fn *types.Func) *shape.Shape {
 	return c.shapes[fn]
 }
 
-func (m *methodResolver) nameOf(c shape.Consumed) string {
+func (m argumentResolver) nameOf(c shape.Consumed) string {
 	return c.Text(model.ParamName(m.Shape, c.Root))
 }
 
 // resolveArguments decides which arguments need looking after, and refuses to
 // repeat a call whose arguments cannot be made whole again.
-func (m *methodResolver) resolveArguments() {
+func (m argumentResolver) resolveArguments() {
 	replayed := m.replayed()
 	repeats := m.Policy.Retry != nil || m.Policy.Hedge != nil || m.Policy.Fallback != nil
 	immutable := m.immutable()
@@ -116,13 +65,13 @@ func (m *methodResolver) resolveArguments() {
 	}
 }
 
-func (m *methodResolver) canSpell(t types.Type) bool {
+func (m argumentResolver) canSpell(t types.Type) bool {
 	speller := spell.Speller{Package: m.c.Package.Types}
 	speller.Type(t)
 	return speller.Err == nil
 }
 
-func (m *methodResolver) refuseRepeats(problem, advice string, fallbackToo bool) {
+func (m argumentResolver) refuseRepeats(problem, advice string, fallbackToo bool) {
 	refuse := func(name directive.Name) {
 		problem := fmt.Sprintf("%s is unsafe: %s", name, problem)
 		if sources := m.Sources[name]; m.named(sources[len(sources)-1]) {
@@ -140,7 +89,7 @@ func (m *methodResolver) refuseRepeats(problem, advice string, fallbackToo bool)
 }
 
 // replayed returns the callback parameters that may run again.
-func (m *methodResolver) replayed() (params []int) {
+func (m argumentResolver) replayed() (params []int) {
 	a := m.given[directive.Idempotent].Annotation
 	if a == nil || a.Broken {
 		return nil
@@ -164,7 +113,7 @@ func (m *methodResolver) replayed() (params []int) {
 }
 
 // checkConcurrency makes sure that an attempt on another goroutine cannot race with its caller.
-func (m *methodResolver) checkConcurrency() {
+func (m argumentResolver) checkConcurrency() {
 	immutable := m.immutable()
 	if !m.Async() {
 		return
@@ -231,7 +180,7 @@ func (m *methodResolver) checkConcurrency() {
 	}
 }
 
-func (m *methodResolver) immutable() map[int]bool {
+func (m argumentResolver) immutable() map[int]bool {
 	params := make(map[int]bool)
 	a := m.winner(directive.Immutable)
 	if a == nil {

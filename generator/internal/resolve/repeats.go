@@ -1,0 +1,81 @@
+package resolve
+
+import (
+	"go/types"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// repeatResolver resolves idempotent, retry and hedge.
+type repeatResolver struct{ *methodResolver }
+
+func (m repeatResolver) idempotencyKey(a *scan.Annotation) *model.Key {
+	key := m.pathKey(a, a.Keys["key"].Text)
+	if key == nil {
+		return nil
+	}
+	switch key.Path.Type.Underlying().(type) {
+	case *types.Slice, *types.Map:
+	default:
+		if !shape.IsKey(key.Path.Type) {
+			m.errorf(a, "name a string, a number, or an array or struct of those", "%s is a %s, which cannot be an idempotency key", key.Text, m.c.show(key.Path.Type))
+			return nil
+		}
+	}
+	return key
+}
+
+func (m repeatResolver) resolveIdempotent() {
+	_, m.Idempotent = m.given[directive.Idempotent]
+	m.Idempotent = m.Idempotent || m.Readonly
+	switch a := m.winner(directive.Idempotent); {
+	case a == nil || !a.Has("key"):
+	case m.Readonly:
+		m.errorf(a, "remove one of them", "%s is readonly, so it is idempotent without a key", m.Name)
+	default:
+		m.Key = m.idempotencyKey(a)
+	}
+}
+
+// resolveRepeats chooses between retry and hedge. The method's own choice replaces the interface's.
+func (m repeatResolver) resolveRepeats() {
+	ownRetry, ownHedge := m.given[directive.Retry].Annotation, m.given[directive.Hedge].Annotation
+	for _, own := range []*scan.Annotation{ownRetry, ownHedge} {
+		if own != nil && own.Off {
+			m.use(own)
+		}
+		if isOn(own) && !m.Idempotent {
+			m.c.effective[effect{own, ""}] = true
+			if !m.unsure {
+				m.errorf(own, "add //resil:idempotent if that is safe, with key=<request id> if the server removes duplicates",
+					"%s is %s but not idempotent: a second attempt could repeat its effect", m.Name, map[bool]string{true: "retried", false: "hedged"}[own == ownRetry])
+			}
+		}
+	}
+	switch {
+	case !m.Idempotent:
+	case isOn(ownRetry) && isOn(ownHedge):
+		m.use(ownRetry)
+		m.use(ownHedge)
+		m.errorf(ownHedge, "remove one of them", "%s has both retry and hedge, and can have only one", m.Name)
+	case m.stack.repeats() == directive.Hedge:
+		if a := m.winner(directive.Hedge); a != nil {
+			m.apply(a.Directive, a)
+			m.markOwn(a)
+		}
+	case m.stack.repeats() == directive.Retry:
+		m.resolveRetry(sinceOff(m.stack.all(directive.Retry)))
+	}
+}
+
+func (m repeatResolver) resolveRetry(all []*scan.Annotation) {
+	m.inherit(all)
+	if on := lastGiving(all, "on"); on != nil {
+		m.RetryOn = m.errorList(on, on.Keys["on"].List)
+	} else {
+		m.RetryOn = []model.ErrorRef{transient}
+	}
+}
