@@ -60,6 +60,9 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 	if plan.Pool != nil {
 		s.Pool = m.Pool.Name
 	}
+	for _, e := range counts.Unjudged.All() {
+		s.UnjudgedErrors = append(s.UnjudgedErrors, UnjudgedError(e))
+	}
 	s.Attempts = s.Latency.Count
 	for why := range counts.Denied {
 		if denied := counts.Denied[why].Load(); denied > 0 {
@@ -78,7 +81,7 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 }
 
 func describeRecent(m *state.Method, now time.Time) *Recent {
-	t, usual, illness, ok := m.Stats.Lately(m.Registry.Age(now), m.Plan().Timeout.Attempt)
+	t, ok := m.Stats.Lately(m.Registry.Age(now), m.Plan().Timeout.Attempt)
 	if !ok {
 		return nil
 	}
@@ -87,7 +90,9 @@ func describeRecent(m *state.Method, now time.Time) *Recent {
 		Attempts: t.Of[state.Attempts], Errors: t.Of[state.Errors], OtherErrors: t.Of[state.OtherErrors],
 		Timeouts: t.Of[state.Timeouts], Overruns: t.Of[state.Overruns],
 		Open: t.Of[state.Open], RateLimited: t.Of[state.RateLimited], PoolFull: t.Of[state.PoolFull],
-		Latency: Seconds(t.MeanLatency()), UsualLatency: Seconds(usual), LastIllness: illness,
+		Unanswered: t.Of[state.Calls] - min(t.Of[state.Calls], t.Of[state.Answered]), Abandoned: t.Of[state.Abandoned], QueueTimeouts: t.Of[state.QueueTimeouts],
+		InFlight: t.InFlight, Silence: InSeconds(t.Silence),
+		Latency: InSeconds(t.MeanLatency()), UsualLatency: InSeconds(t.Usual), LastIllness: t.Illness,
 	}
 }
 
@@ -114,6 +119,7 @@ func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 		s.State = Closed
 	case ModeAuto, ModeObserve:
 		s.State, s.Since, s.NextProbe, s.Limit = BreakerState(c.State.String()), c.Since, c.NextProbe, c.Limit
+		s.OutageBegan = c.OutageBegan
 		for _, lane := range c.OpenLanes {
 			s.OpenMethods = append(s.OpenMethods, b.Methods[lane].Client.Name+"."+b.Methods[lane].Name)
 		}

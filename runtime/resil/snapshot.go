@@ -33,8 +33,9 @@ type Change struct {
 	Name string    `json:"name"`
 	From string    `json:"from"`
 	To   string    `json:"to"`
-	// Count is above 1 if this is the latest of several that alternated with
-	// another, or of the settings that changed together.
+	// Reason says why a breaker opened, or began to limit.
+	Reason string `json:"reason,omitempty"`
+	// Count is above 1 if this is the latest of several that alternated with another.
 	Count int `json:"count"`
 }
 
@@ -80,26 +81,43 @@ type MethodSnapshot struct {
 	// "gave_up_beneath", "open", "rate_limited" or "pool_full".
 	RetriesDeniedBy map[string]uint64 `json:"retries_denied_by,omitempty"`
 
+	UnjudgedErrors []UnjudgedError `json:"unjudged_errors,omitempty"` // the commonest first
+
 	Recent *Recent `json:"recent,omitempty"` // nil if it has not been called for 30 seconds
+}
+
+// UnjudgedError counts the attempts that ended with one type of error which is
+// known neither as an answer nor as a sign of illness. A method keeps eight types apart.
+type UnjudgedError struct {
+	Type  string `json:"type"`  // "*pgconn.PgError", "status 409"
+	Entry string `json:"entry"` // what an expect or transient line would list; ErrName stands for a name that only the source shows
+	Count uint64 `json:"count"`
 }
 
 // Recent counts what ended during the last five seconds in which a method was called.
 type Recent struct {
-	Calls     uint64 `json:"calls"`
-	Fallbacks uint64 `json:"fallbacks"` // calls that a fallback answered
-	Stale     uint64 `json:"stale"`     // calls that got an earlier answer
-	Retries   uint64 `json:"retries"`
+	Calls         uint64 `json:"calls"`
+	Fallbacks     uint64 `json:"fallbacks"` // calls that a fallback answered
+	Stale         uint64 `json:"stale"`     // calls that got an earlier answer
+	Retries       uint64 `json:"retries"`
+	Unanswered    uint64 `json:"unanswered"`     // calls that got no answer from anywhere
+	QueueTimeouts uint64 `json:"queue_timeouts"` // calls that ran out of time, most of it spent in the pool's queue
 
 	Attempts    uint64 `json:"attempts"`
 	Errors      uint64 `json:"errors"`       // attempts that failed with a sign of illness
 	OtherErrors uint64 `json:"other_errors"` // with an error that nothing lists
 	Timeouts    uint64 `json:"timeouts"`
 	Overruns    uint64 `json:"overruns"`
+	Abandoned   uint64 `json:"abandoned"` // whose caller left early
 
 	// These are attempts that the breaker, the limit and the pool refused.
 	Open        uint64 `json:"open"`
 	RateLimited uint64 `json:"rate_limited"`
 	PoolFull    uint64 `json:"pool_full"`
+
+	// These are about calls that have not ended.
+	InFlight uint64  `json:"in_flight"`
+	Silence  Seconds `json:"silence_seconds"` // at least this long, calls have been out and none has been answered
 
 	Latency      Seconds `json:"mean_latency_seconds"`
 	UsualLatency Seconds `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
@@ -148,8 +166,9 @@ type BreakerSnapshot struct {
 
 	State       BreakerState `json:"state"`
 	Since       time.Time    `json:"since,omitzero"`         // zero if it has always been closed, or is held
+	OutageBegan time.Time    `json:"outage_began,omitzero"`  // while it is not closed: when that began, spells of under 10s aside
 	NextProbe   time.Time    `json:"next_probe,omitzero"`    // while it is open
-	Limit       float64      `json:"limit,omitempty"`        // on attempts in flight, while an automatic breaker recovers; it may be below 1
+	Limit       float64      `json:"limit,omitempty"`        // on attempts in flight, while an automatic breaker sees an overload; it may be below 1
 	OpenMethods []string     `json:"open_methods,omitempty"` // "client.Method", if an automatic breaker is open for these alone
 
 	FailureRate  float64 `json:"failure_rate"` // of recent attempts, from 0 to 1; while open, the rate that opened it

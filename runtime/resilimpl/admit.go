@@ -1,6 +1,7 @@
 package resilimpl
 
 import (
+	"slices"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -14,17 +15,19 @@ import (
 func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
 	*a = attempt{}
-	if p.Breaker != nil && !m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit) {
-		c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
-		return false
+	if p.Breaker != nil {
+		if ok, pause := m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit); !ok {
+			c.pace(pause)
+			c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
+			return false
+		}
 	}
 	var t state.Token
-	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(&a.slot, mayWait, refusal) {
+	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(a, mayWait, refusal) {
 		t.Refund(c.now)
 		a.permit.Report(health.Report{})
 		return false
 	}
-	a.permit.Started(c.now)
 	c.sent++
 	c.handedOut = true
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
@@ -32,7 +35,21 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	if a.timeout = p.Timeout.Attempt; a.timeout > 0 {
 		a.allowed = max(1, min(a.timeout, c.totalLeft()))
 	}
+	a.permit.Started(c.ctx, c.now, a.timeout, slices.ContainsFunc(c.arguments, isCallerCode))
 	return true
+}
+
+func isCallerCode(arg Argument) bool {
+	_, ok := arg.(callerCode)
+	return ok
+}
+
+// pace holds back a refusal, so that a loop does not burn through its work. A
+// call that has failed already, or that may get another answer, is not kept waiting.
+func (c *call) pace(pause time.Duration) {
+	if pause > 0 && c.sent == 0 && c.plan.Fallback == nil && c.plan.Stale == nil {
+		_ = state.Sleep(c.ctx, min(pause, c.timeLeft()/2)) // it is refused whether or not the caller stays
+	}
 }
 
 func (c *call) takeToken(t *state.Token, mayWait bool, refusal *reply) bool {
@@ -52,8 +69,8 @@ func (c *call) takeToken(t *state.Token, mayWait bool, refusal *reply) bool {
 	return t.Granted()
 }
 
-func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
-	u, err := c.state.Pool, c.state.errs.poolFull
+func (c *call) takeSlot(a *attempt, mayWait bool, refusal *reply) bool {
+	s, u, err := &a.slot, c.state.Pool, c.state.errs.poolFull
 	request := pool.Request{Key: uint64(c.poolKey), Lane: c.state.PoolLane}
 	if u.Slots.TakeSpare(request, c.now, s) {
 		return true
@@ -67,10 +84,11 @@ func (c *call) takeSlot(s *pool.Slot, mayWait bool, refusal *reply) bool {
 		maxWait = min(c.plan.Pool.Wait, c.totalLeft())
 	}
 	granted, waited := u.Slots.Take(c.ctx, request, pool.Priority(priority), c.now, maxWait, s)
-	if waited {
+	if a.queued = waited; waited {
 		u.Waits.Add(time.Since(c.now))
 	}
 	if waited && c.endedWhileWaiting(refusal) {
+		c.state.Stats.QueueTimeouts.Add(1)
 		s.Release(health.Report{})
 		return false
 	}

@@ -26,6 +26,7 @@ type attempt struct {
 	timeout   time.Duration // as declared; zero for none
 	allowed   time.Duration // the timeout, or what total= has left of it
 	waited    time.Duration // for its token and slot
+	queued    bool          // for its slot
 	callbacks time.Duration // what earlier attempts spent in the caller's code
 
 	permit breaker.Permit
@@ -102,7 +103,8 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 		e.kind = a.method.classify(failure, c.arguments)
 	}
 	// A late answer is an answer, unless it may lack a part or can be taken back.
-	if usable = !late || !(c.plan.Partial && e.kind <= expected || undone && err == nil); !usable {
+	doubtful := c.plan.Partial && e.kind <= expected || undone && err == nil
+	if usable = !late || !doubtful; !usable {
 		e.kind, failure = missing, nil
 	}
 	var report health.Report
@@ -111,6 +113,10 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	if a.held == nil {
 		a.conclude(r, report, took)
 	} else {
+		if a.held.awaited { // its result may report much later, and is not waiting meanwhile
+			a.held.attempt.permit.Opened()
+			a.method.Stats.Streams.Store(true)
+		}
 		a.held.settle(r, report, took, usable)
 	}
 	return usable
@@ -126,6 +132,9 @@ func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
 		e.callerErr = ended(a.caller, a.start.Add(e.took))
 	}
 	outcome, report := e.judge()
+	if breaker := a.method.Declared.Breaker; e.kind == unknown && outcome == resil.OutcomeFailed && a.number > 0 && (breaker == nil || breaker.On == nil) {
+		a.method.Stats.Unjudged.Count(err)
+	}
 	if outcome == resil.OutcomeTimeout {
 		err = a.method.timeoutError(err)
 	}
@@ -175,8 +184,12 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 		}
 	} else {
 		stats.Latency.Add(took)
-		if report.Verdict != health.Healthy {
-			stats.CountVerdict(report.Verdict, r.outcome.Answered())
+		switch cutShort := report.Abandoned || r.outcome == resil.OutcomeTimeout; {
+		case report.Verdict == health.Healthy:
+		case report.Verdict == health.Neutral && cutShort && a.queued && a.waited > took:
+			stats.QueueTimeouts.Add(1)
+		default:
+			stats.CountVerdict(report, r.outcome.Answered())
 		}
 		if report.Verdict == health.TimedOut && r.outcome == resil.OutcomeTimeout {
 			stats.Timeouts.Add(1)

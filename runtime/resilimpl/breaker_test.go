@@ -303,3 +303,25 @@ func TestKeysThatShareAreLoggedAndCounted(t *testing.T) {
 	equal(t, "overflows", r.reg.Snapshot().Limits[0].KeyOverflows, 4)
 	equal(t, "warnings", strings.Count(log.String(), "raise keys="), 1)
 }
+
+func TestAnOpeningSaysWhy(t *testing.T) {
+	bubble(t, "in the log", func(t *testing.T) {
+		var log strings.Builder
+		r := newRig(policytest.Of("breaker"), resil.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		r.repeat(25, ignoring(20*ms, answers(0, io.ErrUnexpectedEOF)))
+		if want := `to=open reason="no answer yet: 25 attempts failed`; !strings.Contains(log.String(), want) {
+			t.Errorf("want %s in %s", want, &log)
+		}
+	})
+}
+
+func TestALoopIsRefusedNoFasterThanItWasServed(t *testing.T) {
+	bubble(t, "without a fallback", func(t *testing.T) {
+		r := newRig(policytest.Of("breaker"))
+		r.repeat(100, ignoring(20*ms, succeeds))
+		start := time.Now()
+		r.repeat(1000, ignoring(20*ms, answers(0, io.ErrUnexpectedEOF)))
+		equal(t, "paced", time.Since(start) > 15*time.Second, true)
+		equal(t, "most were refused", r.breaker().Refused > 900, true)
+	})
+}

@@ -40,6 +40,9 @@ type (
 
 // The values of covers= and budget= that have names.
 const (
-	CoversCall, CoversOpen, CoversAll = policy.CoversCall, policy.CoversOpen, policy.CoversAll
-	DefaultBudget, NoBudget           = policy.DefaultBudget, policy.NoBudget
+	CoversCall    = policy.CoversCall
+	CoversOpen    = policy.CoversOpen
+	CoversAll     = policy.CoversAll
+	DefaultBudget = policy.DefaultBudget
+	NoBudget      = policy.NoBudget
 )

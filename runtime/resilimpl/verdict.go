@@ -63,7 +63,8 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 	default:
 		verdict = health.Failed
 	}
-	return outcome, health.Report{Verdict: verdict, Took: own}
+	abandoned := verdict == health.Neutral && e.callerErr != nil && e.kind != lost
+	return outcome, health.Report{Verdict: verdict, Took: own, Abandoned: abandoned}
 }
 
 // cutShort judges an attempt that a deadline ended after the dependency had had it for own.

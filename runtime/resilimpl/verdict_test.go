@@ -46,7 +46,7 @@ func TestWhoseFault(t *testing.T) {
 		"a long poll ends at its deadline": {evidence{kind: unwell, took: full, callerErr: late}, resil.OutcomeCanceled, health.Failed},
 	} {
 		outcome, report := c.judge()
-		if want := (health.Report{Verdict: c.verdict, Took: c.took - c.inCallback}); outcome != c.outcome || report != want {
+		if want := (health.Report{Verdict: c.verdict, Took: c.took - c.inCallback, Abandoned: c.callerErr != nil && c.verdict == health.Neutral && c.kind != lost}); outcome != c.outcome || report != want {
 			t.Errorf("%s: got %v and %+v, want %v and %+v", name, outcome, report, c.outcome, want)
 		}
 	}

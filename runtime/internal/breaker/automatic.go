@@ -1,123 +1,149 @@
 package breaker
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
 )
 
 const (
-	// The pause between probes is an eighth of the time since the failures began, within these bounds.
+	// The pause between probes is an eighth of the time that a lane has been open,
+	// within these bounds. After timeouts it is the longest, since each probe keeps a caller waiting.
 	shortestPause = 100 * time.Millisecond
-	longestPause  = 3 * time.Second
+	longestPause  = 2 * time.Second
 
-	// After timeouts, a quiet client pauses for longer.
-	callsForEachProbe = 6
-	longestQuietPause = 5 * time.Second
+	// While failures are quick, one call in so many is a probe, whatever the pause.
+	callsForQuickProbe = 64
+	// After timeouts, a probe follows at least so many refusals. A fleet of quiet
+	// replicas must leave an overloaded dependency room to work off its queue.
+	refusalsForSlowProbe = 3
 
-	// staleAfter is how long without a call an open circuit still knows that the dependency is down.
+	// staleAfter is how long without a call an open lane still knows that the dependency is down.
 	staleAfter = 5 * time.Second
-	// starvedAfter is how long a lane lets other lanes have the probes.
-	starvedAfter = 30 * time.Second
-
-	// forgetAfter is how long without a call a lane is remembered, while others are answered.
+	// forgetAfter is how long without a call a lane stays open, while others are answered.
 	forgetAfter = 30 * time.Second
 
-	// likeTimeout is the time from which any failure counts as a timeout, since a
-	// client library or a gateway may give up before the attempt's deadline.
-	likeTimeout = time.Second
+	// calmTime without a sign of a queue lifts a limit.
+	calmTime = 5 * time.Second
 
-	// rateAge is the number of attempts that the reported failure rate covers, and
-	// negligibleRate the rate at which it stops being worth a lock.
-	rateAge        = 32
-	negligibleRate = 0.01
+	// rateAge is the number of attempts that the reported failure rate covers.
+	rateAge = 32
 )
 
 // jitter draws from [0, 1). Simulations replace it, to be repeatable.
 var jitter = rand.Float64
 
-// automatic judges an automatic circuit, under the circuit's lock.
+// automatic judges an automatic circuit. Its methods need the circuit's lock, but for find.
 //
 // It refuses for two reasons only. A lane is open while nothing gets through:
-// when its own streak of failures is too long to be chance, or it has a part in
-// such a streak of all lanes. Then it sends probes, and one answer ends that.
-// If the failures were timeouts, the dependency may be overloaded, so the lane
-// comes back under a [recovery]'s limit.
+// when it has been silent for too long, or has a part in such a silence of all
+// lanes. Then it sends probes, and one answer ends that. And a lane is limited
+// while the dependency is overloaded, so that sending less gets more done.
 type automatic struct {
-	all       streak
-	lanes     map[int]*lane // those with recent failures
-	inherited bool          // the circuit was open when it became automatic, so every lane is
-	nextProbe time.Time     // of any lane, while all is down
-	lastSeen  time.Time     // the latest admission, refusal or report
-	recovery  *recovery     // nil unless some lane is limited
+	lanes atomic.Pointer[[]*lane] // by number, nil where there has been no call; replaced, never changed
+
+	all       silence
+	inherited bool      // the circuit was open when it became automatic, so every lane is
+	nextProbe time.Time // of any lane, while all are silent
+	unwell    []*lane   // those that are open or limited
+	reason    string    // why the latest of them became so
 
 	failureRate float64
 }
 
-type lane struct {
-	streak
-	failing   bool // it has failed since any lane was last answered
-	stale     bool // it is open, but had no calls for so long that it admits all until one fails
-	limited   bool
-	timeout   time.Duration // the shortest that an attempt took to time out
-	nextProbe time.Time
-	lastSeen  time.Time
-	refused   int // since it opened
+func newAutomatic(open bool) *automatic {
+	a := &automatic{inherited: open}
+	a.lanes.Store(new([]*lane))
+	return a
 }
 
-func newAutomatic() *automatic { return &automatic{lanes: make(map[int]*lane)} }
-
-func (a *automatic) openAll(since, now time.Time) {
-	a.all = streak{failures: failuresToOpen, began: since, down: true}
-	a.inherited, a.lastSeen, a.nextProbe, a.failureRate = true, now, now.Add(shortestPause), 1
+// find returns a lane, or nil if it has had no call.
+func (a *automatic) find(number int) *lane {
+	if lanes := *a.lanes.Load(); number < len(lanes) {
+		return lanes[number]
+	}
+	return nil
 }
 
-func (a *automatic) lane(number int) *lane {
-	l := a.lanes[number]
-	if l == nil {
-		l = &lane{failing: a.inherited, nextProbe: a.nextProbe}
-		a.lanes[number] = l
+func (a *automatic) add(number int, now time.Time) *lane {
+	l, old := &lane{called: now, load: new(int)}, *a.lanes.Load()
+	lanes := make([]*lane, max(len(old), number+1))
+	copy(lanes, old)
+	lanes[number] = l
+	a.lanes.Store(&lanes)
+	if a.inherited {
+		a.open(l, "it was open when its settings changed", now)
 	}
 	return l
 }
 
-func (a *automatic) isOpen(l *lane) bool { return l.down || a.all.down && l.failing }
-
-func (a *automatic) admit(p *Permit) bool {
-	now, l := p.start, a.lane(p.lane)
-	a.noticeSilence(l, now)
-	switch {
-	case a.isOpen(l):
-		return a.admitProbe(l, p)
-	case l.limited:
-		return a.recovery.admit(p)
+// admit reports whether an attempt may start, and if not, how long its refusal should take.
+func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) {
+	now, l := p.start, a.find(number)
+	if l == nil {
+		l = a.add(number, now)
 	}
-	return true
-}
-
-// noticeSilence lets every attempt through, until the next failure, once what
-// the circuit knows is stale. A nightly batch should not pay for last night's outage.
-func (a *automatic) noticeSilence(l *lane, now time.Time) {
-	switch {
-	case !a.all.down:
-		l.stale = l.stale || l.down && now.Sub(l.lastSeen) >= staleAfter
-	case now.Sub(a.lastSeen) >= staleAfter:
-		for _, other := range a.lanes {
-			other.stale = a.isOpen(other)
+	p.lane, p.seen = l, true
+	if long := l.hangsAfter(); long > 0 && !l.isOpen() && l.stuck(now, long) {
+		for _, s := range []*silence{&l.silence, &a.all} {
+			if !l.isOpen() && s.hung(now, long) {
+				l.failure, l.hanging = long, true
+				a.open(l, s.describe(now), now)
+			}
 		}
 	}
-	l.lastSeen, a.lastSeen = now, now
+	if l.isOpen() {
+		ok = a.admitProbe(l, p)
+	} else {
+		ok = l.withinLimit(now)
+	}
+	if l.called = now; !l.troubled() {
+		l.glanced.Store(now.UnixNano())
+	}
+	if ok {
+		return true, 0
+	}
+	return false, l.pacer.refuse(now, l.gap, l.usual.Typical(), cmp.Or(l.failure, l.usual.Typical()))
+}
+
+func (a *automatic) open(l *lane, reason string, now time.Time) {
+	l.opened, l.refused, l.trialEnd = now, 0, time.Time{}
+	l.control.Stop()
+	a.track(l, reason)
+	a.scheduleProbe(l, now)
+}
+
+func (a *automatic) track(l *lane, reason string) {
+	l.glanced.Store(0)
+	l.pacer = pacer{gap: l.gap}
+	if a.reason = reason; !slices.Contains(a.unwell, l) {
+		a.unwell = append(a.unwell, l)
+	}
 }
 
 // admitProbe goes by the clock, and not by the end of the previous probe, which may hang for long.
 func (a *automatic) admitProbe(l *lane, p *Permit) bool {
-	now := p.start
-	if l.stale {
+	now, refusals := p.start, l.refused-l.probed
+	if now.Sub(l.called) >= staleAfter {
+		// A nightly batch should not pay for last night's outage, so all get in until an answer is overdue.
+		l.trialEnd = now.Add(max(leastSilence, l.usual.Slow()))
+		a.scheduleProbe(l, now)
+	}
+	if now.Before(l.trialEnd) {
 		return true
 	}
-	if now.Before(a.probeTime(l)) {
+	due := !now.Before(l.nextProbe) && (!now.Before(a.nextProbe) || now.Sub(l.nextProbe) >= forgetAfter)
+	if l.hanging {
+		due = due && (refusals >= refusalsForSlowProbe || now.Sub(l.nextProbe) >= longestPause)
+	} else {
+		// A loop gets no more probes for being refused more often.
+		due = due || refusals >= callsForQuickProbe && l.pacer.pause == 0
+	}
+	if !due {
 		l.refused++
 		return false
 	}
@@ -126,157 +152,146 @@ func (a *automatic) admitProbe(l *lane, p *Permit) bool {
 	return true
 }
 
-func (a *automatic) probeTime(l *lane) time.Time {
-	if a.all.down && a.nextProbe.Sub(l.nextProbe) < starvedAfter {
-		return later(l.nextProbe, a.nextProbe)
-	}
-	return l.nextProbe
-}
-
 func (a *automatic) scheduleProbe(l *lane, now time.Time) {
-	s := &l.streak
-	if a.all.down {
-		s = &a.all
-	}
-	age := now.Sub(s.began)
-	pause := min(max(shortestPause, age/8), longestPause)
-	if s.timeouts > 0 {
-		// A fleet's probes must leave an overloaded dependency room to work off its
-		// queue, even if each replica is so quiet that most of its calls would be probes.
-		sparse := callsForEachProbe * age / time.Duration(l.refused+l.failures+1)
-		pause = max(pause, min(2*l.timeout, longestPause), min(sparse, age/2, longestQuietPause))
+	pause := min(max(shortestPause, now.Sub(l.opened)/8), longestPause)
+	if l.hanging {
+		pause = longestPause
 	}
 	pause = time.Duration(float64(pause) * (1 - jitter()/2))
 	// One lane takes at most half of the probes, in case it alone stays down.
-	l.nextProbe, a.nextProbe = now.Add(pause), now.Add(pause/2)
+	l.nextProbe, a.nextProbe, l.probed = now.Add(pause), now.Add(pause/2), l.refused
+}
+
+func (a *automatic) started(p *Permit, timeout time.Duration) {
+	a.all.start(p.start)
+	p.lane.start(p.start)
+	*p.lane.load++
+	p.lane.timeout, p.load, p.inFlight = timeout, p.lane.load, *p.lane.load
+}
+
+func (a *automatic) ended(p *Permit) {
+	if p.load != nil {
+		a.all.end(p.start)
+		p.lane.end(p.start)
+		*p.load--
+		p.load = nil
+	}
 }
 
 func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
-	l := a.lane(p.lane)
-	l.lastSeen, a.lastSeen = later(l.lastSeen, now), later(a.lastSeen, now)
-	switch r.Verdict {
+	l := p.lane
+	a.ended(p)
+	switch verdict := l.verdict(p, r); verdict {
 	case health.Neutral:
-		if p.probe > 0 {
-			l.nextProbe, a.nextProbe = now, now
+		if p.probe > 0 { // it is given back
+			l.nextProbe, a.nextProbe, l.probed = now, now, l.refused-refusalsForSlowProbe
 		}
 	case health.Healthy, health.Failed:
 		a.failureRate -= a.failureRate / rateAge
-		a.answer(l, p, r.Took, now)
+		a.answer(l, p, r, now)
 	case health.Unwell, health.TimedOut:
 		a.failureRate += (1 - a.failureRate) / rateAge
-		if !l.overtaken(p.start) {
-			a.fail(l, p, r, now)
-		} else if r.Verdict == health.TimedOut && l.latency < r.Took/2 {
-			l.strayHang, a.all.strayHang = now, now
+		a.fail(l, p, r, verdict == health.TimedOut, now)
+	}
+	if l.troubled() {
+		l.glanced.Store(0)
+	}
+}
+
+func (a *automatic) fail(l *lane, p *Permit, r health.Report, timedOut bool, now time.Time) {
+	// A lane that is open says nothing more about the others.
+	shared := !l.isOpen() && a.all.fail(p.start, r.Took, timedOut)
+	if !l.fail(p.start, r.Took, timedOut) {
+		return
+	}
+	if l.failure, l.hanging = max(1, r.Took), timedOut; timedOut {
+		if l.patience == 0 {
+			l.patience = r.Took
+		}
+		l.patience += (r.Took - l.patience) / 4
+		l.steer(p, r, true, now)
+	}
+	switch {
+	case l.isOpen():
+		l.trialEnd = time.Time{}
+	case l.down(now, r.Took):
+		a.open(l, l.describe(now), now)
+	case shared && a.all.down(now, r.Took):
+		a.open(l, a.all.describe(now), now)
+	}
+}
+
+func (a *automatic) answer(l *lane, p *Permit, r health.Report, now time.Time) {
+	switch {
+	case l.isOpen():
+		l.close(p, r, now)
+		for _, other := range a.unwell {
+			other.nextProbe, other.probed = now, other.refused-refusalsForSlowProbe // it is likely to be back too
+		}
+	case l.control.Limit() > 0:
+		l.steer(p, r, false, now)
+	default:
+		if l.timeouts > 0 && r.Took < l.patience/2 {
+			l.flaky, a.all.flaky = now, now
+		}
+		if reason := l.noticeQueue(p, r, now); reason != "" {
+			a.track(l, reason)
+		}
+		if r.Verdict == health.Healthy {
+			l.usual.Learn(r.Took, now)
+		}
+		if now.Sub(l.began) >= flakyFor {
+			l.patience = 0
 		}
 	}
-	if p.limited != nil {
-		p.limited.release(r.Took, now)
-	}
+	a.inherited, a.nextProbe, l.failure = false, time.Time{}, 0
+	a.all.answer(p.start, r.Took)
+	l.answer(p.start, r.Took)
 }
 
-func (a *automatic) fail(l *lane, p *Permit, r health.Report, now time.Time) {
-	timedOut, wasOpen := r.Verdict == health.TimedOut || r.Took >= likeTimeout, a.isOpen(l)
-	if timedOut && (l.timeout == 0 || r.Took < l.timeout) {
-		l.timeout = max(1, r.Took)
-	}
-	// A lane that is down by itself says nothing about the others.
-	if (!l.down || a.all.down) && !a.all.overtaken(p.start) {
-		a.all.fail(timedOut, now)
-		l.failing = true
-	}
-	l.fail(timedOut, now)
-	if a.isOpen(l) && (!wasOpen || l.stale) {
-		a.scheduleProbe(l, now)
-	}
-	l.stale = false
-	if timedOut && a.recovery != nil && !a.isOpen(l) {
-		l.limited = true
-	}
-	if timedOut && p.limited != nil {
-		p.limited.timedOut(p, now)
-	}
-}
-
-func (a *automatic) answer(l *lane, p *Permit, took time.Duration, now time.Time) {
-	wasDown := a.all.down
-	for _, other := range a.lanes {
-		if other == l || wasDown && !other.down {
-			a.comeBack(other, p, took, now)
-		} else if wasDown {
-			other.nextProbe = now // it is likely to be back too
-		}
-		other.failing = false
-	}
-	if l.limited {
-		a.recovery.answered(p, float64(took)/float64(l.timeout), now)
-	}
-	a.inherited, l.stale = false, false
-	a.all.answer(p.start, took)
-	l.answer(p.start, took)
-}
-
-// comeBack puts a lane that is about to close under the limit, if it was open for timeouts.
-// An answer to an attempt from before it opened shows that those were chance.
-func (a *automatic) comeBack(l *lane, answered *Permit, took time.Duration, now time.Time) {
-	if a.isOpen(l) && l.timeouts > 0 && !l.stale && (answered.probe > 0 || a.recovery != nil) {
-		if a.recovery == nil {
-			a.recovery = newRecovery(now)
-		}
-		// By Little's law, this many attempts would be in flight if none were refused.
-		a.recovery.join(float64(l.refused)*float64(took)/float64(max(shortestPause, now.Sub(l.began))), now)
-		l.limited = true
-	}
-	l.refused = 0
-}
-
-// review drops what no longer matters, and returns the state and the lanes to watch.
-func (a *automatic) review(now time.Time) (state State, watched uint64) {
-	if a.recovery != nil && a.recovery.over(now) {
-		a.recovery = nil
-	}
-	if !a.all.forgotten() || a.failureRate > negligibleRate {
-		watched = allLanes
-	}
-	if a.all.down {
+// review drops what no longer matters, and returns the state.
+func (a *automatic) review(now time.Time) (state State) {
+	if a.inherited {
 		state = Open
 	}
-	for number, l := range a.lanes {
-		l.limited = l.limited && a.recovery != nil
-		switch {
-		case !a.all.down && now.Sub(l.lastSeen) >= forgetAfter, watched != allLanes && l.forgotten() && !l.limited:
-			delete(a.lanes, number)
-			continue
-		case l.down:
-			state = Open
-		case l.limited:
-			state = max(state, HalfOpen)
+	a.unwell = slices.DeleteFunc(a.unwell, func(l *lane) bool {
+		if l.control.Expire(now, calmTime); now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
+			l.opened = time.Time{}
 		}
-		watched |= laneBit(number)
-	}
-	return state, watched
+		switch {
+		case l.isOpen():
+			state = Open
+		case l.control.Limit() > 0:
+			state = max(state, HalfOpen)
+		default:
+			return true
+		}
+		return false
+	})
+	return state
 }
 
 func (a *automatic) status(now time.Time) (s Status) {
-	for number, l := range a.lanes {
-		if !a.isOpen(l) {
+	s.attempts = 1 // it counts no successes, so every key weighs the same
+	for number, l := range *a.lanes.Load() {
+		if l == nil {
 			continue
 		}
-		if probe := later(now, a.probeTime(l)); s.NextProbe.IsZero() || probe.Before(s.NextProbe) {
+		if s.Limit += l.control.Limit(); now.Sub(l.called) < recentFailure {
+			s.failed = a.failureRate
+		}
+		if !l.isOpen() {
+			continue
+		}
+		if probe := later(now, l.nextProbe); s.NextProbe.IsZero() || probe.Before(s.NextProbe) {
 			s.NextProbe = probe
 		}
-		if !a.all.down {
+		if !a.all.answered.Before(l.opened) {
 			s.OpenLanes = append(s.OpenLanes, number)
 		}
 	}
-	slices.Sort(s.OpenLanes)
-	if a.recovery != nil {
-		s.Limit = float64(a.recovery.limit)
-	}
-	if a.all.down {
+	if a.inherited || !s.NextProbe.IsZero() && s.OpenLanes == nil {
 		s.failed = 1
-	} else if a.failureRate > negligibleRate && now.Sub(a.lastSeen) < recentFailure {
-		s.failed = a.failureRate
 	}
 	return s
 }

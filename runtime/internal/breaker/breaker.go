@@ -9,12 +9,12 @@
 package breaker
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/keys"
 )
@@ -43,7 +43,8 @@ func (c *Config) automatic() bool { return c.Fixed == Fixed{} }
 // A Listener hears what happens to a breaker.
 type Listener interface {
 	// Changed is called under the lock that orders a circuit's changes, so it should only queue them.
-	Changed(from, to State)
+	// The reason is empty unless the state has become worse.
+	Changed(from, to State, reason string)
 	// Flush is called after Changed, once that lock is free.
 	Flush()
 	// KeysShare is called about once a minute while keys share a circuit, with no lock held.
@@ -89,33 +90,61 @@ func (b *Breaker) Configure(config Config, now time.Time) {
 type Permit struct {
 	circuit *circuit
 	start   time.Time
-	lane    int
-	phase   *phase          // of a fixed circuit
-	limited *recovery       // the limit of an automatic circuit that counts the attempt
-	load    congestion.Load // that it met under that limit
-	probe   int             // above zero for a probe; a fixed circuit numbers them
+	probe   int    // above zero for a probe; a fixed circuit numbers them
+	phase   *phase // of a fixed circuit
+
+	auto     *automatic
+	lane     *lane
+	allowed  time.Duration // by its timeout and its caller's deadline; zero without a timeout
+	seen     bool          // the lane did not overlook it
+	load     *int          // the count of attempts in flight that it is in, if any
+	inFlight int           // that count when it started
 }
 
 // Admit reports whether an attempt may start, and if so fills in p, which must be zero.
-func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) bool {
+// If not, the caller should hold back its refusal for pause: see [pacer].
+func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) (ok bool, pause time.Duration) {
 	c := b.single
 	if c == nil {
 		c = b.circuitOf(key, now)
 	}
-	p.circuit, p.start, p.lane = c, now, lane
-	if !c.watches(lane) || c.admit(p) {
-		return true
+	p.circuit, p.start = c, now
+	if ok, pause = c.admit(lane, p); !ok {
+		*p = Permit{}
 	}
-	*p = Permit{}
-	return false
+	return ok, pause
 }
 
-// Started says that the attempt had to wait after its admission, and began at now.
-func (p *Permit) Started(now time.Time) { p.start = now }
+// Started says that the attempt began at now, after any wait for a token or a slot, for the
+// caller whose context is ctx. Its timeout is zero if it has none, and so may wait by design.
+// If it runs the caller's own code, its being out for long is no sign of a hang.
+func (p *Permit) Started(ctx context.Context, now time.Time, timeout time.Duration, runsCaller bool) {
+	if p.start, p.allowed = now, timeout; !p.seen {
+		return
+	}
+	if deadline, ok := ctx.Deadline(); ok && timeout > 0 {
+		p.allowed = max(1, min(timeout, deadline.Sub(now)))
+	}
+	if runsCaller {
+		timeout = 0
+	}
+	p.circuit.mu.Lock()
+	defer p.circuit.mu.Unlock()
+	p.auto.started(p, timeout)
+}
+
+// Opened says that the attempt has returned a stream, which reports when it ends. It is no longer waiting.
+func (p *Permit) Opened() {
+	if p.seen {
+		p.circuit.mu.Lock()
+		defer p.circuit.mu.Unlock()
+		p.auto.ended(p)
+	}
+}
 
 // Report says how the attempt ended. It is called once.
 func (p *Permit) Report(r health.Report) {
-	if p.circuit != nil && (r.Verdict >= health.Unwell || p.circuit.watches(p.lane)) {
+	if p.phase != nil || p.auto != nil && (p.seen || r.Verdict != health.Healthy || p.lane.glanced.Load() == 0) {
 		p.circuit.report(p, r)
 	}
 }
@@ -142,11 +171,12 @@ func (b *Breaker) circuits() []*circuit {
 
 // Status describes a circuit.
 type Status struct {
-	State     State
-	Since     time.Time // zero if the state has never changed
-	NextProbe time.Time // zero unless it is open
-	Limit     float64   // on attempts in flight, while an automatic circuit recovers
-	OpenLanes []int     // in order, if it is open for these lanes alone
+	State       State
+	Since       time.Time // zero if the state has never changed
+	OutageBegan time.Time // when it stopped being closed, short spells aside; zero while it is closed
+	NextProbe   time.Time // zero unless it is open
+	Limit       float64   // on attempts in flight, while an automatic circuit sees an overload
+	OpenLanes   []int     // in order, if it is open for these lanes alone
 
 	attempts, failed, slow float64
 }

@@ -16,10 +16,13 @@ type bench struct {
 	now  time.Time
 	key  uint64
 	lane int
+
+	timeout time.Duration
+	pause   time.Duration // of the latest refusal
 }
 
 func newBench(t *testing.T, config Config) *bench {
-	b := &bench{t: t, now: epoch}
+	b := &bench{t: t, now: epoch, timeout: 10 * time.Second}
 	b.Breaker = New(config, &b.recorder)
 	return b
 }
@@ -27,7 +30,9 @@ func newBench(t *testing.T, config Config) *bench {
 func (b *bench) wait(d time.Duration) { b.now = b.now.Add(d) }
 
 func (b *bench) admit() (p Permit, ok bool) {
-	ok = b.Admit(b.key, b.lane, b.now, &p)
+	if ok, b.pause = b.Admit(b.key, b.lane, b.now, &p); ok {
+		p.Started(b.t.Context(), b.now, b.timeout, false)
+	}
 	return p, ok
 }
 
@@ -91,7 +96,6 @@ func TestAutomaticOpensAndCloses(t *testing.T) {
 	equal(t, "admitted once the probe is given back", b.send(200, health.Failed), 200)
 	equal(t, "openings", b.want(Closed).Openings, 1)
 	equal(t, "changes", slices.Equal(b.changes, []string{"closed>open", "open>closed"}), true)
-	equal(t, "watched once healthy", b.single.watched.Load(), 0)
 }
 
 func TestAutomaticComesBackFromTimeoutsUnderALimit(t *testing.T) {
@@ -102,13 +106,120 @@ func TestAutomaticComesBackFromTimeoutsUnderALimit(t *testing.T) {
 		b.wait(time.Second)
 	}
 	b.now = b.want(Open).NextProbe
-	b.send(1, health.Healthy)
-	equal(t, "limit", b.want(HalfOpen).Limit, 1)
+	equal(t, "probes", b.send(refusalsForSlowProbe+1, health.Healthy), 1)
+	atMost(t, "limit", b.want(HalfOpen).Limit, 1)
 	equal(t, "admitted of a stampede", len(b.burst(50)), 1)
 	b.wait(longestPause)
 	equal(t, "admitted beside an attempt that hangs", len(b.burst(50)), 1)
 	b.wait(calmTime)
 	b.want(Closed)
+}
+
+// hang starts 50 attempts a second that never end, and returns how many were admitted.
+func (b *bench) hang(d time.Duration) (admitted int) {
+	for end := b.now.Add(d); b.now.Before(end); b.wait(20 * time.Millisecond) {
+		admitted += len(b.burst(1))
+	}
+	return admitted
+}
+
+func TestAutomaticSeesAHangBeforeAnyTimeout(t *testing.T) {
+	b := newBench(t, Config{})
+	b.send(100, health.Healthy)
+	equal(t, "admitted", b.hang(2500*time.Millisecond), 100)
+	b.want(Open)
+	equal(t, "reason", b.reason, "no answer for 2s, where one usually comes every 20ms: 0 attempts failed, 0 of them by timing out, and 100 are still out")
+
+	b.wait(20 * time.Second)
+	atMost(t, "admitted of 450 after a lull", float64(b.hang(9*time.Second)), 25)
+}
+
+func TestAutomaticLeavesWaitingByDesignAlone(t *testing.T) {
+	b := newBench(t, Config{})
+	b.timeout = 0
+	b.send(100, health.Healthy)
+	equal(t, "admitted", b.hang(10*time.Second), 500)
+	for _, p := range b.burst(50) {
+		p.Report(health.Report{Abandoned: true, Took: time.Minute})
+	}
+	b.want(Closed)
+}
+
+func TestOpenStreamsAreNoHang(t *testing.T) {
+	b := newBench(t, Config{})
+	b.send(100, health.Healthy)
+	for _, p := range b.burst(100) {
+		p.Opened()
+	}
+	b.wait(time.Minute)
+	equal(t, "admitted", len(b.burst(10)), 10)
+}
+
+func TestAutomaticSeesAHangInABusyLane(t *testing.T) {
+	b := newBench(t, Config{})
+	for range 10_000 {
+		p, _ := b.admit()
+		p.Report(health.Report{Verdict: health.Healthy, Took: time.Microsecond})
+		b.wait(glance / 10)
+	}
+	atMost(t, "answers that it looked at", float64(b.single.auto.Load().all.answers), 1001)
+	b.hang(3 * time.Second)
+	b.want(Open)
+}
+
+// A job walks 10,000 items, of which a run of neighbours is bad.
+func TestALoopDoesNotBurnThroughItsWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		bad     int
+		failure health.Report
+	}{
+		"errors":   {30, health.Report{Verdict: health.Unwell, Took: 20 * time.Millisecond}},
+		"timeouts": {30, health.Report{Verdict: health.TimedOut, Took: 10 * time.Second}},
+	} {
+		b, done := newBench(t, Config{}), 0
+		for item := range 10_000 {
+			r := health.Report{Verdict: health.Healthy, Took: 20 * time.Millisecond}
+			if item >= 500 && item < 500+c.bad {
+				r = c.failure
+			}
+			p, ok := b.admit()
+			if !ok {
+				b.wait(b.pause)
+				continue
+			}
+			p.Report(r)
+			if b.wait(r.Took); r.Verdict == health.Healthy {
+				done++
+			}
+		}
+		equal(t, name+": openings", b.want(Closed).Openings, 1)
+		atLeast(t, name+": good items done", float64(done)/float64(10_000-c.bad), 0.995)
+	}
+}
+
+func TestTheUsualTrafficIsRefusedAtOnce(t *testing.T) {
+	b := newBench(t, Config{})
+	b.send(100, health.Healthy)
+	for range 1000 {
+		b.send(1, health.Unwell)
+		equal(t, "pause", b.pause, 0)
+	}
+	b.want(Open)
+}
+
+func TestOneOutageBeginsOnce(t *testing.T) {
+	b := newBench(t, Config{Fixed: touchy})
+	b.send(4, health.Failed)
+	began := b.want(Open).OutageBegan
+	b.wait(touchy.Cooldown)
+	b.send(1, health.Failed)
+	equal(t, "began, after a failed probe", b.want(Open).OutageBegan, began)
+	equal(t, "reason", b.reason, "attempts: 1, failed: 1, slow: 0")
+	b.wait(touchy.Cooldown)
+	b.send(2, health.Healthy)
+	b.wait(time.Hour)
+	b.send(4, health.Failed)
+	equal(t, "began, an hour later", b.want(Open).OutageBegan, b.now)
 }
 
 func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
@@ -217,6 +328,7 @@ func BenchmarkSuccess(b *testing.B) {
 	for b.Loop() {
 		var p Permit
 		breaker.Admit(0, 0, now, &p)
+		p.Started(b.Context(), now, time.Second, false)
 		p.Report(health.Report{Verdict: health.Healthy})
 	}
 }

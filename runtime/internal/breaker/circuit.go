@@ -1,7 +1,6 @@
 package breaker
 
 import (
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,12 +9,11 @@ import (
 )
 
 const (
-	// recentFailure is how long a failure keeps an automatic circuit from eviction.
+	// recentFailure is how long a failure keeps an automatic circuit from eviction, and how
+	// long a circuit must stay closed for its next opening to be another outage.
 	recentFailure = 10 * time.Second
 	// abandonedAfter is how long a circuit that is not closed is kept for a key that nobody calls.
 	abandonedAfter = 5 * time.Minute
-
-	allLanes = math.MaxUint64
 )
 
 // circuit is the breaker of one key. It does the locking and announcing for
@@ -24,22 +22,17 @@ type circuit struct {
 	breaker  *Breaker
 	lastUsed time.Time // guarded by the breaker's lock
 
-	// watched has a bit for each lane whose admissions and successes matter.
-	// Those of the other lanes cost no more than loading it.
-	watched atomic.Uint64
-	phase   atomic.Pointer[phase] // nil unless the circuit is fixed
+	// auto is nil while the circuit is fixed. It changes under the lock, and a healthy call reads it without.
+	auto atomic.Pointer[automatic]
 
 	mu          sync.Mutex
-	auto        *automatic // nil until an automatic circuit has seen a failure
+	phase       *phase // nil while the circuit is automatic
 	state       State
 	since       time.Time
+	outage      time.Time // see [Status.OutageBegan]
 	lastFailure time.Time
 	unflushed   bool
 }
-
-func laneBit(lane int) uint64 { return 1 << (uint(lane) % 64) }
-
-func (c *circuit) watches(lane int) bool { return c.watched.Load()&laneBit(lane) != 0 }
 
 func (b *Breaker) newCircuit() *circuit {
 	c := &circuit{breaker: b}
@@ -50,24 +43,19 @@ func (b *Breaker) newCircuit() *circuit {
 func (c *circuit) configure(config *Config, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch fixed := c.phase.Load(); {
-	case config.automatic() && fixed == nil:
+	switch {
+	case config.automatic() && c.auto.Load() != nil:
 	case config.automatic():
-		c.phase.Store(nil)
-		c.auto = newAutomatic()
-		if c.state == Open {
-			c.auto.openAll(c.since, now)
-		}
+		c.phase = nil
+		c.auto.Store(newAutomatic(c.state == Open))
 		c.follow(now)
-	case fixed != nil:
-		fixed.configure(config.Fixed)
+	case c.phase != nil:
+		c.phase.configure(config.Fixed)
 	default:
 		state := Closed
-		if c.state == Open && c.auto.all.down {
+		if a := c.auto.Swap(nil); c.state == Open && a.status(now).OpenLanes == nil {
 			state = Open
 		}
-		c.auto = nil
-		c.watched.Store(allLanes)
 		c.enterPhase(state, config.Fixed, now)
 	}
 }
@@ -82,71 +70,75 @@ func (c *circuit) unlock() {
 	}
 }
 
-func (c *circuit) enter(state State, now time.Time) {
+// enter changes the state. The reason is for a change from a better one.
+func (c *circuit) enter(state State, reason string, now time.Time) {
 	if state == c.state {
 		return
 	}
 	if state == Open {
 		c.breaker.openings.Add(1)
 	}
-	c.breaker.listener.Changed(c.state, state)
+	if c.state == Closed && now.Sub(c.since) >= recentFailure {
+		c.outage = now
+	}
+	if state < c.state {
+		reason = ""
+	}
+	c.breaker.listener.Changed(c.state, state, reason)
 	c.state, c.since, c.unflushed = state, now, true
 }
 
 // follow publishes what the automatic judge has made of its latest news.
 func (c *circuit) follow(now time.Time) {
-	state, watched := c.auto.review(now)
-	c.watched.Store(watched)
-	c.enter(state, now)
+	a := c.auto.Load()
+	c.enter(a.review(now), a.reason, now)
 }
 
-func (c *circuit) admit(p *Permit) bool {
-	if p.phase = c.phase.Load(); p.phase != nil && p.phase.state == Closed {
-		return true
+func (c *circuit) admit(lane int, p *Permit) (ok bool, pause time.Duration) {
+	if p.auto = c.auto.Load(); p.auto != nil {
+		if p.lane = p.auto.find(lane); p.lane != nil && p.lane.overlooks(p.start) {
+			return true, 0
+		}
 	}
 	c.mu.Lock()
 	defer c.unlock()
-	if p.phase = c.phase.Load(); p.phase != nil {
-		return c.admitFixed(p)
+	if p.auto = c.auto.Load(); p.auto == nil {
+		return c.currentPhase(p.start).admit(p), 0
 	}
 	defer c.follow(p.start)
-	return c.auto.admit(p)
+	return p.auto.admit(lane, p)
 }
 
+// report ignores an attempt from before the circuit last changed its kind or its phase.
 func (c *circuit) report(p *Permit, r health.Report) {
-	if p.phase != nil {
-		c.reportFixed(p, r)
-		return
-	}
 	now := p.start.Add(r.Took)
 	c.mu.Lock()
 	defer c.unlock()
-	if c.phase.Load() != nil {
-		return // it has become fixed since
-	}
-	if c.auto == nil {
-		c.auto = newAutomatic()
-	}
-	if r.Verdict >= health.Unwell {
+	if r.Verdict >= health.Unwell || r.Abandoned || r.Verdict == health.Failed && p.phase != nil {
 		c.lastFailure = now
 	}
-	c.auto.report(p, r, now)
-	c.follow(now)
+	if p.auto != nil && p.auto == c.auto.Load() {
+		p.auto.report(p, r, now)
+		c.follow(now)
+	} else if p.phase != nil && p.phase == c.phase {
+		if state := c.phase.report(p, r, now); state != c.state {
+			c.enterPhase(state, c.phase.Fixed, now)
+		}
+	}
 }
 
 func (c *circuit) status(now time.Time) (s Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.phase.Load() != nil {
-		s = c.fixedStatus(now)
+	if a := c.auto.Load(); a != nil {
+		c.follow(now)
+		s = a.status(now)
 	} else {
-		if c.auto != nil {
-			c.follow(now)
-			s = c.auto.status(now)
-		}
-		s.attempts = 1 // it counts no successes, so every key weighs the same
+		s = c.fixedStatus(now)
 	}
-	s.State, s.Since = c.state, c.since
+	if s.State, s.Since = c.state, c.since; c.state != Closed {
+		s.OutageBegan = c.outage
+	}
 	return s
 }
 
@@ -156,9 +148,8 @@ func (c *circuit) EvictableAt() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	recent, abandoned := recentFailure, abandonedAfter
-	if fixed := c.phase.Load(); fixed != nil {
-		settings := fixed.settings.Load()
-		recent, abandoned = settings.Window, max(abandoned, 2*settings.Cooldown)
+	if c.phase != nil {
+		recent, abandoned = c.phase.Window, max(abandoned, 2*c.phase.Cooldown)
 	}
 	if c.state != Closed {
 		return c.lastUsed.Add(abandoned)

@@ -1,9 +1,9 @@
 package breaker
 
 import (
+	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
@@ -24,14 +24,16 @@ type Fixed struct {
 	OnlyUnwell bool // [health.Failed] counts as a success
 }
 
-// phase is a fixed circuit's stay in one state. A result counts only in the phase that admitted it.
+// phase is a fixed circuit's stay in one state, under the circuit's lock. A
+// result counts only in the phase that admitted it.
 type phase struct {
-	state    State
-	settings atomic.Pointer[Fixed]
-	windows  atomic.Pointer[windows] // nil unless it is closed
-	tainted  atomic.Bool             // a window may hold a failure, so even a success can open the circuit
+	Fixed
+	state State
 
-	// The rest is guarded by the circuit's lock.
+	// failsafe-go's breakers serve as windows, and never open. They round rates to
+	// 1%, which would open at 49.5% for failures=50%, so the phase compares the counts.
+	failures, slow circuitbreaker.CircuitBreaker[struct{}]
+
 	counted   counts // as of countedAt; for an open phase, what opened it
 	countedAt time.Time
 	passed    int // probes that succeeded in good time
@@ -46,145 +48,90 @@ type probe struct {
 
 type counts struct{ attempts, failed, slow uint }
 
-// windows are failsafe-go breakers that count and never open. It rounds rates
-// to 1%, which would open at 49.5% for failures=50%, so the circuit compares
-// the counts. In the second, a slow attempt counts as failed.
-type windows struct {
-	failures, slow circuitbreaker.CircuitBreaker[struct{}]
-}
-
 func newWindow(length time.Duration) circuitbreaker.CircuitBreaker[struct{}] {
 	// failsafe-go divides the length by ten, and panics on a zero result.
 	return circuitbreaker.NewBuilder[struct{}]().WithFailureRateThreshold(1, math.MaxUint, max(length, 10)).Build()
 }
 
 func (p *phase) configure(settings Fixed) {
-	before := p.settings.Swap(&settings)
-	if p.state != Closed {
-		return
+	if p.Window != settings.Window {
+		p.failures = newWindow(settings.Window)
 	}
-	var next windows
-	if before != nil && before.Window == settings.Window {
-		next = *p.windows.Load()
-	} else {
-		next.failures = newWindow(settings.Window)
+	if p.Window != settings.Window || p.Slow == 0 {
+		p.slow = newWindow(settings.Window)
 	}
-	if settings.Slow == 0 {
-		next.slow = nil
-	} else if next.slow == nil {
-		next.slow = newWindow(settings.Window)
-	}
-	p.windows.Store(&next)
+	p.Fixed = settings
 }
 
-func (c *circuit) enterPhase(state State, settings Fixed, now time.Time) *phase {
-	next := &phase{state: state}
-	next.configure(settings)
-	if previous := c.phase.Swap(next); previous != nil && state == Open {
-		next.counted = previous.counted
+func (c *circuit) enterPhase(state State, settings Fixed, now time.Time) {
+	next, reason := &phase{state: state}, ""
+	if next.configure(settings); c.phase != nil && state == Open {
+		next.counted = c.phase.counted
+		reason = fmt.Sprintf("attempts: %d, failed: %d, slow: %d", next.counted.attempts, next.counted.failed, next.counted.slow)
 	}
-	c.enter(state, now)
-	return next
+	c.phase = next
+	c.enter(state, reason, now)
 }
 
 // currentPhase notices the end of the cooldown.
 func (c *circuit) currentPhase(now time.Time) *phase {
-	current := c.phase.Load()
-	if settings := current.settings.Load(); current.state == Open && now.Sub(c.since) >= settings.Cooldown {
-		return c.enterPhase(HalfOpen, *settings, now)
+	if c.phase.state == Open && now.Sub(c.since) >= c.phase.Cooldown {
+		c.enterPhase(HalfOpen, c.phase.Fixed, now)
 	}
-	return current
+	return c.phase
 }
 
-func (c *circuit) admitFixed(p *Permit) bool {
-	p.phase = c.currentPhase(p.start)
-	if p.phase.state != HalfOpen {
-		return p.phase.state == Closed
+func (p *phase) admit(permit *Permit) bool {
+	if permit.phase = p; p.state != HalfOpen {
+		return p.state == Closed
 	}
-	trial, settings := p.phase, p.phase.settings.Load()
 	// Settings may have lowered the number of probes to below those made, and one more then decides.
-	if len(trial.probing) >= max(1, settings.Probes-int(trial.counted.attempts)) {
-		if p.start.Sub(trial.probing[0].admitted) < settings.Cooldown {
+	if len(p.probing) >= max(1, p.Probes-int(p.counted.attempts)) {
+		if permit.start.Sub(p.probing[0].admitted) < p.Cooldown {
 			return false
 		}
 		// Another takes the place of a probe that is so late. Its result still counts if it comes.
-		trial.probing = trial.probing[1:]
+		p.probing = p.probing[1:]
 	}
-	trial.issued++
-	p.probe = trial.issued
-	trial.probing = append(trial.probing, probe{p.probe, p.start})
+	p.issued++
+	permit.probe = p.issued
+	p.probing = append(p.probing, probe{permit.probe, permit.start})
 	return true
 }
 
-func (c *circuit) reportFixed(p *Permit, r health.Report) {
-	settings := p.phase.settings.Load()
-	failed := r.Verdict >= health.Unwell || r.Verdict == health.Failed && !settings.OnlyUnwell
-	slow := settings.Slow > 0 && r.Took > settings.Slow
-	if p.phase.state == Closed {
-		if r.Verdict == health.Neutral {
-			return
-		}
-		w := p.phase.windows.Load()
-		count(w.failures, failed)
-		if w.slow != nil {
-			count(w.slow, slow)
-		}
-		if !failed && !slow && !p.phase.tainted.Load() {
-			return
-		}
+// report returns the state that should follow.
+func (p *phase) report(permit *Permit, r health.Report, now time.Time) State {
+	p.probing = slices.DeleteFunc(p.probing, func(out probe) bool { return out.number == permit.probe })
+	failed := r.Verdict >= health.Unwell || r.Verdict == health.Failed && !p.OnlyUnwell
+	slow := p.Slow > 0 && r.Took > p.Slow
+	switch {
+	case r.Verdict == health.Neutral:
+		return p.state
+	case p.state == HalfOpen:
+		return p.judgeProbe(failed, slow)
 	}
-
-	now := p.start.Add(r.Took)
-	c.mu.Lock()
-	defer c.unlock()
-	if c.phase.Load() != p.phase {
-		return
+	n := counts{failed: count(p.failures, failed), attempts: p.failures.Metrics().Executions()}
+	if p.Slow > 0 {
+		n.slow = count(p.slow, slow)
 	}
-	if failed || slow {
-		c.lastFailure = now
-	}
-	state := p.phase.state
-	if state == Closed {
-		state = p.phase.judgeWindows(now)
-	} else if p.phase.endProbe(p.probe); r.Verdict != health.Neutral {
-		state = p.phase.judgeProbe(failed, slow)
-	}
-	if state != p.phase.state {
-		c.enterPhase(state, *p.phase.settings.Load(), now)
-	}
-}
-
-func count(window circuitbreaker.CircuitBreaker[struct{}], failed bool) {
-	if failed {
-		window.RecordFailure()
-	} else {
-		window.RecordSuccess()
-	}
-}
-
-func (p *phase) judgeWindows(now time.Time) State {
-	// Set first, so that a success counted from here on is judged too.
-	p.tainted.Store(true)
-	w, settings := p.windows.Load(), p.settings.Load()
-	n := counts{failed: w.failures.Metrics().Failures()}
-	if w.slow != nil {
-		n.slow = w.slow.Metrics().Failures()
-	}
-	n.attempts = w.failures.Metrics().Executions()
 	p.counted, p.countedAt = n, now
-	p.tainted.Store(n.failed+n.slow > 0)
-
 	reaches := func(part uint, percent float64) bool {
 		return part > 0 && float64(part)*100 >= percent*float64(n.attempts)
 	}
-	if n.attempts >= uint(settings.Min) && (reaches(n.failed, settings.Failures) || reaches(n.slow, settings.SlowRate)) {
+	if n.attempts >= uint(p.Min) && (reaches(n.failed, p.Failures) || reaches(n.slow, p.SlowRate)) {
 		return Open
 	}
 	return Closed
 }
 
-func (p *phase) endProbe(number int) {
-	p.probing = slices.DeleteFunc(p.probing, func(out probe) bool { return out.number == number })
+// count adds an attempt to a window, and returns how many in it are bad.
+func count(window circuitbreaker.CircuitBreaker[struct{}], bad bool) uint {
+	if bad {
+		window.RecordFailure()
+	} else {
+		window.RecordSuccess()
+	}
+	return window.Metrics().Failures()
 }
 
 func (p *phase) judgeProbe(failed, slow bool) State {
@@ -199,29 +146,24 @@ func (p *phase) judgeProbe(failed, slow bool) State {
 	if !failed && !slow {
 		p.passed++
 	}
-	settings := p.settings.Load()
-	needed := int(math.Ceil(settings.Close * float64(settings.Probes) / 100))
+	needed := int(math.Ceil(p.Close * float64(p.Probes) / 100))
 	switch {
 	case p.passed >= needed:
 		return Closed
-	case int(p.counted.attempts)-p.passed > settings.Probes-needed:
+	case int(p.counted.attempts)-p.passed > p.Probes-needed:
 		return Open
 	}
 	return HalfOpen
 }
 
 func (c *circuit) fixedStatus(now time.Time) (s Status) {
-	current := c.currentPhase(now)
-	settings, n := current.settings.Load(), current.counted
-	switch {
-	case current.state == Open:
-		s.NextProbe = c.since.Add(settings.Cooldown)
-	case current.state == HalfOpen:
-	case !current.tainted.Load():
-		n = counts{attempts: current.windows.Load().failures.Metrics().Executions()}
-	case now.Sub(current.countedAt) > settings.Window:
-		n = counts{} // failsafe-go's windows move only when something is counted
+	p := c.currentPhase(now)
+	if p.state == Open {
+		s.NextProbe = c.since.Add(p.Cooldown)
 	}
-	s.attempts, s.failed, s.slow = float64(n.attempts), float64(n.failed), float64(n.slow)
+	// failsafe-go's windows move only when something is counted.
+	if p.state != Closed || now.Sub(p.countedAt) <= p.Window {
+		s.attempts, s.failed, s.slow = float64(p.counted.attempts), float64(p.counted.failed), float64(p.counted.slow)
+	}
 	return s
 }

@@ -1,34 +1,163 @@
-// Package congestion steers a limit on attempts in flight by their latency. It
-// serves both an adaptive pool and a breaker that comes back from an overload.
+// Package congestion is the overload controller. It finds the number of
+// attempts in flight that keeps a dependency busy and its queue short.
+//
+// An automatic breaker and an adaptive pool both use it. They differ in when
+// they start it, and in how much latency they put up with.
 package congestion
 
-// headroom is how far a limit may rise above what the load calls for, so that a few attempts can come at once.
-const headroom = 4
+import (
+	"math"
+	"time"
 
-// Limit is a number of attempts in flight. It may be below one, for an attempt
-// in flight only part of the time.
-type Limit float64
+	"github.com/resilgen/resilgen/runtime/internal/latency"
+)
 
-// Slots returns the most attempts that may be in flight at once.
-func (l Limit) Slots() int { return max(1, int(l)) }
+const (
+	// leastLimit is one attempt in flight for a twentieth of the time.
+	leastLimit = 0.05
+	// deepestCut bounds one step down, since measuring far below the capacity is slow.
+	deepestCut = 8
+	// clearChange is the least difference between two logarithms of latency that means something.
+	clearChange = 0.2
+	// longestRound, in attempts, ends a round whose latency is too noisy to be sure of.
+	longestRound = 200
+)
 
-// Load is what an attempt met when it began.
-type Load struct{ limit, inFlight float32 }
-
-// Load returns the load of an attempt that begins as one of inFlight.
-func (l Limit) Load(inFlight int) Load { return Load{float32(l), float32(inFlight)} }
-
-// Steer takes in an attempt whose latency says that its load should be
-// multiplied by factor. In each round trip, the limit goes the share gain of
-// the way there.
+// Controller works in rounds. It holds the limit still, measures the attempts
+// that began under it, and then scales it by Little's law: latency is at most
+// proportional to the attempts in flight. That holds for a whole fleet too, so
+// replicas need not know of each other.
 //
-// It goes by the load of that time, and not by the present one. Latency is news
-// from a round trip ago, and a limit that reacted to it again and again would swing.
-func (l *Limit) Steer(load Load, factor, gain float64) {
-	ideal := float64(min(load.limit, load.inFlight)) * factor
-	if factor > 1 {
-		ideal = min(float64(load.limit)*factor, ideal+headroom)
+// The zero value limits nothing. It is not safe for concurrent use.
+type Controller struct {
+	// Careful is for a goal close to the base. Rounds last until their noise is
+	// small beside that, and the limit stays at one or more.
+	Careful bool
+
+	limit   float64 // zero for none; below one, an attempt is in flight only part of the time
+	base    float64 // the logarithm of the latency without a queue
+	reached time.Time
+
+	measuring bool
+	round     round
+	before    round // the latest that lowered the limit, while it is not known whether that helps
+}
+
+type round struct {
+	latency.Moments
+	began      time.Time
+	load       float64 // the most attempts in flight
+	loads      float64 // the sum, over its attempts
+	unanswered int
+	rough      bool // its mean is only a lower bound
+}
+
+// Sample is an attempt that has ended. Latencies are logarithms, in any unit that stays the same.
+type Sample struct {
+	Start, End time.Time
+	InFlight   int // when it began, itself included
+	Latency    float64
+	Unanswered bool    // it would have taken longer still
+	Ceiling    float64 // the latency at which attempts fail; the controller aims halfway there from the base
+}
+
+// Start sets a limit, and the latency that is believed to hold no queue.
+func (c *Controller) Start(limit, base float64, now time.Time) {
+	*c = Controller{Careful: c.Careful, limit: max(limit, c.floor()), base: base, reached: now, round: round{began: now}}
+}
+
+// Stop lifts the limit.
+func (c *Controller) Stop() { c.limit = 0 }
+
+// Limit returns the limit, or zero if there is none.
+func (c *Controller) Limit() float64 { return c.limit }
+
+// Base returns the latency without a queue.
+func (c *Controller) Base() float64 { return c.base }
+
+// Reached says that the limit is still needed.
+func (c *Controller) Reached(now time.Time) { c.reached = now }
+
+// Expire lifts a limit that has not been needed for so long.
+func (c *Controller) Expire(now time.Time, after time.Duration) {
+	if now.Sub(c.reached) >= after {
+		c.Stop()
 	}
-	// A limit's worth of attempts ends in each round trip.
-	*l += Limit(gain * (ideal - float64(*l)) / max(1, float64(*l)))
+}
+
+// Measure halves the limit for as long as that lowers the latency. It is the
+// only way to find the base if the dependency has had a queue from the start.
+func (c *Controller) Measure(now time.Time) {
+	c.measuring, c.before, c.round = true, round{}, round{began: now}
+}
+
+// Observe takes in an attempt, and may move the limit.
+func (c *Controller) Observe(s Sample) {
+	r := &c.round
+	if c.limit == 0 || s.Start.Before(r.began) {
+		return
+	}
+	load := min(c.limit, float64(s.InFlight))
+	r.Add(s.Latency)
+	r.load, r.loads = max(r.load, load), r.loads+load
+	if s.Unanswered {
+		r.unanswered++
+	}
+	goal, least := math.Log((math.Exp(c.base)+math.Exp(s.Ceiling))/2), max(1, int(r.load))
+	switch {
+	case !c.Careful:
+	case r.Count >= latency.Enough/2 && r.Mean-2*r.Margin() > goal+clearChange:
+		// Even the quickest are far too slow, and a large limit takes long to turn over.
+		r.rough, least = r.Count < least, r.Count
+	case r.Margin() > clearChange:
+		least = longestRound
+	default:
+		least = max(latency.Enough/2, 2*least) // two turnovers, because the first attempts to end are the quick ones
+	}
+	if r.Count < least {
+		return
+	}
+	next := c.nextLimit(goal)
+	c.limit, c.round = max(next, c.floor()), round{began: s.End}
+	if next < leastLimit && !s.Unanswered {
+		c.Stop() // it is too slow with next to no load, so no limit will help
+	}
+}
+
+func (c *Controller) floor() float64 {
+	if c.Careful {
+		return 1
+	}
+	return leastLimit
+}
+
+// nextLimit draws the lesson of a round.
+func (c *Controller) nextLimit(goal float64) float64 {
+	r, before := c.round, c.before
+	factor, answered := math.Exp(goal-r.Mean), 2*r.unanswered < r.Count
+	fell := before.Count == 0 || before.rough || r.Mean < before.Mean-max(clearChange, r.Margin())
+	if answered && (c.measuring || !c.Careful) {
+		c.base = min(c.base, r.Mean+r.Margin())
+	}
+	if r.rough = r.rough || !answered; fell {
+		c.before = r
+	}
+	switch {
+	case !answered, c.measuring && fell && c.limit >= 2:
+		return r.load * max(min(factor, 0.5), 1.0/deepestCut)
+	case !fell && c.measuring:
+		c.before, c.measuring = round{}, false
+		return before.load
+	case !fell && factor < 1 && r.load <= max(before.load/2, c.floor()):
+		// Sending less has not helped, so this latency holds no queue of ours.
+		c.base, c.before = r.Mean, round{}
+		return before.load
+	case factor < 1:
+		return r.load * max(factor, 1.0/deepestCut)
+	case r.Mean < c.base+clearChange && r.load >= 2 && !c.Careful:
+		// With no sign of a queue there is haste, except where one slot more in each replica may be too much.
+		factor = max(factor, 2)
+	}
+	c.before, c.measuring = round{}, false
+	return max(c.limit, factor*r.loads/float64(r.Count))
 }

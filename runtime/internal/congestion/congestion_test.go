@@ -3,32 +3,57 @@ package congestion
 import (
 	"math"
 	"testing"
+	"time"
 )
 
-// A queue's latency is in proportion to the load, and is heard of a round trip late.
-func TestSettlesWithoutSwinging(t *testing.T) {
-	for _, ideal := range []float64{0.3, 5, 400} {
-		limit, highest := Limit(1), 1.0
-		for range 30 {
-			inFlight := int(math.Ceil(float64(limit)))
-			load, factor := limit.Load(inFlight), min(3, ideal/float64(limit))
-			for range inFlight {
-				limit.Steer(load, factor, 1)
-			}
-			highest = max(highest, float64(limit))
+// settle keeps the limit full for some round trips, with a base latency of 1 and a ceiling of 3.
+func settle(c *Controller, latency func(load float64) float64) {
+	now := time.Now()
+	c.Start(100, 0, now)
+	for range 200 {
+		start, load := now, c.Limit()
+		now = now.Add(time.Second)
+		for range int(math.Ceil(load)) {
+			c.Observe(Sample{Start: start, End: now, InFlight: int(math.Ceil(load)), Latency: math.Log(latency(load)), Ceiling: c.Base() + math.Log(3)})
 		}
-		if math.Abs(float64(limit)/ideal-1) > 0.05 || highest > max(1, 1.1*ideal) {
-			t.Errorf("the limit is %.2f, and has been %.2f; want %v", limit, highest, ideal)
+		if c.Limit() > 1000 {
+			return
 		}
 	}
 }
 
-func TestDoesNotOutgrowItsUse(t *testing.T) {
-	limit := Limit(1)
-	for range 1000 {
-		limit.Steer(limit.Load(1), 3, 1)
+func TestAimsHalfwayToTheCeiling(t *testing.T) {
+	for _, c := range []Controller{{}, {Careful: true}} {
+		if settle(&c, func(load float64) float64 { return max(1, load/10) }); math.Abs(c.Limit()-20) > 1 {
+			t.Errorf("careful=%t: the limit is %.1f for a capacity of 10, want 20", c.Careful, c.Limit())
+		}
 	}
-	if limit > 3+headroom {
-		t.Errorf("one attempt at a time raised the limit to %v", limit)
+}
+
+func TestAReplicaMayGetLessThanOneSlot(t *testing.T) {
+	var c Controller
+	if settle(&c, func(load float64) float64 { return max(1, load*5) }); math.Abs(c.Limit()-0.4) > 0.05 {
+		t.Errorf("the limit is %.2f for a capacity of 0.2, want 0.4", c.Limit())
+	}
+}
+
+func TestTakesBackACutThatDoesNotHelp(t *testing.T) {
+	for _, c := range []Controller{{}, {Careful: true}} {
+		if settle(&c, func(float64) float64 { return 5 }); c.Limit() < 100 || math.Abs(math.Exp(c.Base())-5) > 0.01 {
+			t.Errorf("careful=%t: the limit is %.1f and the base %.1f, want at least 100 and 5", c.Careful, c.Limit(), math.Exp(c.Base()))
+		}
+	}
+}
+
+func TestExpires(t *testing.T) {
+	var c Controller
+	now := time.Now()
+	c.Start(5, 0, now)
+	c.Reached(now.Add(time.Second))
+	if c.Expire(now.Add(time.Minute), time.Minute); c.Limit() != 5 {
+		t.Error("a limit that was met lately has gone")
+	}
+	if c.Expire(now.Add(time.Hour), time.Minute); c.Limit() != 0 {
+		t.Error("a limit that nothing meets stays")
 	}
 }

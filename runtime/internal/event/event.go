@@ -37,4 +37,5 @@ type Event struct {
 	Attempt        int // counted from 1
 	Duration       time.Duration
 	Name, From, To string
+	Reason         string // why a breaker has opened, or has begun to limit
 }

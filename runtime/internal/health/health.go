@@ -23,4 +23,8 @@ type Report struct {
 	// Took is how long the dependency needed. With [Neutral] and [TimedOut] it
 	// would have needed at least that long.
 	Took time.Duration
+
+	// Abandoned marks a [Neutral] attempt whose caller left first. Whether that was
+	// a timeout depends on the usual latency, which only its reader knows.
+	Abandoned bool
 }

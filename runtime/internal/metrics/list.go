@@ -86,7 +86,7 @@ var All = []Metric{
 		Label{"mode", "resil.breaker.mode"}, func(s breaker) map[string]uint64 { return oneOf(s.Mode, "auto", "open", "closed", "observe") }),
 	one(breakers, Info{Level, "resil_breaker_automatic", "resil.breaker.automatic", "1", "1 for an automatic breaker, 0 for a fixed one."},
 		func(s breaker) int { return flag(s.Automatic) }),
-	one(breakers, Info{Gauge, "resil_breaker_limit", "resil.breaker.limit", "{attempt}", "The attempts that an automatic breaker allows at once while it recovers; zero for no limit."},
+	one(breakers, Info{Gauge, "resil_breaker_limit", "resil.breaker.limit", "{attempt}", "The attempts that an automatic breaker allows at once in an overload; zero for no limit."},
 		func(s breaker) float64 { return s.Limit }),
 	one(breakers, Info{Level, "resil_breaker_open_methods", "resil.breaker.open_method.count", "{method}", "Methods for which an automatic breaker is open while it serves the others."},
 		func(s breaker) int { return len(s.OpenMethods) }),

@@ -3,10 +3,9 @@
 package pool
 
 import (
-	"container/list"
 	"context"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -39,18 +38,16 @@ type Request struct {
 
 // Pool is safe for concurrent use.
 type Pool struct {
-	lent atomic.Int64 // idle slots that need no lock: see loan.go
-
 	mu       sync.Mutex
 	config   Config
 	limit    int // the size, or what an adaptive pool has made of it
 	spare    int // the slots that any priority may take
-	inFlight int // lent slots count as in flight while the lock is free
+	inFlight int
 	peak     int
+	latest   time.Time      // that an adaptive pool has heard of, which is when it serves its queue
 	perKey   map[uint64]int // in flight or queued; nil unless keys have shares
-	critical list.List      // of *waiter
-	normal   list.List
-	adaptive *adaptive // nil unless the pool is adaptive
+	queue    []*waiter      // the critical ones first, and each kind in order of arrival
+	adaptive *adaptive      // nil unless the pool is adaptive
 }
 
 // A Slot is an attempt's place in a pool. The zero value holds nothing.
@@ -62,10 +59,9 @@ type Slot struct {
 
 type waiter struct {
 	Request
-	slot    Slot       // filled in if it is served
-	queue   *list.List // nil once it has left the queue
-	element *list.Element
-	left    chan struct{}
+	priority Priority
+	slot     Slot // filled in if it is served
+	left     chan struct{}
 }
 
 // New returns an empty pool.
@@ -83,8 +79,8 @@ func New(config Config) *Pool {
 
 // Configure applies new settings. A pool that has shrunk drains as its attempts end.
 func (p *Pool) Configure(config Config) {
-	p.lock()
-	defer p.unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.config = config
 	if p.adaptive != nil {
 		p.adaptive.resize(config.Size)
@@ -103,25 +99,25 @@ func (p *Pool) updateLimit() {
 
 // expire lifts an adaptive limit that nobody has run into for so long.
 func (p *Pool) expire(now time.Time, after time.Duration) {
-	if p.adaptive != nil && p.queued() == 0 && p.adaptive.expire(now, after) {
+	if p.adaptive == nil {
+		return
+	}
+	if p.latest = now; len(p.queue) == 0 {
+		p.adaptive.expire(now, after)
 		p.updateLimit()
 	}
 }
 
 // TakeSpare takes a slot if the pool is so idle that priority does not matter.
 func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
-	if p.changeLoan(-1) {
-		s.pool = p
-		return true
-	}
-	p.lock()
+	p.mu.Lock()
 	p.expire(now, calmTime)
 	ok := p.inFlight < p.spare && p.withinShare(r.Key)
 	if ok {
 		p.countKey(r.Key, 1)
-		p.occupy(r, s)
+		p.occupy(r, now, s)
 	}
-	p.unlock()
+	p.mu.Unlock()
 	return ok
 }
 
@@ -140,25 +136,25 @@ func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.
 	case <-ctx.Done():
 	}
 
-	p.lock()
-	defer p.unlock()
-	if w.queue != nil {
-		p.turnAway(w)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w.slot.pool == nil {
+		p.turnAway(slices.Index(p.queue, w))
 	}
 	*s = w.slot
 	return s.pool != nil, true
 }
 
 func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue bool, s *Slot) (granted bool, _ *waiter) {
-	p.lock()
-	defer p.unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.expire(now, calmTime); !p.withinShare(r.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
 	if p.inFlight < p.spare || priority >= Normal && p.inFlight < p.limit {
 		p.countKey(r.Key, 1)
-		p.occupy(r, s)
+		p.occupy(r, now, s)
 		return true, nil
 	}
 	if p.adaptive != nil {
@@ -167,22 +163,21 @@ func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue
 	if priority < Normal || !mayQueue {
 		return false, nil
 	}
-	if p.queued() >= p.config.Queue {
-		if priority == Normal || p.normal.Len() == 0 {
+	place := len(p.queue)
+	for priority == Critical && place > 0 && p.queue[place-1].priority != Critical {
+		place--
+	}
+	if len(p.queue) >= p.config.Queue {
+		if place == len(p.queue) {
 			return false, nil
 		}
-		p.turnAway(p.normal.Back().Value.(*waiter))
+		p.turnAway(len(p.queue) - 1)
 	}
-	w := &waiter{Request: r, queue: &p.normal, left: make(chan struct{})}
-	if priority > Normal {
-		w.queue = &p.critical
-	}
-	w.element = w.queue.PushBack(w)
+	w := &waiter{Request: r, priority: priority, left: make(chan struct{})}
+	p.queue = slices.Insert(p.queue, place, w)
 	p.countKey(r.Key, 1)
 	return false, w
 }
-
-func (p *Pool) queued() int { return p.critical.Len() + p.normal.Len() }
 
 func (p *Pool) withinShare(key uint64) bool { return p.perKey == nil || p.perKey[key] < p.config.Each }
 
@@ -195,55 +190,53 @@ func (p *Pool) countKey(key uint64, change int) {
 	}
 }
 
-func (p *Pool) occupy(r Request, s *Slot) {
+func (p *Pool) occupy(r Request, now time.Time, s *Slot) {
 	p.inFlight++
 	p.peak = max(p.peak, p.inFlight)
 	s.pool, s.key = p, r.Key
 	if p.adaptive != nil {
-		s.sample = p.adaptive.begin(r.Lane, p.inFlight)
+		s.sample = p.adaptive.begin(r.Lane, p.inFlight, now)
 	}
 }
 
-func (w *waiter) leave() {
-	w.queue.Remove(w.element)
-	w.queue = nil
-	close(w.left)
-}
-
-func (p *Pool) turnAway(w *waiter) {
-	p.countKey(w.Key, -1)
-	w.leave()
+// turnAway takes the waiter at i out of the queue. It is -1 for one that has been turned away already.
+func (p *Pool) turnAway(i int) {
+	if i >= 0 {
+		p.countKey(p.queue[i].Key, -1)
+		close(p.queue[i].left)
+		p.queue = slices.Delete(p.queue, i, i+1)
+	}
 }
 
 // serve hands free slots to the queue.
 func (p *Pool) serve() {
-	for p.queued() > 0 && p.inFlight < p.limit {
-		next := p.critical.Front()
-		if next == nil {
-			next = p.normal.Front()
-		}
-		w := next.Value.(*waiter)
-		p.occupy(w.Request, &w.slot)
-		w.leave()
+	for len(p.queue) > 0 && p.inFlight < p.limit {
+		w := p.queue[0]
+		p.queue[0], p.queue = nil, p.queue[1:]
+		p.occupy(w.Request, p.latest, &w.slot)
+		close(w.left)
 	}
 }
 
 // Release frees the slot, and says how its attempt ended. It is called once.
 func (s *Slot) Release(r health.Report) {
 	p := s.pool
-	if p == nil || p.changeLoan(1) {
+	if p == nil {
 		return
 	}
-	p.lock()
+	p.mu.Lock()
 	p.inFlight--
 	p.countKey(s.key, -1)
 	if p.adaptive != nil {
-		p.adaptive.end(s.sample, r, p.inFlight+1, p.queued() > 0)
+		if end := s.sample.start.Add(r.Took); end.After(p.latest) {
+			p.latest = end
+		}
+		p.adaptive.end(s.sample, r, p.inFlight+1, len(p.queue) > 0, p.latest)
 		p.updateLimit()
 	} else {
 		p.serve()
 	}
-	p.unlock()
+	p.mu.Unlock()
 }
 
 // Snapshot describes a pool.
@@ -256,8 +249,8 @@ type Snapshot struct {
 
 // Snapshot returns the pool's state.
 func (p *Pool) Snapshot(now time.Time) Snapshot {
-	p.lock()
-	defer p.unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.expire(now, shownTime)
-	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: p.queued(), Keys: len(p.perKey)}
+	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: len(p.queue), Keys: len(p.perKey)}
 }

@@ -61,23 +61,26 @@ func (b *Breaker) Hold(mode policy.BreakerMode) {
 // Mode returns the mode that is in force.
 func (b *Breaker) Mode() policy.BreakerMode { return policy.BreakerMode(b.mode.Load()) }
 
-// Admit reports whether an attempt may start, and fills in its permit.
-func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *breaker.Permit) bool {
+// Admit reports whether an attempt may start, and fills in its permit. A refusal should be held back for pause.
+func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *breaker.Permit) (ok bool, pause time.Duration) {
 	mode := b.Mode()
-	if mode == policy.ModeClosed || mode != policy.ModeOpen && b.Circuits.Admit(key, lane, now, p) {
-		return true
+	if ok = mode == policy.ModeClosed; !ok && mode != policy.ModeOpen {
+		ok, pause = b.Circuits.Admit(key, lane, now, p)
 	}
-	if mode == policy.ModeObserve {
+	switch {
+	case ok:
+	case mode == policy.ModeObserve:
 		b.WouldRefuse.Add(1)
-		return true
+	default:
+		b.Refused.Add(1)
+		return false, pause
 	}
-	b.Refused.Add(1)
-	return false
+	return true, 0
 }
 
 // Changed implements [breaker.Listener].
-func (b *Breaker) Changed(from, to breaker.State) {
-	b.registry.announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String()})
+func (b *Breaker) Changed(from, to breaker.State, reason string) {
+	b.registry.announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String(), Reason: reason})
 }
 
 // Flush implements [breaker.Listener].

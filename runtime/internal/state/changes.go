@@ -23,34 +23,29 @@ type changes struct {
 
 // Change is a line of the history, which package resil explains.
 type Change struct {
-	Time                 time.Time
-	Kind, Name, From, To string
-	Count                int
+	Time                         time.Time
+	Kind, Name, From, To, Reason string
+	Count                        int
 }
 
 // keptChanges is the most that a snapshot lists.
 const keptChanges = 50
 
-// remember adds a change to the history. A breaker that keeps probing, or a
-// document with many settings, takes a line or two and not all of them.
+// remember adds a change to the history. A breaker that keeps probing takes two lines and not all of them.
 func (q *changes) remember(e event.Event) {
-	change := Change{Time: time.Now(), Kind: e.Kind.String(), Name: e.Name, From: e.From, To: e.To, Count: 1}
+	change := Change{Time: time.Now(), Kind: e.Kind.String(), Name: e.Name, From: e.From, To: e.To, Reason: e.Reason, Count: 1}
 	passed := 0 // later changes of the same thing
 	for i, earlier := range slices.Backward(q.latest) {
-		same := earlier.Kind == change.Kind && earlier.Name == change.Name
-		repeated := same && earlier.From == change.From && earlier.To == change.To
-		if e.Kind == event.SettingsChanged {
-			repeated = earlier.Kind == change.Kind && change.Time.Sub(earlier.Time) < time.Second
+		if earlier.Kind != change.Kind || earlier.Name != change.Name {
+			continue
 		}
-		if repeated {
+		if earlier.From == change.From && earlier.To == change.To {
 			change.Count += earlier.Count
 			q.latest = slices.Delete(q.latest, i, i+1)
 			break
 		}
-		if same {
-			if passed++; passed > 1 {
-				break
-			}
+		if passed++; passed > 1 {
+			break
 		}
 	}
 	q.latest = append(q.latest[max(0, len(q.latest)+1-keptChanges):], change)
@@ -114,7 +109,11 @@ func (r *Registry) deliver(changes []event.Event) {
 		if change.To == breaker.Open.String() || change.To == "local" {
 			level = slog.LevelWarn
 		}
-		r.Logger().Log(ctx, level, message, "name", change.Name, "from", change.From, "to", change.To)
+		attributes := []any{"name", change.Name, "from", change.From, "to", change.To}
+		if change.Reason != "" {
+			attributes = append(attributes, "reason", change.Reason)
+		}
+		r.Logger().Log(ctx, level, message, attributes...)
 		r.Notify(ctx, change)
 	}
 }

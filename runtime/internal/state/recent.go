@@ -7,6 +7,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/event"
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/latency"
 )
 
 const (
@@ -14,8 +15,6 @@ const (
 	recentMarks = 5
 	// recentFor is how long calls stay recent if no others follow.
 	recentFor = 30 * time.Second
-	// usualAge is the number of such seconds over which a higher latency becomes the usual one.
-	usualAge = 600
 )
 
 // Count is one of the things that [Totals] holds.
@@ -24,6 +23,8 @@ type Count uint8
 // The counts, which resil.Recent explains.
 const (
 	Calls Count = iota
+	Answered
+	QueueTimeouts
 	Fallbacks
 	Stale
 	Retries
@@ -32,6 +33,7 @@ const (
 	OtherErrors
 	Timeouts
 	Overruns
+	Abandoned
 	Open
 	RateLimited
 	PoolFull
@@ -44,20 +46,35 @@ type Totals struct {
 	seconds float64       // that all attempts took
 }
 
-// MeanLatency is in seconds.
-func (t Totals) MeanLatency() float64 { return t.seconds / float64(max(1, t.Of[Attempts])) }
+// MeanLatency is that of the attempts.
+func (t Totals) MeanLatency() time.Duration {
+	return time.Duration(t.seconds * float64(time.Second) / float64(max(1, t.Of[Attempts])))
+}
+
+// Lately is what a snapshot says of a method's last seconds.
+type Lately struct {
+	Totals
+	InFlight       uint64
+	Silence, Usual time.Duration
+	Illness        string
+}
 
 // recent keeps a method's totals from the start of each of the last seconds in
 // which it was called, so that one snapshot can say what is happening now.
 type recent struct {
-	mu    sync.Mutex
-	marks []Totals // the oldest first; nil in the registry's first second
-	usual float64  // in seconds
+	mu          sync.Mutex
+	marks       []Totals // the oldest first; nil in the registry's first second
+	usual       latency.Usual
+	silentSince time.Duration // since this mark, calls have been out and none has been answered
 }
 
 // CountVerdict counts an attempt that was not simply healthy.
-func (s *Stats) CountVerdict(verdict health.Verdict, answered bool) {
+func (s *Stats) CountVerdict(r health.Report, answered bool) {
+	verdict := r.Verdict
 	switch {
+	case r.Abandoned:
+		s.abandoned.Add(1)
+		s.lastIllness.Store("timeout")
 	case answered && verdict == health.TimedOut:
 		s.Overruns.Add(1)
 		s.lastIllness.Store("overrun")
@@ -77,13 +94,17 @@ func (s *Stats) totals() Totals {
 		Errors: s.unanswered[health.Unwell].Load(), OtherErrors: s.unanswered[health.Failed].Load(),
 		Timeouts: s.unanswered[health.TimedOut].Load(), Overruns: s.Overruns.Load(),
 		Open: s.Refused[event.OutcomeOpen].Load(), RateLimited: s.Refused[event.OutcomeRateLimited].Load(), PoolFull: s.Refused[event.OutcomePoolFull].Load(),
+		Abandoned: s.abandoned.Load(), QueueTimeouts: s.QueueTimeouts.Load(),
 		Retries: s.Retries.Load(), Fallbacks: s.Outcomes[event.OutcomeFallback].Load(), Stale: s.Outcomes[event.OutcomeStale].Load(),
 	}}
 	for bucket := range s.Latency.Buckets() {
 		t.Of[Attempts] += bucket.Count
 	}
 	for outcome := range OutcomeCount {
-		t.Of[Calls] += s.Outcomes[outcome].Load()
+		calls := s.Outcomes[outcome].Load()
+		if t.Of[Calls] += calls; outcome.Answered() {
+			t.Of[Answered] += calls
+		}
 	}
 	return t
 }
@@ -97,7 +118,7 @@ func (t Totals) since(before Totals) Totals {
 }
 
 // mark is called by the first call of each second.
-func (s *Stats) mark(at time.Duration) {
+func (s *Stats) mark(clock time.Time, at time.Duration) {
 	r := &s.recent
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -106,7 +127,11 @@ func (s *Stats) mark(at time.Duration) {
 	}
 	now := s.totals()
 	now.at = at
-	r.learn(now.since(r.marks[len(r.marks)-1]))
+	second := now.since(r.marks[len(r.marks)-1])
+	r.learn(second, clock)
+	if second.heard() || s.Rate.Total() <= now.Of[Calls]+1 { // the call that marks is out itself
+		r.silentSince = at
+	}
 	old := 0
 	for old < len(r.marks) && (len(r.marks)-old >= recentMarks || at-r.marks[old].at > recentFor) {
 		old++
@@ -114,22 +139,22 @@ func (s *Stats) mark(at time.Duration) {
 	r.marks = append(slices.Delete(r.marks, 0, old), now)
 }
 
-// learn follows a lower latency at once and a higher one slowly, and leaves out seconds in trouble.
-func (r *recent) learn(second Totals) {
-	switch of, latency := second.Of, second.MeanLatency(); {
-	case of[Attempts] == 0, of[Errors]+of[Timeouts]+of[Overruns] > 0, of[PoolFull] > 0 && r.usual > 0:
-	case r.usual == 0:
-		r.usual = latency
-	case latency < r.usual:
-		r.usual += (latency - r.usual) / 4
-	default:
-		r.usual += (latency - r.usual) / usualAge
+// heard reports whether any attempt got a reply, good or bad.
+func (t Totals) heard() bool { return t.Of[Attempts] > t.Of[Timeouts]+t.Of[Abandoned] }
+
+// learn leaves out seconds in trouble. A second's mean stands for several of its attempts.
+func (r *recent) learn(second Totals, now time.Time) {
+	of := second.Of
+	if 10*(of[Errors]+of[Timeouts]+of[Overruns]) >= of[Attempts] || of[PoolFull]+of[QueueTimeouts]+of[Abandoned] > 0 && r.usual.Known() {
+		return
+	}
+	for range min(of[Attempts], latency.Enough) {
+		r.usual.Learn(second.MeanLatency(), now)
 	}
 }
 
-// Lately returns the recent counts, the usual latency in seconds and the latest
-// sign of illness. It reports false if the method has no recent calls.
-func (s *Stats) Lately(at, timeout time.Duration) (_ Totals, usual float64, illness string, ok bool) {
+// Lately reports false if the method has no recent calls.
+func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	r := &s.recent
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -137,6 +162,16 @@ func (s *Stats) Lately(at, timeout time.Duration) (_ Totals, usual float64, illn
 	if r.marks != nil {
 		oldest, newest = r.marks[0], r.marks[len(r.marks)-1]
 	}
-	illness, _ = s.lastIllness.Load().(string)
-	return s.totals().since(oldest), r.usual, illness, s.Rate.Peak() > 0 && at-newest.at <= recentFor+timeout
+	now := s.totals()
+	l = Lately{Totals: now.since(oldest), Usual: r.usual.Typical()}
+	l.Illness, _ = s.lastIllness.Load().(string)
+	started := s.Rate.Total()
+	switch l.InFlight = started - min(started, now.Of[Calls]); {
+	case l.InFlight == 0, s.Streams.Load():
+	case now.since(newest).heard():
+		l.Silence = max(0, at-newest.at-time.Second) // no call has begun for so long
+	default:
+		l.Silence = at - r.silentSince
+	}
+	return l, s.Rate.Peak() > 0 && at-newest.at <= recentFor+timeout
 }

@@ -18,7 +18,9 @@ type Stats struct {
 	Rate     stats.PeakRate
 	Latency  stats.Histogram
 
-	recent recent
+	Streams  atomic.Bool // its calls stay open while their results are read
+	Unjudged Unjudged
+	recent   recent
 
 	// These count attempts.
 	unanswered  [health.TimedOut + 1]atomic.Uint64 // by verdict
@@ -27,6 +29,7 @@ type Stats struct {
 	Denied      [len(denialNames)]atomic.Uint64
 
 	Retries, Hedges, Coalesced, Timeouts, Overruns, Fallbacks, FallbacksFailed atomic.Uint64
+	QueueTimeouts, abandoned                                                   atomic.Uint64
 }
 
 // Denial is why a retry or hedge that the policy called for was given up.
@@ -51,7 +54,7 @@ func (d Denial) String() string { return denialNames[d] }
 func (m *Method) CountCall(now time.Time) {
 	age := m.Registry.Age(now)
 	if m.Stats.Rate.Count(age) {
-		m.Stats.mark(age)
+		m.Stats.mark(now, age)
 	}
 	if m.Client.rationed {
 		m.Client.Budget.CountCall(age)

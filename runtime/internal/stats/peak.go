@@ -11,8 +11,8 @@ type PeakRate struct {
 	second  atomic.Int64
 	current atomic.Uint64
 
-	mu   sync.Mutex
-	best uint64
+	mu            sync.Mutex
+	best, earlier uint64 // of the seconds that have ended
 }
 
 // Count counts an event, and reports whether it is the first of a new second.
@@ -21,7 +21,8 @@ func (p *PeakRate) Count(now time.Duration) (first bool) {
 	if second := int64(now / time.Second); second > p.second.Load() {
 		p.mu.Lock()
 		if first = second > p.second.Load(); first {
-			p.best = max(p.best, p.current.Swap(0))
+			ended := p.current.Swap(0)
+			p.best, p.earlier = max(p.best, ended), p.earlier+ended
 			p.second.Store(second)
 		}
 		p.mu.Unlock()
@@ -35,4 +36,11 @@ func (p *PeakRate) Peak() uint64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return max(p.best, p.current.Load())
+}
+
+// Total returns the count of all events.
+func (p *PeakRate) Total() uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.earlier + p.current.Load()
 }

@@ -1,0 +1,126 @@
+package breaker
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/latency"
+)
+
+const (
+	// These are the fewest attempts without an answer that mean an outage. Each
+	// timeout has cost a caller dearly, so fewer will do.
+	failuresToOpen = 25
+	timeoutsToOpen = 6
+	stuckToOpen    = 40
+
+	// leastSilence lets a busy client ride out a hiccup.
+	leastSilence = 300 * time.Millisecond
+
+	// rareGaps is how many of the usual gaps between answers a silence must last.
+	// By chance that happens once in a million, however many attempts fail meanwhile.
+	rareGaps = 14
+	// unusualGaps is enough for timeouts, unless the dependency has been flaky within flakyFor.
+	unusualGaps = 5
+	flakyFor    = 30 * time.Second
+
+	// longestGap bounds what one outage or idle night adds to the usual gap.
+	longestGap = 10 * time.Second
+)
+
+// silence tells when a lane, or a whole circuit, has gone without an answer for too long.
+//
+// It goes by time and not by a run of failures, because one caller who repeats
+// a bad request can make a run of any length while the others are served as usual.
+type silence struct {
+	answers  int
+	gap      time.Duration // the usual time between answers
+	answered time.Time     // when the latest came
+	newest   time.Time     // the latest start of an attempt that was answered
+	flaky    time.Time     // when an attempt last timed out among others that were answered quickly
+
+	// These are about the attempts since the latest answer.
+	failures, timeouts int // a timeout counts as both
+	began              time.Time
+
+	inFlight  int
+	busySince time.Time
+	offsets   time.Duration // the sum of the starts of those in flight, from busySince
+}
+
+func (s *silence) start(now time.Time) {
+	if s.inFlight++; s.inFlight == 1 {
+		s.busySince = now
+	}
+	s.offsets += now.Sub(s.busySince)
+}
+
+func (s *silence) end(start time.Time) {
+	s.inFlight--
+	s.offsets -= start.Sub(s.busySince)
+}
+
+func (s *silence) answer(start time.Time, took time.Duration) {
+	now := start.Add(took)
+	if s.answers++; s.answers > 1 {
+		gap := min(max(0, now.Sub(s.answered)), longestGap)
+		s.gap += (gap - s.gap) / time.Duration(min(s.answers-1, latency.Enough))
+	}
+	s.answered, s.newest, s.failures, s.timeouts = later(s.answered, now), later(s.newest, start), 0, 0
+}
+
+// fail reports false for an attempt that a later one has overtaken. Its
+// failure is old news, and no queue caused it.
+func (s *silence) fail(start time.Time, took time.Duration, timedOut bool) bool {
+	if start.Before(s.newest) {
+		if timedOut && s.answered.Sub(s.newest) < took/2 {
+			s.flaky = start.Add(took)
+		}
+		return false
+	}
+	if s.failures++; s.failures == 1 {
+		s.began = later(start, s.answered)
+	}
+	if timedOut {
+		s.timeouts++
+	}
+	return true
+}
+
+// down reports whether the failures mean an outage. The latest took this long.
+func (s *silence) down(now time.Time, took time.Duration) bool {
+	least := rareGaps * s.gap
+	switch {
+	case s.timeouts < timeoutsToOpen && s.failures < failuresToOpen:
+		return false
+	case s.isFlaky(now):
+		least = max(least, 2*took) // loops that were all stuck get another turn
+	case s.timeouts >= timeoutsToOpen:
+		least = unusualGaps * s.gap
+	}
+	return now.Sub(s.began) >= max(leastSilence, least)
+}
+
+func (s *silence) isFlaky(now time.Time) bool { return now.Sub(s.flaky) < flakyFor }
+
+// stuck reports whether attempts have been out for so long, with no answer to any.
+func (s *silence) stuck(now time.Time, long time.Duration) bool {
+	// The mean age tells attempts that hang from a stream of callers who each leave soon.
+	return s.inFlight > 0 && now.Sub(later(s.answered, s.busySince)) >= long &&
+		now.Sub(s.busySince)-s.offsets/time.Duration(s.inFlight) >= long/3
+}
+
+// hung reports whether so many attempts are stuck that there is no need to wait for their timeouts.
+func (s *silence) hung(now time.Time, long time.Duration) bool {
+	return s.inFlight >= stuckToOpen && !s.isFlaky(now) && s.stuck(now, max(long, rareGaps*s.gap))
+}
+
+// describe is for the log.
+func (s *silence) describe(now time.Time) string {
+	text := fmt.Sprintf("%d attempts failed, %d of them by timing out, and %d are still out", s.failures, s.timeouts, s.inFlight)
+	if s.answers == 0 {
+		return "no answer yet: " + text
+	}
+	return fmt.Sprintf("no answer for %v, where one usually comes every %v: %s",
+		now.Sub(s.answered).Round(time.Millisecond), s.gap.Round(100*time.Microsecond), text)
+}
