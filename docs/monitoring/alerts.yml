@@ -108,7 +108,7 @@ groups:
         expr: |
           max by (job, breaker) (
             sum without (state) (last_over_time(resil_breaker_state{state=~"open|half-open"}[3m]))
-            unless last_over_time(resil_breaker_keys[3m]) > 0
+            unless last_over_time(resil_breaker_keys[3m]) > 1
           ) > 0
           and sum by (job, breaker) (rate(resil_breaker_refused_total[5m])) > 0
         for: 2m
@@ -119,7 +119,7 @@ groups:
       # An automatic breaker that serves some methods and not others stays closed as a whole.
       - alert: ResilBreakerMethodsOpen
         expr: |
-          max by (job, breaker) (last_over_time(resil_breaker_open_methods[3m]) unless last_over_time(resil_breaker_keys[3m]) > 0) > 0
+          max by (job, breaker) (last_over_time(resil_breaker_open_methods[3m]) unless last_over_time(resil_breaker_keys[3m]) > 1) > 0
           and sum by (job, breaker) (rate(resil_breaker_refused_total[5m])) > 0
         for: 2m
         labels: {severity: critical}

@@ -42,7 +42,7 @@ func clientsOf(s resil.Snapshot) (clients []*client) {
 		if b, ok := breakers[m.Breaker]; ok && !slices.ContainsFunc(c.methods, func(o method) bool { return o.breaker == b.Name }) {
 			c.breakers = append(c.breakers, b)
 		}
-		if p, ok := pools[m.Pool]; ok && m.Recent.PoolFull > 0 {
+		if p, ok := pools[m.Pool]; ok && m.Recent.PoolFull+m.Recent.QueueTimeouts > 0 {
 			c.pools = append(c.pools, p)
 		}
 		if l, ok := limits[m.Limit]; ok && m.Recent.RateLimited > 0 {
@@ -64,6 +64,8 @@ func byName[T any](all []T, name func(T) string) map[string]T {
 func (c *client) add(m method) {
 	c.methods = append(c.methods, m)
 	c.sum.Calls += m.Calls
+	c.sum.Unanswered += m.Unanswered
+	c.sum.QueueTimeouts += m.QueueTimeouts
 	c.sum.Fallbacks += m.Fallbacks
 	c.sum.Stale += m.Stale
 	c.sum.Retries += m.Retries
@@ -96,10 +98,16 @@ func (m method) slowed() bool {
 	return m.UsualLatency > 0 && m.Latency > 3*m.UsualLatency
 }
 
+// silent reports whether calls have been out for far longer than usual, with no answer to any.
+// It is not known of those that may be waiting for a token, or pausing before a retry.
+func (m method) silent() bool {
+	return m.timeout > 0 && m.limit == "" && m.Errors == 0 && m.Silence >= max(1, 10*m.UsualLatency) && (m.UsualLatency > 0 || m.Silence > m.timeout/4)
+}
+
 // openBreaker returns a breaker that finds the dependency unwell, and the method that shows why.
 func (c *client) openBreaker() (resil.BreakerSnapshot, method, bool) {
 	for _, b := range c.breakers {
-		if b.State != resil.Open && b.OpenMethods == nil && (b.State == resil.Closed || b.Limit > 0) || b.Keys > 0 || b.Mode == resil.ModeOpen.String() {
+		if b.State != resil.Open && b.OpenMethods == nil && (b.State == resil.Closed || b.Limit > 0) || b.Keys > 1 || b.Mode == resil.ModeOpen.String() {
 			continue
 		}
 		m, found := c.worst(func(m method) uint64 {

@@ -63,7 +63,7 @@ func TestCauses(t *testing.T) {
 		"an odd failure":          {auto, func() dependency { return oneIn(25, syscall.ECONNRESET) }, "", ""},
 		"dead":                    {auto, func() dependency { return reset }, resilstatus.Down, "probes"},
 		"dead, fixed breaker":     {fixed, func() dependency { return reset }, resilstatus.Down, "has been open for"},
-		"dead, no breaker":        {"pool", func() dependency { return reset }, resilstatus.Down, "Nothing is being refused"},
+		"dead, no breaker":        {"pool", func() dependency { return reset }, resilstatus.Down, "500 got no answer"},
 		"hung":                    {auto, func() dependency { return takes(time.Hour) }, resilstatus.Slow, "timed out (200ms)"},
 		"hung, fixed breaker":     {fixed, func() dependency { return takes(time.Hour) }, resilstatus.Slow, "until the breaker opened"},
 		"slow within the timeout": {auto, func() dependency { return takes(150 * ms) }, resilstatus.Slow, "150ms on average, and usually 2"},
@@ -113,7 +113,7 @@ func TestWorstComesFirst(t *testing.T) {
 		for _, trouble := range resilstatus.Diagnose(s.reg.Snapshot()) {
 			got = append(got, trouble.Summary)
 		}
-		want := "e is down. b is slow. c is held open. a is crowded out of its pool. d is down for some of its keys."
+		want := "e is down. b is not answering. c is held open. a is crowded out of its pool. d is down for some of its keys."
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -5,6 +5,7 @@ package resilstatus_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"testing"
@@ -41,6 +42,7 @@ func badNight(t *testing.T) [][]byte {
 		calls := []func(int){
 			calling(s.client(markupName, "timeout 50s", "breaker failures=50%"), reset),
 			calling(s.client("search", "timeout 1s", "pool size=1"), takes(25*ms)),
+			calling(s.client("odd", "timeout 1s"), failsWith(&fs.PathError{Err: fs.ErrClosed})),
 			calling(s.client("watched", "breaker failures=50%"), reset),
 			func(n int) {
 				key := resilarg.KeyOf(n%4 + 1)
@@ -77,13 +79,13 @@ func TestPageNamesTheCause(t *testing.T) {
 		note("markup", $("main").innerHTML);`,
 	}.run(t)
 	expectText(t, notes["first"], markupName+" is down.", "measuring", "!No dependency is in trouble", "!0 answered", "!restarted")
-	expectText(t, notes["troubles"], "search has a pool that is too small.", "Raise the pool's size", "tenants is rate limited.", "given the last good answer",
+	expectText(t, notes["troubles"], "search has a pool that is too small.", "Raise the pool's size", "tenants is rate limited.", "got the last good answer",
 		"settings have been refused since", `no client is named "serch"`, "Limit quota cannot reach its store.")
 	expectText(t, notes["units"], "open for 8s", "next probe in 52", "mode=observe", "would refuse", "keys open 0 of 4", "calls sharing a key",
 		"adaptive, up to 8", "store unreachable", "1 not in use", "0 to 1 ", "1 min ago", "!slow")
 	expectText(t, notes["pool"], "troubled")
-	expectText(t, notes["changes"], "Breaker watched: closed → open", "Setting ")
-	expectText(t, notes["methods"], "overridden: timeout", "timeout 40s", "no timeout", "hedges", "100 stale", "stale answers", "coalesced", "100 refused", "100 errors", "1 method not called yet", "0 to 100")
+	expectText(t, notes["changes"], "Breaker watched: closed → open attempts: 20, failed: 20", "Setting timeout", "Setting breaker", "2000")
+	expectText(t, notes["methods"], "overridden: timeout", "timeout 40s", "no timeout", "hedges", "100 stale", "stale answers", "coalesced", "100 refused", "100 errors", "1 method not called yet", "//resil:expect *fs.PathError", "0 to 100")
 	expectText(t, notes["overrides"], "timeout "+markupName+".Get 50s 40s")
 	expectText(t, notes["markup"], `<rect class="good"`, `<path class="info" d="M`, "!<b id", "!NaN", "!undefined", "!Infinity")
 }
@@ -98,7 +100,7 @@ func TestPageCanBeRead(t *testing.T) {
 			for (const width of [390, 768, 1024]) {
 				frame.width = width;
 				await sleep(10);
-				note(width, cutOff());
+				note(width, [...cutOff(), ...broken()]);
 			}`,
 		}.run(t)
 		expectText(t, notes["dark"], strconv.FormatBool(dark))
@@ -113,23 +115,26 @@ func TestPageCanBeRead(t *testing.T) {
 func TestRedrawLeavesTheReaderAlone(t *testing.T) {
 	notes := visit{readings: badNight(t), script: `
 		frame.width = 300;
-		const table = $(".table"), summary = $("#methods summary"), evidence = $('[data-key="breaker watched"] dl');
-		table.scrollLeft = 20;
+		const summary = $("#methods summary"), evidence = $('[data-key="breaker watched"] dl');
 		summary.click();
 		summary.focus();
 		await polls(2);
-		note("kept", [$(".table").scrollLeft, page().activeElement === summary, $("#methods details").open]);
+		note("kept", [page().activeElement === summary, $("#methods details").open]);
 
 		page().getSelection().selectAllChildren(evidence);
+		$("#methods").scrollIntoView();
 		const selected = page().getSelection().toString(), before = text("#methods");
+		const place = () => $("#methods").getBoundingClientRect().top, placed = place();
 		await polls(2);
+		note("moved", Math.abs(place() - placed) > 1);
 		note("selecting", [page().getSelection().toString() === selected, text("#methods") !== before, text("#freshness")]);
 		page().getSelection().removeAllRanges();
 		await polls(1);
 		note("after", [evidence.innerText !== selected, text("#freshness")]);`,
 	}.run(t)
-	expectText(t, notes["kept"], "20,true,true")
+	expectText(t, notes["kept"], "true,true")
 	expectText(t, notes["selecting"], "true,true,The text that you have selected is out of date")
+	expectText(t, notes["moved"], "false")
 	expectText(t, notes["after"], "true,", "!out of date")
 }
 

@@ -11,32 +11,44 @@ import (
 
 // evidence says what became of m's recent attempts.
 func (m method) evidence() string {
-	var facts []string
-	for _, fact := range []struct {
-		count uint64
-		text  string
-	}{
-		{m.Errors, "failed with a sign of illness, such as a reset connection or a 5xx"},
-		{m.Timeouts, "timed out" + aside(m.timeout)},
-		{m.Overruns, "answered after the timeout" + aside(m.timeout)},
-		{m.OtherErrors, "failed with an error that nothing lists"},
-	} {
-		if fact.count > 0 {
-			facts = append(facts, fmt.Sprint(fact.count, " ", fact.text))
-		}
-	}
 	var sentences []string
-	if facts != nil {
-		sentences = append(sentences, fmt.Sprintf("Of the last %s of %s, %s.", plural(m.Attempts, "attempt"), m.name, strings.Join(facts, ", and ")))
+	if m.silent() {
+		sentences = append(sentences, fmt.Sprintf("%s has %s out, and no answer for at least %s.", m.name, plural(m.InFlight, "call"), span(m.Silence.Duration())))
 	}
+	sentences = append(sentences, tally(fmt.Sprintf("Of the last %s of %s", plural(m.Attempts, "attempt"), m.name),
+		part{m.Errors, "failed with a sign of illness, such as a reset connection or a 5xx"},
+		part{m.Timeouts, "timed out" + aside(m.timeout)},
+		part{m.Abandoned, "lost the caller first"},
+		part{m.Overruns, "answered after the timeout" + aside(m.timeout)},
+		part{m.OtherErrors, "failed with an error that nothing lists"})...)
 	if m.slowed() {
 		sentences = append(sentences, fmt.Sprintf("%s takes %s on average, and usually %s.", m.name, span(m.Latency.Duration()), span(m.UsualLatency.Duration())))
 	}
 	if sentences == nil {
-		ended := map[string]string{"error": "failed with signs of illness", "timeout": "timed out", "overrun": "answered after the timeout", "": "failed or were slow"}
+		ended := map[string]string{"error": "failed with signs of illness", "timeout": "went unanswered", "overrun": "answered after the timeout", "": "failed or went unanswered"}
 		return fmt.Sprintf("Attempts of %s %s until the breaker opened.", m.name, ended[m.LastIllness])
 	}
 	return strings.Join(sentences, " ")
+}
+
+// part is how many of something did what.
+type part struct {
+	count uint64
+	did   string
+}
+
+// tally returns a sentence with the parts that are above zero, or none.
+func tally(opening string, parts ...part) []string {
+	var facts []string
+	for _, p := range parts {
+		if p.count > 0 {
+			facts = append(facts, fmt.Sprint(p.count, " ", p.did))
+		}
+	}
+	if facts == nil {
+		return nil
+	}
+	return []string{opening + ", " + strings.Join(facts, ", and ") + "."}
 }
 
 // action says what the client's policies have been doing.
@@ -47,25 +59,12 @@ func (c *client) action() string {
 			sentences = append(sentences, text)
 		}
 	}
-	var counts []string
-	for _, count := range []struct {
-		n          uint64
-		noun, text string
-	}{
-		{c.sum.Open + c.sum.RateLimited + c.sum.PoolFull, "attempt", "refused"},
-		{c.sum.Retries, "attempt", "retried"},
-		{c.sum.Stale, "call", "given the last good answer"},
-		{c.sum.Fallbacks, "call", "answered by a fallback"},
-	} {
-		if count.n > 0 {
-			counts = append(counts, plural(count.n, count.noun)+" "+count.text)
-		}
-	}
-	if counts != nil {
-		sentences = append(sentences, "In the last few seconds: "+strings.Join(counts, ", ")+".")
-	}
+	sentences = append(sentences, tally("Of the attempts in the last few seconds",
+		part{c.sum.Open + c.sum.RateLimited + c.sum.PoolFull, "met a refusal"}, part{c.sum.Retries, "followed a failure"})...)
+	sentences = append(sentences, tally("Of the last "+plural(c.sum.Calls, "call"),
+		part{c.sum.Stale, "got the last good answer"}, part{c.sum.Fallbacks, "got a fallback's answer"}, part{c.sum.Unanswered, "got no answer"})...)
 	if sentences == nil {
-		return "Nothing is being refused or retried, so callers get what the dependency gives."
+		return "Nothing is being refused or retried."
 	}
 	return strings.Join(sentences, " ")
 }
@@ -75,10 +74,10 @@ func breakerAction(b resil.BreakerSnapshot, now time.Time) string {
 	switch {
 	case b.OpenMethods != nil:
 		text += " is open for " + strings.Join(b.OpenMethods, " and ") + " alone"
-	case b.State == resil.Closed, b.Keys > 0, b.Since.IsZero():
+	case b.State == resil.Closed, b.Keys > 1, b.Since.IsZero():
 		return ""
 	case b.State == resil.Open:
-		text += " has been open for " + span(now.Sub(b.Since))
+		text += " has been open for " + span(now.Sub(b.OutageBegan))
 	case b.Limit > 0:
 		text += " lets calls back in as fast as they are answered"
 	default:
@@ -90,7 +89,7 @@ func breakerAction(b resil.BreakerSnapshot, now time.Time) string {
 	case b.NextProbe.After(now):
 		return text + ", and probes in " + span(b.NextProbe.Sub(now)) + "."
 	case !b.NextProbe.IsZero():
-		return text + ", and probes with the next call."
+		return text + ", and a probe is due."
 	}
 	return text + "."
 }

@@ -5,7 +5,7 @@ const rounded = (n) => (n >= 100 ? count(Math.round(n)) : String(Number(n.toPrec
 const percent = (share) => `${Math.round(share * 100)}%`;
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const counted = (name, n, tone) => [name, count(n), n > 0 ? tone : "muted"];
-const clock = (time) => new Date(time).toLocaleTimeString();
+const clock = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const secondsBetween = (from, to) => (Date.parse(to) - Date.parse(from)) / 1000;
 
 function duration(seconds) {

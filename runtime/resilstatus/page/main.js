@@ -11,6 +11,15 @@ function render(s) {
   ]);
 }
 
+// keepingPlace scrolls by as much as draw moves what is being read. Not every browser does so by itself.
+function keepingPlace(draw) {
+  const top = (node) => node.getBoundingClientRect().top;
+  const anchor = scrollY > 0 && [...document.querySelectorAll("h2, .card, .method")].find((node) => top(node) >= 0), before = anchor && top(anchor);
+  const result = draw();
+  if (anchor?.isConnected) scrollBy(0, top(anchor) - before);
+  return result;
+}
+
 // showFreshness writes past any selection, since this must always be true.
 function showFreshness(tone, title, text) {
   const box = document.getElementById("freshness"), fresh = title ? [notice("freshness", tone, title, el("p", "", text))] : [];
@@ -27,7 +36,7 @@ async function poll() {
     if (!response.ok) throw new Error(`status ${response.status}`);
     const report = await response.json();
     record(report);
-    const held = render(report);
+    const held = keepingPlace(() => render(report));
     showFreshness("warn", held && "The text that you have selected is out of date.", "It stays until you clear the selection. The rest of the page is live.");
     document.getElementById("updated").textContent = `Updated ${clock(report.time)}, up for ${duration(Math.round(secondsBetween(report.since, report.time)))}`;
   } catch (error) {

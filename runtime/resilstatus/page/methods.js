@@ -17,6 +17,10 @@ function latencyChart(m, points) {
     legend(["muted", `P50 ${duration(now?.p50)}`], ["info", `P99 ${duration(now?.p99)}`], m.timeout_seconds ? ["bad", `timeout ${duration(m.timeout_seconds)}`] : ["muted", "no timeout"]));
 }
 
+const unjudgedLine = (e) => el("p", "",
+  el("span", "warn", `${plural(e.count, "attempt")} ended with ${e.type}, which nothing lists.`),
+  " If that is an answer, add ", el("code", "", `//resil:expect ${e.entry}`), ". If it is a passing fault, add ", el("code", "", `//resil:transient ${e.entry}`), ".");
+
 function methodRow(m, changed) {
   const points = pointsOf("methods", m), { outcomes } = m;
   const units = ["breaker", "limit", "pool"].filter((kind) => m[kind]).map((kind) => el("small", "", `${kind} ${m[kind]}`));
@@ -29,7 +33,8 @@ function methodRow(m, changed) {
         m.coalesced > 0 && counted("coalesced", m.coalesced, ""), m.fallbacks > 0 && counted("fallbacks", m.fallbacks, "info")),
       facts(counted("errors", outcomes.failed + outcomes.panic, "bad"), counted("timeouts", m.timeouts, "warn"),
         counted("refused", outcomes.open + outcomes.rate_limited + outcomes.pool_full, "refused"), counted("overruns", m.overruns, "warn"),
-        m.fallbacks_failed > 0 && counted("failed fallbacks", m.fallbacks_failed, "bad")))));
+        m.fallbacks_failed > 0 && counted("failed fallbacks", m.fallbacks_failed, "bad"))),
+    m.unjudged_errors && el("div", "unjudged", m.unjudged_errors.map(unjudgedLine))));
 }
 
 function methodsSection(s) {

@@ -1,6 +1,6 @@
 // The top of the page: what is wrong, and what has changed.
 
-const MILD_CAUSES = ["failing", "shielding others"];
+const MILD_CAUSES = ["failing", "shielding others", "recovering"];
 const SHOWN_CHANGES = 5;
 
 function troubleNotice(t) {
@@ -30,11 +30,11 @@ function notices(s) {
 }
 
 function changeRow(c) {
-  const others = c.count - 1;
+  const turns = c.count > 1 ? `, ${c.count} times in turn` : "";
   const text = {
-    breaker_changed: `Breaker ${c.name}: ${c.from} → ${c.to}${others > 0 ? `, ${c.count} times in turn` : ""}`,
-    limit_changed: `Limit ${c.name}: ${c.from} → ${c.to}${others > 0 ? `, ${c.count} times in turn` : ""}`,
-    settings_changed: `Setting ${c.name}: ${c.from} → ${c.to}${others > 0 ? `, and ${others} more` : ""}`,
+    breaker_changed: [`Breaker ${c.name}: ${c.from} → ${c.to}${turns}`, c.reason && el("small", "", c.reason)],
+    limit_changed: `Limit ${c.name}: ${c.from} → ${c.to}${turns}`,
+    settings_changed: `Setting ${c.name}: ${c.from} → ${c.to}${turns}`,
   }[c.kind];
   return keyed(c.time + c.name + c.to, el("li", "change", el("time", "muted", clock(c.time)), el("span", c.to === "open" ? "bad" : "", text)));
 }
@@ -46,10 +46,10 @@ function changesSection(s) {
 }
 
 function overridesSection(s) {
-  const differences = (text, other, tone) =>
-    el("td", "muted", el("code", "", text.split(" ").map((word) => [other.split(" ").includes(word) ? word : el("strong", tone, word), " "])));
-  const row = (o) => keyed(o.target, el("tr", "", el("th", "", o.target), differences(o.declared, o.current, ""), differences(o.current, o.declared, "info")));
+  const differences = (label, text, other, tone) =>
+    el("td", { class: "muted", "data-label": label }, el("code", "", text.split(" ").map((word) => [other.split(" ").includes(word) ? word : el("strong", tone, word), " "])));
+  const row = (o) => keyed(o.target, el("tr", "", el("th", "", o.target), differences("Annotation", o.declared, o.current, ""), differences("Now", o.current, o.declared, "info")));
   return s.overrides.length > 0 && section("overrides", "Overridden by live settings",
-    el("div", { class: "table", tabindex: 0, role: "region", "aria-label": "Overridden values" }, el("table", "",
+    el("div", "table", el("table", "",
       el("thead", "", el("tr", "", ["Setting", "Annotation", "Now"].map((h) => el("th", "", h)))), el("tbody", "", s.overrides.map(row)))));
 }

@@ -12,10 +12,10 @@ const unitViews = {
       pills: [pill(b.open_methods ? "bad" : STATE_TONES[b.state], b.open_methods ? "open in part" : b.state), b.mode !== "auto" && pill("info", `mode=${b.mode}`)],
       content: [chart("State", pointsOf("breakers", b), { bars }), facts(
         ["kind", b.automatic ? "automatic" : "fixed"],
-        b.since && [`${b.state} for`, duration(Math.round(secondsBetween(b.since, now)))],
-        b.next_probe && ["next probe", untilProbe > 0 ? `in ${duration(untilProbe)}` : "with the next call"],
+        b.since && [b.state === "half-open" ? "outage for" : `${b.state} for`, duration(Math.round(secondsBetween(b.outage_began ?? b.since, now)))],
+        b.next_probe && ["next probe", untilProbe > 0 ? `in ${duration(untilProbe)}` : "due"],
         b.limit > 0 && ["allowed at once", rounded(b.limit), "warn"],
-        b.open_methods && ["open for", b.open_methods.join(", "), "bad"],
+        b.open_methods && ["open for", b.open_methods.join(", "), "bad words"],
         ["failed", percent(b.failure_rate)], b.slow_rate > 0 && ["slow", percent(b.slow_rate)],
         counted("openings", b.openings, ""), counted("refused", b.refused, "bad"), b.would_refuse > 0 && counted("would refuse", b.would_refuse, "warn"),
         b.keys > 0 && ["keys open", `${count(b.open_keys ?? 0)} of ${count(b.keys)}`], sharedKeys(b))],

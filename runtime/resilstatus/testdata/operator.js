@@ -25,11 +25,18 @@ async function operate(script) {
 const withText = () => [...page().body.querySelectorAll("*:not(script, noscript)")]
   .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === Node.TEXT_NODE && n.data.trim()));
 
-// cutOff lists the text that runs out of its box or the window, outside the table that scrolls.
+// cutOff lists the text that runs out of its box or the window.
 function cutOff() {
-  const edge = (e) => Math.min(page().documentElement.clientWidth, e.closest(".card, .notice, li, body").getBoundingClientRect().right);
-  return withText().filter((e) => !e.closest(".table") && e.getBoundingClientRect().right > edge(e)).map((e) => e.textContent);
+  const edge = (e) => Math.min(page().documentElement.clientWidth, e.closest(".card, .notice, .table, li, body").getBoundingClientRect().right);
+  return withText().filter((e) => e.getBoundingClientRect().right > edge(e)).map((e) => e.textContent);
 }
+
+// broken lists the numbers that take more than one line.
+const broken = () => [...page().querySelectorAll(".card dd:not(.words), .counts dd")].filter((e) => {
+  const text = page().createRange();
+  text.selectNodeContents(e);
+  return text.getClientRects().length > 1;
+}).map((e) => e.textContent);
 
 // faint lists the text below WCAG AA's contrast of 4.5 to 1.
 function faint() {
