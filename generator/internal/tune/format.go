@@ -21,6 +21,13 @@ func (p *Plan) Text() string {
 	for _, pool := range p.Pools {
 		pool.describe(&out, "pool "+pool.Name, poolText, "")
 	}
+	for _, m := range p.Unjudged {
+		fmt.Fprintf(&out, "\n%s: errors that nothing lists\n", printable(fullName(m)))
+		for _, e := range m.UnjudgedErrors {
+			fmt.Fprintf(&out, "    %d × %s: add //resil:expect %s if it is an answer, or //resil:transient %[3]s if it is a passing fault\n",
+				e.Count, printable(e.Type), printable(e.Entry))
+		}
+	}
 	if p.Uncalled > 0 {
 		fmt.Fprintf(&out, "\nMethods that were never called: %d.\n", p.Uncalled)
 	}

@@ -30,7 +30,8 @@ type Plan struct {
 	Measured  time.Duration
 	Timeouts  []Proposal[resilimpl.Timeout]
 	Pools     []Proposal[resilimpl.Pool]
-	Uncalled  int // methods, which have no proposal
+	Unjudged  []resil.MethodSnapshot // those with errors that nothing lists
+	Uncalled  int                    // methods, which have no proposal
 	Overrides []resil.Override
 }
 
@@ -74,6 +75,9 @@ func Propose(snapshot resil.Snapshot, clients []*model.Client, minSamples uint64
 	}
 	plan := &Plan{Measured: snapshot.Time.Sub(snapshot.Since), Overrides: snapshot.Overrides}
 	for _, m := range snapshot.Methods {
+		if len(m.UnjudgedErrors) > 0 {
+			plan.Unjudged = append(plan.Unjudged, m)
+		}
 		if called(m) {
 			plan.Timeouts = append(plan.Timeouts, p.timeout(m))
 		} else {
