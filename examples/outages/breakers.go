@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/failsafe-go/failsafe-go"
+	"github.com/failsafe-go/failsafe-go/adaptivelimiter"
 	"github.com/failsafe-go/failsafe-go/adaptivethrottler"
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 	"github.com/sony/gobreaker/v2"
@@ -16,7 +17,7 @@ import (
 
 // Store has the annotations that init writes.
 //
-//resil:timeout 1s
+//resil:timeout 10s
 //resil:breaker
 type Store interface {
 	Read(ctx context.Context) error
@@ -30,23 +31,24 @@ func (s store) Read(ctx context.Context) error { return s.read(ctx) }
 func (s store) List(ctx context.Context) error { return s.list(ctx) }
 
 const (
-	storeTimeout = time.Second
+	storeTimeout = 10 * time.Second
 	storeLatency = 20 * time.Millisecond
 
 	// The fault begins after calm. The aftermath is long enough for every contender's cooldown.
-	calm, aftermath = 10 * time.Second, 60 * time.Second
+	calm, aftermath = 30 * time.Second, 60 * time.Second
 )
 
 var (
 	servedDuring = &metric{"Calls served", "%.1f%%"}
 	readsServed  = &metric{"Calls of the healthy method served", "%.1f%%"}
-	waitedOut    = &metric{"Calls that wait for the timeout", "%.1f%%"}
+	waitedOut    = &metric{"Calls that keep their caller waiting", "%.1f%%"}
 	capacityUsed = &metric{"Capacity put to use", "%.1f%%"}
 	lostAfter    = &metric{"Traffic lost after it is back", "%.1f s"}
 )
 
 // A fault is what befalls the store.
 type fault struct {
+	callers callers
 	perSecond, replicas int
 	lasts               time.Duration
 	killed              bool      // its process is
@@ -55,24 +57,28 @@ type fault struct {
 }
 
 // breakerScenarios compares breakers that were given no numbers.
-func breakerScenarios() []scenario {
+func breakerScenarios(c callers) []scenario {
 	const minute = time.Minute
+	hung := behaviour{Latency: time.Hour}
+	overload := func(name string, replicas int, capacity float64) scenario {
+		return fault{callers: c, perSecond: 200, replicas: replicas, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.scenario(
+			name, fmt.Sprintf("Twice its capacity, from %d", replicas), fmt.Sprintf("The number of replicas is %d. The dependency's ten workers "+
+				"slow to 100ms a call, and finish a call even if its caller has left.", replicas), atLeast(capacityUsed, capacity))
+	}
 	return []scenario{
-		fault{perSecond: 100, lasts: 8 * time.Second, killed: true}.scenario(
+		fault{callers: c, perSecond: 100, lasts: 8 * time.Second, killed: true}.scenario(
 			"blip", "Down for 8 seconds", "The dependency's process is killed, and started again.", atMost(lostAfter, 2)),
-		fault{perSecond: 100, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.scenario(
+		fault{callers: c, perSecond: 100, lasts: 70 * time.Second, behaviour: hung}.scenario(
 			"hung", "Hung for 70 seconds", "The dependency stops answering.", atMost(waitedOut, 4)).withoutSockets(),
-		fault{perSecond: 1, lasts: 70 * time.Second, behaviour: behaviour{Latency: time.Hour}}.scenario(
+		fault{callers: c, perSecond: 1, lasts: 70 * time.Second, behaviour: hung}.scenario(
 			"hung-quiet", "Hung, with little traffic", "The dependency stops answering.", atMost(waitedOut, 60)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.scenario(
+		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.scenario(
 			"one-method", "One method down", "The method that gets 70% of them answers 503.", atLeast(readsServed, 99)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.scenario(
+		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.scenario(
 			"flaky", "Most calls fail", "60% of them get a 503.", atLeast(servedDuring, 38)).withoutSockets(),
-		fault{perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.scenario(
+		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.scenario(
 			"misses", "An answer that nobody listed", "80% of them get a 404.", atLeast(servedDuring, 19.5)).withoutSockets(),
-		fault{perSecond: 200, replicas: 20, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.scenario(
-			"overload", "Twice its capacity", "They come from 20 replicas. The dependency's ten workers slow to 100ms a call, "+
-				"and finish a call even if its caller has left.", atLeast(capacityUsed, 80)),
+		overload("overload-1", 1, 85).withoutSockets(), overload("overload-20", 20, 85), overload("overload-100", 100, 70).withoutSockets(),
 	}
 }
 
@@ -80,7 +86,7 @@ func (f fault) span() span { return span{calm, calm + f.lasts} }
 
 func (f fault) scenario(name, title, setUp string, goal target) scenario {
 	d := scenario{
-		name: name, Title: title, SetUp: fmt.Sprintf("Calls come at %d a second, with a timeout of 1s. %s", f.perSecond, setUp),
+		name: name, Title: title, SetUp: fmt.Sprintf("The timeout is 10s, and callers %s. Calls come at %d a second. %s", f.callers.habit, f.perSecond, setUp),
 		length: f.span().to + aftermath, outage: f.span(), lengthy: true,
 		Figures: []*metric{goal.figure}, Charts: []*metric{servedDuring}, targets: []target{goal},
 		Contenders: []contender{
@@ -90,7 +96,9 @@ func (f fault) scenario(name, title, setUp string, goal target) scenario {
 				rival(func() guard { return policy(circuitbreaker.NewWithDefaults[any]()) })),
 			f.contender(failsafeGo, "failsafe-go's throttler", "At its defaults.",
 				rival(func() guard { return policy(adaptivethrottler.NewWithDefaults[any]()) })),
-			f.contender(resilgen, "resilgen", "A bare breaker.", func(s *stage, replica int, next store) Store {
+			f.contender(failsafeGo, "failsafe-go's limiter", "The adaptive one, at its defaults.",
+				rival(func() guard { return policy(adaptivelimiter.NewWithDefaults[any]()) })),
+			f.contender(resilgen, "resilgen", "What init writes.", func(s *stage, replica int, next store) Store {
 				return must(NewResilientStore(s.reg, next, resil.WithName(fmt.Sprint("replica", replica))))
 			}),
 		},
@@ -142,7 +150,7 @@ func (f fault) contender(k kind, name, how string, wrap func(s *stage, replica i
 			replicas[i] = wrap(s, i, store{s.route("read"), s.route("list")})
 		}
 		f.cue(s)
-		return f.measure(s, s.load(f.perSecond, func(ctx context.Context, number int) error {
+		return f.measure(s, s.loadFrom(f.callers, f.perSecond, func(ctx context.Context, number int) error {
 			replica := replicas[rand.New(rand.NewPCG(uint64(number), 0)).IntN(len(replicas))]
 			if f.isList(number) {
 				return replica.List(ctx)
@@ -179,7 +187,7 @@ func (f fault) cue(s *stage) {
 
 func (f fault) measure(s *stage, all calls) result {
 	waited := func(cs calls) float64 {
-		return cs.where(func(c call) bool { return c.took >= storeTimeout*9/10 }).percentOf(cs)
+		return cs.where(func(c call) bool { return c.took >= 900*time.Millisecond }).percentOf(cs)
 	}
 	during, after := all.during(f.span()), all.during(span{f.span().to, s.length})
 	capacity := float64(f.behaviour.Workers) * f.lasts.Seconds() / f.behaviour.Latency.Seconds()
@@ -187,7 +195,7 @@ func (f fault) measure(s *stage, all calls) result {
 		map[*metric]float64{
 			servedDuring: during.success(), waitedOut: waited(during),
 			readsServed:  during.where(func(c call) bool { return !f.isList(c.number) }).success(),
-			capacityUsed: 100 * float64(len(during.succeeded())) / capacity,
+			capacityUsed: 100 * float64(len(during.succeeded().where(func(c call) bool { return f.span().holds(c.at + c.took) }))) / capacity,
 			lostAfter:    float64(len(after)-len(after.succeeded())) / float64(f.perSecond),
 		},
 		map[*metric]series{servedDuring: s.overTime(all, calls.success), waitedOut: s.overTime(all, waited)},

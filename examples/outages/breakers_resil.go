@@ -38,9 +38,9 @@ func NewResilientStore(reg *resil.Registry, next Store, opts ...resil.Option) (*
 
 // Read calls [Store.Read].
 //
-//   - timeout:  1s
+//   - timeout:  10s
 //   - breaker:  main.Store, automatic: refuses while nothing gets through, or to end an overload
-//   - at worst: 1s, 1 request
+//   - at worst: 10s, 1 request
 func (r *ResilientStore) Read(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.read, func(ctx context.Context) error {
 		return r.next.Read(ctx)
@@ -49,9 +49,9 @@ func (r *ResilientStore) Read(ctx context.Context) error {
 
 // List calls [Store.List].
 //
-//   - timeout:  1s
+//   - timeout:  10s
 //   - breaker:  main.Store, automatic: refuses while nothing gets through, or to end an overload
-//   - at worst: 1s, 1 request
+//   - at worst: 10s, 1 request
 func (r *ResilientStore) List(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.list, func(ctx context.Context) error {
 		return r.next.List(ctx)
@@ -65,7 +65,7 @@ type policiesOfStore struct {
 }
 
 func (p *policiesOfStore) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: time.Second}
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
 
 	p.read = client.Method("Read", resilimpl.Policy{Timeout: timeout, Breaker: breaker})

@@ -99,7 +99,7 @@ func playCatalogueDown(guard catalogueGuard, s *stage) result {
 func stampede() scenario {
 	return scenario{
 		name: "stampede", Title: "Stampede",
-		SetUp:  "1,000 callers ask for the same product at once, and the catalogue takes 300ms to answer.",
+		SetUp:  "1,000 callers ask for the same product at once, and the catalogue takes 100ms to answer.",
 		length: time.Second, inMemory: true, oneByOne: true,
 		Figures:    []*metric{callsAnswered, stampedeRequests},
 		targets:    []target{atLeast(callsAnswered, 100), atMost(stampedeRequests, 1)},
@@ -108,7 +108,7 @@ func stampede() scenario {
 }
 
 func playStampede(guard catalogueGuard, s *stage) result {
-	s.set("products", behaviour{Latency: 300 * time.Millisecond})
+	s.set("products", behaviour{Latency: 100 * time.Millisecond})
 	product, all := guard(s, s.route("products")), make(calls, 1000)
 	var callers sync.WaitGroup
 	for i := range all {

@@ -22,11 +22,11 @@ import (
 //go:generate go tool resilgen
 
 // timeLimit ends a run on a machine that is too slow for it.
-const timeLimit = 5 * time.Minute
+const timeLimit = 6 * time.Minute
 
-func allScenarios() []scenario {
+func allScenarios(c callers) []scenario {
 	all := []scenario{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing(), stampede(), catalogueDown()}
-	return append(all, breakerScenarios()...)
+	return append(all, breakerScenarios(c)...)
 }
 
 func main() {
@@ -39,7 +39,8 @@ func main() {
 func command(args []string) error {
 	flags := flag.NewFlagSet("outages", flag.ExitOnError)
 	report := flags.String("report", "outages.html", "the `file` to write the report to")
-	only := flags.String("only", "", "run only these `scenarios`, of "+strings.Join(names(allScenarios()), ","))
+	only := flags.String("only", "", "run only these `scenarios`, of "+strings.Join(names(allScenarios(callers{})), ","))
+	who := flags.String("callers", "deadline", "the `kind` of callers that the breakers meet: deadline, hangup or patient")
 	serve := flags.String(dependencyFlag, "", "be the dependency, on this `port`; the scenarios start it themselves")
 	_ = flags.Parse(args) // it exits on an error
 	if flags.NArg() > 0 {
@@ -48,7 +49,11 @@ func command(args []string) error {
 	if *serve != "" {
 		return serveDependency(*serve)
 	}
-	scenarios, err := choose(allScenarios(), *only)
+	kind := slices.IndexFunc(kindsOfCallers, func(c callers) bool { return c.name == *who })
+	if kind < 0 {
+		return fmt.Errorf("no kind of callers is named %q; there are deadline, hangup and patient", *who)
+	}
+	scenarios, err := choose(allScenarios(kindsOfCallers[kind]), *only)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ const viewer = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data
 
 func TestTheReportCanBeReadInABrowser(t *testing.T) {
 	missed, _, _ := render(t, 64, 5, 1.2)
-	widest := outcome{scenario: breakerScenarios()[0]} // it has the most contenders
+	widest := outcome{scenario: breakerScenarios(kindsOfCallers[0])[0]} // it has the most contenders
 	widest.Charts = nil
 	for range widest.Contenders {
 		widest.results = append(widest.results, result{figures: map[*metric]float64{lostAfter: 0.3}})

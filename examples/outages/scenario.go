@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -143,29 +144,36 @@ func (o outcome) Rows() []row {
 	return rows
 }
 
-// Ties names the ways of using failsafe-go that keep all of resilgen's targets
-// too or, in a scenario without targets, that come within a twentieth of its figures.
-func (o outcome) Ties() (names []string) {
-	for i, c := range o.Contenders {
-		misses := func(t target) bool { return !t.metBy(o.results[i]) }
-		if c.kind == failsafeGo && !slices.ContainsFunc(o.targets, misses) && (o.HasTargets() || o.matchesResilgen(o.results[i])) {
-			names = append(names, c.Name)
+// Winners says, for each figure that has a target, who did best. Those within a fiftieth of the best share the win.
+func (o outcome) Winners() (lines []string) {
+	for _, t := range o.targets {
+		sign := 1.0
+		if t.isFloor {
+			sign = -1
+		}
+		best := math.Inf(1)
+		for _, r := range o.results {
+			if value := sign * r.figures[t.figure]; value < best { // NaN is never best
+				best = value
+			}
+		}
+		var names []string
+		for i, r := range o.results {
+			if sign*r.figures[t.figure] <= best+math.Abs(best)/50 {
+				names = append(names, o.Contenders[i].Name)
+			}
+		}
+		switch len(names) {
+		case 0:
+		case 1:
+			lines = append(lines, fmt.Sprintf("%s: %s wins.", t.figure.Name, names[0]))
+		case len(o.results):
+			lines = append(lines, t.figure.Name+": all tie.")
+		default:
+			lines = append(lines, fmt.Sprintf("%s: %s and %s tie.", t.figure.Name, strings.Join(names[:len(names)-1], ", "), names[len(names)-1]))
 		}
 	}
-	return names
-}
-
-func (o outcome) matchesResilgen(r result) bool {
-	for i, c := range o.Contenders {
-		differs := func(m *metric) bool {
-			ours := o.results[i].figures[m]
-			return math.Abs(r.figures[m]-ours) > max(1, ours/20)
-		}
-		if c.kind == resilgen && !slices.ContainsFunc(o.Figures, differs) {
-			return true
-		}
-	}
-	return false
+	return lines
 }
 
 // Met reports whether resilgen has kept all its targets.

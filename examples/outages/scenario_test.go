@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-var rivals = flag.Bool("rivals", false, "let the other breakers play in TestBreakers")
+var rivals = flag.Bool("rivals", false, "let the other breakers play in TestBreakers, with every kind of caller")
 
 // rehearse runs a scenario on the fake clock, and checks resilgen's targets.
 func rehearse(t *testing.T, d scenario) (o outcome) {
@@ -111,19 +111,21 @@ func TestQueueing(t *testing.T) {
 		want(t, o, name, atMost(timedOut, 0))
 	}
 	want(t, o, "naive", atLeast(timedOut, 30))
-	if len(o.Ties()) == 0 {
-		t.Error("failsafe-go does not tie")
-	}
 }
 
 func TestBreakers(t *testing.T) {
-	for _, d := range breakerScenarios() {
-		t.Run(d.name, func(t *testing.T) {
-			if !*rivals {
-				d.Contenders = slices.DeleteFunc(d.Contenders, func(c contender) bool { return c.kind != resilgen })
+	for _, who := range kindsOfCallers {
+		for _, d := range breakerScenarios(who) {
+			if !*rivals && who.name != "deadline" && d.name != "hung" && d.name != "overload-20" {
+				continue // the kind of caller matters only where calls wait
 			}
-			rehearse(t, d)
-		})
+			t.Run(who.name+"/"+d.name, func(t *testing.T) {
+				if !*rivals {
+					d.Contenders = slices.DeleteFunc(d.Contenders, func(c contender) bool { return c.kind != resilgen })
+				}
+				rehearse(t, d)
+			})
+		}
 	}
 }
 
@@ -155,8 +157,8 @@ func TestAMissedTargetShows(t *testing.T) {
 	}
 }
 
-func TestTheReportNamesTies(t *testing.T) {
-	for load, want := range map[float64]string{1.12: "A tie with failsafe-go", 5: "No tie with failsafe-go"} {
+func TestTheReportSaysWhoWon(t *testing.T) {
+	for load, want := range map[float64]string{1.12: "failsafe-go and resilgen tie.", 5: "resilgen wins.", 1: "failsafe-go wins."} {
 		if _, _, page := render(t, 64, load, 1.1); !strings.Contains(page, want) {
 			t.Errorf("with failsafe-go at %v, the report does not say %q", load, want)
 		}

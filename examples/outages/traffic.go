@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// callerDeadline is every caller's deadline.
+	// callerDeadline is every caller's deadline, unless a scenario says otherwise.
 	callerDeadline = 3 * time.Second
 	// step is the time between the points of a series.
 	step = 500 * time.Millisecond
@@ -27,8 +27,37 @@ type call struct {
 
 type calls []call
 
-// load makes calls at a steady rate, whether or not earlier ones have returned, and waits for them.
+// callers says how long a scenario's callers stay.
+type callers struct {
+	name, habit string
+	patience    time.Duration // zero for no end
+	hangUp      bool          // they cancel, as a browser does, and show no deadline
+}
+
+var kindsOfCallers = []callers{
+	{name: "deadline", habit: "have a deadline of 1s", patience: time.Second},
+	{name: "hangup", habit: "hang up after 2s", patience: 2 * time.Second, hangUp: true},
+	{name: "patient", habit: "have no deadline"},
+}
+
+func (c callers) context(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.patience > 0 && !c.hangUp {
+		return context.WithTimeout(ctx, c.patience)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	if c.hangUp {
+		time.AfterFunc(c.patience, cancel)
+	}
+	return ctx, cancel
+}
+
+// load is loadFrom for callers with [callerDeadline].
 func (s *stage) load(perSecond int, do func(ctx context.Context, number int) error) calls {
+	return s.loadFrom(callers{patience: callerDeadline}, perSecond, do)
+}
+
+// loadFrom makes calls at a steady rate, whether or not earlier ones have returned, and waits for them.
+func (s *stage) loadFrom(who callers, perSecond int, do func(ctx context.Context, number int) error) calls {
 	interval := time.Second / time.Duration(perSecond)
 	all := make(calls, s.length/interval)
 	var out sync.WaitGroup
@@ -38,7 +67,7 @@ func (s *stage) load(perSecond int, do func(ctx context.Context, number int) err
 			break
 		}
 		out.Go(func() {
-			ctx, cancel := context.WithTimeout(s.ctx, callerDeadline)
+			ctx, cancel := who.context(s.ctx)
 			defer cancel()
 			start := time.Now()
 			err := do(ctx, i)
