@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/resilgen/resilgen/generator/internal/audit"
+	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 )
 
@@ -32,7 +33,7 @@ func Audit(ctx context.Context, config Config, options AuditOptions) (report []b
 			return nil, false, fmt.Errorf("cannot use %s as a baseline: %w; --write-baseline makes one", options.Baseline, err)
 		}
 	}
-	found, err := runAudit(ctx, config)
+	found, err := runAudit(ctx, config.loading())
 	if err != nil {
 		return nil, false, err
 	}
@@ -48,7 +49,7 @@ func WriteBaseline(ctx context.Context, config Config, file string) (int, error)
 	if _, err := audit.ParseBaseline(change.Old); err != nil && len(bytes.TrimSpace(change.Old)) > 0 {
 		return 0, fmt.Errorf("%s exists and is no baseline (%w): remove it, or name another file", file, err)
 	}
-	found, err := runAudit(ctx, config)
+	found, err := runAudit(ctx, config.loading())
 	if err != nil {
 		return 0, err
 	}
@@ -59,8 +60,7 @@ func WriteBaseline(ctx context.Context, config Config, file string) (int, error)
 	return count, output.Apply([]output.Change{change})
 }
 
-func runAudit(ctx context.Context, config Config) (*audit.Report, error) {
-	loading := config.loading()
+func runAudit(ctx context.Context, loading load.Config) (*audit.Report, error) {
 	loading.Bodies, loading.All = true, true
 	run, err := analyze(ctx, loading)
 	if err != nil {

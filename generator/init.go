@@ -1,17 +1,24 @@
 package generator
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/resilgen/resilgen/generator/internal/adopt"
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/gomod"
+	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/output"
+	"github.com/resilgen/resilgen/generator/internal/wiring"
 )
 
 // Target is a type for [Init]: a directory, an import path or a package's name, and the type's name.
@@ -31,14 +38,21 @@ type InitOptions struct {
 	In string
 	// Profile, unless it is nil, is embedded in each client in place of a timeout and a breaker of its own.
 	Profile *Target
-	DryRun  bool // write nothing
+	// Wire also edits the program so that it makes the wrappers, and generates them.
+	Wire   bool
+	DryRun bool // write nothing
 }
 
 // Adoption is what [Init] did, or in a dry run would do.
 type Adoption struct {
 	Interfaces []Adopted
-	Diff       string   // empty if nothing changes
-	Refused    []string // why some of the types that an audit suggests are left as they are
+	Wrappers   []Wrapper // with Wire, those that the program did not make before
+	Diff       string    // without generated files and sums; empty if nothing changes
+	Refused    []string  // why some of the types that an audit suggests are left as they are
+	// Requirements says in sentences what has happened to go.mod.
+	Requirements []string
+	// Generated says that the wrappers have been generated too.
+	Generated bool
 }
 
 // Adopted is an interface that [Init] annotates.
@@ -50,66 +64,182 @@ type Adopted struct {
 	Advice string
 }
 
-// Init writes the first annotations for interfaces and client types. The new interfaces of a package share one file.
-func Init(ctx context.Context, config Config, options InitOptions) (Adoption, error) {
-	requests, err := options.requests(ctx, config)
-	if err != nil || requests == nil {
-		return Adoption{}, err
-	}
-	plan, err := adopt.New(ctx, config.loading(), requests, options.Profile)
+// Wrapper says where one wrapper is made now, and where a person still has to make it.
+type Wrapper = wiring.Wrapper
+
+// Init writes the first annotations for interfaces and client types, and adds the runtime
+// to the module's requirements. The new interfaces of a package share one file.
+func Init(ctx context.Context, config Config, options InitOptions) (adoption Adoption, _ error) {
+	module, err := gomod.Open(ctx, config.loading())
 	if err != nil {
 		return Adoption{}, err
 	}
-	adoption := Adoption{Refused: plan.Refused}
-	var names []string
-	for _, added := range plan.Interfaces {
-		adopted := Adopted{Name: added.Name, Path: diag.Relative(config.Dir, added.Path), Already: added.Already}
-		if !added.Already {
-			adopted.Advice, names = added.Advice(), append(names, added.Name)
-		}
-		adoption.Interfaces = append(adoption.Interfaces, adopted)
+	config.Env = module.Env()
+	loading := config.loading()
+	if loading.Overlay, err = module.RequireRuntime(); err != nil {
+		return Adoption{}, err
 	}
-	if plan.Findings != nil {
-		return Adoption{}, &SourceError{plan.Findings, fmt.Sprintf("with %s annotated the package would not generate, so nothing was changed", strings.Join(names, ", "))}
+	requests, unwired, err := options.requests(ctx, config, loading)
+	if err != nil || requests == nil && (!options.Wire || !unwired) {
+		return Adoption{}, err
+	}
+	plan, err := options.annotate(ctx, loading, requests)
+	if err != nil {
+		return Adoption{}, err
+	}
+
+	// A vendor folder has only the packages that are imported, so it can get the runtime only once the wrappers exist.
+	adoption.Generated = options.Wire || module.Vendored
+	overlay := loading.Overlay
+	finish := func(overlay wiring.Overlay) (wiring.Overlay, error) {
+		return generateInto(ctx, loading, overlay, module)
+	}
+	if options.Wire {
+		overlay, adoption.Wrappers, err = wiring.Job{Config: loading, Wanted: options.wanted(plan), Finish: finish}.Run(ctx)
+	} else if module.Vendored {
+		overlay, err = finish(overlay)
+	}
+	if err != nil {
+		return Adoption{}, err
+	}
+	adoption.describe(config.Dir, plan, options.Wire)
+	adoption.Requirements = module.Describe(overlay)
+	changes := changesOf(overlay)
+	if adoption.Diff = diffOf(config.Dir, changes); options.DryRun || changes == nil {
+		return adoption, nil
+	}
+	for _, change := range changes {
+		if err := os.MkdirAll(filepath.Dir(change.Path), 0o755); err != nil {
+			return Adoption{}, err
+		}
+	}
+	if err := output.Apply(changes); err != nil {
+		return Adoption{}, err
+	}
+	return adoption, module.Vendor()
+}
+
+// annotate adds the annotations to loading's overlay.
+func (o InitOptions) annotate(ctx context.Context, loading load.Config, requests []adopt.Request) (adopt.Plan, error) {
+	if requests == nil {
+		return adopt.Plan{}, nil
+	}
+	plan, err := adopt.New(ctx, loading, requests, o.Profile)
+	if err == nil && plan.Findings != nil {
+		var names []string
+		for _, added := range plan.Interfaces {
+			if !added.Already {
+				names = append(names, added.Name)
+			}
+		}
+		err = &SourceError{plan.Findings, fmt.Sprintf("with %s annotated the package would not generate, so nothing was changed", strings.Join(names, ", "))}
 	}
 	for _, change := range plan.Changes {
-		path := diag.Relative(config.Dir, change.Path)
+		loading.Overlay[change.Path] = change.New
+	}
+	return plan, err
+}
+
+// wanted picks the wrappers to wire: those of the named types, or else all.
+func (o InitOptions) wanted(plan adopt.Plan) func(*model.Client) bool {
+	return func(client *model.Client) bool {
+		return o.Targets == nil || slices.ContainsFunc(plan.Interfaces, func(added *adopt.Interface) bool {
+			return added.Name == client.Interface.Name() && added.Path == client.File.Path
+		})
+	}
+}
+
+// generateInto returns the overlay with the generated files, and with the requirements that those have.
+func generateInto(ctx context.Context, loading load.Config, overlay wiring.Overlay, module *gomod.Module) (wiring.Overlay, error) {
+	loading.Overlay = overlay
+	run, err := analyze(ctx, loading)
+	if err != nil {
+		return nil, err
+	}
+	overlay = maps.Clone(overlay)
+	for _, change := range run.Changes() {
+		overlay[change.Path] = change.New
+	}
+	if run.Findings != nil {
+		return nil, &SourceError{Findings: run.Findings}
+	}
+	return module.Complete(overlay)
+}
+
+func (a *Adoption) describe(dir string, plan adopt.Plan, wired bool) {
+	a.Refused = plan.Refused
+	for _, added := range plan.Interfaces {
+		adopted := Adopted{Name: added.Name, Path: diag.Relative(dir, added.Path), Already: added.Already}
+		if wired {
+			added.Constructor = ""
+		}
+		if !added.Already {
+			adopted.Advice = added.Advice()
+		}
+		a.Interfaces = append(a.Interfaces, adopted)
+	}
+	for _, w := range a.Wrappers {
+		for i, path := range w.Wired {
+			w.Wired[i] = diag.Relative(dir, path)
+		}
+		for i, manual := range w.Manual {
+			w.Manual[i].Pos.Filename = diag.Relative(dir, manual.Pos.Filename)
+		}
+	}
+}
+
+func changesOf(overlay wiring.Overlay) (changes []output.Change) {
+	for _, path := range slices.Sorted(maps.Keys(overlay)) {
+		old, _ := os.ReadFile(path) // a new file has none
+		if !bytes.Equal(old, overlay[path]) {
+			changes = append(changes, output.Change{Path: path, Old: old, New: overlay[path]})
+		}
+	}
+	return changes
+}
+
+// diffOf returns the changes that a person would review.
+func diffOf(dir string, changes []output.Change) string {
+	var diff strings.Builder
+	for _, change := range changes {
+		if _, isOutput := output.SourceOf(change.Path); isOutput || filepath.Ext(change.Path) == ".sum" {
+			continue
+		}
+		path := diag.Relative(dir, change.Path)
 		before := "a/" + path
 		if change.Old == nil {
 			before = "/dev/null"
 		}
-		adoption.Diff += udiff.Unified(before, "b/"+path, string(change.Old), string(change.New))
+		diff.WriteString(udiff.Unified(before, "b/"+path, string(change.Old), string(change.New)))
 	}
-	if options.DryRun {
-		return adoption, nil
-	}
-	return adoption, output.Apply(plan.Changes)
+	return diff.String()
 }
 
-func (o InitOptions) requests(ctx context.Context, config Config) (requests []adopt.Request, _ error) {
+// requests returns what to annotate. Unwired says that the program may have a wrapper that it never makes.
+func (o InitOptions) requests(ctx context.Context, config Config, loading load.Config) (requests []adopt.Request, unwired bool, _ error) {
 	dir := filepath.Clean(config.path(o.In))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is no directory: make it first", o.In)
+		return nil, false, fmt.Errorf("%s is no directory: make it first", o.In)
 	}
 	for _, target := range o.Targets {
 		requests = append(requests, adopt.Request{Target: target, Methods: o.Methods, Name: o.Name, Dir: dir})
 	}
 	if requests != nil {
-		return requests, nil
+		return requests, true, nil
 	}
-	report, err := runAudit(ctx, config)
+	report, err := runAudit(ctx, loading)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	for _, suggested := range report.Adoptions() {
-		request := adopt.Request{Methods: suggested.Methods, Dir: dir, Optional: true}
+		request := adopt.Request{Methods: suggested.Methods, Libraries: suggested.Libraries, Dir: dir, Optional: true}
 		if request.Target, err = ParseTarget(suggested.Type); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if o.In == "" {
 			request.Dir = suggested.Dir
 		}
 		requests = append(requests, request)
 	}
-	return requests, nil
+	return requests, report.Unwired != nil, nil
 }

@@ -6,7 +6,6 @@ require (
 	connectrpc.com/connect v1.11.0
 	github.com/agnivade/levenshtein v1.0.1
 	github.com/failsafe-go/failsafe-go v0.9.8
-	github.com/fsnotify/fsnotify v1.6.0
 	github.com/google/go-cmp v0.6.0
 	github.com/prometheus/client_golang v1.19.0
 	github.com/redis/go-redis/v9 v9.5.1

@@ -15,7 +15,7 @@ import (
 func TestAudit(t *testing.T)   { runScripts(t, "audit") }
 func TestRollout(t *testing.T) { runScripts(t, "rollout") }
 
-var wantComment = regexp.MustCompile(`// want ([a-z! ]+)$`)
+var wantComment = regexp.MustCompile(`// want ([a-z! -]+)$`)
 
 // wantFindings is "findings file...". The audit in JSON on stdout must have just the findings that
 // "// want" comments in the files list by kind, with a ! after each that has no deadline.
@@ -25,11 +25,11 @@ func wantFindings(ts *testscript.TestScript, _ bool, files []string) {
 		Line       int
 		NoDeadline bool `json:"no_deadline"`
 	}
-	var report struct{ Findings, Unknown, Unused findings }
+	var report struct{ Findings, Unjudged, Unknown, Unused findings }
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
 	var got, want []string
-	for _, f := range slices.Concat(report.Findings, report.Unknown, report.Unused) {
-		if f.NoDeadline && f.Kind != "unknown" {
+	for _, f := range slices.Concat(report.Findings, report.Unjudged, report.Unknown, report.Unused) {
+		if f.NoDeadline && f.Kind != "unknown" && f.Kind != "no-deadline" {
 			f.Kind += "!"
 		}
 		got = append(got, fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Kind))

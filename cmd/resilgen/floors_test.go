@@ -18,7 +18,6 @@ var floors = []string{
 	"google.golang.org/grpc@v1.67.1",
 	"connectrpc.com/connect@v1.11.0",
 	"github.com/agnivade/levenshtein@v1.0.1",
-	"github.com/fsnotify/fsnotify@v1.6.0",
 	"go.yaml.in/yaml/v4@v4.0.0",
 	"golang.org/x/time@v0.1.0",
 	"go.uber.org/goleak@v1.2.1",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,9 +21,15 @@ func newInitCommand() *cobra.Command {
 interface it writes a new file in the current package, with an interface that
 embeds it. For a concrete client type it writes an interface of its methods.
 
-What it writes generates at once: a 1s timeout, a breaker, and whatever the
-signatures need. It never declares a method idempotent, and overwrites no file.`,
-		Example: `  resilgen init ./store.Store
+What it writes generates at once: a timeout, a breaker, and whatever the
+signatures need. It retries only the methods whose own source says that they are
+safe to repeat. It adds the runtime to go.mod if that lacks it.
+
+With --wire it also wraps each client where the program makes it, and generates
+the wrappers. It lists what it cannot wire, and changes nothing unless the result
+compiles.`,
+		Example: `  resilgen init --all --wire
+  resilgen init ./store.Store
   resilgen init google.golang.org/grpc/health/grpc_health_v1.HealthClient
   resilgen init s3.Client --methods GetObject,PutObject --name Objects
   resilgen init pb.CartServiceClient pb.PaymentServiceClient
@@ -32,6 +39,7 @@ signatures need. It never declares a method idempotent, and overwrites no file.`
 	var options generator.InitOptions
 	cmd.Flags().StringSliceVar(&options.Methods, "methods", nil, "write an interface of only these `methods`")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the `name` of the new interface")
+	cmd.Flags().BoolVar(&options.Wire, "wire", false, "also wrap each client where the program makes it, and generate")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff, and change nothing")
 	cmd.Flags().StringVar(&options.In, "in", "", "the `directory` of the package that gets the new interfaces")
 	cmd.Flags().Func("profile", "embed this `profile` in place of a timeout and a breaker", func(text string) error {
@@ -96,10 +104,35 @@ func printAdoption(out io.Writer, adoption generator.Adoption, dryRun bool) {
 	for _, reason := range adoption.Refused {
 		fmt.Fprintf(out, "Not annotated: %s.\n", reason)
 	}
+	for _, wrapper := range adoption.Wrappers {
+		printWrapper(out, wrapper, dryRun)
+	}
+	for _, line := range adoption.Requirements {
+		fmt.Fprintln(out, line)
+	}
 	switch {
-	case adoption.Interfaces == nil:
+	case adoption.Interfaces == nil && adoption.Wrappers == nil:
 		fmt.Fprintln(out, "There is no client that init can guard. resilgen audit says what is left.")
-	case adoption.Diff != "" && !dryRun:
-		fmt.Fprintln(out, "Next, run go generate ./... and go mod tidy. The program needs one reg := resil.NewRegistry().")
+	case adoption.Diff == "" || dryRun:
+	case adoption.Wrappers != nil:
+		fmt.Fprintln(out, edgeAdvice+"\nNext, run resilgen audit ./... to see what is left.")
+	case adoption.Generated:
+		fmt.Fprintln(out, edgeAdvice+"\nThe program needs one reg := resil.NewRegistry().")
+	default:
+		fmt.Fprintln(out, edgeAdvice+"\nNext, run go generate ./... and go mod tidy. The program needs one reg := resil.NewRegistry().")
+	}
+}
+
+const edgeAdvice = "To answer a refusal with 503 and a timeout with 504, use resilhttp.StatusOf in your handlers, or resilgrpc.CodeOf."
+
+func printWrapper(out io.Writer, wrapper generator.Wrapper, dryRun bool) {
+	if wrapper.Wired != nil && !dryRun {
+		fmt.Fprintf(out, "Wired %s in %s.\n", wrapper.Name, strings.Join(wrapper.Wired, ", "))
+	}
+	for i, manual := range wrapper.Manual {
+		fmt.Fprintf(out, "%s: %s is not wired here: %s.\n", manual.Pos, wrapper.Name, manual.Reason)
+		if i+1 == len(wrapper.Manual) || !slices.Equal(manual.Lines, wrapper.Manual[i+1].Lines) {
+			fmt.Fprintf(out, "Make the wrapper with the program's one reg := resil.NewRegistry(), and use it in place of the client:\n\n\t%s\n\n", strings.Join(manual.Lines, "\n\t"))
+		}
 	}
 }

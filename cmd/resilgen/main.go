@@ -36,7 +36,7 @@ var errReported = errors.New("findings were reported")
 
 func main() {
 	if calledByVet(os.Args[1:]) {
-		unitchecker.Main(analyzer.Analyzer)
+		unitchecker.Main(analyzer.Analyzer, analyzer.Profiles)
 	}
 	os.Exit(run())
 }

@@ -121,7 +121,6 @@ require (
 )
 
 require (
-	github.com/fsnotify/fsnotify v1.9.0 // indirect
 	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
 	golang.org/x/time v0.9.0 // indirect
 )

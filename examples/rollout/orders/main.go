@@ -3,7 +3,6 @@ package main
 
 import (
 	"database/sql"
-	"errors"
 	"log"
 	"net/http"
 
@@ -34,11 +33,14 @@ func main() {
 		log.Fatal(err)
 	}
 	reg := resil.NewRegistry()
-	orders, dbErr := NewResilientDB(reg, db)
-	stock, stockErr := NewResilientClient(reg, http.DefaultClient)
-	if err := errors.Join(dbErr, stockErr); err != nil {
+	resilientDB, err := NewResilientDB(reg, db)
+	if err != nil {
 		log.Fatal(err)
 	}
-	http.Handle("POST /orders", place(orders, stock))
+	resilientClient, err := NewResilientClient(reg, http.DefaultClient)
+	if err != nil {
+		log.Fatal(err)
+	}
+	http.Handle("POST /orders", place(resilientDB, resilientClient))
 	log.Fatal(http.ListenAndServe("127.0.0.1:8081", nil))
 }

@@ -25,7 +25,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	warehouse, err := NewResilientHealthClient(resil.NewRegistry(), health.NewHealthClient(conn))
+	reg := resil.NewRegistry()
+	warehouse, err := NewResilientHealthClient(reg, health.NewHealthClient(conn))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -26,10 +26,12 @@ func checkout(orders Client) http.HandlerFunc {
 }
 
 func main() {
-	orders, err := NewResilientClient(resil.NewRegistry(), http.DefaultClient)
+	orders := http.DefaultClient
+	reg := resil.NewRegistry()
+	resilientClient, err := NewResilientClient(reg, orders)
 	if err != nil {
 		log.Fatal(err)
 	}
-	http.Handle("POST /checkout", checkout(orders))
+	http.Handle("POST /checkout", checkout(resilientClient))
 	log.Fatal(http.ListenAndServe("127.0.0.1:8080", nil))
 }

@@ -18,4 +18,4 @@ func (plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 	return []*analysis.Analyzer{analyzer.Analyzer}, nil
 }
 
-func (plugin) GetLoadMode() string { return register.LoadModeSyntax }
+func (plugin) GetLoadMode() string { return register.LoadModeTypesInfo }

@@ -31,6 +31,8 @@ type Request struct {
 	Methods []string // of a concrete or foreign type; nil for all
 	Name    string   // of a new interface; empty for the type's own
 	Dir     string   // of the package that gets a new interface
+	// Libraries are those that an audit has seen behind the type.
+	Libraries []*library.Library
 	// Optional lets the others go ahead if this one cannot be adopted.
 	Optional bool
 }
@@ -49,7 +51,7 @@ type Plan struct {
 type Interface struct {
 	Name, Path string
 	Already    bool
-	// Constructor is the generated function, as the current package calls it.
+	// Constructor is the generated function, as the current package calls it. It is empty if nobody has to be told to call it.
 	Constructor string
 	// Coverage says how many methods are guarded, and why the others are not.
 	Coverage string
@@ -73,7 +75,8 @@ type batch struct {
 	imported   map[*load.File]string // the name under which the profile's package has been added
 	edits      map[*load.File][]edit.Edit
 	drafts     map[*load.Package]*draft
-	generating map[*load.Dir]bool // those that have been given a go:generate line
+	generating map[*load.Dir]bool              // those that have been given a go:generate line
+	generated  map[string]map[string]*ast.File // by directory and path
 }
 
 // adoption is the state of one request.
@@ -89,11 +92,11 @@ type adoption struct {
 	docs      map[string]map[int]string // by file and line
 }
 
-// New works out the changes, and checks that they generate. It changes no file. The profile may be nil.
+// New works out the changes, and checks that they generate. It changes no file. The profile may be nil, and the overlay may not.
 func New(ctx context.Context, config load.Config, requests []Request, profile *Target) (plan Plan, err error) {
 	b := &batch{
 		imported: make(map[*load.File]string), edits: make(map[*load.File][]edit.Edit), drafts: make(map[*load.Package]*draft),
-		generating: make(map[*load.Dir]bool),
+		generating: make(map[*load.Dir]bool), generated: make(map[string]map[string]*ast.File),
 	}
 	wanted := requests
 	if profile != nil {
@@ -137,7 +140,7 @@ func (b *batch) load(ctx context.Context, config load.Config, requests []Request
 	if b.module, err = b.finder.Module(); err != nil {
 		return nil, err
 	}
-	config.Patterns, config.All, config.Overlay = nil, true, make(map[string][]byte)
+	config.Patterns, config.All, config.Overlay = nil, true, maps.Clone(config.Overlay)
 	for _, request := range requests {
 		path, err := request.Target.locate(b.finder, b.module, request.Dir)
 		if err != nil {
@@ -185,7 +188,7 @@ func (b *batch) changes() (changes []output.Change, _ error) {
 
 // try resolves the annotations as the changes would leave them.
 func (p *Plan) try(ctx context.Context, config load.Config) error {
-	config.Patterns, config.Overlay, config.Bodies = nil, make(map[string][]byte), true
+	config.Patterns, config.Overlay, config.Bodies = nil, maps.Clone(config.Overlay), true
 	for _, change := range p.Changes {
 		config.Patterns, config.Overlay[change.Path] = append(config.Patterns, filepath.Dir(change.Path)), change.New
 	}

@@ -15,12 +15,14 @@ func (i *Interface) Advice() string {
 	for _, reason := range i.LeftOut {
 		fmt.Fprintf(&text, "Left out %s.\n", reason)
 	}
-	fmt.Fprintf(&text, "Wrap the client where you make it:\n\n\twrapped, err := %s(reg, plain)\n", i.Constructor)
+	if i.Constructor != "" {
+		fmt.Fprintf(&text, "Wrap the client where you make it:\n\n\twrapped, err := %s(reg, plain)\n", i.Constructor)
+	}
 	if i.Hidden != "" {
 		fmt.Fprintf(&text, "\nWarning: %s\n\t%s\n", strings.ReplaceAll(i.Hidden, "\n", "\n\t"), hidden.Fix)
 	}
 	if i.LikelyIdempotent != nil {
-		fmt.Fprintf(&text, "\nNothing is retried yet. By their names, these methods may be idempotent.\n"+
+		fmt.Fprintf(&text, "\nThese methods are not retried, but by their names they may be idempotent.\n"+
 			"Keep those that are safe to repeat, and add above the interface:\n\n\t//resil:retry\n\t//resil:method %s idempotent\n",
 			strings.Join(i.LikelyIdempotent, ","))
 	}

@@ -80,7 +80,7 @@ func (a *adoption) declareHere() error {
 		view.Embedded = []string{speller.Type(a.profile.Type())}
 	}
 	original := a.object.Pkg().Name() + "." + a.object.Name()
-	directives := a.interfaceDirectives(here, a.clientName(d), !embeds, nil)
+	directives := append(a.interfaceDirectives(here, a.clientName(d), !embeds, nil), a.retryLines()...)
 	if embeds {
 		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", view.Name, original), "//"}, directives, methodLines(a.methods))
 		view.Embedded = append(view.Embedded, speller.Type(subject))

@@ -7,11 +7,13 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
 // implementedWith returns the libraries that the type's hand-written
@@ -30,6 +32,9 @@ func (a *adoption) implementedWith() (found []*library.Library) {
 		if s.guarded {
 			wanted[s.fn.Name()] = s.fn.Signature()
 		}
+	}
+	if a.Libraries != nil {
+		return a.Libraries
 	}
 	packages, _ := a.finder.List(false, own+"/...") // without them init writes no preset, which is no error
 	for _, pkg := range packages {
@@ -66,7 +71,7 @@ func typesIn(dir string, wanted map[string]*types.Signature) map[string]*candida
 			switch decl := decl.(type) {
 			case *ast.FuncDecl:
 				if sig := wanted[decl.Name.Name]; sig != nil && decl.Recv.NumFields() == 1 &&
-					decl.Type.Params.NumFields() == sig.Params().Len() && decl.Type.Results.NumFields() == sig.Results().Len() {
+					looksLike(decl.Type.Params, sig.Params()) && looksLike(decl.Type.Results, sig.Results()) {
 					name, _, _ := strings.Cut(strings.TrimPrefix(types.ExprString(decl.Recv.List[0].Type), "*"), "[")
 					note(name, file).methods[decl.Name.Name] = true
 				}
@@ -80,6 +85,24 @@ func typesIn(dir string, wanted map[string]*types.Signature) map[string]*candida
 		}
 	}
 	return candidates
+}
+
+var qualifiers = regexp.MustCompile(`\w+\.`)
+
+// looksLike compares the names of the types that are written as a bare name or a pointer to one.
+func looksLike(written *ast.FieldList, wanted *types.Tuple) bool {
+	if written.NumFields() != wanted.Len() || written == nil {
+		return written.NumFields() == wanted.Len()
+	}
+	i := 0
+	for _, field := range written.List {
+		name := strings.TrimPrefix(qualifiers.ReplaceAllString(types.ExprString(field.Type), ""), "*")
+		if declared := outbound.TypeName(wanted.At(i).Type()); declared != nil && token.IsIdentifier(name) && name != declared.Name() {
+			return false
+		}
+		i += max(1, len(field.Names))
+	}
+	return true
 }
 
 // parseIfMentioned returns the hand-written files of a directory, if one of them may declare a wanted method.

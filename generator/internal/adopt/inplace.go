@@ -56,7 +56,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		insert(field, "//resil:"+s.directive)
 		return true
 	})
-	insert(start, slices.Concat(a.interfaceDirectives(pkg, "", false, file.Imports()), methodLines(elsewhere))...)
+	insert(start, slices.Concat(a.interfaceDirectives(pkg, "", false, file.Imports()), a.retryLines(), methodLines(elsewhere))...)
 	return nil
 }
 

@@ -19,6 +19,7 @@ type starter struct {
 	libraries []*library.Library // that it shows, or that it is a method of
 	guarded   bool
 	directive string // with its remark
+	claim     claim  // only if the method is guarded, and keeps the interface's limit on its time
 }
 
 func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
@@ -33,6 +34,10 @@ func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
 		s.directive = "skip // it does not wait for the server"
 	default:
 		s.guarded, s.directive = true, a.timeout(s)
+		if (s.directive == "" || strings.HasPrefix(s.directive, "timeout covers=")) && !s.takes(shape.Reader, shape.Writer, shape.Feed) {
+			s.claim = a.claimOf(fn)
+			s.directive = a.withTotal(s)
+		}
 	}
 	return s
 }
@@ -110,7 +115,7 @@ var (
 // likelyIdempotent goes by names alone, so it is advice: only a person can know.
 func likelyIdempotent(methods []starter) (names []string) {
 	for _, s := range methods {
-		if name := s.fn.Name(); s.guarded && reads.MatchString(name) && !writes.MatchString(name) {
+		if name := s.fn.Name(); s.guarded && s.claim == (claim{}) && reads.MatchString(name) && !writes.MatchString(name) {
 			names = append(names, name)
 		}
 	}

@@ -10,10 +10,8 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
-	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
@@ -24,30 +22,48 @@ import (
 // Run audits the matched packages, which must have been loaded with function bodies.
 func Run(loaded *load.Program, clients []*model.Client) *Report {
 	a := &auditor{
-		program: newProgram(loaded, clients), report: &Report{dir: loaded.Dir},
-		used: make(map[*scan.Acceptance]bool), networked: make(map[string]bool), unwired: make(map[*function]*wrapper),
+		program: newProgram(loaded, clients), report: &Report{dir: loaded.Dir}, network: load.NewNetwork(loaded),
+		used: make(map[*scan.Acceptance]bool), unwired: make(map[*function]*wrapper), fronts: make(map[*types.TypeName]*front),
+		relying: make(map[*function]bool), unjudged: make(map[string][]*call), judged: make(map[string]bool),
+		onFields: make(map[string][]string),
 	}
 	a.checkWiring()
-	a.markAll(a.connectAll())
-	for _, c := range a.calls {
-		if !c.in.generated {
-			a.judge(c)
-		}
+	entries := a.connectAll()
+	a.markAll(entries)
+	a.passDeadlines(entries)
+	calls := slices.DeleteFunc(slices.Clone(a.calls), func(c *call) bool { return c.in.generated })
+	for _, c := range calls {
+		a.judge(c)
 	}
+	for _, c := range calls {
+		a.checkHelperContext(c)
+	}
+	a.chooseFronts()
+	a.reportUnjudged()
 	a.checkBreaches()
 	a.checkAcceptances()
 	a.placeAdoptions()
 	a.report.sort()
+	a.report.RunsOnce = func(fn *types.Func) bool { return a.bodies[fn] != nil && a.bodies[fn].runsOnce(false) }
 	return a.report
 }
 
 type auditor struct {
 	*program
-	report    *Report
-	used      map[*scan.Acceptance]bool
-	byMethod  map[string][]*wrapper
-	networked map[string]bool        // by import path
-	unwired   map[*function]*wrapper // the methods that a wrapper would call if it were constructed
+	report   *Report
+	used     map[*scan.Acceptance]bool
+	byMethod map[string][]*wrapper
+	unwired  map[*function]*wrapper // the methods that a wrapper would call if it were constructed
+	relying  map[*function]bool     // those with an outbound call that a wrapper's deadline reaches
+
+	bare     []*bareCall
+	fronts   map[*types.TypeName]*front
+	onFields map[string][]string // the other methods that are called on a field with a client's type, by import/path.Type
+
+	// These are about libraries without a description, by import path.
+	network  *load.Network
+	unjudged map[string][]*call
+	judged   map[string]bool // some of its calls are guarded or accepted
 }
 
 // checkWiring reports the annotated interfaces whose wrapper is never made.
@@ -64,6 +80,8 @@ func (a *auditor) checkWiring() {
 			Kind: Unwired, Pos: w.client.Decl.Pos, Package: w.client.Package.Path, Call: w.constructor.Name(), Remedy: w.remedy(),
 			Message: fmt.Sprintf("%s is annotated, but %s is never called", w.client.Interface.Name(), w.constructor.Name()),
 		})
+		w.unwired = &Wiring{Client: w.client, Interfaces: []types.Type{w.client.Interface.Type()}, Methods: make(map[*types.Func]bool)}
+		a.report.Unwired = append(a.report.Unwired, w.unwired)
 		for _, f := range a.mayImplement(w) {
 			a.unwired[f] = w
 		}
@@ -73,33 +91,65 @@ func (a *auditor) checkWiring() {
 // judge counts a call if it is outbound, and reports it if it is not guarded.
 func (a *auditor) judge(c *call) {
 	var worst Finding
-	isOutbound := false
+	var sent []target
 	for _, t := range c.targets {
 		if finding, ok := a.judgeTarget(c, t); ok {
-			if isOutbound = true; slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
+			if sent = append(sent, t); slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
 				worst = finding
 			}
 		}
 	}
-	if !isOutbound {
-		a.checkUndescribed(c)
+	if sent == nil || c.isLifeCycle(sent[0]) {
+		a.noteOnField(c)
+	}
+	if sent == nil {
+		a.noteUnjudged(c)
 		return
 	}
-	a.report.Total++
 	switch reach := c.in.reach; {
 	case worst.Kind == "" || reach == throughWrapper:
-		a.report.Guarded++
-		return
-	case c.accepted != nil || reach&^throughWrapper == throughAccepted:
-		a.used[c.accepted] = true
-		a.report.Accepted++
+		if worst = a.checkDeadline(c, sent); worst.Kind == "" {
+			a.report.Total++
+			a.report.Guarded++
+			return
+		}
+	case c.accepted == nil && c.isLifeCycle(sent[0]):
+		a.report.LifeCycle++
 		return
 	case reach&directly == 0:
 		worst.Kind, worst.Message = Unknown, "is in a function that may be reached without a wrapper"
 	case worst.Kind == Bare:
 		a.explainBare(c.in, &worst)
 	}
+	a.report.Total++
+	if c.accepted != nil || c.in.reach&^throughWrapper == throughAccepted {
+		a.used[c.accepted] = true
+		a.report.Accepted++
+		return
+	}
+	if worst.Kind == Bare || worst.Kind == Unknown && c.in.reach&directly != 0 {
+		a.bare = append(a.bare, &bareCall{call: c, finding: len(a.report.Findings)})
+	}
 	a.add(c, worst)
+}
+
+// checkDeadline returns a finding if a guarded call is not ended by its wrapper's deadline, and otherwise the zero one.
+func (a *auditor) checkDeadline(c *call, sent []target) Finding {
+	for _, t := range sent {
+		switch {
+		case t.wrapped != nil && t.wrapped.forwarded == "":
+			if !t.wrapped.lacksContext() || slices.ContainsFunc(a.behind(t.wrapped), func(inner target) bool { return a.mayHaveDeadline(c, inner) }) {
+				continue
+			}
+		case c.in.reach != throughWrapper || t.object.isOverWrapper() || a.isGivenWrapper(c):
+			continue
+		}
+		if finding, lost := a.lostDeadline(c, t); lost {
+			return finding
+		}
+		a.relying[c.in] = a.relying[c.in] || madeFrom(c.contexts(), func(v *value) bool { return v.kind == deadlineValue })
+	}
+	return Finding{}
 }
 
 // severities orders what a call's targets can be. The empty kind is a guarded one.
@@ -126,14 +176,14 @@ func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
 	case t.object.isOverWrapper() || a.isGivenWrapper(c):
 		return Finding{}, true
 	}
-	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: a.remedy(c, t, sent), NoDeadline: !a.mayHaveDeadline(c, t)}
+	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: libraryRemedy(t, sent), NoDeadline: !a.mayHaveDeadline(c, t)}
 	if t.on == nil {
 		t.on = concreteWrap(t.fn, sent) // http.Get is a client's Get
 	}
 	switch w := a.wrapperFor(t, c.in.pkg); {
 	case w == nil:
 	case !w.constructed:
-		finding.Remedy = w.remedy()
+		finding.Remedy, c.meantFor = w.remedy(), w.unwired
 	case t.unseen || rewraps(c.targets):
 		return Finding{Kind: Unknown, Message: unseenClient}, true
 	default:
@@ -180,14 +230,18 @@ func (a *auditor) wrapperFor(t target, caller *load.Package) *wrapper {
 			return v.kind == libraryValue && outbound.TypeName(v.typ) == outbound.TypeName(t.on)
 		}
 		switch {
-		case w.client != nil && w.client.Package.Name == "main" && w.client.Package != caller && !a.DependsOn(w.client.Package.Path, caller): // another program's
+		case a.isAnotherPrograms(w, caller):
 		case slices.ContainsFunc(w.next.all(), same), w.constructed && t.unseen && iface != nil && types.Implements(w.iface, iface):
 			return w
-		case !w.constructed && unwired == nil && types.AssignableTo(t.on, w.iface):
+		case !w.constructed && (unwired == nil || w.client != nil && w.client.Package == caller) && types.AssignableTo(t.on, w.iface):
 			unwired = w
 		}
 	}
 	return unwired
+}
+
+func (a *auditor) isAnotherPrograms(w *wrapper, caller *load.Package) bool {
+	return w.client != nil && w.client.Package.Name == "main" && w.client.Package != caller && !a.DependsOn(w.client.Package.Path, caller)
 }
 
 func (a *auditor) wrappersWith(method string) []*wrapper {
@@ -246,6 +300,8 @@ func (a *auditor) checkBreaches() {
 			switch w := e.to.implements; {
 			case e.call.accepted != nil:
 				a.used[e.call.accepted] = true
+			case e.to.isCleanUp(make(map[*function]bool)):
+				continue
 			case e.via != nil && leaks[e.call]:
 				a.add(e.call, Finding{Kind: Skipped, Call: e.via.fullName(), Message: "is forwarded without a policy (" + e.via.forwarded + ")", Remedy: e.via.remedy()})
 			case e.via == nil && w.forwarded == "":
@@ -256,38 +312,6 @@ func (a *auditor) checkBreaches() {
 			reported[e.call] = true
 		}
 	}
-}
-
-// checkUndescribed lists a call that looks remote, of a library that has no description.
-func (a *auditor) checkUndescribed(c *call) {
-	if c.in.reach&directly == 0 || c.callee == nil || c.callee.on == nil || c.callee.fn.Pkg() == nil {
-		return
-	}
-	fn, path := c.callee.fn, c.callee.fn.Pkg().Path()
-	first, _, _ := strings.Cut(path, "/")
-	params, results := c.signature.Params(), c.signature.Results()
-	if params.Len() == 0 || !shape.IsContext(params.At(0).Type()) || results.Len() == 0 || !shape.IsError(results.At(results.Len()-1).Type()) ||
-		!strings.Contains(first, ".") || a.isHandWritten(fn) || a.bodies[fn.Origin()] != nil || library.Declaring(path) != nil || strings.HasPrefix(path, load.RuntimeRoot) ||
-		slices.ContainsFunc(lifeCycle, func(prefix string) bool { return strings.HasPrefix(fn.Name(), prefix) }) ||
-		slices.ContainsFunc(c.targets, func(t target) bool { return t.body != nil || t.wrapped != nil }) || !a.usesNetwork(c.in.pkg, path) {
-		return
-	}
-	if a.used[c.accepted] = true; c.accepted == nil {
-		a.add(c, Finding{Kind: Unknown, Message: "may be outbound: its library uses the network, and has no description"})
-	}
-}
-
-// lifeCycle starts the names of methods that take a context and set something up or take it down.
-var lifeCycle = []string{"Start", "Serve", "Listen", "Shutdown", "Stop", "Close"}
-
-func (a *auditor) usesNetwork(from *load.Package, path string) bool {
-	uses, known := a.networked[path]
-	if !known {
-		a.networked[path] = false // against cycles, which do not compile but may be listed
-		uses = path == "net" || slices.ContainsFunc(a.ImportsOf(from, path), func(next string) bool { return a.usesNetwork(from, next) })
-		a.networked[path] = uses
-	}
-	return uses
 }
 
 func (a *auditor) checkAcceptances() {
@@ -304,11 +328,17 @@ func (a *auditor) checkAcceptances() {
 
 // add reports a finding at a call. Its message lacks the subject.
 func (a *auditor) add(c *call, finding Finding) {
-	finding.Call = cmp.Or(finding.Call, c.name())
+	finding = a.at(c, finding)
 	finding.Message = finding.Call + " " + finding.Message
+	a.report.Findings = append(a.report.Findings, finding)
+}
+
+// at fills in what a finding takes from its call.
+func (a *auditor) at(c *call, finding Finding) Finding {
+	finding.Call = cmp.Or(finding.Call, c.name())
 	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.expr.Pos()), c.in.pkg.Path, c.in.name
 	finding.pkg, finding.breach, finding.text = c.in.pkg, c.in.breach, digest(c.expr)
-	a.report.Findings = append(a.report.Findings, finding)
+	return finding
 }
 
 // name returns what is called, as the source has it.
@@ -323,26 +353,4 @@ func (c *call) name() string {
 		return on.Pkg().Name() + "." + on.Name() + "." + named.fn.Name()
 	}
 	return outbound.FuncName(named.fn)
-}
-
-// mayHaveDeadline reports whether anything could end the call: its context, its client's Timeout, or an argument.
-func (a *auditor) mayHaveDeadline(c *call, t target) bool {
-	var contexts []*node
-	for i, arg := range c.args {
-		if carriesDeadline(paramType(c.signature, i)) {
-			contexts = append(contexts, arg)
-		} else if shape.Is(paramType(c.signature, i), "time", "Duration") && strings.EqualFold(c.signature.Params().At(min(i, c.signature.Params().Len()-1)).Name(), "timeout") {
-			return true
-		}
-	}
-	if t.on == nil {
-		return mayHaveDeadline(contexts)
-	}
-	timeout, _, _ := types.LookupFieldOrMethod(t.on, true, nil, "Timeout")
-	for _, v := range t.receiver.all() {
-		if v.hasTimeout || timeout != nil && v == unseen || contexts == nil && mayHaveDeadline(v.contexts) {
-			return true
-		}
-	}
-	return mayHaveDeadline(contexts)
 }

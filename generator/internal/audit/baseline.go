@@ -11,6 +11,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/output"
 )
 
@@ -61,7 +62,7 @@ func (r *Report) Baseline() (content []byte, count int, _ error) {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Call, b.Call), cmp.Compare(a.Text, b.Text))
 	})
 	var out bytes.Buffer
-	err := writeIndented(&out, b)
+	err := diag.WriteIndented(&out, b)
 	return out.Bytes(), len(b.Findings), err
 }
 

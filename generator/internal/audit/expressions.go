@@ -94,7 +94,7 @@ func (r *reader) object(obj types.Object) *node {
 		if obj.Kind() == types.PackageVar && !r.isHandWritten(obj) {
 			return r.global(obj)
 		}
-		return r.variable(obj)
+		return cmp.Or(r.renewed[obj], r.variable(obj))
 	}
 	return nil
 }
@@ -109,6 +109,7 @@ func (r *reader) global(v *types.Var) *node {
 
 func (r *reader) functionValue(c *callee) *node {
 	if f := r.bodies[c.fn.Origin()]; f != nil {
+		f.mentioned = true
 		r.serve(r.channel("", c.fn.Signature()), f)
 	} else if w := r.wrapperMadeBy(c.fn); w != nil { // handed to a container that injects dependencies
 		w.constructed = true
@@ -221,7 +222,7 @@ func (r *reader) call(e *ast.CallExpr) []*node {
 		c.callee = &callee{fn: fn}
 	}
 	c.args = r.evalAll(e.Args)
-	r.calls = append(r.calls, c)
+	r.calls, r.in.calls = append(r.calls, c), append(r.in.calls, c)
 	results := r.results(c, e)
 	for i := range results {
 		results[i] = r.typed(results[i], signature.Results().At(i).Type())
@@ -268,6 +269,7 @@ func (r *reader) results(c *call, e *ast.CallExpr) []*node {
 	if isAbstract(fn) {
 		through(fn.Name())
 	} else if body != nil {
+		body.mentioned = true
 		params := body.signature.Params()
 		pass(func(i int) *node { return r.input(params.At(i)) }, params.Len())
 		for i, arg := range e.Args {
@@ -333,7 +335,7 @@ func passedThrough(c *call, i int) *node {
 func (r *reader) made(c *call, t types.Type, returned *node) *node {
 	fn := c.callee.fn
 	name := outbound.FuncName(fn)
-	object := &value{kind: libraryValue, typ: t}
+	object := &value{kind: libraryValue, typ: t, madeIn: c.in}
 	object.hasTimeout = strings.HasPrefix(name, "context.WithTimeout") || strings.HasPrefix(name, "context.WithDeadline")
 	for i, arg := range c.args {
 		if !carriesDeadline(paramType(c.signature, i)) {
@@ -344,8 +346,10 @@ func (r *reader) made(c *call, t types.Type, returned *node) *node {
 	}
 	// A builder passes on what it was made with. What a client's call returns, such as a transaction, has no wrapper.
 	_, sends := outbound.Of(fn, c.callee.on)
-	if c.callee.on != nil && !sends && r.wrapperOf(c.callee.on) == nil && !isAbstract(fn) {
-		object.parts = append(object.parts, c.callee.receiver)
+	if c.callee.on != nil && !sends && r.wrapperOf(c.callee.on) == nil {
+		if !isAbstract(fn) {
+			object.parts = append(object.parts, c.callee.receiver)
+		}
 		if object.contexts == nil && name != "http.Request.Context" {
 			object.contexts = []*node{c.callee.receiver}
 		}

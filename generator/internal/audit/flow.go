@@ -33,6 +33,7 @@ type value struct {
 	// What an object of a library was made with.
 	parts, contexts []*node
 	hasTimeout      bool
+	madeIn          *function
 }
 
 type valueKind uint8
@@ -43,15 +44,20 @@ const (
 	wrapperValue                  // any wrapper of one interface
 	libraryValue                  // what one expression gets from a library or from generated code
 	functionValue
+	absentValue   // the argument of a function that is never called
+	deadlineValue // the context that a wrapper gives to what it wraps
 )
 
-var unseen = &value{kind: unseenValue}
+var (
+	unseen = &value{kind: unseenValue}
+	absent = &value{kind: absentValue}
+)
 
 // flows spreads values along assignments, whatever their order or conditions.
 type flows struct{ pending []*node }
 
 func (f *flows) put(n *node, v *value) {
-	if len(n.values) >= maxValues && v != unseen && !slices.Contains(n.values, v) {
+	if len(n.values) >= maxValues && v != unseen && v.kind != deadlineValue && !slices.Contains(n.values, v) {
 		v.lost = true
 		v = unseen
 	}
@@ -148,9 +154,4 @@ func search(nodes []*node, next func(*value) []*node, holds func(*value) bool) b
 // isOverWrapper reports whether an object sends through a wrapper, as an http.Client does whose Transport is one.
 func (v *value) isOverWrapper() bool {
 	return v != nil && search(v.parts, func(v *value) []*node { return v.parts }, func(v *value) bool { return v.kind == wrapperValue })
-}
-
-// mayHaveDeadline reports false only if all that the contexts or requests come from is in sight, and sets none.
-func mayHaveDeadline(contexts []*node) bool {
-	return search(contexts, func(v *value) []*node { return v.contexts }, func(v *value) bool { return v.hasTimeout || v.kind != libraryValue })
 }

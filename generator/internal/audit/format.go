@@ -2,13 +2,9 @@ package audit
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/owenrumney/go-sarif/v2/sarif"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 )
@@ -25,7 +21,7 @@ func (r *Report) Render(format string) ([]byte, error) {
 	case "github":
 		r.writeGitHub(&out)
 	case "sarif":
-		err = r.writeSARIF(&out)
+		err = diag.WriteSARIF(&out, r.dir, r.results())
 	default:
 		r.writeText(&out)
 	}
@@ -33,7 +29,7 @@ func (r *Report) Render(format string) ([]byte, error) {
 }
 
 func (f Finding) sentence() string {
-	if f.NoDeadline && f.Kind.fails() {
+	if f.NoDeadline && f.Kind.fails() && f.Kind != NoDeadline {
 		return f.Message + ", and has no deadline"
 	}
 	return f.Message
@@ -55,7 +51,17 @@ func (r *Report) summary() (lines []string) {
 	if r.Known > 0 {
 		lines = append(lines, fmt.Sprintf("%d in the baseline", r.Known))
 	}
-	return append(lines, fmt.Sprintf("%d of %d guarded", r.Guarded, r.Total))
+	if r.LifeCycle > 0 {
+		lines = append(lines, fmt.Sprintf("%d at start-up or clean-up, which need no policy", r.LifeCycle))
+	}
+	last := fmt.Sprintf("%d of %d guarded", r.Guarded, r.Total)
+	switch unjudged := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Unjudged })); {
+	case unjudged == 1:
+		last += ", and 1 package not judged"
+	case unjudged > 1:
+		last += fmt.Sprintf(", and %d packages not judged", unjudged)
+	}
+	return append(lines, last)
 }
 
 func (r *Report) writeText(out *bytes.Buffer) {
@@ -90,12 +96,8 @@ func (r *Report) writeMarkdown(out *bytes.Buffer) {
 }
 
 func (r *Report) writeGitHub(out *bytes.Buffer) {
-	for _, g := range r.groups() {
-		for _, f := range g.findings {
-			level := map[bool]string{true: "error", false: "notice"}[f.Kind.fails()]
-			text := strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n")
-			out.WriteString(diag.WorkflowCommand(level, "resilgen audit "+string(f.Kind), r.dir, f.Pos, text))
-		}
+	for _, result := range r.results() {
+		out.WriteString(result.WorkflowCommand("audit", r.dir))
 	}
 	fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
 }
@@ -114,62 +116,47 @@ func (r *Report) writeJSON(out *bytes.Buffer) error {
 		Fix        string `json:"fix,omitempty"`
 	}
 	document := struct {
-		Guarded  int     `json:"guarded"`
-		Total    int     `json:"total"`
-		Accepted int     `json:"accepted"`
-		Known    int     `json:"baseline"`
-		Findings []entry `json:"findings"`
-		Unknown  []entry `json:"unknown"`
-		Unused   []entry `json:"unused"`
-	}{r.Guarded, r.Total, r.Accepted, r.Known, []entry{}, []entry{}, []entry{}}
+		Guarded   int     `json:"guarded"`
+		Total     int     `json:"total"`
+		Accepted  int     `json:"accepted"`
+		Known     int     `json:"baseline"`
+		LifeCycle int     `json:"life_cycle"`
+		Findings  []entry `json:"findings"`
+		Unjudged  []entry `json:"unjudged"`
+		Unknown   []entry `json:"unknown"`
+		Unused    []entry `json:"unused"`
+	}{r.Guarded, r.Total, r.Accepted, r.Known, r.LifeCycle, []entry{}, []entry{}, []entry{}, []entry{}}
 	for _, g := range r.groups() {
 		for _, f := range g.findings {
 			list := &document.Findings
 			if !f.Kind.fails() {
-				list = map[Kind]*[]entry{Unknown: &document.Unknown, Unused: &document.Unused}[f.Kind]
+				list = map[Kind]*[]entry{Unjudged: &document.Unjudged, Unknown: &document.Unknown, Unused: &document.Unused}[f.Kind]
 			}
 			*list = append(*list, entry{
 				diag.Relative(r.dir, f.Pos.Filename), f.Pos.Line, f.Pos.Column, f.Kind, f.Remedy.Dependency, f.Function, f.Call, f.NoDeadline, f.Message, strings.Join(g.fixes(), "\n"),
 			})
 		}
 	}
-	return writeIndented(out, document)
-}
-
-func writeIndented(out *bytes.Buffer, document any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	return diag.WriteIndented(out, document)
 }
 
 var rules = map[Kind]string{
-	Bare:    "An outbound call has no policy",
-	Bypass:  "A call goes round a wrapper",
-	Skipped: "A wrapper forwards an outbound call without a policy",
-	Unwired: "An annotated interface is never wrapped",
-	Unknown: "A call may have no policy",
-	Unused:  "An unguarded directive accepts nothing",
+	Bare:       "An outbound call has no policy",
+	Bypass:     "A call goes round a wrapper",
+	Skipped:    "A wrapper forwards an outbound call without a policy",
+	Unwired:    "An annotated interface is never wrapped",
+	NoDeadline: "A wrapper's deadline does not reach an outbound call",
+	Unjudged:   "A library reaches the network, and has no description",
+	Unknown:    "A call may have no policy",
+	Unused:     "An unguarded directive accepts nothing",
 }
 
-func (r *Report) writeSARIF(out *bytes.Buffer) error {
-	log, err := sarif.New(sarif.Version210)
-	if err != nil {
-		return err
-	}
-	run := sarif.NewRunWithInformationURI("resilgen", "https://github.com/resilgen/resilgen")
+func (r *Report) results() (results []diag.Result) {
 	for _, g := range r.groups() {
 		for _, f := range g.findings {
-			run.AddRule(string(f.Kind)).WithDescription(rules[f.Kind])
-			uri := url.URL{Path: diag.Relative(diag.CheckoutRoot(r.dir), f.Pos.Filename)}
-			run.CreateResultForRule(string(f.Kind)).
-				WithLevel(map[bool]string{true: "error", false: "note"}[f.Kind.fails()]).
-				WithMessage(sarif.NewTextMessage(strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n"))).
-				AddLocation(sarif.NewLocationWithPhysicalLocation(sarif.NewPhysicalLocation().
-					WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri.String())).
-					WithRegion(sarif.NewRegion().WithStartLine(f.Pos.Line).WithStartColumn(f.Pos.Column))))
+			text := strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n")
+			results = append(results, diag.Result{Rule: string(f.Kind), Description: rules[f.Kind], Pos: f.Pos, Text: text, Fails: f.Kind.fails()})
 		}
 	}
-	log.AddRun(run)
-	return writeIndented(out, log)
+	return results
 }

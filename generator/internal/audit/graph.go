@@ -53,7 +53,7 @@ func (p *program) dispatch(c callee, seen ...*node) (targets []target) {
 			targets = append(targets, target{callee: c, unseen: true})
 		}
 	}
-	if targets == nil {
+	if targets == nil && !slices.Contains(c.receiver.all(), absent) {
 		return []target{{callee: c, unseen: true}}
 	}
 	return targets
@@ -108,7 +108,15 @@ type edge struct {
 	maybe bool
 }
 
+// caller is an edge as seen from its end.
+type caller struct {
+	*function
+	call  *call
+	maybe bool
+}
+
 func (from *function) connect(e edge) {
+	e.to.callers = append(e.to.callers, caller{from, e.call, e.maybe})
 	from.edges = append(from.edges, e)
 	e.to.called = e.to.called || !e.maybe
 }
@@ -142,6 +150,25 @@ func (p *program) connectAll() (entries []*function) {
 		}
 	}
 	p.connectLost()
+	for _, w := range p.wrappers {
+		entries = append(entries, p.injectedInto(w)...)
+	}
+	return entries
+}
+
+// injectedInto returns the methods behind a wrapper that gets its client from a container, such as fx:
+// those of the types that the module hands to a library, and that fit the interface.
+func (p *program) injectedInto(w *wrapper) (entries []*function) {
+	if !w.constructed || w.client == nil || !p.CoversModule(w.client.Package) || !slices.Contains(w.next.all(), unseen) {
+		return nil
+	}
+	for _, f := range p.mayImplement(w) {
+		if method := w.method(f.object.Name()); f.implements == nil && slices.ContainsFunc(p.instance(f.signature.Recv().Type()).all(), func(v *value) bool { return v.lost }) {
+			if f.implements = method; method.forwarded == "" {
+				entries = append(entries, f)
+			}
+		}
+	}
 	return entries
 }
 
@@ -195,9 +222,6 @@ func (p *program) connect(c *call, targets []target) (callbacks []*function) {
 		switch {
 		case t.body != nil:
 			c.in.connect(edge{to: t.body, call: c, maybe: doubtful})
-			if c.callee != nil && isAbstract(c.callee.fn) && p.isHandWritten(c.callee.fn) && p.fronts[outbound.TypeName(t.on)] == nil {
-				p.fronts[outbound.TypeName(t.on)] = outbound.TypeName(c.callee.on)
-			}
 		case t.unseen:
 			c.in.connect(edge{to: &p.channel(t.fn.Name(), t.fn.Signature()).ofLost, call: c, maybe: true})
 		case t.wrapped != nil && t.wrapped.forwarded != "":

@@ -27,10 +27,9 @@ type program struct {
 	handovers []handover
 
 	bodies      map[*types.Func]*function
-	handWritten map[*token.File]bool // the files of the user's modules that no tool made
+	handWritten map[*token.File]bool // has the files of the user's modules: true for those that no tool made
 	clients     map[*types.TypeName]*model.Client
 	byType      map[*types.TypeName]*wrapper
-	fronts      map[*types.TypeName]*types.TypeName // an interface of the user's through which a type is called
 	instances   map[*types.TypeName]*node
 	variables   map[token.Pos]*node // by declaration, which a type switch's variables share
 	inputs      []*node             // parameters and fields
@@ -48,14 +47,21 @@ type function struct {
 	generated bool
 	goroutine bool
 	waits     bool // it receives, selects or calls Wait
+	endless   bool // it has a loop without a condition, or over a channel
+	loops     []ast.Stmt
 	accepted  *scan.Acceptance
 
-	edges   []edge
-	called  bool
-	escapes bool // a library calls it
+	calls     []*call
+	edges     []edge
+	callers   []caller
+	called    bool
+	mentioned bool // some code names it
+	escapes   bool // a library calls it
 	// implements is the method of a wrapper that calls it.
 	implements *wrapped
 	reach      reach
+	// needsDeadline says that some wrapper above it can end a call only through its context.
+	needsDeadline bool
 	// breach is the call by which a function behind a wrapper is also reached without it.
 	breach *edge
 }
@@ -77,6 +83,7 @@ type call struct {
 	args      []*node
 	accepted  *scan.Acceptance
 	targets   []target
+	meantFor  *Wiring // the wrapper that would guard it, if it were made
 }
 
 // store is an assignment to a field of a library's object.
@@ -93,6 +100,7 @@ type wrapper struct {
 	next        *node
 	receivers   *node // the constructor's other arguments
 	constructed bool
+	unwired     *Wiring // nil if it is constructed, or not in the audited packages
 }
 
 // wrapped is a method of a wrapper.
@@ -101,13 +109,21 @@ type wrapped struct {
 	name string
 	// forwarded says why it has no policy, or is empty.
 	forwarded string
+	resolved  *model.Method // nil if the wrapper is not in the audited packages
+}
+
+// detaches reports whether the caller is let go at the deadline, whatever the implementation does.
+func (w *wrapped) detaches() bool { return w.resolved != nil && w.resolved.Policy.Timeout.Detach }
+
+func (w *wrapped) lacksContext() bool {
+	return w.resolved != nil && !w.resolved.Shape.HasContext() && !w.detaches()
 }
 
 func (w *wrapper) method(name string) *wrapped {
 	found := &wrapped{wrapper: w, name: name}
 	if w.client != nil {
 		if i := slices.IndexFunc(w.client.Methods, func(m *model.Method) bool { return m.Name == name }); i >= 0 {
-			found.forwarded = w.client.Methods[i].Forwarded
+			found.resolved, found.forwarded = w.client.Methods[i], w.client.Methods[i].Forwarded
 		}
 	}
 	return found
@@ -124,7 +140,6 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	p := &program{
 		Program: loaded, bodies: make(map[*types.Func]*function), handWritten: make(map[*token.File]bool),
 		clients: make(map[*types.TypeName]*model.Client), byType: make(map[*types.TypeName]*wrapper),
-		fronts:    make(map[*types.TypeName]*types.TypeName),
 		instances: make(map[*types.TypeName]*node), variables: make(map[token.Pos]*node), globals: make(map[*types.Var]*node),
 	}
 	for _, client := range clients {
@@ -133,7 +148,9 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	var readers []*reader
 	for _, pkg := range loaded.Packages {
 		for _, file := range pkg.Files {
-			p.handWritten[loaded.Fset.File(file.Syntax.Package)] = pkg.Main && !isGenerated(file)
+			if pkg.Main {
+				p.handWritten[loaded.Fset.File(file.Syntax.Package)] = !isGenerated(file)
+			}
 			if pkg.Root && !pkg.ForTest {
 				readers = append(readers, p.declare(pkg, file))
 			}
@@ -147,6 +164,7 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	for _, r := range readers {
 		r.read()
 	}
+	p.markNeverCalled()
 	p.solve()
 	for _, n := range p.inputs {
 		if !n.fed && n.values == nil {
@@ -160,6 +178,21 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 		}
 	}
 	return p
+}
+
+// markNeverCalled gives the annotated parameters of an unexported function that nothing
+// mentions a value of their own. No client gets there, so calls on it are not calls on an unseen one.
+func (p *program) markNeverCalled() {
+	for fn, f := range p.bodies {
+		if f.mentioned || fn.Exported() || f.signature.Recv() != nil {
+			continue
+		}
+		for param := range f.signature.Params().Variables() {
+			if p.clients[outbound.TypeName(param.Type())] != nil {
+				p.put(p.input(param), absent)
+			}
+		}
+	}
 }
 
 // isGenerated goes by the content as saved, since cgo's translation says that it is generated.

@@ -3,13 +3,14 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/types"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
@@ -22,6 +23,8 @@ type Remedy struct {
 	Methods    []string // those that are needed of a concrete type; nil for all
 	Dir        string   // of the package that has, or would get, the annotations
 	InPlace    bool     // the type is an interface in Dir
+
+	libraries []*library.Library // behind an interface of the module's own
 }
 
 func (w *wrapper) name() string {
@@ -50,15 +53,8 @@ func (w *wrapped) remedy() Remedy {
 	return remedy
 }
 
-// shortLived are the types that a program makes for each piece of work. One wrapper round that work serves better than one for each.
-var shortLived = []string{"Tx", "Stmt", "NamedStmt"}
-
-func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
-	_, name := splitType(sent.Wrap)
-	if behind := a.frontOf(c.in.declared()); behind != nil && a.isHandWritten(behind) && (name == "" || slices.Contains(shortLived, name)) {
-		own := behind.Pkg().Path() + "." + behind.Name()
-		return Remedy{Dependency: own, Type: own, Dir: filepath.Dir(a.Fset.Position(behind.Pos()).Filename), InPlace: true}
-	}
+// libraryRemedy wraps the library's own type. It stands if the call has no [front].
+func libraryRemedy(t target, sent outbound.Call) Remedy {
 	remedy := Remedy{Dependency: sent.Dependency, Advice: sent.Advice, Type: sent.Wrap}
 	if concrete := concreteWrap(t.fn, sent); concrete != nil {
 		// The call keeps compiling, and can move to the method with a context, which a timeout needs.
@@ -71,12 +67,19 @@ func (a *auditor) remedy(c *call, t target, sent outbound.Call) Remedy {
 	return remedy
 }
 
-// frontOf returns an interface through which the receiver of f is used, or nil.
-func (a *auditor) frontOf(f *function) *types.TypeName {
-	if f.signature == nil || f.signature.Recv() == nil {
-		return nil
+// noteOnField keeps a call such as s.db.Close(). The field can only become an interface that has that method too.
+func (a *auditor) noteOnField(c *call) {
+	expr, isCall := c.expr.(*ast.CallExpr)
+	if !isCall || c.callee == nil || outbound.TypeName(c.callee.on) == nil || !c.callee.fn.Exported() {
+		return
 	}
-	return a.fronts[outbound.TypeName(f.signature.Recv().Type())]
+	if method, ok := expr.Fun.(*ast.SelectorExpr); ok {
+		if field, ok := method.X.(*ast.SelectorExpr); ok && a.isHandWritten(c.in.pkg.Info.Uses[field.Sel]) {
+			on := outbound.TypeName(c.callee.on)
+			name := on.Pkg().Path() + "." + on.Name()
+			a.onFields[name] = append(a.onFields[name], c.callee.fn.Name())
+		}
+	}
 }
 
 // concreteWrap returns a pointer to the type to wrap, if that is a concrete one beside fn, and otherwise nil.
@@ -105,6 +108,9 @@ func (a *auditor) placeAdoptions() {
 		f := &a.report.Findings[i]
 		if f.Remedy.Type == "" || f.Remedy.InPlace {
 			continue
+		}
+		if f.Remedy.Methods != nil {
+			f.Remedy.Methods = slices.Concat(f.Remedy.Methods, slices.Compact(slices.Sorted(slices.Values(a.onFields[f.Remedy.Type]))))
 		}
 		all := homes[f.Remedy.Type]
 		if len(all) == 0 || all[len(all)-1].pkg != f.pkg { // findings come package by package
@@ -153,8 +159,14 @@ type Adoption struct {
 	Type    string
 	Methods []string // nil for all
 	Dir     string
+	// Libraries are those that the calls behind an interface of the module's own go to.
+	Libraries []*library.Library
 
 	inPlace bool
+}
+
+func (r Remedy) adoption() Adoption {
+	return Adoption{r.Type, r.Methods, r.Dir, r.libraries, r.InPlace}
 }
 
 // adoption returns the run that guards a group's findings.
@@ -166,6 +178,7 @@ func adoption(findings []Finding) (Adoption, bool) {
 			continue
 		}
 		run.Type, run.Dir, run.inPlace = f.Remedy.Type, f.Remedy.Dir, f.Remedy.InPlace
+		run.Libraries = library.Distinct(append(run.Libraries, f.Remedy.libraries...))
 		run.Methods, all = append(run.Methods, f.Remedy.Methods...), all || f.Remedy.Methods == nil
 	}
 	slices.Sort(run.Methods)

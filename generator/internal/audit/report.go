@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
@@ -12,17 +13,19 @@ import (
 // Kind is what is wrong.
 type Kind string
 
-// The kinds. The last two fail no run.
+// The kinds. The last three fail no run.
 const (
-	Bare    Kind = "bare"    // no wrapper guards the call
-	Bypass  Kind = "bypass"  // the call goes round a wrapper
-	Skipped Kind = "skipped" // the wrapper forwards the call without a policy
-	Unwired Kind = "unwired" // the wrapper's constructor is never called
-	Unknown Kind = "unknown" // the source does not show whether the call is guarded
-	Unused  Kind = "unused"  // an unguarded directive accepts nothing
+	Bare       Kind = "bare"        // no wrapper guards the call
+	Bypass     Kind = "bypass"      // the call goes round a wrapper
+	Skipped    Kind = "skipped"     // the wrapper forwards the call without a policy
+	Unwired    Kind = "unwired"     // the wrapper's constructor is never called
+	NoDeadline Kind = "no-deadline" // the call is guarded, but the deadline does not reach it
+	Unjudged   Kind = "unjudged"    // a library reaches the network, and has no description
+	Unknown    Kind = "unknown"     // the source does not show whether the call is guarded
+	Unused     Kind = "unused"      // an unguarded directive accepts nothing
 )
 
-func (k Kind) fails() bool { return k != Unknown && k != Unused }
+func (k Kind) fails() bool { return k != Unjudged && k != Unknown && k != Unused }
 
 // Finding is a call or an interface that is not known to be guarded.
 type Finding struct {
@@ -35,7 +38,8 @@ type Finding struct {
 	NoDeadline bool
 	Remedy     Remedy
 
-	text   string // a digest of the call, to tell it from its neighbours
+	also   []Remedy // for the other interfaces through which the call is reached
+	text   string   // a digest of the call, to tell it from its neighbours
 	pkg    *load.Package
 	breach *edge
 }
@@ -47,8 +51,15 @@ type Report struct {
 	Total, Guarded, Accepted int
 	// Known is how many findings a baseline has taken out.
 	Known int
+	// LifeCycle is how many more calls are part of start-up or clean-up.
+	LifeCycle int
+	// Unwired are the wrappers that are never made.
+	Unwired []*Wiring
+	// RunsOnce reports whether a function is seen to run just once, as main does.
+	RunsOnce func(*types.Func) bool
 
-	dir string
+	unproven []Remedy // the interfaces in front of calls that are not judged
+	dir      string
 }
 
 // Failed reports whether any finding fails the run.
@@ -72,13 +83,23 @@ type group struct {
 	command  string
 }
 
+func (g *group) advise(advice string) {
+	if advice != "" && !slices.Contains(g.advice, advice) {
+		g.advice = append(g.advice, advice)
+	}
+}
+
 // groups returns the findings by dependency, in the order of each one's first, and then those that fail no run.
 func (r *Report) groups() (groups []*group) {
 	type key struct{ dependency, dir string }
 	byKey, namesakes := make(map[key]*group), make(map[string]int)
 	unknown, unused := &group{title: "Unknown, which fails no run"}, &group{title: "Unused directives, which fail no run"}
+	unjudged := &group{title: "Not judged, which fails no run"}
+	for _, remedy := range r.unproven {
+		unjudged.advise(remedy.adoption().command(r.dir))
+	}
 	for _, f := range r.Findings {
-		g := map[Kind]*group{Unknown: unknown, Unused: unused}[f.Kind]
+		g := map[Kind]*group{Unjudged: unjudged, Unknown: unknown, Unused: unused}[f.Kind]
 		if g == nil {
 			k := key{f.Remedy.Dependency, f.Remedy.Dir}
 			if g = byKey[k]; g == nil {
@@ -86,8 +107,9 @@ func (r *Report) groups() (groups []*group) {
 				groups, byKey[k] = append(groups, g), g
 				namesakes[g.title]++
 			}
-			if f.Remedy.Advice != "" && !slices.Contains(g.advice, f.Remedy.Advice) {
-				g.advice = append(g.advice, f.Remedy.Advice)
+			g.advise(f.Remedy.Advice)
+			for _, remedy := range f.also {
+				g.advise(cmp.Or(remedy.Advice, remedy.adoption().command(r.dir)))
 			}
 		}
 		g.findings = append(g.findings, f)
@@ -100,7 +122,7 @@ func (r *Report) groups() (groups []*group) {
 			g.command = run.command(r.dir)
 		}
 	}
-	return slices.DeleteFunc(append(groups, unknown, unused), func(g *group) bool { return g.findings == nil })
+	return slices.DeleteFunc(append(groups, unjudged, unknown, unused), func(g *group) bool { return g.findings == nil })
 }
 
 // Adoptions returns the runs of resilgen init that the report suggests.
@@ -108,6 +130,15 @@ func (r *Report) Adoptions() (runs []Adoption) {
 	for _, g := range r.groups() {
 		if run, ok := adoption(g.findings); ok && g.command != "" {
 			runs = append(runs, run)
+		}
+	}
+	more := slices.Clone(r.unproven)
+	for _, f := range r.Findings {
+		more = append(more, f.also...)
+	}
+	for _, remedy := range more {
+		if remedy.InPlace && !slices.ContainsFunc(runs, func(run Adoption) bool { return run.Type == remedy.Type }) {
+			runs = append(runs, remedy.adoption())
 		}
 	}
 	return runs

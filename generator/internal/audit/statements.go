@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -18,12 +19,13 @@ type reader struct {
 	top       *function // the file's initialisers
 	in        *function
 	statement token.Pos
+	renewed   map[*types.Var]*node // the parameters that have been given another value
 }
 
 // declare adds a file's functions, so that all are known before any is read.
 func (p *program) declare(pkg *load.Package, file *load.File) *reader {
 	top := &function{name: pkg.Name + ".init", pkg: pkg, generated: isGenerated(file)}
-	r := &reader{program: p, file: file, info: pkg.Info, top: top}
+	r := &reader{program: p, file: file, info: pkg.Info, top: top, renewed: make(map[*types.Var]*node)}
 	p.functions = append(p.functions, top)
 	for _, decl := range file.Syntax.Decls {
 		decl, ok := decl.(*ast.FuncDecl)
@@ -110,7 +112,11 @@ func (r *reader) walk(in *function, root ast.Node) {
 			}
 		case *ast.SendStmt:
 			r.store(n.Chan, r.eval(n.Value))
+		case *ast.ForStmt:
+			in.loops, in.endless = append(in.loops, n), in.endless || n.Cond == nil
+			return true
 		case *ast.RangeStmt:
+			in.loops = append(in.loops, n)
 			r.rangeOver(n)
 		case *ast.GoStmt:
 			goroutine := r.nested(nil)
@@ -130,7 +136,7 @@ func (r *reader) rangeOver(loop *ast.RangeStmt) {
 	elements := r.eval(loop.X)
 	switch t := r.info.TypeOf(loop.X); underlying(t).(type) {
 	case *types.Chan:
-		r.in.waits = true
+		r.in.waits, r.in.endless = true, true
 	case *types.Signature:
 		elements = r.holding(unseen)
 	}
@@ -139,13 +145,15 @@ func (r *reader) rangeOver(loop *ast.RangeStmt) {
 	r.walk(r.in, loop.Body)
 }
 
-// renew forgets what a local variable held, if the assignment is in the block
+// renew forgets what a local variable or a parameter held, if the assignment is in the block
 // that declares it and so always happens, as in client = wrap(client).
 func (r *reader) renew(left ast.Expr, block ast.Node) {
 	name, _ := left.(*ast.Ident)
 	v, ok := r.info.Uses[name].(*types.Var)
-	if _, isBlock := block.(*ast.BlockStmt); ok && isBlock && v.Kind() == types.LocalVar && v.Parent().End() == block.End() && types.IsInterface(v.Type()) {
-		if old := r.variables[v.Pos()]; old != nil && old.fed {
+	if _, isBlock := block.(*ast.BlockStmt); ok && isBlock && v.Parent() != nil && v.Parent().End() == block.End() && types.IsInterface(v.Type()) {
+		if v.Kind() == types.ParamVar {
+			r.renewed[v] = new(node) // the callers that are read later must still fill the parameter itself
+		} else if old := r.variables[v.Pos()]; v.Kind() == types.LocalVar && old != nil && old.fed {
 			r.variables[v.Pos()] = new(node)
 		}
 	}
@@ -156,7 +164,7 @@ func (r *reader) store(left ast.Expr, from *node) {
 	switch left := ast.Unparen(left).(type) {
 	case *ast.Ident:
 		if v, ok := r.info.ObjectOf(left).(*types.Var); ok {
-			assign(r.variable(v), from)
+			assign(cmp.Or(r.renewed[v], r.variable(v)), from)
 		} else if left.Name != "_" { // the variable of a type switch has no object
 			r.variables[left.Pos()] = join(from)
 		}

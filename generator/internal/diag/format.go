@@ -2,7 +2,6 @@ package diag
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"go/token"
 	"io"
@@ -110,8 +109,5 @@ func writeJSON(w io.Writer, dir string, findings List) error {
 		}
 		entries = append(entries, e)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(entries)
+	return WriteIndented(w, entries)
 }

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const unguardedProgram = `package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"example.com/greeting"
+)
+
+type Pages interface {
+	Fetch(context.Context) error
+}
+
+type pages struct{}
+
+func (pages) Fetch(ctx context.Context) error {
+	_, limited := ctx.Deadline()
+	fmt.Println(greeting.Text, limited)
+	req, err := http.NewRequestWithContext(ctx, "GET", "no-scheme", nil)
+	if err == nil {
+		_, err = http.DefaultClient.Do(req)
+	}
+	return err
+}
+
+func main() {
+	var p Pages = pages{}
+	p.Fetch(context.Background())
+}
+`
+
+// TestSetUp follows the README in modules that have never heard of resilgen.
+func TestSetUp(t *testing.T) {
+	bin := t.TempDir()
+	shell{t, checkoutDir(t), []string{"GOBIN=" + bin, "GOFLAGS=-buildvcs=false"}}.run("go", "install", "./cmd/resilgen")
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	const requires = "\nrequire example.com/greeting v0.0.0\n\nreplace example.com/greeting => ../greeting\n"
+	for name, arrange := range map[string]func(user shell){
+		"an old go line": func(user shell) { user.write("go.mod", "module example.com/user\n\ngo 1.16\n"+requires) },
+		"a vendor folder": func(user shell) {
+			user.write("go.mod", "module example.com/user\n\ngo 1.22\n"+requires)
+			user.run("go", "mod", "vendor")
+		},
+		"a workspace": func(user shell) {
+			user.write("go.mod", "module example.com/user\n\ngo 1.21\n")
+			user.write("../go.work", "go 1.21\n\nuse (\n\t./greeting\n\t./user\n)\n")
+		},
+		"a vendored workspace": func(user shell) {
+			user.write("go.mod", "module example.com/user\n\ngo 1.22\n"+requires)
+			user.write("../go.work", "go 1.22\n\nuse ./user\n")
+			user.run("go", "work", "vendor")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			user := shell{t, filepath.Join(t.TempDir(), "user"), []string{"GOWORK=", "GOFLAGS=-trimpath -buildvcs=false"}}
+			user.write("../greeting/go.mod", "module example.com/greeting\n\ngo 1.16\n")
+			user.write("../greeting/greeting.go", "package greeting\n\nconst Text = \"deadline:\"\n")
+			user.write("main.go", unguardedProgram)
+			arrange(user)
+
+			if diff := user.run("resilgen", "init", "--all", "--wire", "--dry-run"); !strings.Contains(diff, "+++ b/go.mod") {
+				t.Errorf("the dry run does not show go.mod:\n%s", diff)
+			}
+			if got := user.run("go", "run", "."); got != "deadline: false\n" {
+				t.Fatalf("after a dry run the program printed %q", got)
+			}
+			if said := user.run("resilgen", "init", "--all", "--wire"); !strings.Contains(said, "the go line to 1.24.0") {
+				t.Errorf("init does not say that it has raised the go line:\n%s", said)
+			}
+			user.run("go", "generate", "./...")
+			if got := user.run("go", "run", "."); got != "deadline: true\n" {
+				t.Errorf("the program printed %q", got)
+			}
+		})
+	}
+}

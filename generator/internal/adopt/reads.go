@@ -1,0 +1,225 @@
+package adopt
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/outbound"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// claim is what the source of a generated client, or a server, says about repeating a method. A name alone says nothing.
+type claim struct {
+	directive directive.Name // readonly, idempotent, or empty
+	evidence  string
+}
+
+func (b *batch) claimOf(fn *types.Func) claim {
+	switch {
+	case fn.Pkg() == nil:
+		return claim{}
+	case library.Reads(fn):
+		return claim{directive.Readonly, "the server flags the command as read-only"}
+	case !b.isGenerated(fn):
+		return claim{}
+	case isPlainSelect(queryOf(fn)):
+		return claim{directive.Readonly, "the query is a plain SELECT"}
+	case b.sendsGet(fn):
+		return claim{directive.Readonly, "the request is a GET"}
+	}
+	switch b.idempotencyLevel(fn) {
+	case descriptorpb.MethodOptions_NO_SIDE_EFFECTS:
+		return claim{directive.Readonly, "its idempotency_level is NO_SIDE_EFFECTS"}
+	case descriptorpb.MethodOptions_IDEMPOTENT:
+		return claim{directive.Idempotent, "its idempotency_level is IDEMPOTENT"}
+	}
+	return claim{}
+}
+
+// generatedBeside returns the syntax of the generated files in the directory that declares obj, by path.
+func (b *batch) generatedBeside(obj types.Object) map[string]*ast.File {
+	dir := filepath.Dir(b.program.Fset.Position(obj.Pos()).Filename)
+	if b.generated[dir] == nil {
+		b.generated[dir] = make(map[string]*ast.File)
+		for _, path := range goFiles(dir) {
+			if file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution); err == nil && ast.IsGenerated(file) {
+				b.generated[dir][path] = file
+			}
+		}
+	}
+	return b.generated[dir]
+}
+
+func (b *batch) isGenerated(obj types.Object) bool {
+	return b.generatedBeside(obj)[b.program.Fset.Position(obj.Pos()).Filename] != nil
+}
+
+// queryOf returns the SQL that sqlc keeps in a constant beside a method, or "".
+func queryOf(fn *types.Func) string {
+	scope := fn.Pkg().Scope()
+	for _, name := range []string{strings.ToLower(fn.Name()[:1]) + fn.Name()[1:], fn.Name()} {
+		if c, ok := scope.Lookup(name).(*types.Const); ok && c.Val().Kind() == constant.String {
+			if query := constant.StringVal(c.Val()); strings.HasPrefix(query, "-- name: "+fn.Name()+" :") {
+				return query
+			}
+		}
+	}
+	return ""
+}
+
+var (
+	sqlText = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'`)
+	// These start a second statement, an assignment, or a quote or comment that only some dialects have.
+	sqlUnclear = regexp.MustCompile(`\$[A-Za-z_]*\$|;\s*\S|:=|#`)
+	sqlWrites  = regexp.MustCompile(`\b(insert|update|delete|merge|into|share|lock|nextval|next\s+value)\b`)
+	sqlCall    = regexp.MustCompile("([\\w.\"`]+)\\s*\\(")
+	// Any function may write, so only these are passed: the keywords that come before a parenthesis, and the standard's pure functions.
+	sqlHarmless = strings.Fields(`all and any array as between by case else except exists filter from group having in intersect join lateral like limit
+		materialized not offset on or over row select some then union using values when where
+		abs array_agg array_length avg bool_and bool_or cardinality cast ceil char coalesce concat count date date_part date_trunc decimal dense_rank
+		extract floor greatest group_concat ifnull json_agg json_build_object jsonb_agg jsonb_build_object lag lead least length lower max min now nullif
+		numeric plainto_tsquery rank round row_number row_to_json string_agg substr substring sum to_char to_tsquery to_tsvector trim unnest upper varchar`)
+)
+
+// isPlainSelect reports whether a query certainly changes nothing and takes no lock.
+func isPlainSelect(query string) bool {
+	// Dialects disagree on where a string with a backslash ends, and MySQL runs such a comment.
+	if strings.Contains(query, `\`) || strings.Contains(query, "/*!") {
+		return false
+	}
+	code := strings.TrimSpace(strings.ToLower(sqlText.ReplaceAllString(query, " ")))
+	if !strings.HasPrefix(code, "select") && !strings.HasPrefix(code, "with") || sqlUnclear.MatchString(code) || sqlWrites.MatchString(code) {
+		return false
+	}
+	return !slices.ContainsFunc(sqlCall.FindAllStringSubmatch(code, -1), func(call []string) bool { return !slices.Contains(sqlHarmless, call[1]) })
+}
+
+// sendsGet reads the function with which oapi-codegen builds an operation's request.
+func (b *batch) sendsGet(fn *types.Func) bool {
+	builder := "New" + strings.TrimSuffix(fn.Name(), "WithResponse") + "Request"
+	for _, file := range b.generatedBeside(fn) {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); !ok || decl.Name.Name != builder {
+				continue
+			}
+			for n := range ast.Preorder(decl) {
+				if call, ok := n.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "http.NewRequest" && len(call.Args) > 0 {
+					return slices.Contains([]string{"http.MethodGet", `"GET"`}, types.ExprString(call.Args[0]))
+				}
+			}
+		}
+	}
+	return false
+}
+
+// idempotencyLevel reads the option of a unary method from the descriptor that protoc-gen-go embeds.
+// That lies beside the client or, as with connect, beside the method's messages.
+func (b *batch) idempotencyLevel(fn *types.Func) descriptorpb.MethodOptions_IdempotencyLevel {
+	client := outbound.TypeName(fn.Signature().Recv().Type())
+	if client == nil || !strings.HasSuffix(client.Name(), "Client") {
+		return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
+	}
+	homes := []types.Object{fn}
+	for _, v := range slices.AppendSeq(slices.Collect(fn.Signature().Params().Variables()), fn.Signature().Results().Variables()) {
+		if message := messageOf(v.Type()); message != nil {
+			homes = append(homes, message)
+		}
+	}
+	for _, home := range homes {
+		for _, file := range b.generatedBeside(home) {
+			for _, service := range descriptorIn(file).GetService() {
+				for _, method := range service.GetMethod() {
+					if isGoName(client.Name(), service.GetName()+"Client") && isGoName(fn.Name(), method.GetName()) && !method.GetClientStreaming() && !method.GetServerStreaming() {
+						return method.GetOptions().GetIdempotencyLevel()
+					}
+				}
+			}
+		}
+	}
+	return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
+}
+
+func isGoName(goName, protoName string) bool {
+	return strings.EqualFold(strings.ReplaceAll(goName, "_", ""), strings.ReplaceAll(protoName, "_", ""))
+}
+
+// messageOf returns M for *M and for *Envelope[M], or nil.
+func messageOf(t types.Type) *types.TypeName {
+	pointer, ok := t.(*types.Pointer)
+	if !ok {
+		return nil
+	}
+	if envelope, ok := pointer.Elem().(*types.Named); ok && envelope.TypeArgs().Len() == 1 {
+		return outbound.TypeName(envelope.TypeArgs().At(0))
+	}
+	return outbound.TypeName(t)
+}
+
+// descriptorIn returns the descriptor of a .pb.go file, or nil. It is a sum of strings or, in older files, a list of bytes.
+func descriptorIn(file *ast.File) *descriptorpb.FileDescriptorProto {
+	for _, decl := range file.Decls {
+		group, ok := decl.(*ast.GenDecl)
+		if !ok || len(group.Specs) != 1 {
+			continue
+		}
+		spec, ok := group.Specs[0].(*ast.ValueSpec)
+		if !ok || !strings.HasSuffix(spec.Names[0].Name, "_rawDesc") {
+			continue
+		}
+		var raw []byte
+		for n := range ast.Preorder(spec) {
+			if literal, ok := n.(*ast.BasicLit); !ok {
+				continue
+			} else if text, err := strconv.Unquote(literal.Value); err == nil {
+				raw = append(raw, text...)
+			} else if number, err := strconv.ParseUint(literal.Value, 0, 8); err == nil {
+				raw = append(raw, byte(number))
+			}
+		}
+		if descriptor := new(descriptorpb.FileDescriptorProto); proto.Unmarshal(raw, descriptor) == nil {
+			return descriptor
+		}
+	}
+	return nil
+}
+
+// withTotal adds a limit on all attempts to a method's timeout, if it is to be retried. A profile has its own limits.
+func (a *adoption) withTotal(s starter) string {
+	switch {
+	case s.claim == (claim{}) || a.profile != nil:
+		return s.directive
+	case s.directive == "":
+		return "timeout total=10s // retries do not make the worst case longer"
+	}
+	return strings.Replace(s.directive, "timeout", "timeout total=10s", 1)
+}
+
+// retryLines declares the methods that say that they are safe to repeat, and retries them unless a profile decides about that.
+func (a *adoption) retryLines() (lines []string) {
+	var claims []claim
+	names := make(map[claim][]string)
+	for _, s := range a.methods {
+		if names[s.claim] = append(names[s.claim], s.fn.Name()); s.claim != (claim{}) && len(names[s.claim]) == 1 {
+			claims = append(claims, s.claim)
+		}
+	}
+	if claims != nil && a.profile == nil {
+		lines = append(lines, "//resil:retry")
+	}
+	for _, c := range claims {
+		lines = append(lines, "//resil:method "+strings.Join(names[c], ",")+" "+string(c.directive)+" // "+c.evidence)
+	}
+	return lines
+}
