@@ -87,10 +87,11 @@ func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []stri
 // Get calls [Cmdable.Get].
 //
 //   - timeout:  10s
+//   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
-//   - at worst: 10s, 1 request
+//   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
 		return resilimpl.AskErr(r.next.Get(ctx, key))
@@ -113,10 +114,11 @@ func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
 // LRange calls [Cmdable.LRange].
 //
 //   - timeout:  10s
+//   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
-//   - at worst: 10s, 1 request
+//   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
 		return resilimpl.AskErr(r.next.LRange(ctx, key, start, stop))
@@ -181,11 +183,12 @@ func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any)
 // Scan calls [Cmdable.Scan].
 //
 //   - timeout:  10s
+//   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   redis.Nil
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
-//   - at worst: 10s, 1 request
+//   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
 	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
 		return resilimpl.AskErr(r.next.Scan(ctx, cursor, match, count))
@@ -249,6 +252,7 @@ type policiesOfCmdable struct {
 }
 
 func (p *policiesOfCmdable) declare(client *resilimpl.Declaration) {
+	client.Budget(resilimpl.Percent(10))
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(redis.Nil)}
 	errors := resilimpl.Errors{
@@ -256,17 +260,42 @@ func (p *policiesOfCmdable) declare(client *resilimpl.Declaration) {
 		Transient: []resilimpl.Matcher{resilredis.Transient},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	retry := &resilimpl.Retry{
+		Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: resilimpl.Percent(50),
+		On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
+	}
 
 	p.blPop = client.Method("BLPop", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.get = client.Method("Get", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
+		Retry:   retry,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total"},
+	})
 	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.lRange = client.Method("LRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.lRange = client.Method("LRange", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
+		Retry:   retry,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total"},
+	})
 	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.process = client.Method("Process", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.scan = client.Method("Scan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.scan = client.Method("Scan", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
+		Retry:   retry,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total"},
+	})
 	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.xRead = client.Method("XRead", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
