@@ -203,7 +203,7 @@ func (e *editor) formatted(edits []edit.Edit) ([]byte, error) {
 	used := make(map[string]bool)
 	for n := range ast.Preorder(syntax) {
 		if selector, ok := n.(*ast.SelectorExpr); ok {
-			if name, ok := selector.X.(*ast.Ident); ok && name.Obj == nil { //nolint:staticcheck // one file's scopes are enough to tell a variable from a package
+			if name, ok := selector.X.(*ast.Ident); ok && name.Obj == nil { // one file's scopes are enough to tell a variable from a package
 				used[name.Name] = true
 			}
 		}
