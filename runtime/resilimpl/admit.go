@@ -1,7 +1,6 @@
 package resilimpl
 
 import (
-	"slices"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -17,7 +16,10 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	*a = attempt{}
 	if p.Breaker != nil {
 		if ok, pause := m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit); !ok {
-			c.pace(pause)
+			// The pause keeps a loop from burning through its work. It is not for a call that has failed already, or may get another answer.
+			if pause > 0 && c.sent == 0 && p.Fallback == nil && p.Stale == nil {
+				_ = state.Sleep(c.ctx, min(pause, c.timeLeft()/2)) // it is refused whether or not the caller stays
+			}
 			c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
 			return false
 		}
@@ -28,28 +30,14 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 		a.permit.Report(health.Report{})
 		return false
 	}
-	c.sent++
-	c.handedOut = true
+	spent, runsCaller := callerTime(c.arguments)
+	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	a.callbacks = callerTime(c.arguments)
 	if a.timeout = p.Timeout.Attempt; a.timeout > 0 {
 		a.allowed = max(1, min(a.timeout, c.totalLeft()))
 	}
-	a.permit.Started(c.ctx, c.now, a.timeout, slices.ContainsFunc(c.arguments, isCallerCode))
+	a.permit.Started(c.ctx, c.now, a.timeout, runsCaller)
 	return true
-}
-
-func isCallerCode(arg Argument) bool {
-	_, ok := arg.(callerCode)
-	return ok
-}
-
-// pace holds back a refusal, so that a loop does not burn through its work. A
-// call that has failed already, or that may get another answer, is not kept waiting.
-func (c *call) pace(pause time.Duration) {
-	if pause > 0 && c.sent == 0 && c.plan.Fallback == nil && c.plan.Stale == nil {
-		_ = state.Sleep(c.ctx, min(pause, c.timeLeft()/2)) // it is refused whether or not the caller stays
-	}
 }
 
 func (c *call) takeToken(t *state.Token, mayWait bool, refusal *reply) bool {
@@ -87,12 +75,12 @@ func (c *call) takeSlot(a *attempt, mayWait bool, refusal *reply) bool {
 	if a.queued = waited; waited {
 		u.Waits.Add(time.Since(c.now))
 	}
-	if waited && c.endedWhileWaiting(refusal) {
+	switch {
+	case waited && c.endedWhileWaiting(refusal):
 		c.state.Stats.QueueTimeouts.Add(1)
 		s.Release(health.Report{})
 		return false
-	}
-	if waited && c.totalLeft() <= 0 {
+	case waited && c.totalLeft() <= 0:
 		s.Release(health.Report{})
 		granted, err = false, c.state.errs.queuedTooLong
 	}

@@ -98,7 +98,8 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 		took, late, failure, undone = a.held.returned(took, late, err)
 	}
 	e := a.evidence(succeeded, took)
-	e.inCallback = callerTime(c.arguments) - a.callbacks
+	spent, _ := callerTime(c.arguments)
+	e.inCallback = spent - a.callbacks
 	if failure != nil {
 		e.kind = a.method.classify(failure, c.arguments)
 	}
@@ -175,37 +176,24 @@ func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
 
 // record counts an attempt that has ended and tells the observers.
 func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
-	stats, kind := &a.method.Stats, resil.AttemptEnded
+	kind := resil.AttemptEnded
 	if a.number == 0 {
 		kind = resil.FallbackEnded
-		stats.Fallbacks.Add(1)
-		if !r.outcome.Answered() {
-			stats.FallbacksFailed.Add(1)
-		}
+		a.method.Stats.CountFallback(r.outcome)
 	} else {
-		stats.Latency.Add(took)
-		switch cutShort := report.Abandoned || r.outcome == resil.OutcomeTimeout; {
-		case report.Verdict == health.Healthy:
-		case report.Verdict == health.Neutral && cutShort && a.queued && a.waited > took:
-			stats.QueueTimeouts.Add(1)
-		default:
-			stats.CountVerdict(report, r.outcome.Answered())
-		}
-		if report.Verdict == health.TimedOut && r.outcome == resil.OutcomeTimeout {
-			stats.Timeouts.Add(1)
-		}
+		a.method.Stats.CountAttempt(r.outcome, report, took, a.queued && a.waited > took)
 	}
 	if a.method.Observed() {
 		a.method.Emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})
 	}
 }
 
-// callerTime returns how long a call's attempts have spent in the caller's code.
-func callerTime(arguments []Argument) (total time.Duration) {
+// callerTime returns how long a call's attempts have spent in the caller's code, and whether they can run any.
+func callerTime(arguments []Argument) (total time.Duration, found bool) {
 	for _, arg := range arguments {
 		if code, ok := arg.(callerCode); ok {
-			total += code.Spent()
+			total, found = total+code.Spent(), true
 		}
 	}
-	return total
+	return total, found
 }

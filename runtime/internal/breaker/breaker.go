@@ -56,21 +56,16 @@ type Breaker struct {
 	listener Listener
 	config   atomic.Pointer[Config]
 	openings atomic.Uint64
-	single   *circuit
 
 	mu    sync.Mutex
-	keyed *keys.Table[*circuit] // nil without keys
+	keyed *keys.Table[*circuit]
 }
 
 // New returns a closed breaker.
 func New(config Config, listener Listener) *Breaker {
 	b := &Breaker{listener: listener}
 	b.config.Store(&config)
-	if config.Keys > 0 {
-		b.keyed = keys.NewTable(b.newCircuit)
-	} else {
-		b.single = b.newCircuit()
-	}
+	b.keyed = keys.NewTable(b.newCircuit)
 	return b
 }
 
@@ -104,9 +99,9 @@ type Permit struct {
 // Admit reports whether an attempt may start, and if so fills in p, which must be zero.
 // If not, the caller should hold back its refusal for pause: see [pacer].
 func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) (ok bool, pause time.Duration) {
-	c := b.single
-	if c == nil {
-		c = b.circuitOf(key, now)
+	c := b.keyed.Shared()
+	if size := b.config.Load().Keys; size > 0 {
+		c = b.circuitOf(key, size, now)
 	}
 	p.circuit, p.start = c, now
 	if ok, pause = c.admit(lane, p); !ok {
@@ -149,9 +144,9 @@ func (p *Permit) Report(r health.Report) {
 	}
 }
 
-func (b *Breaker) circuitOf(key uint64, now time.Time) *circuit {
+func (b *Breaker) circuitOf(key uint64, size int, now time.Time) *circuit {
 	b.mu.Lock()
-	c, warn := b.keyed.Get(key, b.config.Load().Keys, now)
+	c, warn := b.keyed.Get(key, size, now)
 	c.lastUsed = now
 	b.mu.Unlock()
 	if warn {
@@ -161,9 +156,6 @@ func (b *Breaker) circuitOf(key uint64, now time.Time) *circuit {
 }
 
 func (b *Breaker) circuits() []*circuit {
-	if b.keyed == nil {
-		return []*circuit{b.single}
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Collect(b.keyed.All())
@@ -201,7 +193,7 @@ func (b *Breaker) Snapshot(now time.Time) Snapshot {
 		if i == 0 || status.State > s.State || status.State == s.State && status.Since.Before(s.Since) {
 			s.Status = status
 		}
-		if status.State == Open && b.keyed != nil {
+		if status.State == Open && b.config.Load().Keys > 0 {
 			s.OpenKeys++
 		}
 		attempts, failed, slow = attempts+status.attempts, failed+status.failed, slow+status.slow
@@ -209,11 +201,8 @@ func (b *Breaker) Snapshot(now time.Time) Snapshot {
 	if attempts > 0 {
 		s.FailureRate, s.SlowRate = failed/attempts, slow/attempts
 	}
-	s.Openings = b.openings.Load()
-	if b.keyed != nil {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		s.Keys, s.Overflows = b.keyed.Len(), b.keyed.Overflows()
-	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s.Openings, s.Keys, s.Overflows = b.openings.Load(), b.keyed.Len(), b.keyed.Overflows()
 	return s
 }

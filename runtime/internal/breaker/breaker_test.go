@@ -162,7 +162,7 @@ func TestAutomaticSeesAHangInABusyLane(t *testing.T) {
 		p.Report(health.Report{Verdict: health.Healthy, Took: time.Microsecond})
 		b.wait(glance / 10)
 	}
-	atMost(t, "answers that it looked at", float64(b.single.auto.Load().all.answers), 1001)
+	atMost(t, "answers that it looked at", float64(b.keyed.Shared().auto.Load().all.answers), 1001)
 	b.hang(3 * time.Second)
 	b.want(Open)
 }

@@ -38,9 +38,15 @@ func NewTable[V State](create func() V) *Table[V] {
 	return &Table[V]{create: create, states: make(map[uint64]V), overflow: create()}
 }
 
-// Get returns key's state, in a table of at most size keys. If that is the
-// shared state, warn is true about once a minute.
+// Shared returns the state of keys that find no room. It never changes, so this needs no lock.
+func (t *Table[V]) Shared() V { return t.overflow }
+
+// Get returns key's state, in a table of at most size keys. If that is the shared
+// state, warn is true about once a minute, unless size is zero and all are meant to share.
 func (t *Table[V]) Get(key uint64, size int, now time.Time) (state V, warn bool) {
+	if size == 0 {
+		return t.overflow, false
+	}
 	if state, ok := t.states[key]; ok {
 		return state, false
 	}

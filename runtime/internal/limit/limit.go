@@ -3,7 +3,6 @@ package limit
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -23,19 +22,14 @@ type Limit struct {
 
 	mu     sync.Mutex // guards the buckets too
 	config Config
-	single *bucket
-	keyed  *keys.Table[*bucket] // nil without keys
+	keyed  *keys.Table[*bucket]
 }
 
 // New returns a limit whose buckets start full. While keys have to share a
 // bucket, it calls keysShare about once a minute, with no lock held.
 func New(config Config, keysShare func()) *Limit {
 	l := &Limit{config: config, keysShare: keysShare}
-	if config.Keys > 0 {
-		l.keyed = keys.NewTable(l.newBucket)
-	} else {
-		l.single = l.newBucket()
-	}
+	l.keyed = keys.NewTable(l.newBucket)
 	return l
 }
 
@@ -48,15 +42,11 @@ func (l *Limit) Configure(config Config, now time.Time) {
 	if config == l.config {
 		return
 	}
-	buckets := []*bucket{l.single}
-	if l.keyed != nil {
-		buckets = slices.Collect(l.keyed.All())
-	}
-	for _, b := range buckets {
+	for b := range l.keyed.All() {
 		b.refill(now)
 	}
 	l.config = config
-	for _, b := range buckets {
+	for b := range l.keyed.All() {
 		b.serve(now)
 	}
 }
@@ -81,10 +71,7 @@ func (t Token) Refund(now time.Time) {
 // maxWait. If it has waited, time has passed and ctx may have ended.
 func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait time.Duration) (_ Token, waited bool) {
 	l.mu.Lock()
-	b, warn := l.single, false
-	if l.keyed != nil {
-		b, warn = l.keyed.Get(key, l.config.Keys, now)
-	}
+	b, warn := l.keyed.Get(key, l.config.Keys, now)
 	granted, w := b.takeOrQueue(now, maxWait)
 	l.mu.Unlock()
 	if warn {
@@ -101,9 +88,6 @@ func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait tim
 
 // Keys returns how many keys have a bucket, and how many attempts have had to share one.
 func (l *Limit) Keys() (tracked int, overflows uint64) {
-	if l.keyed == nil {
-		return 0, 0
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.keyed.Len(), l.keyed.Overflows()

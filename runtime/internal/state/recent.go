@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/event"
-	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/latency"
 )
 
@@ -68,31 +67,10 @@ type recent struct {
 	silentSince time.Duration // since this mark, calls have been out and none has been answered
 }
 
-// CountVerdict counts an attempt that was not simply healthy.
-func (s *Stats) CountVerdict(r health.Report, answered bool) {
-	verdict := r.Verdict
-	switch {
-	case r.Abandoned:
-		s.abandoned.Add(1)
-		s.lastIllness.Store("timeout")
-	case answered && verdict == health.TimedOut:
-		s.Overruns.Add(1)
-		s.lastIllness.Store("overrun")
-	case answered:
-	case verdict == health.TimedOut:
-		s.lastIllness.Store("timeout")
-	case verdict == health.Unwell:
-		s.lastIllness.Store("error")
-	}
-	if !answered {
-		s.unanswered[verdict].Add(1)
-	}
-}
-
 func (s *Stats) totals() Totals {
 	t := Totals{seconds: s.Latency.Seconds(), Of: [...]uint64{
-		Errors: s.unanswered[health.Unwell].Load(), OtherErrors: s.unanswered[health.Failed].Load(),
-		Timeouts: s.unanswered[health.TimedOut].Load(), Overruns: s.Overruns.Load(),
+		Errors: s.errors.Load(), OtherErrors: s.otherErrors.Load(),
+		Timeouts: s.timedOut.Load(), Overruns: s.Overruns.Load(),
 		Open: s.Refused[event.OutcomeOpen].Load(), RateLimited: s.Refused[event.OutcomeRateLimited].Load(), PoolFull: s.Refused[event.OutcomePoolFull].Load(),
 		Abandoned: s.abandoned.Load(), QueueTimeouts: s.QueueTimeouts.Load(),
 		Retries: s.Retries.Load(), Fallbacks: s.Outcomes[event.OutcomeFallback].Load(), Stale: s.Outcomes[event.OutcomeStale].Load(),

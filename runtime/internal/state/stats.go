@@ -23,13 +23,12 @@ type Stats struct {
 	recent   recent
 
 	// These count attempts.
-	unanswered  [health.TimedOut + 1]atomic.Uint64 // by verdict
-	lastIllness atomic.Value                       // a string
+	lastIllness atomic.Value // a string
 	Refused     [OutcomeCount]atomic.Uint64
 	Denied      [len(denialNames)]atomic.Uint64
 
 	Retries, Hedges, Coalesced, Timeouts, Overruns, Fallbacks, FallbacksFailed atomic.Uint64
-	QueueTimeouts, abandoned                                                   atomic.Uint64
+	QueueTimeouts, abandoned, errors, otherErrors, timedOut                    atomic.Uint64
 }
 
 // Denial is why a retry or hedge that the policy called for was given up.
@@ -59,4 +58,38 @@ func (m *Method) CountCall(now time.Time) {
 	if m.Client.rationed {
 		m.Client.Budget.CountCall(age)
 	}
+}
+
+// CountFallback counts a fallback that has ended.
+func (s *Stats) CountFallback(outcome event.Outcome) {
+	if s.Fallbacks.Add(1); !outcome.Answered() {
+		s.FallbacksFailed.Add(1)
+	}
+}
+
+// CountAttempt counts an attempt that has ended. It is starved if it waited longer for its slot than it ran.
+func (s *Stats) CountAttempt(outcome event.Outcome, r health.Report, took time.Duration, starved bool) {
+	s.Latency.Add(took)
+	switch {
+	case r.Verdict == health.Healthy:
+	case r.Verdict == health.Neutral && starved && (r.Abandoned || outcome == event.OutcomeTimeout):
+		s.QueueTimeouts.Add(1)
+	case r.Abandoned:
+		s.countIllness(&s.abandoned, "timeout")
+	case r.Verdict == health.TimedOut && outcome.Answered():
+		s.countIllness(&s.Overruns, "overrun")
+	case r.Verdict == health.TimedOut:
+		if s.countIllness(&s.timedOut, "timeout"); outcome == event.OutcomeTimeout {
+			s.Timeouts.Add(1)
+		}
+	case r.Verdict == health.Unwell:
+		s.countIllness(&s.errors, "error")
+	case r.Verdict == health.Failed:
+		s.otherErrors.Add(1)
+	}
+}
+
+func (s *Stats) countIllness(count *atomic.Uint64, illness string) {
+	count.Add(1)
+	s.lastIllness.Store(illness)
 }
