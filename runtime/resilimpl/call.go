@@ -80,10 +80,9 @@ func run[T any](ctx context.Context, m *Method,
 	direct, spawned func(context.Context) (T, error), reuse func(Attempts) Reply[T],
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
-	now := time.Now()
+	now := m.state.StartCall()
 	var c call
 	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.Plan(), OrBackground(ctx), now, now
-	m.state.CountCall(now)
 	var last result[T]
 	final := &panicked // unless the next lines return
 	defer func() { c.finish(final) }()

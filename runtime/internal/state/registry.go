@@ -30,6 +30,7 @@ type Registry struct {
 
 	// These are set before the first client is registered.
 	Epoch        time.Time
+	clock        atomic.Pointer[reading] // the latest full one
 	Faults       func(ctx context.Context, client, method string) error
 	SharedLimits map[string]SharedBucket
 
@@ -75,6 +76,24 @@ func (r *Registry) Unlock() {
 
 // Age is the clock of budgets and rates.
 func (r *Registry) Age(now time.Time) time.Duration { return now.Sub(r.Epoch) }
+
+type reading struct {
+	time time.Time
+	age  time.Duration
+}
+
+// now returns the time and the registry's age. [time.Now] reads two clocks, which is a tenth of what a call
+// adds to its timeout. So the wall clock is read once a second, and in between only the monotonic one.
+func (r *Registry) now() (time.Time, time.Duration) {
+	if last := r.clock.Load(); last != nil {
+		if since := time.Since(last.time); since >= 0 && since < time.Second {
+			return last.time.Add(since), last.age + since
+		}
+	}
+	now := time.Now()
+	r.clock.Store(&reading{now, r.Age(now)})
+	return now, r.Age(now)
+}
 
 // Override is a value that differs from its annotation.
 type Override struct {

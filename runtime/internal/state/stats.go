@@ -49,15 +49,16 @@ var denialNames = [...]string{"deadline", "gave_up_beneath", "budget", "open", "
 // String returns the reason as a snapshot names it.
 func (d Denial) String() string { return denialNames[d] }
 
-// CountCall notes a call that starts now.
-func (m *Method) CountCall(now time.Time) {
-	age := m.Registry.Age(now)
+// StartCall counts a call that starts now, and returns the time.
+func (m *Method) StartCall() time.Time {
+	now, age := m.Registry.now()
 	if m.Stats.Rate.Count(age) {
 		m.Stats.mark(now, age)
 	}
 	if m.Client.rationed {
 		m.Client.Budget.CountCall(age)
 	}
+	return now
 }
 
 // CountFallback counts a fallback that has ended.
