@@ -12,12 +12,8 @@ import (
 
 // Every request runs on the goroutine and under the context of a caller who
 // wants it. The others wait, and whenever that request turns out to be of no use
-// to them, one of them sends the next. No caller is failed by a request that
-// began before it came, or by another caller's deadline, quota or panic.
-
-// mostPatience is the longest that a caller relies on a request which was out
-// when it came. That request may be lost, and the caller may hang up soon.
-const mostPatience = time.Second
+// to them, one of them sends the next. No caller is failed by a single
+// request of another's, or by another's deadline, quota or panic.
 
 // flights are one method's calls that may still be joined. The zero value is ready.
 type flights struct {
@@ -38,12 +34,15 @@ type crowd struct {
 	changed chan struct{} // closed and replaced when a request ends
 
 	latest       int
-	latestIsOut  bool
+	out          int
+	hopeful      bool          // the latest that was sent is still out
+	latestSent   time.Time     // zero for the first, which nobody has timed
 	senderWaited time.Duration // before it sent the latest request
 
 	answer    any // a *request, which ends the flight
 	failure   any // the *request with the number failed
 	failed    int
+	failures  int
 	disbanded bool // the method fills in its arguments, so each caller has to ask for itself
 
 	unwanted context.Context // ends when there is an answer
@@ -53,49 +52,57 @@ type crowd struct {
 // share gets the call's reply from a request that it sends with ask, or from an identical call's.
 func share[T any](c *call, attempts *resilimpl.Attempts, ask func(context.Context, time.Time) request[T], copyOf func(*Copier, T) T) request[T] {
 	all := &c.method.flights
-	f, cameIn := all.join(c.Key)
+	f, came := all.join(c.Key)
 	defer all.leave(f)
-	if cameIn == 0 {
-		return send(c, f, 1, copyOf, func() request[T] { return ask(c.ctx, c.start) })
+	if came.latest == 0 {
+		r, _ := send(c, f, 1, copyOf, func() request[T] { return ask(c.ctx, c.start) })
+		return r
 	}
 	attempts.Joined()
-	shared, number := c.wait(f, cameIn)
-	switch {
-	case shared != nil:
-		return adopt(c, shared, copyOf)
-	case number == 0:
-		return request[T]{Reply: resilimpl.Reply[T]{Ending: attempts.StopWaiting()}}
-	}
-	// It gets a total of its own, so long as the whole call takes at most two.
-	start := time.Now()
-	if total := c.plan.TotalTime; total > 0 && start.Sub(c.start) > total {
-		start = c.start.Add(total)
-	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
 	defer context.AfterFunc(f.unwanted, cancel)()
-	return send(c, f, number, copyOf, func() request[T] { return ask(ctx, start) })
+	for w := newWaiter(c, f, came); ; {
+		shared, number := w.wait()
+		switch {
+		case shared != nil:
+			return adopt(c, shared, copyOf)
+		case number == 0:
+			return request[T]{Reply: resilimpl.Reply[T]{Ending: attempts.StopWaiting()}}
+		}
+		// It gets a total of its own, so long as the whole call takes at most two.
+		start := time.Now()
+		if total := c.plan.TotalTime; total > 0 && start.Sub(c.start) > total {
+			start = c.start.Add(total)
+		}
+		if r, waitsOn := send(c, f, number, copyOf, func() request[T] { return ask(ctx, start) }); !waitsOn {
+			return r
+		}
+	}
 }
 
-// join returns the key's flight, and the number of its latest request. That is zero if the flight is new.
-func (all *flights) join(key *Key) (_ *flight, cameIn int) {
+// arrival is how far a flight had come when a caller joined it. It is zero for the first caller.
+type arrival struct{ latest, failures int }
+
+// join returns the key's flight, which may be a new one.
+func (all *flights) join(key *Key) (*flight, arrival) {
 	writes := key.wrapper.client.writes.Load()
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if f := all.byKey[key.text()]; f != nil && f.writes >= writes {
 		if f.crowd == nil {
-			f.crowd = &crowd{callers: 1, changed: make(chan struct{}), latest: 1, latestIsOut: true}
+			f.crowd = &crowd{callers: 1, changed: make(chan struct{}), latest: 1, out: 1, hopeful: true}
 			f.unwanted, f.answered = context.WithCancel(context.Background())
 		}
 		f.callers++
-		return f, f.latest
+		return f, arrival{f.latest, f.failures}
 	}
 	if all.byKey == nil {
 		all.byKey = make(map[string]*flight)
 	}
 	key.flight = flight{key: key.text(), writes: writes}
 	all.byKey[key.flight.key] = &key.flight
-	return &key.flight, 0
+	return &key.flight, arrival{}
 }
 
 func (all *flights) leave(f *flight) {
@@ -116,96 +123,32 @@ func (all *flights) close(f *flight) {
 	}
 }
 
-// wait returns a reply that the caller can take, or the number of a request that
-// it has to send itself, or neither if it has left or its time is up.
-func (c *call) wait(f *flight, cameIn int) (shared any, number int) {
-	// Half of the caller's time is left for a request of its own.
-	patience := mostPatience
-	if deadline, ok := c.ctx.Deadline(); ok {
-		patience = min(patience, deadline.Sub(c.start)/2)
-	}
-	var timeUp <-chan time.Time
-	if total := c.plan.TotalTime; total > 0 {
-		patience, timeUp = min(patience, c.plan.Timeout.Attempt/2), time.After(2*total)
-	}
-	impatient := time.After(max(1, patience))
-	for c.ctx.Err() == nil {
-		shared, number, changed := c.method.flights.next(f, cameIn, time.Since(c.start), patience)
-		if changed == nil {
-			return shared, number
-		}
-		select {
-		case <-changed:
-		case <-impatient:
-		case <-c.ctx.Done():
-		case <-timeUp:
-			return nil, 0
-		}
-	}
-	return nil, 0
-}
-
-// next decides what a waiting caller does now. It returns a channel if that is to go on waiting.
-func (all *flights) next(f *flight, cameIn int, waited, patience time.Duration) (shared any, number int, changed <-chan struct{}) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	overdue := waited >= patience && f.latest == cameIn
-	// Where senders keep leaving before their answers come, a caller who has outlasted them takes over.
-	outlasts := waited > 2*(patience+f.senderWaited)
-	switch {
-	case f.answer != nil:
-		return f.answer, 0, nil
-	case f.failed > cameIn:
-		return f.failure, 0, nil
-	case f.disbanded, !f.latestIsOut, overdue, outlasts:
-		f.latest++
-		f.latestIsOut, f.senderWaited = true, waited
-		return nil, f.latest, nil
-	}
-	return nil, 0, f.changed
-}
-
 // send makes the flight's request with this number, and tells the others how it went.
-func send[T any](c *call, f *flight, number int, copyOf func(*Copier, T) T, ask func() request[T]) (r request[T]) {
-	all, returned := &c.method.flights, false
+// If it is refused while an earlier one is still out, the caller waits on for that.
+func send[T any](c *call, f *flight, number int, copyOf func(*Copier, T) T, ask func() request[T]) (r request[T], waitsOn bool) {
+	all, landed := &c.method.flights, false
 	defer func() {
-		if !returned {
-			all.land(f, number, func() {}) // the panic is this caller's alone
+		if !landed && !all.endAlone(f) {
+			all.land(f, number, landing{}) // the panic is this caller's alone
 		}
 	}()
 	r = ask()
-	if all.endAlone(f) {
-		returned = true
-		return r
+	if landed = all.endAlone(f); landed {
+		return r, false
 	}
-	answers := r.Outcome().Answered()
-	fails := r.Outcome() == resil.OutcomeFailed || r.Outcome() == resil.OutcomeTimeout
-	var shared *request[T]
-	if (answers || fails) && !r.private {
-		shared = new(request[T])
-		*shared = r
+	outcome := r.Outcome()
+	l := landing{answers: outcome.Answered() && !r.private, refused: outcome.Refused(), filledIn: r.filledIn}
+	if l.answers || !r.private && (outcome == resil.OutcomeFailed || outcome == resil.OutcomeTimeout) {
+		shared := r
 		shared.Value = copyOf(new(Copier), r.Value) // this caller may write to its own as soon as it has it
+		l.reply = &shared
 	}
-	var earlier any
-	returned = true
-	all.land(f, number, func() {
-		switch earlier = f.answer; {
-		case earlier != nil:
-		case r.filledIn:
-			f.disbanded = true
-			all.close(f)
-		case shared != nil && answers:
-			f.answer = shared
-			f.answered()
-			all.close(f)
-		case shared != nil && number > f.failed:
-			f.failure, f.failed = shared, number
-		}
-	})
-	if earlier != nil && !r.filledIn && c.ctx.Err() == nil && (!answers || r.private) {
-		return adopt(c, earlier, copyOf)
+	landed = true
+	earlier, othersOut := all.land(f, number, l)
+	if earlier != nil && !l.answers && !r.filledIn && c.ctx.Err() == nil {
+		return adopt(c, earlier, copyOf), false
 	}
-	return r
+	return r, l.refused && othersOut
 }
 
 // endAlone ends f if nobody has joined it, and reports whether that is so.
@@ -219,17 +162,35 @@ func (all *flights) endAlone(f *flight) bool {
 	return f.crowd == nil
 }
 
-// land runs record under the lock, and wakes those who wait.
-func (all *flights) land(f *flight, number int, record func()) {
-	if all.endAlone(f) {
-		return
-	}
+// landing is what a request means for the other callers.
+type landing struct {
+	reply                      any // a *request that they may take, or nil
+	answers, refused, filledIn bool
+}
+
+// land wakes those who wait. It returns the answer that another request has brought, if one has.
+func (all *flights) land(f *flight, number int, l landing) (earlier any, othersOut bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	record()
-	f.latestIsOut = f.latestIsOut && number != f.latest
+	switch earlier = f.answer; {
+	case earlier != nil:
+	case l.filledIn:
+		f.disbanded = true
+		all.close(f)
+	case l.answers:
+		f.answer = l.reply
+		f.answered()
+		all.close(f)
+	case l.reply != nil:
+		if f.failures++; number > f.failed {
+			f.failure, f.failed = l.reply, number
+		}
+	}
+	f.out--
+	f.hopeful = f.hopeful && f.out > 0 && (number != f.latest || l.refused)
 	close(f.changed)
 	f.changed = make(chan struct{})
+	return earlier, f.out > 0 && !f.disbanded
 }
 
 // adopt returns the caller's own copy of another's reply.

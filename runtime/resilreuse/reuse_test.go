@@ -295,12 +295,16 @@ func TestCoalesce(t *testing.T) {
 		r.equal("the time taken", time.Since(begun), 700*time.Millisecond)
 		r.equal("slots", r.reg.Snapshot().Pools[0].InFlight, 0)
 	})
+	scenario(t, "a second request that is refused costs nobody the first", policytest.Of("timeout 1s", "coalesce", "pool size=1"), func(r rig) {
+		crowd(r, 100, takes(900*time.Millisecond, "slow", nil), "slow")()
+		r.equal("requests", r.sent.Load(), 1)
+	})
 	scenario(t, "nobody gets another's refusal", policytest.Of("timeout 1s", "coalesce", "pool size=1 queue=1 wait=10ms"), func(r rig) {
 		start(func() { r.want("other", takes(15*time.Millisecond, "other", nil), "other") })
 		start(func() { r.want("k", slow, "C.Get: pool C is full") })
 		r.want("k", slow, "first")
 	})
-	scenario(t, "a patient caller is served among those who leave", policy, func(r rig) {
+	scenario(t, "a patient caller is served among those who leave", policytest.Of("timeout 1s", "coalesce"), func(r rig) {
 		var typing sync.WaitGroup
 		typing.Go(func() {
 			for range 500 {

@@ -1,0 +1,105 @@
+package bench
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+)
+
+// instant answers at once, but uses its context as real clients do.
+type instant struct{}
+
+type noRows struct{}
+
+func (noRows) Next() bool { return false }
+func (noRows) Err() error { return nil }
+func (noRows) Close()     {}
+
+func (instant) Open(ctx context.Context) (io.ReadCloser, error) {
+	_, err := selects(ctx, 0)
+	return io.NopCloser(strings.NewReader("")), err
+}
+
+func (instant) Query(ctx context.Context) (Rows, error) {
+	_, err := selects(ctx, 0)
+	return noRows{}, err
+}
+
+func (instant) Do(req *http.Request) (*http.Response, error) {
+	_, err := derives(req.Context(), 0)
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(""))}, err
+}
+
+// Place fails once for each order that has items left to fail with. It writes to them, where no wrapper looks.
+func (instant) Place(ctx context.Context, order *Order) error {
+	if _, err := selects(ctx, 0); err != nil || order.Items[0] == "" {
+		return err
+	}
+	order.Items[0] = ""
+	return syscall.ECONNRESET
+}
+
+// uses returns a whole use of each method, from the call to the result's end.
+func uses(s Shapes, request *http.Request) map[string]call {
+	place := func(first string) call {
+		return func(ctx context.Context, id int) (int, error) {
+			return id, s.Place(ctx, &Order{id, "ann", []string{first}})
+		}
+	}
+	return map[string]call{
+		"live": func(ctx context.Context, id int) (int, error) {
+			body, err := s.Open(ctx)
+			if err != nil {
+				return 0, err
+			}
+			return id, body.Close()
+		},
+		"rows": func(ctx context.Context, id int) (int, error) {
+			rows, err := s.Query(ctx)
+			if err != nil {
+				return 0, err
+			}
+			defer rows.Close()
+			rows.Next()
+			return id, rows.Err()
+		},
+		"http": func(ctx context.Context, id int) (int, error) {
+			resp, err := s.Do(request.WithContext(ctx))
+			if err != nil {
+				return 0, err
+			}
+			return id, resp.Body.Close()
+		},
+		"retryable": place(""),
+		"retried":   place("fails"),
+	}
+}
+
+func BenchmarkShapes(b *testing.B) {
+	wrapper, err := NewResilientShapes(resil.NewRegistry(), instant{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	request, err := http.NewRequest(http.MethodGet, "http://example.com/", nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	plain, wrapped := uses(instant{}, request), uses(wrapper, request)
+	for _, shape := range []string{"live", "rows", "http", "retryable", "retried"} {
+		b.Run("shape="+shape, func(b *testing.B) {
+			bare := floor(plain[shape])
+			measure(b, "floor", func(ctx context.Context, id int) (int, error) {
+				if v, err := bare(ctx, id); err == nil {
+					return v, nil
+				}
+				return floor(plain["retryable"])(ctx, id)
+			}, nil)
+			measure(b, "resilgen", wrapped[shape], nil)
+		})
+	}
+}
