@@ -48,6 +48,8 @@ type Problem struct {
 	Type types.Type
 	Why  string
 	Path []string // the fields that lead to it
+	// Endless says that it holds an ever larger instance of itself, which the compiler refuses too.
+	Endless bool
 }
 
 // A Planner plans one job for code in one package. It plans each type once.
@@ -149,7 +151,7 @@ func (p *Planner) special(t types.Type) (_ *Node, known bool, _ *Problem) {
 	pointer, isPointer := t.(*types.Pointer)
 	switch name := fullName(t); {
 	case shape.ExpandsForEver(t):
-		return nil, true, &Problem{Type: t.(*types.Named).Origin(), Why: "holds an ever larger instance of itself, which does not compile"}
+		return nil, true, &Problem{Type: t, Endless: true}
 	case isPointer && shape.IsMessage(pointer.Elem()):
 		return node(templates.Message, templates.Message)
 	case shape.IsPointerTo(t, shape.Connect, "Request"):

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/layout"
@@ -209,7 +210,7 @@ func (r *resolver) typeError(pkg *load.Package, pos token.Position, what string)
 			at := r.program.Fset.Position(err.Pos)
 			return at.Filename == pos.Filename && at.Line >= pos.Line
 		}))
-		cause = ": " + r.place(r.program.Fset.Position(errs[nearest].Pos)) + ": " + errs[nearest].Msg
+		cause = ": " + r.place(r.program.Fset.Position(errs[nearest].Pos)) + ": " + strings.TrimSuffix(errs[nearest].Msg, ":")
 	}
 	findings.Errorf(pos, "fix that error first", "%s has a type that does not compile%s", what, cause)
 	return findings

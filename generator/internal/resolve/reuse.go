@@ -104,6 +104,10 @@ func (m reuseResolver) describeProblem(whole types.Type, p *layout.Problem) stri
 	return fmt.Sprintf("its type, %s, holds the type %s, which %s", where, m.c.show(p.Type), p.Why)
 }
 
+func (m reuseResolver) reportTypeError() {
+	m.c.findings = append(m.c.findings, m.c.typeError(m.c.Package, m.Pos, m.Name)...)
+}
+
 func (m reuseResolver) planResults(a *scan.Annotation) {
 	const advice = "return plain data, or give the type a Clone method"
 	if len(m.Shape.Values) == 0 {
@@ -112,6 +116,8 @@ func (m reuseResolver) planResults(a *scan.Annotation) {
 	for _, t := range m.Shape.Values {
 		node, problem := m.c.copies.Plan(t)
 		switch {
+		case problem != nil && problem.Endless:
+			m.reportTypeError()
 		case problem != nil:
 			m.refuseReuse(a, advice, "a result cannot be copied: %s", m.describeProblem(t, problem))
 		case m.Shape.Error != shape.Returned:
@@ -135,6 +141,8 @@ func (m reuseResolver) planArguments(a *scan.Annotation) {
 		arg := model.ReusedArgument{Index: i}
 		var problem *layout.Problem
 		switch arg.Key, problem = m.c.keys.Plan(t); {
+		case problem != nil && problem.Endless:
+			m.reportTypeError()
 		case problem != nil && m.Shape.IsOptions(i):
 			arg.Key = nil
 		case problem != nil:

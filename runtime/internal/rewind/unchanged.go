@@ -44,7 +44,7 @@ const followedPointers = 3
 
 var seed = maphash.MakeSeed()
 
-// fingerprint hashes v without allocating. A slice counts by its place and
+// fingerprint hashes v. A slice counts by its place and
 // length alone, so that a large batch costs a healthy call nothing.
 func fingerprint(v reflect.Value, pointers int, tokens []string) (sum uint64) {
 	switch kind := v.Kind(); {
@@ -76,8 +76,8 @@ func fingerprint(v reflect.Value, pointers int, tokens []string) (sum uint64) {
 			}
 		}
 	case kind == reflect.Map && pointers > 0:
-		for key, value := range v.Seq2() { // added up, because the order varies
-			sum += mix(fingerprint(key, 0, nil), fingerprint(value, 0, tokens))
+		for entry := v.MapRange(); entry.Next(); { // added up, because the order varies
+			sum += mix(fingerprint(entry.Key(), 0, nil), fingerprint(entry.Value(), 0, tokens))
 		}
 		return mix(uint64(v.Pointer()), sum)
 	case kind == reflect.Pointer && pointers > 0 && !v.IsNil() && v.CanInterface() && !holdsLock(v.Type().Elem()):

@@ -1,0 +1,85 @@
+package rewind_test
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/rewind"
+)
+
+type header struct{ Token *string }
+
+type transfer struct {
+	Amount float64
+	Urgent bool
+	Token  *string
+	Header *header
+	Items  []int
+	Labels map[string]string
+	Extra  any
+	At     time.Time
+	Client *client
+	hidden int
+}
+
+type client struct {
+	sync.Mutex
+	calls int
+}
+
+func TestUnchanged(t *testing.T) {
+	text := func(s string) *string { return &s }
+	for name, c := range map[string]struct {
+		attempt  func(*transfer)
+		tokens   []string
+		reusable bool
+	}{
+		"untouched, with a NaN":       {func(*transfer) {}, nil, true},
+		"a number":                    {func(v *transfer) { v.Amount = 1 }, nil, false},
+		"a flag":                      {func(v *transfer) { v.Urgent = true }, nil, false},
+		"an unexported field":         {func(v *transfer) { v.hidden++ }, nil, false},
+		"a token":                     {func(v *transfer) { v.Token = text("t") }, nil, false},
+		"a token that is described":   {func(v *transfer) { v.Token = text("t") }, []string{"Token"}, true},
+		"more than that token":        {func(v *transfer) { v.Token, v.Amount = text("t"), 1 }, []string{"Token"}, false},
+		"a string behind two others":  {func(v *transfer) { *v.Header.Token = "t" }, nil, false},
+		"a longer slice":              {func(v *transfer) { v.Items = append(v.Items, 1) }, nil, false},
+		"an entry":                    {func(v *transfer) { v.Labels["a"] = "changed" }, nil, false},
+		"swapped entries":             {func(v *transfer) { v.Labels["a"], v.Labels["b"] = "2", "1" }, nil, false},
+		"what an interface points at": {func(v *transfer) { *v.Extra.(*int) = 1 }, nil, false},
+		"a client's own state":        {func(v *transfer) { v.Client.calls++ }, nil, true},
+	} {
+		v := &transfer{
+			Amount: math.NaN(), Header: &header{text("")}, Items: make([]int, 1, 2), Labels: map[string]string{"a": "1", "b": "2"},
+			Extra: new(int), At: time.Now(), Client: new(client),
+		}
+		watched := rewind.NewUnchanged(v, c.tokens)
+		c.attempt(v)
+		left := *v
+		if got := watched.Reusable(); got != c.reusable {
+			t.Errorf("%s: reusable = %v", name, got)
+		}
+		if watched.Rewind(); !rewind.Same(v, &left) {
+			t.Errorf("%s: what the attempt wrote was erased", name)
+		}
+	}
+}
+
+func TestWriterOfAnEarlierAttemptIsCutOff(t *testing.T) {
+	var written bytes.Buffer
+	var param io.Writer = &written
+	watched := rewind.NewWriter(&param)
+	earlier := param
+	if !watched.Rewind() {
+		t.Fatal("a writer that was not written to is used up")
+	}
+	if _, err := io.WriteString(earlier, "late"); err == nil {
+		t.Error("the earlier attempt can still write")
+	}
+	if _, err := io.WriteString(param, "once"); err != nil || written.String() != "once" || watched.Reusable() {
+		t.Errorf("wrote %q with the error %v, and is reusable: %v", &written, err, watched.Reusable())
+	}
+}
