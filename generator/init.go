@@ -83,6 +83,12 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 	if err != nil || requests == nil && (!options.Wire || !unwired) {
 		return Adoption{}, err
 	}
+	var mended []string
+	if options.Wire {
+		if mended, err = module.MendFormats(loading.Overlay, config.Tags); err != nil {
+			return Adoption{}, err
+		}
+	}
 	plan, err := options.annotate(ctx, loading, requests)
 	if err != nil {
 		return Adoption{}, err
@@ -104,6 +110,9 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 	}
 	adoption.describe(config.Dir, plan, options.Wire)
 	adoption.Requirements = module.Describe(overlay)
+	for _, path := range mended {
+		adoption.Requirements = append(adoption.Requirements, fmt.Sprintf("A format in %s is a constant now, as go test demands under that go line.", diag.Relative(config.Dir, path)))
+	}
 	changes := changesOf(overlay)
 	if adoption.Diff = diffOf(config.Dir, changes); options.DryRun || changes == nil {
 		return adoption, nil

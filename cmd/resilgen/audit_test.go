@@ -13,6 +13,7 @@ import (
 )
 
 func TestAudit(t *testing.T)   { runScripts(t, "audit") }
+func TestDrill(t *testing.T)   { runScripts(t, "drill") }
 func TestRollout(t *testing.T) { runScripts(t, "rollout") }
 
 var wantComment = regexp.MustCompile(`// want ([a-z! -]+)$`)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
 
@@ -20,9 +21,13 @@ import (
 
 // The exit statuses.
 const (
-	exitFinding = 1
-	exitUsage   = 2
+	exitFinding     = 1
+	exitUsage       = 2
+	exitInterrupted = 130 // as a shell reports Ctrl-C
 )
+
+// grace is the time that an interrupted command has to end its processes and remove its temporary files.
+const grace = 3 * time.Second
 
 // ballast is held but never touched, so that the collector, which goes by the size of
 // the heap, leaves a short run alone. A higher GOGC would also multiply a large heap.
@@ -50,15 +55,37 @@ func calledByVet(args []string) bool {
 	return last == "-V=full" || last == "-flags" || filepath.Base(last) == "vet.cfg"
 }
 
+// interruptible returns a context that the first signal ends. In case the command
+// does not look at it, a second signal or the end of the grace period calls exit.
+func interruptible(signals <-chan os.Signal, exit func()) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		select {
+		case <-signals:
+		case <-time.After(grace):
+		}
+		exit()
+	}()
+	return ctx
+}
+
 func run() int {
 	defer runtime.KeepAlive(make([]byte, ballast))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command, err := newRootCommand().ExecuteContextC(ctx)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx := interruptible(signals, func() { os.Exit(exitInterrupted) })
+	root := newRootCommand()
+	root.SetArgs(withGoFlags(os.Args[1:]))
+	command, err := root.ExecuteContextC(ctx)
 	failed, isFailure := errors.AsType[failure](err)
 	switch {
 	case err == nil:
 		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "resilgen: interrupted")
+		return exitInterrupted
 	case !isFailure:
 		fmt.Fprintf(os.Stderr, "resilgen: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
 		return exitUsage

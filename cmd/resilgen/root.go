@@ -45,7 +45,7 @@ Exit status: 0, 1 for a finding, 2 for wrong usage.`,
 	}
 	root.SuggestionsMinimumDistance = 2
 	root.PersistentFlags().String("tags", "", "build tags, with commas between them, as for go build")
-	root.AddCommand(newAuditCommand(), newCheckCommand(), newExplainCommand(), newInitCommand(), newTuneCommand(), newVersionCommand())
+	root.AddCommand(newAuditCommand(), newCheckCommand(), newDrillCommand(), newExplainCommand(), newInitCommand(), newTuneCommand(), newVersionCommand())
 	return root
 }
 

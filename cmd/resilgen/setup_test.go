@@ -25,7 +25,7 @@ type pages struct{}
 
 func (pages) Fetch(ctx context.Context) error {
 	_, limited := ctx.Deadline()
-	fmt.Println(greeting.Text, limited)
+	fmt.Printf(fmt.Sprintln(greeting.Text, limited)) // vet refuses this from Go 1.24 on
 	req, err := http.NewRequestWithContext(ctx, "GET", "no-scheme", nil)
 	if err == nil {
 		_, err = http.DefaultClient.Do(req)
@@ -79,6 +79,7 @@ func TestSetUp(t *testing.T) {
 				t.Errorf("init does not say that it has raised the go line:\n%s", said)
 			}
 			user.run("go", "generate", "./...")
+			user.run("go", "vet", "-printf", ".")
 			if got := user.run("go", "run", "."); got != "deadline: true\n" {
 				t.Errorf("the program printed %q", got)
 			}

@@ -62,11 +62,29 @@ func (c *call) newContext(a *attempt, spawned bool) context.Context {
 
 func invoke[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error)) (value T, _ error) {
 	if inject := a.method.Registry.Faults; inject != nil && a.number > 0 {
-		if err := inject(ctx, a.method.Client.Name, a.method.Name); err != nil {
+		err := inject(ctx, a.method.Client.Name, a.method.Name)
+		if lost, ok := err.(LostReply); ok { //nolint:errorlint // it comes straight from the fault
+			return loseReply(ctx, a, do, lost.Err)
+		} else if err != nil {
 			return value, err
 		}
 	}
 	return do(ctx)
+}
+
+// LostReply is the error by which a fault lets the implementation run, and puts Err in place of its success.
+type LostReply struct{ Err error }
+
+func (l LostReply) Error() string { return l.Err.Error() }
+
+func loseReply[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error), lost error) (zero T, _ error) {
+	if value, err := do(ctx); err != nil || a.held != nil && a.held.failure != nil {
+		return value, err
+	}
+	if a.held != nil {
+		a.held.lease.Discard()
+	}
+	return zero, lost
 }
 
 // collect puts what an attempt returns into r. If the implementation or a

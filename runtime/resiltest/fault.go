@@ -3,6 +3,8 @@ package resiltest
 import (
 	"context"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // A Fault runs just before the implementation, with the attempt's context. If
@@ -18,6 +20,15 @@ func Error(err error) Fault {
 		panic("resiltest: Error needs an error; Pass lets an attempt through")
 	}
 	return func(context.Context) error { return err }
+}
+
+// Lost lets the implementation run and, if it succeeds, fails the attempt with err, as
+// when the reply is lost on its way back. A retry then applies the call a second time.
+func Lost(err error) Fault {
+	if err == nil {
+		panic("resiltest: Lost needs an error, such as syscall.ECONNRESET")
+	}
+	return Error(resilimpl.LostReply{Err: err})
 }
 
 // Latency delays the attempt by d, or fails it if its context ends first.

@@ -62,6 +62,7 @@ func TestFaults(t *testing.T) {
 	}{
 		"pass":         {resiltest.Pass(), nil, 0, 1},
 		"error":        {resiltest.Error(io.EOF), io.EOF, 0, 0},
+		"lost":         {resiltest.Lost(io.EOF), io.EOF, 0, 1},
 		"latency":      {resiltest.Latency(time.Millisecond), nil, time.Millisecond, 1},
 		"long latency": {resiltest.Latency(time.Hour).Then(resiltest.Panic("not reached")), resil.ErrTimeout, time.Second, 0},
 		"slow error":   {resiltest.Latency(time.Millisecond).Then(resiltest.Error(io.EOF)), io.EOF, time.Millisecond, 0},
@@ -114,6 +115,16 @@ func TestScriptRunsBeneathRetries(t *testing.T) {
 		recorder.Events().Of(resiltest.Any, "Put").WantKinds(t, resil.AttemptEnded, resil.CallEnded)
 		recorder.Reset()
 		recorder.Events().WantCount(t, 0)
+	})
+}
+
+func TestLostReplyIsAppliedTwice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStore(t, 1)
+		s.faults.Script("store", "Get", resiltest.Lost(io.ErrUnexpectedEOF))
+		if err := s.call(s.get); err != nil || s.reached != 2 {
+			t.Errorf("got %v, and reached the implementation %d times", err, s.reached)
+		}
 	})
 }
 

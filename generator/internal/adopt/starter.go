@@ -112,10 +112,13 @@ var (
 	writes = regexp.MustCompile(`(Add|And|Create|Del|Delete|EX|Ex|In|Incr|Lock|Message|Next|Or|Out|Pop|Put|Remove|Set|Store|Update)([A-Z0-9]|$)`)
 )
 
+// LooksLikeRead reports whether a method's name suggests that it changes nothing.
+func LooksLikeRead(name string) bool { return reads.MatchString(name) && !writes.MatchString(name) }
+
 // likelyIdempotent goes by names alone, so it is advice: only a person can know.
 func likelyIdempotent(methods []starter) (names []string) {
 	for _, s := range methods {
-		if name := s.fn.Name(); s.guarded && s.claim == (claim{}) && reads.MatchString(name) && !writes.MatchString(name) {
+		if name := s.fn.Name(); s.guarded && s.claim == (claim{}) && LooksLikeRead(name) {
 			names = append(names, name)
 		}
 	}

@@ -2,10 +2,8 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -190,21 +188,12 @@ func adoption(findings []Finding) (Adoption, bool) {
 
 // command returns the run as it is typed in dir.
 func (a Adoption) command(dir string) string {
-	command := "resilgen init " + shellWord(a.Type)
+	command := "resilgen init " + diag.ShellWord(a.Type)
 	if a.Methods != nil {
 		command += " --methods " + strings.Join(a.Methods, ",")
 	}
 	if !a.inPlace && a.Dir != dir {
-		command += " --in " + shellWord(diag.Relative(dir, a.Dir))
+		command += " --in " + diag.ShellWord(diag.Relative(dir, a.Dir))
 	}
 	return command
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return fmt.Sprintf("'%s'", strings.ReplaceAll(word, "'", `'\''`))
 }

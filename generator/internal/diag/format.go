@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 )
 
@@ -89,6 +90,16 @@ var markdownText = strings.NewReplacer(
 
 // EscapeMarkdown returns Markdown that shows text as it is.
 func EscapeMarkdown(text string) string { return markdownText.Replace(text) }
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// ShellWord quotes a word of a command, if a shell would not take it as it is.
+func ShellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return fmt.Sprintf("'%s'", strings.ReplaceAll(word, "'", `'\''`))
+}
 
 func writeJSON(w io.Writer, dir string, findings List) error {
 	type entry struct {

@@ -161,12 +161,15 @@ func (m *Module) Complete(overlay map[string][]byte) (map[string][]byte, error) 
 			return nil, err
 		}
 	}
-	command, err := load.NewCommand(m.ctx, load.Config{Dir: filepath.Dir(m.goMod), Env: m.Env(), Overlay: source})
+	// go.mod lists only what the module's own packages need, so one has to import the runtime before any wrapper does.
+	importing := maps.Clone(source)
+	importing[filepath.Join(filepath.Dir(m.goMod), "resilgenimports", "imports.go")] = []byte("package imports\n\nimport _ \"" + load.RuntimeRoot + "resilimpl\"\n")
+	command, err := load.NewCommand(m.ctx, load.Config{Dir: filepath.Dir(m.goMod), Env: m.Env(), Overlay: importing})
 	if err != nil {
 		return nil, err
 	}
 	defer command.Close()
-	if _, err := command.Run("list", "-mod=mod", "-modfile="+filepath.Join(scratch, "go.mod"), "-e", "-deps", "-test", "./...", load.RuntimeRoot+"resilimpl"); err != nil {
+	if _, err := command.Run("list", "-mod=mod", "-modfile="+filepath.Join(scratch, "go.mod"), "-e", "-deps", "-test", "./..."); err != nil {
 		return nil, fmt.Errorf("cannot add resilgen's runtime to go.mod: %w", err)
 	}
 	for _, path := range paths {

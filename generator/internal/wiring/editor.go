@@ -16,7 +16,6 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/ast/astutil"
-	"golang.org/x/tools/imports"
 
 	"github.com/resilgen/resilgen/generator/internal/edit"
 )
@@ -185,12 +184,37 @@ func endOfImports(content []byte) int {
 	return int(syntax.Decls[len(syntax.Decls)-1].End() - syntax.FileStart)
 }
 
-// grouped sets the standard library's imports apart from the others.
-func grouped(content []byte) []byte {
-	if result, err := imports.Process("", content, &imports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8}); err == nil {
-		return result
+// grouped puts an empty line between the standard library's imports and the others, if they are all in one group.
+func (e *editor) grouped(content []byte) []byte {
+	fset := token.NewFileSet()
+	syntax, err := parser.ParseFile(fset, "", content, parser.ImportsOnly)
+	if err != nil {
+		return content
 	}
-	return content
+	isStandard := func(spec *ast.ImportSpec) bool {
+		root, _, _ := strings.Cut(strings.Trim(spec.Path.Value, `"`), "/")
+		return !strings.Contains(root, ".") && !strings.HasPrefix(e.pkg.Module+"/", root+"/")
+	}
+	var groups [2][]byte // the standard library's lines, and the others
+	for i, spec := range syntax.Imports {
+		at := fset.Position(spec.Pos())
+		// Several groups, or comments between the lines, are an order that somebody has chosen.
+		if at.Line != fset.Position(syntax.Imports[0].Pos()).Line+i || !edit.StartsLine(content, at.Offset) {
+			return content
+		}
+		line := content[at.Offset-at.Column+1 : edit.LineEnd(content, at.Offset)+1]
+		if isStandard(spec) {
+			groups[0] = append(groups[0], line...)
+		} else {
+			groups[1] = append(groups[1], line...)
+		}
+	}
+	if groups[0] == nil || groups[1] == nil {
+		return content
+	}
+	first := fset.Position(syntax.Imports[0].Pos())
+	start := first.Offset - first.Column + 1
+	return slices.Concat(content[:start], groups[0], []byte("\n"), groups[1], content[start+len(groups[0])+len(groups[1]):])
 }
 
 // formatted returns the file after some edits, with the imports that it then needs.
@@ -225,8 +249,8 @@ func (e *editor) formatted(edits []edit.Edit) ([]byte, error) {
 		return nil, err
 	}
 	content := out.Bytes()
-	if plain, err := format.Source(e.Content); err == nil && bytes.Equal(plain, grouped(plain)) { // the file keeps to that custom
-		content = grouped(content)
+	if plain, err := format.Source(e.Content); err == nil && bytes.Equal(plain, e.grouped(plain)) { // the file keeps to that custom
+		content = e.grouped(content)
 	}
 	if bytes.Contains(e.Content, []byte("\r\n")) {
 		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))

@@ -1,0 +1,194 @@
+package drill
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/resilgen/resilgen/generator/internal/drill/probe"
+)
+
+// binary is the compiled tests of one package.
+type binary struct {
+	Tested
+	path    string
+	env     []string
+	short   bool
+	scratch string // for the tests' temporary files, which a crash would leave behind
+}
+
+// site is a place from which a method is called.
+type site struct{ method, place string }
+
+// usage is what one test did at one site.
+type usage struct {
+	attempts, injected int
+	// success is the number of the first attempt that succeeded, or zero.
+	success        int
+	implementation string
+}
+
+// outcome is what one run of a binary showed.
+type outcome struct {
+	passed   bool
+	timedOut bool
+	took     time.Duration
+	silent   time.Duration // since the last attempt
+	output   string        // without events
+
+	tests  map[string]*testOutcome
+	last   *testOutcome // the one that was running at the end
+	usages map[site]*usage
+	// args has the digests of each attempt's arguments, before it and after its success. sent counts those before, by method.
+	args map[site]map[int][]uint64
+	sent map[string]map[uint64]int
+}
+
+// testOutcome is what a run showed of one top-level test.
+type testOutcome struct {
+	verdict string // PASS, FAIL, SKIP, or empty if it never ended
+	took    time.Duration
+	// sites are those that it reached. The value says whether some attempt succeeded.
+	sites map[site]bool
+}
+
+const (
+	maxOutput = 4 << 20
+	// maxDigests bounds what is kept of a run that calls in a loop.
+	maxDigests = 10_000
+	// grace is how long a binary may outlive its own -test.timeout, which does not cover TestMain.
+	grace = time.Minute
+)
+
+// run runs the tests that flags select. It returns an error only if the binary cannot be run, or ctx ends.
+func (b *binary) run(ctx context.Context, plan probe.Plan, timeout time.Duration, flags ...string) (*outcome, error) {
+	encoded, err := json.Marshal(plan)
+	if err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout+grace)
+	defer cancel()
+	cmd := exec.CommandContext(limited, b.path, append([]string{"-test.v", "-test.paniconexit0", fmt.Sprint("-test.short=", b.short), "-test.timeout=" + timeout.String()}, flags...)...)
+	cmd.Dir, cmd.WaitDelay = b.Dir, time.Second
+	cmd.Env = append(append(cmd.Environ(), b.env...), probe.Variable+"="+string(encoded), "TMPDIR="+b.scratch, "GOTRACEBACK=single")
+	reader, writer := io.Pipe()
+	cmd.Stdout, cmd.Stderr = writer, writer
+	isolate(cmd)
+
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		err := cmd.Wait()
+		killGroup(cmd.Process)
+		ended <- err
+		_ = writer.Close() // it never fails
+	}()
+	o := read(reader)
+	err = <-ended
+	o.passed, o.took = err == nil || errors.Is(err, exec.ErrWaitDelay), time.Since(start)
+	o.timedOut = !o.passed && stuck.MatchString(o.output)
+	return o, ctx.Err()
+}
+
+var (
+	testStarts = regexp.MustCompile(`=== (?:RUN|CONT|NAME) +([^/\s]+)`)
+	testEnds   = regexp.MustCompile(`(?:^|\S)--- (PASS|FAIL|SKIP): ([^/\s]+) \(([\d.]+s)\)`)
+	stuck      = regexp.MustCompile(`(?m)^panic: (test timed out after|deadlock: all goroutines in bubble)`)
+)
+
+func read(output io.Reader) *outcome {
+	o := &outcome{
+		tests: make(map[string]*testOutcome), usages: make(map[site]*usage),
+		args: make(map[site]map[int][]uint64), sent: make(map[string]map[uint64]int),
+	}
+	var text []byte
+	last := time.Now()
+	current := &testOutcome{sites: make(map[site]bool)} // what TestMain does belongs to no test
+	for lines := bufio.NewReader(output); ; {
+		line, err := lines.ReadString('\n')
+		line, encoded, isEvent := strings.Cut(line, probe.Prefix)
+		var event probe.Event
+		if isEvent && json.Unmarshal([]byte(encoded), &event) == nil {
+			o.note(event, current)
+			last = time.Now()
+		}
+		if found := testStarts.FindStringSubmatch(line); found != nil {
+			if o.tests[found[1]] == nil {
+				o.tests[found[1]] = &testOutcome{sites: make(map[site]bool)}
+			}
+			current = o.tests[found[1]]
+		} else if found := testEnds.FindStringSubmatch(line); found != nil && o.tests[found[2]] != nil {
+			o.tests[found[2]].verdict = found[1]
+			o.tests[found[2]].took, _ = time.ParseDuration(found[3]) // the pattern admits only durations
+		}
+		if text = append(text, line...); len(text) > 2*maxOutput {
+			text = text[len(text)-maxOutput:] // a crash comes last
+		}
+		if err != nil {
+			o.output, o.silent, o.last = string(text), time.Since(last), current
+			return o
+		}
+	}
+}
+
+func (o *outcome) note(e probe.Event, test *testOutcome) {
+	at := site{e.Method, e.Site}
+	if o.usages[at] == nil {
+		o.usages[at], o.args[at] = new(usage), make(map[int][]uint64)
+	}
+	if o.sent[e.Method] == nil {
+		o.sent[e.Method] = make(map[uint64]int)
+	}
+	u := o.usages[at]
+	test.sites[at] = test.sites[at] || e.Done
+	if e.Injected {
+		u.injected++
+	}
+	if !e.Done {
+		u.attempts++
+	} else if u.success == 0 {
+		u.success, u.implementation = e.Number, e.Type
+	}
+	if e.Number < maxDigests {
+		o.args[at][e.Number] = append(o.args[at][e.Number], e.Args)
+		if !e.Done {
+			o.sent[e.Method][e.Args]++
+		}
+	}
+}
+
+// timesSent returns how many attempts of a write had the arguments of the numbered one.
+func (o *outcome) timesSent(at site, number int) (times int) {
+	digests := o.args[at][number]
+	for i, digest := range digests {
+		if i == 0 || digest != digests[0] {
+			times += o.sent[at.method][digest]
+		}
+	}
+	return times
+}
+
+func (o *outcome) usage(at site) usage {
+	if u := o.usages[at]; u != nil {
+		return *u
+	}
+	return usage{}
+}
+
+// only returns the pattern that selects one top-level test, and of its subtests those that the user's -run does.
+func only(test, run string) string {
+	if _, subtests, ok := strings.Cut(run, "/"); ok {
+		return "^" + test + "$/" + subtests
+	}
+	return "^" + test + "$"
+}
