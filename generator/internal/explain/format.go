@@ -68,7 +68,7 @@ type table struct {
 	rows    [][]string
 }
 
-// overview has a table for each client, one of the answers, and one of the pools.
+// overview has a table for each client, and one each of the answers, the writes and the pools.
 func (r Report) overview() (tables []table) {
 	for i, m := range r.Methods {
 		if i == 0 || m.Client != r.Methods[i-1].Client || m.iface != r.Methods[i-1].iface || m.Package != r.Methods[i-1].Package {
@@ -88,6 +88,9 @@ func (r Report) overview() (tables []table) {
 	}
 	if answers := r.answers(); answers.rows != nil {
 		tables = append(tables, answers)
+	}
+	if writes := r.writes(); writes.rows != nil {
+		tables = append(tables, writes)
 	}
 	if len(r.Pools) > 0 {
 		pools := table{title: "Pools", columns: []string{"pool", "numbers", "shared by"}}
@@ -121,6 +124,16 @@ func (r Report) answers() table {
 			names = "all"
 		}
 		t.rows = append(t.rows, []string{g.client, names, g.answers})
+	}
+	return t
+}
+
+func (r Report) writes() table {
+	t := table{title: "Writes", columns: []string{"method", "forgets what stale has kept of"}}
+	for _, m := range r.Methods {
+		if m.Forgets != "" {
+			t.rows = append(t.rows, []string{m.FullName(), m.Forgets})
+		}
 	}
 	return t
 }

@@ -38,6 +38,7 @@ type Method struct {
 	Fallback  []string `json:"fallback,omitempty"`
 	Libraries []string `json:"libraries,omitempty"`
 	Answers   []string `json:"answers,omitempty"` // the errors that are no failures
+	Forgets   string   `json:"forgets,omitempty"` // the answers kept by stale that a call removes
 	// Exceptions are the departures from an enforced profile.
 	Exceptions []Exception `json:"exceptions,omitempty"`
 	// WorstCase is "unbounded" under timeout off.
@@ -91,6 +92,7 @@ func describe(dir string, m *model.Method) Method {
 	row := Method{
 		Client: m.Client.Name, Method: m.Name, Package: m.Client.Package.Path, Position: diag.Place(dir, m.Pos),
 		Forwarded: m.Forwarded, Partly: m.Shape.WhyPartlyGuarded(), Values: values(dir, m), iface: m.Client.Interface.Name(),
+		Forgets: m.DescribeForgetting(),
 	}
 	for _, e := range m.Exceptions {
 		row.Exceptions = append(row.Exceptions, Exception{e.Profile, e.String(), e.Remark})
