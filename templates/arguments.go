@@ -21,6 +21,10 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	if guard.ContextField != nil {
 		b.findContext(g)
 	}
+	if guard.HidesDeadline {
+		b.caller = b.locals.claim("caller")
+		g.Id(b.caller).Op(":=").Add(b.usableContext())
+	}
 	var facts []fact
 	if guard.IdempotencyKey != nil {
 		facts = append(facts, fact{nil, "IdempotentIf", b.isSet(*guard.IdempotencyKey)})
@@ -67,6 +71,10 @@ func (b *body) findContext(g *jen.Group) {
 	param := newScope(append(b.im.names(pkgContext), field.Struct)...).claim("p")
 	expr, _ := field.from(param)
 	g.Comment("Each attempt gets a copy of " + b.params[field.Root] + ", so that the caller's keeps its own context.")
+	if field.Steps == nil {
+		g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextAccessors")).Types(jen.Id(field.Struct), jen.Op("*").Id(field.Struct)).Values()
+		return
+	}
 	g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextField")).Types(jen.Id(field.Struct)).Call(
 		jen.Func().Params(jen.Id(param).Op("*").Id(field.Struct)).Op("*").Add(b.im.ref(pkgContext, "Context")).Values(jen.Return(jen.Op("&").Id(expr))))
 }

@@ -45,7 +45,14 @@ func (w *wrapper) matcherList(list []Matcher) jen.Code {
 }
 
 func (w *wrapper) matcher(m Matcher) jen.Code {
+	predicate := func(param string) *jen.Statement { return jen.Func().Params(jen.Id(param).Error()).Bool() }
 	switch {
+	case m.Test != "" && m.IsType:
+		return predicate("chain").Block(
+			jen.Var().Id("err").Id(m.Expr),
+			jen.Return(w.im.ref(pkgErrors, "As").Call(jen.Id("chain"), jen.Op("&").Id("err")).Op("&&").Parens(jen.Id(m.Test))))
+	case m.Test != "":
+		return predicate("err").Values(jen.Return(w.im.ref(pkgStrings, "Contains").Call(selector("err", "Error").Call(), jen.Lit(m.Test))))
 	case m.Func == "":
 		return jen.Id(m.Expr)
 	case m.IsType:

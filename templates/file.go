@@ -198,9 +198,9 @@ func (w *wrapper) constructor() jen.Code {
 	if w.reuses() {
 		fields = append(fields, field(w.reuse, selector(policies, w.sharedReuse, "NewWrapper").Call()))
 	}
-	if w.some(func(p Policy) bool { return slices.Contains(p.ErrorLists.Libraries, "redis") }) {
-		once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })
-		checks = append(checks, w.im.ref(pkgRedis, "Check").Call(jen.Id(name), jen.Id(next), jen.Lit(once)))
+	once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })
+	for _, check := range w.libraryChecks() {
+		checks = append(checks, w.im.function(check).Call(jen.Id(name), jen.Id(next), jen.Lit(once)))
 	}
 
 	failed := jen.Id(err).Op("!=").Nil()
@@ -225,3 +225,14 @@ func (w *wrapper) some(holds func(Policy) bool) bool {
 }
 
 func field(name string, value jen.Code) jen.Code { return jen.Id(name).Op(":").Add(value) }
+
+// libraryChecks returns what the methods' libraries ask of the client, each once.
+func (w *wrapper) libraryChecks() (checks []Func) {
+	for _, m := range w.Methods {
+		if m.Guard != nil {
+			checks = append(checks, m.Guard.Policy.ErrorLists.Checks...)
+		}
+	}
+	slices.Sort(checks)
+	return slices.Compact(checks)
+}

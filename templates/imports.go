@@ -22,6 +22,8 @@ const (
 	pkgContext = "context"
 	pkgIter    = "iter"
 	pkgSlices  = "slices"
+	pkgErrors  = "errors"
+	pkgStrings = "strings"
 	pkgTime    = "time"
 	pkgResil   = runtimeRoot + "resil"
 	pkgImpl    = runtimeRoot + "resilimpl"

@@ -1,7 +1,9 @@
 package templates
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,7 +12,7 @@ import (
 
 // sources returns the source texts that a guarded method's body repeats.
 func (m Method) sources() []string {
-	texts := append([]string{m.Guard.NamedSeq}, m.Guard.Values...)
+	texts := append([]string{m.Guard.NamedSeq, m.Guard.Miss}, m.Guard.Values...)
 	if field := m.Guard.ContextField; field != nil {
 		texts = append(texts, field.Struct)
 	}
@@ -53,6 +55,7 @@ type body struct {
 	params []string
 
 	ctx      string // the attempt's context
+	caller   string // the caller's, where the attempt's hides its name
 	request  string // the *resilhttp.Request
 	tuple    string // the struct type of several results
 	pushback string // the resilgrpc.Pushback, while an attempt that has one is rendered
@@ -68,7 +71,7 @@ type body struct {
 func (w *wrapper) method(m Method) jen.Code {
 	needed := append(w.typeParamNames(), w.self)
 	if m.Guard != nil {
-		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgArg, pkgResult, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis))
+		needed = slices.Concat(needed, m.sources(), w.im.names(pkgContext, pkgIter, pkgSlices, pkgResil, pkgImpl, pkgArg, pkgResult, pkgConnect, pkgGRPC, pkgHTTP))
 	}
 	if m.Guard != nil && m.Guard.Reuse != nil {
 		needed = append(needed, w.planNames()...)
@@ -231,10 +234,11 @@ func (b *body) fallback(f Fallback) jen.Code {
 		return b.closure(selector(b.self, b.next, f.Method), false, true)
 	case b.Guard.Form == Yielded:
 		return b.im.ref(pkgResult, "Empty")
-	case b.Guard.ZeroIsMiss && b.Guard.Values == nil:
-		return b.im.ref(pkgRedis, "MissErr")
-	case b.Guard.ZeroIsMiss:
-		return b.im.ref(pkgRedis, "Miss")
+	case b.Guard.Miss != "" && b.Guard.Values == nil:
+		return jen.Func().Params(b.im.ref(pkgContext, "Context")).Error().Values(jen.Return(jen.Id(b.Guard.Miss)))
+	case b.Guard.Miss != "":
+		return jen.Func().Params(b.im.ref(pkgContext, "Context")).Params(jen.Id(b.out).Id(cmp.Or(b.tuple, b.Guard.Values[0])), jen.Id("_").Error()).
+			Values(jen.Return(jen.Id(b.out), jen.Id(b.Guard.Miss)))
 	case len(b.Guard.Values) == 0:
 		return b.im.ref(pkgImpl, "Succeed")
 	case len(b.Guard.Values) == 1 && b.Guard.Failed != nil && b.Guard.Failed[0].CanBeEmpty:
@@ -278,6 +282,9 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	outputs := jen.List(append(ids(b.values()), jen.Id(b.err))...)
 	if guard.Form == Inside && !guard.AsksErr {
 		call = jen.List(call, jen.Error().Call(jen.Nil()))
+	} else if guard.ErrMethod != "" {
+		call = b.im.ref(pkgResult, "ErrorBy").Call(call,
+			jen.Func().Params(jen.Id(b.out).Id(guard.Values[0])).Error().Values(jen.Return(selector(b.out, guard.ErrMethod).Call())))
 	} else if guard.Form == Inside || guard.Form == Carried {
 		call = b.im.ref(pkgResult, "ErrorOf").Call(call)
 	}
@@ -314,8 +321,11 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	} else if field != nil {
 		args[field.Root] = jen.Id(b.copied)
 	}
-	if i := guard.Context; i != None && concurrent && slices.Contains(guard.Policy.ErrorLists.Libraries, "connect") {
+	if i := guard.Context; i != None && concurrent && slices.Contains(guard.Policy.ErrorLists.Adapters, path.Base(pkgConnect)) {
 		args[i] = b.im.ref(pkgConnect, "Isolate").Call(args[i])
+	}
+	if i := guard.Context; guard.HidesDeadline {
+		args[i] = b.im.ref(pkgResult, "HideDeadline").Call(args[i], jen.Id(b.caller))
 	}
 	if i := guard.CallOptions; i != None && concurrent {
 		args[i] = b.im.ref(pkgGRPC, "Isolate").Call(jen.Id(b.ctx), args[i])

@@ -62,8 +62,9 @@ type Guard struct {
 	// NamedSeq is the result of a Yielded method, if it has to be converted to and from iter.Seq2.
 	NamedSeq string
 	// AsksErr says that the Err of an Inside result is the attempt's error.
-	AsksErr bool
-	Failed  []Failed
+	AsksErr   bool
+	ErrMethod string // what it is called, if not Err
+	Failed    []Failed
 	// InScan says that the result is a row whose Scan makes the call. That is guarded as a method with only an error.
 	InScan bool
 
@@ -73,8 +74,10 @@ type Guard struct {
 	ConnectRequests []int
 	ContextField    *ContextField
 	Commands        []int // parameters that are told the call's error
-	// ZeroIsMiss says that the zero fallback answers with redis.Nil.
-	ZeroIsMiss bool
+	// Miss is the error that the zero fallback answers with, if any.
+	Miss string
+	// HidesDeadline says that the implementation's context shows only the caller's deadline.
+	HidesDeadline bool
 
 	IdempotencyKey *Key
 	Per            []Per
@@ -88,7 +91,7 @@ type Guard struct {
 	Fallbacks []Fallback
 }
 
-// ContextField is a context in a struct of parameters.
+// ContextField is a context in a struct of parameters. Without steps, it is behind that's Context and WithContext.
 type ContextField struct {
 	Path
 	Struct  string // the type of the parameter, without its star
@@ -125,7 +128,7 @@ type Policy struct {
 type ErrorLists struct {
 	Answers, Transient, Failures []Matcher
 	Adapters                     []string // the names of the runtime's packages
-	Libraries                    []string
+	Checks                       []Func   // of the client, for the constructor
 }
 
 // Func is a function of the runtime, as "resilimpl.Is".
@@ -136,6 +139,8 @@ type Matcher struct {
 	Func   Func // what makes a matcher of Expr, if it is not one
 	Expr   string
 	IsType bool // Expr is Func's type argument
+	// Test narrows a type to the errors of which this expression about err holds. Without a type, it is a part of the message.
+	Test string
 }
 
 // Path leads from a parameter or result to a value inside it.

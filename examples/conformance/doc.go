@@ -3,7 +3,9 @@
 // It is a module of its own, so that the project's other tests need neither.
 //
 // Each directory holds what resilgen init wrote for one library, the wrapper,
-// and a script for package suite to run. To write them anew:
+// and a script for package suite to run. Its doc.go has the commands. To write
+// them anew, for all libraries or for some:
 //
 //	GOWORK=off go test . -update
+//	GOWORK=off go test . -update -only redis,nats
 package conformance

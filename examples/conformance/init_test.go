@@ -16,43 +16,34 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "run resilgen init anew in each directory, and generate the wrappers")
+var (
+	update = flag.Bool("update", false, "run resilgen init anew in each directory, and generate the wrappers")
+	only   = flag.String("only", "", "run resilgen init only for these libraries, separated by commas")
+)
 
-const filesv1 = "github.com/resilgen/resilgen/examples/clients/filesv1"
-
-// commands are the arguments of resilgen init, by the file that it writes.
-var commands = map[string]string{
-	"aws/client.go":                   "github.com/aws/aws-sdk-go-v2/service/s3.Client --methods GetObject,HeadObject,ListObjectVersions,PutObject",
-	"connect/fileserviceclient.go":    filesv1 + "/filesv1connect.FileServiceClient",
-	"etcd/kv.go":                      "go.etcd.io/etcd/client/v3.KV",
-	"etcd/lease.go":                   "go.etcd.io/etcd/client/v3.Lease",
-	"etcd/mutex.go":                   "go.etcd.io/etcd/client/v3/concurrency.Mutex",
-	"github/gistsservice.go":          "github.com/google/go-github/v93/github.GistsService",
-	"gorm/guardedrepository.go":       "Repository --name GuardedRepository",
-	"grpc/fileserviceclient.go":       filesv1 + ".FileServiceClient",
-	"http/client.go":                  "net/http.Client",
-	"kafka/reader.go":                 "github.com/segmentio/kafka-go.Reader",
-	"kafka/writer.go":                 "github.com/segmentio/kafka-go.Writer",
-	"memcache/client.go":              "github.com/bradfitz/gomemcache/memcache.Client",
-	"minio/client.go":                 "github.com/minio/minio-go/v7.Client --methods GetObject,ListObjects,PutObject,StatObject",
-	"mongo/collection.go":             "go.mongodb.org/mongo-driver/v2/mongo.Collection",
-	"mongo/gridfsbucket.go":           "go.mongodb.org/mongo-driver/v2/mongo.GridFSBucket",
-	"nats/conn.go":                    "github.com/nats-io/nats.go.Conn --methods LastError,Publish,RequestWithContext,Subscribe",
-	"nats/keyvalue.go":                "github.com/nats-io/nats.go/jetstream.KeyValue",
-	"openai/chatcompletionservice.go": "github.com/openai/openai-go/v3.ChatCompletionService",
-	"pgx/pool.go":                     "github.com/jackc/pgx/v5/pgxpool.Pool",
-	"redis/cmdable.go":                "github.com/redis/go-redis/v9.Client --name Cmdable --methods BLPop,Eval,EvalSha,Get,Incr,LRange,Pipeline,Pipelined,Process,RPush,Scan,Set,XGroupCreateMkStream,XRead",
-	"sql/db.go":                       "database/sql.DB",
-	"sqlx/db.go":                      "github.com/jmoiron/sqlx.DB",
-	"stripe/client.go":                "github.com/stripe/stripe-go/v85/customer.Client",
-	"stripe/guardedcustomers.go":      "Customers --name GuardedCustomers",
+// initCommands returns the arguments of resilgen init, by the file that it writes. Each directory's doc.go has its own.
+func initCommands(t *testing.T) map[string]string {
+	t.Helper()
+	line := regexp.MustCompile(`(?m)^//\t(\w+\.go): resilgen init (.+)$`)
+	commands := make(map[string]string)
+	for name := range descriptions(t) {
+		for _, match := range line.FindAllStringSubmatch(read(t, filepath.Join(name, "doc.go")), -1) {
+			if *only == "" || slices.Contains(strings.Split(*only, ","), name) {
+				commands[filepath.Join(name, match[1])] = match[2]
+			}
+		}
+	}
+	if len(commands) == 0 {
+		t.Fatal("no doc.go has a command")
+	}
+	return commands
 }
 
 // The scripts say something of init only while they run on its untouched output.
 func TestInterfacesAreAsInitWritesThem(t *testing.T) {
 	tool := filepath.Join(t.TempDir(), "resilgen")
 	run(t, ".", "go", "build", "-o", tool, "github.com/resilgen/resilgen/cmd/resilgen")
-	root := "."
+	root, commands := ".", initCommands(t)
 	if !*update {
 		root = copyOfModule(t)
 	}
@@ -63,16 +54,18 @@ func TestInterfacesAreAsInitWritesThem(t *testing.T) {
 			}
 		}
 	}
+	var dirs []string
 	for _, file := range slices.Sorted(maps.Keys(commands)) {
+		dirs = append(dirs, "./"+filepath.Dir(file))
 		run(t, filepath.Join(root, filepath.Dir(file)), tool, strings.Fields("init "+commands[file])...)
 		if diff := cmp.Diff(read(t, file), read(t, filepath.Join(root, file))); diff != "" {
 			t.Errorf("%s is not what init writes: run go test . -update\n%s", file, diff)
 		}
 	}
 	if *update {
-		run(t, ".", tool, "./...")
+		run(t, ".", tool, dirs...)
 	}
-	run(t, ".", tool, "check", "--strict", "./...")
+	run(t, ".", tool, append([]string{"check", "--strict"}, dirs...)...)
 }
 
 func TestEveryDescriptionHasAScript(t *testing.T) {
@@ -86,11 +79,17 @@ func TestEveryDescriptionHasAScript(t *testing.T) {
 // A description may name errors that an older version lacks, so the generator says nothing of a misspelt one.
 func TestEveryErrorOfADescriptionIsGenerated(t *testing.T) {
 	list := regexp.MustCompile(`(?m)^//resil:(?:method \S+ )?(?:expect|transient|failure) (\S+)`)
+	test := regexp.MustCompile(`(?m)^match +\S+ \S+ (.+)$`)
 	for name, description := range descriptions(t) {
 		wrappers, _ := filepath.Glob(name + "/*_resil.go")
 		var generated strings.Builder
 		for _, wrapper := range wrappers {
 			generated.WriteString(read(t, wrapper))
+		}
+		for _, match := range test.FindAllStringSubmatch(description, -1) {
+			if !strings.Contains(generated.String(), match[1]) {
+				t.Errorf("%s tests %s, which its wrappers do not", name, match[1])
+			}
 		}
 		for _, match := range list.FindAllStringSubmatch(description, -1) {
 			for entry := range strings.SplitSeq(match[1], ",") {

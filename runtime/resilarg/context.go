@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/resilgen/resilgen/runtime/internal/rewind"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // ContextField finds the context in a struct of parameters.
@@ -39,6 +40,36 @@ func (field ContextField[T]) Copy(params *T) (copied *T, merge func()) {
 		*field(&after) = *field(&before)
 		if !rewind.Same(&after, &before) { // other calls may be reading parameters that nobody changes
 			*params = after
+		}
+	}
+}
+
+// ContextAccessors is [ContextField] for parameters that keep their context to themselves.
+type ContextAccessors[T any, P interface {
+	*T
+	Context() context.Context
+	WithContext(context.Context) *T
+}] struct{}
+
+// Of returns the context in params, or the background if there is none.
+func (ContextAccessors[T, P]) Of(params P) context.Context {
+	if params == nil {
+		return context.Background()
+	}
+	return resilimpl.OrBackground(params.Context())
+}
+
+// With is [ContextField.With].
+func (a ContextAccessors[T, P]) With(ctx context.Context, params P) (copied *T, merge func()) {
+	if params == nil {
+		params = new(T)
+	}
+	own := *params // WithContext may change what it is called on
+	copied = P(&own).WithContext(ctx)
+	before := *copied
+	return copied, func() {
+		if after := *copied; !rewind.Same(&after, &before) {
+			*params = *P(&after).WithContext(a.Of(params))
 		}
 	}
 }

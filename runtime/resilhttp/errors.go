@@ -4,11 +4,20 @@
 package resilhttp
 
 import (
+	"cmp"
+	"net/http"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Adapter honours the Retry-After header of a response that an error holds.
+// Adapter honours what the header of a response that an error holds says of retries.
 var Adapter = &resilimpl.Adapter{RetryAfter: func(err error) time.Duration { return retryAfter(errinfo.Header(err)) }}
+
+// ShouldRetry matches an error whose response has X-Should-Retry or Stripe-Should-Retry set to true.
+func ShouldRetry(err error) bool { return shouldRetry(errinfo.Header(err)) == "true" }
+
+func shouldRetry(header http.Header) string {
+	return cmp.Or(header.Get("X-Should-Retry"), header.Get("Stripe-Should-Retry"))
+}

@@ -2,6 +2,7 @@ package resilhttp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 )
@@ -107,8 +109,15 @@ func (e *StatusError) StatusCode() int { return e.Code }
 // RetryAfter returns the pause that the Retry-After header asks for, or zero.
 func (e *StatusError) RetryAfter() time.Duration { return e.pause }
 
-// retryAfter reads the header in both of its forms (RFC 9110, section 10.2.3).
+// retryAfter reads Retry-After in both of its forms (RFC 9110, section 10.2.3), and what
+// some services send beside it. One that forbids a retry asks for a pause without end.
 func retryAfter(header http.Header) time.Duration {
+	if shouldRetry(header) == "false" {
+		return policy.Forever
+	}
+	if pause, err := time.ParseDuration(cmp.Or(header.Get("Retry-After-Ms"), header.Get("X-Ms-Retry-After-Ms")) + "ms"); err == nil && pause >= 0 {
+		return pause
+	}
 	value := strings.TrimSpace(header.Get("Retry-After"))
 	// Out of range, ParseUint gives the largest value, which is as good as never.
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {

@@ -30,6 +30,7 @@ func StatusClass(digit int) Matcher {
 }
 
 func matchesAny(list []Matcher, err error) bool {
+	err = errinfo.WithParts(err)
 	return slices.ContainsFunc(list, func(matches Matcher) bool { return matches(err) })
 }
 
@@ -82,7 +83,7 @@ func (m *method) lists(err error) bool {
 
 // transient reports whether another attempt may succeed.
 func (m *method) transient(err error) bool {
-	return resil.Transient(err) || matchesAny(m.Declared.Errors.Transient, err)
+	return resil.Transient(errinfo.WithParts(err)) || matchesAny(m.Declared.Errors.Transient, err)
 }
 
 // unwell reports whether something says that err is the dependency's fault.
@@ -91,8 +92,10 @@ func (m *method) unwell(err error) bool {
 }
 
 // fromLibrary reports whether err is a failure that the method's library is known to return.
+// A status or a failed dial could be any client's, and another wrapper's error is another dependency's.
 func (m *method) fromLibrary(err error) bool {
-	return errinfo.KindOf(err) > errinfo.Answer || matchesAny(m.Declared.Errors.Transient, err) || matchesAny(m.Declared.Errors.Failures, err)
+	return !As[*resil.Error](err) &&
+		(errinfo.SQLKind(err) > errinfo.Answer || matchesAny(m.Declared.Errors.Transient, err) || matchesAny(m.Declared.Errors.Failures, err))
 }
 
 // retryAfter returns the pause that err asks for, or zero.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"reflect"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -18,10 +17,6 @@ func NewClusterNode(options *redis.Options) *redis.Client {
 	node := redis.NewClient(options)
 	node.AddHook(sendOnce{})
 	return node
-}
-
-func sendsOnce(newClient func(*redis.Options) *redis.Client) bool {
-	return reflect.ValueOf(newClient).Pointer() == reflect.ValueOf(NewClusterNode).Pointer()
 }
 
 // lostReply hides its cause from [errors.Is], by which go-redis would retry it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -32,11 +33,14 @@ func SetError(command interface{ SetErr(error) }, err error) {
 }
 
 // ErrorOf returns a result and the error that it shows as soon as it is returned.
-func ErrorOf[T interface{ Err() error }](result T) (T, error) {
+func ErrorOf[T interface{ Err() error }](result T) (T, error) { return ErrorBy(result, T.Err) }
+
+// ErrorBy is [ErrorOf] for a result whose method has another name.
+func ErrorBy[T any](result T, ask func(T) error) (T, error) {
 	if resilimpl.IsNil(result) {
 		return result, nil
 	}
-	return result, result.Err()
+	return result, ask(result)
 }
 
 // IsMissing reports whether a call failed without a result to carry its error.
@@ -61,6 +65,30 @@ type refusedContext struct {
 }
 
 func (c refusedContext) Err() error { return c.err }
+
+// HideDeadline returns a context that ends with an attempt's, but has only the caller's
+// deadline. It is for a library that retries without limit under any deadline. Such a one
+// interrupts a read only for a cancellation, so the timeout passes for that too.
+func HideDeadline(attempt, caller context.Context) context.Context {
+	return undated{attempt, caller, context.WithoutCancel(attempt)}
+}
+
+type undated struct {
+	context.Context
+	caller context.Context
+	values context.Context // without the attempt's cancellation, so that derived contexts ask Err
+}
+
+func (c undated) Deadline() (time.Time, bool) { return c.caller.Deadline() }
+func (c undated) Value(key any) any           { return c.values.Value(key) }
+
+func (c undated) Err() error {
+	err := c.Context.Err()
+	if deadline, ok := c.Deadline(); errors.Is(err, context.DeadlineExceeded) && (!ok || time.Now().Before(deadline)) {
+		return refusal{err}
+	}
+	return err
+}
 
 // refusal reads as the wrapper's error, and is a cancellation to a library that asks.
 type refusal struct{ error }

@@ -11,10 +11,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -50,8 +51,11 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 func (r *ResilientClient) GetObject(ctx context.Context, params *s3.GetObjectInput, optFns ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
 	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*s3.GetObjectOutput, error) {
 		out, err := r.next.GetObject(ctx, params, optFns...)
+		// A result that nobody gets has to be taken back.
 		if out != nil {
-			out.Body = resilimpl.HoldReadCloser(ctx, out.Body)
+			if own := out.Body; !resilimpl.IsNil(own) {
+				resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+			}
 		}
 		return out, err
 	})

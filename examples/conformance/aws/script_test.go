@@ -20,10 +20,11 @@ var bucket = aws.String(suite.Bucket)
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Client]{
-		Serve: suite.ServeS3,
-		Dial:  dial,
-		Wrap:  func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work:  work,
+		Serve:    suite.ServeS3,
+		Dial:     dial(1),
+		Defaults: dial(0),
+		Wrap:     func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:     work,
 		Held: func(ctx context.Context, c Client) (keys []string) {
 			for _, version := range suite.Must(c.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: bucket})).Versions {
 				keys = append(keys, fmt.Sprint(*version.Key, *version.Size))
@@ -32,17 +33,20 @@ func Test(t *testing.T) {
 		},
 		Write: func(ctx context.Context, c Client, text string) error { return put(ctx, c, text, nil) },
 		Read:  func(ctx context.Context, c Client) error { return head(ctx, c, "large") },
+		Fault: suite.HTTPFault,
 	})
 }
 
-func dial(t *testing.T, addr string) Client {
-	return s3.New(s3.Options{
-		BaseEndpoint: aws.String("http://" + addr), UsePathStyle: true, Region: "test", RetryMaxAttempts: 1,
-		HTTPClient: &http.Client{Transport: suite.Transport(t)},
-		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
-			return aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test"}, nil
-		}),
-	})
+func dial(attempts int) func(*testing.T, string) Client {
+	return func(t *testing.T, addr string) Client {
+		return s3.New(s3.Options{
+			BaseEndpoint: aws.String("http://" + addr), UsePathStyle: true, Region: "test", RetryMaxAttempts: attempts,
+			HTTPClient: &http.Client{Transport: suite.Transport(t)},
+			Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+				return aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test"}, nil
+			}),
+		})
+	}
 }
 
 func put(ctx context.Context, c Client, key string, data []byte) error {
@@ -70,7 +74,7 @@ func TestThrottlingIsTransientAndOther400sAreAnswers(t *testing.T) {
 			fmt.Fprintf(w, "<Error><Code>%s</Code></Error>", code)
 		}))
 		reg := resil.NewRegistry()
-		err := put(t.Context(), suite.Must(NewResilientClient(reg, dial(t, addr))), "key", nil)
+		err := put(t.Context(), suite.Must(NewResilientClient(reg, dial(1)(t, addr))), "key", nil)
 		if got := suite.Outcomes(reg); got[want] != 1 || resil.Transient(err) != (want == "failed") {
 			t.Errorf("%v was counted as %v, want %s", err, got, want)
 		}

@@ -11,10 +11,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientFileServiceClient wraps [FileServiceClient] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -67,7 +68,11 @@ func (r *ResilientFileServiceClient) Append(ctx context.Context, arg2 *connect.R
 func (r *ResilientFileServiceClient) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 		out, err := r.next.Download(ctx, arg2)
-		resilimpl.KeepLazy(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
+		resilresult.Lazy(ctx)
 		return out, err
 	})
 }

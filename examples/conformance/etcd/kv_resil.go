@@ -16,7 +16,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientKV wraps [KV] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -52,6 +52,7 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.CompactOption) (*clientv3.CompactResponse, error) {
 	return resilimpl.Call(ctx, r.policies.compact, func(ctx context.Context) (*clientv3.CompactResponse, error) {
 		return r.next.Compact(ctx, rev, opts...)
@@ -65,6 +66,7 @@ func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.C
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Delete(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.DeleteResponse, error) {
 	return resilimpl.Call(ctx, r.policies.delete, func(ctx context.Context) (*clientv3.DeleteResponse, error) {
 		return r.next.Delete(ctx, key, opts...)
@@ -78,6 +80,7 @@ func (r *ResilientKV) Delete(ctx context.Context, key string, opts ...clientv3.O
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
 	return resilimpl.Call(ctx, r.policies.do, func(ctx context.Context) (clientv3.OpResponse, error) {
 		return r.next.Do(ctx, op)
@@ -91,6 +94,7 @@ func (r *ResilientKV) Do(ctx context.Context, op clientv3.Op) (clientv3.OpRespon
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*clientv3.GetResponse, error) {
 		return r.next.Get(ctx, key, opts...)
@@ -104,11 +108,10 @@ func (r *ResilientKV) Get(ctx context.Context, key string, opts ...clientv3.OpOp
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) GetStream(ctx context.Context, key string, opts ...clientv3.OpOption) (clientv3.GetStreamChan, error) {
 	return resilimpl.Call(ctx, r.policies.getStream, func(ctx context.Context) (clientv3.GetStreamChan, error) {
-		out, err := r.next.GetStream(ctx, key, opts...)
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return r.next.GetStream(ctx, key, opts...)
 	})
 }
 
@@ -119,6 +122,7 @@ func (r *ResilientKV) GetStream(ctx context.Context, key string, opts ...clientv
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Put(ctx context.Context, key string, val string, opts ...clientv3.OpOption) (*clientv3.PutResponse, error) {
 	return resilimpl.Call(ctx, r.policies.put, func(ctx context.Context) (*clientv3.PutResponse, error) {
 		return r.next.Put(ctx, key, val, opts...)
@@ -201,6 +205,7 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.put = client.Method("Put", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

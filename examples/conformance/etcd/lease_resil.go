@@ -16,7 +16,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientLease wraps [Lease] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -57,6 +57,7 @@ func (r *ResilientLease) Close() error {
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseGrantResponse, error) {
 	return resilimpl.Call(ctx, r.policies.grant, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) {
 		return r.next.Grant(ctx, ttl)
@@ -70,11 +71,10 @@ func (r *ResilientLease) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseG
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) KeepAlive(ctx context.Context, id clientv3.LeaseID) (<-chan *clientv3.LeaseKeepAliveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.keepAlive, func(ctx context.Context) (<-chan *clientv3.LeaseKeepAliveResponse, error) {
-		out, err := r.next.KeepAlive(ctx, id)
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return r.next.KeepAlive(ctx, id)
 	})
 }
 
@@ -85,6 +85,7 @@ func (r *ResilientLease) KeepAlive(ctx context.Context, id clientv3.LeaseID) (<-
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) KeepAliveOnce(ctx context.Context, id clientv3.LeaseID) (*clientv3.LeaseKeepAliveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.keepAliveOnce, func(ctx context.Context) (*clientv3.LeaseKeepAliveResponse, error) {
 		return r.next.KeepAliveOnce(ctx, id)
@@ -98,6 +99,7 @@ func (r *ResilientLease) KeepAliveOnce(ctx context.Context, id clientv3.LeaseID)
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Leases(ctx context.Context) (*clientv3.LeaseLeasesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.leases, func(ctx context.Context) (*clientv3.LeaseLeasesResponse, error) {
 		return r.next.Leases(ctx)
@@ -111,6 +113,7 @@ func (r *ResilientLease) Leases(ctx context.Context) (*clientv3.LeaseLeasesRespo
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Revoke(ctx context.Context, id clientv3.LeaseID) (*clientv3.LeaseRevokeResponse, error) {
 	return resilimpl.Call(ctx, r.policies.revoke, func(ctx context.Context) (*clientv3.LeaseRevokeResponse, error) {
 		return r.next.Revoke(ctx, id)
@@ -124,6 +127,7 @@ func (r *ResilientLease) Revoke(ctx context.Context, id clientv3.LeaseID) (*clie
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) TimeToLive(ctx context.Context, id clientv3.LeaseID, opts ...clientv3.LeaseOption) (*clientv3.LeaseTimeToLiveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.timeToLive, func(ctx context.Context) (*clientv3.LeaseTimeToLiveResponse, error) {
 		return r.next.TimeToLive(ctx, id, opts...)
@@ -198,6 +202,7 @@ func (p *policiesOfLease) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.keepAliveOnce = client.Method("KeepAliveOnce", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

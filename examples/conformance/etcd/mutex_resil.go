@@ -17,7 +17,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientMutex wraps [Mutex] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -71,6 +71,7 @@ func (r *ResilientMutex) Key() string {
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: the caller's deadline, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientMutex) Lock(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.lock, func(ctx context.Context) error {
 		return r.next.Lock(ctx)
@@ -84,6 +85,7 @@ func (r *ResilientMutex) Lock(ctx context.Context) error {
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
 //   - at worst: 10s, 1 request
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientMutex) TryLock(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.tryLock, func(ctx context.Context) error {
 		return r.next.TryLock(ctx)

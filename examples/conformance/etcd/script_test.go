@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -19,23 +20,18 @@ import (
 
 type client struct {
 	KV
-	leases Lease
-	mutex  func() (_ Mutex, release func() error)
+	leases  Lease
+	watcher clientv3.Watcher
+	mutex   func() (_ Mutex, release func() error)
 }
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
-		Serve: func(t *testing.T) string { return servers.Etcd(t).Addr },
-		Dial: func(t *testing.T, addr string) client {
-			c := suite.Must(clientv3.New(clientv3.Config{Endpoints: []string{addr}, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithNoProxy()}}))
-			t.Cleanup(func() { _ = c.Close() })
-			return client{c, c, func() (Mutex, func() error) {
-				session := suite.Must(concurrency.NewSession(c))
-				return concurrency.NewMutex(session, "lock"), session.Close
-			}}
-		},
+		Serve:    func(t *testing.T) string { return servers.Etcd(t).Addr },
+		Dial:     dial(1),
+		Defaults: dial(0),
 		Wrap: func(reg *resil.Registry, plain client) client {
-			return client{suite.Must(NewResilientKV(reg, plain.KV)), suite.Must(NewResilientLease(reg, plain.leases)), func() (Mutex, func() error) {
+			return client{suite.Must(NewResilientKV(reg, plain.KV)), suite.Must(NewResilientLease(reg, plain.leases)), plain.watcher, func() (Mutex, func() error) {
 				mutex, release := plain.mutex()
 				return suite.Must(NewResilientMutex(reg, mutex, resil.Shared())), release
 			}}
@@ -51,7 +47,35 @@ func Test(t *testing.T) {
 			return suite.Err(c.Put(ctx, "notes/new", text))
 		},
 		Read: func(ctx context.Context, c client) error { return suite.Err(c.Get(ctx, "notes/1")) },
+		Await: func(ctx context.Context, c client, _ string) error {
+			first, releaseFirst := c.mutex()
+			second, releaseSecond := c.mutex()
+			suite.Check(first.Lock(ctx))
+			written := c.watcher.Watch(ctx, "notes/new")
+			var unlocking sync.WaitGroup
+			unlocking.Go(func() {
+				<-written
+				suite.Check(first.Unlock(ctx))
+			})
+			err := second.Lock(ctx)
+			unlocking.Wait()
+			return errors.Join(err, releaseFirst(), releaseSecond())
+		},
+		Fault: suite.Fault{Request: "notes/1"},
 	})
+}
+
+func dial(attempts uint) func(*testing.T, string) client {
+	return func(t *testing.T, addr string) client {
+		c := suite.Must(clientv3.New(clientv3.Config{
+			Endpoints: []string{addr}, MaxUnaryRetries: attempts, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithNoProxy()},
+		}))
+		t.Cleanup(func() { _ = c.Close() })
+		return client{c, c, c, func() (Mutex, func() error) {
+			session := suite.Must(concurrency.NewSession(c))
+			return concurrency.NewMutex(session, "lock"), session.Close
+		}}
+	}
 }
 
 func work(ctx context.Context, c client, log *suite.Log) {

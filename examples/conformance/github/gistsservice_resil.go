@@ -12,10 +12,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGistsService wraps [GistsService] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -280,7 +281,7 @@ func (r *ResilientGistsService) ListAll(ctx context.Context, opts *github.GistLi
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListAllIter(ctx context.Context, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
-	return resilimpl.Iterate(ctx, r.policies.listAllIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
+	return resilresult.Iterate(ctx, r.policies.listAllIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
 		return r.next.ListAllIter(ctx, opts)
 	})
 }
@@ -315,7 +316,7 @@ func (r *ResilientGistsService) ListComments(ctx context.Context, gistID string,
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListCommentsIter(ctx context.Context, gistID string, opts *github.ListOptions) iter.Seq2[*github.GistComment, error] {
-	return resilimpl.Iterate(ctx, r.policies.listCommentsIter, func(ctx context.Context) iter.Seq2[*github.GistComment, error] {
+	return resilresult.Iterate(ctx, r.policies.listCommentsIter, func(ctx context.Context) iter.Seq2[*github.GistComment, error] {
 		return r.next.ListCommentsIter(ctx, gistID, opts)
 	})
 }
@@ -350,7 +351,7 @@ func (r *ResilientGistsService) ListCommits(ctx context.Context, id string, opts
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListCommitsIter(ctx context.Context, id string, opts *github.ListOptions) iter.Seq2[*github.GistCommit, error] {
-	return resilimpl.Iterate(ctx, r.policies.listCommitsIter, func(ctx context.Context) iter.Seq2[*github.GistCommit, error] {
+	return resilresult.Iterate(ctx, r.policies.listCommitsIter, func(ctx context.Context) iter.Seq2[*github.GistCommit, error] {
 		return r.next.ListCommitsIter(ctx, id, opts)
 	})
 }
@@ -385,7 +386,7 @@ func (r *ResilientGistsService) ListForks(ctx context.Context, id string, opts *
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListForksIter(ctx context.Context, id string, opts *github.ListOptions) iter.Seq2[*github.GistFork, error] {
-	return resilimpl.Iterate(ctx, r.policies.listForksIter, func(ctx context.Context) iter.Seq2[*github.GistFork, error] {
+	return resilresult.Iterate(ctx, r.policies.listForksIter, func(ctx context.Context) iter.Seq2[*github.GistFork, error] {
 		return r.next.ListForksIter(ctx, id, opts)
 	})
 }
@@ -398,7 +399,7 @@ func (r *ResilientGistsService) ListForksIter(ctx context.Context, id string, op
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListIter(ctx context.Context, user string, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
-	return resilimpl.Iterate(ctx, r.policies.listIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
+	return resilresult.Iterate(ctx, r.policies.listIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
 		return r.next.ListIter(ctx, user, opts)
 	})
 }
@@ -433,7 +434,7 @@ func (r *ResilientGistsService) ListStarred(ctx context.Context, opts *github.Gi
 //   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListStarredIter(ctx context.Context, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
-	return resilimpl.Iterate(ctx, r.policies.listStarredIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
+	return resilresult.Iterate(ctx, r.policies.listStarredIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
 		return r.next.ListStarredIter(ctx, opts)
 	})
 }
@@ -661,6 +662,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listComments = client.Method("ListComments", resilimpl.Policy{
@@ -677,6 +679,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listCommits = client.Method("ListCommits", resilimpl.Policy{
@@ -693,6 +696,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listForks = client.Method("ListForks", resilimpl.Policy{
@@ -709,6 +713,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listIter = client.Method("ListIter", resilimpl.Policy{
@@ -717,6 +722,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listStarred = client.Method("ListStarred", resilimpl.Policy{
@@ -733,6 +739,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.star = client.Method("Star", resilimpl.Policy{

@@ -27,6 +27,7 @@ func Test(t *testing.T) {
 		Held:  func(ctx context.Context, gists GistsService) []string { return suite.Must(list(ctx, gists)) },
 		Write: comment,
 		Read:  func(ctx context.Context, gists GistsService) error { return get(ctx, gists, "one") },
+		Fault: suite.HTTPFault,
 	})
 }
 

@@ -26,10 +26,13 @@ func Test(t *testing.T) {
 		Wrap: func(reg *resil.Registry, plain Repository) Repository {
 			return suite.Must(NewResilientGuardedRepository(reg, plain))
 		},
-		Work:  work,
-		Held:  func(ctx context.Context, r Repository) []string { return suite.Must(r.Texts(ctx)) },
-		Write: func(ctx context.Context, r Repository, text string) error { return r.Add(ctx, Note{100, text}) },
+		Work: work,
+		Held: func(ctx context.Context, r Repository) []string { return suite.Must(r.Texts(ctx)) },
+		Write: func(ctx context.Context, r Repository, text string) error {
+			return r.Add(ctx, Note{100 + len(text), text})
+		},
 		Read:  func(ctx context.Context, r Repository) error { return suite.Err(r.Find(ctx, 1)) },
+		Fault: suite.PostgresFault,
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientFileServiceClient wraps [FileServiceClient] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -52,13 +53,16 @@ func (r *ResilientClient) CloseIdleConnections() {
 // Do calls [Client.Do].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client.Do, automatic: refuses while nothing gets through, or to end an overload, one for each req.URL.Host
 //   - expect:   404
 //   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
 	attempts := resilhttp.NewRequest(req)
 	policy := r.policies.do.Using(attempts)
+	if req != nil && req.URL != nil {
+		policy = policy.BreakerKey(resilarg.KeyOf(req.URL.Host))
+	}
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))
 		resilhttp.Hold(ctx, out)
@@ -69,12 +73,13 @@ func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
 // Get calls [Client.Get].
 //
 //   - timeout:  off
-//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client.Get, automatic: refuses while nothing gets through, or to end an overload, one for each url
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) Get(url string) (*http.Response, error) {
-	return resilimpl.Call(context.Background(), r.policies.get, func(ctx context.Context) (*http.Response, error) {
+	policy := r.policies.get.BreakerKey(resilarg.KeyOf(url))
+	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Get(url)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -84,12 +89,13 @@ func (r *ResilientClient) Get(url string) (*http.Response, error) {
 // Head calls [Client.Head].
 //
 //   - timeout:  off
-//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client.Head, automatic: refuses while nothing gets through, or to end an overload, one for each url
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) Head(url string) (*http.Response, error) {
-	return resilimpl.Call(context.Background(), r.policies.head, func(ctx context.Context) (*http.Response, error) {
+	policy := r.policies.head.BreakerKey(resilarg.KeyOf(url))
+	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Head(url)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -99,12 +105,13 @@ func (r *ResilientClient) Head(url string) (*http.Response, error) {
 // Post calls [Client.Post].
 //
 //   - timeout:  off
-//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client.Post, automatic: refuses while nothing gets through, or to end an overload, one for each url
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) Post(url string, contentType string, body io.Reader) (*http.Response, error) {
-	return resilimpl.Call(context.Background(), r.policies.post, func(ctx context.Context) (*http.Response, error) {
+	policy := r.policies.post.BreakerKey(resilarg.KeyOf(url))
+	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Post(url, contentType, body)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -114,12 +121,13 @@ func (r *ResilientClient) Post(url string, contentType string, body io.Reader) (
 // PostForm calls [Client.PostForm].
 //
 //   - timeout:  off
-//   - breaker:  httpclient.http.Client, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  httpclient.http.Client.PostForm, automatic: refuses while nothing gets through, or to end an overload, one for each url
 //   - expect:   404
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) PostForm(url string, data url.Values) (*http.Response, error) {
-	return resilimpl.Call(context.Background(), r.policies.postForm, func(ctx context.Context) (*http.Response, error) {
+	policy := r.policies.postForm.BreakerKey(resilarg.KeyOf(url))
+	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PostForm(url, data)
 		resilhttp.Hold(ctx, out)
 		return out, err
@@ -136,7 +144,6 @@ type policiesOfClient struct {
 }
 
 func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
-	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Status(404)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},
@@ -152,34 +159,38 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
-		Own:     []string{"timeout.total"},
+		Own:     []string{"timeout.total", "breaker"},
 	})
 	p.get = client.Method("Get", resilimpl.Policy{
-		Breaker: breaker,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"breaker"},
 	})
 	p.head = client.Method("Head", resilimpl.Policy{
-		Breaker: breaker,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"breaker"},
 	})
 	p.post = client.Method("Post", resilimpl.Policy{
-		Breaker: breaker,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"breaker"},
 	})
 	p.postForm = client.Method("PostForm", resilimpl.Policy{
-		Breaker: breaker,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"breaker"},
 	})
 }

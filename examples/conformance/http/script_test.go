@@ -35,7 +35,8 @@ func Test(t *testing.T) {
 		Write: func(ctx context.Context, s site, text string) error {
 			return suite.Err(s.send(ctx, "POST", "/notes", text))
 		},
-		Read: func(ctx context.Context, s site) error { return suite.Err(s.send(ctx, "GET", "/notes", "")) },
+		Read:  func(ctx context.Context, s site) error { return suite.Err(s.send(ctx, "GET", "/notes", "")) },
+		Fault: suite.HTTPFault,
 	})
 }
 

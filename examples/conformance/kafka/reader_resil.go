@@ -13,7 +13,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientReader wraps [Reader] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -59,6 +59,7 @@ func (r *ResilientReader) Close() error {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientReader) CommitMessages(ctx context.Context, msgs ...kafka.Message) error {
 	return resilimpl.Do(ctx, r.policies.commitMessages, func(ctx context.Context) error {
 		return r.next.CommitMessages(ctx, msgs...)
@@ -77,6 +78,7 @@ func (r *ResilientReader) Config() kafka.ReaderConfig {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientReader) FetchMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.fetchMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.FetchMessage(ctx)
@@ -100,6 +102,7 @@ func (r *ResilientReader) Offset() int64 {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.readLag, func(ctx context.Context) (int64, error) {
 		return r.next.ReadLag(ctx)
@@ -113,6 +116,7 @@ func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientReader) ReadMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.readMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.ReadMessage(ctx)
@@ -131,6 +135,7 @@ func (r *ResilientReader) SetOffset(offset int64) error {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientReader) SetOffsetAt(ctx context.Context, t time.Time) error {
 	return resilimpl.Do(ctx, r.policies.setOffsetAt, func(ctx context.Context) error {
 		return r.next.SetOffsetAt(ctx, t)
@@ -168,7 +173,7 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(kafka.NotCoordinatorForGroup),
 			resilimpl.Is(kafka.NotController),
 		},
-		Failures: []resilimpl.Matcher{resilimpl.As[kafka.WriteErrors], resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
+		Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 	}
 
 	p.commitMessages = client.Method("CommitMessages", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
@@ -193,7 +198,7 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.NotCoordinatorForGroup),
 				resilimpl.Is(kafka.NotController),
 			},
-			Failures: []resilimpl.Matcher{resilimpl.As[kafka.WriteErrors], resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
+			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 		},
 	})
 	p.readLag = client.Method("ReadLag", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
@@ -218,7 +223,7 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.NotCoordinatorForGroup),
 				resilimpl.Is(kafka.NotController),
 			},
-			Failures: []resilimpl.Matcher{resilimpl.As[kafka.WriteErrors], resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
+			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 		},
 	})
 	p.setOffsetAt = client.Method("SetOffsetAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

@@ -12,7 +12,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientWriter wraps [Writer] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -59,6 +59,7 @@ func (r *ResilientWriter) Stats() kafka.WriterStats {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
 func (r *ResilientWriter) WriteMessages(ctx context.Context, msgs ...kafka.Message) error {
 	return resilimpl.Do(ctx, r.policies.writeMessages, func(ctx context.Context) error {
 		return r.next.WriteMessages(ctx, msgs...)
@@ -87,7 +88,7 @@ func (p *policiesOfWriter) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(kafka.NotCoordinatorForGroup),
 			resilimpl.Is(kafka.NotController),
 		},
-		Failures: []resilimpl.Matcher{resilimpl.As[kafka.WriteErrors], resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
+		Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 	}
 
 	p.writeMessages = client.Method("WriteMessages", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

@@ -5,6 +5,7 @@ package memcacheclient
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/bradfitz/gomemcache/memcache"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -12,7 +13,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -285,7 +286,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(memcache.ErrMalformedKey),
 		},
 		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-		Failures:  []resilimpl.Matcher{resilimpl.Is(memcache.ErrServerError), resilimpl.Is(memcache.ErrNoServers)},
+		Failures:  []resilimpl.Matcher{resilimpl.Is(memcache.ErrServerError), resilimpl.Is(memcache.ErrNoServers), func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") }},
 	}
 
 	p.add = client.Method("Add", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})

@@ -28,6 +28,7 @@ func Test(t *testing.T) {
 		Held:  func(_ context.Context, c Client) []string { return []string{string(suite.Must(c.Get("notes")).Value)} },
 		Write: func(_ context.Context, c Client, text string) error { return c.Append(item("notes", text)) },
 		Read:  func(_ context.Context, c Client) error { return suite.Err(c.Get("notes")) },
+		Fault: suite.Fault{Request: "gets notes", Reply: "SERVER_ERROR out of memory\r\n"},
 	})
 }
 

@@ -11,10 +11,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -54,7 +55,11 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 func (r *ResilientClient) GetObject(ctx context.Context, bucketName string, objectName string, opts minio.GetObjectOptions) (*minio.Object, error) {
 	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*minio.Object, error) {
 		out, err := r.next.GetObject(ctx, bucketName, objectName, opts)
-		resilimpl.KeepLazy(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
+		resilresult.Lazy(ctx)
 		return out, err
 	})
 }

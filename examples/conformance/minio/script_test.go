@@ -16,14 +16,11 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Client]{
-		Serve: suite.ServeS3,
-		Dial: func(t *testing.T, addr string) Client {
-			return suite.Must(minio.New(addr, &minio.Options{
-				Creds: credentials.NewStaticV4("test", "test", ""), Region: "test", MaxRetries: 1, Transport: suite.Transport(t),
-			}))
-		},
-		Wrap: func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work: work,
+		Serve:    suite.ServeS3,
+		Dial:     dial(1),
+		Defaults: dial(0),
+		Wrap:     func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:     work,
 		Held: func(ctx context.Context, c Client) (keys []string) {
 			for object := range c.ListObjects(ctx, suite.Bucket, minio.ListObjectsOptions{WithVersions: true}) {
 				suite.Check(object.Err)
@@ -33,7 +30,16 @@ func Test(t *testing.T) {
 		},
 		Write: func(ctx context.Context, c Client, text string) error { return put(ctx, c, text, 1) },
 		Read:  func(ctx context.Context, c Client) error { return stat(ctx, c, "large") },
+		Fault: suite.HTTPFault,
 	})
+}
+
+func dial(attempts int) func(*testing.T, string) Client {
+	return func(t *testing.T, addr string) Client {
+		return suite.Must(minio.New(addr, &minio.Options{
+			Creds: credentials.NewStaticV4("test", "test", ""), Region: "test", MaxRetries: attempts, Transport: suite.Transport(t),
+		}))
+	}
 }
 
 func put(ctx context.Context, c Client, key string, size int64) error {

@@ -4,17 +4,19 @@ package mongoclient
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCollection wraps [Collection] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -56,9 +58,13 @@ func NewResilientCollection(reg *resil.Registry, next Collection, opts ...resil.
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) Aggregate(ctx context.Context, pipeline any, opts ...options.Lister[options.AggregateOptions]) (*mongo.Cursor, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.aggregate, func(ctx context.Context) (*mongo.Cursor, error) {
-		out, err := r.next.Aggregate(ctx, pipeline, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.Aggregate(resilresult.HideDeadline(ctx, caller), pipeline, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Close(ctx) })
+		}
 		return out, err
 	})
 }
@@ -72,8 +78,9 @@ func (r *ResilientCollection) Aggregate(ctx context.Context, pipeline any, opts 
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) BulkWrite(ctx context.Context, models []mongo.WriteModel, opts ...options.Lister[options.BulkWriteOptions]) (*mongo.BulkWriteResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.bulkWrite, func(ctx context.Context) (*mongo.BulkWriteResult, error) {
-		return r.next.BulkWrite(ctx, models, opts...)
+		return r.next.BulkWrite(resilresult.HideDeadline(ctx, caller), models, opts...)
 	})
 }
 
@@ -91,8 +98,9 @@ func (r *ResilientCollection) Clone(opts ...options.Lister[options.CollectionOpt
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) CountDocuments(ctx context.Context, filter any, opts ...options.Lister[options.CountOptions]) (int64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.countDocuments, func(ctx context.Context) (int64, error) {
-		return r.next.CountDocuments(ctx, filter, opts...)
+		return r.next.CountDocuments(resilresult.HideDeadline(ctx, caller), filter, opts...)
 	})
 }
 
@@ -110,8 +118,9 @@ func (r *ResilientCollection) Database() *mongo.Database {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) DeleteMany(ctx context.Context, filter any, opts ...options.Lister[options.DeleteManyOptions]) (*mongo.DeleteResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.deleteMany, func(ctx context.Context) (*mongo.DeleteResult, error) {
-		return r.next.DeleteMany(ctx, filter, opts...)
+		return r.next.DeleteMany(resilresult.HideDeadline(ctx, caller), filter, opts...)
 	})
 }
 
@@ -124,8 +133,9 @@ func (r *ResilientCollection) DeleteMany(ctx context.Context, filter any, opts .
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) DeleteOne(ctx context.Context, filter any, opts ...options.Lister[options.DeleteOneOptions]) (*mongo.DeleteResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.deleteOne, func(ctx context.Context) (*mongo.DeleteResult, error) {
-		return r.next.DeleteOne(ctx, filter, opts...)
+		return r.next.DeleteOne(resilresult.HideDeadline(ctx, caller), filter, opts...)
 	})
 }
 
@@ -138,15 +148,14 @@ func (r *ResilientCollection) DeleteOne(ctx context.Context, filter any, opts ..
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) Distinct(ctx context.Context, fieldName string, filter any, opts ...options.Lister[options.DistinctOptions]) *mongo.DistinctResult {
+	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.distinct, func(ctx context.Context) (*mongo.DistinctResult, error) {
-		out, err := resilimpl.AskErr(r.next.Distinct(ctx, fieldName, filter, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.Distinct(resilresult.HideDeadline(ctx, caller), fieldName, filter, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
-		return r.next.Distinct(ctx, fieldName, filter, opts...)
+		ctx := resilresult.EndedContext(ctx, err)
+		return r.next.Distinct(resilresult.HideDeadline(ctx, caller), fieldName, filter, opts...)
 	}
 	return out
 }
@@ -160,8 +169,9 @@ func (r *ResilientCollection) Distinct(ctx context.Context, fieldName string, fi
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) Drop(ctx context.Context, opts ...options.Lister[options.DropCollectionOptions]) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.drop, func(ctx context.Context) error {
-		return r.next.Drop(ctx, opts...)
+		return r.next.Drop(resilresult.HideDeadline(ctx, caller), opts...)
 	})
 }
 
@@ -174,8 +184,9 @@ func (r *ResilientCollection) Drop(ctx context.Context, opts ...options.Lister[o
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) EstimatedDocumentCount(ctx context.Context, opts ...options.Lister[options.EstimatedDocumentCountOptions]) (int64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.estimatedDocumentCount, func(ctx context.Context) (int64, error) {
-		return r.next.EstimatedDocumentCount(ctx, opts...)
+		return r.next.EstimatedDocumentCount(resilresult.HideDeadline(ctx, caller), opts...)
 	})
 }
 
@@ -188,9 +199,13 @@ func (r *ResilientCollection) EstimatedDocumentCount(ctx context.Context, opts .
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) Find(ctx context.Context, filter any, opts ...options.Lister[options.FindOptions]) (*mongo.Cursor, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.find, func(ctx context.Context) (*mongo.Cursor, error) {
-		out, err := r.next.Find(ctx, filter, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.Find(resilresult.HideDeadline(ctx, caller), filter, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Close(ctx) })
+		}
 		return out, err
 	})
 }
@@ -204,15 +219,14 @@ func (r *ResilientCollection) Find(ctx context.Context, filter any, opts ...opti
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) FindOne(ctx context.Context, filter any, opts ...options.Lister[options.FindOneOptions]) *mongo.SingleResult {
+	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOne, func(ctx context.Context) (*mongo.SingleResult, error) {
-		out, err := resilimpl.AskErr(r.next.FindOne(ctx, filter, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.FindOne(resilresult.HideDeadline(ctx, caller), filter, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
-		return r.next.FindOne(ctx, filter, opts...)
+		ctx := resilresult.EndedContext(ctx, err)
+		return r.next.FindOne(resilresult.HideDeadline(ctx, caller), filter, opts...)
 	}
 	return out
 }
@@ -226,15 +240,14 @@ func (r *ResilientCollection) FindOne(ctx context.Context, filter any, opts ...o
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) FindOneAndDelete(ctx context.Context, filter any, opts ...options.Lister[options.FindOneAndDeleteOptions]) *mongo.SingleResult {
+	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndDelete, func(ctx context.Context) (*mongo.SingleResult, error) {
-		out, err := resilimpl.AskErr(r.next.FindOneAndDelete(ctx, filter, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.FindOneAndDelete(resilresult.HideDeadline(ctx, caller), filter, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
-		return r.next.FindOneAndDelete(ctx, filter, opts...)
+		ctx := resilresult.EndedContext(ctx, err)
+		return r.next.FindOneAndDelete(resilresult.HideDeadline(ctx, caller), filter, opts...)
 	}
 	return out
 }
@@ -248,15 +261,14 @@ func (r *ResilientCollection) FindOneAndDelete(ctx context.Context, filter any, 
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) FindOneAndReplace(ctx context.Context, filter any, replacement any, opts ...options.Lister[options.FindOneAndReplaceOptions]) *mongo.SingleResult {
+	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndReplace, func(ctx context.Context) (*mongo.SingleResult, error) {
-		out, err := resilimpl.AskErr(r.next.FindOneAndReplace(ctx, filter, replacement, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.FindOneAndReplace(resilresult.HideDeadline(ctx, caller), filter, replacement, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
-		return r.next.FindOneAndReplace(ctx, filter, replacement, opts...)
+		ctx := resilresult.EndedContext(ctx, err)
+		return r.next.FindOneAndReplace(resilresult.HideDeadline(ctx, caller), filter, replacement, opts...)
 	}
 	return out
 }
@@ -270,15 +282,14 @@ func (r *ResilientCollection) FindOneAndReplace(ctx context.Context, filter any,
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) FindOneAndUpdate(ctx context.Context, filter any, update any, opts ...options.Lister[options.FindOneAndUpdateOptions]) *mongo.SingleResult {
+	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndUpdate, func(ctx context.Context) (*mongo.SingleResult, error) {
-		out, err := resilimpl.AskErr(r.next.FindOneAndUpdate(ctx, filter, update, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.FindOneAndUpdate(resilresult.HideDeadline(ctx, caller), filter, update, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
-		return r.next.FindOneAndUpdate(ctx, filter, update, opts...)
+		ctx := resilresult.EndedContext(ctx, err)
+		return r.next.FindOneAndUpdate(resilresult.HideDeadline(ctx, caller), filter, update, opts...)
 	}
 	return out
 }
@@ -297,8 +308,9 @@ func (r *ResilientCollection) Indexes() mongo.IndexView {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) InsertMany(ctx context.Context, documents any, opts ...options.Lister[options.InsertManyOptions]) (*mongo.InsertManyResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.insertMany, func(ctx context.Context) (*mongo.InsertManyResult, error) {
-		return r.next.InsertMany(ctx, documents, opts...)
+		return r.next.InsertMany(resilresult.HideDeadline(ctx, caller), documents, opts...)
 	})
 }
 
@@ -311,8 +323,9 @@ func (r *ResilientCollection) InsertMany(ctx context.Context, documents any, opt
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) InsertOne(ctx context.Context, document any, opts ...options.Lister[options.InsertOneOptions]) (*mongo.InsertOneResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.insertOne, func(ctx context.Context) (*mongo.InsertOneResult, error) {
-		return r.next.InsertOne(ctx, document, opts...)
+		return r.next.InsertOne(resilresult.HideDeadline(ctx, caller), document, opts...)
 	})
 }
 
@@ -330,8 +343,9 @@ func (r *ResilientCollection) Name() string {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) ReplaceOne(ctx context.Context, filter any, replacement any, opts ...options.Lister[options.ReplaceOptions]) (*mongo.UpdateResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.replaceOne, func(ctx context.Context) (*mongo.UpdateResult, error) {
-		return r.next.ReplaceOne(ctx, filter, replacement, opts...)
+		return r.next.ReplaceOne(resilresult.HideDeadline(ctx, caller), filter, replacement, opts...)
 	})
 }
 
@@ -349,8 +363,9 @@ func (r *ResilientCollection) SearchIndexes() mongo.SearchIndexView {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) UpdateByID(ctx context.Context, id any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateByID, func(ctx context.Context) (*mongo.UpdateResult, error) {
-		return r.next.UpdateByID(ctx, id, update, opts...)
+		return r.next.UpdateByID(resilresult.HideDeadline(ctx, caller), id, update, opts...)
 	})
 }
 
@@ -363,8 +378,9 @@ func (r *ResilientCollection) UpdateByID(ctx context.Context, id any, update any
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) UpdateMany(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateManyOptions]) (*mongo.UpdateResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateMany, func(ctx context.Context) (*mongo.UpdateResult, error) {
-		return r.next.UpdateMany(ctx, filter, update, opts...)
+		return r.next.UpdateMany(resilresult.HideDeadline(ctx, caller), filter, update, opts...)
 	})
 }
 
@@ -377,8 +393,9 @@ func (r *ResilientCollection) UpdateMany(ctx context.Context, filter any, update
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) UpdateOne(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateOne, func(ctx context.Context) (*mongo.UpdateResult, error) {
-		return r.next.UpdateOne(ctx, filter, update, opts...)
+		return r.next.UpdateOne(resilresult.HideDeadline(ctx, caller), filter, update, opts...)
 	})
 }
 
@@ -393,7 +410,10 @@ func (r *ResilientCollection) UpdateOne(ctx context.Context, filter any, update 
 func (r *ResilientCollection) Watch(ctx context.Context, pipeline any, opts ...options.Lister[options.ChangeStreamOptions]) (*mongo.ChangeStream, error) {
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (*mongo.ChangeStream, error) {
 		out, err := r.next.Watch(ctx, pipeline, opts...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Close(ctx) })
+		}
 		return out, err
 	})
 }
@@ -426,8 +446,24 @@ func (p *policiesOfCollection) declare(client *resilimpl.Declaration) {
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments)}
 	errors := resilimpl.Errors{
-		Answers:   []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
-		Transient: []resilimpl.Matcher{mongo.IsNetworkError, mongo.IsTimeout, resilimpl.As[topology.ServerSelectionError]},
+		Answers: []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
+		Transient: []resilimpl.Matcher{
+			mongo.IsNetworkError,
+			mongo.IsTimeout,
+			resilimpl.As[topology.ServerSelectionError],
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(6) || err.HasErrorCode(7) || err.HasErrorCode(89) || err.HasErrorCode(9001))
+			},
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(91) || err.HasErrorCode(11600) || err.HasErrorCode(11602) || err.HasErrorCode(189))
+			},
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(10107) || err.HasErrorCode(13435) || err.HasErrorCode(13436) || err.HasErrorCode(134))
+			},
+		},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 

@@ -4,11 +4,14 @@ package mongoclient
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -16,7 +19,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGridFSBucket wraps [GridFSBucket] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -55,8 +58,9 @@ func NewResilientGridFSBucket(reg *resil.Registry, next GridFSBucket, opts ...re
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) Delete(ctx context.Context, fileID any) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
-		return r.next.Delete(ctx, fileID)
+		return r.next.Delete(resilresult.HideDeadline(ctx, caller), fileID)
 	})
 }
 
@@ -69,7 +73,7 @@ func (r *ResilientGridFSBucket) Delete(ctx context.Context, fileID any) error {
 //   - at worst: the caller's deadline, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) DownloadToStream(ctx context.Context, fileID any, stream io.Writer) (int64, error) {
-	policy := r.policies.downloadToStream.Using(resilimpl.Writer(&stream))
+	policy := r.policies.downloadToStream.Using(resilarg.Writer(&stream))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (int64, error) {
 		return r.next.DownloadToStream(ctx, fileID, stream)
 	})
@@ -84,7 +88,7 @@ func (r *ResilientGridFSBucket) DownloadToStream(ctx context.Context, fileID any
 //   - at worst: the caller's deadline, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) DownloadToStreamByName(ctx context.Context, filename string, stream io.Writer, opts ...options.Lister[options.GridFSNameOptions]) (int64, error) {
-	policy := r.policies.downloadToStreamByName.Using(resilimpl.Writer(&stream))
+	policy := r.policies.downloadToStreamByName.Using(resilarg.Writer(&stream))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (int64, error) {
 		return r.next.DownloadToStreamByName(ctx, filename, stream, opts...)
 	})
@@ -99,8 +103,9 @@ func (r *ResilientGridFSBucket) DownloadToStreamByName(ctx context.Context, file
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) Drop(ctx context.Context) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.drop, func(ctx context.Context) error {
-		return r.next.Drop(ctx)
+		return r.next.Drop(resilresult.HideDeadline(ctx, caller))
 	})
 }
 
@@ -113,9 +118,13 @@ func (r *ResilientGridFSBucket) Drop(ctx context.Context) error {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) Find(ctx context.Context, filter any, opts ...options.Lister[options.GridFSFindOptions]) (*mongo.Cursor, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.find, func(ctx context.Context) (*mongo.Cursor, error) {
-		out, err := r.next.Find(ctx, filter, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.Find(resilresult.HideDeadline(ctx, caller), filter, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Close(ctx) })
+		}
 		return out, err
 	})
 }
@@ -139,9 +148,13 @@ func (r *ResilientGridFSBucket) GetFilesCollection() *mongo.Collection {
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) OpenDownloadStream(ctx context.Context, fileID any) (*mongo.GridFSDownloadStream, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openDownloadStream, func(ctx context.Context) (*mongo.GridFSDownloadStream, error) {
-		out, err := r.next.OpenDownloadStream(ctx, fileID)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.OpenDownloadStream(resilresult.HideDeadline(ctx, caller), fileID)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -155,9 +168,13 @@ func (r *ResilientGridFSBucket) OpenDownloadStream(ctx context.Context, fileID a
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) OpenDownloadStreamByName(ctx context.Context, filename string, opts ...options.Lister[options.GridFSNameOptions]) (*mongo.GridFSDownloadStream, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openDownloadStreamByName, func(ctx context.Context) (*mongo.GridFSDownloadStream, error) {
-		out, err := r.next.OpenDownloadStreamByName(ctx, filename, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.OpenDownloadStreamByName(resilresult.HideDeadline(ctx, caller), filename, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -171,9 +188,13 @@ func (r *ResilientGridFSBucket) OpenDownloadStreamByName(ctx context.Context, fi
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) OpenUploadStream(ctx context.Context, filename string, opts ...options.Lister[options.GridFSUploadOptions]) (*mongo.GridFSUploadStream, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openUploadStream, func(ctx context.Context) (*mongo.GridFSUploadStream, error) {
-		out, err := r.next.OpenUploadStream(ctx, filename, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.OpenUploadStream(resilresult.HideDeadline(ctx, caller), filename, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -187,9 +208,13 @@ func (r *ResilientGridFSBucket) OpenUploadStream(ctx context.Context, filename s
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) OpenUploadStreamWithID(ctx context.Context, fileID any, filename string, opts ...options.Lister[options.GridFSUploadOptions]) (*mongo.GridFSUploadStream, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openUploadStreamWithID, func(ctx context.Context) (*mongo.GridFSUploadStream, error) {
-		out, err := r.next.OpenUploadStreamWithID(ctx, fileID, filename, opts...)
-		resilimpl.Keep(ctx, out)
+		out, err := r.next.OpenUploadStreamWithID(resilresult.HideDeadline(ctx, caller), fileID, filename, opts...)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -203,8 +228,9 @@ func (r *ResilientGridFSBucket) OpenUploadStreamWithID(ctx context.Context, file
 //   - at worst: 10s, 1 request
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) Rename(ctx context.Context, fileID any, newFilename string) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.rename, func(ctx context.Context) error {
-		return r.next.Rename(ctx, fileID, newFilename)
+		return r.next.Rename(resilresult.HideDeadline(ctx, caller), fileID, newFilename)
 	})
 }
 
@@ -257,8 +283,24 @@ func (p *policiesOfGridFSBucket) declare(client *resilimpl.Declaration) {
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments)}
 	errors := resilimpl.Errors{
-		Answers:   []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
-		Transient: []resilimpl.Matcher{mongo.IsNetworkError, mongo.IsTimeout, resilimpl.As[topology.ServerSelectionError]},
+		Answers: []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
+		Transient: []resilimpl.Matcher{
+			mongo.IsNetworkError,
+			mongo.IsTimeout,
+			resilimpl.As[topology.ServerSelectionError],
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(6) || err.HasErrorCode(7) || err.HasErrorCode(89) || err.HasErrorCode(9001))
+			},
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(91) || err.HasErrorCode(11600) || err.HasErrorCode(11602) || err.HasErrorCode(189))
+			},
+			func(chain error) bool {
+				var err mongo.ServerError
+				return errors.As(chain, &err) && (err.HasErrorCode(10107) || err.HasErrorCode(13435) || err.HasErrorCode(13436) || err.HasErrorCode(134))
+			},
+		},
 	}
 
 	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

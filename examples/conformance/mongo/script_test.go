@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/event"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
@@ -30,18 +32,9 @@ type note struct {
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[database]{
-		Serve: func(t *testing.T) string { return servers.MongoDB(t).Addr },
-		Dial: func(t *testing.T, addr string) database {
-			client := suite.Must(mongo.Connect(options.Client().ApplyURI("mongodb://" + addr + "/?directConnection=true&retryReads=false&retryWrites=false")))
-			t.Cleanup(func() {
-				// It tells the server of its sessions, if that is there.
-				ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-				defer cancel()
-				_ = client.Disconnect(ctx)
-			})
-			db := client.Database("test")
-			return database{db.Collection("notes"), db.GridFSBucket()}
-		},
+		Serve:    func(t *testing.T) string { return servers.MongoDB(t).Addr },
+		Dial:     dial("&retryReads=false&retryWrites=false"),
+		Defaults: dial(""),
 		Wrap: func(reg *resil.Registry, plain database) database {
 			return database{suite.Must(NewResilientCollection(reg, plain.notes)), suite.Must(NewResilientGridFSBucket(reg, plain.files))}
 		},
@@ -53,7 +46,22 @@ func Test(t *testing.T) {
 		Read: func(ctx context.Context, db database) error {
 			return db.notes.FindOne(ctx, bson.M{"_id": 1}).Decode(new(note))
 		},
+		Fault: suite.Fault{Request: "singleBatch"},
 	})
+}
+
+func dial(query string) func(*testing.T, string) database {
+	return func(t *testing.T, addr string) database {
+		client := suite.Must(mongo.Connect(options.Client().ApplyURI("mongodb://" + addr + "/?directConnection=true" + query)))
+		t.Cleanup(func() {
+			// It tells the server of its sessions, if that is there.
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			defer cancel()
+			_ = client.Disconnect(ctx)
+		})
+		db := client.Database("test")
+		return database{db.Collection("notes"), db.GridFSBucket()}
+	}
 }
 
 func held(ctx context.Context, db database) (texts []string) {
@@ -86,4 +94,47 @@ func work(ctx context.Context, db database, log *suite.Log) {
 	size, err := io.Copy(io.Discard, download)
 	log.OK("the download", errors.Join(err, download.Close()), size)
 	log.Answer("no file", suite.Err(db.files.OpenDownloadStreamByName(ctx, "missing")))
+}
+
+// failing returns a wrapped collection, and the count of the finds that its client has sent to a server that treats them so.
+func failing(t *testing.T, reg *resil.Registry, how bson.M) (Collection, *atomic.Int64) {
+	finds := new(atomic.Int64)
+	monitor := &event.CommandMonitor{Started: func(_ context.Context, e *event.CommandStartedEvent) {
+		if e.CommandName == "find" {
+			finds.Add(1)
+		}
+	}}
+	addr := servers.MongoDB(t, "--setParameter", "enableTestCommands=1").Addr
+	client := suite.Must(mongo.Connect(options.Client().ApplyURI("mongodb://" + addr + "/?directConnection=true").SetMonitor(monitor)))
+	t.Cleanup(func() { _ = client.Disconnect(context.Background()) })
+	how["failCommands"] = bson.A{"find"}
+	suite.Check(client.Database("admin").RunCommand(t.Context(),
+		bson.D{{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: "alwaysOn"}, {Key: "data", Value: how}}).Err())
+	return suite.Must(NewResilientCollection(reg, client.Database("test").Collection("notes"))), finds
+}
+
+func TestTimeoutDoesNotMakeTheDriverRetryWithoutLimit(t *testing.T) {
+	const hostUnreachable = 6
+	reg := resil.NewRegistry()
+	notes, finds := failing(t, reg, bson.M{"errorCode": hostUnreachable})
+	if err := notes.FindOne(t.Context(), bson.M{}).Err(); err == nil || finds.Load() != 2 {
+		t.Fatalf("got %v after %d requests, want the 2 of a plain client", err, finds.Load())
+	}
+	var err error
+	for i := 0; i < 500 && !errors.Is(err, resil.ErrOpen); i++ {
+		_, err = notes.Find(t.Context(), bson.M{})
+		time.Sleep(5 * time.Millisecond)
+	}
+	if !errors.Is(err, resil.ErrOpen) {
+		t.Errorf("the breaker does not count %v", err)
+	}
+}
+
+func TestTimeoutEndsARead(t *testing.T) {
+	reg := resil.NewRegistry()
+	notes, _ := failing(t, reg, bson.M{"blockConnection": true, "blockTimeMS": 30_000})
+	suite.SetTimeout(t, reg, 200*time.Millisecond)
+	if err := notes.FindOne(t.Context(), bson.M{}).Err(); !mongo.IsTimeout(err) || suite.Outcomes(reg)["timeout"] != 1 {
+		t.Errorf("%v was counted as %v", err, suite.Outcomes(reg))
+	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientConn wraps [Conn] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -61,11 +61,10 @@ func (r *ResilientConn) Publish(subj string, data []byte) error {
 //   - expect:   nats.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientConn) RequestWithContext(ctx context.Context, subj string, data []byte) (*nats.Msg, error) {
 	return resilimpl.Call(ctx, r.policies.requestWithContext, func(ctx context.Context) (*nats.Msg, error) {
-		out, err := r.next.RequestWithContext(ctx, subj, data)
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return r.next.RequestWithContext(ctx, subj, data)
 	})
 }
 

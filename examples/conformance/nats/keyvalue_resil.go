@@ -10,10 +10,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientKeyValue wraps [KeyValue] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -54,6 +55,7 @@ func (r *ResilientKeyValue) Bucket() string {
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte, opts ...jetstream.KVCreateOpt) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (uint64, error) {
 		return r.next.Create(ctx, key, value, opts...)
@@ -67,6 +69,7 @@ func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
 		return r.next.Delete(ctx, key, opts...)
@@ -80,6 +83,7 @@ func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jets
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
 		return r.next.Get(ctx, key)
@@ -93,6 +97,7 @@ func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyV
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revision uint64) (jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.getRevision, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
 		return r.next.GetRevision(ctx, key, revision)
@@ -106,6 +111,7 @@ func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revisio
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jetstream.WatchOpt) ([]jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.history, func(ctx context.Context) ([]jetstream.KeyValueEntry, error) {
 		return r.next.History(ctx, key, opts...)
@@ -119,6 +125,7 @@ func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jet
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt) ([]string, error) {
 	return resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) ([]string, error) {
 		return r.next.Keys(ctx, opts...)
@@ -132,11 +139,13 @@ func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyLister, error) {
 	return resilimpl.Call(ctx, r.policies.listKeys, func(ctx context.Context) (jetstream.KeyLister, error) {
 		out, err := r.next.ListKeys(ctx, opts...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedKeyListerOfKeyValue{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
 		}
 		return out, err
 	})
@@ -149,11 +158,13 @@ func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.Watc
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...string) (jetstream.KeyLister, error) {
 	return resilimpl.Call(ctx, r.policies.listKeysFiltered, func(ctx context.Context) (jetstream.KeyLister, error) {
 		out, err := r.next.ListKeysFiltered(ctx, filters...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedKeyListerOfKeyValue{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
 		}
 		return out, err
 	})
@@ -166,6 +177,7 @@ func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...str
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
 	return resilimpl.Do(ctx, r.policies.purge, func(ctx context.Context) error {
 		return r.next.Purge(ctx, key, opts...)
@@ -179,6 +191,7 @@ func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetst
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.KVPurgeOpt) error {
 	return resilimpl.Do(ctx, r.policies.purgeDeletes, func(ctx context.Context) error {
 		return r.next.PurgeDeletes(ctx, opts...)
@@ -192,6 +205,7 @@ func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.put, func(ctx context.Context) (uint64, error) {
 		return r.next.Put(ctx, key, value)
@@ -205,6 +219,7 @@ func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value string) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.putString, func(ctx context.Context) (uint64, error) {
 		return r.next.PutString(ctx, key, value)
@@ -218,6 +233,7 @@ func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value str
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatus, error) {
 	return resilimpl.Call(ctx, r.policies.status, func(ctx context.Context) (jetstream.KeyValueStatus, error) {
 		return r.next.Status(ctx)
@@ -231,6 +247,7 @@ func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatu
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.update, func(ctx context.Context) (uint64, error) {
 		return r.next.Update(ctx, key, value, revision)
@@ -244,11 +261,13 @@ func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.Watch(ctx, keys, opts...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedKeyWatcherOfKeyValue{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
 		}
 		return out, err
 	})
@@ -261,11 +280,13 @@ func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jets
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watchAll, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.WatchAll(ctx, opts...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedKeyWatcherOfKeyValue{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
 		}
 		return out, err
 	})
@@ -278,40 +299,16 @@ func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.Watc
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
 func (r *ResilientKeyValue) WatchFiltered(ctx context.Context, keys []string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watchFiltered, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.WatchFiltered(ctx, keys, opts...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedKeyWatcherOfKeyValue{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
 		}
 		return out, err
 	})
-}
-
-// followedKeyListerOfKeyValue stands in for a result of type jetstream.KeyLister, so that the wrapper sees how it ends.
-type followedKeyListerOfKeyValue struct {
-	next     jetstream.KeyLister
-	progress *resilimpl.Progress
-}
-
-func (s *followedKeyListerOfKeyValue) Keys() <-chan string { return s.next.Keys() }
-
-func (s *followedKeyListerOfKeyValue) Stop() error {
-	return s.progress.Ended(s.next.Stop())
-}
-
-// followedKeyWatcherOfKeyValue stands in for a result of type jetstream.KeyWatcher, so that the wrapper sees how it ends.
-type followedKeyWatcherOfKeyValue struct {
-	next     jetstream.KeyWatcher
-	progress *resilimpl.Progress
-}
-
-func (s *followedKeyWatcherOfKeyValue) Stop() error {
-	return s.progress.Ended(s.next.Stop())
-}
-
-func (s *followedKeyWatcherOfKeyValue) Updates() <-chan jetstream.KeyValueEntry {
-	return s.next.Updates()
 }
 
 // policiesOfKeyValue holds the state of each guarded method of [KeyValue].
@@ -387,14 +384,27 @@ func (p *policiesOfKeyValue) declare(client *resilimpl.Declaration) {
 	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.getRevision = client.Method("GetRevision", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.history = client.Method("History", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.keys = client.Method("Keys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.history = client.Method("History", resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Partial: true,
+	})
+	p.keys = client.Method("Keys", resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Partial: true,
+	})
 	p.listKeys = client.Method("ListKeys", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.listKeysFiltered = client.Method("ListKeysFiltered", resilimpl.Policy{
@@ -403,10 +413,17 @@ func (p *policiesOfKeyValue) declare(client *resilimpl.Declaration) {
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.purge = client.Method("Purge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.purgeDeletes = client.Method("PurgeDeletes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.purgeDeletes = client.Method("PurgeDeletes", resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Partial: true,
+	})
 	p.put = client.Method("Put", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.putString = client.Method("PutString", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.status = client.Method("Status", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

@@ -44,6 +44,13 @@ func Test(t *testing.T) {
 			return suite.Err(c.kv.PutString(ctx, "note", text))
 		},
 		Read: func(ctx context.Context, c client) error { return suite.Err(c.kv.Get(ctx, "note")) },
+		Await: func(ctx context.Context, c client, _ string) error {
+			watcher := suite.Must(c.kv.Watch(ctx, "note", jetstream.UpdatesOnly()))
+			if <-watcher.Updates() == nil {
+				return errors.New("the watcher was stopped")
+			}
+			return watcher.Stop()
+		},
 	})
 }
 
@@ -75,4 +82,27 @@ func work(ctx context.Context, c client, log *suite.Log) {
 	reply, err := c.conn.RequestWithContext(ctx, "echo", []byte("hello"))
 	log.OK("RequestWithContext", errors.Join(err, echo.Unsubscribe()))
 	log.Note("the reply", string(reply.Data))
+}
+
+func TestKeysThatAreCutShortAreATimeout(t *testing.T) {
+	const keys = 2500
+	conn := suite.Must(nats.Connect("nats://" + servers.NATS(t).Addr))
+	defer conn.Close()
+	plain := suite.Must(suite.Must(jetstream.New(conn)).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "notes", Storage: jetstream.MemoryStorage}))
+	for i := range keys {
+		suite.Must(plain.Put(t.Context(), fmt.Sprint("key", i), nil))
+	}
+	reg := resil.NewRegistry()
+	kv := suite.Must(NewResilientKeyValue(reg, plain))
+	// On the way from too little time to enough, some calls are cut in the middle.
+	for timeout := time.Millisecond; ; timeout += timeout / 2 {
+		suite.SetTimeout(t, reg, timeout.Round(time.Millisecond))
+		got, err := kv.Keys(t.Context())
+		if err == nil && len(got) == keys {
+			return
+		}
+		if !errors.Is(err, resil.ErrTimeout) {
+			t.Fatalf("in %v it returned %d keys and %v", timeout, len(got), err)
+		}
+	}
 }

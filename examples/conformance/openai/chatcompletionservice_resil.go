@@ -14,10 +14,11 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientChatCompletionService wraps [ChatCompletionService] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -80,9 +81,7 @@ func (r *ResilientChatCompletionService) Get(ctx context.Context, completionID s
 //   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) List(ctx context.Context, query openai.ChatCompletionListParams, opts ...option.RequestOption) (*pagination.CursorPage[openai.ChatCompletion], error) {
 	return resilimpl.Call(ctx, r.policies.list, func(ctx context.Context) (*pagination.CursorPage[openai.ChatCompletion], error) {
-		out, err := r.next.List(ctx, query, opts...)
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return r.next.List(ctx, query, opts...)
 	})
 }
 
@@ -96,13 +95,11 @@ func (r *ResilientChatCompletionService) List(ctx context.Context, query openai.
 //   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) ListAutoPaging(ctx context.Context, query openai.ChatCompletionListParams, opts ...option.RequestOption) *pagination.CursorPageAutoPager[openai.ChatCompletion] {
 	out, err := resilimpl.Call(ctx, r.policies.listAutoPaging, func(ctx context.Context) (*pagination.CursorPageAutoPager[openai.ChatCompletion], error) {
-		out, err := resilimpl.AskErr(r.next.ListAutoPaging(ctx, query, opts...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.ListAutoPaging(ctx, query, opts...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		return r.next.ListAutoPaging(ctx, query, opts...)
 	}
 	return out
@@ -132,13 +129,16 @@ func (r *ResilientChatCompletionService) New(ctx context.Context, body openai.Ch
 //   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) NewStreaming(ctx context.Context, body openai.ChatCompletionNewParams, opts ...option.RequestOption) *ssestream.Stream[openai.ChatCompletionChunk] {
 	out, err := resilimpl.Call(ctx, r.policies.newStreaming, func(ctx context.Context) (*ssestream.Stream[openai.ChatCompletionChunk], error) {
-		out, err := resilimpl.AskErr(r.next.NewStreaming(ctx, body, opts...))
-		resilimpl.Keep(ctx, out)
+		out, err := resilresult.ErrorOf(r.next.NewStreaming(ctx, body, opts...))
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		return r.next.NewStreaming(ctx, body, opts...)
 	}
 	return out
@@ -183,6 +183,7 @@ func (p *policiesOfChatCompletionService) declare(client *resilimpl.Declaration)
 			resilimpl.Is(io.EOF),
 			resilimpl.Status(408),
 			resilimpl.Status(500),
+			resilhttp.ShouldRetry,
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
@@ -203,6 +204,7 @@ func (p *policiesOfChatCompletionService) declare(client *resilimpl.Declaration)
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
 	p.new = client.Method("New", resilimpl.Policy{

@@ -16,16 +16,14 @@ import (
 
 	"github.com/resilgen/resilgen/examples/conformance/internal/suite"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilhttp"
 )
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[ChatCompletionService]{
-		Serve: serve,
-		Dial: func(t *testing.T, addr string) ChatCompletionService {
-			// Unlike openai.NewClient, this reads nothing from the environment.
-			return new(openai.NewChatCompletionService(option.WithBaseURL("http://"+addr), option.WithAPIKey("test"),
-				option.WithMaxRetries(0), option.WithHTTPClient(&http.Client{Transport: suite.Transport(t)})))
-		},
+		Serve:    serve,
+		Dial:     dial(option.WithMaxRetries(0)),
+		Defaults: dial(),
 		Wrap: func(reg *resil.Registry, plain ChatCompletionService) ChatCompletionService {
 			return suite.Must(NewResilientChatCompletionService(reg, plain))
 		},
@@ -34,8 +32,17 @@ func Test(t *testing.T) {
 		Write: func(ctx context.Context, c ChatCompletionService, text string) error {
 			return suite.Err(c.New(ctx, ask(text)))
 		},
-		Read: func(ctx context.Context, c ChatCompletionService) error { return suite.Err(stream(ctx, c)) },
+		Read:  func(ctx context.Context, c ChatCompletionService) error { return suite.Err(stream(ctx, c)) },
+		Fault: suite.HTTPFault,
 	})
+}
+
+func dial(retries ...option.RequestOption) func(*testing.T, string) ChatCompletionService {
+	return func(t *testing.T, addr string) ChatCompletionService {
+		// Unlike openai.NewClient, this reads nothing from the environment.
+		return new(openai.NewChatCompletionService(append([]option.RequestOption{option.WithBaseURL("http://" + addr), option.WithAPIKey("test"),
+			option.WithHTTPClient(&http.Client{Transport: suite.Transport(t)})}, retries...)...))
+	}
 }
 
 func serve(t *testing.T) string {
@@ -104,4 +111,16 @@ func work(ctx context.Context, c ChatCompletionService, log *suite.Log) {
 		log.Note("a page", page.Data[0].Model)
 	}
 	log.OK("List", err, held(ctx, c))
+}
+
+func TestServersWordOnRetriesIsRead(t *testing.T) {
+	addr := suite.ServeHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Should-Retry", "true")
+		w.Header().Set("Retry-After-Ms", "250")
+		suite.Reply(w, http.StatusConflict, suite.Object{"error": suite.Object{"message": "locked"}})
+	}))
+	_, err := dial(option.WithMaxRetries(0))(t, addr).New(t.Context(), ask("hello"))
+	if pause := resilhttp.Adapter.RetryAfter(err); !resilhttp.ShouldRetry(err) || pause != 250*time.Millisecond {
+		t.Errorf("%v asks for a pause of %v", err, pause)
+	}
 }

@@ -12,12 +12,14 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientPool wraps [Pool] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -60,7 +62,10 @@ func NewResilientPool(reg *resil.Registry, next Pool, opts ...resil.Option) (*Re
 func (r *ResilientPool) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.acquire, func(ctx context.Context) (*pgxpool.Conn, error) {
 		out, err := r.next.Acquire(ctx)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { own.Release() })
+		}
 		return out, err
 	})
 }
@@ -78,15 +83,15 @@ func (r *ResilientPool) AcquireAllIdle(ctx context.Context) []*pgxpool.Conn {
 //   - library:  pgx
 //   - at worst: 10s, 1 request
 func (r *ResilientPool) AcquireFunc(ctx context.Context, f func(*pgxpool.Conn) error) error {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := f; deliver != nil {
 		f = func(arg1 *pgxpool.Conn) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1))
 		}
 	}
-	policy := r.policies.acquireFunc.Using(delivery)
+	policy := r.policies.acquireFunc.Using(callback)
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {
 		return r.next.AcquireFunc(ctx, f)
 	})
@@ -102,8 +107,9 @@ func (r *ResilientPool) AcquireFunc(ctx context.Context, f func(*pgxpool.Conn) e
 func (r *ResilientPool) Begin(ctx context.Context) (pgx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.begin, func(ctx context.Context) (pgx.Tx, error) {
 		out, err := r.next.Begin(ctx)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedTxOfPool{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Rollback(ctx) })
 		}
 		return out, err
 	})
@@ -119,8 +125,9 @@ func (r *ResilientPool) Begin(ctx context.Context) (pgx.Tx, error) {
 func (r *ResilientPool) BeginTx(ctx context.Context, txOptions pgx.TxOptions) (pgx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (pgx.Tx, error) {
 		out, err := r.next.BeginTx(ctx, txOptions)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd); progress != nil {
-			out = &followedTxOfPool{out, progress}
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Rollback(ctx) })
 		}
 		return out, err
 	})
@@ -185,12 +192,16 @@ func (r *ResilientPool) Ping(ctx context.Context) error {
 func (r *ResilientPool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	out, err := resilimpl.Call(ctx, r.policies.query, func(ctx context.Context) (pgx.Rows, error) {
 		out, err := r.next.Query(ctx, sql, args...)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd|resilimpl.SeesOutcome); progress != nil {
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { own.Close() })
+		}
+		if progress := resilresult.Follow(ctx, out, err, resilresult.SeesEnd|resilresult.SeesOutcome); progress != nil {
 			out = &followedRowsOfPool{out, progress}
 		}
 		return out, err
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		out = failedRowsOfPool{err}
 	}
 	return out, err
@@ -206,12 +217,12 @@ func (r *ResilientPool) Query(ctx context.Context, sql string, args ...any) (pgx
 func (r *ResilientPool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRow, func(ctx context.Context) (pgx.Row, error) {
 		out, err := r.next.QueryRow(ctx, sql, args...), error(nil)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd|resilimpl.SeesOutcome); progress != nil {
+		if progress := resilresult.Follow(ctx, out, err, resilresult.SeesEnd|resilresult.SeesOutcome); progress != nil {
 			out = &followedRowOfPool{out, progress}
 		}
 		return out, err
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		out = failedRowOfPool{err}
 	}
 	return out
@@ -232,12 +243,16 @@ func (r *ResilientPool) Reset() {
 func (r *ResilientPool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 	out, err := resilimpl.Call(ctx, r.policies.sendBatch, func(ctx context.Context) (pgx.BatchResults, error) {
 		out, err := r.next.SendBatch(ctx, b), error(nil)
-		if progress := resilimpl.Follow(ctx, out, err, resilimpl.SeesEnd|resilimpl.SeesOutcome); progress != nil {
+		// A result that nobody gets has to be taken back.
+		if own := out; !resilimpl.IsNil(own) {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
+		if progress := resilresult.Follow(ctx, out, err, resilresult.SeesEnd|resilresult.SeesOutcome); progress != nil {
 			out = &followedBatchResultsOfPool{out, progress}
 		}
 		return out, err
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		out = failedBatchResultsOfPool{err}
 	}
 	return out
@@ -248,54 +263,10 @@ func (r *ResilientPool) Stat() *pgxpool.Stat {
 	return r.next.Stat()
 }
 
-// followedTxOfPool stands in for a result of type pgx.Tx, so that the wrapper sees how it ends.
-type followedTxOfPool struct {
-	next     pgx.Tx
-	progress *resilimpl.Progress
-}
-
-func (s *followedTxOfPool) Begin(ctx context.Context) (pgx.Tx, error) { return s.next.Begin(ctx) }
-
-func (s *followedTxOfPool) Commit(ctx context.Context) error {
-	return s.progress.Ended(s.next.Commit(ctx))
-}
-
-func (s *followedTxOfPool) Conn() *pgx.Conn { return s.next.Conn() }
-
-func (s *followedTxOfPool) CopyFrom(ctx context.Context, tableName pgx.Identifier, columnNames []string, rowSrc pgx.CopyFromSource) (int64, error) {
-	return s.next.CopyFrom(ctx, tableName, columnNames, rowSrc)
-}
-
-func (s *followedTxOfPool) Exec(ctx context.Context, sql string, arguments ...any) (pgconn.CommandTag, error) {
-	return s.next.Exec(ctx, sql, arguments...)
-}
-
-func (s *followedTxOfPool) LargeObjects() pgx.LargeObjects { return s.next.LargeObjects() }
-
-func (s *followedTxOfPool) Prepare(ctx context.Context, name string, sql string) (*pgconn.StatementDescription, error) {
-	return s.next.Prepare(ctx, name, sql)
-}
-
-func (s *followedTxOfPool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return s.next.Query(ctx, sql, args...)
-}
-
-func (s *followedTxOfPool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return s.next.QueryRow(ctx, sql, args...)
-}
-
-func (s *followedTxOfPool) Rollback(ctx context.Context) error {
-	return s.progress.Ended(s.next.Rollback(ctx))
-}
-
-func (s *followedTxOfPool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
-	return s.next.SendBatch(ctx, b)
-}
-
 // followedRowsOfPool stands in for a result of type pgx.Rows, so that the wrapper sees how it ends.
 type followedRowsOfPool struct {
 	next     pgx.Rows
-	progress *resilimpl.Progress
+	progress *resilresult.Progress
 }
 
 func (s *followedRowsOfPool) Close() {
@@ -348,7 +319,7 @@ func (f failedRowsOfPool) Values() ([]any, error)                       { return
 // followedRowOfPool stands in for a result of type pgx.Row, so that the wrapper sees how it ends.
 type followedRowOfPool struct {
 	next     pgx.Row
-	progress *resilimpl.Progress
+	progress *resilresult.Progress
 }
 
 func (s *followedRowOfPool) Scan(dest ...any) error {
@@ -366,7 +337,7 @@ func (f failedRowOfPool) Scan(...any) error { return f.err }
 // followedBatchResultsOfPool stands in for a result of type pgx.BatchResults, so that the wrapper sees how it ends.
 type followedBatchResultsOfPool struct {
 	next     pgx.BatchResults
-	progress *resilimpl.Progress
+	progress *resilresult.Progress
 }
 
 func (s *followedBatchResultsOfPool) Close() error {

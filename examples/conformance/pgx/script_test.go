@@ -28,7 +28,8 @@ func Test(t *testing.T) {
 			var id int
 			return db.QueryRow(ctx, "INSERT INTO notes VALUES (0, $1) RETURNING id", text).Scan(&id)
 		},
-		Read: func(ctx context.Context, db Pool) error { return suite.Err(texts(ctx, db)) },
+		Read:  func(ctx context.Context, db Pool) error { return suite.Err(texts(ctx, db)) },
+		Fault: suite.PostgresFault,
 	})
 }
 
@@ -67,4 +68,12 @@ func work(ctx context.Context, db Pool, log *suite.Log) {
 	log.OK("a connection", conn.Ping(ctx))
 	conn.Release()
 	log.Note("connections in use", db.Stat().AcquiredConns())
+}
+
+func TestReadOnlyServerIsTransient(t *testing.T) {
+	pool := suite.Must(pgxpool.New(t.Context(), servers.Postgres(t, "-c", "default_transaction_read_only=on").URL))
+	defer pool.Close()
+	if _, err := pool.Exec(t.Context(), "CREATE TABLE notes ()"); !resil.Transient(err) {
+		t.Errorf("%v is not transient", err)
+	}
 }

@@ -8,12 +8,14 @@ import (
 
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCmdable wraps [Cmdable] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -53,8 +55,8 @@ func NewResilientCmdable(reg *resil.Registry, next Cmdable, opts ...resil.Option
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCmdable) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.BLPop(ctx, timeout, keys...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.BLPop(ctx, timeout, keys...))
 	}))
 }
 
@@ -66,8 +68,8 @@ func (r *ResilientCmdable) BLPop(ctx context.Context, timeout time.Duration, key
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.Eval(ctx, script, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.Eval(ctx, script, keys, args...))
 	}))
 }
 
@@ -79,8 +81,8 @@ func (r *ResilientCmdable) Eval(ctx context.Context, script string, keys []strin
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
-		return resilimpl.AskErr(r.next.EvalSha(ctx, sha1, keys, args...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
+		return resilresult.ErrorOf(r.next.EvalSha(ctx, sha1, keys, args...))
 	}))
 }
 
@@ -93,8 +95,8 @@ func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []stri
 //   - library:  redis
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
-		return resilimpl.AskErr(r.next.Get(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
+		return resilresult.ErrorOf(r.next.Get(ctx, key))
 	}))
 }
 
@@ -106,8 +108,8 @@ func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.Incr(ctx, key))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.Incr(ctx, key))
 	}))
 }
 
@@ -120,8 +122,8 @@ func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
 //   - library:  redis
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
-		return resilimpl.AskErr(r.next.LRange(ctx, key, start, stop))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.LRange(ctx, key, start, stop))
 	}))
 }
 
@@ -138,15 +140,15 @@ func (r *ResilientCmdable) Pipeline() redis.Pipeliner {
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
-	delivery := &resilimpl.Delivery{}
+	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
 		fn = func(arg1 redis.Pipeliner) error {
-			delivery.Begin()
-			defer delivery.End()
-			return delivery.Returned(deliver(arg1))
+			callback.Begin()
+			defer callback.End()
+			return callback.Returned(deliver(arg1))
 		}
 	}
-	policy := r.policies.pipelined.Using(delivery)
+	policy := r.policies.pipelined.Using(callback)
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]redis.Cmder, error) {
 		return r.next.Pipelined(ctx, fn)
 	})
@@ -163,7 +165,7 @@ func (r *ResilientCmdable) Process(ctx context.Context, cmd redis.Cmder) error {
 	err := resilimpl.Do(ctx, r.policies.process, func(ctx context.Context) error {
 		return r.next.Process(ctx, cmd)
 	})
-	resilimpl.Tell(cmd, err)
+	resilresult.SetError(cmd, err)
 	return err
 }
 
@@ -175,8 +177,8 @@ func (r *ResilientCmdable) Process(ctx context.Context, cmd redis.Cmder) error {
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
-		return resilimpl.AskErr(r.next.RPush(ctx, key, values...))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
+		return resilresult.ErrorOf(r.next.RPush(ctx, key, values...))
 	}))
 }
 
@@ -190,8 +192,8 @@ func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any)
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
-		return resilimpl.AskErr(r.next.Scan(ctx, cursor, match, count))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scan, func(ctx context.Context) (*redis.ScanCmd, error) {
+		return resilresult.ErrorOf(r.next.Scan(ctx, cursor, match, count))
 	}))
 }
 
@@ -203,8 +205,8 @@ func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.Set(ctx, key, value, expiration))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.Set(ctx, key, value, expiration))
 	}))
 }
 
@@ -216,8 +218,8 @@ func (r *ResilientCmdable) Set(ctx context.Context, key string, value any, expir
 //   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
-		return resilimpl.AskErr(r.next.XGroupCreateMkStream(ctx, stream, group, start))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
+		return resilresult.ErrorOf(r.next.XGroupCreateMkStream(ctx, stream, group, start))
 	}))
 }
 
@@ -229,8 +231,8 @@ func (r *ResilientCmdable) XGroupCreateMkStream(ctx context.Context, stream stri
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCmdable) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
-	return resilimpl.Pack(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
-		return resilimpl.AskErr(r.next.XRead(ctx, a))
+	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
+		return resilresult.ErrorOf(r.next.XRead(ctx, a))
 	}))
 }
 

@@ -3,16 +3,19 @@ package redisclient
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
 
+	redis8 "github.com/go-redis/redis/v8"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/resilgen/resilgen/examples/internal/servers"
 
 	"github.com/resilgen/resilgen/examples/conformance/internal/suite"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
 func Test(t *testing.T) {
@@ -34,6 +37,11 @@ func Test(t *testing.T) {
 			_ = c.Process(ctx, cmd) // the command carries it
 			return cmd.Err()
 		},
+		Await: func(ctx context.Context, c Cmdable, _ string) error {
+			suite.Check(c.Eval(ctx, "return redis.call('del', 'notes')", nil).Err())
+			return c.BLPop(ctx, 0, "notes").Err()
+		},
+		Fault: suite.RedisFault("ping"),
 	})
 }
 
@@ -68,5 +76,28 @@ func TestClientThatWouldRepeatAWriteIsRefused(t *testing.T) {
 	defer client.Close()
 	if _, err := NewResilientCmdable(resil.NewRegistry(), client); err == nil || !strings.Contains(err.Error(), "MaxRetries: -1") {
 		t.Errorf("got %v, want an error that names the fix", err)
+	}
+}
+
+func TestEveryKindOfClientIsChecked(t *testing.T) {
+	addr := servers.Redis(t).Addr
+	right := &redis.Options{Addr: addr, ContextTimeoutEnabled: true, MaxRetries: -1}
+	multi := func(member *redis.Options, retries int) io.Closer {
+		return suite.Must(redis.NewMultiDBClient(t.Context(), &redis.MultiDBOptions{Clients: []redis.MultiDBClientConfig{{Options: member}}, CommandRetries: retries}))
+	}
+	plain := redis.NewClient(right)
+	defer plain.Close()
+	for client, fix := range map[io.Closer]string{
+		suite.Must(plain.AutoPipeline()):                              "wrap the client that it came from",
+		multi(right, -1):                                              "",
+		multi(right, 0):                                               "CommandRetries: -1",
+		multi(&redis.Options{Addr: addr}, -1):                         "ContextTimeoutEnabled: true",
+		redis8.NewClient(&redis8.Options{Addr: addr}):                 "MaxRetries: -1",
+		redis8.NewClient(&redis8.Options{Addr: addr, MaxRetries: -1}): "",
+	} {
+		if err := resilredis.Check("cache", client, true); (err == nil) != (fix == "") || !strings.Contains(fmt.Sprint(err), fix) {
+			t.Errorf("for a %T got %v, want the fix %q", client, err, fix)
+		}
+		suite.Check(client.Close())
 	}
 }

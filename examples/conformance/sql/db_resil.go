@@ -11,11 +11,12 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -61,7 +62,10 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 func (r *ResilientDB) Begin() (*sql.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.begin, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.Begin()
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -76,7 +80,10 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -96,7 +103,10 @@ func (r *ResilientDB) Close() error {
 func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.conn, func(ctx context.Context) (*sql.Conn, error) {
 		out, err := r.next.Conn(ctx)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -168,7 +178,10 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepare, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.Prepare(query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -183,7 +196,10 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareContext, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.PrepareContext(ctx, query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -198,7 +214,10 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.query, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.Query(query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -213,7 +232,10 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -232,13 +254,11 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 //   - at worst: 10s, 1 request
 func (r *ResilientDB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowContext, func(ctx context.Context) (*sql.Row, error) {
-		out, err := resilimpl.AskErr(r.next.QueryRowContext(ctx, query, args...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.QueryRowContext(ctx, query, args...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		return r.next.QueryRowContext(ctx, query, args...)
 	}
 	return out

@@ -30,7 +30,8 @@ func Test(t *testing.T) {
 		Write: func(ctx context.Context, db DB, text string) error {
 			return suite.Err(db.ExecContext(ctx, "INSERT INTO notes (text) VALUES ($1)", text))
 		},
-		Read: func(ctx context.Context, db DB) error { return db.QueryRowContext(ctx, "SELECT 1").Scan(new(int)) },
+		Read:  func(ctx context.Context, db DB) error { return db.QueryRowContext(ctx, "SELECT 1").Scan(new(int)) },
+		Fault: suite.PostgresFault,
 	})
 }
 

@@ -11,11 +11,12 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -71,7 +72,10 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 func (r *ResilientDB) Begin() (*sql.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.begin, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.Begin()
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -86,7 +90,10 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -101,7 +108,10 @@ func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx
 func (r *ResilientDB) BeginTxx(ctx context.Context, opts *sql.TxOptions) (*sqlx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTxx, func(ctx context.Context) (*sqlx.Tx, error) {
 		out, err := r.next.BeginTxx(ctx, opts)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -116,7 +126,10 @@ func (r *ResilientDB) BeginTxx(ctx context.Context, opts *sql.TxOptions) (*sqlx.
 func (r *ResilientDB) Beginx() (*sqlx.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.beginx, func(ctx context.Context) (*sqlx.Tx, error) {
 		out, err := r.next.Beginx()
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Rollback() })
+		}
 		return out, err
 	})
 }
@@ -141,7 +154,10 @@ func (r *ResilientDB) Close() error {
 func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.conn, func(ctx context.Context) (*sql.Conn, error) {
 		out, err := r.next.Conn(ctx)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -156,7 +172,10 @@ func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 func (r *ResilientDB) Connx(ctx context.Context) (*sqlx.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.connx, func(ctx context.Context) (*sqlx.Conn, error) {
 		out, err := r.next.Connx(ctx)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -284,7 +303,10 @@ func (r *ResilientDB) NamedExecContext(ctx context.Context, query string, arg an
 func (r *ResilientDB) NamedQuery(query string, arg any) (*sqlx.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.namedQuery, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.NamedQuery(query, arg)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -299,7 +321,10 @@ func (r *ResilientDB) NamedQuery(query string, arg any) (*sqlx.Rows, error) {
 func (r *ResilientDB) NamedQueryContext(ctx context.Context, query string, arg any) (*sqlx.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.namedQueryContext, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.NamedQueryContext(ctx, query, arg)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -340,7 +365,10 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepare, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.Prepare(query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -355,7 +383,10 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareContext, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.PrepareContext(ctx, query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -370,7 +401,10 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 func (r *ResilientDB) PrepareNamed(query string) (*sqlx.NamedStmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepareNamed, func(ctx context.Context) (*sqlx.NamedStmt, error) {
 		out, err := r.next.PrepareNamed(query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -385,7 +419,10 @@ func (r *ResilientDB) PrepareNamed(query string) (*sqlx.NamedStmt, error) {
 func (r *ResilientDB) PrepareNamedContext(ctx context.Context, query string) (*sqlx.NamedStmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareNamedContext, func(ctx context.Context) (*sqlx.NamedStmt, error) {
 		out, err := r.next.PrepareNamedContext(ctx, query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -400,7 +437,10 @@ func (r *ResilientDB) PrepareNamedContext(ctx context.Context, query string) (*s
 func (r *ResilientDB) Preparex(query string) (*sqlx.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.preparex, func(ctx context.Context) (*sqlx.Stmt, error) {
 		out, err := r.next.Preparex(query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -415,7 +455,10 @@ func (r *ResilientDB) Preparex(query string) (*sqlx.Stmt, error) {
 func (r *ResilientDB) PreparexContext(ctx context.Context, query string) (*sqlx.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.preparexContext, func(ctx context.Context) (*sqlx.Stmt, error) {
 		out, err := r.next.PreparexContext(ctx, query)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -430,7 +473,10 @@ func (r *ResilientDB) PreparexContext(ctx context.Context, query string) (*sqlx.
 func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.query, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.Query(query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -445,7 +491,10 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -464,13 +513,11 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 //   - at worst: 10s, 1 request
 func (r *ResilientDB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowContext, func(ctx context.Context) (*sql.Row, error) {
-		out, err := resilimpl.AskErr(r.next.QueryRowContext(ctx, query, args...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.QueryRowContext(ctx, query, args...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		return r.next.QueryRowContext(ctx, query, args...)
 	}
 	return out
@@ -490,13 +537,11 @@ func (r *ResilientDB) QueryRowx(query string, args ...any) *sqlx.Row {
 //   - at worst: 10s, 1 request
 func (r *ResilientDB) QueryRowxContext(ctx context.Context, query string, args ...any) *sqlx.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowxContext, func(ctx context.Context) (*sqlx.Row, error) {
-		out, err := resilimpl.AskErr(r.next.QueryRowxContext(ctx, query, args...))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.QueryRowxContext(ctx, query, args...))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		return r.next.QueryRowxContext(ctx, query, args...)
 	}
 	return out
@@ -512,7 +557,10 @@ func (r *ResilientDB) QueryRowxContext(ctx context.Context, query string, args .
 func (r *ResilientDB) Queryx(query string, args ...any) (*sqlx.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.queryx, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.Queryx(query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }
@@ -527,7 +575,10 @@ func (r *ResilientDB) Queryx(query string, args ...any) (*sqlx.Rows, error) {
 func (r *ResilientDB) QueryxContext(ctx context.Context, query string, args ...any) (*sqlx.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryxContext, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.QueryxContext(ctx, query, args...)
-		resilimpl.Keep(ctx, out)
+		// A result that nobody gets has to be taken back.
+		if own := out; own != nil {
+			resilresult.Undo(ctx, func(context.Context) { _ = own.Close() })
+		}
 		return out, err
 	})
 }

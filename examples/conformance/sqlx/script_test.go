@@ -30,7 +30,8 @@ func Test(t *testing.T) {
 		Write: func(ctx context.Context, db DB, text string) error {
 			return suite.Err(db.NamedExecContext(ctx, "INSERT INTO notes (text) VALUES (:text)", note{Text: text}))
 		},
-		Read: func(ctx context.Context, db DB) error { return db.GetContext(ctx, new(int), "SELECT 1") },
+		Read:  func(ctx context.Context, db DB) error { return db.GetContext(ctx, new(int), "SELECT 1") },
+		Fault: suite.PostgresFault,
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 // Client is the methods of customer.Client that are called through a wrapper.
 //
 //resil:client name=customer.Client
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 80s // what the library's own client allows a call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type Client interface {

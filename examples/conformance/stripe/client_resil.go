@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	stripe "github.com/stripe/stripe-go/v85"
 	"github.com/stripe/stripe-go/v85/customer"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -42,15 +44,15 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 
 // CreateFundingInstructions calls [Client.CreateFundingInstructions].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.CustomerCreateFundingInstructionsParams) (*stripe.FundingInstructions, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerCreateFundingInstructionsParams](func(p *stripe.CustomerCreateFundingInstructionsParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerCreateFundingInstructionsParams](func(p *stripe.CustomerCreateFundingInstructionsParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.createFundingInstructions, func(ctx context.Context) (*stripe.FundingInstructions, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -60,15 +62,15 @@ func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.Cu
 
 // Del calls [Client.Del].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.del, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -78,15 +80,15 @@ func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe
 
 // DeleteDiscount calls [Client.DeleteDiscount].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDeleteDiscountParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerDeleteDiscountParams](func(p *stripe.CustomerDeleteDiscountParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerDeleteDiscountParams](func(p *stripe.CustomerDeleteDiscountParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.deleteDiscount, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -96,15 +98,15 @@ func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDelet
 
 // Get calls [Client.Get].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.get, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -114,25 +116,23 @@ func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe
 
 // List calls [Client.List].
 //
-//   - timeout:  10s, to get the result
+//   - timeout:  1m20s, to get the result
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.Iter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
 	out, err := resilimpl.Call(contextField.Of(listParams), r.policies.list, func(ctx context.Context) (*customer.Iter, error) {
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
-		out, err := resilimpl.AskErr(r.next.List(copied))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.List(copied))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(contextField.Of(listParams), err)
+		ctx := resilresult.EndedContext(contextField.Of(listParams), err)
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
 		return r.next.List(copied)
@@ -142,25 +142,23 @@ func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.
 
 // ListPaymentMethods calls [Client.ListPaymentMethods].
 //
-//   - timeout:  10s, to get the result
+//   - timeout:  1m20s, to get the result
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaymentMethodsParams) *customer.PaymentMethodIter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerListPaymentMethodsParams](func(p *stripe.CustomerListPaymentMethodsParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListPaymentMethodsParams](func(p *stripe.CustomerListPaymentMethodsParams) *context.Context { return &p.ListParams.Context })
 	out, err := resilimpl.Call(contextField.Of(listParams), r.policies.listPaymentMethods, func(ctx context.Context) (*customer.PaymentMethodIter, error) {
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
-		out, err := resilimpl.AskErr(r.next.ListPaymentMethods(copied))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.ListPaymentMethods(copied))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(contextField.Of(listParams), err)
+		ctx := resilresult.EndedContext(contextField.Of(listParams), err)
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
 		return r.next.ListPaymentMethods(copied)
@@ -170,15 +168,15 @@ func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaym
 
 // New calls [Client.New].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.new, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -188,15 +186,15 @@ func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, 
 
 // RetrievePaymentMethod calls [Client.RetrievePaymentMethod].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.CustomerRetrievePaymentMethodParams) (*stripe.PaymentMethod, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerRetrievePaymentMethodParams](func(p *stripe.CustomerRetrievePaymentMethodParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerRetrievePaymentMethodParams](func(p *stripe.CustomerRetrievePaymentMethodParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.retrievePaymentMethod, func(ctx context.Context) (*stripe.PaymentMethod, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -206,25 +204,23 @@ func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.Custom
 
 // Search calls [Client.Search].
 //
-//   - timeout:  10s, to get the result
+//   - timeout:  1m20s, to get the result
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.SearchIter {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerSearchParams](func(p *stripe.CustomerSearchParams) *context.Context { return &p.SearchParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerSearchParams](func(p *stripe.CustomerSearchParams) *context.Context { return &p.SearchParams.Context })
 	out, err := resilimpl.Call(contextField.Of(params), r.policies.search, func(ctx context.Context) (*customer.SearchIter, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
-		out, err := resilimpl.AskErr(r.next.Search(copied))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.Search(copied))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(contextField.Of(params), err)
+		ctx := resilresult.EndedContext(contextField.Of(params), err)
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
 		return r.next.Search(copied)
@@ -234,15 +230,15 @@ func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.
 
 // Update calls [Client.Update].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Update(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(contextField.Of(params), r.policies.update, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -265,7 +261,7 @@ type policiesOfClient struct {
 }
 
 func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	timeout := resilimpl.Timeout{Attempt: 80 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Status(404)}
 	errors := resilimpl.Errors{
@@ -276,6 +272,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 			resilimpl.Status(503),
 			resilimpl.Status(504),
 			resilimpl.Is(io.EOF),
+			resilhttp.ShouldRetry,
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
@@ -285,7 +282,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 	p.deleteDiscount = client.Method("DeleteDiscount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.list = client.Method("List", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
@@ -293,7 +290,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Own:     []string{"timeout.total"},
 	})
 	p.listPaymentMethods = client.Method("ListPaymentMethods", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
@@ -303,7 +300,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 	p.new = client.Method("New", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.retrievePaymentMethod = client.Method("RetrievePaymentMethod", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.search = client.Method("Search", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,

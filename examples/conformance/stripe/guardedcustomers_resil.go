@@ -8,13 +8,15 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	stripe "github.com/stripe/stripe-go/v85"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
-const _ = resil.RegenerateIfUndefinedV2
+const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGuardedCustomers wraps [GuardedCustomers] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -41,15 +43,15 @@ func NewResilientGuardedCustomers(reg *resil.Registry, next GuardedCustomers, op
 
 // Create calls [GuardedCustomers.Create].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.CustomerCreateParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerCreateParams](func(p *stripe.CustomerCreateParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerCreateParams](func(p *stripe.CustomerCreateParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()
@@ -59,25 +61,23 @@ func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.C
 
 // List calls [GuardedCustomers.List].
 //
-//   - timeout:  10s, to get the result
+//   - timeout:  1m20s, to get the result
 //   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.CustomerListParams) *stripe.V1List[*stripe.Customer] {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
 	out, err := resilimpl.Call(ctx, r.policies.list, func(ctx context.Context) (*stripe.V1List[*stripe.Customer], error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()
-		out, err := resilimpl.AskErr(r.next.List(ctx, copied))
-		resilimpl.Keep(ctx, out)
-		return out, err
+		return resilresult.ErrorOf(r.next.List(ctx, copied))
 	})
-	if resilimpl.Missing(out, err) {
+	if resilresult.IsMissing(out, err) {
 		// Only the library can build a failed result. It sends nothing under a context that has ended.
-		ctx := resilimpl.Refused(ctx, err)
+		ctx := resilresult.EndedContext(ctx, err)
 		copied, merge := contextField.Copy(params)
 		defer merge()
 		return r.next.List(ctx, copied)
@@ -87,15 +87,15 @@ func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.Cus
 
 // Retrieve calls [GuardedCustomers.Retrieve].
 //
-//   - timeout:  10s
+//   - timeout:  1m20s
 //   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   404
 //   - library:  stripe
-//   - at worst: 10s, 1 request
+//   - at worst: 1m20s, 1 request
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Retrieve(ctx context.Context, id string, params *stripe.CustomerRetrieveParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilimpl.ContextField[stripe.CustomerRetrieveParams](func(p *stripe.CustomerRetrieveParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerRetrieveParams](func(p *stripe.CustomerRetrieveParams) *context.Context { return &p.Params.Context })
 	return resilimpl.Call(ctx, r.policies.retrieve, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()
@@ -111,7 +111,7 @@ type policiesOfGuardedCustomers struct {
 }
 
 func (p *policiesOfGuardedCustomers) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	timeout := resilimpl.Timeout{Attempt: 80 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Status(404)}
 	errors := resilimpl.Errors{
@@ -122,13 +122,14 @@ func (p *policiesOfGuardedCustomers) declare(client *resilimpl.Declaration) {
 			resilimpl.Status(503),
 			resilimpl.Status(504),
 			resilimpl.Is(io.EOF),
+			resilhttp.ShouldRetry,
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
 
 	p.create = client.Method("Create", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.list = client.Method("List", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,

@@ -3,6 +3,7 @@ package stripeclient
 import (
 	"cmp"
 	"context"
+	"math"
 	"net/http"
 	"strconv"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/examples/conformance/internal/suite"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilhttp"
 )
 
 // client has both of stripe-go's forms: with the context in the parameters, and with one of its own.
@@ -22,14 +24,9 @@ type client struct {
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
-		Serve: serve,
-		Dial: func(t *testing.T, addr string) client {
-			backends := stripe.NewBackendsWithConfig(&stripe.BackendConfig{
-				URL: new("http://" + addr), HTTPClient: &http.Client{Transport: suite.Transport(t)}, MaxNetworkRetries: new(int64(0)),
-				EnableTelemetry: new(false), LeveledLogger: &stripe.LeveledLogger{Level: stripe.LevelNull},
-			})
-			return client{&customer.Client{B: backends.API, Key: "test"}, stripe.NewClient("test", stripe.WithBackends(backends)).V1Customers}
-		},
+		Serve:    serve,
+		Dial:     dial(new(int64(0))),
+		Defaults: dial(nil),
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientClient(reg, plain.old)), suite.Must(NewResilientGuardedCustomers(reg, plain.current))}
 		},
@@ -41,7 +38,18 @@ func Test(t *testing.T) {
 		Read: func(ctx context.Context, c client) error {
 			return suite.Err(c.old.Get("0", &stripe.CustomerParams{Params: stripe.Params{Context: ctx}}))
 		},
+		Fault: suite.HTTPFault,
 	})
+}
+
+func dial(retries *int64) func(*testing.T, string) client {
+	return func(t *testing.T, addr string) client {
+		backends := stripe.NewBackendsWithConfig(&stripe.BackendConfig{
+			URL: new("http://" + addr), HTTPClient: &http.Client{Transport: suite.Transport(t)}, MaxNetworkRetries: retries,
+			EnableTelemetry: new(false), LeveledLogger: &stripe.LeveledLogger{Level: stripe.LevelNull},
+		})
+		return client{&customer.Client{B: backends.API, Key: "test"}, stripe.NewClient("test", stripe.WithBackends(backends)).V1Customers}
+	}
 }
 
 func serve(t *testing.T) string {
@@ -89,4 +97,15 @@ func work(ctx context.Context, c client, log *suite.Log) {
 		log.Note("a page", pages.Customer().Name)
 	}
 	log.OK("List", pages.Err(), held(ctx, c))
+}
+
+func TestServersWordOnRetriesIsRead(t *testing.T) {
+	addr := suite.ServeHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Stripe-Should-Retry", "false")
+		suite.Reply(w, http.StatusServiceUnavailable, suite.Object{"error": suite.Object{"type": "api_error"}})
+	}))
+	_, err := dial(nil)(t, addr).old.Get("0", nil)
+	if pause := resilhttp.Adapter.RetryAfter(err); pause != math.MaxInt64 {
+		t.Errorf("%v asks for a pause of %v, want one without end", err, pause)
+	}
 }

@@ -16,7 +16,8 @@ const (
 	portCount = 12000
 )
 
-func freePort(t testing.TB) string {
+// FreePort returns a port of loopback on which nothing listens.
+func FreePort(t testing.TB) string {
 	t.Helper()
 	var err error
 	for range 100 {

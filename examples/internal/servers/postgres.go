@@ -16,7 +16,7 @@ import (
 // The arguments are added to its command line.
 func Postgres(t testing.TB, args ...string) *Server {
 	t.Helper()
-	initdb, postgres, port := Program(t, "initdb"), Program(t, "postgres"), freePort(t)
+	initdb, postgres, port := Program(t, "initdb"), Program(t, "postgres"), FreePort(t)
 
 	// Not t.TempDir, whose parent another user may be unable to enter.
 	dir, err := os.MkdirTemp("", "postgres")

@@ -15,7 +15,7 @@ import (
 // survives [Server.Kill]. The arguments are added to its command line.
 func Redis(t testing.TB, args ...string) *Server {
 	t.Helper()
-	path, port := Program(t, "redis-server"), freePort(t)
+	path, port := Program(t, "redis-server"), FreePort(t)
 	args = append([]string{
 		"--bind", loopback, "--port", port, "--dir", t.TempDir(),
 		"--save", "", "--appendonly", "yes", "--appendfsync", "no",

@@ -1,13 +1,16 @@
 package adopt
 
 import (
+	"fmt"
 	"go/types"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 )
@@ -29,7 +32,8 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 		lines = append(lines, client)
 	}
 	if a.profile == nil {
-		lines = append(lines, "//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic", "//resil:breaker")
+		lines = append(lines, interfaceTimeout(slices.Concat(shown, presets)), "//resil:breaker")
+		lines = append(lines, a.hostBreakers()...)
 	}
 
 	answers, remark := a.declaredAnswers(here), ""
@@ -43,6 +47,36 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	}
 	if !a.described && a.holdsConnection() {
 		lines = append(lines, a.hangUpDirectives()...)
+	}
+	return lines
+}
+
+// interfaceTimeout returns the directive for the longest timeout that one of the libraries needs.
+func interfaceTimeout(libraries []*library.Library) string {
+	timeout, why := 10*time.Second, "long enough to cut no healthy call"
+	for _, l := range library.WithBases(libraries) {
+		if l.Timeout > timeout {
+			timeout, why = l.Timeout, l.WhyTimeout
+		}
+	}
+	return fmt.Sprintf("//resil:timeout %.0fs // %s: resilgen tune proposes one from real traffic", timeout.Seconds(), why)
+}
+
+// hostBreakers gives each host its own breaker, in the methods that can be sent to any. Another library's client has its server.
+func (a *adoption) hostBreakers() []string {
+	var keyed byReason
+	for _, s := range a.methods {
+		switch {
+		case !s.guarded, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
+		case s.shape.Request != shape.None && s.shape.HasResponse():
+			keyed.add(model.ParamName(s.shape, s.shape.Request)+".URL.Host", s.fn.Name())
+		case s.shape.HasResponse() && s.shape.Params().Len() > 0 && s.shape.Params().At(0).Name() == "url" && shape.IsKey(s.shape.Params().At(0).Type()):
+			keyed.add("url", s.fn.Name())
+		}
+	}
+	var lines []string
+	for _, key := range keyed.reasons {
+		lines = append(lines, "//resil:method "+strings.Join(keyed.names[key], ",")+" breaker per="+key+" // one host's outage must not cost the others a call")
 	}
 	return lines
 }

@@ -28,6 +28,8 @@ func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
 		return s
 	}
 	switch {
+	case s.describedSkip() != "":
+		s.directive = "skip // " + s.describedSkip()
 	case s.shape.NeedsSkip(fn.Name()):
 		s.directive = "skip // " + s.shape.WhyUnguarded(fn.Name())
 	case !s.shape.HasContext() && a.isLocal(fn):
@@ -55,7 +57,7 @@ func (a *adoption) timeout(s starter) string {
 	switch {
 	case !s.shape.HasContext():
 		return "timeout off // it has no context to carry a deadline"
-	case described != nil && !described.Off && covers != "":
+	case described != nil && !described.Off && covers != "" && !described.Has("covers"):
 		return described.String() + " covers=" + covers + " // " + described.Remark
 	case described != nil:
 		return described.String() + " // " + described.Remark
@@ -67,6 +69,14 @@ func (a *adoption) timeout(s starter) string {
 		return "timeout covers=open // limits getting the result, not reading it"
 	case covers == "all":
 		return "timeout covers=all // limits reading the result too"
+	}
+	return ""
+}
+
+// describedSkip returns the reason that the method's own library gives to leave it unguarded, or "".
+func (s starter) describedSkip() string {
+	if s.fn.Pkg() != nil && library.Declaring(s.fn.Pkg().Path()) != nil {
+		return library.Declaring(s.fn.Pkg().Path()).WhySkipped(s.fn.Name())
 	}
 	return ""
 }

@@ -21,7 +21,7 @@ func (a *adoption) whyItWaits(s starter) string {
 	switch {
 	case slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), saysHowLong):
 		return "it waits for as long as its argument says"
-	case waits.MatchString(name), takesNext.MatchString(name) && s.shape.Params().Len() == 1,
+	case waits.MatchString(name), takesNext.MatchString(name) && s.shape.Params().Len() == 1 && len(s.shape.Values) > 0,
 		serves.MatchString(name) && s.shape.Covers() == "" && s.takes(shape.Callback, shape.Feed):
 		return "by its name, it waits for something to happen"
 	case s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil:
@@ -36,8 +36,8 @@ func (a *adoption) whyItWaits(s starter) string {
 var (
 	waits = regexp.MustCompile(`^(R?Lock(Context)?|Campaign|Dequeue|(Fetch|Read|Receive|Next)(Message|Msg)s?(With)?(Context|Ctx)?|XRead.*|` +
 		`(Watch|Wait|Await|Poll|LongPoll|Blocking)([A-Z].*)?)$`)
-	// takesNext is for a method that has only a context: with a key, Read is an ordinary call.
-	takesNext = regexp.MustCompile(`^(Accept|Consume|Listen|Next|Read|Reader|Receive|Recv|Run|Serve)(With)?(Context|Ctx)?$`)
+	// takesNext is for a method that has only a context, and returns what it took: with a key, Read is an ordinary call.
+	takesNext = regexp.MustCompile(`^(Accept|Consume|Next|Read|Reader|Receive|Recv)(With)?(Context|Ctx)?$`)
 	serves    = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Tail)([A-Z]|$)`)
 	waitField = regexp.MustCompile(`(?i)^((Max)?Wait(Time|Timeout)?(Seconds)?|Block|(Long)?Poll(Timeout|Duration))$`)
 )

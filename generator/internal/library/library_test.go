@@ -1,17 +1,16 @@
 package library_test
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"path"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
 // sources have the shapes of the libraries' packages. The conformance suite uses the real ones.
@@ -133,33 +132,77 @@ func TestPackageIsFoundInAnyMajorVersion(t *testing.T) {
 	}
 }
 
-func TestDescriptionsAreWellFormed(t *testing.T) {
+func TestPackageIsFoundBeneathAPatternAndWhereItUsedToBe(t *testing.T) {
+	wanted := library.Package{Path: "example.org/sdk/*/api/...", Former: "example.org/old/v8"}
+	for importPath, want := range map[string]bool{
+		"example.org/sdk/mail/api": true, "example.org/sdk/v2/mail/api/v1/admin": true, "example.org/old/v7": true,
+		"example.org/sdk/mail": false, "example.org/sdk/mail/apis": false, "example.org/old/v8/extra": false,
+	} {
+		if wanted.Matches(importPath) != want {
+			t.Errorf("%s: want %v", importPath, want)
+		}
+	}
+	if got, _ := wanted.In("example.org/old/v7"); got != "example.org/old/v7" {
+		t.Errorf("in its former module it is %q", got)
+	}
+}
+
+func TestEveryDescriptionIsLikeOneThatExists(t *testing.T) {
 	for _, l := range library.All() {
-		if l.Title == "" || l.Packages == nil || slices.Contains(library.WithBases([]*library.Library{l}), nil) {
-			t.Errorf("%s lacks a title or a package, or is like nothing", l.Name)
+		if slices.Contains(library.WithBases([]*library.Library{l}), nil) {
+			t.Errorf("%s is like nothing", l.Name)
 		}
-		entries := l.Usual
-		for _, a := range l.Annotations {
-			if a.ListsErrors() {
-				entries = append(slices.Clip(entries), a.Value.List...)
-			} else if a.Remark == "" {
-				t.Errorf("%s gives no reason for init to write", a.Pos)
-			}
-			for _, pattern := range a.Methods {
-				if _, err := path.Match(pattern, ""); err != nil {
-					t.Errorf("%s: %v", a.Pos, err)
-				}
-			}
+	}
+}
+
+func TestMistakesInADescription(t *testing.T) {
+	const start = "title Ledger\npackage ledger example.org/mistaken\n"
+	for line, want := range map[string]string{
+		"tittle Ledger":                        "title",
+		"adapter resilhttp":                    `starts with "adapter"`,
+		"package ledger":                       "wrong number of words",
+		"attempts many it retries":             "not a number",
+		"timeout 80 its client allows that":    "seconds",
+		"calls ledger.Client [":                "malformed pattern",
+		"calls ledger.Client * other.Client":   "in no package",
+		"match busy *ledger.Error err.Code ==": "no Go expression",
+		"match busy *other.Error err.Busy":     "in no package",
+		"says 404 not found":                   "no name",
+		"like ledger":                          "no built-in description",
+		"//resil:expect other.ErrNotFound":     "in no package",
+		"//resil:transient resilredis.Missing": "in no package",
+		"//resil:retry":                        "a description holds",
+		"//resil:method Export timeout off":    "no reason",
+		"//resil:expcet 404":                   "expect",
+	} {
+		if got := library.Add("/team/mistaken.resil", start+line); len(got) != 1 || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("%s: got %v, want one finding with %q", line, got, want)
 		}
-		for _, entry := range entries {
-			if entry[0] >= '3' && entry[0] <= '5' || strings.HasPrefix(entry, "resil") {
-				continue
-			}
-			ref, ok := scan.ParseReference(entry)
-			if !ok || len(ref.Names) != 2 || !slices.ContainsFunc(l.Packages, func(p library.Package) bool { return p.Qualifier == ref.Names[0] }) {
-				t.Errorf("%s: %s is not in a package of the description", l.Name, entry)
-			}
+	}
+	for file, want := range map[string]string{"/team/redis.resil": "built-in", "/team/my ledger.resil": "preset="} {
+		if got := library.Add(file, start); len(got) != 1 || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("%s: got %v, want one finding with %q", file, got, want)
 		}
+	}
+	if l := library.Declaring("example.org/mistaken"); l != nil {
+		t.Errorf("%s was added despite its mistakes", l.Path)
+	}
+}
+
+func TestAddedDescriptionIsKeptUntilItChanges(t *testing.T) {
+	const file, text = "/team/ledger.resil", "title Ledger\r\npackage ledger example.org/ledger\r\nlike http\r\n"
+	add := func(text string) *library.Library {
+		if findings := library.Add(file, text); findings != nil {
+			t.Fatal(findings)
+		}
+		return library.Declaring("example.org/ledger")
+	}
+	first := add(text)
+	if first == nil || first != library.Named("ledger") || add(text) != first {
+		t.Errorf("got %+v, and then another", first)
+	}
+	if changed := add(text + "partial List"); !changed.Partial("List") {
+		t.Error("the change was not read")
 	}
 }
 

@@ -2,60 +2,9 @@ package library
 
 import (
 	"go/types"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 )
-
-func unversioned(importPath string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(importPath, "/"), isMajorVersion), "/")
-}
-
-func isMajorVersion(element string) bool {
-	return len(element) > 1 && strings.TrimRight(element, "0123456789") == "v"
-}
-
-// Matches reports whether importPath is this package, in any major version.
-func (p Package) Matches(importPath string) bool {
-	// Most paths differ in their host, and this is asked of every dependency.
-	if host, _, _ := strings.Cut(p.Path, "/"); !strings.HasPrefix(importPath, host) {
-		return false
-	}
-	ok, _ := path.Match(unversioned(p.Path), unversioned(importPath)) // a malformed pattern matches nothing
-	return ok
-}
-
-// In returns the package's path in a module, if that is some major version of its own.
-func (p Package) In(module string) (importPath string, ok bool) {
-	rest, ok := strings.CutPrefix(unversioned(p.Path), unversioned(module))
-	return module + rest, ok && (rest == "" || rest[0] == '/')
-}
-
-// listing is a package as one description lists it.
-type listing struct {
-	Package
-	in *Library
-}
-
-// listings remembers the answers of [listingsOf], which is asked about every type of every method.
-var listings sync.Map
-
-// listingsOf returns the descriptions that list a package, in order.
-func listingsOf(importPath string) (found []listing) {
-	if known, ok := listings.Load(importPath); ok {
-		return known.([]listing)
-	}
-	for _, l := range All() {
-		for _, p := range l.Packages {
-			if p.Matches(importPath) {
-				found = append(found, listing{p, l})
-			}
-		}
-	}
-	listings.Store(importPath, found)
-	return found
-}
 
 // qualifier returns what the description calls a package of the library's own, or "".
 func (l *Library) qualifier(importPath string) string {
@@ -79,28 +28,27 @@ func Declaring(importPath string) *Library {
 
 // ErrorPackages returns the packages whose errors the description names.
 func (l *Library) ErrorPackages() (packages []Package) {
+	var named []string
+	for _, a := range l.Annotations {
+		for _, ref := range a.References() {
+			named = append(named, ref.Names[0])
+		}
+	}
+	for _, m := range l.Matches {
+		qualifier, _, _ := strings.Cut(strings.TrimPrefix(m.Type, "*"), ".")
+		named = append(named, qualifier)
+	}
 	for _, p := range l.Packages {
-		for _, a := range l.Annotations {
-			for _, ref := range a.References() {
-				if ref.Names[0] == p.Qualifier && !slices.Contains(packages, p) {
-					packages = append(packages, p)
-				}
-			}
+		if slices.Contains(named, p.Qualifier) {
+			packages = append(packages, p)
 		}
 	}
 	return packages
 }
 
-var errorPackages = sync.OnceValue(func() (packages []Package) {
-	for _, l := range All() {
-		packages = append(packages, l.ErrorPackages()...)
-	}
-	return packages
-})
-
 // HasNamedErrors reports whether some description names errors of this package.
 func HasNamedErrors(importPath string) bool {
-	return slices.ContainsFunc(listingsOf(importPath), func(listed listing) bool { return slices.Contains(errorPackages(), listed.Package) })
+	return slices.ContainsFunc(listingsOf(importPath), func(listed listing) bool { return slices.Contains(listed.in.ErrorPackages(), listed.Package) })
 }
 
 // Of returns the libraries that a method shows by its types, or by the package

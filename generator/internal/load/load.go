@@ -71,6 +71,8 @@ type loader struct {
 	*Program
 	goTool *goTool
 	std    []string // the standard packages, once a directive needs them
+
+	described described
 }
 
 func newLoader(config Config, tool *goTool) *loader {

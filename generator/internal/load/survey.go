@@ -29,6 +29,7 @@ func (l *loader) list(patterns []string, tests bool) ([]*packages.Package, error
 			l.listed[pkg.ID], added = pkg, append(added, pkg)
 		}
 	})
+	l.readDescriptions(added)
 	l.findProfileClients(added)
 	return matched, nil
 }

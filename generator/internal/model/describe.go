@@ -38,7 +38,9 @@ func (m *Method) Describe() []Line {
 		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
 	}
 	for _, l := range m.Libraries {
-		if l.Attempts > 0 {
+		if l.Attempts == library.Unlimited {
+			lines = append(lines, Line{l.Title, "makes attempts of its own until each of these ends, unless " + l.Unless})
+		} else if l.Attempts > 0 {
 			lines = append(lines, Line{l.Title, fmt.Sprintf("makes up to %d attempts of its own within each of these, %d requests in all, unless %s",
 				l.Attempts, l.Attempts*m.MaxRequests(), l.Unless)})
 		}

@@ -96,6 +96,7 @@ const (
 	ConnectCode                  // connect.CodeX
 	Status                       // 503, or a constant of net/http
 	StatusClass                  // 5xx
+	Message                      // a part of the error's text
 )
 
 // ErrorRef is one entry of an error list.
@@ -105,6 +106,8 @@ type ErrorRef struct {
 	Object  types.Object // nil for a status in digits
 	Pointer bool         // *T
 	Status  int          // for a class, its first digit
+	// Test narrows an ErrorType to those of which this expression about err holds. For a Message it is the text.
+	Test string
 }
 
 // IsRuntime reports whether the entry is resil.name.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -32,7 +33,12 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	if m.Reuse != nil {
 		g.Reuse = r.reuse(m)
 	}
-	g.Commands, g.ZeroIsMiss = m.Shape.Commands, m.Shape.IsRedis() && (m.Shape.Error == shape.Carried || m.Shape.Commands != nil)
+	g.Commands, g.ErrMethod = method.Commands, method.ErrMethod
+	if miss := method.Miss(); miss != nil && slices.ContainsFunc(m.Fallbacks, func(f model.Fallback) bool { return f.Kind == model.Zero }) {
+		g.Miss = r.Object(miss)
+	}
+	g.HidesDeadline = method.Context != shape.None && m.Policy.Total() > 0 &&
+		slices.ContainsFunc(library.WithBases(m.Libraries), func(l *library.Library) bool { return l.NoDeadline })
 	if field := m.Shape.ContextField; field != nil {
 		holder := m.Shape.Params().At(field.Root).Type()
 		g.ContextField = &templates.ContextField{Path: path(*field), ByValue: true}

@@ -142,7 +142,9 @@ var matcherFuncs = map[model.ErrorKind]templates.Func{
 func (r renderer) errorLists(m *model.Method) templates.ErrorLists {
 	lists := templates.ErrorLists{Answers: r.matchers(m.Answers), Transient: r.matchers(m.Transient), Failures: r.matchers(m.Failures)}
 	for _, l := range library.WithBases(m.Libraries) {
-		lists.Libraries = append(lists.Libraries, l.Name)
+		if l.Check != "" {
+			lists.Checks = append(lists.Checks, templates.Func(l.Check))
+		}
 		if l.Adapter != "" {
 			lists.Adapters = append(lists.Adapters, l.Adapter)
 		}
@@ -159,7 +161,7 @@ func (r renderer) matchers(refs []model.ErrorRef) (list []templates.Matcher) {
 		if ref.Pointer {
 			expr = "*" + expr
 		}
-		list = append(list, templates.Matcher{Func: matcherFuncs[ref.Kind], Expr: expr, IsType: ref.Kind == model.ErrorType})
+		list = append(list, templates.Matcher{Func: matcherFuncs[ref.Kind], Expr: expr, IsType: ref.Kind == model.ErrorType, Test: ref.Test})
 	}
 	return list
 }

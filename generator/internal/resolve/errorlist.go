@@ -125,7 +125,7 @@ func (m *methodResolver) errorList(a *scan.Annotation, texts []string) []model.E
 }
 
 func sameError(a, b model.ErrorRef) bool {
-	return a.Kind == b.Kind && a.Status == b.Status && a.Pointer == b.Pointer && (sameObject(a.Object, b.Object) || a.Kind == model.Status)
+	return a.Kind == b.Kind && a.Status == b.Status && a.Pointer == b.Pointer && a.Test == b.Test && (sameObject(a.Object, b.Object) || a.Kind == model.Status)
 }
 
 // sameObject goes by name, because one of the two may be a [runtimePredicate].

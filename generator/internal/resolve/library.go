@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -71,33 +73,71 @@ func (c *clientResolver) describedErrors(l *library.Library, a *scan.Annotation)
 			refs = append(refs, ref)
 			continue
 		}
-		parsed, _ := scan.ParseReference(text) // the library's tests have parsed it
-		for _, obj := range c.describedObjects(l, parsed.Names[0], parsed.Names[1]) {
-			if ref, ok := objectRef(text, obj, parsed.Pointer); ok {
-				refs = append(refs, ref)
-			}
-		}
+		refs = append(refs, c.describedError(l, a, text)...)
 	}
 	c.described[a] = refs
 	return refs
 }
 
-func (c *clientResolver) describedObjects(l *library.Library, qualifier, name string) (objects []types.Object) {
-	if strings.HasPrefix(qualifier, "resil") {
-		return []types.Object{runtimePredicate(load.RuntimeRoot+qualifier, name)}
+// describedError returns what an entry that is no status means, in each version of the library that is in use.
+func (c *clientResolver) describedError(l *library.Library, a *scan.Annotation, text string) (refs []model.ErrorRef) {
+	match := l.Matches[text]
+	if match.Text != "" {
+		return []model.ErrorRef{{Text: text, Kind: model.Message, Test: match.Text}}
 	}
-	preset := slices.Contains(library.WithBases(c.presets), l)
+	parsed, _ := scan.ParseReference(cmp.Or(match.Type, text)) // the description's parser has checked it
+	qualifier, name := parsed.Names[0], parsed.Names[1]
+	if strings.HasPrefix(qualifier, "resil") {
+		return []model.ErrorRef{{Text: text, Kind: model.Predicate, Object: runtimePredicate(load.RuntimeRoot+qualifier, name)}}
+	}
+	var problem error
 	for _, wanted := range l.Packages {
 		if wanted.Qualifier != qualifier {
 			continue
 		}
-		for _, pkg := range c.errorPackages(wanted, preset) {
-			if obj := pkg.Scope().Lookup(name); obj != nil {
-				objects = append(objects, obj)
+		for _, pkg := range c.errorPackages(wanted, slices.Contains(library.WithBases(c.presets), l)) {
+			if ref, err := declaredError(pkg, name, parsed.Pointer, match.Test); err != nil {
+				problem = err
+			} else {
+				ref.Text = text
+				refs = append(refs, ref)
 			}
 		}
 	}
-	return objects
+	// A team's own description is for the version that it uses, so there a name that is missing is a mistake.
+	if refs == nil && problem != nil && l.Path != "" {
+		c.findings.Errorf(a.Pos, "correct the description", "%s: %v", text, problem)
+	}
+	return refs
+}
+
+// declaredError returns the entry for an error of pkg, narrowed by a test unless that is empty.
+func declaredError(pkg *types.Package, name string, pointer bool, test string) (model.ErrorRef, error) {
+	obj := pkg.Scope().Lookup(name)
+	if obj == nil || !obj.Exported() {
+		return model.ErrorRef{}, fmt.Errorf("%s exports no %s", pkg.Path(), name)
+	}
+	ref, ok := objectRef("", obj, pointer)
+	switch {
+	case !ok:
+		return ref, errors.New("it is no error, error type or func(error) bool; a type may need a * before it")
+	case test == "":
+		return ref, nil
+	case ref.Kind != model.ErrorType:
+		return ref, fmt.Errorf("%s is not a type", name)
+	}
+	t := obj.Type()
+	if pointer {
+		t = types.NewPointer(t)
+	}
+	scope := types.NewPackage("test", "test")
+	scope.Scope().Insert(types.NewVar(token.NoPos, scope, "err", t))
+	_, err := types.Eval(token.NewFileSet(), scope, token.NoPos, "true && ("+test+")")
+	if typeError := (types.Error{}); errors.As(err, &typeError) {
+		err = errors.New(typeError.Msg) // its position is in no file
+	}
+	ref.Test = test
+	return ref, err
 }
 
 // runtimePredicate stands for a func(error) bool of the runtime. Its package is

@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // ConsumedKind says what an attempt does to an argument, and what can be done about it.
@@ -35,6 +37,8 @@ type Consumed struct {
 // consumedNoun names what an attempt would use up in a t, or returns "".
 func consumedNoun(t types.Type) string {
 	switch _, isFunc := t.Underlying().(*types.Signature); {
+	case library.IsConsumed(nameOf(pointee(t))):
+		return "command"
 	case isChannel(t):
 		return "channel"
 	case yields(t) != nil:
@@ -221,6 +225,16 @@ func (a *analysis) contextField(i int) *Path {
 		}
 	}
 	return nil
+}
+
+// hasContextAccessors reports whether t points at options that keep their context behind Context and WithContext.
+func hasContextAccessors(t types.Type) bool {
+	get, with := method(t, "Context"), method(t, "WithContext")
+	if !isPointer(t) || get == nil || with == nil || HoldsLock(pointee(t)) || hasEnding(t, holdsOn) {
+		return false
+	}
+	return get.Params().Len() == 0 && get.Results().Len() == 1 && IsContext(get.Results().At(0).Type()) &&
+		with.Params().Len() == 1 && contextOf(with) == 0 && with.Results().Len() == 1 && types.Identical(with.Results().At(0).Type(), t)
 }
 
 // HoldsLock reports whether copying a t would copy a lock.

@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // LastingKind says how a result that outlives the call can be followed.
@@ -90,9 +92,7 @@ func (a *analysis) isLazy(t types.Type) bool {
 func needsContext(t types.Type, depth int, seen map[types.Type]bool) bool {
 	t = types.Unalias(pointee(t))
 	path, name := nameOf(t)
-	if isGRPCStream(t) || isConnectStream(t) ||
-		path == "database/sql" && slices.Contains([]string{"Row", "Rows", "Tx"}, name) ||
-		strings.HasPrefix(path, PGX) && slices.Contains([]string{"Row", "Rows", "BatchResults"}, name) {
+	if isGRPCStream(t) || isConnectStream(t) || library.IsBound(path, name) {
 		return true
 	}
 	if depth < 0 || seen[t] {

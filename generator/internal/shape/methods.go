@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // liveness is how strongly a type's own methods say that it is still at work.
@@ -114,8 +116,22 @@ func worksInBackground(t types.Type) bool {
 }
 
 // errorOf returns a t's method Err() error, or nil.
-func errorOf(t types.Type) *types.Func {
-	found, _, _ := types.LookupFieldOrMethod(t, true, nil, "Err")
+func errorOf(t types.Type) *types.Func { return errorMethod(t, "Err") }
+
+// otherErrMethod returns the name under which a finished result has its Err, or "".
+// An interface needs none: its stand-in sees every error that its methods return.
+func otherErrMethod(t types.Type) string {
+	for _, name := range named(tellsOutcome) {
+		if errorMethod(t, name) != nil && !types.IsInterface(t) && !worksInBackground(t) && !isClient(t) && livenessOf(t) != surely {
+			return name
+		}
+	}
+	return ""
+}
+
+// errorMethod returns a t's method of this name, if that takes nothing and returns only an error.
+func errorMethod(t types.Type, name string) *types.Func {
+	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
 	if m, ok := found.(*types.Func); ok && m.Signature().Params().Len() == 0 && m.Signature().Results().Len() == 1 && ReturnsError(m.Type()) {
 		return m
 	}
@@ -129,13 +145,13 @@ func takesError(t types.Type) bool {
 	return set != nil && errorOf(t) != nil && set.Params().Len() == 1 && set.Results().Len() == 0 && IsError(set.Params().At(0).Type())
 }
 
-// answering are packages that hand a result out only once the other side has answered.
-var answering = []string{"bufio", "bytes", "cloud.google.com/go/storage", "crypto/tls", "database/sql", "go.mongodb.org/mongo-driver", "net", "os", "strings"}
+// answering are the standard packages that hand a result out only once the other side has answered.
+var answering = []string{"bufio", "bytes", "crypto/tls", "net", "os", "strings"}
 
 // isAnswered reports whether m belongs to a result that is known not to be lazy.
 func isAnswered(m *types.Func) bool {
 	path := declaredIn(m)
-	return slices.ContainsFunc(answering, func(pkg string) bool { return path == pkg || strings.HasPrefix(path, pkg+"/") })
+	return library.IsEager(path) || slices.ContainsFunc(answering, func(pkg string) bool { return path == pkg || strings.HasPrefix(path, pkg+"/") })
 }
 
 func declaredIn(obj types.Object) string {

@@ -32,6 +32,7 @@ const (
 	finishing     // it ends a stream of requests with their one response
 	repositioning // it makes a Next of false something other than the end
 	sending       // it makes a call of its own, as a connection's methods do
+	tellsOutcome  // it is Err under another name
 )
 
 // roles is the one table of what names mean. The runtime is told, and guesses
@@ -86,6 +87,9 @@ var roles = []struct {
 	{"Send", sending | works},
 	{"Do", sending},
 	{"Write", sending},
+
+	{"Error", tellsOutcome},
+	{"FirstErr", tellsOutcome},
 
 	{"Await", works},
 	{"Decode", works},

@@ -7,14 +7,14 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // Import paths that signatures are recognised by.
 const (
 	GRPC    = "google.golang.org/grpc"
 	Connect = "connectrpc.com/connect"
-	Redis   = "github.com/redis/go-redis/v9"
-	PGX     = "github.com/jackc/pgx/"
 )
 
 // ErrorForm says how a method reports failure.
@@ -39,6 +39,7 @@ type Shape struct {
 	Request     int // the *http.Request parameter
 	CallOptions int // the ...grpc.CallOption parameter
 	// ContextField leads to a context inside a parameter. It is the call's if no parameter is.
+	// It has no steps if the context is behind the parameter's Context and WithContext.
 	ContextField *Path
 	// Commands are the parameters that are told the call's error, as that of go-redis's Process is.
 	Commands []int
@@ -47,7 +48,9 @@ type Shape struct {
 	Error ErrorForm
 	// AsksErr says that an error [Inside] the result is there as soon as the method returns.
 	AsksErr bool
-	Values  []types.Type // the results other than a returned error
+	// ErrMethod is the method that shows it, if that is not Err.
+	ErrMethod string
+	Values    []types.Type // the results other than a returned error
 	// Failed has an entry for each result that is never nil, because a stand-in can carry the error.
 	Failed map[int]*StandIn
 	// Lasting are the live results, and Opaque those that are neither live nor plain data.
@@ -92,6 +95,11 @@ func (w *Walk) Of(sig *types.Signature, pkg *types.Package, client types.Type) *
 	for i := range sig.Params().Len() {
 		a.readParam(i)
 	}
+	for i := 0; i < sig.Params().Len() && !s.HasContext(); i++ {
+		if t := sig.Params().At(i).Type(); hasContextAccessors(t) {
+			s.ContextField = &Path{Root: i, Type: t}
+		}
+	}
 	if s.Error == NoError && len(s.Values) == 1 {
 		s.readOnlyResult()
 	}
@@ -131,6 +139,8 @@ func (s *Shape) readOnlyResult() {
 		s.Error = Yielded
 	case s.HasContext() && s.Request == None && carriesError(t) && !isConnectStream(t):
 		s.Error, s.AsksErr = Inside, errorOf(t) != nil && !worksInBackground(t)
+	case s.HasContext() && s.Request == None && otherErrMethod(t) != "":
+		s.Error, s.AsksErr, s.ErrMethod = Inside, true, otherErrMethod(t)
 	}
 }
 
@@ -235,16 +245,13 @@ func (s *Shape) IsConnectRequest(i int) bool {
 	return IsPointerTo(s.Params().At(i).Type(), Connect, "Request")
 }
 
-// IsRedis reports whether the method returns or takes commands of go-redis.
-func (s *Shape) IsRedis() bool {
-	return slices.ContainsFunc(s.Values, isRedisCommand) ||
-		slices.ContainsFunc(s.Commands, func(i int) bool { return isRedisCommand(s.Params().At(i).Type()) })
-}
-
-func isRedisCommand(t types.Type) bool {
-	if slice, ok := types.Unalias(t).(*types.Slice); ok {
-		t = slice.Elem()
+// Miss returns the error with which the method's command says that there is no value, or nil.
+func (s *Shape) Miss() types.Object {
+	switch {
+	case s.Error == Carried:
+		return library.Miss(s.Values[0])
+	case s.Commands != nil:
+		return library.Miss(s.Params().At(s.Commands[0]).Type())
 	}
-	path, _ := nameOf(pointee(t))
-	return path == Redis && hasMethod(t, "SetErr")
+	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// library declares the types that the tables use. The signatures are analysed for another package.
-const library = `package lib
+// source declares the types that the tables use. The signatures are analysed for another package.
+const source = `package lib
 
 import ("context"; "database/sql"; "io"; "iter"; "net/http"; "net/netip"; "math/big"; "sync"; "time"; "bytes")
 
@@ -120,7 +120,7 @@ func check(t *testing.T, source string) *types.Package {
 
 // table checks what describe says of each signature. One walk serves all, as it does a run.
 func table(t *testing.T, describe func(*Shape) string, cases map[string]string) {
-	pkg, walk := check(t, library), new(Walk)
+	pkg, walk := check(t, source), new(Walk)
 	for signature, want := range cases {
 		evaluated, err := types.Eval(fset, pkg, token.NoPos, "func"+signature)
 		if err != nil {

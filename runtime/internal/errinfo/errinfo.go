@@ -23,7 +23,7 @@ const (
 // those of SQL servers, Redis's error replies, those of AWS and its like, HTTP
 // statuses, the codes of RPC systems, and a name that does not resolve.
 func KindOf(err error) Kind {
-	for _, judge := range [...]func(error) Kind{sqlKind, redisKind, awsKind, statusKind, rpcKind, dialKind} {
+	for _, judge := range [...]func(error) Kind{SQLKind, redisKind, awsKind, statusKind, rpcKind, dialKind} {
 		if kind := judge(err); kind != Unknown {
 			return kind
 		}
@@ -39,6 +39,19 @@ func dialKind(err error) Kind {
 	}
 	return Unknown
 }
+
+// WithParts returns err, joined to the errors in it if it holds a slice of them
+// that [errors.Is] cannot see into, as the failure of a batch may.
+func WithParts(err error) error {
+	if batch, ok := find(err, func(err error) (reflect.Value, bool) {
+		return reflect.ValueOf(err), reflect.TypeOf(err).ConvertibleTo(errorSlice)
+	}); ok {
+		return errors.Join(err, errors.Join(batch.Convert(errorSlice).Interface().([]error)...))
+	}
+	return err
+}
+
+var errorSlice = reflect.TypeFor[[]error]()
 
 // find returns the first thing that read finds in an error of err's tree.
 func find[T any](err error, read func(error) (T, bool)) (found T, ok bool) {
@@ -70,10 +83,11 @@ func hasText(err error, holds func(string) bool) bool {
 
 var plainError = reflect.TypeOf(errors.New(""))
 
-// field follows names from v, through pointers and embedded structs. The
+func field(err error, names ...string) reflect.Value { return Field(reflect.ValueOf(err), names...) }
+
+// Field follows names from a value, through pointers and embedded structs. The
 // result is invalid if a field is missing, or behind a nil pointer.
-func field(v any, names ...string) reflect.Value {
-	value := reflect.ValueOf(v)
+func Field(value reflect.Value, names ...string) reflect.Value {
 	for _, name := range names {
 		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
 			return reflect.Value{}

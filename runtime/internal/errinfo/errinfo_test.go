@@ -133,6 +133,16 @@ func TestUnreachableIsTransient(t *testing.T) {
 	}
 }
 
+type batch []error
+
+func (batch) Error() string { return "some failed" }
+
+func TestPartsOfABatchAreSeen(t *testing.T) {
+	if err := errinfo.WithParts(wrapped{batch{nil, io.EOF}}); !errors.Is(err, io.EOF) || !errors.As(err, new(batch)) {
+		t.Errorf("got %#v, want the batch and its part", err)
+	}
+}
+
 type wrapped struct{ error }
 
 func (w wrapped) Unwrap() error { return w.error }

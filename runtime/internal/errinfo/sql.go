@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-func sqlKind(err error) Kind {
+// SQLKind is [KindOf] for the errors of SQL servers alone.
+func SQLKind(err error) Kind {
 	switch state := SQLState(err); {
 	case errors.Is(err, driver.ErrBadConn), strings.HasPrefix(state, "08"),
 		state == readOnly, state == "53300", state == "57P01", state == "57P02", state == "57P03": // too many connections; stopping, crashed or starting

@@ -13,6 +13,7 @@ import (
 type proxy struct {
 	addr     string
 	server   string
+	decode   func([]byte) []byte // may be nil
 	listener net.Listener
 	running  sync.WaitGroup
 
@@ -20,11 +21,13 @@ type proxy struct {
 	clients map[net.Conn]bool
 	refuses bool
 	marker  []byte
+	fault   Fault
+	failed  func() // is called for each request that meets the fault
 }
 
-func newProxy(t *testing.T, server string) *proxy {
+func newProxy(t *testing.T, server string, decode func([]byte) []byte) *proxy {
 	listener := Listen(t)
-	p := &proxy{addr: listener.Addr().String(), server: server, listener: listener, clients: make(map[net.Conn]bool)}
+	p := &proxy{addr: listener.Addr().String(), server: server, decode: decode, listener: listener, clients: make(map[net.Conn]bool)}
 	p.running.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			p.running.Go(func() { p.relay(conn) })
@@ -58,8 +61,17 @@ func (p *proxy) relay(client net.Conn) {
 	var muted atomic.Bool
 	p.running.Go(func() { pump(client, server, func([]byte) bool { return !muted.Load() }) })
 	pump(server, client, func(sent []byte) bool {
+		if p.decode != nil {
+			sent = p.decode(sent)
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		if p.fault.Request != "" && bytes.Contains(sent, []byte(p.fault.Request)) {
+			p.failed()
+			_, _ = client.Write([]byte(p.fault.Reply)) // the client has gone
+			_ = client.Close()
+			return false
+		}
 		if p.marker != nil && bytes.Contains(sent, p.marker) {
 			p.marker = nil
 			muted.Store(true)
@@ -86,6 +98,13 @@ func (p *proxy) muteAfter(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.marker = []byte(text)
+}
+
+// fail keeps the fault's requests from the server, and answers them itself.
+func (p *proxy) fail(fault Fault, failed func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault, p.failed = fault, failed
 }
 
 // cut closes the connections that are open.

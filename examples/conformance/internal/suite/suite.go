@@ -4,12 +4,8 @@ package suite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,7 +22,9 @@ type Script[C any] struct {
 	Serve func(t *testing.T) string
 	// Dial returns a client that makes no retries of its own, and is closed when t ends.
 	Dial func(t *testing.T, addr string) C
-	Wrap func(reg *resil.Registry, plain C) C
+	// Defaults is Dial with the library's own retries left on. It is nil if that is no different.
+	Defaults func(t *testing.T, addr string) C
+	Wrap     func(reg *resil.Registry, plain C) C
 
 	// Work is ordinary work. It leaves the server ready for the functions below.
 	Work func(ctx context.Context, c C, log *Log)
@@ -34,6 +32,13 @@ type Script[C any] struct {
 	Held  func(ctx context.Context, c C) []string
 	Write func(ctx context.Context, c C, text string) error
 	Read  func(ctx context.Context, c C) error
+	// Await makes a call that waits by design, until Write has written the text. It is nil if the library has none.
+	Await func(ctx context.Context, c C, text string) error
+
+	// Fault is how the server fails. Without one, it hangs up on Write.
+	Fault Fault
+	// Decode returns the text in what the client has sent. It is nil unless the protocol hides that from the proxy.
+	Decode func(sent []byte) []byte
 }
 
 // Run runs a script.
@@ -58,6 +63,11 @@ func Run[C any](t *testing.T, script Script[C]) {
 		t.Errorf("the wrapper changed something (-plain +wrapped):\n%s", diff)
 	}
 	t.Run("reply is lost", s.loseAReply)
+	t.Run("idle", s.idle)
+	t.Run("requests to a failing server", s.countRequests)
+	if s.Fault.Reply != "" {
+		t.Run("server fails", func(t *testing.T) { s.outage(t, func(p *proxy) { p.fail(s.Fault, func() {}) }) })
+	}
 	t.Run("server hangs up", func(t *testing.T) { s.outage(t, (*proxy).hangUp) })
 	t.Run("server is down", func(t *testing.T) { s.outage(t, (*proxy).close) })
 }
@@ -72,7 +82,7 @@ func (s Script[C]) start(t *testing.T) session[C] { return session[C]{s, s.Serve
 
 // connect returns a client behind a proxy of its own, wrapped unless reg is nil.
 func (s session[C]) connect(t *testing.T, reg *resil.Registry) (C, *proxy) {
-	p := newProxy(t, s.server)
+	p := newProxy(t, s.server, s.Decode)
 	// This runs once the client is closed, which leaves open what a result still holds.
 	t.Cleanup(func() { eventually(t, "connections are left open", p.idle) })
 	client := s.Dial(t, p.addr)
@@ -98,63 +108,8 @@ func (s session[C]) work(t *testing.T, reg *resil.Registry) []string {
 	return log.lines
 }
 
-func (s session[C]) loseAReply(t *testing.T) {
-	const text = "onlyonce"
-	reg := resil.NewRegistry()
-	client, p := s.connect(t, reg)
-	shorten(t, reg, 5*time.Second)
-	direct := s.Dial(t, s.server)
-	written := func() int { return strings.Count(strings.Join(s.Held(t.Context(), direct), " "), text) }
-
-	p.muteAfter(text)
-	returned := make(chan error, 1)
-	go func() { returned <- s.Write(t.Context(), client, text) }()
-	eventually(t, "the write did not arrive", func() error {
-		if written() == 0 {
-			return errors.New("the server does not hold it")
-		}
-		return nil
-	})
-	p.cut()
-	err := <-returned
-	if got := Outcomes(reg); err == nil || written() != 1 || got["failed"]+got["timeout"] != 1 {
-		t.Errorf("got %v and the outcomes %v, and the server holds the write %d times", err, got, written())
-	}
-}
-
-// outage checks that the library's errors count against the server, which the automatic breaker shows by opening.
-func (s session[C]) outage(t *testing.T, fail func(*proxy)) {
-	const callers, callsEach, pause = 8, 40, 30 * time.Millisecond
-	reg := resil.NewRegistry()
-	client, p := s.connect(t, reg)
-	if err := s.Read(t.Context(), client); err != nil {
-		t.Fatal(err)
-	}
-	shorten(t, reg, time.Second)
-	fail(p)
-
-	var calling sync.WaitGroup
-	var refused atomic.Bool
-	var last atomic.Pointer[error]
-	for range callers {
-		calling.Go(func() {
-			for i := 0; i < callsEach && !refused.Load(); i++ {
-				err := s.Read(t.Context(), client)
-				if last.Store(&err); errors.Is(err, resil.ErrOpen) {
-					refused.Store(true)
-				}
-				time.Sleep(pause)
-			}
-		})
-	}
-	calling.Wait()
-	if got := Outcomes(reg); !refused.Load() || got["ok"]+got["expected"] != 1 {
-		t.Errorf("the outcomes are %v, want failures and then refusals; the last error is %#v: %[2]v", got, *last.Load())
-	}
-}
-
-// shorten cuts init's timeout through the live settings, for the clients that wait for a server to come back.
-func shorten(t *testing.T, reg *resil.Registry, timeout time.Duration) {
+// SetTimeout changes init's timeout through the live settings, so that a test need not wait for it.
+func SetTimeout(t *testing.T, reg *resil.Registry, timeout time.Duration) {
 	t.Helper()
 	if err := resilconfig.Apply(reg, fmt.Appendf(nil, `clients: {"*": {timeout: %v}}`, timeout)); err != nil {
 		t.Fatal(err)

@@ -1,0 +1,57 @@
+package load
+
+import (
+	"go/token"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+)
+
+// readDescriptions makes known the descriptions at the top of the packages' modules. Of two with
+// one name the user's own counts, so that a library's description can be corrected without a fork.
+func (l *loader) readDescriptions(listed []*packages.Package) {
+	for _, main := range []bool{true, false} {
+		for _, pkg := range listed {
+			if pkg.Module == nil || pkg.Module.Main != main {
+				continue
+			}
+			if dir := moduleDir(pkg); dir != "" && !slices.Contains(l.described.dirs, dir) {
+				l.described.dirs = append(l.described.dirs, dir)
+				l.readDescriptionsIn(dir)
+			}
+		}
+	}
+}
+
+// described is where a load has looked for descriptions, and what it has found.
+type described struct{ dirs, names []string }
+
+// moduleDir goes by the package for a vendored module, which has no directory of its own.
+func moduleDir(pkg *packages.Package) string {
+	if pkg.Module.Dir != "" {
+		return pkg.Module.Dir
+	}
+	return strings.TrimSuffix(pkg.Dir, filepath.FromSlash(strings.TrimPrefix(pkg.PkgPath, pkg.Module.Path)))
+}
+
+func (l *loader) readDescriptionsIn(dir string) {
+	entries, _ := os.ReadDir(dir) // the go command has just read it
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		// Editors leave hidden files beside the one that is open.
+		if filepath.Ext(name) != library.Extension || entry.IsDir() || name[0] == '.' || slices.Contains(l.described.names, name) {
+			continue
+		}
+		l.described.names = append(l.described.names, name)
+		if text, err := os.ReadFile(path); err != nil {
+			l.Findings.Errorf(token.Position{Filename: path}, "make it readable, or remove it", "cannot read the description: %v", err)
+		} else {
+			l.Findings = append(l.Findings, library.Add(path, string(text))...)
+		}
+	}
+}
