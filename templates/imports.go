@@ -35,6 +35,8 @@ const (
 	pkgRedis   = runtimeRoot + "resilredis"
 	pkgProto   = runtimeRoot + "resilproto"
 	pkgReuse   = runtimeRoot + "resilreuse"
+	pkgPool    = runtimeRoot + "resilpool"
+	pkgLimit   = runtimeRoot + "resillimit"
 	pkgSQL     = runtimeRoot + "resilsql"
 )
 

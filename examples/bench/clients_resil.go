@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -97,6 +98,7 @@ type policiesOfDependency struct {
 }
 
 func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
+	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	retry := &resilimpl.Retry{

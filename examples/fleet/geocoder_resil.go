@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resillimit"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -53,6 +54,7 @@ type policiesOfGeocoder struct {
 }
 
 func (p *policiesOfGeocoder) declare(client *resilimpl.Declaration) {
+	resillimit.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	limit := &resilimpl.Limit{Name: "geocoder", Rate: 300, Per: time.Second}
 

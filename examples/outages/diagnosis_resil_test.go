@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -54,6 +55,7 @@ type policiesOfWatched struct {
 }
 
 func (p *policiesOfWatched) declare(client *resilimpl.Declaration) {
+	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 10000, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -53,6 +54,7 @@ type policiesOfLongQueue struct {
 }
 
 func (p *policiesOfLongQueue) declare(client *resilimpl.Declaration) {
+	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	pool := &resilimpl.Pool{Size: 50, Queue: 100, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 
@@ -99,6 +101,7 @@ type policiesOfShortQueue struct {
 }
 
 func (p *policiesOfShortQueue) declare(client *resilimpl.Declaration) {
+	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	pool := &resilimpl.Pool{Size: 50, Queue: 10, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 

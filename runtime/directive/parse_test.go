@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -135,7 +136,7 @@ func checkAccepted(t *testing.T, d directive.Directive) {
 	if problem != nil {
 		return
 	}
-	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = c.Method("M", *policy) }); err != nil {
+	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = policytest.Link(c).Method("M", *policy) }); err != nil {
 		t.Fatalf("%q generates, but its constructor fails: %v", d, err)
 	}
 }

@@ -97,7 +97,7 @@ func describeRecent(m *state.Method, now time.Time) *Recent {
 }
 
 func describePool(p *state.Pool, now time.Time) PoolSnapshot {
-	s := p.Slots.Snapshot(now)
+	s := p.Gate.Usage(now)
 	return PoolSnapshot{
 		Name: p.Name, Size: p.Settings.Size, Limit: s.Limit, Queue: p.Settings.Queue, Adaptive: p.Settings.Adaptive,
 		InFlight: s.InFlight, PeakInFlight: s.PeakInFlight, Queued: s.Queued, Keys: s.Keys,
@@ -127,13 +127,12 @@ func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 	return s
 }
 
-func describeLimit(l *state.Limit, _ time.Time) LimitSnapshot {
-	s := LimitSnapshot{
+func describeLimit(l *state.Limit, now time.Time) LimitSnapshot {
+	s := l.Gate.Usage(now)
+	return LimitSnapshot{
 		Name: l.Name, PerSecond: l.Settings.PerSecond(), Burst: l.Settings.Capacity(),
-		Refused: l.Refused.Load(), Shared: l.Store != nil, Degraded: l.Degraded.Load(),
+		Refused: l.Refused.Load(), Keys: s.Keys, KeyOverflows: s.KeyOverflows, Shared: s.Shared, Degraded: s.Degraded,
 	}
-	s.Keys, s.KeyOverflows = l.Buckets.Keys()
-	return s
 }
 
 func distribution(h *stats.Histogram) (d Distribution) {

@@ -1,10 +1,7 @@
 package resilimpl
 
 import (
-	"time"
-
 	"github.com/resilgen/resilgen/runtime/internal/health"
-	"github.com/resilgen/resilgen/runtime/internal/pool"
 	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -24,9 +21,10 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 			return false
 		}
 	}
-	var t state.Token
-	if p.Limit != nil && !c.takeToken(&t, mayWait, refusal) || p.Pool != nil && !c.takeSlot(a, mayWait, refusal) {
-		t.Refund(c.now)
+	var token state.Ticket
+	if p.Limit != nil && !c.takeToken(&token, mayWait, refusal) || p.Pool != nil && !c.takeSlot(a, mayWait, refusal) {
+		token.Release(health.Report{})
+		a.slot.Release(health.Report{})
 		a.permit.Report(health.Report{})
 		return false
 	}
@@ -40,55 +38,41 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	return true
 }
 
-func (c *call) takeToken(t *state.Token, mayWait bool, refusal *reply) bool {
-	var maxWait time.Duration
-	if mayWait && c.plan.Limit.Wait > 0 {
-		// A token that comes at the deadline comes too late.
-		maxWait = max(0, min(c.plan.Limit.Wait, c.timeLeft()-1))
+func (c *call) entry(key Key, mayWait bool) state.Entry {
+	e := state.Entry{Caller: c.ctx, Plan: c.plan, Key: uint64(key), Lane: c.state.PoolLane, Now: c.now}
+	if mayWait {
+		e.MaxWait = c.totalLeft()
 	}
-	taken, waited := c.state.Limit.Take(c.ctx, uint64(c.limitKey), c.now, maxWait)
-	*t = taken
-	if waited && c.endedWhileWaiting(refusal) {
-		return false
-	}
-	if !t.Granted() {
+	return e
+}
+
+func (c *call) takeToken(token *state.Ticket, mayWait bool, refusal *reply) bool {
+	var waited bool
+	switch *token, waited = c.state.Limit.Gate.Enter(c.entry(c.limitKey, mayWait)); {
+	case waited && c.endedWhileWaiting(refusal):
+	case token.Issuer == nil:
+		c.state.Limit.Refused.Add(1)
 		c.refuse(refusal, resil.OutcomeRateLimited, c.state.errs.rateLimited)
+	default:
+		return true
 	}
-	return t.Granted()
+	return false
 }
 
 func (c *call) takeSlot(a *attempt, mayWait bool, refusal *reply) bool {
-	s, u, err := &a.slot, c.state.Pool, c.state.errs.poolFull
-	request := pool.Request{Key: uint64(c.poolKey), Lane: c.state.PoolLane}
-	if u.Slots.TakeSpare(request, c.now, s) {
+	m, err := c.state, c.state.errs.poolFull
+	switch a.slot, a.queued = m.Pool.Gate.Enter(c.entry(c.poolKey, mayWait)); {
+	case a.queued && c.endedWhileWaiting(refusal):
+		m.Stats.QueueTimeouts.Add(1)
+		return false
+	case a.queued && c.totalLeft() <= 0:
+		err = m.errs.queuedTooLong
+	case a.slot.Issuer != nil:
 		return true
 	}
-	priority, ok := resil.PriorityOf(c.ctx)
-	if !ok {
-		priority = c.plan.Priority
-	}
-	var maxWait time.Duration
-	if mayWait && c.plan.Pool.Queue > 0 {
-		maxWait = min(c.plan.Pool.Wait, c.totalLeft())
-	}
-	granted, waited := u.Slots.Take(c.ctx, request, pool.Priority(priority), c.now, maxWait, s)
-	if a.queued = waited; waited {
-		u.Waits.Add(time.Since(c.now))
-	}
-	switch {
-	case waited && c.endedWhileWaiting(refusal):
-		c.state.Stats.QueueTimeouts.Add(1)
-		s.Release(health.Report{})
-		return false
-	case waited && c.totalLeft() <= 0:
-		s.Release(health.Report{})
-		granted, err = false, c.state.errs.queuedTooLong
-	}
-	if !granted {
-		u.Refused.Add(1)
-		c.refuse(refusal, resil.OutcomePoolFull, err)
-	}
-	return granted
+	m.Pool.Refused.Add(1)
+	c.refuse(refusal, resil.OutcomePoolFull, err)
+	return false
 }
 
 // endedWhileWaiting reads the clock after a wait, and reports whether the caller has left.

@@ -7,7 +7,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/breaker"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
-	"github.com/resilgen/resilgen/runtime/internal/pool"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -30,7 +30,7 @@ type attempt struct {
 	callbacks time.Duration // what earlier attempts spent in the caller's code
 
 	permit breaker.Permit
-	slot   pool.Slot
+	slot   state.Ticket
 	scope  *marks.Scope // where wrappers beneath say that they have retried; nil if nothing would ask
 
 	held   *Held  // owns the context and the slot, if they may outlast the attempt

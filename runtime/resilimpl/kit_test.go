@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/resilgen/resilgen/runtime/internal/live"
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -48,7 +49,7 @@ func newRegistry(opts ...resil.RegistryOption) *resil.Registry {
 }
 
 func declare(reg *resil.Registry, client string, p resilimpl.Policy, opts ...resil.Option) (*resilimpl.Method, error) {
-	return resilimpl.Register(reg, client, func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Get", p) }, opts...)
+	return resilimpl.Register(reg, client, func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("Get", p) }, opts...)
 }
 
 func newRig(p resilimpl.Policy, opts ...resil.RegistryOption) *rig {

@@ -33,6 +33,7 @@ func newRegistry(t *testing.T, name string) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
 	m, err := resilimpl.Register(reg, name, func(m *methods, client *resilimpl.Declaration) {
+		policytest.Link(client)
 		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Name, breaker.Min, breaker.Keys = "db", 2, 10
 		m.get = client.Method("Get", resilimpl.Policy{
@@ -150,6 +151,7 @@ func (unreachableStore) Refund(resilimpl.Limit) {}
 func TestWideClientExportsWhatIsInUse(t *testing.T) {
 	reg := resil.NewRegistry()
 	get, err := resilimpl.Register(reg, "redis", func(get *resilimpl.Method, client *resilimpl.Declaration) {
+		policytest.Link(client)
 		for i := range 650 {
 			*get = client.Method(fmt.Sprint("M", i), policytest.Of("timeout 1s", "breaker", "pool", "limit 9/s"))
 		}
@@ -179,6 +181,7 @@ func TestRefusedSettingsShow(t *testing.T) {
 func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
 	reg, _ := newRegistry(t, "a\xff")
 	if _, err := resilimpl.Register(reg, "a\xfe", func(m *resilimpl.Method, d *resilimpl.Declaration) {
+		policytest.Link(d)
 		*m = d.Method("Get", policytest.Of("timeout 1s", "breaker"))
 	}); err != nil {
 		t.Fatal(err)

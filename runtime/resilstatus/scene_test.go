@@ -43,6 +43,7 @@ func newScene() *scene {
 // client registers a client with one method, Get.
 func (s *scene) client(name string, directives ...string) resilimpl.Method {
 	m, err := resilimpl.Register(s.reg, name, func(m *resilimpl.Method, d *resilimpl.Declaration) {
+		policytest.Link(d)
 		*m = d.Method("Get", policytest.Of(directives...))
 	})
 	if err != nil {

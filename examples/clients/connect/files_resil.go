@@ -11,6 +11,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
@@ -112,6 +113,7 @@ type policiesOfFiles struct {
 }
 
 func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
+	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
 	retry := &resilimpl.Retry{

@@ -28,3 +28,11 @@ type Report struct {
 	// a timeout depends on the usual latency, which only its reader knows.
 	Abandoned bool
 }
+
+// Claim is what a pool notes when it admits an attempt, and is given back with the report.
+type Claim struct {
+	Key      uint64
+	Lane     int // an adaptive pool learns the usual latency of each lane
+	Start    time.Time
+	InFlight int // at the start, the attempt included
+}

@@ -44,13 +44,6 @@ type adaptive struct {
 	trusted   int // until the usual latency may be doubted again
 }
 
-// sample identifies one attempt.
-type sample struct {
-	lane     *latency.Usual
-	start    time.Time
-	inFlight int
-}
-
 func newAdaptive() *adaptive {
 	return &adaptive{lanes: make(map[int]*latency.Usual), control: congestion.Controller{Careful: true}}
 }
@@ -94,31 +87,27 @@ func (a *adaptive) expire(now time.Time, after time.Duration) {
 	}
 }
 
-func (a *adaptive) begin(lane, inFlight int, now time.Time) sample {
-	u := a.lanes[lane]
-	if u == nil {
-		u = new(latency.Usual)
-		a.lanes[lane] = u
-	}
-	return sample{lane: u, start: now, inFlight: inFlight}
-}
-
 // end takes in an attempt, which ended as one of inFlight.
-func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool, now time.Time) {
+func (a *adaptive) end(c health.Claim, r health.Report, inFlight int, queueing bool, now time.Time) {
+	usual := a.lanes[c.Lane]
+	if usual == nil {
+		usual = new(latency.Usual)
+		a.lanes[c.Lane] = usual
+	}
 	if a.calm++; queueing {
 		a.reached(now)
 	}
-	answered, overtaken := r.Verdict == health.Healthy, s.start.Before(a.newest)
+	answered, overtaken := r.Verdict == health.Healthy, c.Start.Before(a.newest)
 	if answered && !overtaken {
-		a.newest = s.start
+		a.newest = c.Start
 	}
 	// With most slots idle, it is not this pool's attempts that slow the dependency down.
 	// But timeouts keep the slots idle however long the queue grows.
 	idle := inFlight <= a.size/4 && (r.Verdict != health.TimedOut || overtaken)
-	if answered && (!s.lane.Known() || !a.limited() && a.calm > a.size && (idle || a.evidence < convincing/2)) {
-		s.lane.Learn(r.Took, now)
+	if answered && (!usual.Known() || !a.limited() && a.calm > a.size && (idle || a.evidence < convincing/2)) {
+		usual.Learn(r.Took, now)
 	}
-	rise, ok := riseOf(s.lane, r)
+	rise, ok := riseOf(usual, r)
 	if !ok {
 		return
 	}
@@ -128,17 +117,17 @@ func (a *adaptive) end(s sample, r health.Report, inFlight int, queueing bool, n
 		}
 		limit := a.control.Limit()
 		a.control.Observe(congestion.Sample{
-			Start: s.start, End: now, InFlight: s.inFlight, Latency: rise,
+			Start: c.Start, End: now, InFlight: c.InFlight, Latency: rise,
 			Unanswered: r.Verdict == health.TimedOut || r.Verdict == health.Neutral,
 			// So it aims at 1.5 times the usual: a short queue, and a dependency that is never idle.
 			// Where latency varies much, even a short queue raises the quick attempts by more.
-			Ceiling: a.control.Base() + math.Ln2 + s.lane.Variance/4,
+			Ceiling: a.control.Base() + math.Ln2 + usual.Variance/4,
 		})
 		if next := a.control.Limit(); next != limit && next >= float64(a.size) || a.calm >= 5*max(latency.Enough, a.slots()) {
 			a.lift()
 		}
 	} else {
-		a.evidence = min(max(0, a.evidence+min(convincing/4, (rise-overloadRise)/(s.lane.Variance+leastVariance))), convincing)
+		a.evidence = min(max(0, a.evidence+min(convincing/4, (rise-overloadRise)/(usual.Variance+leastVariance))), convincing)
 		if a.evidence == convincing && !idle {
 			// One stall delays every attempt in flight, but an overload delays the
 			// next ones too. So for a start the pool only stops filling further.

@@ -25,7 +25,7 @@ type adaptiveModel struct {
 }
 
 type adaptiveCall struct {
-	slot        Slot
+	claim       health.Claim
 	start, work float64
 	fails       bool
 }
@@ -112,7 +112,8 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 				c.work = 0.01
 			}
 		}
-		if granted, _ := m.pool.Take(context.Background(), Request{Lane: lane}, Normal, m.time(), 0, &c.slot); granted {
+		c.claim.Lane = lane
+		if granted, _ := m.pool.Take(context.Background(), &c.claim, Normal, m.time(), 0); granted {
 			m.calls = append(m.calls, c)
 		} else {
 			tally.refused++
@@ -132,7 +133,7 @@ func (m *adaptiveModel) finish(i int, late bool, tally *adaptiveTally) {
 	default:
 		tally.latencies = append(tally.latencies, m.now-c.start)
 	}
-	c.slot.Release(report)
+	m.pool.Release(c.claim, report)
 }
 
 func (m *adaptiveModel) time() time.Time { return time.Unix(0, int64(m.now*float64(m.latency))) }

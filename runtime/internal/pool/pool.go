@@ -30,12 +30,6 @@ const (
 	Critical                     // goes ahead of Normal, and takes its place in a full queue
 )
 
-// Request says who asks for a slot.
-type Request struct {
-	Key  uint64
-	Lane int // an adaptive pool learns the usual latency of each lane
-}
-
 // Pool is safe for concurrent use.
 type Pool struct {
 	mu       sync.Mutex
@@ -50,17 +44,10 @@ type Pool struct {
 	adaptive *adaptive      // nil unless the pool is adaptive
 }
 
-// A Slot is an attempt's place in a pool. The zero value holds nothing.
-type Slot struct {
-	pool   *Pool
-	key    uint64
-	sample sample
-}
-
 type waiter struct {
-	Request
+	claim    health.Claim
 	priority Priority
-	slot     Slot // filled in if it is served
+	served   bool
 	left     chan struct{}
 }
 
@@ -109,13 +96,14 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 }
 
 // TakeSpare takes a slot if the pool is so idle that priority does not matter.
-func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
+// The claim comes with its key and lane, and is completed.
+func (p *Pool) TakeSpare(c *health.Claim, now time.Time) bool {
 	p.mu.Lock()
 	p.expire(now, calmTime)
-	ok := p.inFlight < p.spare && p.withinShare(r.Key)
+	ok := p.inFlight < p.spare && p.withinShare(c.Key)
 	if ok {
-		p.countKey(r.Key, 1)
-		p.occupy(r, now, s)
+		p.countKey(c.Key, 1)
+		p.occupy(c, now)
 	}
 	p.mu.Unlock()
 	return ok
@@ -123,8 +111,8 @@ func (p *Pool) TakeSpare(r Request, now time.Time, s *Slot) bool {
 
 // Take takes a slot, and queues for at most maxWait. If it has waited, time has
 // passed and ctx may have ended.
-func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.Time, maxWait time.Duration, s *Slot) (granted, waited bool) {
-	granted, w := p.takeOrQueue(r, priority, now, maxWait > 0, s)
+func (p *Pool) Take(ctx context.Context, c *health.Claim, priority Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
+	granted, w := p.takeOrQueue(c, priority, now, maxWait > 0)
 	if w == nil {
 		return granted, false
 	}
@@ -138,23 +126,23 @@ func (p *Pool) Take(ctx context.Context, r Request, priority Priority, now time.
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if w.slot.pool == nil {
+	if !w.served {
 		p.turnAway(slices.Index(p.queue, w))
 	}
-	*s = w.slot
-	return s.pool != nil, true
+	*c = w.claim
+	return w.served, true
 }
 
-func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue bool, s *Slot) (granted bool, _ *waiter) {
+func (p *Pool) takeOrQueue(c *health.Claim, priority Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.expire(now, calmTime); !p.withinShare(r.Key) {
+	if p.expire(now, calmTime); !p.withinShare(c.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
 	if p.inFlight < p.spare || priority >= Normal && p.inFlight < p.limit {
-		p.countKey(r.Key, 1)
-		p.occupy(r, now, s)
+		p.countKey(c.Key, 1)
+		p.occupy(c, now)
 		return true, nil
 	}
 	if p.adaptive != nil {
@@ -173,9 +161,9 @@ func (p *Pool) takeOrQueue(r Request, priority Priority, now time.Time, mayQueue
 		}
 		p.turnAway(len(p.queue) - 1)
 	}
-	w := &waiter{Request: r, priority: priority, left: make(chan struct{})}
+	w := &waiter{claim: *c, priority: priority, left: make(chan struct{})}
 	p.queue = slices.Insert(p.queue, place, w)
-	p.countKey(r.Key, 1)
+	p.countKey(c.Key, 1)
 	return false, w
 }
 
@@ -190,19 +178,15 @@ func (p *Pool) countKey(key uint64, change int) {
 	}
 }
 
-func (p *Pool) occupy(r Request, now time.Time, s *Slot) {
+func (p *Pool) occupy(c *health.Claim, now time.Time) {
 	p.inFlight++
-	p.peak = max(p.peak, p.inFlight)
-	s.pool, s.key = p, r.Key
-	if p.adaptive != nil {
-		s.sample = p.adaptive.begin(r.Lane, p.inFlight, now)
-	}
+	p.peak, c.Start, c.InFlight = max(p.peak, p.inFlight), now, p.inFlight
 }
 
 // turnAway takes the waiter at i out of the queue. It is -1 for one that has been turned away already.
 func (p *Pool) turnAway(i int) {
 	if i >= 0 {
-		p.countKey(p.queue[i].Key, -1)
+		p.countKey(p.queue[i].claim.Key, -1)
 		close(p.queue[i].left)
 		p.queue = slices.Delete(p.queue, i, i+1)
 	}
@@ -213,25 +197,22 @@ func (p *Pool) serve() {
 	for len(p.queue) > 0 && p.inFlight < p.limit {
 		w := p.queue[0]
 		p.queue[0], p.queue = nil, p.queue[1:]
-		p.occupy(w.Request, p.latest, &w.slot)
+		p.occupy(&w.claim, p.latest)
+		w.served = true
 		close(w.left)
 	}
 }
 
-// Release frees the slot, and says how its attempt ended. It is called once.
-func (s *Slot) Release(r health.Report) {
-	p := s.pool
-	if p == nil {
-		return
-	}
+// Release frees a slot, and says how its attempt ended. It is called once.
+func (p *Pool) Release(c health.Claim, r health.Report) {
 	p.mu.Lock()
 	p.inFlight--
-	p.countKey(s.key, -1)
+	p.countKey(c.Key, -1)
 	if p.adaptive != nil {
-		if end := s.sample.start.Add(r.Took); end.After(p.latest) {
+		if end := c.Start.Add(r.Took); end.After(p.latest) {
 			p.latest = end
 		}
-		p.adaptive.end(s.sample, r, p.inFlight+1, len(p.queue) > 0, p.latest)
+		p.adaptive.end(c, r, p.inFlight+1, len(p.queue) > 0, p.latest)
 		p.updateLimit()
 	} else {
 		p.serve()

@@ -20,7 +20,7 @@ func TestAdmission(t *testing.T) {
 		priority Priority
 		want     bool
 	}{{1, Low, true}, {1, Low, true}, {2, Low, false}, {1, Normal, true}, {1, Critical, false}, {2, Normal, true}, {3, Critical, false}} {
-		if got, _ := p.Take(t.Context(), Request{Key: c.key}, c.priority, time.Now(), 0, new(Slot)); got != c.want {
+		if got, _ := p.Take(t.Context(), &health.Claim{Key: c.key}, c.priority, time.Now(), 0); got != c.want {
 			t.Errorf("request %d: granted = %v", i, got)
 		}
 	}
@@ -35,11 +35,11 @@ func TestQueueServesCriticalFirstAndDropsTheLastNormal(t *testing.T) {
 		var wg sync.WaitGroup
 		for i, priority := range []Priority{Normal, Normal, Normal, Normal, Critical} {
 			wg.Go(func() {
-				var s Slot
-				if granted, _ := p.Take(context.Background(), Request{}, priority, time.Now(), time.Hour, &s); granted {
+				var s health.Claim
+				if granted, _ := p.Take(context.Background(), &s, priority, time.Now(), time.Hour); granted {
 					turns <- i
 					time.Sleep(time.Second)
-					s.Release(health.Report{})
+					p.Release(s, health.Report{})
 				}
 			})
 			synctest.Wait()

@@ -13,11 +13,11 @@ import (
 )
 
 // take asks for a slot as a call does.
-func take(t *testing.T, p *Pool, priority Priority, maxWait time.Duration, s *Slot) bool {
-	if p.TakeSpare(Request{}, time.Time{}, s) {
+func take(t *testing.T, p *Pool, priority Priority, maxWait time.Duration, s *health.Claim) bool {
+	if p.TakeSpare(s, time.Time{}) {
 		return true
 	}
-	granted, _ := p.Take(t.Context(), Request{}, priority, time.Time{}, maxWait, s)
+	granted, _ := p.Take(t.Context(), s, priority, time.Time{}, maxWait)
 	return granted
 }
 
@@ -30,7 +30,7 @@ func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 		for range callers {
 			wg.Go(func() {
 				for range 5000 {
-					var s Slot
+					var s health.Claim
 					// The clock moves only if every caller waits.
 					if !take(t, p, Normal, time.Hour, &s) {
 						t.Error("a caller was left in the queue")
@@ -40,7 +40,7 @@ func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 						t.Errorf("%d in flight", n)
 					}
 					inFlight.Add(-1)
-					s.Release(health.Report{})
+					p.Release(s, health.Report{})
 				}
 			})
 		}

@@ -80,11 +80,11 @@ func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *breaker.Permit) 
 
 // Changed implements [breaker.Listener].
 func (b *Breaker) Changed(from, to breaker.State, reason string) {
-	b.registry.announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String(), Reason: reason})
+	b.registry.Announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String(), Reason: reason})
 }
 
 // Flush implements [breaker.Listener].
-func (b *Breaker) Flush() { b.registry.flush() }
+func (b *Breaker) Flush() { b.registry.Flush() }
 
 // KeysShare implements [breaker.Listener].
-func (b *Breaker) KeysShare() { b.registry.warnKeysShare("breaker", b.Name) }
+func (b *Breaker) KeysShare() { b.registry.WarnKeysShare("breaker", b.Name) }

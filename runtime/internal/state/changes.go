@@ -58,9 +58,9 @@ func (r *Registry) History() []Change {
 	return slices.Clone(r.changes.latest)
 }
 
-// announce queues a change. It is called under the lock that orders the change,
-// and flush is called once that lock is free.
-func (r *Registry) announce(change event.Event) {
+// Announce queues a change. It is called under the lock that orders the change,
+// and Flush is called once that lock is free.
+func (r *Registry) Announce(change event.Event) {
 	r.changes.mu.Lock()
 	defer r.changes.mu.Unlock()
 	r.changes.pending = append(r.changes.pending, change)
@@ -70,11 +70,11 @@ func (r *Registry) announce(change event.Event) {
 
 // AnnounceSetting says that a setting has changed. The caller holds the lock.
 func (r *Registry) AnnounceSetting(target, from, to string) {
-	r.announce(event.Event{Kind: event.SettingsChanged, Name: target, From: from, To: to})
+	r.Announce(event.Event{Kind: event.SettingsChanged, Name: target, From: from, To: to})
 }
 
-// flush delivers queued changes, unless another call to it is doing so already.
-func (r *Registry) flush() {
+// Flush delivers queued changes, unless another call to it is doing so already.
+func (r *Registry) Flush() {
 	q := &r.changes
 	for q.queued.Load() {
 		q.mu.Lock()
@@ -118,6 +118,7 @@ func (r *Registry) deliver(changes []event.Event) {
 	}
 }
 
-func (r *Registry) warnKeysShare(kind, name string) {
+// WarnKeysShare logs that a breaker or limit has more keys than room.
+func (r *Registry) WarnKeysShare(kind, name string) {
 	r.Logger().Warn("resil: every tracked key is in use, so new keys share one "+kind+": raise keys=", "name", name)
 }

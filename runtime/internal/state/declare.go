@@ -24,6 +24,10 @@ func (u *Unit[S]) unit() *Unit[S] { return u }
 
 // A Declaration collects one client's methods, apart from the registry until all are known to be right.
 type Declaration struct {
+	// These are set before a method that needs them is added.
+	NewPool  func(*Registry, *Pool) Gate[policy.Pool]
+	NewLimit func(*Registry, *Limit) Gate[policy.Limit]
+
 	registry *Registry
 	client   *Client
 	added    Units // those that the registry does not have yet
@@ -65,13 +69,13 @@ func (d *Declaration) Add(m *Method, name string, p policy.Policy) {
 		p.Breaker = copyOf(m.Breaker.Settings)
 	}
 	if p.Pool != nil {
-		m.Pool = share(d, "pool", r.Pools, d.added.Pools, newUnit(m, "pool", p.Pool.Name, *p.Pool), equal, newPool)
+		m.Pool = share(d, "pool", r.Pools, d.added.Pools, newUnit(m, "pool", p.Pool.Name, *p.Pool), equal, gated(d.NewPool))
 		m.PoolLane, m.Pool.lanes = m.Pool.lanes, m.Pool.lanes+1
 		p.Pool = copyOf(m.Pool.Settings)
 	}
 	if p.Limit != nil {
-		m.Limit = share(d, "limit", r.Limits, d.added.Limits, newUnit(m, "limit", p.Limit.Name, *p.Limit), policy.Limit.Equal, newLimit)
-		if m.Limit.Store != nil && p.Limit.Keys > 0 {
+		m.Limit = share(d, "limit", r.Limits, d.added.Limits, newUnit(m, "limit", p.Limit.Name, *p.Limit), policy.Limit.Equal, gated(d.NewLimit))
+		if r.SharedLimits[m.Limit.Name] != nil && p.Limit.Keys > 0 {
 			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", m.Limit.Name))
 		}
 		p.Limit = copyOf(m.Limit.Settings)

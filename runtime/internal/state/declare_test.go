@@ -5,14 +5,19 @@ import (
 	"testing"
 
 	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/internal/state"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func register(r *state.Registry, client string, p policy.Policy) (*state.Method, error) {
 	r.Lock()
 	defer r.Unlock()
 	m := new(state.Method)
-	return m, r.Register(client, nil, func(d *state.Declaration) { d.Add(m, "Get", p) })
+	return m, r.Register(client, nil, func(d *state.Declaration) {
+		policytest.Link(&resilimpl.Declaration{Declaration: d})
+		d.Add(m, "Get", p)
+	})
 }
 
 func TestUnitsAreSharedByName(t *testing.T) {

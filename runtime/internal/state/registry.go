@@ -71,7 +71,7 @@ func (r *Registry) Lock() { r.mu.Lock() }
 // Unlock also delivers the changes that were made meanwhile, now that an observer can use the registry.
 func (r *Registry) Unlock() {
 	r.mu.Unlock()
-	r.flush()
+	r.Flush()
 }
 
 // Age is the clock of budgets and rates.

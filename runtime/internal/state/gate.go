@@ -1,0 +1,105 @@
+package state
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/stats"
+)
+
+// A Gate is the mechanism of a pool or a limit, whose settings are S. Packages
+// resilpool and resillimit have them, so that a program links only what it declares.
+type Gate[S any] interface {
+	// Enter returns a ticket, or none for a refusal. If it has waited, time has passed and the caller may have left.
+	Enter(Entry) (_ Ticket, waited bool)
+	// Configure changes the settings, and keeps the state.
+	Configure(S)
+	Usage(now time.Time) Usage
+}
+
+// Entry is an attempt that asks to pass a gate.
+type Entry struct {
+	Caller  context.Context
+	Plan    *Plan
+	Key     uint64
+	Lane    int
+	Now     time.Time
+	MaxWait time.Duration // what total= has left, or zero for an attempt that may not wait
+}
+
+// A Ticket is a slot or a token. The zero value is none.
+type Ticket struct {
+	Issuer interface {
+		Release(health.Claim, health.Report)
+	}
+	Claim health.Claim
+}
+
+// Release gives a slot back when its attempt ends, or a token whose attempt was never sent.
+func (t *Ticket) Release(r health.Report) {
+	if t.Issuer != nil {
+		t.Issuer.Release(t.Claim, r)
+	}
+}
+
+// Usage is a gate's state, which package resil explains.
+type Usage struct {
+	Limit, InFlight, PeakInFlight, Queued, Keys int
+	KeyOverflows                                uint64
+	Shared, Degraded                            bool
+}
+
+// Gated is one declared pool or limit, with its counts.
+type Gated[S any] struct {
+	Unit[S]
+	Gate    Gate[S]
+	Refused atomic.Uint64
+	Waits   stats.Histogram // of a pool
+	lanes   int             // one for each method; guarded by the registry's lock
+}
+
+// The two kinds.
+type (
+	Pool  = Gated[policy.Pool]
+	Limit = Gated[policy.Limit]
+)
+
+// Configure changes the settings. The caller holds the registry's lock.
+func (g *Gated[S]) Configure(settings S) {
+	g.Settings = settings
+	g.Gate.Configure(settings)
+}
+
+// gated returns a constructor of units that have a gate from newGate.
+func gated[S any](newGate func(*Registry, *Gated[S]) Gate[S]) func(*Registry, Unit[S]) *Gated[S] {
+	return func(r *Registry, u Unit[S]) *Gated[S] {
+		g := &Gated[S]{Unit: u}
+		g.Gate = newGate(r, g)
+		return g
+	}
+}
+
+// A SharedBucket keeps a limit's tokens outside the process.
+type SharedBucket interface {
+	// Reserve takes a token that is ready within maxWait, and says how long
+	// to wait for it. It must return promptly. Degraded reports that the store
+	// could not be reached, so that the answer comes from this process alone.
+	Reserve(ctx context.Context, limit policy.Limit, maxWait time.Duration) (delay time.Duration, granted, degraded bool)
+
+	// Refund gives back a token whose attempt was never sent. It must not wait for the store.
+	Refund(limit policy.Limit)
+}
+
+// Sleep waits for d or until ctx ends, and returns ctx's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
