@@ -17,14 +17,11 @@ func (r *Registry) Snapshot() Snapshot {
 	s := Snapshot{
 		Version: SnapshotVersion, Since: held.Epoch, Time: now, Methods: []MethodSnapshot{},
 		Pools: describeAll(held.Pools, now, describePool), Breakers: describeAll(held.Breakers, now, describeBreaker),
-		Limits:    describeAll(held.Limits, now, describeLimit),
+		Limits: describeAll(held.Limits, now, describeLimit), Changes: held.History(),
 		Overrides: describeAll(held.Overrides, now, func(o Override, _ time.Time) Override { return o }),
 	}
 	for _, c := range state.ByName(held.Clients) {
 		s.Methods = append(s.Methods, describeAll(c.Methods, now, describeMethod)...)
-	}
-	for _, change := range held.History() {
-		s.Changes = append(s.Changes, Change(change))
 	}
 	if held.RefusedWhy != nil {
 		s.SettingsRefused = &SettingsRefusal{Since: held.RefusedSince, Reason: held.RefusedWhy.Error()}
@@ -43,13 +40,17 @@ func describeAll[T, S any](all map[string]T, now time.Time, describe func(T, tim
 
 func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 	counts, plan := &m.Stats, m.Plan()
+	lately, called := counts.Lately(m.Registry.Age(now), plan.Timeout.Attempt)
 	s := MethodSnapshot{
 		Client: m.Client.Name, Method: m.Name, Timeout: InSeconds(plan.Timeout.Attempt),
-		Outcomes: make(map[string]uint64, state.OutcomeCount), PeakCallsPerSecond: counts.Rate.Peak(),
+		Outcomes: make(map[string]uint64, state.OutcomeCount), PeakCallsPerSecond: lately.Peak,
 		Retries: counts.Retries.Load(), Hedges: counts.Hedges.Load(), Coalesced: counts.Coalesced.Load(),
 		Timeouts: counts.Timeouts.Load(), Overruns: counts.Overruns.Load(),
 		Fallbacks: counts.Fallbacks.Load(), FallbacksFailed: counts.FallbacksFailed.Load(),
-		Latency: distribution(&counts.Latency), Recent: describeRecent(m, now),
+		Latency: distribution(&counts.Latency), UnjudgedErrors: counts.Unjudged.All(),
+	}
+	if called {
+		s.Recent = describeRecent(lately)
 	}
 	if plan.Breaker != nil {
 		s.Breaker = m.Breaker.Name
@@ -59,9 +60,6 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 	}
 	if plan.Pool != nil {
 		s.Pool = m.Pool.Name
-	}
-	for _, e := range counts.Unjudged.All() {
-		s.UnjudgedErrors = append(s.UnjudgedErrors, UnjudgedError(e))
 	}
 	s.Attempts = s.Latency.Count
 	for why := range counts.Denied {
@@ -80,11 +78,7 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 	return s
 }
 
-func describeRecent(m *state.Method, now time.Time) *Recent {
-	t, ok := m.Stats.Lately(m.Registry.Age(now), m.Plan().Timeout.Attempt)
-	if !ok {
-		return nil
-	}
+func describeRecent(t state.Lately) *Recent {
 	return &Recent{
 		Calls: t.Of[state.Calls], Fallbacks: t.Of[state.Fallbacks], Stale: t.Of[state.Stale], Retries: t.Of[state.Retries],
 		Attempts: t.Of[state.Attempts], Errors: t.Of[state.Errors], OtherErrors: t.Of[state.OtherErrors],
@@ -108,7 +102,7 @@ func describePool(p *state.Pool, now time.Time) PoolSnapshot {
 func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 	mode, c := b.Mode(), b.Circuits.Snapshot(now)
 	s := BreakerSnapshot{
-		Name: b.Name, Automatic: c.Automatic, Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
+		Name: b.Name, Automatic: b.Settings.Automatic(), Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
 		Openings: c.Openings, Refused: b.Refused.Load(), WouldRefuse: b.WouldRefuse.Load(),
 		Keys: c.Keys, OpenKeys: c.OpenKeys, KeyOverflows: c.Overflows,
 	}
@@ -136,7 +130,7 @@ func describeLimit(l *state.Limit, now time.Time) LimitSnapshot {
 }
 
 func distribution(h *stats.Histogram) (d Distribution) {
-	for b := range h.Buckets() {
+	for _, b := range h.Buckets() {
 		d.Count += b.Count
 		d.Buckets = append(d.Buckets, Bucket{From: InSeconds(b.From), To: InSeconds(b.To), Count: b.Count})
 	}

@@ -27,17 +27,9 @@ type Snapshot struct {
 }
 
 // Change is an [Event] that changed the state of a breaker or shared limit, or a setting.
-type Change struct {
-	Time time.Time `json:"time"`
-	Kind string    `json:"kind"` // an [EventKind.String]
-	Name string    `json:"name"`
-	From string    `json:"from"`
-	To   string    `json:"to"`
-	// Reason says why a breaker opened, or began to limit.
-	Reason string `json:"reason,omitempty"`
-	// Count is above 1 if this is the latest of several that alternated with another.
-	Count int `json:"count"`
-}
+// It has Time, Kind (an [EventKind.String]), Name, From, To, and the Reason why a breaker opened or
+// began to limit. Its Count is above 1 if it is the latest of several that alternated with another.
+type Change = state.Change
 
 // SettingsRefusal says that live settings were refused or could not be read, so that earlier ones are in force.
 type SettingsRefusal struct {
@@ -88,11 +80,9 @@ type MethodSnapshot struct {
 
 // UnjudgedError counts the attempts that ended with one type of error which is
 // known neither as an answer nor as a sign of illness. A method keeps eight types apart.
-type UnjudgedError struct {
-	Type  string `json:"type"`  // "*pgconn.PgError", "status 409"
-	Entry string `json:"entry"` // what an expect or transient line would list; ErrName stands for a name that only the source shows
-	Count uint64 `json:"count"`
-}
+// It has Type ("*pgconn.PgError", "status 409"), Count, and the Entry that an expect or
+// transient line would list, where ErrName stands for a name that only the source shows.
+type UnjudgedError = state.UnjudgedError
 
 // Recent counts what ended during the last five seconds in which a method was called.
 type Recent struct {

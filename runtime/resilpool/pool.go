@@ -15,24 +15,18 @@ import (
 // Link lets client's methods have pools.
 func Link(client *resilimpl.Declaration) {
 	client.NewPool = func(_ *state.Registry, unit *state.Pool) state.Gate[policy.Pool] {
-		return &gate{pool.New(config(unit.Settings)), unit}
+		return &gate{pool.New(unit.Settings), unit}
 	}
 }
 
 type gate struct {
-	slots *pool.Pool
-	unit  *state.Pool
+	*pool.Pool
+	unit *state.Pool
 }
-
-func config(p policy.Pool) pool.Config {
-	return pool.Config{Size: p.Size, Queue: p.Queue, Reserve: float64(p.Reserve), Each: p.Each, Adaptive: p.Adaptive}
-}
-
-func (g *gate) Configure(settings policy.Pool) { g.slots.Configure(config(settings)) }
 
 func (g *gate) Enter(e state.Entry) (t state.Ticket, waited bool) {
 	t.Claim.Key, t.Claim.Lane = e.Key, e.Lane
-	granted := g.slots.TakeSpare(&t.Claim, e.Now)
+	granted := g.TakeSpare(&t.Claim, e.Now)
 	if !granted { // only now is the priority worth a walk through the context
 		priority, ok := resil.PriorityOf(e.Caller)
 		if !ok {
@@ -41,18 +35,18 @@ func (g *gate) Enter(e state.Entry) (t state.Ticket, waited bool) {
 		if e.Plan.Pool.Queue == 0 {
 			e.MaxWait = 0
 		}
-		granted, waited = g.slots.Take(e.Caller, &t.Claim, pool.Priority(priority), e.Now, min(e.Plan.Pool.Wait, e.MaxWait))
+		granted, waited = g.Take(e.Caller, &t.Claim, priority, e.Now, min(e.Plan.Pool.Wait, e.MaxWait))
 	}
 	if waited {
 		g.unit.Waits.Add(time.Since(e.Now))
 	}
 	if granted {
-		t.Issuer = g.slots
+		t.Issuer = g.Pool
 	}
 	return t, waited
 }
 
 func (g *gate) Usage(now time.Time) state.Usage {
-	s := g.slots.Snapshot(now)
+	s := g.Snapshot(now)
 	return state.Usage{Limit: s.Limit, InFlight: s.InFlight, PeakInFlight: s.PeakInFlight, Queued: s.Queued, Keys: s.Keys}
 }

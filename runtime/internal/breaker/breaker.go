@@ -17,6 +17,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/keys"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // State is the state of a circuit. The states are in order from best to worst.
@@ -32,20 +33,12 @@ const (
 // String returns the state's name in the manual.
 func (s State) String() string { return [...]string{"closed", "half-open", "open"}[s] }
 
-// Config describes a breaker.
-type Config struct {
-	Fixed Fixed // the zero value makes the breaker automatic
-	Keys  int   // above zero for a circuit for each key; whether it is cannot change
-}
-
-func (c *Config) automatic() bool { return c.Fixed == Fixed{} }
-
 // A Listener hears what happens to a breaker.
 type Listener interface {
 	// Changed is called under the lock that orders a circuit's changes, so it should only queue them.
 	// The reason is empty unless the state has become worse.
 	Changed(from, to State, reason string)
-	// Flush is called after Changed, once that lock is free.
+	// Flush is called whenever that lock is free again, so it should be quick if nothing has changed.
 	Flush()
 	// KeysShare is called about once a minute while keys share a circuit, with no lock held.
 	KeysShare()
@@ -54,7 +47,7 @@ type Listener interface {
 // Breaker is safe for concurrent use.
 type Breaker struct {
 	listener Listener
-	config   atomic.Pointer[Config]
+	config   atomic.Pointer[policy.Breaker]
 	openings atomic.Uint64
 
 	mu    sync.Mutex
@@ -62,7 +55,7 @@ type Breaker struct {
 }
 
 // New returns a closed breaker.
-func New(config Config, listener Listener) *Breaker {
+func New(config policy.Breaker, listener Listener) *Breaker {
 	b := &Breaker{listener: listener}
 	b.config.Store(&config)
 	b.keyed = keys.NewTable(b.newCircuit)
@@ -71,8 +64,8 @@ func New(config Config, listener Listener) *Breaker {
 
 // Configure applies new settings. Counts are kept unless the kind or the window
 // changes, and an open circuit stays open. The caller flushes the listener.
-func (b *Breaker) Configure(config Config, now time.Time) {
-	if *b.config.Load() == config {
+func (b *Breaker) Configure(config policy.Breaker, now time.Time) {
+	if b.config.Load().Equal(config) {
 		return
 	}
 	b.config.Store(&config)
@@ -177,7 +170,6 @@ type Status struct {
 // has been in the worst state for longest, and the rates cover all.
 type Snapshot struct {
 	Status
-	Automatic             bool
 	FailureRate, SlowRate float64
 	Openings              uint64
 	Keys, OpenKeys        int
@@ -185,8 +177,7 @@ type Snapshot struct {
 }
 
 // Snapshot may notice that a state has ended. The caller flushes the listener.
-func (b *Breaker) Snapshot(now time.Time) Snapshot {
-	s := Snapshot{Automatic: b.config.Load().automatic()}
+func (b *Breaker) Snapshot(now time.Time) (s Snapshot) {
 	var attempts, failed, slow float64
 	for i, c := range b.circuits() {
 		status := c.status(now)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // bench is a breaker with a clock.
@@ -21,7 +22,7 @@ type bench struct {
 	pause   time.Duration // of the latest refusal
 }
 
-func newBench(t *testing.T, config Config) *bench {
+func newBench(t *testing.T, config policy.Breaker) *bench {
 	b := &bench{t: t, now: epoch, timeout: 10 * time.Second}
 	b.Breaker = New(config, &b.recorder)
 	return b
@@ -75,10 +76,10 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-var touchy = Fixed{Failures: 50, Min: 4, Window: time.Minute, Cooldown: 30 * time.Second, Probes: 2, Close: 100}
+var touchy = policy.Breaker{Failures: 50, Min: 4, Window: time.Minute, Cooldown: 30 * time.Second, Probes: 2, Close: 100}
 
 func TestAutomaticOpensAndCloses(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.send(failuresToOpen-1, health.Unwell)
 	b.want(Closed)
 	b.send(1, health.Unwell)
@@ -99,7 +100,7 @@ func TestAutomaticOpensAndCloses(t *testing.T) {
 }
 
 func TestAutomaticComesBackFromTimeoutsUnderALimit(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	for range timeoutsToOpen {
 		p, _ := b.admit()
 		p.Report(health.Report{Verdict: health.TimedOut, Took: time.Second})
@@ -124,7 +125,7 @@ func (b *bench) hang(d time.Duration) (admitted int) {
 }
 
 func TestAutomaticSeesAHangBeforeAnyTimeout(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
 	equal(t, "admitted", b.hang(2500*time.Millisecond), 100)
 	b.want(Open)
@@ -135,7 +136,7 @@ func TestAutomaticSeesAHangBeforeAnyTimeout(t *testing.T) {
 }
 
 func TestAutomaticLeavesWaitingByDesignAlone(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.timeout = 0
 	b.send(100, health.Healthy)
 	equal(t, "admitted", b.hang(10*time.Second), 500)
@@ -146,7 +147,7 @@ func TestAutomaticLeavesWaitingByDesignAlone(t *testing.T) {
 }
 
 func TestOpenStreamsAreNoHang(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
 	for _, p := range b.burst(100) {
 		p.Opened()
@@ -156,7 +157,7 @@ func TestOpenStreamsAreNoHang(t *testing.T) {
 }
 
 func TestAutomaticSeesAHangInABusyLane(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	for range 10_000 {
 		p, _ := b.admit()
 		p.Report(health.Report{Verdict: health.Healthy, Took: time.Microsecond})
@@ -176,7 +177,7 @@ func TestALoopDoesNotBurnThroughItsWork(t *testing.T) {
 		"errors":   {30, health.Report{Verdict: health.Unwell, Took: 20 * time.Millisecond}},
 		"timeouts": {30, health.Report{Verdict: health.TimedOut, Took: 10 * time.Second}},
 	} {
-		b, done := newBench(t, Config{}), 0
+		b, done := newBench(t, policy.Breaker{}), 0
 		for item := range 10_000 {
 			r := health.Report{Verdict: health.Healthy, Took: 20 * time.Millisecond}
 			if item >= 500 && item < 500+c.bad {
@@ -198,7 +199,7 @@ func TestALoopDoesNotBurnThroughItsWork(t *testing.T) {
 }
 
 func TestTheUsualTrafficIsRefusedAtOnce(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
 	for range 1000 {
 		b.send(1, health.Unwell)
@@ -208,7 +209,7 @@ func TestTheUsualTrafficIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestOneOutageBeginsOnce(t *testing.T) {
-	b := newBench(t, Config{Fixed: touchy})
+	b := newBench(t, touchy)
 	b.send(4, health.Failed)
 	began := b.want(Open).OutageBegan
 	b.wait(touchy.Cooldown)
@@ -223,7 +224,7 @@ func TestOneOutageBeginsOnce(t *testing.T) {
 }
 
 func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Unwell)
 	b.wait(time.Hour)
 	batch := b.burst(50)
@@ -233,7 +234,7 @@ func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
 }
 
 func TestAutomaticNamesOpenLanes(t *testing.T) {
-	b := newBench(t, Config{})
+	b := newBench(t, policy.Breaker{})
 	b.lane = 64 // shares its bit with lane 0
 	b.send(100, health.Unwell)
 	b.lane = 0
@@ -244,7 +245,7 @@ func TestAutomaticNamesOpenLanes(t *testing.T) {
 }
 
 func TestFixedClosesOnProbesThatOutlastTheCooldown(t *testing.T) {
-	b := newBench(t, Config{Fixed: touchy})
+	b := newBench(t, touchy)
 	b.send(4, health.Failed)
 	b.now = b.want(Open).NextProbe
 	probes := b.burst(5)
@@ -258,8 +259,8 @@ func TestFixedClosesOnProbesThatOutlastTheCooldown(t *testing.T) {
 
 func TestFixedWithAListCountsOnlyIllness(t *testing.T) {
 	listed := touchy
-	listed.OnlyUnwell = true
-	b := newBench(t, Config{Fixed: listed})
+	listed.On = []policy.Matcher{func(error) bool { return true }}
+	b := newBench(t, listed)
 	b.send(4, health.Failed)
 	b.send(3, health.Unwell)
 	b.want(Closed)
@@ -269,22 +270,22 @@ func TestFixedWithAListCountsOnlyIllness(t *testing.T) {
 
 func TestConfigure(t *testing.T) {
 	t.Run("keeps the counts, and the attempts in flight", func(t *testing.T) {
-		b := newBench(t, Config{Fixed: touchy})
+		b := newBench(t, touchy)
 		b.send(3, health.Failed)
 		p, _ := b.admit()
 		changed := touchy
 		changed.Cooldown, changed.Slow, changed.SlowRate = time.Second, time.Second, 80
-		b.Configure(Config{Fixed: changed}, b.now)
+		b.Configure(changed, b.now)
 		p.Report(health.Report{Verdict: health.Failed})
 		equal(t, "next probe", b.want(Open).NextProbe, b.now.Add(time.Second))
 	})
 	t.Run("keeps an open breaker open when its kind changes", func(t *testing.T) {
-		b := newBench(t, Config{})
+		b := newBench(t, policy.Breaker{})
 		b.send(failuresToOpen, health.Unwell)
-		b.Configure(Config{Fixed: touchy}, b.now)
+		b.Configure(touchy, b.now)
 		equal(t, "admitted within the cooldown", b.send(500, health.Healthy), 0)
-		b.Configure(Config{}, b.now)
-		equal(t, "automatic", b.want(Open).Automatic, true)
+		b.Configure(policy.Breaker{}, b.now)
+		b.want(Open)
 		equal(t, "admitted at once", b.send(1, health.Healthy), 0)
 		b.wait(shortestPause)
 		equal(t, "admitted from the first probe on", b.send(10, health.Healthy), 10)
@@ -292,8 +293,13 @@ func TestConfigure(t *testing.T) {
 	})
 }
 
+func keyed(settings policy.Breaker, keys int) policy.Breaker {
+	settings.Keys = keys
+	return settings
+}
+
 func TestKeys(t *testing.T) {
-	for name, fixed := range map[string]Fixed{"automatic": {}, "fixed": touchy} {
+	for name, fixed := range map[string]policy.Breaker{"automatic": {}, "fixed": touchy} {
 		churn := func(b *bench) {
 			for b.key = 100; b.key < 150; b.key++ {
 				b.send(1, health.Healthy)
@@ -301,7 +307,7 @@ func TestKeys(t *testing.T) {
 			b.key = 0
 		}
 		t.Run(name+": churn does not reset a key that is starting to fail", func(t *testing.T) {
-			b := newBench(t, Config{Fixed: fixed, Keys: 2})
+			b := newBench(t, keyed(fixed, 2))
 			for range failuresToOpen {
 				b.send(1, health.Unwell)
 				churn(b)
@@ -311,7 +317,7 @@ func TestKeys(t *testing.T) {
 			equal(t, "overflows", s.Overflows, 0)
 		})
 		t.Run(name+": open keys that nobody calls make room", func(t *testing.T) {
-			b := newBench(t, Config{Fixed: fixed, Keys: 1})
+			b := newBench(t, keyed(fixed, 1))
 			b.send(failuresToOpen, health.Unwell)
 			churn(b)
 			equal(t, "overflows", b.want(Open).Overflows, 50)
@@ -324,7 +330,7 @@ func TestKeys(t *testing.T) {
 }
 
 func BenchmarkSuccess(b *testing.B) {
-	breaker, now := New(Config{}, new(recorder)), time.Now()
+	breaker, now := New(policy.Breaker{}, new(recorder)), time.Now()
 	for b.Loop() {
 		var p Permit
 		breaker.Admit(0, 0, now, &p)

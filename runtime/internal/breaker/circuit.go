@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 const (
@@ -31,7 +32,6 @@ type circuit struct {
 	since       time.Time
 	outage      time.Time // see [Status.OutageBegan]
 	lastFailure time.Time
-	unflushed   bool
 }
 
 func (b *Breaker) newCircuit() *circuit {
@@ -40,34 +40,30 @@ func (b *Breaker) newCircuit() *circuit {
 	return c
 }
 
-func (c *circuit) configure(config *Config, now time.Time) {
+func (c *circuit) configure(config *policy.Breaker, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case config.automatic() && c.auto.Load() != nil:
-	case config.automatic():
+	case config.Automatic() && c.auto.Load() != nil:
+	case config.Automatic():
 		c.phase = nil
 		c.auto.Store(newAutomatic(c.state == Open))
 		c.follow(now)
 	case c.phase != nil:
-		c.phase.configure(config.Fixed)
+		c.phase.configure(*config)
 	default:
 		state := Closed
 		if a := c.auto.Swap(nil); c.state == Open && a.status(now).OpenLanes == nil {
 			state = Open
 		}
-		c.enterPhase(state, config.Fixed, now)
+		c.enterPhase(state, *config, now)
 	}
 }
 
 // unlock frees the lock, and then has the changes made under it delivered.
 func (c *circuit) unlock() {
-	flush := c.unflushed
-	c.unflushed = false
 	c.mu.Unlock()
-	if flush {
-		c.breaker.listener.Flush()
-	}
+	c.breaker.listener.Flush()
 }
 
 // enter changes the state. The reason is for a change from a better one.
@@ -85,7 +81,7 @@ func (c *circuit) enter(state State, reason string, now time.Time) {
 		reason = ""
 	}
 	c.breaker.listener.Changed(c.state, state, reason)
-	c.state, c.since, c.unflushed = state, now, true
+	c.state, c.since = state, now
 }
 
 // follow publishes what the automatic judge has made of its latest news.
@@ -122,7 +118,7 @@ func (c *circuit) report(p *Permit, r health.Report) {
 		c.follow(now)
 	} else if p.phase != nil && p.phase == c.phase {
 		if state := c.phase.report(p, r, now); state != c.state {
-			c.enterPhase(state, c.phase.Fixed, now)
+			c.enterPhase(state, c.phase.Breaker, now)
 		}
 	}
 }

@@ -9,25 +9,13 @@ import (
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
-
-// Fixed holds the settings of a fixed breaker. Its shares are percentages.
-type Fixed struct {
-	Failures   float64
-	Min        int
-	Window     time.Duration
-	Cooldown   time.Duration
-	Probes     int
-	Close      float64
-	Slow       time.Duration // zero means that slowness is not judged
-	SlowRate   float64
-	OnlyUnwell bool // [health.Failed] counts as a success
-}
 
 // phase is a fixed circuit's stay in one state, under the circuit's lock. A
 // result counts only in the phase that admitted it.
 type phase struct {
-	Fixed
+	policy.Breaker
 	state State
 
 	// failsafe-go's breakers serve as windows, and never open. They round rates to
@@ -53,17 +41,17 @@ func newWindow(length time.Duration) circuitbreaker.CircuitBreaker[struct{}] {
 	return circuitbreaker.NewBuilder[struct{}]().WithFailureRateThreshold(1, math.MaxUint, max(length, 10)).Build()
 }
 
-func (p *phase) configure(settings Fixed) {
+func (p *phase) configure(settings policy.Breaker) {
 	if p.Window != settings.Window {
 		p.failures = newWindow(settings.Window)
 	}
 	if p.Window != settings.Window || p.Slow == 0 {
 		p.slow = newWindow(settings.Window)
 	}
-	p.Fixed = settings
+	p.Breaker = settings
 }
 
-func (c *circuit) enterPhase(state State, settings Fixed, now time.Time) {
+func (c *circuit) enterPhase(state State, settings policy.Breaker, now time.Time) {
 	next, reason := &phase{state: state}, ""
 	if next.configure(settings); c.phase != nil && state == Open {
 		next.counted = c.phase.counted
@@ -76,7 +64,7 @@ func (c *circuit) enterPhase(state State, settings Fixed, now time.Time) {
 // currentPhase notices the end of the cooldown.
 func (c *circuit) currentPhase(now time.Time) *phase {
 	if c.phase.state == Open && now.Sub(c.since) >= c.phase.Cooldown {
-		c.enterPhase(HalfOpen, c.phase.Fixed, now)
+		c.enterPhase(HalfOpen, c.phase.Breaker, now)
 	}
 	return c.phase
 }
@@ -102,7 +90,7 @@ func (p *phase) admit(permit *Permit) bool {
 // report returns the state that should follow.
 func (p *phase) report(permit *Permit, r health.Report, now time.Time) State {
 	p.probing = slices.DeleteFunc(p.probing, func(out probe) bool { return out.number == permit.probe })
-	failed := r.Verdict >= health.Unwell || r.Verdict == health.Failed && !p.OnlyUnwell
+	failed := r.Verdict >= health.Unwell || r.Verdict == health.Failed && p.On == nil
 	slow := p.Slow > 0 && r.Took > p.Slow
 	switch {
 	case r.Verdict == health.Neutral:
@@ -115,8 +103,8 @@ func (p *phase) report(permit *Permit, r health.Report, now time.Time) State {
 		n.slow = count(p.slow, slow)
 	}
 	p.counted, p.countedAt = n, now
-	reaches := func(part uint, percent float64) bool {
-		return part > 0 && float64(part)*100 >= percent*float64(n.attempts)
+	reaches := func(part uint, percent policy.Percent) bool {
+		return part > 0 && float64(part)*100 >= float64(percent)*float64(n.attempts)
 	}
 	if n.attempts >= uint(p.Min) && (reaches(n.failed, p.Failures) || reaches(n.slow, p.SlowRate)) {
 		return Open
@@ -146,7 +134,7 @@ func (p *phase) judgeProbe(failed, slow bool) State {
 	if !failed && !slow {
 		p.passed++
 	}
-	needed := int(math.Ceil(p.Close * float64(p.Probes) / 100))
+	needed := int(math.Ceil(float64(p.Close) * float64(p.Probes) / 100))
 	switch {
 	case p.passed >= needed:
 		return Closed

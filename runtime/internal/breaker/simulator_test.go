@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // outage is a dependency's bad minute. Calls arrive at random, whether or not
@@ -114,7 +115,7 @@ func (o outage) play(seed uint64, guarded bool) score {
 	defer func() { jitter = rand.Float64 }()
 	r := &run{outage: o, random: rand.New(rand.NewPCG(seed, 1)), free: make([]float64, o.workers)}
 	for i := 0; guarded && i < o.replicas; i++ {
-		r.breakers = append(r.breakers, New(Config{}, new(recorder)))
+		r.breakers = append(r.breakers, New(policy.Breaker{}, new(recorder)))
 	}
 	r.traffic()
 	end := calm + o.lasts + aftermath

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // adaptiveModel drives a pool event by event from one goroutine, which makes it
@@ -59,7 +60,7 @@ func (t adaptiveTally) p99() float64 {
 
 func newAdaptiveModel(size int, seed uint64, latency time.Duration, sharing bool) *adaptiveModel {
 	return &adaptiveModel{
-		pool:   New(Config{Size: size, Adaptive: true}),
+		pool:   New(policy.Pool{Size: size, Adaptive: true}),
 		random: rand.New(rand.NewPCG(seed, 0)), latency: latency, sharing: sharing, whenLate: health.TimedOut,
 	}
 }
@@ -113,7 +114,7 @@ func (m *adaptiveModel) arrive(p adaptivePhase, tally *adaptiveTally) {
 			}
 		}
 		c.claim.Lane = lane
-		if granted, _ := m.pool.Take(context.Background(), &c.claim, Normal, m.time(), 0); granted {
+		if granted, _ := m.pool.Take(context.Background(), &c.claim, policy.Normal, m.time(), 0); granted {
 			m.calls = append(m.calls, c)
 		} else {
 			tally.refused++

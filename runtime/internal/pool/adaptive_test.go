@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 var adaptiveSeeds = flag.Uint64("adaptive.seeds", 1, "the number of seeds for each simulation of an adaptive pool")
@@ -157,11 +158,11 @@ func TestAdaptiveKeepsItsLimitWhenResized(t *testing.T) {
 		overload := adaptivePhase{length: 100, capacity: 10, rate: 20}
 		m.run(overload)
 		before := m.limit()
-		m.pool.Configure(Config{Size: 200, Adaptive: true})
+		m.pool.Configure(policy.Pool{Size: 200, Adaptive: true})
 		if after := m.limit(); after != before {
 			t.Errorf("the limit went from %d to %d", before, after)
 		}
-		m.pool.Configure(Config{Size: 5, Adaptive: true})
+		m.pool.Configure(policy.Pool{Size: 5, Adaptive: true})
 		if got := m.limit(); got != 5 {
 			t.Errorf("the limit is %d in a pool of 5", got)
 		}
@@ -262,9 +263,9 @@ func TestAdaptiveForgets(t *testing.T) {
 	t.Run("a size that settings have taken back", func(t *testing.T) {
 		simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
 			for length := 1.0; length < 20; length++ {
-				m.pool.Configure(Config{Size: 5, Adaptive: true})
+				m.pool.Configure(policy.Pool{Size: 5, Adaptive: true})
 				m.run(adaptivePhase{length: length, capacity: 100, rate: 30})
-				m.pool.Configure(Config{Size: 100, Adaptive: true})
+				m.pool.Configure(policy.Pool{Size: 100, Adaptive: true})
 				wantUnthrottled(t, m.run(busy))
 			}
 		})

@@ -9,31 +9,13 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
-)
-
-// Config describes a pool. Whether it is adaptive, and whether Each is zero, cannot change.
-type Config struct {
-	Size     int
-	Queue    int
-	Reserve  float64 // the percentage of slots that [Low] may not take
-	Each     int     // above zero, the most that one key may have in flight or queued
-	Adaptive bool
-}
-
-// Priority decides who a busy pool serves.
-type Priority int8
-
-// The priorities.
-const (
-	Low      Priority = iota - 1 // never queues, and leaves the reserve alone
-	Normal                       // queues in order of arrival
-	Critical                     // goes ahead of Normal, and takes its place in a full queue
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // Pool is safe for concurrent use.
 type Pool struct {
 	mu       sync.Mutex
-	config   Config
+	config   policy.Pool
 	limit    int // the size, or what an adaptive pool has made of it
 	spare    int // the slots that any priority may take
 	inFlight int
@@ -46,13 +28,13 @@ type Pool struct {
 
 type waiter struct {
 	claim    health.Claim
-	priority Priority
+	priority policy.Priority
 	served   bool
 	left     chan struct{}
 }
 
 // New returns an empty pool.
-func New(config Config) *Pool {
+func New(config policy.Pool) *Pool {
 	p := &Pool{}
 	if config.Each > 0 {
 		p.perKey = make(map[uint64]int)
@@ -64,8 +46,8 @@ func New(config Config) *Pool {
 	return p
 }
 
-// Configure applies new settings. A pool that has shrunk drains as its attempts end.
-func (p *Pool) Configure(config Config) {
+// Configure applies new settings, but for whether it is adaptive or has shares. A pool that has shrunk drains as its attempts end.
+func (p *Pool) Configure(config policy.Pool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.config = config
@@ -80,7 +62,7 @@ func (p *Pool) updateLimit() {
 	if p.adaptive != nil {
 		p.limit = p.adaptive.slots()
 	}
-	p.spare = p.limit - int(float64(p.limit)*p.config.Reserve/100)
+	p.spare = p.limit - int(float64(p.limit)*float64(p.config.Reserve)/100)
 	p.serve()
 }
 
@@ -111,7 +93,7 @@ func (p *Pool) TakeSpare(c *health.Claim, now time.Time) bool {
 
 // Take takes a slot, and queues for at most maxWait. If it has waited, time has
 // passed and ctx may have ended.
-func (p *Pool) Take(ctx context.Context, c *health.Claim, priority Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
+func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
 	granted, w := p.takeOrQueue(c, priority, now, maxWait > 0)
 	if w == nil {
 		return granted, false
@@ -133,14 +115,14 @@ func (p *Pool) Take(ctx context.Context, c *health.Claim, priority Priority, now
 	return w.served, true
 }
 
-func (p *Pool) takeOrQueue(c *health.Claim, priority Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
+func (p *Pool) takeOrQueue(c *health.Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.expire(now, calmTime); !p.withinShare(c.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
-	if p.inFlight < p.spare || priority >= Normal && p.inFlight < p.limit {
+	if p.inFlight < p.spare || priority >= policy.Normal && p.inFlight < p.limit {
 		p.countKey(c.Key, 1)
 		p.occupy(c, now)
 		return true, nil
@@ -148,11 +130,11 @@ func (p *Pool) takeOrQueue(c *health.Claim, priority Priority, now time.Time, ma
 	if p.adaptive != nil {
 		p.adaptive.reached(now)
 	}
-	if priority < Normal || !mayQueue {
+	if priority < policy.Normal || !mayQueue {
 		return false, nil
 	}
 	place := len(p.queue)
-	for priority == Critical && place > 0 && p.queue[place-1].priority != Critical {
+	for priority == policy.Critical && place > 0 && p.queue[place-1].priority != policy.Critical {
 		place--
 	}
 	if len(p.queue) >= p.config.Queue {

@@ -11,15 +11,16 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 func TestAdmission(t *testing.T) {
-	p := New(Config{Size: 4, Reserve: 50, Each: 3})
+	p := New(policy.Pool{Size: 4, Reserve: 50, Each: 3})
 	for i, c := range []struct {
 		key      uint64
-		priority Priority
+		priority policy.Priority
 		want     bool
-	}{{1, Low, true}, {1, Low, true}, {2, Low, false}, {1, Normal, true}, {1, Critical, false}, {2, Normal, true}, {3, Critical, false}} {
+	}{{1, policy.Low, true}, {1, policy.Low, true}, {2, policy.Low, false}, {1, policy.Normal, true}, {1, policy.Critical, false}, {2, policy.Normal, true}, {3, policy.Critical, false}} {
 		if got, _ := p.Take(t.Context(), &health.Claim{Key: c.key}, c.priority, time.Now(), 0); got != c.want {
 			t.Errorf("request %d: granted = %v", i, got)
 		}
@@ -31,9 +32,9 @@ func TestAdmission(t *testing.T) {
 
 func TestQueueServesCriticalFirstAndDropsTheLastNormal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, turns := New(Config{Size: 1, Queue: 3}), make(chan int, 5)
+		p, turns := New(policy.Pool{Size: 1, Queue: 3}), make(chan int, 5)
 		var wg sync.WaitGroup
-		for i, priority := range []Priority{Normal, Normal, Normal, Normal, Critical} {
+		for i, priority := range []policy.Priority{policy.Normal, policy.Normal, policy.Normal, policy.Normal, policy.Critical} {
 			wg.Go(func() {
 				var s health.Claim
 				if granted, _ := p.Take(context.Background(), &s, priority, time.Now(), time.Hour); granted {

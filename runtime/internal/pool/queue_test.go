@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // take asks for a slot as a call does.
-func take(t *testing.T, p *Pool, priority Priority, maxWait time.Duration, s *health.Claim) bool {
+func take(t *testing.T, p *Pool, priority policy.Priority, maxWait time.Duration, s *health.Claim) bool {
 	if p.TakeSpare(s, time.Time{}) {
 		return true
 	}
@@ -24,7 +25,7 @@ func take(t *testing.T, p *Pool, priority Priority, maxWait time.Duration, s *he
 func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const size, callers = 2, 8
-		p := New(Config{Size: size, Queue: callers})
+		p := New(policy.Pool{Size: size, Queue: callers})
 		var inFlight atomic.Int64
 		var wg sync.WaitGroup
 		for range callers {
@@ -32,7 +33,7 @@ func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 				for range 5000 {
 					var s health.Claim
 					// The clock moves only if every caller waits.
-					if !take(t, p, Normal, time.Hour, &s) {
+					if !take(t, p, policy.Normal, time.Hour, &s) {
 						t.Error("a caller was left in the queue")
 						return
 					}

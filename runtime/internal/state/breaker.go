@@ -26,27 +26,16 @@ type Breaker struct {
 
 func newBreaker(r *Registry, u Unit[policy.Breaker]) *Breaker {
 	b := &Breaker{Unit: u, registry: r}
-	b.Circuits = breaker.New(b.config(u.declared), b)
+	b.Circuits = breaker.New(u.declared, b)
 	b.Configure(u.declared)
 	return b
-}
-
-func (b *Breaker) config(s policy.Breaker) breaker.Config {
-	if s.Automatic() {
-		return breaker.Config{Keys: s.Keys}
-	}
-	return breaker.Config{Keys: s.Keys, Fixed: breaker.Fixed{
-		Failures: float64(s.Failures), Min: s.Min, Window: s.Window,
-		Cooldown: s.Cooldown, Probes: s.Probes, Close: float64(s.Close),
-		Slow: s.Slow, SlowRate: float64(s.SlowRate), OnlyUnwell: b.declared.On != nil,
-	}}
 }
 
 // Configure changes the settings, and keeps the state. The caller holds the registry's lock.
 func (b *Breaker) Configure(settings policy.Breaker) {
 	b.Settings = settings
 	b.mode.Store(uint32(cmp.Or(b.held, settings.Mode))) // ModeAuto is zero
-	b.Circuits.Configure(b.config(settings), time.Now())
+	b.Circuits.Configure(settings, time.Now())
 }
 
 // Hold keeps the breaker in a mode, whatever its settings say. The caller holds the registry's lock.

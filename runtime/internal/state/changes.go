@@ -23,9 +23,13 @@ type changes struct {
 
 // Change is a line of the history, which package resil explains.
 type Change struct {
-	Time                         time.Time
-	Kind, Name, From, To, Reason string
-	Count                        int
+	Time   time.Time `json:"time"`
+	Kind   string    `json:"kind"`
+	Name   string    `json:"name"`
+	From   string    `json:"from"`
+	To     string    `json:"to"`
+	Reason string    `json:"reason,omitempty"`
+	Count  int       `json:"count"`
 }
 
 // keptChanges is the most that a snapshot lists.

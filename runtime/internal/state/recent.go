@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/event"
@@ -21,7 +22,8 @@ type Count uint8
 
 // The counts, which resil.Recent explains.
 const (
-	Calls Count = iota
+	Started Count = iota
+	Calls
 	Answered
 	QueueTimeouts
 	Fallbacks
@@ -53,7 +55,7 @@ func (t Totals) MeanLatency() time.Duration {
 // Lately is what a snapshot says of a method's last seconds.
 type Lately struct {
 	Totals
-	InFlight       uint64
+	Peak, InFlight uint64
 	Silence, Usual time.Duration
 	Illness        string
 }
@@ -61,21 +63,24 @@ type Lately struct {
 // recent keeps a method's totals from the start of each of the last seconds in
 // which it was called, so that one snapshot can say what is happening now.
 type recent struct {
+	nextSecond atomic.Int64 // the age from which a call makes a mark
+
 	mu          sync.Mutex
-	marks       []Totals // the oldest first; nil in the registry's first second
+	peak        uint64   // the most calls that began between two marks
+	marks       []Totals // the oldest first
 	usual       latency.Usual
 	silentSince time.Duration // since this mark, calls have been out and none has been answered
 }
 
 func (s *Stats) totals() Totals {
 	t := Totals{seconds: s.Latency.Seconds(), Of: [...]uint64{
-		Errors: s.errors.Load(), OtherErrors: s.otherErrors.Load(),
+		Started: s.started.Load(), Errors: s.errors.Load(), OtherErrors: s.otherErrors.Load(),
 		Timeouts: s.timedOut.Load(), Overruns: s.Overruns.Load(),
 		Open: s.Refused[event.OutcomeOpen].Load(), RateLimited: s.Refused[event.OutcomeRateLimited].Load(), PoolFull: s.Refused[event.OutcomePoolFull].Load(),
 		Abandoned: s.abandoned.Load(), QueueTimeouts: s.QueueTimeouts.Load(),
 		Retries: s.Retries.Load(), Fallbacks: s.Outcomes[event.OutcomeFallback].Load(), Stale: s.Outcomes[event.OutcomeStale].Load(),
 	}}
-	for bucket := range s.Latency.Buckets() {
+	for _, bucket := range s.Latency.Buckets() {
 		t.Of[Attempts] += bucket.Count
 	}
 	for outcome := range OutcomeCount {
@@ -100,14 +105,14 @@ func (s *Stats) mark(clock time.Time, at time.Duration) {
 	r := &s.recent
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.marks == nil {
-		r.marks = make([]Totals, 1, recentMarks)
+	if int64(at) < r.nextSecond.Load() {
+		return // another call was first
 	}
 	now := s.totals()
 	now.at = at
-	second := now.since(r.marks[len(r.marks)-1])
+	second := now.since(r.newest())
 	r.learn(second, clock)
-	if second.heard() || s.Rate.Total() <= now.Of[Calls]+1 { // the call that marks is out itself
+	if r.peak = max(r.peak, second.Of[Started]); second.heard() || now.Of[Started] <= now.Of[Calls] {
 		r.silentSince = at
 	}
 	old := 0
@@ -115,6 +120,14 @@ func (s *Stats) mark(clock time.Time, at time.Duration) {
 		old++
 	}
 	r.marks = append(slices.Delete(r.marks, 0, old), now)
+	r.nextSecond.Store(int64(at.Truncate(time.Second) + time.Second))
+}
+
+func (r *recent) newest() Totals {
+	if len(r.marks) == 0 {
+		return Totals{}
+	}
+	return r.marks[len(r.marks)-1]
 }
 
 // heard reports whether any attempt got a reply, good or bad.
@@ -136,20 +149,18 @@ func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	r := &s.recent
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var oldest, newest Totals
-	if r.marks != nil {
-		oldest, newest = r.marks[0], r.marks[len(r.marks)-1]
+	if r.marks == nil {
+		return l, false
 	}
-	now := s.totals()
-	l = Lately{Totals: now.since(oldest), Usual: r.usual.Typical()}
+	now, newest := s.totals(), r.newest()
+	l = Lately{Totals: now.since(r.marks[0]), Peak: max(r.peak, now.since(newest).Of[Started]), Usual: r.usual.Typical()}
 	l.Illness, _ = s.lastIllness.Load().(string)
-	started := s.Rate.Total()
-	switch l.InFlight = started - min(started, now.Of[Calls]); {
+	switch l.InFlight = now.Of[Started] - min(now.Of[Started], now.Of[Calls]); {
 	case l.InFlight == 0, s.Streams.Load():
 	case now.since(newest).heard():
 		l.Silence = max(0, at-newest.at-time.Second) // no call has begun for so long
 	default:
 		l.Silence = at - r.silentSince
 	}
-	return l, s.Rate.Peak() > 0 && at-newest.at <= recentFor+timeout
+	return l, at-newest.at <= recentFor+timeout
 }

@@ -15,7 +15,7 @@ const OutcomeCount = event.OutcomePoolFull + 1
 // Stats is what one method has counted.
 type Stats struct {
 	Outcomes [OutcomeCount]atomic.Uint64 // of calls
-	Rate     stats.PeakRate
+	started  atomic.Uint64               // calls
 	Latency  stats.Histogram
 
 	Streams  atomic.Bool // its calls stay open while their results are read
@@ -52,9 +52,10 @@ func (d Denial) String() string { return denialNames[d] }
 // StartCall counts a call that starts now, and returns the time.
 func (m *Method) StartCall() time.Time {
 	now, age := m.Registry.now()
-	if m.Stats.Rate.Count(age) {
+	if int64(age) >= m.Stats.recent.nextSecond.Load() {
 		m.Stats.mark(now, age)
 	}
+	m.Stats.started.Add(1)
 	if m.Client.rationed {
 		m.Client.Budget.CountCall(age)
 	}

@@ -18,8 +18,9 @@ const keptTypes = 8
 
 // UnjudgedError is one type of error, which package resil explains.
 type UnjudgedError struct {
-	Type, Entry string
-	Count       uint64
+	Type  string `json:"type"`
+	Entry string `json:"entry"`
+	Count uint64 `json:"count"`
 }
 
 // Unjudged counts the errors that nothing lists. It keeps no text of theirs, which may hold users' data.

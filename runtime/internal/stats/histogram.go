@@ -1,9 +1,7 @@
-// Package stats counts durations and rates, with no lock on the common path.
-// Its zero values are ready, and safe for concurrent use.
+// Package stats counts durations without a lock. The zero histogram is ready, and safe for concurrent use.
 package stats
 
 import (
-	"iter"
 	"math/bits"
 	"sync/atomic"
 	"time"
@@ -46,19 +44,16 @@ func (h *Histogram) Add(d time.Duration) {
 // Seconds returns the sum of the durations.
 func (h *Histogram) Seconds() float64 { return float64(h.micros.Load()) / 1e6 }
 
-// Buckets yields the buckets that are not empty, in order.
-func (h *Histogram) Buckets() iter.Seq[Bucket] {
-	return func(yield func(Bucket) bool) {
-		buckets := h.buckets.Load()
-		if buckets == nil {
-			return
-		}
+// Buckets returns the buckets that are not empty, in order.
+func (h *Histogram) Buckets() (filled []Bucket) {
+	if buckets := h.buckets.Load(); buckets != nil {
 		for i := range buckets {
-			if n := buckets[i].Load(); n > 0 && !yield(Bucket{bucketStart(i), bucketStart(i + 1), n}) {
-				return
+			if n := buckets[i].Load(); n > 0 {
+				filled = append(filled, Bucket{bucketStart(i), bucketStart(i + 1), n})
 			}
 		}
 	}
+	return filled
 }
 
 func bucketIndex(d time.Duration) int {
