@@ -1,4 +1,4 @@
-// Package recipes holds the policies that most clients need. The manual's page of concepts explains them.
+// Package recipes holds the policies that most clients need. The manual's guides explain them.
 package recipes
 
 import (
@@ -8,14 +8,20 @@ import (
 
 //go:generate go tool resilgen
 
-// ErrNotFound is an answer, and no failure.
-var ErrNotFound = errors.New("not found")
+// These are the errors of Accounts: an answer, one that passes, and one that does not.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrBusy     = errors.New("busy")
+	ErrCorrupt  = errors.New("the record is corrupt")
+)
 
 // Accounts has what every client should have.
 //
 //resil:timeout 2s
 //resil:breaker
 //resil:expect ErrNotFound
+//resil:transient ErrBusy,503
+//resil:failure ErrCorrupt
 type Accounts interface {
 	Owner(ctx context.Context, account string) (string, error)
 }
@@ -35,6 +41,23 @@ type Orders interface {
 	Refund(ctx context.Context, id string) error
 }
 
+// Product is what the catalogue knows of one item.
+type Product struct{ ID, Title string }
+
+// Catalog goes on answering while its service is down.
+//
+//resil:timeout 500ms
+//resil:breaker
+//resil:expect ErrNotFound
+type Catalog interface {
+	//resil:readonly
+	//resil:stale 10m for=everyone
+	//resil:coalesce for=everyone
+	Product(ctx context.Context, id string) (*Product, error)
+
+	Delete(ctx context.Context, id string) error
+}
+
 // Suggestions is a dependency that a page can do without.
 //
 //resil:timeout 100ms
@@ -42,7 +65,6 @@ type Orders interface {
 //resil:pool size=10
 type Suggestions interface {
 	//resil:readonly
-	//resil:stale 10m for=everyone
 	//resil:fallback resil.Zero
 	Related(ctx context.Context, sku string) ([]string, error)
 }

@@ -44,6 +44,8 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 //   - timeout:  2s
 //   - breaker:  recipes.Accounts, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   ErrNotFound
+//   - transient: ErrBusy, 503
+//   - failure:  ErrCorrupt
 //   - at worst: 2s, 1 request
 func (r *ResilientAccounts) Owner(ctx context.Context, account string) (string, error) {
 	return resilimpl.Call(ctx, r.policies.owner, func(ctx context.Context) (string, error) {
@@ -60,8 +62,12 @@ func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrNotFound)}
+	errors := resilimpl.Errors{
+		Transient: []resilimpl.Matcher{resilimpl.Is(ErrBusy), resilimpl.Status(503)},
+		Failures:  []resilimpl.Matcher{resilimpl.Is(ErrCorrupt)},
+	}
 
-	p.owner = client.Method("Owner", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect})
+	p.owner = client.Method("Owner", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 }
 
 // ResilientOrders wraps [Orders] with the policies in its annotations.
@@ -145,12 +151,110 @@ func (p *policiesOfOrders) declare(client *resilimpl.Declaration) {
 	p.refund = client.Method("Refund", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
 }
 
+// ResilientCatalog wraps [Catalog] with the policies in its annotations.
+// It is safe for concurrent use if what it wraps is.
+type ResilientCatalog struct {
+	next     Catalog
+	policies *policiesOfCatalog
+	reuse    resilreuse.Wrapper
+}
+
+var _ Catalog = (*ResilientCatalog)(nil)
+
+// NewResilientCatalog wraps next, and registers it as "recipes.Catalog".
+// A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
+func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option) (*ResilientCatalog, error) {
+	const name = "recipes.Catalog"
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
+		return nil, err
+	}
+	policies, err := resilimpl.Register(reg, name, (*policiesOfCatalog).declare, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &ResilientCatalog{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
+}
+
+// Product calls [Catalog.Product].
+//
+//   - timeout:  500ms
+//   - breaker:  recipes.Catalog, automatic: refuses while nothing gets through, or to end an overload
+//   - expect:   ErrNotFound
+//   - coalesce: identical calls of anyone are sent once
+//   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
+//   - at worst: 1s, 1 request
+func (r *ResilientCatalog) Product(ctx context.Context, id string) (*Product, error) {
+	key := r.reuse.Key(&r.policies.productAnswers)
+	key.About(resilreuse.SubjectOf("id", id))
+	key.String(id)
+	read := resilreuse.Read[*Product]{
+		Copy: func(c *resilreuse.Copier, out *Product) *Product {
+			if resilreuse.Pointer(c, &out) {
+				copyProductOfCatalog(c, out)
+			}
+			return out
+		},
+	}
+	return resilreuse.Call(ctx, r.policies.product, key, read, func(ctx context.Context) (*Product, error) {
+		return r.next.Product(ctx, id)
+	})
+}
+
+// Delete calls [Catalog.Delete].
+//
+//   - timeout:  500ms
+//   - breaker:  recipes.Catalog, automatic: refuses while nothing gets through, or to end an overload
+//   - expect:   ErrNotFound
+//   - forgets:  Product with the same id
+//   - at worst: 500ms, 1 request
+func (r *ResilientCatalog) Delete(ctx context.Context, id string) error {
+	// No read after this write gets an answer from before it.
+	forget := func() {
+		r.reuse.Wrote(resilreuse.SubjectOf("id", id), &r.policies.productAnswers)
+	}
+	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
+		defer resilreuse.Write(forget)()
+		return r.next.Delete(ctx, id)
+	})
+}
+
+// copyProductOfCatalog gives *v memory of its own, as a part of c's copy.
+func copyProductOfCatalog(c *resilreuse.Copier, v *Product) {
+	resilreuse.String(c, &v.ID)
+	resilreuse.String(c, &v.Title)
+}
+
+// policiesOfCatalog holds the state of each guarded method of [Catalog].
+type policiesOfCatalog struct {
+	product resilimpl.Method
+	delete  resilimpl.Method
+
+	reuse          resilreuse.Client
+	productAnswers resilreuse.Method
+}
+
+func (p *policiesOfCatalog) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
+	breaker := &resilimpl.Breaker{}
+	coalesce := &resilimpl.Coalesce{}
+	expect := []resilimpl.Matcher{resilimpl.Is(ErrNotFound)}
+
+	p.product = client.Method("Product", resilimpl.Policy{
+		Timeout:  timeout,
+		Breaker:  breaker,
+		Stale:    &resilimpl.Stale{Age: 10 * time.Minute, Memory: 32 << 20},
+		Coalesce: coalesce,
+		Expect:   expect,
+		Own:      []string{"stale"},
+	})
+	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect})
+}
+
 // ResilientSuggestions wraps [Suggestions] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 type ResilientSuggestions struct {
 	next     Suggestions
 	policies *policiesOfSuggestions
-	reuse    resilreuse.Wrapper
 }
 
 var _ Suggestions = (*ResilientSuggestions)(nil)
@@ -166,7 +270,7 @@ func NewResilientSuggestions(reg *resil.Registry, next Suggestions, opts ...resi
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientSuggestions{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
+	return &ResilientSuggestions{next: next, policies: policies}, nil
 }
 
 // Related calls [Suggestions.Related].
@@ -174,23 +278,10 @@ func NewResilientSuggestions(reg *resil.Registry, next Suggestions, opts ...resi
 //   - timeout:  100ms
 //   - breaker:  recipes.Suggestions, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     recipes.Suggestions, 10 at once, no queue
-//   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - fallback: resil.Zero
 //   - at worst: 100ms, 1 request
 func (r *ResilientSuggestions) Related(ctx context.Context, sku string) ([]string, error) {
-	key := r.reuse.Key(&r.policies.relatedAnswers)
-	key.String(sku)
-	read := resilreuse.Read[[]string]{
-		Copy: func(c *resilreuse.Copier, out []string) []string {
-			if resilreuse.Slice(c, &out) {
-				for i := range out {
-					resilreuse.String(c, &out[i])
-				}
-			}
-			return out
-		},
-	}
-	return resilreuse.Call(ctx, r.policies.related, key, read,
+	return resilimpl.Call(ctx, r.policies.related,
 		func(ctx context.Context) ([]string, error) { return r.next.Related(ctx, sku) },
 		resil.Zero)
 }
@@ -198,9 +289,6 @@ func (r *ResilientSuggestions) Related(ctx context.Context, sku string) ([]strin
 // policiesOfSuggestions holds the state of each guarded method of [Suggestions].
 type policiesOfSuggestions struct {
 	related resilimpl.Method
-
-	reuse          resilreuse.Client
-	relatedAnswers resilreuse.Method
 }
 
 func (p *policiesOfSuggestions) declare(client *resilimpl.Declaration) {
@@ -213,9 +301,8 @@ func (p *policiesOfSuggestions) declare(client *resilimpl.Declaration) {
 		Timeout:  timeout,
 		Breaker:  breaker,
 		Pool:     pool,
-		Stale:    &resilimpl.Stale{Age: 10 * time.Minute, Memory: 32 << 20},
 		Fallback: &resilimpl.Fallback{},
-		Own:      []string{"stale", "fallback"},
+		Own:      []string{"fallback"},
 	})
 }
 
