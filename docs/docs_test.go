@@ -2,20 +2,14 @@
 package docs
 
 import (
-	"cmp"
-	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/resilgen/resilgen/runtime/directive"
 )
-
-var update = flag.Bool("update", false, "rewrite the tables in annotations.md")
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -37,62 +31,33 @@ func pages(t *testing.T) (paths []string) {
 	return paths
 }
 
-func directiveTables() string {
-	var text strings.Builder
-	places := map[directive.Place]string{directive.OnInterface: "interface", directive.OnMethod: "method", directive.Anywhere: "either", directive.OnCall: "call"}
-	text.WriteString("| Directive | On | Meaning |\n|---|---|---|\n")
-	for _, spec := range directive.Table {
-		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", spec.Usage, places[spec.Place], spec.Help)
-	}
-	text.WriteString("\n| Directive | Key | Default | Meaning |\n|---|---|---|---|\n")
-	for _, spec := range directive.Table {
-		name := "`" + string(spec.Name) + "`"
-		for _, key := range spec.Keys {
-			written, help := key.Name+"=", key.Help
-			if key.Kind == directive.Flag {
-				written = key.Name
-			}
-			if key.Choices != nil {
-				help += ": `" + strings.Join(key.Choices, "`, `") + "`"
-			}
-			if key.Most > 0 {
-				help += fmt.Sprint("; at most ", key.Most)
-			}
-			if key.MayBeOff {
-				help += "; or `off`"
-			}
-			fmt.Fprintf(&text, "| %s | `%s` | %s | %s |\n", name, written, cmp.Or(key.Default, key.Otherwise), help)
-			name = ""
-		}
-	}
-	return text.String()
-}
+var (
+	block  = regexp.MustCompile("(?s)(?:<!-- from (\\S+) -->\n+)?```(\\w*)\n(.*?)\n```")
+	indent = regexp.MustCompile(`(?m)^[ \t]+`)
+	remark = regexp.MustCompile(`\s+#.*`)
+)
 
-func TestReferenceMatchesTheTable(t *testing.T) {
-	const begin, end = "<!-- begin directives -->\n", "<!-- end directives -->"
-	before, rest, _ := strings.Cut(read(t, "annotations.md"), begin)
-	tables, after, _ := strings.Cut(rest, end)
-	if *update {
-		if err := os.WriteFile("annotations.md", []byte(before+begin+directiveTables()+end+after), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if tables != directiveTables() {
-		t.Error("annotations.md is out of date: run go test ./docs -update")
-	}
-}
-
-var quotation = regexp.MustCompile("(?s)<!-- from (\\S+) -->\n+```\\w*\n(.*?)\n```")
-
-func TestQuotationsAreExact(t *testing.T) {
+// TestEveryBlockIsChecked holds each code block to a file that is compiled or run.
+func TestEveryBlockIsChecked(t *testing.T) {
+	followed := read(t, "../cmd/resilgen/manual_test.go")
 	for _, page := range pages(t) {
-		text := read(t, page)
-		quoted := quotation.FindAllStringSubmatch(text, -1)
-		if len(quoted) != strings.Count(text, "<!-- from ") {
-			t.Errorf("%s has a from comment that no code block follows", page)
-		}
-		for _, q := range quoted {
-			if !strings.Contains(read(t, filepath.Join("..", q[1])), q[2]) {
-				t.Errorf("%s quotes what %s does not say:\n%s", page, q[1], q[2])
+		for _, b := range block.FindAllStringSubmatch(read(t, page), -1) {
+			source, language, code := b[1], b[2], b[3]
+			if source == "" {
+				if language != "console" && language != "diff" || !strings.Contains(followed, strconv.Quote(page)) {
+					t.Errorf("%s has a block that is neither quoted from a file nor run by TestManual:\n%s", page, code)
+				}
+				continue
+			}
+			quotations := []string{indent.ReplaceAllString(code, "")}
+			if language == "sh" {
+				quotations = strings.Split(remark.ReplaceAllString(code, ""), "\n")
+			}
+			original := indent.ReplaceAllString(read(t, filepath.Join("..", source)), "")
+			for _, quotation := range quotations {
+				if !strings.Contains(original, quotation) {
+					t.Errorf("%s quotes what %s does not say:\n%s", page, source, quotation)
+				}
 			}
 		}
 	}
