@@ -149,12 +149,12 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 	return nil
 }
 
-// survey returns the tests that pass without a fault. They run one at a time, so that each call is known to be one test's.
+// survey returns the tests that pass without a fault.
 func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome, error) {
 	passing := make(map[string]*testOutcome)
 	var seen []string
 	for {
-		o, err := b.run(ctx, probe.Plan{}, surveyTimeout, "-test.parallel=1", "-test.run="+d.options.Run, "-test.skip=^("+strings.Join(seen, "|")+")$")
+		o, err := b.run(ctx, probe.Plan{}, surveyTimeout, "-test.run="+d.options.Run, "-test.skip=^("+strings.Join(seen, "|")+")$")
 		if err != nil {
 			return nil, err
 		}

@@ -30,9 +30,8 @@ type site struct{ method, place string }
 // usage is what one test did at one site.
 type usage struct {
 	attempts, injected int
-	// success is the number of the first attempt that succeeded, or zero.
-	success        int
-	implementation string
+	// success is the end of the first attempt that succeeded. Its number is zero if none did.
+	success probe.Event
 }
 
 // outcome is what one run of a binary showed.
@@ -46,9 +45,16 @@ type outcome struct {
 	tests  map[string]*testOutcome
 	last   *testOutcome // the one that was running at the end
 	usages map[site]*usage
-	// args has the digests of each attempt's arguments, before it and after its success. sent counts those before, by method.
-	args map[site]map[int][]uint64
-	sent map[string]map[uint64]int
+	// begun has the start of each attempt, by its number at its site.
+	begun map[site]map[int]probe.Event
+	sent  map[sending]int
+}
+
+// sending is a write with some arguments, by one goroutine or, if that is empty, by any.
+type sending struct {
+	method    string
+	args      uint64
+	goroutine string
 }
 
 // testOutcome is what a run showed of one top-level test.
@@ -67,7 +73,8 @@ const (
 	grace = time.Minute
 )
 
-// run runs the tests that flags select. It returns an error only if the binary cannot be run, or ctx ends.
+// run runs the tests that flags select, one at a time, so that each call is known to be one test's.
+// It returns an error only if the binary cannot be run, or ctx ends.
 func (b *binary) run(ctx context.Context, plan probe.Plan, timeout time.Duration, flags ...string) (*outcome, error) {
 	encoded, err := json.Marshal(plan)
 	if err != nil {
@@ -75,7 +82,7 @@ func (b *binary) run(ctx context.Context, plan probe.Plan, timeout time.Duration
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout+grace)
 	defer cancel()
-	cmd := exec.CommandContext(limited, b.path, append([]string{"-test.v", "-test.paniconexit0", fmt.Sprint("-test.short=", b.short), "-test.timeout=" + timeout.String()}, flags...)...)
+	cmd := exec.CommandContext(limited, b.path, append([]string{"-test.v", "-test.parallel=1", "-test.paniconexit0", fmt.Sprint("-test.short=", b.short), "-test.timeout=" + timeout.String()}, flags...)...)
 	cmd.Dir, cmd.WaitDelay = b.Dir, time.Second
 	cmd.Env = append(append(cmd.Environ(), b.env...), probe.Variable+"="+string(encoded), "TMPDIR="+b.scratch, "GOTRACEBACK=single")
 	reader, writer := io.Pipe()
@@ -109,7 +116,7 @@ var (
 func read(output io.Reader) *outcome {
 	o := &outcome{
 		tests: make(map[string]*testOutcome), usages: make(map[site]*usage),
-		args: make(map[site]map[int][]uint64), sent: make(map[string]map[uint64]int),
+		begun: make(map[site]map[int]probe.Event), sent: make(map[sending]int),
 	}
 	var text []byte
 	last := time.Now()
@@ -144,38 +151,38 @@ func read(output io.Reader) *outcome {
 func (o *outcome) note(e probe.Event, test *testOutcome) {
 	at := site{e.Method, e.Site}
 	if o.usages[at] == nil {
-		o.usages[at], o.args[at] = new(usage), make(map[int][]uint64)
-	}
-	if o.sent[e.Method] == nil {
-		o.sent[e.Method] = make(map[uint64]int)
+		o.usages[at], o.begun[at] = new(usage), make(map[int]probe.Event)
 	}
 	u := o.usages[at]
 	test.sites[at] = test.sites[at] || e.Done
 	if e.Injected {
 		u.injected++
 	}
-	if !e.Done {
-		u.attempts++
-	} else if u.success == 0 {
-		u.success, u.implementation = e.Number, e.Type
-	}
-	if e.Number < maxDigests {
-		o.args[at][e.Number] = append(o.args[at][e.Number], e.Args)
-		if !e.Done {
-			o.sent[e.Method][e.Args]++
+	if e.Done {
+		if u.success.Number == 0 || e.Injected {
+			u.success = e
 		}
+		return
+	}
+	if u.attempts++; e.Number < maxDigests {
+		o.begun[at][e.Number] = e
+		o.sent[sending{e.Method, e.Args, ""}]++
+		o.sent[sending{e.Method, e.Args, e.Goroutine}]++
 	}
 }
 
-// timesSent returns how many attempts of a write had the arguments of the numbered one.
-func (o *outcome) timesSent(at site, number int) (times int) {
-	digests := o.args[at][number]
-	for i, digest := range digests {
-		if i == 0 || digest != digests[0] {
-			times += o.sent[at.method][digest]
-		}
+// timesSent returns how many attempts had the arguments of a site's first success, in all or on its goroutine.
+func (o *outcome) timesSent(at site, sameGoroutine bool) int {
+	done := o.usage(at).success
+	before := sending{at.method, o.begun[at][done.Number].Args, ""}
+	if sameGoroutine {
+		before.goroutine = done.Goroutine
 	}
-	return times
+	after := before
+	if after.args = done.Args; after == before {
+		return o.sent[before]
+	}
+	return o.sent[before] + o.sent[after]
 }
 
 func (o *outcome) usage(at site) usage {

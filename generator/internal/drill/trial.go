@@ -33,6 +33,8 @@ const (
 	slowdown = 4
 	// hotLoop is how many more attempts than in a healthy run show that code retries without a pause or an end.
 	hotLoop = 1000
+	// fewWrites is the most identical writes of a healthy run whose number is taken to be fixed.
+	fewWrites = 10
 )
 
 // meet runs the test with one fault. It returns what it saw, confirmed if that is a finding, or nil.
@@ -49,18 +51,17 @@ func (t *trial) meet(ctx context.Context, fault probe.Fault) (*Finding, error) {
 	return first, nil
 }
 
-func (t *trial) run(ctx context.Context, fault probe.Fault, stretch time.Duration) (*outcome, error) {
-	healthy := t.healthy.usage(t.at)
+func (t *trial) run(ctx context.Context, fault probe.Fault, number int, stretch time.Duration) (*outcome, error) {
 	timeout := stretch * (patience + slowdown*t.healthy.took)
 	if retry := t.method.Policy.Retry; retry != nil && fault != probe.Refused {
 		timeout += patience // for the wrapper's own pauses
 	}
-	plan := probe.Plan{Fault: fault, Method: t.at.method, Site: t.at.place, Number: max(1, healthy.success)}
+	plan := probe.Plan{Fault: fault, Method: t.at.method, Site: t.at.place, Number: max(1, number)}
 	return t.binary.run(ctx, plan, timeout, "-test.run="+only(t.test, t.options.Run))
 }
 
 func (t *trial) judge(ctx context.Context, fault probe.Fault, stretch time.Duration) (*Finding, error) {
-	o, err := t.run(ctx, fault, stretch)
+	o, err := t.run(ctx, fault, t.healthy.usage(t.at).success.Number, stretch)
 	if err != nil || o.usage(t.at).injected == 0 {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (t *trial) judge(ctx context.Context, fault probe.Fault, stretch time.Durat
 		if found, err = t.notIdempotent(ctx, o); err != nil {
 			return nil, err
 		}
-	case fault == probe.Down && o.passed && t.at.place != "" && t.method.Fallbacks == nil && t.method.Reuse == nil && t.healthy.usage(t.at).success > 0:
+	case fault == probe.Down && o.passed && t.at.place != "" && t.method.Fallbacks == nil && t.method.Reuse == nil && t.healthy.usage(t.at).success.Number > 0:
 		found = &Finding{Kind: Swallowed, Pos: t.callPos(), Message: fmt.Sprintf("%s still passes when %s: the error is swallowed, or the test does not look", t.test, t.describe(fault))}
 	}
 	if found != nil {
@@ -100,8 +101,16 @@ func (t *trial) describe(fault probe.Fault) string {
 }
 
 func (t *trial) repeats(o *outcome) bool {
-	number := t.healthy.usage(t.at).success
-	return t.at.place != "" && o.timesSent(t.at, number) > t.healthy.timesSent(t.at, number)
+	// Under a test that makes load, how often the same write is sent varies by itself. One goroutine's share may not.
+	sameArgs := t.healthy.sent[sending{t.at.method, o.usage(t.at).success.Args, ""}] // parallel subtests may come in another order
+	inAll, onGoroutine := max(sameArgs, t.healthy.timesSent(t.at, false)), t.healthy.timesSent(t.at, true)
+	switch {
+	case t.at.place == "":
+		return false
+	case inAll <= fewWrites:
+		return o.timesSent(t.at, false) > inAll
+	}
+	return onGoroutine == 1 && o.timesSent(t.at, true) > 1
 }
 
 func (t *trial) repeatedWrite() *Finding {
@@ -115,14 +124,14 @@ func (t *trial) repeatedWrite() *Finding {
 
 // notIdempotent judges a test that has failed after a lost reply. The second application is to blame only if the test survives a retry as such.
 func (t *trial) notIdempotent(ctx context.Context, lost *outcome) (*Finding, error) {
-	healthy := t.healthy.usage(t.at)
-	if lost.usage(t.at).attempts <= healthy.success {
+	first := lost.usage(t.at).success
+	if lost.usage(t.at).attempts <= first.Number {
 		return nil, nil // nothing repeated it
 	}
-	if blip, err := t.run(ctx, probe.Blip, 2); err != nil || !blip.passed {
+	if blip, err := t.run(ctx, probe.Blip, first.Number, 2); err != nil || !blip.passed {
 		return nil, err
 	}
-	if t.source.onlyCounts(t.method, healthy.implementation) || complainsOfCalls.MatchString(lost.output) {
+	if t.source.onlyCounts(t.method, first.Type) || complainsOfCalls.MatchString(lost.output) {
 		return nil, nil
 	}
 	claim := "idempotent"
@@ -163,7 +172,7 @@ func (t *trial) callPos() token.Position {
 // faults returns those that make sense here.
 func (t *trial) faults() []probe.Fault {
 	// A lost function or channel, such as a lock's release, can be ended by nobody, so what follows would not be the code's fault.
-	losable := t.healthy.usage(t.at).success > 0
+	losable := t.healthy.usage(t.at).success.Number > 0
 	for result := range t.method.Func.Signature().Results().Variables() {
 		switch result.Type().Underlying().(type) {
 		case *types.Signature, *types.Chan:

@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -51,7 +52,7 @@ const (
 type Plan struct {
 	Fault        Fault
 	Method, Site string
-	// Number picks the attempt for Blip and Lost, from 1, among those from the site.
+	// Number picks the attempt for Blip, from 1, among those from the site. Lost takes the first that succeeds.
 	Number int
 }
 
@@ -59,12 +60,13 @@ type Plan struct {
 type Event struct {
 	Method string
 	// Site is the "file:line" of the call, after that of a decorator and a tab if there is one. It is empty for a call by a test itself.
-	Site     string
-	Number   int
-	Done     bool   // the implementation has succeeded
-	Injected bool   // the attempt fails with a fault
-	Args     uint64 // a digest of a write's arguments
-	Type     string // of the implementation, as import/path.Name
+	Site      string
+	Number    int
+	Done      bool   // the implementation has succeeded
+	Injected  bool   // the attempt fails with a fault
+	Args      uint64 // a digest of a write's arguments
+	Goroutine string // of a write
+	Type      string // of the implementation, as import/path.Name
 }
 
 var (
@@ -77,6 +79,7 @@ var (
 
 	mu       sync.Mutex
 	attempts = make(map[[2]string]int)
+	hasLost  atomic.Bool
 )
 
 // Attempt is one call of an implementation.
@@ -84,14 +87,17 @@ type Attempt struct {
 	// Err, unless it is nil, is what the attempt fails with before the implementation runs.
 	Err error
 
-	event Event
-	args  []any
-	lost  bool
+	event   Event
+	args    []any
+	mayLose bool
 }
 
 // Begin starts an attempt of client.method on next. Args is nil unless the method is a write.
 func Begin(client, method string, next any, args []any) Attempt {
 	a := Attempt{event: Event{Method: client + "." + method, Site: site(method), Args: digest(args), Type: typeName(reflect.TypeOf(next))}, args: args}
+	if args != nil {
+		a.event.Goroutine = goroutine()
+	}
 	mu.Lock()
 	key := [2]string{a.event.Method, a.event.Site}
 	attempts[key]++
@@ -99,13 +105,13 @@ func Begin(client, method string, next any, args []any) Attempt {
 	mu.Unlock()
 
 	if plan.Method == a.event.Method && plan.Site == a.event.Site {
-		switch picked := plan.Number == a.event.Number; {
+		switch {
 		case plan.Fault == Refused:
 			a.Err = &resil.Error{Client: client, Method: method, Err: fmt.Errorf("%w (%s)", resil.ErrOpen, Mark)}
-		case plan.Fault == Down, plan.Fault == Blip && picked:
+		case plan.Fault == Down, plan.Fault == Blip && plan.Number == a.event.Number:
 			a.Err = broken("dial", syscall.ECONNREFUSED)
 		case plan.Fault == Lost:
-			a.lost = picked
+			a.mayLose = true
 		}
 	}
 	a.event.Injected = a.Err != nil
@@ -119,9 +125,9 @@ func (a Attempt) End(err error, results ...any) error {
 		return nil
 	}
 	// The implementation may have filled in an argument, such as an ID, which a repeat would then have too.
-	a.event.Done, a.event.Injected, a.event.Args = true, a.lost, digest(a.args)
+	a.event.Done, a.event.Injected, a.event.Args = true, a.mayLose && !hasLost.Swap(true), digest(a.args)
 	a.event.emit()
-	if !a.lost {
+	if !a.event.Injected {
 		return nil
 	}
 	for _, result := range results {
@@ -179,6 +185,12 @@ func site(method string) string {
 		}
 	}
 	return passedOn
+}
+
+// goroutine returns the number in the first line of a stack trace.
+func goroutine() string {
+	var trace [32]byte
+	return strings.Fields(string(trace[:runtime.Stack(trace[:], false)]))[1]
 }
 
 func typeName(t reflect.Type) string {
