@@ -45,6 +45,8 @@ const (
 	// A call is drilled in its quickest test, and in up to testsPerSite while those stay within spare.
 	testsPerSite = 3
 	spare        = 500 * time.Millisecond
+	// A test that takes longer is used only for a method that no quicker one has drilled, or if -run selects it.
+	slowTest = 2 * time.Second
 	// surveyTimeout is that of go test.
 	surveyTimeout = 10 * time.Minute
 )
@@ -64,6 +66,10 @@ type drill struct {
 // Run drills the clients in the tests of a scope. Their generated files must be up to date.
 func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model.Client, options Options) (_ *Report, err error) {
 	d := &drill{config: config, options: options, methods: make(map[string]*model.Method), report: newReport(config.Dir)}
+	// The tests of a package that is only imported are not built.
+	clients = slices.DeleteFunc(slices.Clone(clients), func(c *model.Client) bool {
+		return c.File.Test && !slices.ContainsFunc(scope.Tested, func(t Tested) bool { return t.Dir == c.Package.Dir.Path })
+	})
 	for _, client := range clients {
 		for _, m := range client.Methods {
 			if key := methodKey(m); m.Guarded() && (options.Method == "" || strings.HasSuffix("."+key, "."+options.Method)) {
@@ -133,15 +139,24 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 		}
 	}
 	sites := slices.SortedFunc(maps.Keys(reaching), func(a, b site) int { return cmp.Or(cmp.Compare(a.method, b.method), cmp.Compare(a.place, b.place)) })
-	alone := make(map[string]*outcome)
-	for i, at := range sites {
-		d.progress("%s: %d/%d %s", b.Path, i+1, len(sites), nameOf(d.methods[at.method]))
+	for _, at := range sites {
 		// A test in which the call succeeds shows more, and of those the quickest cost least.
 		rank := map[bool]int{false: 1}
 		slices.SortFunc(reaching[at], func(x, y string) int {
 			const noise = 50 * time.Millisecond
 			return cmp.Or(rank[tests[x].sites[at]]-rank[tests[y].sites[at]], cmp.Compare(tests[x].took/noise, tests[y].took/noise), cmp.Compare(x, y))
 		})
+	}
+	isSlow := func(at site) bool { return tests[reaching[at][0]].took > slowTest && d.options.Run == "" }
+	sites = slices.Concat(slices.DeleteFunc(slices.Clone(sites), isSlow), slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return !isSlow(at) }))
+	alone := make(map[string]*outcome)
+	for i, at := range sites {
+		m := d.methods[at.method]
+		if d.report.markReached(m); isSlow(at) && d.report.isDrilled(m) {
+			d.report.spare(b.Path, reaching[at][0])
+			continue
+		}
+		d.progress("%s: %d/%d %s", b.Path, i+1, len(sites), nameOf(m))
 		if err := d.drillSite(ctx, b, at, reaching[at], tests, alone); err != nil {
 			return err
 		}

@@ -59,7 +59,8 @@ func NewScope(ctx context.Context, config load.Config) (*Scope, error) {
 	s := &Scope{imports: make(map[string][]string)}
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
-		if len(fields) < 3 || fields[1] == "" {
+		// In a workspace the runtime may be a main module too.
+		if len(fields) < 3 || fields[1] == "" || strings.HasPrefix(fields[0], load.RuntimeRoot) {
 			continue
 		}
 		var deps []string

@@ -58,11 +58,16 @@ type Report struct {
 	mu       sync.Mutex
 	findings []Finding
 	drilled  map[*model.Method]bool
-	dropped  map[string]bool // "import/path.TestName"
+	reached  map[*model.Method]bool
+	// These have tests, as "import/path.TestName": those that fail without a fault, and those that are too slow.
+	dropped, spared map[string]bool
 }
 
 func newReport(dir string) *Report {
-	return &Report{dir: dir, drilled: make(map[*model.Method]bool), dropped: make(map[string]bool)}
+	return &Report{
+		dir: dir, drilled: make(map[*model.Method]bool), reached: make(map[*model.Method]bool),
+		dropped: make(map[string]bool), spared: make(map[string]bool),
+	}
 }
 
 // has reports whether another test or fault has shown the same already.
@@ -88,6 +93,24 @@ func (r *Report) markDrilled(m *model.Method) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.drilled[m] = true
+}
+
+func (r *Report) isDrilled(m *model.Method) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.drilled[m]
+}
+
+func (r *Report) markReached(m *model.Method) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reached[m] = true
+}
+
+func (r *Report) spare(pkg, test string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spared[pkg+"."+test] = true
 }
 
 func (r *Report) drop(pkg, test string) {
@@ -116,7 +139,11 @@ func (r *Report) place(f Finding) string {
 func (r *Report) undrilled() map[string][]string {
 	names := make(map[string][]string)
 	for _, m := range r.methods {
-		if reason := cmp.Or(whyNotDrilled(m), "no test reaches it"); !r.drilled[m] {
+		reason := cmp.Or(whyNotDrilled(m), "no test reaches it")
+		if r.reached[m] {
+			reason = "its tests did not meet the fault when they ran alone"
+		}
+		if !r.drilled[m] {
 			names[reason] = append(names[reason], m.FullName())
 		}
 	}
@@ -127,6 +154,9 @@ func (r *Report) undrilled() map[string][]string {
 func (r *Report) summary() (lines []string) {
 	if len(r.dropped) > 0 {
 		lines = append(lines, "Left out, because they fail without a fault: "+strings.Join(slices.Sorted(maps.Keys(r.dropped)), ", "))
+	}
+	if len(r.spared) > 0 {
+		lines = append(lines, "Some calls are reached only by slow tests, which -run brings in: "+strings.Join(slices.Sorted(maps.Keys(r.spared)), ", "))
 	}
 	undrilled := r.undrilled()
 	for _, reason := range slices.Sorted(maps.Keys(undrilled)) {
