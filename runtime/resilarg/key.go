@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/resilgen/resilgen/runtime/internal/valuekey"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -56,40 +57,5 @@ func holdsPointer(t reflect.Type) bool {
 func keyThroughPointers[T any](v T) resilimpl.Key {
 	// The generator refuses a type that leads back to itself, but cannot see through a type parameter.
 	const mostPointers = 8
-	var h maphash.Hash
-	h.SetSeed(keySeed)
-	hashValue(&h, reflect.ValueOf(v), mostPointers)
-	return resilimpl.Key(h.Sum64())
-}
-
-func hashValue(h *maphash.Hash, v reflect.Value, pointersLeft int) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Pointer, kind == reflect.Interface:
-		if maphash.WriteComparable(h, v.IsNil()); !v.IsNil() && pointersLeft > 0 {
-			hashValue(h, v.Elem(), pointersLeft-1)
-		}
-	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			hashValue(h, v.Field(i), pointersLeft)
-		}
-	case kind == reflect.Array:
-		for i := range v.Len() {
-			hashValue(h, v.Index(i), pointersLeft)
-		}
-	case kind == reflect.String:
-		maphash.WriteComparable(h, v.Len())
-		h.WriteString(v.String())
-	case kind == reflect.Bool:
-		maphash.WriteComparable(h, v.Bool())
-	case v.CanInt():
-		maphash.WriteComparable(h, v.Int())
-	case v.CanUint():
-		maphash.WriteComparable(h, v.Uint())
-	case v.CanFloat():
-		maphash.WriteComparable(h, v.Float())
-	case v.CanComplex():
-		maphash.WriteComparable(h, v.Complex())
-	default: // a channel, or the like, which is known by its address
-		maphash.WriteComparable(h, v.Pointer())
-	}
+	return resilimpl.Key(maphash.Bytes(keySeed, valuekey.Append(make([]byte, 0, 64), reflect.ValueOf(v), mostPointers)))
 }

@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/valuekey"
 )
 
 // Key is who is asking, and the value of every argument. Generated code adds
@@ -173,34 +174,4 @@ func Entries[M ~map[K]V, K comparable, V any](k *Key, m M) iter.Seq2[K, V] {
 // Opaque adds all of a value that generated code cannot take apart: a type
 // parameter, or another package's struct with unexported fields. It holds no
 // map, interface or cycle.
-func (k *Key) Opaque(v any) { k.opaque(reflect.ValueOf(v)) }
-
-func (k *Key) opaque(v reflect.Value) {
-	switch {
-	case v.CanInt():
-		k.Int(v.Int())
-	case v.CanUint():
-		k.Uint(v.Uint())
-	case v.CanFloat():
-		k.Float(v.Float())
-	case v.CanComplex():
-		k.Complex(v.Complex())
-	case v.Kind() == reflect.Bool:
-		k.Bool(v.Bool())
-	case v.Kind() == reflect.String:
-		k.String(v.String())
-	case v.Kind() == reflect.Pointer:
-		if !k.Bool(v.IsNil()) {
-			k.opaque(v.Elem())
-		}
-	case v.Kind() == reflect.Array, v.Kind() == reflect.Slice:
-		k.Uint(uint64(v.Len()))
-		for i := range v.Len() {
-			k.opaque(v.Index(i))
-		}
-	default:
-		for i := range v.NumField() {
-			k.opaque(v.Field(i))
-		}
-	}
-}
+func (k *Key) Opaque(v any) { k.bytes = valuekey.Append(k.bytes, reflect.ValueOf(v), math.MaxInt) }
