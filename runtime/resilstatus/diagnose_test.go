@@ -67,7 +67,7 @@ func TestCauses(t *testing.T) {
 		"hung":                    {auto, func() dependency { return takes(time.Hour) }, resilstatus.Slow, "timed out (200ms)"},
 		"hung, fixed breaker":     {fixed, func() dependency { return takes(time.Hour) }, resilstatus.Slow, "until the breaker opened"},
 		"slow within the timeout": {auto, func() dependency { return takes(150 * ms) }, resilstatus.Slow, "150ms on average, and usually 2"},
-		"overloaded":              {"breaker", func() dependency { return servers(2) }, resilstatus.Overloaded, "at once"},
+		"overloaded":              {"timeout 1s; breaker", func() dependency { return servers(2) }, resilstatus.Overloaded, "at once"},
 		"overloaded, adaptive":    {"pool adaptive size=40", func() dependency { return servers(2) }, resilstatus.Overloaded, "adaptive pool"},
 		"ignoring its context":    {"pool", func() dependency { return deaf }, resilstatus.IgnoringContext, "answered after the timeout"},
 		"the same, breaker open":  {fixed, func() dependency { return deaf }, resilstatus.IgnoringContext, "detach"},

@@ -61,11 +61,11 @@ type Gated[S any] struct {
 	lanes   int             // one for each method; guarded by the registry's lock
 }
 
-// The two kinds.
-type (
-	Pool  = Gated[policy.Pool]
-	Limit = Gated[policy.Limit]
-)
+// Pool is one declared pool.
+type Pool = Gated[policy.Pool]
+
+// Limit is one declared rate limit.
+type Limit = Gated[policy.Limit]
 
 // Configure changes the settings. The caller holds the registry's lock.
 func (g *Gated[S]) Configure(settings S) {
