@@ -14,7 +14,8 @@ func newCheckCommand() *cobra.Command {
 missing or orphaned. It also follows calls from each implementation to other
 annotated methods, and warns of policies that do not fit together.
 
-Text goes to standard error; the other formats go to standard output.`,
+Text goes to standard error; the other formats go to standard output. The JSON
+is an array of file, line, column, severity, check, message, fix and diff.`,
 		Example:           "  resilgen check ./...\n  resilgen check --strict --format github ./...",
 		ValidArgsFunction: completeDirectories,
 	}

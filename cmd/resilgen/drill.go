@@ -21,7 +21,11 @@ is refused, is down, fails once, or loses its reply. It changes no file.
 A test that fails because a call failed is no finding. These are: a method that is
 declared idempotent and is not, a write that your code repeats, a panic, and a hang.
 
-It repeats calls, so point tests that use a real service at one that you can spare.`,
+It repeats calls, so point tests that use a real service at one that you can spare.
+
+The JSON has drilled, total, not_drilled and dropped_tests, and the lists findings
+and notes. An entry has kind, client, method, test, fault, file, line, message and
+replay.`,
 		Example: `  resilgen drill ./...
   resilgen drill -run TestCheckout --tags integration ./orders`,
 		ValidArgsFunction: completeDirectories,

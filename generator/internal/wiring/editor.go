@@ -39,7 +39,11 @@ func (p *program) editor(f *file) *editor {
 
 func (e *editor) offset(pos token.Pos) int { return e.fset.PositionFor(pos, false).Offset }
 
+// text returns the source of n. A file that cgo has translated has other positions, so there it is printed.
 func (e *editor) text(n ast.Node) string {
+	if expr, ok := n.(ast.Expr); ok && e.generated {
+		return types.ExprString(expr)
+	}
 	return string(e.Content[e.offset(n.Pos()):e.offset(n.End())])
 }
 

@@ -42,7 +42,7 @@ func (p *program) places(t *target) []place {
 	for _, f := range p.files {
 		for _, site := range conversion.Find(f.pkg.Info, f.Syntax) {
 			if t.stands(site.To) && p.sends(t, site.From) {
-				found = append(found, p.settle(place{location: f.locate(site.Expr), target: t, origin: site.From.String(), decorator: t.isDecorator(site.From)}, site.Result)...)
+				found = append(found, p.settle(place{location: f.locate(site.Expr), target: t, origin: site.From.String() + " " + p.editor(f).text(site.Expr), decorator: t.isDecorator(site.From)}, site.Result)...)
 			}
 		}
 		found = append(found, p.madeByOthers(t, f)...)
@@ -133,7 +133,7 @@ func (p *program) madeByOthers(t *target, f *file) (found []place) {
 		}
 		for i := range fn.Signature().Results().Len() {
 			if result := fn.Signature().Results().At(i).Type(); t.stands(result) && types.AssignableTo(result, t.Client.Interface.Type()) {
-				found = append(found, p.settle(place{location: f.locate(call), target: t, origin: types.ExprString(call)}, i)...)
+				found = append(found, p.settle(place{location: f.locate(call), target: t, origin: p.editor(f).text(call)}, i)...)
 			}
 		}
 	}
@@ -216,10 +216,10 @@ func (p *program) lift(pl place) (callers []place) {
 		return nil
 	}
 	calls, only := p.callsOf(fn)
-	// One that chooses among implementations, or calls itself, is left to wrap the right one.
+	// One that chooses among implementations, may return none, or calls itself, is left to wrap the right one.
 	returns := 0
 	for n := range ast.Preorder(pl.function()) {
-		if returned, ok := n.(*ast.ReturnStmt); ok && (returned.Results == nil || !pl.file.pkg.Info.Types[returned.Results[0]].IsNil()) {
+		if returned, ok := n.(*ast.ReturnStmt); ok && !returnsFailure(pl.file.pkg.Info, returned) {
 			returns++
 		}
 	}
@@ -227,12 +227,17 @@ func (p *program) lift(pl place) (callers []place) {
 		return nil
 	}
 	for _, call := range calls {
-		callers = append(callers, p.settle(place{location: call, target: pl.target, origin: pl.origin, decorator: pl.decorator}, 0)...)
+		callers = append(callers, p.settle(place{location: call, target: pl.target, origin: p.editor(call.file).text(call.node()), decorator: pl.decorator}, 0)...)
 	}
 	if slices.ContainsFunc(callers, func(caller place) bool { return caller.problem != "" }) {
 		return nil
 	}
 	return callers
+}
+
+// returnsFailure recognises "return nil, err".
+func returnsFailure(info *types.Info, statement *ast.ReturnStmt) bool {
+	return len(statement.Results) == 2 && info.Types[statement.Results[0]].IsNil() && !info.Types[statement.Results[1]].IsNil()
 }
 
 // afterAssignment handles "client, err := open()": the variable gets its wrapper once the error has been checked.

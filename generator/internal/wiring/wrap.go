@@ -19,7 +19,7 @@ func (p *program) wrap() {
 		places := p.places(t)
 		for _, pl := range places {
 			if problem := cmp.Or(t.refused, pl.problem, p.whyAssertionBreaks(t)); problem != "" {
-				t.leave(p.Fset.Position(pl.node().Pos()), problem, types.ExprString(pl.expr()), pl.file.pkg)
+				t.leave(p.Fset.Position(pl.node().Pos()), problem, p.editor(pl.file).text(pl.expr()), pl.file.pkg)
 			} else {
 				editable = append(editable, pl)
 			}
