@@ -2,9 +2,11 @@ package adopt
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/hidden"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 )
 
@@ -81,12 +83,31 @@ func (b *byReason) lines(format string) (text string) {
 // mostErrorsNamed keeps the advice readable for a package with dozens of errors.
 const mostErrorsNamed = 8
 
-// unjudged says what a description would have settled, and what to write for each. It is empty if the client has one.
+// errorPackages returns those of the client's imports that, by their names, hold errors for it.
+func (a *adoption) errorPackages() []string {
+	if len(a.methods) == 0 {
+		return nil
+	}
+	var found []string
+	for _, imported := range a.program.GeneratorImports(nil, a.methods[0].fn) {
+		if holdsErrors.MatchString(imported) && !strings.Contains(imported, "/internal/") {
+			found = append(found, imported)
+		}
+	}
+	return found
+}
+
+// holdsErrors leaves out packages called errors that are a module of their own: those make errors, and declare none.
+var holdsErrors = regexp.MustCompile(`/errdefs$|^[^/]+\.[^/]+(/[^/]+){2,}/\w*err(or)?s?$`)
+
+// unjudged says what a description would have settled, and what to write for each. If the client has one, it says what that leaves out.
 func (a *adoption) unjudged() string {
-	if a.described {
+	if l := library.Declaring(a.object.Pkg().Path()); l != nil && l.Unseen != "" {
+		return fmt.Sprintf("\nWith %s, the wrapper does not see %s.\n", l.Title, l.Unseen)
+	} else if a.described {
 		return ""
 	}
-	_, others := a.declaredErrors(a.object.Pkg())
+	others := a.declaredErrors(a.object.Pkg()).others
 	var names []string
 	for _, obj := range others[:min(len(others), mostErrorsNamed)] {
 		names = append(names, obj.Name())
@@ -97,9 +118,12 @@ func (a *adoption) unjudged() string {
 	} else if names != nil {
 		errors = strings.Join(names, ", ")
 	}
+	if packages := a.errorPackages(); packages != nil {
+		errors += ", or the errors of " + strings.Join(packages, " and ")
+	}
 	return fmt.Sprintf(`
 No description covers %s, so init could not judge:
-- %s. Until you sort them, they are not retried and the breaker ignores them:
+- %s. Retry and the breaker ignore one that holds no status or network error, until you sort it:
 	//resil:expect E      an answer, such as "not found"
 	//resil:transient E   another attempt may succeed
 	//resil:failure E     the dependency is unwell

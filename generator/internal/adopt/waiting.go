@@ -27,8 +27,12 @@ func (a *adoption) whyItWaits(s starter) string {
 	case s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil:
 		return "" // its description knows better than its comment
 	}
-	if phrase := waitingPhrase(a.docOf(s.fn)); phrase != "" {
+	doc := strings.ToLower(strings.Join(strings.Fields(a.docOf(s.fn)), " "))
+	if phrase := waitingPhrase(doc); phrase != "" {
 		return `its comment says "` + phrase + `"`
+	}
+	if takesLong.MatchString(doc) {
+		return "by its comment, it may take minutes"
 	}
 	return ""
 }
@@ -52,22 +56,25 @@ func saysHowLong(param *types.Var) bool {
 		t = pointer.Elem()
 	}
 	options, ok := t.Underlying().(*types.Struct)
+	// Elsewhere than in options, a Timeout may be a setting of the thing that is being created.
+	areOptions := strings.HasSuffix(t.String(), "Options") || strings.HasSuffix(t.String(), "Opts")
 	return ok && slices.ContainsFunc(slices.Collect(options.Fields()), func(field *types.Var) bool {
-		return waitField.MatchString(field.Name()) && (shape.Is(field.Type(), "time", "Duration") || strings.HasSuffix(field.Name(), "Seconds"))
+		return areOptions && field.Name() == "Timeout" || waitField.MatchString(field.Name()) && (shape.Is(field.Type(), "time", "Duration") || strings.HasSuffix(field.Name(), "Seconds"))
 	})
 }
 
 var (
 	clauseEnd = regexp.MustCompile(`[.;:](\s|$)|, (and|but) `)
 	waiting   = regexp.MustCompile(`\b(block|wait)(s|ing)?( \w+)? (until|for|while|forever|indefinitely)\b|\blong[- ]poll\w*|\bblocking (call|query|operation)\b|\bwill block\b`)
+	takesLong = regexp.MustCompile(`\b(timeout|(may|can|might|will) take)\b[^.]*\b(minutes|hours|a long time|a while)\b`)
 	negated   = regexp.MustCompile(`(\b(not|never|without|nor|no|instead of|rather than|unlike)\b|n't\b|non-)`)
 	// Every call waits for its own answer.
 	ownAnswer = regexp.MustCompile(`\b(response|reply|replies|responds|answer|ack|acked|acknowledg\w*|confirm\w*|pong)\b`)
 )
 
-// waitingPhrase returns the words by which a doc comment says that its method waits, or "".
+// waitingPhrase returns the words by which a doc comment, in lower case and on one line, says that its method waits, or "".
 func waitingPhrase(doc string) string {
-	for _, clause := range clauseEnd.Split(strings.ToLower(strings.Join(strings.Fields(doc), " ")), -1) {
+	for _, clause := range clauseEnd.Split(doc, -1) {
 		if at := waiting.FindStringIndex(clause); at != nil && !negated.MatchString(clause[:at[0]]) && !ownAnswer.MatchString(clause[at[1]:]) {
 			return clause[at[0]:at[1]]
 		}

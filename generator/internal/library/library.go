@@ -17,6 +17,8 @@ import (
 type Library struct {
 	Name  string
 	Title string
+	// Wrap tells people what to give to resilgen init, and Unseen what the wrapper then does not guard.
+	Wrap, Unseen string
 	// Path is the file of a team's own description, and empty for one that is built in.
 	Path    string
 	Adapter string

@@ -23,13 +23,15 @@ import (
 type header struct {
 	// usage has a word for each argument. One in brackets is optional, and TEXT takes the rest of the line.
 	usage string
-	// builtIn marks a line that names the runtime's code, which a team's own description gets through like.
+	// builtIn marks a line that is for the manual, or names the runtime's code. A team's own description gets that code through like.
 	builtIn bool
 	read    func(l *Library, args []string) error
 }
 
 var headers = map[string]header{
 	"title":      {usage: "TEXT", read: func(l *Library, args []string) error { l.Title = args[0]; return nil }},
+	"wrap":       {usage: "TEXT", builtIn: true, read: func(l *Library, args []string) error { l.Wrap = args[0]; return nil }},
+	"unseen":     {usage: "TEXT", read: func(l *Library, args []string) error { l.Unseen = args[0]; return nil }},
 	"package":    {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, true) }},
 	"import":     {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, false) }},
 	"types":      {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.types, args[0]) }},

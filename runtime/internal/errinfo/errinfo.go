@@ -43,15 +43,21 @@ func dialKind(err error) Kind {
 // WithParts returns err, joined to the errors in it if it holds a slice of them
 // that [errors.Is] cannot see into, as the failure of a batch may.
 func WithParts(err error) error {
-	if batch, ok := find(err, func(err error) (reflect.Value, bool) {
-		return reflect.ValueOf(err), reflect.TypeOf(err).ConvertibleTo(errorSlice)
-	}); ok {
-		return errors.Join(err, errors.Join(batch.Convert(errorSlice).Interface().([]error)...))
+	batch, ok := find(err, func(err error) (reflect.Value, bool) {
+		v := reflect.ValueOf(err)
+		return v, v.Kind() == reflect.Slice && v.Type().Elem().Implements(reflect.TypeFor[error]())
+	})
+	if !ok {
+		return err
 	}
-	return err
+	parts := []error{err}
+	for _, part := range batch.Seq2() {
+		if !part.IsZero() {
+			parts = append(parts, part.Interface().(error))
+		}
+	}
+	return errors.Join(parts...)
 }
-
-var errorSlice = reflect.TypeFor[[]error]()
 
 // find returns the first thing that read finds in an error of err's tree.
 func find[T any](err error, read func(error) (T, bool)) (found T, ok bool) {
