@@ -55,7 +55,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 //   - expect:   404
 //   - library:  gcloud
 //   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty; they are for calls that are safe to repeat
+//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty (it repeats only what is safe)
 func (r *ResilientClient) AccessSecretVersion(ctx context.Context, req *secretmanagerpb.AccessSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.AccessSecretVersionResponse, error) {
 	return resilimpl.Call(ctx, r.policies.accessSecretVersion, func(ctx context.Context) (*secretmanagerpb.AccessSecretVersionResponse, error) {
 		return r.next.AccessSecretVersion(ctx, req, opts...)
@@ -69,7 +69,7 @@ func (r *ResilientClient) AccessSecretVersion(ctx context.Context, req *secretma
 //   - expect:   404
 //   - library:  gcloud
 //   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty; they are for calls that are safe to repeat
+//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty (it repeats only what is safe)
 func (r *ResilientClient) AddSecretVersion(ctx context.Context, req *secretmanagerpb.AddSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.SecretVersion, error) {
 	return resilimpl.Call(ctx, r.policies.addSecretVersion, func(ctx context.Context) (*secretmanagerpb.SecretVersion, error) {
 		return r.next.AddSecretVersion(ctx, req, opts...)

@@ -61,7 +61,7 @@ func (r *ResilientConn) Publish(subj string, data []byte) error {
 //   - expect:   nats.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientConn) RequestWithContext(ctx context.Context, subj string, data []byte) (*nats.Msg, error) {
 	return resilimpl.Call(ctx, r.policies.requestWithContext, func(ctx context.Context) (*nats.Msg, error) {
 		return r.next.RequestWithContext(ctx, subj, data)

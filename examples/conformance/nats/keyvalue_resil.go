@@ -55,7 +55,7 @@ func (r *ResilientKeyValue) Bucket() string {
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte, opts ...jetstream.KVCreateOpt) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (uint64, error) {
 		return r.next.Create(ctx, key, value, opts...)
@@ -69,7 +69,7 @@ func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
 		return r.next.Delete(ctx, key, opts...)
@@ -83,7 +83,7 @@ func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jets
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
 		return r.next.Get(ctx, key)
@@ -97,7 +97,7 @@ func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyV
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revision uint64) (jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.getRevision, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
 		return r.next.GetRevision(ctx, key, revision)
@@ -111,7 +111,7 @@ func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revisio
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jetstream.WatchOpt) ([]jetstream.KeyValueEntry, error) {
 	return resilimpl.Call(ctx, r.policies.history, func(ctx context.Context) ([]jetstream.KeyValueEntry, error) {
 		return r.next.History(ctx, key, opts...)
@@ -125,7 +125,7 @@ func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jet
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt) ([]string, error) {
 	return resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) ([]string, error) {
 		return r.next.Keys(ctx, opts...)
@@ -139,7 +139,7 @@ func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyLister, error) {
 	return resilimpl.Call(ctx, r.policies.listKeys, func(ctx context.Context) (jetstream.KeyLister, error) {
 		out, err := r.next.ListKeys(ctx, opts...)
@@ -158,7 +158,7 @@ func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.Watc
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...string) (jetstream.KeyLister, error) {
 	return resilimpl.Call(ctx, r.policies.listKeysFiltered, func(ctx context.Context) (jetstream.KeyLister, error) {
 		out, err := r.next.ListKeysFiltered(ctx, filters...)
@@ -177,7 +177,7 @@ func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...str
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
 	return resilimpl.Do(ctx, r.policies.purge, func(ctx context.Context) error {
 		return r.next.Purge(ctx, key, opts...)
@@ -191,7 +191,7 @@ func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetst
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.KVPurgeOpt) error {
 	return resilimpl.Do(ctx, r.policies.purgeDeletes, func(ctx context.Context) error {
 		return r.next.PurgeDeletes(ctx, opts...)
@@ -205,7 +205,7 @@ func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.put, func(ctx context.Context) (uint64, error) {
 		return r.next.Put(ctx, key, value)
@@ -219,7 +219,7 @@ func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value string) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.putString, func(ctx context.Context) (uint64, error) {
 		return r.next.PutString(ctx, key, value)
@@ -233,7 +233,7 @@ func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value str
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatus, error) {
 	return resilimpl.Call(ctx, r.policies.status, func(ctx context.Context) (jetstream.KeyValueStatus, error) {
 		return r.next.Status(ctx)
@@ -247,7 +247,7 @@ func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatu
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
 	return resilimpl.Call(ctx, r.policies.update, func(ctx context.Context) (uint64, error) {
 		return r.next.Update(ctx, key, value, revision)
@@ -261,7 +261,7 @@ func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.Watch(ctx, keys, opts...)
@@ -280,7 +280,7 @@ func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jets
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watchAll, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.WatchAll(ctx, opts...)
@@ -299,7 +299,7 @@ func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.Watc
 //   - expect:   jetstream.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless a JetStream publish has jetstream.WithRetryAttempts(0); its other calls make one
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) WatchFiltered(ctx context.Context, keys []string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
 	return resilimpl.Call(ctx, r.policies.watchFiltered, func(ctx context.Context) (jetstream.KeyWatcher, error) {
 		out, err := r.next.WatchFiltered(ctx, keys, opts...)

@@ -78,7 +78,7 @@ func (r *ResilientClient) Dedicated(fn func(rueidis.DedicatedClient) error) erro
 //   - expect:   rueidis.Nil
 //   - library:  rueidis
 //   - at worst: the caller's deadline, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true; they are for commands that only read
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) Do(ctx context.Context, cmd rueidis.Completed) rueidis.RedisResult {
 	out, err := resilimpl.Call(ctx, r.policies.do, func(ctx context.Context) (rueidis.RedisResult, error) {
 		return resilresult.ErrorBy(r.next.Do(ctx, cmd), func(out rueidis.RedisResult) error { return out.Error() })
@@ -98,7 +98,7 @@ func (r *ResilientClient) Do(ctx context.Context, cmd rueidis.Completed) rueidis
 //   - expect:   rueidis.Nil
 //   - library:  rueidis
 //   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true; they are for commands that only read
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) DoCache(ctx context.Context, cmd rueidis.Cacheable, ttl time.Duration) rueidis.RedisResult {
 	out, err := resilimpl.Call(ctx, r.policies.doCache, func(ctx context.Context) (rueidis.RedisResult, error) {
 		return resilresult.ErrorBy(r.next.DoCache(ctx, cmd, ttl), func(out rueidis.RedisResult) error { return out.Error() })
@@ -128,7 +128,7 @@ func (r *ResilientClient) DoMultiCache(ctx context.Context, multi ...rueidis.Cac
 //   - expect:   rueidis.Nil
 //   - library:  rueidis
 //   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true; they are for commands that only read
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) DoMultiStream(ctx context.Context, multi ...rueidis.Completed) rueidis.MultiRedisResultStream {
 	out, err := resilimpl.Call(ctx, r.policies.doMultiStream, func(ctx context.Context) (rueidis.MultiRedisResultStream, error) {
 		return resilresult.ErrorBy(r.next.DoMultiStream(ctx, multi...), func(out rueidis.MultiRedisResultStream) error { return out.Error() })
@@ -148,7 +148,7 @@ func (r *ResilientClient) DoMultiStream(ctx context.Context, multi ...rueidis.Co
 //   - expect:   rueidis.Nil
 //   - library:  rueidis
 //   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true; they are for commands that only read
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) DoStream(ctx context.Context, cmd rueidis.Completed) rueidis.RedisResultStream {
 	out, err := resilimpl.Call(ctx, r.policies.doStream, func(ctx context.Context) (rueidis.RedisResultStream, error) {
 		return resilresult.ErrorBy(r.next.DoStream(ctx, cmd), func(out rueidis.RedisResultStream) error { return out.Error() })
@@ -178,7 +178,7 @@ func (r *ResilientClient) Nodes() map[string]rueidis.Client {
 //   - expect:   rueidis.Nil
 //   - library:  rueidis
 //   - at worst: the caller's deadline, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true; they are for commands that only read
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) Receive(ctx context.Context, subscribe rueidis.Completed, fn func(rueidis.PubSubMessage)) error {
 	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
