@@ -24,7 +24,7 @@ import (
 // testing/synctest, where touching its channels would crash the test. Only that
 // clock has no monotonic reading.
 func Collects(now time.Time) bool {
-	return now != now.Round(0) //nolint:staticcheck // Equal ignores that reading
+	return now != now.Round(0) // Equal would ignore that reading
 }
 
 // tie closes a weakly held channel when a standard context ends.
