@@ -27,7 +27,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/parallel"
 )
 
-// Faults are all the faults, in the order in which they are tried.
+// Faults are all the faults.
 var Faults = []probe.Fault{probe.Refused, probe.Down, probe.Blip, probe.Lost}
 
 // Options narrow a drill. The zero value drills everything, silently.
@@ -44,7 +44,7 @@ type Options struct {
 const (
 	// A call is drilled in its quickest test, and in up to testsPerSite while those stay within spare.
 	testsPerSite = 3
-	spare        = 500 * time.Millisecond
+	spare        = 100 * time.Millisecond
 	// A test that takes longer is used only for a method that no quicker one has drilled, or if -run selects it.
 	slowTest = 2 * time.Second
 	// surveyTimeout is that of go test.

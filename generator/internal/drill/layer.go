@@ -17,7 +17,8 @@ const (
 	// wrapFunc gives a value that a test hands over bare a wrapper and a layer.
 	// It is exported even if the interface is not, so that any package can call it.
 	wrapFunc = "ResilgenDrill_"
-	// layerFunc is what a wrapper's constructor passes its client through.
+	// layerFunc is what a wrapper's constructor passes its client through. It takes
+	// off the wrapper that a drill has added, of whichever interface, since the program has its own.
 	layerFunc = "resilgenAddLayer_"
 )
 
@@ -76,13 +77,23 @@ type resilgenBare_NAME PARAMS struct {
 	resilgenPlain NAME ARGS
 }
 
+func (b resilgenBare_NAME ARGS) ResilgenPlain() any { return b.resilgenPlain }
+
 func resilgenCovered_NAME PARAMS(next NAME ARGS) bool {
 	return resilgenProbe.Covered(next, (*WRAPPER ARGS)(nil), resilgenLayer_NAME ARGS{}, resilgenBare_NAME ARGS{})
 }
 
 func ` + layerFunc + `NAME PARAMS(next NAME ARGS) NAME ARGS {
-	if bare, ok := next.(resilgenBare_NAME ARGS); ok {
-		next = bare.resilgenPlain
+	for {
+		bare, ok := next.(interface{ ResilgenPlain() any })
+		if !ok {
+			break
+		}
+		plain, ok := bare.ResilgenPlain().(NAME ARGS)
+		if !ok {
+			break
+		}
+		next = plain
 	}
 	if resilgenCovered_NAME ARGS(next) {
 		return next

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -179,9 +178,18 @@ func (t *trial) faults() []probe.Fault {
 			losable = false
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(Faults), func(fault probe.Fault) bool {
-		return t.options.Fault != "" && fault != t.options.Fault || fault == probe.Lost && !losable
-	})
+	// The caller cannot tell a lost reply from a blip, so one run shows both. The blip then runs only to judge a failure.
+	switch {
+	case t.options.Fault == probe.Lost && !losable:
+		return nil
+	case t.options.Fault != "":
+		return []probe.Fault{t.options.Fault}
+	case losable && t.healthy.took > spare && t.report.isDrilled(t.method):
+		return []probe.Fault{probe.Down, probe.Lost} // the method has met a refusal elsewhere, and this test costs time
+	case losable:
+		return []probe.Fault{probe.Refused, probe.Down, probe.Lost}
+	}
+	return []probe.Fault{probe.Refused, probe.Down, probe.Blip}
 }
 
 func nameOf(m *model.Method) string { return m.Client.Interface.Name() + "." + m.Name }
