@@ -47,7 +47,7 @@ func Of(fn *types.Func, on types.Type) (Call, bool) {
 			return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 		}
 		return Call{Dependency: path, Wrap: path}, true
-	case endsABuilder(fn, owner), strings.HasPrefix(fn.Pkg().Path(), "cloud.google.com/go/") && library.TakesContext(fn):
+	case endsABuilder(fn, owner):
 		return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
 	}
 	return Call{}, false
