@@ -30,7 +30,8 @@ func (s *shop) sendTraffic(ctx context.Context, length time.Duration) {
 		visitors.Go(func() {
 			ctx, span := s.tracer.Start(ctx, "visit")
 			defer span.End()
-			sku := fmt.Sprint("sku-", n%7)
+			// An order makes stale forget its product's stock, so the buyers share one product.
+			sku := fmt.Sprint("sku-", n%5)
 			if _, err := s.orders.View(ctx, sku); err == nil && n%5 == 0 {
 				_, _ = s.orders.Place(ctx, sku, 1999)
 			}

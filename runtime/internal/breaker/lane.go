@@ -167,7 +167,7 @@ func (l *lane) noticeQueue(p *Permit, r health.Report, now time.Time) (reason st
 // close ends an opening. After timeouts the dependency may be overloaded, so the lane comes back under a limit.
 func (l *lane) close(p *Permit, r health.Report, now time.Time) {
 	// An answer to anything but a probe shows that the silence was chance, or is long over.
-	if p.probe > 0 && l.timeouts > 0 {
+	if p.probe > 0 && l.hanging && l.timeouts > 0 {
 		// By Little's law, this many attempts would be in flight if none were refused.
 		demand := float64(l.refused) * float64(r.Took) / float64(now.Sub(l.opened))
 		// And this many, if the probes met half of the patience each. It is what a quiet replica starts with.
