@@ -68,15 +68,20 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 func (b *body) findContext(g *jen.Group) {
 	field := b.Guard.ContextField
 	b.field = b.locals.claim("contextField")
-	param := newScope(append(b.im.names(pkgContext), field.Struct)...).claim("p")
+	inner := newScope(append(b.im.names(pkgContext), field.Struct)...)
+	param, ctx := inner.claim("p"), inner.claim("ctx")
 	expr, _ := field.from(param)
-	g.Comment("Each attempt gets a copy of " + b.params[field.Root] + ", so that the caller's keeps its own context.")
+	get, set := jen.Id(expr), jen.Id(expr).Op("=").Id(ctx)
 	if field.Steps == nil {
-		g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextAccessors")).Types(jen.Id(field.Struct), jen.Op("*").Id(field.Struct)).Values()
-		return
+		get = selector(param, "Context").Call()
+		set = jen.Op("*").Id(param).Op("=").Op("*").Add(selector(param, "WithContext")).Call(jen.Id(ctx))
 	}
-	g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextField")).Types(jen.Id(field.Struct)).Call(
-		jen.Func().Params(jen.Id(param).Op("*").Id(field.Struct)).Op("*").Add(b.im.ref(pkgContext, "Context")).Values(jen.Return(jen.Op("&").Id(expr))))
+	holder := jen.Id(param).Op("*").Id(field.Struct)
+	g.Comment("Each attempt gets a copy of " + b.params[field.Root] + ", so that the caller's keeps its own context.")
+	g.Id(b.field).Op(":=").Add(b.im.ref(pkgArg, "ContextField")).Types(jen.Id(field.Struct)).Values(jen.Dict{
+		jen.Id("Get"): jen.Func().Params(holder).Add(b.im.ref(pkgContext, "Context")).Values(jen.Return(get)),
+		jen.Id("Set"): jen.Func().Params(holder, jen.Id(ctx).Add(b.im.ref(pkgContext, "Context"))).Values(set),
+	})
 }
 
 // contextHolder returns a pointer to the struct of parameters.

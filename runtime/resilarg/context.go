@@ -7,15 +7,18 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// ContextField finds the context in a struct of parameters.
-type ContextField[T any] func(*T) *context.Context
+// ContextField reaches the context in a struct of parameters, in a field or behind accessors.
+type ContextField[T any] struct {
+	Get func(*T) context.Context
+	Set func(*T, context.Context)
+}
 
 // Of returns the context in params, or the background if there is none.
 func (field ContextField[T]) Of(params *T) context.Context {
-	if params == nil || *field(params) == nil {
+	if params == nil {
 		return context.Background()
 	}
-	return *field(params)
+	return resilimpl.OrBackground(field.Get(params))
 }
 
 // With returns a copy of params, which may be nil, that has ctx in it. When the
@@ -25,7 +28,7 @@ func (field ContextField[T]) With(ctx context.Context, params *T) (copied *T, me
 		params = new(T)
 	}
 	copied, merge = field.Copy(params)
-	*field(copied) = ctx
+	field.Set(copied, ctx)
 	return copied, merge
 }
 
@@ -36,40 +39,13 @@ func (field ContextField[T]) Copy(params *T) (copied *T, merge func()) {
 	}
 	before, own := *params, *params
 	return &own, func() {
-		after := own
-		*field(&after) = *field(&before)
+		after, callers := own, field.Get(&before)
+		// With the same context in both, only the other fields can differ.
+		field.Set(&after, context.Background())
+		field.Set(&before, context.Background())
 		if !rewind.Same(&after, &before) { // other calls may be reading parameters that nobody changes
+			field.Set(&after, callers)
 			*params = after
-		}
-	}
-}
-
-// ContextAccessors is [ContextField] for parameters that keep their context to themselves.
-type ContextAccessors[T any, P interface {
-	*T
-	Context() context.Context
-	WithContext(context.Context) *T
-}] struct{}
-
-// Of returns the context in params, or the background if there is none.
-func (ContextAccessors[T, P]) Of(params P) context.Context {
-	if params == nil {
-		return context.Background()
-	}
-	return resilimpl.OrBackground(params.Context())
-}
-
-// With is [ContextField.With].
-func (a ContextAccessors[T, P]) With(ctx context.Context, params P) (copied *T, merge func()) {
-	if params == nil {
-		params = new(T)
-	}
-	own := *params // WithContext may change what it is called on
-	copied = P(&own).WithContext(ctx)
-	before := *copied
-	return copied, func() {
-		if after := *copied; !rewind.Same(&after, &before) {
-			*params = *P(&after).WithContext(a.Of(params))
 		}
 	}
 }

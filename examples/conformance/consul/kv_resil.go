@@ -53,7 +53,10 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Acquire(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 bool
 		v2 *api.WriteMeta
@@ -76,7 +79,10 @@ func (r *ResilientKV) Acquire(p *api.KVPair, q *api.WriteOptions) (bool, *api.Wr
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) CAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 bool
 		v2 *api.WriteMeta
@@ -99,7 +105,10 @@ func (r *ResilientKV) CAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteM
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Delete(key string, w *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of w, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	return resilimpl.Call(contextField.Of(w), r.policies.delete, func(ctx context.Context) (*api.WriteMeta, error) {
 		copied, merge := contextField.With(ctx, w)
 		defer merge()
@@ -116,7 +125,10 @@ func (r *ResilientKV) Delete(key string, w *api.WriteOptions) (*api.WriteMeta, e
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) DeleteCAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 bool
 		v2 *api.WriteMeta
@@ -139,7 +151,10 @@ func (r *ResilientKV) DeleteCAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) DeleteTree(prefix string, w *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of w, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	return resilimpl.Call(contextField.Of(w), r.policies.deleteTree, func(ctx context.Context) (*api.WriteMeta, error) {
 		copied, merge := contextField.With(ctx, w)
 		defer merge()
@@ -156,7 +171,10 @@ func (r *ResilientKV) DeleteTree(prefix string, w *api.WriteOptions) (*api.Write
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Get(key string, q *api.QueryOptions) (*api.KVPair, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.QueryOptions, *api.QueryOptions]{}
+	contextField := resilarg.ContextField[api.QueryOptions]{
+		Get: func(p *api.QueryOptions) context.Context { return p.Context() },
+		Set: func(p *api.QueryOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 *api.KVPair
 		v2 *api.QueryMeta
@@ -179,7 +197,10 @@ func (r *ResilientKV) Get(key string, q *api.QueryOptions) (*api.KVPair, *api.Qu
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Keys(prefix string, separator string, q *api.QueryOptions) ([]string, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.QueryOptions, *api.QueryOptions]{}
+	contextField := resilarg.ContextField[api.QueryOptions]{
+		Get: func(p *api.QueryOptions) context.Context { return p.Context() },
+		Set: func(p *api.QueryOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 []string
 		v2 *api.QueryMeta
@@ -202,7 +223,10 @@ func (r *ResilientKV) Keys(prefix string, separator string, q *api.QueryOptions)
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) List(prefix string, q *api.QueryOptions) (api.KVPairs, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.QueryOptions, *api.QueryOptions]{}
+	contextField := resilarg.ContextField[api.QueryOptions]{
+		Get: func(p *api.QueryOptions) context.Context { return p.Context() },
+		Set: func(p *api.QueryOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 api.KVPairs
 		v2 *api.QueryMeta
@@ -225,7 +249,10 @@ func (r *ResilientKV) List(prefix string, q *api.QueryOptions) (api.KVPairs, *ap
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Put(p *api.KVPair, q *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.WriteOptions, *api.WriteOptions]{}
+	contextField := resilarg.ContextField[api.WriteOptions]{
+		Get: func(p *api.WriteOptions) context.Context { return p.Context() },
+		Set: func(p *api.WriteOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	return resilimpl.Call(contextField.Of(q), r.policies.put, func(ctx context.Context) (*api.WriteMeta, error) {
 		copied, merge := contextField.With(ctx, q)
 		defer merge()
@@ -247,7 +274,10 @@ func (r *ResilientKV) Release(p *api.KVPair, q *api.WriteOptions) (bool, *api.Wr
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Txn(txn api.KVTxnOps, q *api.QueryOptions) (bool, *api.KVTxnResponse, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
-	contextField := resilarg.ContextAccessors[api.QueryOptions, *api.QueryOptions]{}
+	contextField := resilarg.ContextField[api.QueryOptions]{
+		Get: func(p *api.QueryOptions) context.Context { return p.Context() },
+		Set: func(p *api.QueryOptions, ctx context.Context) { *p = *p.WithContext(ctx) },
+	}
 	type results struct {
 		v1 bool
 		v2 *api.KVTxnResponse

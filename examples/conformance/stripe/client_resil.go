@@ -52,7 +52,10 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.CustomerCreateFundingInstructionsParams) (*stripe.FundingInstructions, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerCreateFundingInstructionsParams](func(p *stripe.CustomerCreateFundingInstructionsParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerCreateFundingInstructionsParams]{
+		Get: func(p *stripe.CustomerCreateFundingInstructionsParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerCreateFundingInstructionsParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.createFundingInstructions, func(ctx context.Context) (*stripe.FundingInstructions, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -70,7 +73,10 @@ func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.Cu
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams]{
+		Get: func(p *stripe.CustomerParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.del, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -88,7 +94,10 @@ func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDeleteDiscountParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerDeleteDiscountParams](func(p *stripe.CustomerDeleteDiscountParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerDeleteDiscountParams]{
+		Get: func(p *stripe.CustomerDeleteDiscountParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerDeleteDiscountParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.deleteDiscount, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -106,7 +115,10 @@ func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDelet
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams]{
+		Get: func(p *stripe.CustomerParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.get, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -124,7 +136,10 @@ func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.Iter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListParams]{
+		Get: func(p *stripe.CustomerListParams) context.Context { return p.ListParams.Context },
+		Set: func(p *stripe.CustomerListParams, ctx context.Context) { p.ListParams.Context = ctx },
+	}
 	out, err := resilimpl.Call(contextField.Of(listParams), r.policies.list, func(ctx context.Context) (*customer.Iter, error) {
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
@@ -150,7 +165,10 @@ func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaymentMethodsParams) *customer.PaymentMethodIter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerListPaymentMethodsParams](func(p *stripe.CustomerListPaymentMethodsParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListPaymentMethodsParams]{
+		Get: func(p *stripe.CustomerListPaymentMethodsParams) context.Context { return p.ListParams.Context },
+		Set: func(p *stripe.CustomerListPaymentMethodsParams, ctx context.Context) { p.ListParams.Context = ctx },
+	}
 	out, err := resilimpl.Call(contextField.Of(listParams), r.policies.listPaymentMethods, func(ctx context.Context) (*customer.PaymentMethodIter, error) {
 		copied, merge := contextField.With(ctx, listParams)
 		defer merge()
@@ -176,7 +194,10 @@ func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaym
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams]{
+		Get: func(p *stripe.CustomerParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.new, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -194,7 +215,10 @@ func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, 
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.CustomerRetrievePaymentMethodParams) (*stripe.PaymentMethod, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerRetrievePaymentMethodParams](func(p *stripe.CustomerRetrievePaymentMethodParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerRetrievePaymentMethodParams]{
+		Get: func(p *stripe.CustomerRetrievePaymentMethodParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerRetrievePaymentMethodParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.retrievePaymentMethod, func(ctx context.Context) (*stripe.PaymentMethod, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -212,7 +236,10 @@ func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.Custom
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.SearchIter {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerSearchParams](func(p *stripe.CustomerSearchParams) *context.Context { return &p.SearchParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerSearchParams]{
+		Get: func(p *stripe.CustomerSearchParams) context.Context { return p.SearchParams.Context },
+		Set: func(p *stripe.CustomerSearchParams, ctx context.Context) { p.SearchParams.Context = ctx },
+	}
 	out, err := resilimpl.Call(contextField.Of(params), r.policies.search, func(ctx context.Context) (*customer.SearchIter, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()
@@ -238,7 +265,10 @@ func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Update(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerParams](func(p *stripe.CustomerParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerParams]{
+		Get: func(p *stripe.CustomerParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(contextField.Of(params), r.policies.update, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.With(ctx, params)
 		defer merge()

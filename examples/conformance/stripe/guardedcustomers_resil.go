@@ -51,7 +51,10 @@ func NewResilientGuardedCustomers(reg *resil.Registry, next GuardedCustomers, op
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.CustomerCreateParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerCreateParams](func(p *stripe.CustomerCreateParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerCreateParams]{
+		Get: func(p *stripe.CustomerCreateParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerCreateParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()
@@ -69,7 +72,10 @@ func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.C
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.CustomerListParams) *stripe.V1List[*stripe.Customer] {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerListParams](func(p *stripe.CustomerListParams) *context.Context { return &p.ListParams.Context })
+	contextField := resilarg.ContextField[stripe.CustomerListParams]{
+		Get: func(p *stripe.CustomerListParams) context.Context { return p.ListParams.Context },
+		Set: func(p *stripe.CustomerListParams, ctx context.Context) { p.ListParams.Context = ctx },
+	}
 	out, err := resilimpl.Call(ctx, r.policies.list, func(ctx context.Context) (*stripe.V1List[*stripe.Customer], error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()
@@ -95,7 +101,10 @@ func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.Cus
 //   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Retrieve(ctx context.Context, id string, params *stripe.CustomerRetrieveParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
-	contextField := resilarg.ContextField[stripe.CustomerRetrieveParams](func(p *stripe.CustomerRetrieveParams) *context.Context { return &p.Params.Context })
+	contextField := resilarg.ContextField[stripe.CustomerRetrieveParams]{
+		Get: func(p *stripe.CustomerRetrieveParams) context.Context { return p.Params.Context },
+		Set: func(p *stripe.CustomerRetrieveParams, ctx context.Context) { p.Params.Context = ctx },
+	}
 	return resilimpl.Call(ctx, r.policies.retrieve, func(ctx context.Context) (*stripe.Customer, error) {
 		copied, merge := contextField.Copy(params)
 		defer merge()

@@ -53,8 +53,11 @@ func (m argumentResolver) resolveArguments() {
 			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", c.Noun != "source" || !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Fixed && isParam:
 			want := "an io.Writer"
-			if c.Noun == "reader" {
+			switch c.Noun {
+			case "reader":
 				want = "an io.Reader or io.ReadSeeker"
+			case "command":
+				want = "the values that it is built from, in an interface of your own"
 			}
 			m.refuseRepeats(fmt.Sprintf("the %s %s is a %s, which nothing can stand in for while an attempt uses it", c.Noun, m.nameOf(c), m.c.show(c.Type)),
 				"take "+want, !m.FallsBackOnlyIfRejected())
