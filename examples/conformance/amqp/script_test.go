@@ -27,7 +27,7 @@ type client struct {
 func Test(t *testing.T) {
 	addr := rabbitMQ(t) // it takes seconds to start, so both runs use it
 	suite.Run(t, suite.Script[client]{
-		Serve: func(t *testing.T) string {
+		Serve: func(*testing.T) string {
 			conn := suite.Must(amqp.Dial("amqp://" + addr))
 			defer conn.Close()
 			suite.Must(suite.Must(conn.Channel()).QueueDelete(queue, false, false, false))
