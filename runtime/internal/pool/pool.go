@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -14,11 +15,13 @@ import (
 
 // Pool is safe for concurrent use.
 type Pool struct {
+	lent atomic.Int64 // idle slots that need no lock: see loan.go
+
 	mu       sync.Mutex
 	config   policy.Pool
 	limit    int // the size, or what an adaptive pool has made of it
 	spare    int // the slots that any priority may take
-	inFlight int
+	inFlight int // lent slots count as in flight while the lock is free
 	peak     int
 	latest   time.Time      // that an adaptive pool has heard of, which is when it serves its queue
 	perKey   map[uint64]int // in flight or queued; nil unless keys have shares
@@ -48,8 +51,8 @@ func New(config policy.Pool) *Pool {
 
 // Configure applies new settings, but for whether it is adaptive or has shares. A pool that has shrunk drains as its attempts end.
 func (p *Pool) Configure(config policy.Pool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	p.config = config
 	if p.adaptive != nil {
 		p.adaptive.resize(config.Size)
@@ -80,14 +83,17 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 // TakeSpare takes a slot if the pool is so idle that priority does not matter.
 // The claim comes with its key and lane, and is completed.
 func (p *Pool) TakeSpare(c *health.Claim, now time.Time) bool {
-	p.mu.Lock()
+	if p.changeLoan(-1) {
+		return true
+	}
+	p.lock()
 	p.expire(now, calmTime)
 	ok := p.inFlight < p.spare && p.withinShare(c.Key)
 	if ok {
 		p.countKey(c.Key, 1)
 		p.occupy(c, now)
 	}
-	p.mu.Unlock()
+	p.unlock()
 	return ok
 }
 
@@ -106,8 +112,8 @@ func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priori
 	case <-ctx.Done():
 	}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	if !w.served {
 		p.turnAway(slices.Index(p.queue, w))
 	}
@@ -116,8 +122,8 @@ func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priori
 }
 
 func (p *Pool) takeOrQueue(c *health.Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	if p.expire(now, calmTime); !p.withinShare(c.Key) {
 		return false, nil
 	}
@@ -187,7 +193,10 @@ func (p *Pool) serve() {
 
 // Release frees a slot, and says how its attempt ended. It is called once.
 func (p *Pool) Release(c health.Claim, r health.Report) {
-	p.mu.Lock()
+	if p.changeLoan(1) {
+		return
+	}
+	p.lock()
 	p.inFlight--
 	p.countKey(c.Key, -1)
 	if p.adaptive != nil {
@@ -199,7 +208,7 @@ func (p *Pool) Release(c health.Claim, r health.Report) {
 	} else {
 		p.serve()
 	}
-	p.mu.Unlock()
+	p.unlock()
 }
 
 // Snapshot describes a pool.
@@ -212,8 +221,8 @@ type Snapshot struct {
 
 // Snapshot returns the pool's state.
 func (p *Pool) Snapshot(now time.Time) Snapshot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	p.expire(now, shownTime)
 	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: len(p.queue), Keys: len(p.perKey)}
 }
