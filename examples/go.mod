@@ -29,6 +29,7 @@ require (
 )
 
 require (
+	github.com/influxdata/tdigest v0.0.1 // indirect
 	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
 	github.com/resilgen/resilgen v0.0.0 // indirect
 )
