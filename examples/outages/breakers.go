@@ -48,7 +48,7 @@ var (
 
 // A fault is what befalls the store.
 type fault struct {
-	callers callers
+	callers             callers
 	perSecond, replicas int
 	lasts               time.Duration
 	killed              bool      // its process is

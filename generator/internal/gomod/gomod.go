@@ -77,13 +77,13 @@ func (m *Module) Env() []string {
 	return append(slices.Clip(m.env), "GOFLAGS="+strings.Join(append(flags, "-mod=readonly"), " "))
 }
 
-// RequireRuntime returns the module files that change if the module has no runtime yet. It returns none
+// RequireRuntime returns the module files with the runtime and all that it needs. It returns none
 // if it cannot tell where the tool's runtime is. The load that follows then prints the command to run.
 func (m *Module) RequireRuntime() (map[string][]byte, error) {
 	path, release := load.OwnRuntime()
 	files := make(map[string][]byte)
 	if _, err := m.run(filepath.Dir(m.goMod), "list", "-mod=readonly", "-m", path); err == nil {
-		return files, nil
+		return m.Complete(files) // one that was added by hand comes without its own requirements
 	}
 	file, err := parse(m.goMod, nil)
 	if err != nil || slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == path }) {
