@@ -5,6 +5,7 @@ package azureclient
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azqueue"
@@ -46,7 +47,7 @@ func NewResilientQueueClient(reg *resil.Registry, next QueueClient, opts ...resi
 //   - expect:   404
 //   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1
+//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) DeleteMessage(ctx context.Context, messageID string, popReceipt string, o *azqueue.DeleteMessageOptions) (azqueue.DeleteMessageResponse, error) {
 	return resilimpl.Call(ctx, r.policies.deleteMessage, func(ctx context.Context) (azqueue.DeleteMessageResponse, error) {
 		return r.next.DeleteMessage(ctx, messageID, popReceipt, o)
@@ -60,7 +61,7 @@ func (r *ResilientQueueClient) DeleteMessage(ctx context.Context, messageID stri
 //   - expect:   404
 //   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1
+//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) EnqueueMessage(ctx context.Context, content string, o *azqueue.EnqueueMessageOptions) (azqueue.EnqueueMessagesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.enqueueMessage, func(ctx context.Context) (azqueue.EnqueueMessagesResponse, error) {
 		return r.next.EnqueueMessage(ctx, content, o)
@@ -74,7 +75,7 @@ func (r *ResilientQueueClient) EnqueueMessage(ctx context.Context, content strin
 //   - expect:   404
 //   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1
+//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) GetProperties(ctx context.Context, options *azqueue.GetQueuePropertiesOptions) (azqueue.GetQueuePropertiesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.getProperties, func(ctx context.Context) (azqueue.GetQueuePropertiesResponse, error) {
 		return r.next.GetProperties(ctx, options)
@@ -88,7 +89,7 @@ func (r *ResilientQueueClient) GetProperties(ctx context.Context, options *azque
 //   - expect:   404
 //   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1
+//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) PeekMessages(ctx context.Context, o *azqueue.PeekMessagesOptions) (azqueue.PeekMessagesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.peekMessages, func(ctx context.Context) (azqueue.PeekMessagesResponse, error) {
 		return r.next.PeekMessages(ctx, o)
@@ -117,6 +118,8 @@ func (p *policiesOfQueueClient) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(io.EOF),
 			resilimpl.Status(408),
 			resilimpl.Status(500),
+			func(err error) bool { return strings.Contains(err.Error(), "(connlost):") },
+			func(err error) bool { return strings.Contains(err.Error(), "(timeout):") },
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}

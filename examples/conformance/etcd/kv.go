@@ -12,6 +12,7 @@ import (
 //resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect rpctypes.ErrLeaseNotFound // and the library's other answers, which resilgen explain lists
+//resil:method Compact timeout off // with WithCompactPhysical it waits until the old revisions are gone
 //resil:method GetStream timeout covers=open // limits getting the result, not reading it
 //resil:method Txn skip // it has no error result to report a failure with
 type KV interface {

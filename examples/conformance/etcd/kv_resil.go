@@ -47,11 +47,11 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 
 // Compact calls [KV.Compact].
 //
-//   - timeout:  10s
+//   - timeout:  off
 //   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   rpctypes.ErrLeaseNotFound
 //   - library:  etcd
-//   - at worst: 10s, 1 request
+//   - at worst: the caller's deadline, 1 request
 //   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.CompactOption) (*clientv3.CompactResponse, error) {
 	return resilimpl.Call(ctx, r.policies.compact, func(ctx context.Context) (*clientv3.CompactResponse, error) {
@@ -145,7 +145,6 @@ type policiesOfKV struct {
 }
 
 func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(rpctypes.ErrLeaseNotFound)}
 	errors := resilimpl.Errors{
@@ -170,6 +169,8 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(rpctypes.ErrLeaseExist),
 			resilimpl.Is(rpctypes.ErrPermissionDenied),
 			resilimpl.Is(concurrency.ErrLocked),
+			resilimpl.Is(concurrency.ErrLockReleased),
+			resilimpl.Is(concurrency.ErrSessionExpired),
 			resilimpl.Is(concurrency.ErrElectionNoLeader),
 			resilimpl.Is(concurrency.ErrElectionNotLeader),
 		},
@@ -194,8 +195,9 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 
-	p.compact = client.Method("Compact", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.compact = client.Method("Compact", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.do = client.Method("Do", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
 	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})

@@ -170,6 +170,8 @@ func (p *policiesOfLease) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(rpctypes.ErrLeaseExist),
 			resilimpl.Is(rpctypes.ErrPermissionDenied),
 			resilimpl.Is(concurrency.ErrLocked),
+			resilimpl.Is(concurrency.ErrLockReleased),
+			resilimpl.Is(concurrency.ErrSessionExpired),
 			resilimpl.Is(concurrency.ErrElectionNoLeader),
 			resilimpl.Is(concurrency.ErrElectionNotLeader),
 		},

@@ -128,6 +128,8 @@ func (p *policiesOfMutex) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(rpctypes.ErrLeaseExist),
 			resilimpl.Is(rpctypes.ErrPermissionDenied),
 			resilimpl.Is(concurrency.ErrLocked),
+			resilimpl.Is(concurrency.ErrLockReleased),
+			resilimpl.Is(concurrency.ErrSessionExpired),
 			resilimpl.Is(concurrency.ErrElectionNoLeader),
 			resilimpl.Is(concurrency.ErrElectionNotLeader),
 		},

@@ -5,6 +5,7 @@ package gcloudclient
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	secretmanager "cloud.google.com/go/secretmanager/apiv1"
@@ -55,7 +56,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 //   - expect:   404
 //   - library:  gcloud
 //   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty (it repeats only what is safe)
+//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in a generated client's CallOptions is empty, or storage has storage.RetryNever (it repeats only what is safe)
 func (r *ResilientClient) AccessSecretVersion(ctx context.Context, req *secretmanagerpb.AccessSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.AccessSecretVersionResponse, error) {
 	return resilimpl.Call(ctx, r.policies.accessSecretVersion, func(ctx context.Context) (*secretmanagerpb.AccessSecretVersionResponse, error) {
 		return r.next.AccessSecretVersion(ctx, req, opts...)
@@ -69,7 +70,7 @@ func (r *ResilientClient) AccessSecretVersion(ctx context.Context, req *secretma
 //   - expect:   404
 //   - library:  gcloud
 //   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in the client's CallOptions is empty (it repeats only what is safe)
+//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in a generated client's CallOptions is empty, or storage has storage.RetryNever (it repeats only what is safe)
 func (r *ResilientClient) AddSecretVersion(ctx context.Context, req *secretmanagerpb.AddSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.SecretVersion, error) {
 	return resilimpl.Call(ctx, r.policies.addSecretVersion, func(ctx context.Context) (*secretmanagerpb.SecretVersion, error) {
 		return r.next.AddSecretVersion(ctx, req, opts...)
@@ -108,6 +109,8 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 			resilgrpc.Code(codes.Aborted),
 			resilgrpc.Code(codes.Unimplemented),
 			resilimpl.StatusClass(4),
+			func(err error) bool { return strings.Contains(err.Error(), "storage: object doesn't exist") },
+			func(err error) bool { return strings.Contains(err.Error(), "datastore: no such entity") },
 		},
 		Transient: []resilimpl.Matcher{
 			resilgrpc.Transient,

@@ -555,6 +555,7 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 			resilimpl.Status(304),
 			resilimpl.As[*github.AcceptedError],
 			resilimpl.As[*github.RedirectionError],
+			resilimpl.Is(github.ErrBranchNotProtected),
 		},
 		Transient: []resilimpl.Matcher{
 			resilimpl.Status(429),

@@ -59,7 +59,7 @@ func (r *ResilientReader) Close() error {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) CommitMessages(ctx context.Context, msgs ...kafka.Message) error {
 	return resilimpl.Do(ctx, r.policies.commitMessages, func(ctx context.Context) error {
 		return r.next.CommitMessages(ctx, msgs...)
@@ -78,7 +78,7 @@ func (r *ResilientReader) Config() kafka.ReaderConfig {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) FetchMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.fetchMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.FetchMessage(ctx)
@@ -102,7 +102,7 @@ func (r *ResilientReader) Offset() int64 {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.readLag, func(ctx context.Context) (int64, error) {
 		return r.next.ReadLag(ctx)
@@ -116,7 +116,7 @@ func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) ReadMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.readMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.ReadMessage(ctx)
@@ -135,7 +135,7 @@ func (r *ResilientReader) SetOffset(offset int64) error {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) SetOffsetAt(ctx context.Context, t time.Time) error {
 	return resilimpl.Do(ctx, r.policies.setOffsetAt, func(ctx context.Context) error {
 		return r.next.SetOffsetAt(ctx, t)
@@ -161,7 +161,14 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(kafka.MessageSizeTooLarge)}
 	errors := resilimpl.Errors{
-		Answers: []resilimpl.Matcher{resilimpl.Is(kafka.MessageSizeTooLarge), resilimpl.Is(kafka.OffsetOutOfRange), resilimpl.Is(kafka.TopicAlreadyExists)},
+		Answers: []resilimpl.Matcher{
+			resilimpl.Is(kafka.MessageSizeTooLarge),
+			resilimpl.Is(kafka.OffsetOutOfRange),
+			resilimpl.Is(kafka.TopicAlreadyExists),
+			resilimpl.Is(kafka.RebalanceInProgress),
+			resilimpl.Is(kafka.IllegalGeneration),
+			resilimpl.Is(kafka.UnknownMemberId),
+		},
 		Transient: []resilimpl.Matcher{
 			resilimpl.Is(kafka.LeaderNotAvailable),
 			resilimpl.Is(kafka.NotLeaderForPartition),
@@ -172,6 +179,10 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
 			resilimpl.Is(kafka.NotCoordinatorForGroup),
 			resilimpl.Is(kafka.NotController),
+			resilimpl.Is(kafka.FencedLeaderEpoch),
+			resilimpl.Is(kafka.UnknownLeaderEpoch),
+			resilimpl.Is(kafka.OffsetNotAvailable),
+			resilimpl.Is(kafka.ThrottlingQuotaExceeded),
 		},
 		Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 	}
@@ -185,6 +196,9 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.MessageSizeTooLarge),
 				resilimpl.Is(kafka.OffsetOutOfRange),
 				resilimpl.Is(kafka.TopicAlreadyExists),
+				resilimpl.Is(kafka.RebalanceInProgress),
+				resilimpl.Is(kafka.IllegalGeneration),
+				resilimpl.Is(kafka.UnknownMemberId),
 				resilimpl.Is(io.EOF),
 			},
 			Transient: []resilimpl.Matcher{
@@ -197,6 +211,10 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
 				resilimpl.Is(kafka.NotCoordinatorForGroup),
 				resilimpl.Is(kafka.NotController),
+				resilimpl.Is(kafka.FencedLeaderEpoch),
+				resilimpl.Is(kafka.UnknownLeaderEpoch),
+				resilimpl.Is(kafka.OffsetNotAvailable),
+				resilimpl.Is(kafka.ThrottlingQuotaExceeded),
 			},
 			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 		},
@@ -210,6 +228,9 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.MessageSizeTooLarge),
 				resilimpl.Is(kafka.OffsetOutOfRange),
 				resilimpl.Is(kafka.TopicAlreadyExists),
+				resilimpl.Is(kafka.RebalanceInProgress),
+				resilimpl.Is(kafka.IllegalGeneration),
+				resilimpl.Is(kafka.UnknownMemberId),
 				resilimpl.Is(io.EOF),
 			},
 			Transient: []resilimpl.Matcher{
@@ -222,6 +243,10 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 				resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
 				resilimpl.Is(kafka.NotCoordinatorForGroup),
 				resilimpl.Is(kafka.NotController),
+				resilimpl.Is(kafka.FencedLeaderEpoch),
+				resilimpl.Is(kafka.UnknownLeaderEpoch),
+				resilimpl.Is(kafka.OffsetNotAvailable),
+				resilimpl.Is(kafka.ThrottlingQuotaExceeded),
 			},
 			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 		},

@@ -59,7 +59,7 @@ func (r *ResilientWriter) Stats() kafka.WriterStats {
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientWriter) WriteMessages(ctx context.Context, msgs ...kafka.Message) error {
 	return resilimpl.Do(ctx, r.policies.writeMessages, func(ctx context.Context) error {
 		return r.next.WriteMessages(ctx, msgs...)
@@ -76,7 +76,14 @@ func (p *policiesOfWriter) declare(client *resilimpl.Declaration) {
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(kafka.MessageSizeTooLarge)}
 	errors := resilimpl.Errors{
-		Answers: []resilimpl.Matcher{resilimpl.Is(kafka.MessageSizeTooLarge), resilimpl.Is(kafka.OffsetOutOfRange), resilimpl.Is(kafka.TopicAlreadyExists)},
+		Answers: []resilimpl.Matcher{
+			resilimpl.Is(kafka.MessageSizeTooLarge),
+			resilimpl.Is(kafka.OffsetOutOfRange),
+			resilimpl.Is(kafka.TopicAlreadyExists),
+			resilimpl.Is(kafka.RebalanceInProgress),
+			resilimpl.Is(kafka.IllegalGeneration),
+			resilimpl.Is(kafka.UnknownMemberId),
+		},
 		Transient: []resilimpl.Matcher{
 			resilimpl.Is(kafka.LeaderNotAvailable),
 			resilimpl.Is(kafka.NotLeaderForPartition),
@@ -87,6 +94,10 @@ func (p *policiesOfWriter) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
 			resilimpl.Is(kafka.NotCoordinatorForGroup),
 			resilimpl.Is(kafka.NotController),
+			resilimpl.Is(kafka.FencedLeaderEpoch),
+			resilimpl.Is(kafka.UnknownLeaderEpoch),
+			resilimpl.Is(kafka.OffsetNotAvailable),
+			resilimpl.Is(kafka.ThrottlingQuotaExceeded),
 		},
 		Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 	}

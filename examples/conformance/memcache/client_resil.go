@@ -284,25 +284,216 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(memcache.ErrCASConflict),
 			resilimpl.Is(memcache.ErrNotStored),
 			resilimpl.Is(memcache.ErrMalformedKey),
+			func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
 		},
 		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-		Failures:  []resilimpl.Matcher{resilimpl.Is(memcache.ErrServerError), resilimpl.Is(memcache.ErrNoServers), func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") }},
+		Failures:  []resilimpl.Matcher{resilimpl.Is(memcache.ErrServerError), resilimpl.Is(memcache.ErrNoServers), func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") }},
 	}
 
 	p.add = client.Method("Add", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.append = client.Method("Append", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.compareAndSwap = client.Method("CompareAndSwap", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.decrement = client.Method("Decrement", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.delete = client.Method("Delete", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteAll = client.Method("DeleteAll", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.flushAll = client.Method("FlushAll", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.getAndTouch = client.Method("GetAndTouch", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.getMulti = client.Method("GetMulti", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.increment = client.Method("Increment", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.decrement = client.Method("Decrement", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.delete = client.Method("Delete", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.deleteAll = client.Method("DeleteAll", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.flushAll = client.Method("FlushAll", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.get = client.Method("Get", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.getAndTouch = client.Method("GetAndTouch", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.getMulti = client.Method("GetMulti", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.increment = client.Method("Increment", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
 	p.prepend = client.Method("Prepend", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.replace = client.Method("Replace", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.set = client.Method("Set", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.touch = client.Method("Touch", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.touch = client.Method("Touch", resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	})
 }

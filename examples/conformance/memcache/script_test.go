@@ -3,6 +3,7 @@ package memcacheclient
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,7 @@ func work(_ context.Context, c Client, log *suite.Log) {
 	log.OK("Increment", err, n)
 	log.Answer("Add", c.Add(item("notes", "again")))
 	log.Answer("a bad key", c.Set(item("a key", "")))
+	log.Answer("too large a value", c.Set(item("large", strings.Repeat("x", 2<<20))))
 	for range 50 {
 		log.Answer("a miss", suite.Err(c.Get("cold")))
 	}

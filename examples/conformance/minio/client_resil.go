@@ -116,7 +116,9 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 			resilimpl.Status(504),
 			resilimpl.Is(io.EOF),
 			resilimpl.Status(408),
+			resilimpl.Status(499),
 			resilimpl.Status(500),
+			resilimpl.Status(520),
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}

@@ -4,6 +4,7 @@ package natsclient
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	nats "github.com/nats-io/nats.go"
@@ -100,6 +101,9 @@ func (p *policiesOfConn) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(jetstream.ErrNoMessages),
 			resilimpl.Is(jetstream.ErrInvalidKey),
 			resilimpl.Is(nats.ErrMaxPayload),
+			resilimpl.Is(jetstream.ErrObjectAlreadyExists),
+			resilimpl.Is(jetstream.ErrConsumerDoesNotExist),
+			resilimpl.Is(jetstream.ErrStreamMessageExceedsMaximum),
 			resilimpl.Is(nats.ErrKeyNotFound),
 			resilimpl.Is(nats.ErrKeyDeleted),
 			resilimpl.Is(nats.ErrKeyExists),
@@ -109,6 +113,10 @@ func (p *policiesOfConn) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(nats.ErrStreamNotFound),
 			resilimpl.Is(nats.ErrConsumerNotFound),
 			resilimpl.Is(nats.ErrMsgNotFound),
+			resilimpl.Is(nats.ErrKeyRevisionMismatch),
+			resilimpl.Is(nats.ErrInvalidKey),
+			resilimpl.Is(nats.ErrNoObjectsFound),
+			resilimpl.Is(nats.ErrObjectAlreadyExists),
 		},
 		Transient: []resilimpl.Matcher{
 			resilimpl.Is(nats.ErrTimeout),
@@ -121,8 +129,30 @@ func (p *policiesOfConn) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(jetstream.ErrNoStreamResponse),
 			resilimpl.Is(jetstream.ErrConsumerLeadershipChanged),
 			resilimpl.Is(jetstream.ErrServerShutdown),
+			func(chain error) bool {
+				var err *jetstream.APIError
+				return errors.As(chain, &err) && (err.ErrorCode == 10008)
+			},
+			func(chain error) bool {
+				var err *nats.APIError
+				return errors.As(chain, &err) && (err.ErrorCode == 10008)
+			},
 		},
-		Failures: []resilimpl.Matcher{resilimpl.Is(nats.ErrConnectionClosed), resilimpl.Is(nats.ErrReconnectBufExceeded), resilimpl.Is(jetstream.ErrJetStreamNotEnabled)},
+		Failures: []resilimpl.Matcher{
+			resilimpl.Is(nats.ErrConnectionClosed),
+			resilimpl.Is(nats.ErrReconnectBufExceeded),
+			resilimpl.Is(jetstream.ErrJetStreamNotEnabled),
+			resilimpl.Is(nats.ErrJetStreamNotEnabled),
+			resilimpl.Is(jetstream.ErrConnectionClosed),
+			func(chain error) bool {
+				var err *jetstream.APIError
+				return errors.As(chain, &err) && (err.ErrorCode == 10023)
+			},
+			func(chain error) bool {
+				var err *nats.APIError
+				return errors.As(chain, &err) && (err.ErrorCode == 10023)
+			},
+		},
 	}
 
 	p.requestWithContext = client.Method("RequestWithContext", resilimpl.Policy{
