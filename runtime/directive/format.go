@@ -3,6 +3,7 @@ package directive
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"reflect"
 	"strconv"
 	"strings"
@@ -69,6 +70,8 @@ func (t part) text(k *Key, value reflect.Value) string {
 		return FormatDuration(time.Duration(value.Int()))
 	case Rate:
 		return FormatRate(value.Float(), time.Duration(t.FieldByName("Per").Int()))
+	case Size:
+		return FormatSize(resilimpl.Bytes(value.Int()))
 	default:
 		return fmt.Sprint(value)
 	}
@@ -93,4 +96,11 @@ func FormatRate(n float64, period time.Duration) string {
 		unit = unit[1:]
 	}
 	return strconv.FormatFloat(n, 'f', -1, 64) + "/" + unit
+}
+
+// FormatSize writes an amount of memory as an annotation would: "32MiB".
+func FormatSize(b resilimpl.Bytes) string {
+	units := []string{"B", "KiB", "MiB", "GiB"}
+	power := min(bits.TrailingZeros64(uint64(b))/10, len(units)-1)
+	return fmt.Sprint(int64(b>>(10*power)), units[power])
 }

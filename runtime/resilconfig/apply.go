@@ -45,7 +45,7 @@ func Apply(reg *resil.Registry, data []byte) error {
 func apply(reg *resil.Registry, file string, data []byte) error {
 	err := configure(reg, file, data)
 	if err != nil {
-		resilimpl.RefuseSettings(reg, err)
+		live.Refuse(resilimpl.StateOf(reg), err)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -75,7 +76,7 @@ func (v version) equal(other version) bool {
 
 func (v version) apply(reg *resil.Registry, path string) error {
 	if v.err != nil {
-		resilimpl.RefuseSettings(reg, v.err)
+		live.Refuse(resilimpl.StateOf(reg), v.err)
 		return fmt.Errorf("resilconfig: %w", v.err)
 	}
 	return apply(reg, path, v.content)

@@ -8,8 +8,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // PriorityKey is the request metadata that holds "low", "normal" or "critical".
@@ -23,7 +23,7 @@ func UnaryClientInterceptor() grpc.UnaryClientInterceptor {
 		var trailer metadata.MD
 		err := invoke(sendPriority(ctx), method, req, reply, conn, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		if err != nil && forbidsRetry(trailer) {
-			resilimpl.MarkRetried(ctx, err)
+			marks.MarkRetried(ctx, err)
 		}
 		return err
 	}
@@ -49,7 +49,7 @@ type pushbackStream struct {
 func (s *pushbackStream) RecvMsg(m any) error {
 	err := s.ClientStream.RecvMsg(m)
 	if err != nil && err != io.EOF && forbidsRetry(s.Trailer()) { //nolint:errorlint // a bare io.EOF is a stream's success
-		resilimpl.MarkRetried(s.caller, err)
+		marks.MarkRetried(s.caller, err)
 	}
 	return err
 }

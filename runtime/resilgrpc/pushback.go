@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -32,7 +33,7 @@ func (p *Pushback) Obey(ctx context.Context, err error) error {
 	}
 	switch pause, allowed := readPushback(p.trailer); {
 	case !allowed:
-		resilimpl.MarkRetried(ctx, err)
+		marks.MarkRetried(ctx, err)
 	case pause > 0:
 		return resilimpl.WithDetail(err, askedPause(pause))
 	}

@@ -3,9 +3,9 @@ package resilhttp
 import (
 	"net/http"
 
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // The headers that the middleware exchanges.
@@ -40,7 +40,7 @@ func (t signalTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := t.next.RoundTrip(req)
 	if err == nil && resp.StatusCode >= http.StatusBadRequest && resp.Header.Get(RetryHeader) == noRetry {
-		resilimpl.MarkRetried(ctx, &StatusError{Code: resp.StatusCode})
+		marks.MarkRetried(ctx, &StatusError{Code: resp.StatusCode})
 	}
 	return resp, err
 }

@@ -151,7 +151,7 @@ func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
 		e.callerErr = ended(a.caller, a.start.Add(e.took))
 	}
 	outcome, report := e.judge()
-	if breaker := a.method.Declared.Breaker; e.kind == unknown && outcome == resil.OutcomeFailed && a.number > 0 && (breaker == nil || breaker.On == nil) {
+	if breaker := a.method.Declared.Breaker; e.kind == unjudged && outcome == resil.OutcomeFailed && a.number > 0 && (breaker == nil || breaker.On == nil) {
 		a.method.Stats.Unjudged.Count(err)
 	}
 	if outcome == resil.OutcomeTimeout {

@@ -172,14 +172,13 @@ func (h *Held) settle(r *reply, report health.Report, took time.Duration, usable
 // tellBreaker passes the first report on, and ignores later ones.
 func (h *Held) tellBreaker(report health.Report) {
 	h.mu.Lock()
-	first := !h.reported
-	if first {
-		h.reported, h.report = true, report
+	if h.reported {
+		h.mu.Unlock()
+		return
 	}
+	h.reported, h.report = true, report
 	h.mu.Unlock()
-	if first {
-		h.attempt.permit.Report(report)
-	}
+	h.attempt.permit.Report(report)
 }
 
 // conclude counts the attempt by its first reply, and ignores later ones.

@@ -57,10 +57,10 @@ func (m *method) classify(err error, arguments []Argument) replyKind {
 		return expected
 	case breaker != nil && breaker.On != nil:
 		if !matchesAny(breaker.On, err) {
-			return unknown
+			return unjudged
 		}
 	case !m.unwell(err):
-		return unknown
+		return unjudged
 	}
 	return unwell
 }

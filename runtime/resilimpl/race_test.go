@@ -107,7 +107,7 @@ func TestHedge(t *testing.T) {
 		time.Sleep(time.Second)
 		equal(t, "closed", [2]int32{results[0].closed.Load(), results[1].closed.Load()}, [2]int32{1, 0})
 	})
-	bubble(t, "an unknown error waits for those still out, but starts none", func(t *testing.T) {
+	bubble(t, "an unjudged error waits for those still out, but starts none", func(t *testing.T) {
 		r := newRig(resilimpl.Policy{Hedge: &resilimpl.Hedge{Delay: 50 * ms, Extra: 1}})
 		lasts(t, 500*ms, func() { must(r.async(t.Context(), inTurn(takes(500*ms), fails))) })
 		lasts(t, 0, func() { equal(t, "error", errOf(r.async(t.Context(), fails)), errBusy) })

@@ -1,7 +1,6 @@
 package resilimpl
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 
@@ -80,24 +79,4 @@ func join[P any](earlier *state.Client, shared bool) (*P, error) {
 			"pass resil.WithName(...)", earlier.Name)
 	}
 	return handles, nil
-}
-
-// WithFaults installs fault injection, for package resiltest. Inject runs beneath
-// all policies, with the attempt's context, just before the implementation. If
-// it returns an error, that is the attempt's result.
-func WithFaults(inject func(ctx context.Context, client, method string) error) resil.RegistryOption {
-	return func(reg *resil.Registry) { StateOf(reg).Faults = inject }
-}
-
-// WithSharedLimit keeps the named limit's tokens in bucket, for package resilredis.
-func WithSharedLimit(name string, bucket state.SharedBucket) resil.RegistryOption {
-	return func(reg *resil.Registry) { StateOf(reg).SharedLimits[name] = bucket }
-}
-
-// RefuseSettings shows in snapshots that the latest live settings are not in force, until others are.
-func RefuseSettings(reg *resil.Registry, why error) {
-	r := StateOf(reg)
-	r.Lock()
-	defer r.Unlock()
-	r.RefuseSettings(why)
 }

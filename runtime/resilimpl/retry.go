@@ -1,7 +1,6 @@
 package resilimpl
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -118,11 +117,6 @@ func (c *call) rewind() bool {
 	}
 	return !c.handedOut
 }
-
-// MarkRetried tells the attempts that ctx descends from that err has been retried
-// enough, so that one which passes it up is not retried again. Client
-// middleware calls it when the server says so.
-func MarkRetried(ctx context.Context, err error) { marks.MarkRetried(ctx, err) }
 
 // warnCallers tells the wrappers and middleware above a failed call whether it has given up.
 func (c *call) warnCallers(last *reply) {

@@ -16,7 +16,7 @@ const (
 	succeeded  replyKind = iota
 	expected             // an error that is an answer
 	ofCallback           // a failure of a replayed callback, which may be anybody's
-	unknown              // an error that nothing marks as the dependency's fault
+	unjudged             // an error that nothing marks as the dependency's fault
 	unwell               // an error that is a sign of illness
 	missing              // nothing yet, or too late to use, and its context has ended
 	crashed              // a panic or runtime.Goexit

@@ -24,13 +24,13 @@ func TestWhoseFault(t *testing.T) {
 		"late only by what total left":  {evidence{kind: succeeded, took: 50 * ms, timeout: full, allowed: 20 * ms}, resil.OutcomeOK, health.Healthy},
 		"late because of the loop body": {evidence{kind: succeeded, took: 2 * full, inCallback: 2*full - ms, timeout: full, allowed: full}, resil.OutcomeOK, health.Healthy},
 
-		"an unknown error":          {evidence{kind: unknown, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Failed},
+		"an unjudged error":         {evidence{kind: unjudged, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Failed},
 		"a reset":                   {evidence{kind: unwell, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Unwell},
 		"a replayed callback fails": {evidence{kind: ofCallback, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Neutral},
 		"a panic":                   {evidence{kind: crashed, took: ms, timeout: full, allowed: full}, resil.OutcomePanic, health.Failed},
 		"a hedge's loser":           {evidence{kind: lost, took: 2 * full, timeout: full, allowed: full}, resil.OutcomeCanceled, health.Neutral},
 
-		"a timeout":                       {evidence{kind: unknown, took: full, timeout: full, allowed: full}, resil.OutcomeTimeout, health.TimedOut},
+		"a timeout":                       {evidence{kind: unjudged, took: full, timeout: full, allowed: full}, resil.OutcomeTimeout, health.TimedOut},
 		"a detached attempt still out":    {evidence{kind: missing, took: full, timeout: full, allowed: full}, resil.OutcomeTimeout, health.TimedOut},
 		"a whole timeout after queueing":  {evidence{kind: unwell, took: full, waited: full, timeout: full, allowed: full}, resil.OutcomeTimeout, health.TimedOut},
 		"cut by total after queueing":     {evidence{kind: unwell, took: 700 * ms, waited: 300 * ms, timeout: full, allowed: 700 * ms}, resil.OutcomeTimeout, health.Neutral},

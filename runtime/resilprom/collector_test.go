@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
@@ -31,7 +32,7 @@ type methods struct{ get, find, send resilimpl.Method }
 
 func newRegistry(t *testing.T, name string) (*resil.Registry, *methods) {
 	t.Helper()
-	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))
+	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), shareQuota)
 	m, err := resilimpl.Register(reg, name, func(m *methods, client *resilimpl.Declaration) {
 		policytest.Link(client)
 		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
@@ -173,7 +174,7 @@ func TestRefusedSettingsShow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reg, _ := newRegistry(t, "shop")
 		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 0, "resil_settings_refused_timestamp_seconds": 0})
-		resilimpl.RefuseSettings(reg, errors.New("no such file"))
+		live.Refuse(resilimpl.StateOf(reg), errors.New("no such file"))
 		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 1, "resil_settings_refused_timestamp_seconds": float64(time.Now().Unix())})
 	})
 }
@@ -189,4 +190,8 @@ func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
 	if all := fmt.Sprint(scrape(t, reg)); !strings.Contains(all, `a\xff`) || !strings.Contains(all, `a\xfe`) {
 		t.Errorf("a client is missing from %s", all)
 	}
+}
+
+func shareQuota(reg *resil.Registry) {
+	resilimpl.StateOf(reg).SharedLimits["quota"] = unreachableStore{}
 }

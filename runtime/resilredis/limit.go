@@ -76,7 +76,7 @@ func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 func (f *Fleet) Option() resil.RegistryOption {
 	return func(reg *resil.Registry) {
 		for _, name := range f.config.Limits {
-			resilimpl.WithSharedLimit(name, &sharedBucket{fleet: f, name: name, registry: reg})(reg)
+			resilimpl.StateOf(reg).SharedLimits[name] = &sharedBucket{fleet: f, name: name, registry: reg}
 		}
 		// An observer that removes itself, so that later calls pay nothing for it.
 		var once atomic.Pointer[func()]

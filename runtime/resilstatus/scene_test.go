@@ -37,7 +37,7 @@ func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration)
 func (unreachableStore) Refund(resilimpl.Limit) {}
 
 func newScene() *scene {
-	return &scene{reg: resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resilimpl.WithSharedLimit("quota", unreachableStore{}))}
+	return &scene{reg: resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), shareQuota)}
 }
 
 // client registers a client with one method, Get.
@@ -85,3 +85,7 @@ func takes(d time.Duration) dependency {
 }
 
 func failsWith(err error) dependency { return func(context.Context) error { return err } }
+
+func shareQuota(reg *resil.Registry) {
+	resilimpl.StateOf(reg).SharedLimits["quota"] = unreachableStore{}
+}

@@ -39,7 +39,9 @@ type Injector struct {
 func NewInjector(seed uint64) *Injector { return &Injector{seed: seed} }
 
 // Option installs the injector in a new registry.
-func (in *Injector) Option() resil.RegistryOption { return resilimpl.WithFaults(in.inject) }
+func (in *Injector) Option() resil.RegistryOption {
+	return func(reg *resil.Registry) { resilimpl.StateOf(reg).Faults = in.inject }
+}
 
 // Always gives fault to every attempt of a client's method.
 func (in *Injector) Always(client, method string, fault Fault) *Rule {

@@ -61,7 +61,7 @@ func (m *Method) describeStale() string {
 	if m.StaleOn != nil {
 		text += ", on " + directive.OneOf(Texts(m.StaleOn))
 	}
-	return text + ", in " + stale.Memory.String()
+	return text + ", in " + directive.FormatSize(stale.Memory)
 }
 
 func (m *Method) describeCoalesce() string {

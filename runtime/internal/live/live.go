@@ -5,6 +5,7 @@ package live
 import (
 	"cmp"
 	"maps"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/state"
@@ -87,7 +88,7 @@ func Configure(r *state.Registry, edit, later Edit) error {
 	if later != nil {
 		r.OnRegister = func(c *state.Client) {
 			if _, err := apply(r, Settings{c.Name: settingsOf(c, currentPolicy)}, later); err != nil {
-				r.RefuseSettings(err)
+				refuse(r, err)
 			}
 		}
 	}
@@ -127,4 +128,18 @@ func adopt(c *state.Client, s *ClientSettings) {
 		}
 		m.Adopt(*p)
 	}
+}
+
+// Refuse shows in snapshots that the latest live settings are not in force, until others are.
+func Refuse(r *state.Registry, why error) {
+	r.Lock()
+	defer r.Unlock()
+	refuse(r, why)
+}
+
+func refuse(r *state.Registry, why error) {
+	if r.RefusedWhy == nil {
+		r.RefusedSince = time.Now()
+	}
+	r.RefusedWhy = why
 }

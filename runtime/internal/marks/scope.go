@@ -85,7 +85,8 @@ func StopRetries(ctx context.Context) {
 	}
 }
 
-// MarkRetried adds err to every scope that ctx descends from.
+// MarkRetried tells every scope that ctx descends from that err has been retried enough,
+// so that an attempt which passes it up is not retried again.
 func MarkRetried(ctx context.Context, err error) {
 	for scope := range scopesOf(ctx) {
 		scope.edit(func(m *scopeMarks) {

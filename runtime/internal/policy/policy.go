@@ -122,18 +122,6 @@ type Coalesce struct{}
 // Bytes is an amount of memory.
 type Bytes int64
 
-// String returns the amount as in an annotation.
-func (b Bytes) String() string {
-	unit := "B"
-	for _, larger := range []string{"KiB", "MiB", "GiB"} {
-		if b%1024 != 0 {
-			break
-		}
-		b, unit = b/1024, larger
-	}
-	return strconv.FormatInt(int64(b), 10) + unit
-}
-
 // Fallback says when a method's fallbacks run.
 type Fallback struct {
 	On      []Matcher     // nil means every failure

@@ -102,14 +102,6 @@ type Override struct {
 	Current  string `json:"current"`
 }
 
-// RefuseSettings notes that the latest live settings are not in force. The caller holds the lock.
-func (r *Registry) RefuseSettings(why error) {
-	if r.RefusedWhy == nil {
-		r.RefusedSince = time.Now()
-	}
-	r.RefusedWhy = why
-}
-
 // Client is the state of one registered client.
 type Client struct {
 	Name           string
