@@ -150,7 +150,16 @@ func (b *batch) load(ctx context.Context, config load.Config, requests []Request
 		maps.Copy(config.Overlay, placeholder(request.Dir))
 	}
 	config.Imports = paths
-	b.program, err = load.Load(ctx, config)
+	if b.program, err = load.Load(ctx, config); err != nil {
+		return nil, err
+	}
+	// Only a first load shows where the types' packages keep their errors.
+	for _, path := range paths {
+		config.Imports = slices.Concat(config.Imports, b.errorPackages(path))
+	}
+	if len(config.Imports) > len(paths) {
+		b.program, err = load.Load(ctx, config)
+	}
 	return paths, err
 }
 

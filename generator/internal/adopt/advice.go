@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/hidden"
@@ -83,23 +82,6 @@ func (b *byReason) lines(format string) (text string) {
 // mostErrorsNamed keeps the advice readable for a package with dozens of errors.
 const mostErrorsNamed = 8
 
-// errorPackages returns those of the client's imports that, by their names, hold errors for it.
-func (a *adoption) errorPackages() []string {
-	if len(a.methods) == 0 {
-		return nil
-	}
-	var found []string
-	for _, imported := range a.program.GeneratorImports(nil, a.methods[0].fn) {
-		if holdsErrors.MatchString(imported) && !strings.Contains(imported, "/internal/") {
-			found = append(found, imported)
-		}
-	}
-	return found
-}
-
-// holdsErrors leaves out packages called errors that are a module of their own: those make errors, and declare none.
-var holdsErrors = regexp.MustCompile(`/errdefs$|^[^/]+\.[^/]+(/[^/]+){2,}/\w*err(or)?s?$`)
-
 // unjudged says what a description would have settled, and what to write for each. If the client has one, it says what that leaves out.
 func (a *adoption) unjudged() string {
 	if l := library.Declaring(a.object.Pkg().Path()); l != nil && l.Unseen != "" {
@@ -118,7 +100,7 @@ func (a *adoption) unjudged() string {
 	} else if names != nil {
 		errors = strings.Join(names, ", ")
 	}
-	if packages := a.errorPackages(); packages != nil {
+	if packages := a.errorPackages(a.object.Pkg().Path()); packages != nil {
 		errors += ", or the errors of " + strings.Join(packages, " and ")
 	}
 	return fmt.Sprintf(`

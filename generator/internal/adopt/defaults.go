@@ -49,8 +49,12 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	if answers != nil {
 		lines = append(lines, "//resil:expect "+strings.Join(answers, ",")+remark)
 	}
-	if declared.failures != nil {
-		lines = append(lines, "//resil:failure "+strings.Join(a.entries(here, declared.failures), ",")+" // by their names, these say that the dependency is unwell")
+	failures := a.entries(here, declared.failures)
+	if !a.described {
+		failures = append(failures, a.importedFailures()...)
+	}
+	if failures != nil {
+		lines = append(lines, "//resil:failure "+strings.Join(failures, ",")+" // by their names, these say that the dependency is unwell")
 	}
 	if !a.described && a.holdsConnection() {
 		lines = append(lines, a.hangUpDirectives()...)

@@ -112,6 +112,15 @@ func presetsIn(pkg *Package) (named []*library.Library) {
 	return named
 }
 
+// ForeignImports returns what the package at path imports, or nil if it is one of the user's.
+func (p *Program) ForeignImports(path string) []string {
+	listed := p.find(nil, path)
+	if listed == nil || p.sources[listed.ID] != nil && p.sources[listed.ID].Main {
+		return nil
+	}
+	return sortedKeys(listed.Imports)
+}
+
 // GeneratorImports returns what the declaration of a method imports, if another
 // generator or another module wrote it, and otherwise nil.
 func (p *Program) GeneratorImports(from *Package, method *types.Func) []string {
