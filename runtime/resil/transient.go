@@ -21,7 +21,8 @@ func Transient(err error) bool {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return true
 	}
-	if request := (*url.Error)(nil); errors.As(err, &request) && errors.Is(request, io.EOF) {
+	// Elsewhere these two may be the caller's doing. In a request, net/http has closed a connection that the server had left.
+	if request := (*url.Error)(nil); errors.As(err, &request) && (errors.Is(request, io.EOF) || errors.Is(request, net.ErrClosed)) {
 		return true
 	}
 	if lookup := (*net.DNSError)(nil); errors.As(err, &lookup) && lookup.Temporary() {

@@ -172,11 +172,13 @@ func TestTransient(t *testing.T) {
 		io.ErrUnexpectedEOF:      true,
 		syscall.EPIPE:            true,
 		inRequest(io.EOF):        true,
+		inRequest(net.ErrClosed): true,
 		inRequest(&net.OpError{Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}): true,
 		inRequest(fmt.Errorf("reading: %w", os.ErrDeadlineExceeded)):                      true,
 		&net.DNSError{IsTimeout: true}:                                                    true,
 
 		io.EOF:                      false,
+		net.ErrClosed:               false,
 		context.Canceled:            false,
 		inRequest(context.Canceled): false,
 		inRequest(&net.DNSError{IsNotFound: true}): false,

@@ -54,7 +54,9 @@ func serve(t *testing.T) string {
 	port := servers.FreePort(t)
 	addr := servers.Listening(t, "consul", port, "agent", "-dev", "-node", "test", "-bind", "127.0.0.1", "-client", "127.0.0.1", "-http-port", port,
 		"-server-port", servers.FreePort(t), "-serf-lan-port", servers.FreePort(t), "-serf-wan-port", "-1", "-dns-port", "-1", "-grpc-port", "-1",
-		"-hcl", "disable_update_check = true", "-hcl", "connect { enabled = false }").Addr
+		"-hcl", "disable_update_check = true", "-hcl", "connect { enabled = false }",
+		// A server hangs up on a large body before it has been sent, so that its answer may be lost.
+		"-hcl", "limits { kv_max_value_size = 1024 }").Addr
 	// The agent holds a query until it has elected itself.
 	_, _, err := dial(t, addr).Get("any", nil)
 	suite.Check(err)
@@ -72,7 +74,7 @@ func put(ctx context.Context, kv KV, text string) error {
 func work(ctx context.Context, kv KV, log *suite.Log) {
 	log.OK("Put", put(ctx, kv, "one"))
 	log.OK("Put without options", suite.Err(kv.Put(&api.KVPair{Key: "other"}, nil)))
-	log.Answer("too large", suite.Err(kv.Put(&api.KVPair{Key: "large", Value: make([]byte, 513<<10)}, nil)))
+	log.Answer("too large", suite.Err(kv.Put(&api.KVPair{Key: "large", Value: make([]byte, 2048)}, nil)))
 	missing, _, err := kv.Get("missing", nil)
 	log.OK("no key", err, missing == nil)
 	swapped, _, err := kv.CAS(&api.KVPair{Key: "notes/one"}, nil)
