@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
 var (
@@ -49,11 +48,7 @@ func (s *source) methodsOf(typeName string) (methods map[string]*ast.BlockStmt, 
 	methods = make(map[string]*ast.BlockStmt)
 	for _, f := range s.files {
 		for _, decl := range f.syntax.Decls {
-			decl, ok := decl.(*ast.FuncDecl)
-			if !ok || decl.Recv.NumFields() == 0 {
-				continue
-			}
-			if receiver := outbound.TypeName(f.pkg.TypesInfo.TypeOf(decl.Recv.List[0].Type)); receiver != nil && receiver.Pkg().Path()+"."+receiver.Name() == typeName {
+			if decl, ok := decl.(*ast.FuncDecl); ok && f.receiver(decl) == typeName {
 				methods[decl.Name.Name], standIn = decl.Body, standIn || standInFile.MatchString(f.path) || ast.IsGenerated(f.syntax)
 			}
 		}

@@ -3,7 +3,8 @@
 //
 // Each package's tests are compiled once, with an overlay that adds a layer
 // for each client. One healthy run says which tests reach which calls. Each
-// call then meets each fault in a few of those tests, one process for each.
+// call then meets each fault in a few of those tests, one process for each,
+// unless the code under test cannot tell a fault from one that it has met.
 package drill
 
 import (
@@ -14,6 +15,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,13 +54,14 @@ const (
 )
 
 type drill struct {
-	config  load.Config
-	options Options
-	source  *source
-	methods map[string]*model.Method // by key
-	report  *Report
-	scratch string
-	command load.Command
+	config     load.Config
+	options    Options
+	source     *source
+	methods    map[string]*model.Method // by key
+	report     *Report
+	scratch    string
+	command    load.Command
+	buildFlags []string
 
 	printing sync.Mutex
 }
@@ -92,6 +95,7 @@ func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model
 		return nil, err
 	}
 	defer d.command.Close()
+	d.buildFlags = buildFlags(ctx, config)
 	if d.scratch, err = os.MkdirTemp("", "drill"); err != nil {
 		return nil, err
 	}
@@ -109,6 +113,17 @@ func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model
 	return d.report, errors.Join(errs...)
 }
 
+// buildFlags returns the flags that compile a test binary as go test does for itself:
+// without the tables for a debugger, which take half of the time to link.
+func buildFlags(ctx context.Context, config load.Config) []string {
+	cmd := exec.CommandContext(ctx, "go", "env", "GOFLAGS")
+	cmd.Dir, cmd.Env = config.Dir, append(os.Environ(), config.Env...)
+	if own, err := cmd.Output(); err != nil || strings.Contains(string(own), "ldflags") {
+		return []string{"-c", "-vet=off"} // ours would replace the user's
+	}
+	return []string{"-c", "-vet=off", "-ldflags=-s -w"}
+}
+
 func (d *drill) progress(format string, args ...any) {
 	if d.options.Progress != nil {
 		d.printing.Lock()
@@ -119,17 +134,19 @@ func (d *drill) progress(format string, args ...any) {
 
 func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) error {
 	b := &binary{Tested: tested, env: d.config.Env, short: d.options.Short, scratch: filepath.Join(d.scratch, fmt.Sprint(index))}
+	b.alone = make(map[string]*outcome)
 	b.path = b.scratch + ".test.exe" // Windows needs the ending, and others do not mind it
 	if err := os.Mkdir(b.scratch, 0o700); err != nil {
 		return err
 	}
-	if _, err := d.command.Run("test", "-c", "-vet=off", "-o", b.path, tested.Path); err != nil {
+	if _, err := d.command.Run("test", append(slices.Clip(d.buildFlags), "-o", b.path, tested.Path)...); err != nil {
 		return fmt.Errorf("cannot build the tests of %s: %s", tested.Path, d.command.Original(err.Error()))
 	}
 	tests, err := d.survey(ctx, b)
 	if err != nil {
 		return err
 	}
+	b.tests = tests
 	reaching := make(map[site][]string)
 	for name, test := range tests {
 		for at := range test.sites {
@@ -144,20 +161,19 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 		rank := map[bool]int{false: 1}
 		slices.SortFunc(reaching[at], func(x, y string) int {
 			const noise = 50 * time.Millisecond
-			return cmp.Or(rank[tests[x].sites[at]]-rank[tests[y].sites[at]], cmp.Compare(tests[x].took/noise, tests[y].took/noise), cmp.Compare(x, y))
+			return cmp.Or(rank[tests[x].sites[at].succeeded]-rank[tests[y].sites[at].succeeded], cmp.Compare(tests[x].took/noise, tests[y].took/noise), cmp.Compare(x, y))
 		})
 	}
 	isSlow := func(at site) bool { return tests[reaching[at][0]].took > slowTest && d.options.Run == "" }
 	sites = slices.Concat(slices.DeleteFunc(slices.Clone(sites), isSlow), slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return !isSlow(at) }))
-	alone := make(map[string]*outcome)
 	for i, at := range sites {
 		m := d.methods[at.method]
-		if d.report.markReached(m); isSlow(at) && d.report.isDrilled(m) {
+		if d.report.markReached(m, ""); isSlow(at) && d.report.isDrilled(m) {
 			d.report.spare(b.Path, reaching[at][0])
 			continue
 		}
 		d.progress("%s: %d/%d %s", b.Path, i+1, len(sites), nameOf(m))
-		if err := d.drillSite(ctx, b, at, reaching[at], tests, alone); err != nil {
+		if err := d.drillSite(ctx, b, at, reaching[at]); err != nil {
 			return err
 		}
 	}
@@ -174,7 +190,9 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 			return nil, err
 		}
 		before, unfinished := len(seen), false
+		b.overhead = o.took
 		for name, test := range o.tests {
+			b.overhead = max(0, b.overhead-test.took)
 			switch test.verdict {
 			case "PASS":
 				passing[name] = test
@@ -198,39 +216,22 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 	}
 }
 
-// drillSite tries the faults in the first few of the tests. Alone has the healthy run of each test by itself, once that has been made.
-func (d *drill) drillSite(ctx context.Context, b *binary, at site, names []string, tests map[string]*testOutcome, alone map[string]*outcome) (err error) {
+// drillSite tries the faults in the first few of the tests.
+func (d *drill) drillSite(ctx context.Context, b *binary, at site, names []string) error {
 	var spent time.Duration
 	used := 0
 	for _, name := range names {
-		if used == testsPerSite || used > 0 && spent+tests[name].took > spare {
+		if used == testsPerSite || used > 0 && spent+b.tests[name].took > spare {
 			break
 		}
-		if alone[name] == nil {
-			if alone[name], err = b.run(ctx, probe.Plan{}, time.Minute+slowdown*tests[name].took, "-test.run="+only(name, d.options.Run)); err != nil {
-				return err
-			}
-		}
-		t := &trial{drill: d, binary: b, test: name, method: d.methods[at.method], at: at, healthy: alone[name]}
-		if !t.healthy.passed {
-			d.report.drop(b.Path, name) // it is flaky, or needs another test to run first
-			continue
-		}
-		if t.healthy.usage(at).attempts == 0 {
-			continue
-		}
-		used, spent = used+1, spent+t.healthy.took
-		for _, fault := range t.faults() {
-			found, err := t.meet(ctx, fault)
-			if err != nil {
-				return err
-			}
-			if found != nil {
-				d.report.add(*found)
-			}
-			if found != nil && found.Kind == Hang {
-				return nil // the other faults would most likely wait as long, to show the same
-			}
+		t := &trial{drill: d, binary: b, test: name, method: d.methods[at.method], at: at, surveyed: b.tests[name].sites[at]}
+		hangs, err := t.meetAll(ctx)
+		switch {
+		case errors.Is(err, errUnfit):
+		case err != nil || hangs: // the other tests would most likely wait as long, to show the same
+			return err
+		default:
+			used, spent = used+1, spent+t.cost()
 		}
 	}
 	return nil

@@ -2,7 +2,7 @@ package drill
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/conversion"
@@ -25,8 +27,11 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
-//go:embed probe/probe.go
-var probeSource []byte
+//go:embed probe/*.go
+var probeSource embed.FS
+
+// probeDir is where the probe lies in the user's module. One copy serves a whole workspace, since it is not internal.
+const probeDir = "resilgenprobe"
 
 // Scope is the packages of a drill.
 type Scope struct {
@@ -89,6 +94,9 @@ type source struct {
 	// files has each file once, by its absolute path and by the one that -trimpath gives it.
 	files   map[string]*sourceFile
 	overlay map[string][]byte
+
+	building sync.Mutex
+	programs map[*packages.Package]*ssa.Program
 }
 
 type sourceFile struct {
@@ -106,6 +114,7 @@ func instrument(ctx context.Context, config load.Config, scope *Scope, clients [
 	}
 	defer command.Close()
 	s := &source{Scope: scope, fset: token.NewFileSet(), clients: clients, files: make(map[string]*sourceFile), overlay: make(map[string][]byte)}
+	s.programs = make(map[*packages.Package]*ssa.Program)
 	loaded, err := command.Packages(packages.NeedName|packages.NeedFiles|packages.NeedSyntax|packages.NeedTypes|packages.NeedTypesInfo, s.fset, scope.Dirs)
 	if err != nil {
 		return nil, err
@@ -125,16 +134,25 @@ func instrument(ctx context.Context, config load.Config, scope *Scope, clients [
 	return s, s.addLayers()
 }
 
+func (s *source) probePath() string { return s.clients[0].Package.Module + "/" + probeDir }
+
 func (s *source) addLayers() error {
 	byFile := make(map[*load.File][]*model.Client)
 	for _, client := range s.clients {
 		byFile[client.File] = append(byFile[client.File], client)
 	}
-	// One copy serves a whole workspace, since it is not internal.
-	home := s.clients[0].Package
-	s.overlay[filepath.Join(home.ModuleDir, "resilgenprobe", "probe"+probe.Suffix+".go")] = probeSource
+	entries, err := probeSource.ReadDir("probe")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(s.clients[0].Package.ModuleDir, probeDir, strings.TrimSuffix(entry.Name(), ".go")+probe.Suffix+".go")
+		if s.overlay[path], err = probeSource.ReadFile("probe/" + entry.Name()); err != nil {
+			return err
+		}
+	}
 	for file, clients := range byFile {
-		content, err := layerFile(clients, home.Module+"/resilgenprobe")
+		content, err := s.layerFile(clients)
 		if err != nil {
 			return fmt.Errorf("cannot drill the clients of %s: %w", file.Path, err)
 		}
@@ -154,7 +172,7 @@ func (s *source) rewrite(f *sourceFile) error {
 		edits = append(edits, edit.Edit{Start: offset, End: offset, Text: text})
 	}
 	if _, isOutput := output.SourceOf(f.path); isOutput {
-		s.rewriteConstructors(f, insert)
+		s.rewriteWrappers(f, insert)
 	} else {
 		s.rewriteSites(f, insert)
 	}
@@ -166,15 +184,41 @@ func (s *source) rewrite(f *sourceFile) error {
 	return err
 }
 
-func (s *source) rewriteConstructors(f *sourceFile, insert func(token.Pos, string)) {
+// rewriteWrappers has each constructor in a generated file add a layer, and lets the probe shorten the pauses between retries.
+func (s *source) rewriteWrappers(f *sourceFile, insert func(token.Pos, string)) {
+	importProbe := sync.OnceFunc(func() { insert(f.syntax.Name.End(), fmt.Sprintf("; import resilgenProbe %q", s.probePath())) })
 	for _, client := range s.clients {
+		if f.pkg.PkgPath != client.Package.Path {
+			continue
+		}
+		names := scan.GeneratedNames(client.Interface.Name())
 		for _, decl := range f.syntax.Decls {
 			decl, ok := decl.(*ast.FuncDecl)
-			if ok && f.pkg.PkgPath == client.Package.Path && decl.Name.Name == scan.GeneratedNames(client.Interface.Name()).Constructor {
+			switch {
+			case !ok:
+			case decl.Name.Name == names.Constructor:
 				insert(decl.Body.Lbrace+1, fmt.Sprintf(" %s = %s%s(%[1]s);", decl.Type.Params.List[1].Names[0].Name, layerFunc, client.Interface.Name()))
+			case f.receiver(decl) == client.Package.Path+"."+names.Policies:
+				for n := range ast.Preorder(decl.Body) {
+					if call, ok := n.(*ast.CallExpr); ok && lastName(call.Fun) == "Method" && len(call.Args) == 2 {
+						importProbe()
+						insert(call.Args[1].Pos(), fmt.Sprintf("resilgenProbe.Hurry(%q+%s, ", clientKey(client)+".", types.ExprString(call.Args[0])))
+						insert(call.Args[1].End(), ")")
+					}
+				}
 			}
 		}
 	}
+}
+
+// receiver returns the type that decl is a method of, as import/path.Name, or "".
+func (f *sourceFile) receiver(decl *ast.FuncDecl) string {
+	if decl.Recv.NumFields() > 0 {
+		if name := outbound.TypeName(f.pkg.TypesInfo.TypeOf(decl.Recv.List[0].Type)); name != nil {
+			return name.Pkg().Path() + "." + name.Name()
+		}
+	}
+	return ""
 }
 
 func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {

@@ -22,30 +22,10 @@ const (
 	layerFunc = "resilgenAddLayer_"
 )
 
-// whyNotDrilled returns the reason that a layer cannot fail a guarded method, or "".
-func whyNotDrilled(m *model.Method) string {
-	if shape.ReturnsError(m.Func.Signature()) || carrier(m) != nil {
-		return ""
-	}
-	return "its error is inside its result"
-}
-
-// carrier returns T if the method's only result is a *T that can be told its error, or nil.
-func carrier(m *model.Method) types.Type {
-	if results := m.Func.Signature().Results(); results.Len() == 1 {
-		pointer, isPointer := results.At(0).Type().(*types.Pointer)
-		set, _, _ := types.LookupFieldOrMethod(results.At(0).Type(), false, nil, "SetErr")
-		if isPointer && set != nil {
-			return pointer.Elem()
-		}
-	}
-	return nil
-}
-
 func isRepeatable(m *model.Method) bool { return m.Idempotent || m.Readonly }
 
 // layerFile returns the source of the layers of one file's clients. Only the compiler reads it.
-func layerFile(clients []*model.Client, probePath string) ([]byte, error) {
+func (s *source) layerFile(clients []*model.Client) ([]byte, error) {
 	var imports []string
 	speller := &spell.Speller{Package: clients[0].Package.Types, Qualify: func(pkg *types.Package) string {
 		if !slices.Contains(imports, pkg.Path()) {
@@ -55,9 +35,9 @@ func layerFile(clients []*model.Client, probePath string) ([]byte, error) {
 	}}
 	var body, head strings.Builder
 	for _, client := range clients {
-		writeLayer(&body, speller, client)
+		s.writeLayer(&body, speller, client)
 	}
-	fmt.Fprintf(&head, "package %s\n\nimport resilgenProbe %q\n", clients[0].Package.Name, probePath)
+	fmt.Fprintf(&head, "package %s\n\nimport resilgenProbe %q\n", clients[0].Package.Name, s.probePath())
 	for i, path := range imports {
 		fmt.Fprintf(&head, "import resilgen%d %q\n", i, path)
 	}
@@ -111,7 +91,7 @@ func ` + wrapFunc + `NAME PARAMS(next NAME ARGS) NAME ARGS {
 }
 `
 
-func writeLayer(out *strings.Builder, speller *spell.Speller, client *model.Client) {
+func (s *source) writeLayer(out *strings.Builder, speller *spell.Speller, client *model.Client) {
 	var params, args []string
 	for param := range client.TypeParams.TypeParams() {
 		params, args = append(params, param.Obj().Name()+" "+speller.Type(param.Constraint())), append(args, param.Obj().Name())
@@ -131,14 +111,14 @@ func writeLayer(out *strings.Builder, speller *spell.Speller, client *model.Clie
 	out.WriteString(strings.NewReplacer("NAME", name, " PARAMS", bracket(params), " ARGS", bracket(args), "WRAPPER", names.Wrapper, "CONSTRUCT", construct).Replace(layerTypes))
 	for _, m := range client.Methods {
 		if m.Guarded() && whyNotDrilled(m) == "" {
-			writeMethod(out, speller, m, name+bracket(args))
+			s.writeMethod(out, speller, m, name+bracket(args))
 		}
 	}
 }
 
-func writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, instance string) {
+func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, instance string) {
 	signature := m.Func.Signature()
-	var params, args, data, results, values, zeros []string
+	var params, args, data, results, values []string
 	ctx := ""
 	for i := range signature.Params().Len() {
 		arg := fmt.Sprint("resilgenArg", i)
@@ -154,22 +134,16 @@ func writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, 
 		args = append(args, arg)
 	}
 	for i := range signature.Results().Len() {
-		t := signature.Results().At(i).Type()
-		results, values, zeros = append(results, speller.Type(t)), append(values, fmt.Sprint("resilgenResult", i)), append(zeros, speller.Zero(t))
-	}
-	last := len(values) - 1
-	fail := "return " + strings.Join(append(zeros[:last], "resilgenErr"), ", ")
-	outcome := strings.Join(append([]string{values[last]}, values[:last]...), ", ")
-	if carried := carrier(m); carried != nil {
-		fail, outcome = fmt.Sprintf("failed := new(%s)\nfailed.SetErr(resilgenErr)\nreturn failed", speller.Type(carried)), values[0]+".Err()"
+		results, values = append(results, speller.Type(signature.Results().At(i).Type())), append(values, fmt.Sprint("resilgenResult", i))
 	}
 	digested := "nil"
-	if !isRepeatable(m) {
+	if !m.Readonly {
 		digested = "[]any{" + strings.Join(data, ", ") + "}"
 	}
 	header := fmt.Sprintf("%s(%s) (%s)", m.Name, strings.Join(params, ", "), strings.Join(results, ", "))
 	next := "resilgenSelf.resilgenNext_" + m.Client.Interface.Name()
 	call := next + "." + m.Name + "(" + strings.Join(args, ", ") + ")"
+	fail := s.failing(speller, m, ctx, call)
 
 	fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenLayer_%s) %s {\n", instance, header)
 	fmt.Fprintf(out, "resilgenAttempt := resilgenProbe.Begin(%q, %q, %s, %s)\n", clientKey(m.Client), m.Name, next, digested)
@@ -177,8 +151,7 @@ func writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, 
 	if ctx != "" {
 		fmt.Fprintf(out, "if resilgenSelf.resilgenIsBare {\n%s = resilgenProbe.Original(%[1]s)\n}\n", ctx)
 	}
-	fmt.Fprintf(out, "%s := %s\n", strings.Join(values, ", "), call)
-	fmt.Fprintf(out, "if resilgenErr := resilgenAttempt.End(%s); resilgenErr != nil {\n%s\n}\nreturn %s\n}\n", outcome, fail, strings.Join(values, ", "))
+	fmt.Fprintf(out, "%s := %s\n%s\n}\n", strings.Join(values, ", "), call, ending(speller, m, values, fail))
 	if ctx != "" {
 		fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenBare_%s) %s {\n%s = resilgenProbe.Remember(%[3]s)\nreturn %s\n}\n", instance, header, ctx, call)
 	}

@@ -58,14 +58,14 @@ type Report struct {
 	mu       sync.Mutex
 	findings []Finding
 	drilled  map[*model.Method]bool
-	reached  map[*model.Method]bool
+	reached  map[*model.Method]string // why it has met no fault, if it has not
 	// These have tests, as "import/path.TestName": those that fail without a fault, and those that are too slow.
 	dropped, spared map[string]bool
 }
 
 func newReport(dir string) *Report {
 	return &Report{
-		dir: dir, drilled: make(map[*model.Method]bool), reached: make(map[*model.Method]bool),
+		dir: dir, drilled: make(map[*model.Method]bool), reached: make(map[*model.Method]string),
 		dropped: make(map[string]bool), spared: make(map[string]bool),
 	}
 }
@@ -101,10 +101,10 @@ func (r *Report) isDrilled(m *model.Method) bool {
 	return r.drilled[m]
 }
 
-func (r *Report) markReached(m *model.Method) {
+func (r *Report) markReached(m *model.Method, obstacle string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.reached[m] = true
+	r.reached[m] = cmp.Or(obstacle, r.reached[m], "its tests did not meet the fault when they ran alone")
 }
 
 func (r *Report) spare(pkg, test string) {
@@ -139,10 +139,7 @@ func (r *Report) place(f Finding) string {
 func (r *Report) undrilled() map[string][]string {
 	names := make(map[string][]string)
 	for _, m := range r.methods {
-		reason := cmp.Or(whyNotDrilled(m), "no test reaches it")
-		if r.reached[m] {
-			reason = "its tests did not meet the fault when they ran alone"
-		}
+		reason := cmp.Or(whyNotDrilled(m), r.reached[m], "no test reaches it")
 		if !r.drilled[m] {
 			names[reason] = append(names[reason], m.FullName())
 		}

@@ -22,6 +22,10 @@ type binary struct {
 	env     []string
 	short   bool
 	scratch string // for the tests' temporary files, which a crash would leave behind
+
+	tests    map[string]*testOutcome // those that pass without a fault
+	overhead time.Duration           // what a run takes besides its tests
+	alone    map[string]*outcome     // the healthy run of each test by itself, once that has been needed
 }
 
 // site is a place from which a method is called.
@@ -32,6 +36,12 @@ type usage struct {
 	attempts, injected int
 	// success is the end of the first attempt that succeeded. Its number is zero if none did.
 	success probe.Event
+	// ways, again and ids are the Callers, Again and IDs of its events.
+	ways  [][]string
+	again bool
+	ids   []string
+	// ignored says that an injected fault has had no effect.
+	ignored bool
 }
 
 // outcome is what one run of a binary showed.
@@ -59,10 +69,15 @@ type sending struct {
 
 // testOutcome is what a run showed of one top-level test.
 type testOutcome struct {
-	verdict string // PASS, FAIL, SKIP, or empty if it never ended
-	took    time.Duration
-	// sites are those that it reached. The value says whether some attempt succeeded.
-	sites map[site]bool
+	verdict string        // PASS, FAIL, SKIP, or empty if it never ended
+	took    time.Duration // with its parallel subtests, which its own report leaves out
+	sites   map[site]reach
+}
+
+// reach is how often a test has called from a site, and whether some attempt succeeded.
+type reach struct {
+	attempts  int
+	succeeded bool
 }
 
 const (
@@ -109,7 +124,7 @@ func (b *binary) run(ctx context.Context, plan probe.Plan, timeout time.Duration
 
 var (
 	testStarts = regexp.MustCompile(`=== (?:RUN|CONT|NAME) +([^/\s]+)`)
-	testEnds   = regexp.MustCompile(`(?:^|\S)--- (PASS|FAIL|SKIP): ([^/\s]+) \(([\d.]+s)\)`)
+	testEnds   = regexp.MustCompile(`(?:^|\S)--- (PASS|FAIL|SKIP): ([^/\s]+) \([\d.]+s\)`)
 	stuck      = regexp.MustCompile(`(?m)^panic: (test timed out after|deadlock: all goroutines in bubble)`)
 )
 
@@ -119,10 +134,14 @@ func read(output io.Reader) *outcome {
 		begun: make(map[site]map[int]probe.Event), sent: make(map[sending]int),
 	}
 	var text []byte
-	last := time.Now()
-	current := &testOutcome{sites: make(map[site]bool)} // what TestMain does belongs to no test
+	last, lastLine := time.Now(), time.Now()
+	current := &testOutcome{sites: make(map[site]reach)} // what TestMain does belongs to no test
 	for lines := bufio.NewReader(output); ; {
 		line, err := lines.ReadString('\n')
+		if current.verdict == "" {
+			current.took += time.Since(lastLine)
+		}
+		lastLine = time.Now()
 		line, encoded, isEvent := strings.Cut(line, probe.Prefix)
 		var event probe.Event
 		if isEvent && json.Unmarshal([]byte(encoded), &event) == nil {
@@ -131,12 +150,11 @@ func read(output io.Reader) *outcome {
 		}
 		if found := testStarts.FindStringSubmatch(line); found != nil {
 			if o.tests[found[1]] == nil {
-				o.tests[found[1]] = &testOutcome{sites: make(map[site]bool)}
+				o.tests[found[1]] = &testOutcome{sites: make(map[site]reach)}
 			}
 			current = o.tests[found[1]]
 		} else if found := testEnds.FindStringSubmatch(line); found != nil && o.tests[found[2]] != nil {
 			o.tests[found[2]].verdict = found[1]
-			o.tests[found[2]].took, _ = time.ParseDuration(found[3]) // the pattern admits only durations
 		}
 		if text = append(text, line...); len(text) > 2*maxOutput {
 			text = text[len(text)-maxOutput:] // a crash comes last
@@ -154,15 +172,26 @@ func (o *outcome) note(e probe.Event, test *testOutcome) {
 		o.usages[at], o.begun[at] = new(usage), make(map[int]probe.Event)
 	}
 	u := o.usages[at]
-	test.sites[at] = test.sites[at] || e.Done
+	if e.Ignored {
+		u.ignored = true
+		return
+	}
 	if e.Injected {
 		u.injected++
 	}
 	if e.Done {
+		test.sites[at] = reach{test.sites[at].attempts, true}
+		if e.IDs != nil {
+			u.ids = e.IDs
+		}
 		if u.success.Number == 0 || e.Injected {
 			u.success = e
 		}
 		return
+	}
+	test.sites[at] = reach{test.sites[at].attempts + 1, test.sites[at].succeeded}
+	if u.again = u.again || e.Again; e.Callers != nil {
+		u.ways = append(u.ways, e.Callers)
 	}
 	if u.attempts++; e.Number < maxDigests {
 		o.begun[at][e.Number] = e

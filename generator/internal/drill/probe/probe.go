@@ -1,6 +1,6 @@
 // Package probe is the part of a drill that runs inside the user's tests. Its
 // source is laid over their module, so it may import only the standard library
-// and resil, and must build with the runtime's Go.
+// and what every wrapper imports, and must build with the runtime's Go.
 //
 // It reports each attempt on standard output, and fails those that the environment names.
 package probe
@@ -9,21 +9,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"hash/fnv"
-	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 const (
@@ -67,6 +65,16 @@ type Event struct {
 	Args      uint64 // a digest of a write's arguments
 	Goroutine string // of a write
 	Type      string // of the implementation, as import/path.Name
+	Ignored   bool   `json:",omitempty"` // the implementation has not built the failed result that it was asked for
+
+	// The rest is set only at the site of the plan.
+
+	// Callers are the "file:line" of each frame above the wrapper. They are given once for each way to the site.
+	Callers []string `json:",omitempty"`
+	// Again says that the same value of the implementation has had an attempt from here before.
+	Again bool `json:",omitempty"`
+	// IDs are those in a lost reply and in the reply to its repeat, if they differ.
+	IDs []string `json:",omitempty"`
 }
 
 var (
@@ -79,8 +87,18 @@ var (
 
 	mu       sync.Mutex
 	attempts = make(map[[2]string]int)
-	hasLost  atomic.Bool
+	ways     = make(map[string]bool)
+	tried    = make(map[any]bool) // implementations
+	hasLost  bool
+	// unrepeated is the lost reply, until its goroutine gets another.
+	unrepeated *reply
 )
+
+// reply is what tells a repeated attempt from another, and the ID that it was given.
+type reply struct {
+	goroutine, id string
+	args          uint64
+}
 
 // Attempt is one call of an implementation.
 type Attempt struct {
@@ -94,7 +112,8 @@ type Attempt struct {
 
 // Begin starts an attempt of client.method on next. Args is nil unless the method is a write.
 func Begin(client, method string, next any, args []any) Attempt {
-	a := Attempt{event: Event{Method: client + "." + method, Site: site(method), Args: digest(args), Type: typeName(reflect.TypeOf(next))}, args: args}
+	frames := callers()
+	a := Attempt{event: Event{Method: client + "." + method, Site: site(method, frames), Args: digest(args), Type: typeName(reflect.TypeOf(next))}, args: args}
 	if args != nil {
 		a.event.Goroutine = goroutine()
 	}
@@ -102,9 +121,8 @@ func Begin(client, method string, next any, args []any) Attempt {
 	key := [2]string{a.event.Method, a.event.Site}
 	attempts[key]++
 	a.event.Number = attempts[key]
-	mu.Unlock()
-
 	if plan.Method == a.event.Method && plan.Site == a.event.Site {
+		a.event.describe(next, frames)
 		switch {
 		case plan.Fault == Refused:
 			a.Err = &resil.Error{Client: client, Method: method, Err: fmt.Errorf("%w (%s)", resil.ErrOpen, Mark)}
@@ -114,9 +132,25 @@ func Begin(client, method string, next any, args []any) Attempt {
 			a.mayLose = true
 		}
 	}
+	mu.Unlock()
 	a.event.Injected = a.Err != nil
 	a.event.emit()
 	return a
+}
+
+// describe sets Callers and Again. The caller holds mu.
+func (e *Event) describe(next any, frames []runtime.Frame) {
+	var places []string
+	for _, frame := range frames {
+		places = append(places, place(frame))
+	}
+	if way := strings.Join(places, "\n"); !ways[way] {
+		ways[way], e.Callers = true, places
+	}
+	if reflect.TypeOf(next).Kind() != reflect.Pointer {
+		next = nil // its copies cannot be told apart
+	}
+	e.Again, tried[next] = tried[next], true
 }
 
 // End takes what the implementation has returned. If the reply is to be lost, it returns the error that stands for it.
@@ -124,8 +158,21 @@ func (a Attempt) End(err error, results ...any) error {
 	if err != nil {
 		return nil
 	}
+	got := reply{goroutine: a.event.Goroutine, args: a.event.Args}
 	// The implementation may have filled in an argument, such as an ID, which a repeat would then have too.
-	a.event.Done, a.event.Injected, a.event.Args = true, a.mayLose && !hasLost.Swap(true), digest(a.args)
+	a.event.Done, a.event.Args, a.event.Callers = true, digest(a.args), nil
+	if a.mayLose && a.args != nil {
+		got.id = identity(results)
+	}
+	mu.Lock()
+	if a.event.Injected = a.mayLose && !hasLost; a.event.Injected {
+		hasLost, unrepeated = true, &got
+	} else if lost := unrepeated; lost != nil && lost.goroutine == got.goroutine {
+		if unrepeated = nil; got.id != "" && lost.id != "" && got.id != lost.id && got.args == lost.args {
+			a.event.IDs = []string{lost.id, got.id}
+		}
+	}
+	mu.Unlock()
 	a.event.emit()
 	if !a.event.Injected {
 		return nil
@@ -136,27 +183,18 @@ func (a Attempt) End(err error, results ...any) error {
 	return broken("read", syscall.ECONNRESET)
 }
 
-func broken(operation string, cause error) error {
-	return &net.OpError{Op: operation, Net: "tcp", Err: fmt.Errorf("%w (%s)", cause, Mark)}
+// Hurry takes the pauses out of the retries of the method that meets a fault. They would show nothing.
+func Hurry(method string, policy resilimpl.Policy) resilimpl.Policy {
+	if method == plan.Method && policy.Retry != nil {
+		retry := *policy.Retry // other methods share it
+		retry.Max, retry.Backoff = retry.MaxPause(), min(retry.Backoff, time.Microsecond)
+		policy.Retry = &retry
+	}
+	return policy
 }
 
-// discard ends a result as a broken connection would, so that what it holds does not look like a hang.
-func discard(result any) {
-	if isNil(result) {
-		return
-	}
-	switch result := result.(type) {
-	case *http.Response:
-		discard(result.Body)
-	case interface{ Rollback() error }:
-		_ = result.Rollback()
-	case interface{ Rollback(context.Context) error }:
-		_ = result.Rollback(context.Background())
-	case io.Closer:
-		_ = result.Close()
-	case interface{ Close() }:
-		result.Close()
-	}
+func broken(operation string, cause error) error {
+	return &net.OpError{Op: operation, Net: "tcp", Err: fmt.Errorf("%w (%s)", cause, Mark)}
 }
 
 func (e Event) emit() {
@@ -164,24 +202,38 @@ func (e Event) emit() {
 	fmt.Fprintf(out, "%s%s\n", Prefix, line)
 }
 
-// site returns the line that called the wrapper. A decorator's method of the same name only passes the call on.
-func site(method string) string {
-	var callers [64]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
-	passedOn := ""
+// callers returns the stack above the wrapper.
+func callers() (above []runtime.Frame) {
+	var counters [64]uintptr
+	frames := runtime.CallersFrames(counters[:runtime.Callers(3, counters[:])])
 	for more := true; more; {
 		var frame runtime.Frame
-		frame, more = frames.Next()
-		place := fmt.Sprintf("%s:%d", frame.File, frame.Line)
+		if frame, more = frames.Next(); above != nil || !isWrapping(frame) {
+			above = append(above, frame)
+		}
+	}
+	return above
+}
+
+func isWrapping(frame runtime.Frame) bool {
+	return strings.Contains(frame.File, Suffix) || strings.HasSuffix(frame.File, "_resil.go") || strings.HasSuffix(frame.File, "_resil_test.go") ||
+		strings.HasPrefix(frame.Function, "github.com/resilgen/resilgen/runtime/") || frame.File == "<autogenerated>"
+}
+
+func place(frame runtime.Frame) string { return fmt.Sprintf("%s:%d", frame.File, frame.Line) }
+
+// site returns the line that called the wrapper. A decorator's method of the same name only passes the call on.
+func site(method string, frames []runtime.Frame) string {
+	passedOn := ""
+	for _, frame := range frames {
 		switch {
-		case strings.Contains(frame.File, Suffix), strings.HasSuffix(frame.File, "_resil.go"), strings.HasSuffix(frame.File, "_resil_test.go"),
-			strings.HasPrefix(frame.Function, "github.com/resilgen/resilgen/runtime/"), frame.File == "<autogenerated>":
+		case isWrapping(frame):
 		case strings.HasSuffix(frame.File, "_test.go"), strings.HasPrefix(frame.Function, "runtime."):
 			return passedOn
 		case passedOn == "" && strings.HasSuffix(frame.Function, "."+method):
-			passedOn = place
+			passedOn = place(frame)
 		default:
-			return strings.TrimPrefix(passedOn+"\t"+place, "\t")
+			return strings.TrimPrefix(passedOn+"\t"+place(frame), "\t")
 		}
 	}
 	return passedOn
@@ -239,55 +291,14 @@ func Remember(ctx context.Context) context.Context {
 	return context.WithValue(ctx, originalKey{}, ctx)
 }
 
-// Original undoes [Remember].
+// Original undoes [Remember], unless the wrapper has ended ctx so that nothing is sent.
 func Original(ctx context.Context) context.Context {
-	if ctx != nil {
+	if ctx != nil && ctx.Err() == nil {
 		if original, ok := ctx.Value(originalKey{}).(context.Context); ok {
 			return original
 		}
 	}
 	return ctx
-}
-
-// maxDepth keeps a digest to a request's own data, and out of cycles.
-const maxDepth = 6
-
-func digest(args []any) uint64 {
-	if args == nil {
-		return 0
-	}
-	return digestOf(reflect.ValueOf(args), -2) // the list and its interfaces are not levels of the data
-}
-
-func digestOf(v reflect.Value, depth int) uint64 {
-	hash := fnv.New64a()
-	switch kind := v.Kind(); {
-	case !v.IsValid() || depth > maxDepth:
-	case kind == reflect.Pointer || kind == reflect.Interface:
-		return digestOf(v.Elem(), depth+1)
-	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			// What an unexported field points at is a cache or a connection, which other goroutines may be changing.
-			if field := v.Field(i); v.Type().Field(i).IsExported() || field.Kind() != reflect.Pointer && field.Kind() != reflect.Interface && field.Kind() != reflect.Map {
-				fmt.Fprintln(hash, digestOf(field, depth+1))
-			}
-		}
-	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
-		hash.Write(v.Bytes())
-	case kind == reflect.Slice || kind == reflect.Array:
-		for i := range v.Len() {
-			fmt.Fprintln(hash, digestOf(v.Index(i), depth+1))
-		}
-	case kind == reflect.Map:
-		var sum uint64 // whatever their order
-		for entry := v.MapRange(); entry.Next(); {
-			sum += digestOf(entry.Key(), depth+1) * (digestOf(entry.Value(), depth+1) | 1)
-		}
-		return sum
-	default:
-		fmt.Fprint(hash, v)
-	}
-	return hash.Sum64()
 }
 
 // NewRegistry returns the registry of one bare value's wrapper, so that no test feels another's breaker.

@@ -1,0 +1,91 @@
+package drill
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/generator/internal/spell"
+)
+
+// This file has the statements of a layer's method that depend on where its error is.
+
+// whyNotDrilled returns the reason that a layer cannot fail a guarded method, or "".
+func whyNotDrilled(m *model.Method) string {
+	if s := m.Shape; s.Error == shape.Inside && s.Failed[0] == nil && !s.IsOneRow() && s.Context == shape.None {
+		return "only its library can build a failed result, and it has no context parameter to ask with"
+	}
+	return ""
+}
+
+// failing returns the statements that return resilgenErr, in the way that the wrapper returns an error.
+func (s *source) failing(speller *spell.Speller, m *model.Method, ctx, call string) string {
+	standIns := s.failedStandIns(m)
+	switch form := m.Shape; {
+	case form.Error == shape.Returned:
+		var values []string
+		for i, t := range form.Values {
+			values = append(values, cmp.Or(standIns[i], speller.Zero(t)))
+		}
+		return "return " + strings.Join(append(values, "resilgenErr"), ", ")
+	case form.Error == shape.Carried:
+		return fmt.Sprintf("resilgenFailed := new(%s)\nresilgenFailed.SetErr(resilgenErr)\nreturn resilgenFailed", speller.Type(form.Values[0].Underlying().(*types.Pointer).Elem()))
+	case form.Error == shape.Yielded:
+		return fmt.Sprintf("return resilgenProbe.FailedSeq[%s](resilgenErr)", speller.Type(form.Element()))
+	case form.IsOneRow():
+		return "return resilgenProbe.Row(func(...any) error { return resilgenErr })"
+	case standIns[0] != "":
+		return "return " + standIns[0]
+	case form.AsksErr:
+		return fmt.Sprintf("%s = resilgenProbe.Ended(resilgenErr)\nresilgenFailed := %s\nresilgenAttempt.Shows(%s)\nreturn resilgenFailed", ctx, call, errorIn(speller, m, "resilgenFailed"))
+	}
+	return fmt.Sprintf("%s = resilgenProbe.Ended(resilgenErr)\nreturn %s", ctx, call)
+}
+
+// ending returns the statements that end an attempt which has got values from the implementation. Fail is run if its reply is lost.
+func ending(speller *spell.Speller, m *model.Method, values []string, fail string) string {
+	last := len(values) - 1
+	// A result that has yet to do its work does it when the probe closes it.
+	outcome := []string{"nil", values[0]}
+	switch form := m.Shape; {
+	case form.Error == shape.Returned:
+		outcome = append([]string{values[last]}, values[:last]...)
+	case form.Error == shape.Yielded:
+		return fmt.Sprintf("return resilgenProbe.EndInSeq[%s](resilgenAttempt, %s)", speller.Type(form.Element()), values[0])
+	case form.IsOneRow():
+		return fmt.Sprintf("return resilgenAttempt.EndInScan(%s)", values[0])
+	case form.Error == shape.Carried, form.AsksErr:
+		outcome[0] = errorIn(speller, m, values[0])
+	}
+	return fmt.Sprintf("if resilgenErr := resilgenAttempt.End(%s); resilgenErr != nil {\n%s\n}\nreturn %s", strings.Join(outcome, ", "), fail, strings.Join(values, ", "))
+}
+
+func errorIn(speller *spell.Speller, m *model.Method, result string) string {
+	return fmt.Sprintf("resilgenProbe.ErrorIn(%s, (%s).%s)", result, speller.Type(m.Shape.Values[0]), cmp.Or(m.Shape.ErrMethod, "Err"))
+}
+
+// failedStandIns returns, by the index of the result, the values that the wrapper puts in place of a missing one.
+func (s *source) failedStandIns(m *model.Method) map[int]string {
+	standIns, indexes := make(map[int]string), slices.Sorted(maps.Keys(m.Shape.Failed))
+	if len(indexes) == 0 {
+		return nil
+	}
+	wrapper, _ := s.methodsOf(m.Client.Package.Path + "." + scan.GeneratedNames(m.Client.Interface.Name()).Wrapper)
+	for _, statement := range wrapper[m.Name].List {
+		if check, ok := statement.(*ast.IfStmt); ok && strings.Contains(types.ExprString(check.Cond), ".IsMissing(") {
+			for n := range ast.Preorder(check.Body) {
+				if literal, ok := n.(*ast.CompositeLit); ok {
+					standIns[indexes[len(standIns)]] = types.ExprString(literal.Type) + "{resilgenErr}"
+				}
+			}
+		}
+	}
+	return standIns
+}
