@@ -32,15 +32,20 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	for _, per := range guard.Per {
 		facts = append(facts, b.per(per))
 	}
+	outlives := guard.Policy.Timeout.Detach || guard.Policy.Hedge != nil
 	if guard.Request != None {
+		keeper := "Borrow"
+		if outlives {
+			keeper = "NewRequest"
+		}
 		b.request = b.locals.claim("attempts")
-		g.Id(b.request).Op(":=").Add(b.im.ref(pkgHTTP, "NewRequest")).Call(jen.Id(b.params[guard.Request]))
+		g.Id(b.request).Op(":=").Add(b.im.ref(pkgHTTP, keeper)).Call(jen.Id(b.params[guard.Request]))
 		facts = append(facts, fact{nil, "Using", jen.Id(b.request)})
 	}
 	for _, arg := range guard.Arguments {
 		facts = append(facts, b.argument(g, arg))
 	}
-	if guard.Policy.Timeout.Detach || guard.Policy.Hedge != nil {
+	if outlives {
 		b.snapshot(g)
 	}
 

@@ -87,7 +87,7 @@ func (r *ResilientShapes) Query(ctx context.Context) (Rows, error) {
 //   - library:  http
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.do.Using(attempts)
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))

@@ -80,6 +80,15 @@ func uses(s Shapes, request *http.Request) map[string]call {
 	}
 }
 
+// perRequest gives each call a context that ends with it, as a server does. Otherwise all share one, as a worker's do.
+func perRequest(do call) call {
+	return func(ctx context.Context, id int) (int, error) {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		return do(ctx, id)
+	}
+}
+
 func BenchmarkShapes(b *testing.B) {
 	wrapper, err := NewResilientShapes(resil.NewRegistry(), instant{})
 	if err != nil {
@@ -93,13 +102,16 @@ func BenchmarkShapes(b *testing.B) {
 	for _, shape := range []string{"live", "rows", "http", "retryable", "retried"} {
 		b.Run("shape="+shape, func(b *testing.B) {
 			bare := floor(plain[shape])
-			measure(b, "floor", func(ctx context.Context, id int) (int, error) {
+			byHand := func(ctx context.Context, id int) (int, error) {
 				if v, err := bare(ctx, id); err == nil {
 					return v, nil
 				}
 				return floor(plain["retryable"])(ctx, id)
-			}, nil)
+			}
+			measure(b, "floor", byHand, nil)
 			measure(b, "resilgen", wrapped[shape], nil)
+			measure(b, "floor-per-request", perRequest(byHand), nil)
+			measure(b, "resilgen-per-request", perRequest(wrapped[shape]), nil)
 		})
 	}
 }

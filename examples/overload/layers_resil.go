@@ -101,7 +101,7 @@ func NewResilientHTTPLayer(reg *resil.Registry, next HTTPLayer, opts ...resil.Op
 //   - again if: the request is idempotent and its body can be sent again
 //   - at worst: 30.03s, 3 requests
 func (r *ResilientHTTPLayer) Do(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.do.Using(attempts)
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))

@@ -3,7 +3,6 @@ package resilarg
 import (
 	"hash/maphash"
 	"reflect"
-	"sync"
 
 	"github.com/resilgen/resilgen/runtime/internal/valuekey"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -22,36 +21,13 @@ func NonZero[T comparable](v T) bool {
 // data. A pointer in v stands for what it points at. A zero value has the zero
 // key, as does a field behind a nil pointer.
 func KeyOf[T comparable](v T) resilimpl.Key {
-	switch {
+	switch kind := reflect.TypeFor[T]().Kind(); {
 	case !NonZero(v):
 		return 0
-	case holdsPointer(reflect.TypeFor[T]()):
-		return keyThroughPointers(v)
+	case kind == reflect.String, kind <= reflect.Complex128:
+		return resilimpl.Key(maphash.Comparable(keySeed, v))
 	}
-	return resilimpl.Key(maphash.Comparable(keySeed, v))
-}
-
-// pointerHolders remembers what holdsPointer has found for structs.
-var pointerHolders sync.Map
-
-func holdsPointer(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		return true
-	case reflect.Array:
-		return holdsPointer(t.Elem())
-	case reflect.Struct:
-		if known, ok := pointerHolders.Load(t); ok {
-			return known.(bool)
-		}
-		holds := false
-		for i := range t.NumField() {
-			holds = holds || holdsPointer(t.Field(i).Type)
-		}
-		pointerHolders.Store(t, holds)
-		return holds
-	}
-	return false
+	return keyThroughPointers(v)
 }
 
 func keyThroughPointers[T any](v T) resilimpl.Key {

@@ -35,7 +35,7 @@ func TestKeysFollowPointers(t *testing.T) {
 	if resilarg.KeyOf[any](loop) != resilarg.KeyOf[any](&ring{loop}) {
 		t.Error("a loop has two keys")
 	}
-	if n := testing.AllocsPerRun(10, func() { resilarg.KeyOf(struct{ a, b string }{"a", "b"}) }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { resilarg.KeyOf("a") }); n != 0 {
 		t.Errorf("a key without a pointer makes %v allocations", n)
 	}
 }

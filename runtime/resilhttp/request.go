@@ -17,12 +17,20 @@ type Request struct {
 	bodies []io.ReadCloser // ready for attempts that have not taken them yet
 }
 
-// NewRequest copies req, so that an attempt that outlives the call does not race with the caller.
-func NewRequest(req *http.Request) *Request {
+// Borrow is for a call whose attempts all start before it returns.
+func Borrow(req *http.Request) *Request {
 	if req == nil {
 		return &Request{}
 	}
-	return &Request{template: clone(req.Context(), req), bodies: []io.ReadCloser{req.Body}}
+	return &Request{template: req, bodies: []io.ReadCloser{req.Body}}
+}
+
+// NewRequest copies req, so that an attempt that outlives the call does not race with the caller.
+func NewRequest(req *http.Request) *Request {
+	if req != nil {
+		req = clone(req.Context(), req)
+	}
+	return Borrow(req)
 }
 
 func clone(ctx context.Context, req *http.Request) *http.Request {

@@ -33,7 +33,9 @@ type Held struct {
 	report    health.Report // as it stands; the slot is given back with it
 	reported  bool          // the breaker has had it
 	concluded bool
-	endCall   func(*reply) // counts the call, if that waits for the result's outcome
+	// These are set if the call is counted with the result's outcome.
+	callStart    time.Time
+	callAttempts int
 }
 
 // heldContext is the context that such an attempt is given.
@@ -185,14 +187,14 @@ func (h *Held) tellBreaker(report health.Report) {
 func (h *Held) conclude(r reply, report health.Report, took time.Duration) {
 	h.tellBreaker(report)
 	h.mu.Lock()
-	first, endCall := !h.concluded, h.endCall
-	h.concluded, h.endCall = true, nil
+	first := !h.concluded
+	h.concluded = true // from now on, accept writes nothing
 	h.mu.Unlock()
-	if first {
-		h.attempt.record(&r, report, took)
+	if !first {
+		return
 	}
-	if endCall != nil {
-		endCall(&r)
+	if h.attempt.record(&r, report, took); h.callAttempts > 0 {
+		h.attempt.method.endCall(h.attempt.caller, &r, h.callAttempts, h.callStart)
 	}
 }
 
@@ -203,8 +205,7 @@ func (h *Held) accept(c *call, final *reply) (countsCall bool) {
 	h.buffer = nil // it refers to the result, which must be free to be collected
 	h.mu.Lock()
 	if countsCall = !h.concluded && final.outcome == resil.OutcomeOK; countsCall {
-		m, ctx, sent, start := c.state, c.ctx, c.sent, c.start
-		h.endCall = func(r *reply) { m.endCall(ctx, r, sent, start) }
+		h.callStart, h.callAttempts = c.start, c.sent
 	}
 	h.mu.Unlock()
 	if h.onAccept != nil && (!h.awaited || final.err != nil) {

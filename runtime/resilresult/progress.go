@@ -35,7 +35,8 @@ type Progress struct {
 	outcome *resilimpl.Outcome // nil without [SeesOutcome]
 
 	ending sync.Once
-	final  atomic.Pointer[error] // what Err said when the wrapper ended the context
+	ended  atomic.Bool // the wrapper has ended the context
+	final  error       // what Err said then
 }
 
 // Follow registers a result with the attempt that was given ctx. It returns nil
@@ -113,7 +114,7 @@ func (p *Progress) Finished(err error) error {
 // Ended takes what Close returned.
 func (p *Progress) Ended(err error) error {
 	err = p.own(err)
-	if p.err != nil && p.final.Load() == nil {
+	if p.err != nil && !p.ended.Load() {
 		p.end(p.err())
 	} else {
 		p.end(err)
@@ -142,7 +143,8 @@ func (p *Progress) end(err error) {
 func (p *Progress) endContext(err error) {
 	p.ending.Do(func() {
 		if p.ctx.Err() == nil {
-			p.final.Store(&err)
+			p.final = err
+			p.ended.Store(true)
 		}
 		if p.outcome != nil {
 			p.outcome.Unseen()
@@ -154,8 +156,8 @@ func (p *Progress) endContext(err error) {
 // own hides the cancellation that the wrapper brought about at the result's
 // end, which a result that looks at its context would report from then on.
 func (p *Progress) own(err error) error {
-	if final := p.final.Load(); final != nil && errors.Is(err, context.Canceled) {
-		return *final
+	if p.ended.Load() && errors.Is(err, context.Canceled) {
+		return p.final
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*Re
 //   - again if: the request is idempotent and its body can be sent again
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientDoer) Do(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.do.Using(attempts)
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))

@@ -47,7 +47,7 @@ func NewResilientTransport(reg *resil.Registry, next Transport, opts ...resil.Op
 //   - at worst: the caller's deadline, 1 request
 //   - go-elasticsearch: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its DisableRetry is true
 func (r *ResilientTransport) Perform(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.perform.Using(attempts)
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Perform(attempts.With(ctx))

@@ -49,7 +49,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 //   - library:  http
 //   - at worst: 300ms, 1 request
 func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.do.Using(attempts)
 	return resilimpl.Call(req.Context(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Do(attempts.With(ctx))

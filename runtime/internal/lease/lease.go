@@ -22,25 +22,29 @@ const (
 // undoTimeout bounds the round trip that frees a cursor or a lock.
 const undoTimeout = time.Second
 
-// A Lease is started, and then handed over, released or discarded. It gives
-// each thing back once, however often it is asked to. It is safe for concurrent use.
+// A Lease is started, told about the result, and then handed over, released or discarded.
+// It gives each thing back once, however often it is asked to. It is told about the
+// result from inside the attempt; the rest is safe for concurrent use.
 type Lease struct {
 	// These are set by Start.
-	extent   Extent
-	deadline time.Time
 	standard context.Context
-	cancel   func()
-	opening  *time.Timer // stands in for the deadline under Open, where the context must not show one
-	tie      *tie        // nil unless the context could pile up under the caller's
+	cancel   context.CancelFunc      // nil under Caller and Open
+	cut      context.CancelCauseFunc // nil unless under Open
+	opening  *time.Timer             // stands in for the deadline under Open, where the context must not show one
+	open     openContext             // unused unless a standard context could pile up under the caller's
+	deadline time.Time
+	extent   Extent
+
+	// These are set inside the attempt.
+	unwatched bool // some part of the result lives on unseen
+	consumed  bool // it was used up inside the attempt
+	watched   int  // the parts whose end will be seen
 
 	mu         sync.Mutex
+	undo       []func(context.Context)
 	freeSlot   func() // nil if there is no slot, or no longer
 	stopWaking func() bool
-	undo       []func(context.Context)
-	watched    int  // the parts of the result whose end will be seen
-	over       int  // those of them that have ended
-	unwatched  bool // some other part lives on unseen
-	consumed   bool // it was used up inside the attempt
+	over       int // the watched parts that have ended
 	handedOver bool
 }
 
@@ -50,7 +54,7 @@ func (l *Lease) Start(caller context.Context, extent Extent, deadline time.Time,
 	l.extent, l.deadline, l.freeSlot = extent, deadline, freeSlot
 	switch {
 	case extent == Caller:
-		l.standard, l.cancel = caller, func() {}
+		l.standard = caller
 	case extent == Open:
 		return l.startOpen(caller)
 	case deadline.IsZero():
@@ -61,20 +65,16 @@ func (l *Lease) Start(caller context.Context, extent Extent, deadline time.Time,
 	return l.standard
 }
 
-func (l *Lease) startOpen(caller context.Context) context.Context {
-	standard, cancel := context.WithCancelCause(caller)
-	opening := time.AfterFunc(time.Until(l.deadline), func() { cancel(context.DeadlineExceeded) })
-	l.standard, l.opening = standard, opening
-	l.cancel = func() {
-		opening.Stop()
-		cancel(nil)
+func (l *Lease) startOpen(caller context.Context) (ctx context.Context) {
+	if done := caller.Done(); done == nil || !Collects(l.deadline) || withinQuota(done) {
+		l.standard, l.cut = context.WithCancelCause(caller)
+		ctx = l.standard
+	} else {
+		l.open.start(caller)
+		ctx, l.standard, l.cut = &l.open, l.open.own, l.open.cancel
 	}
-	if caller.Done() == nil || !Collects(l.deadline) {
-		return standard // nothing long-lived refers to it
-	}
-	var tied context.Context
-	tied, l.tie = newTie(standard, cancel)
-	return tied
+	l.opening = time.AfterFunc(time.Until(l.deadline), func() { l.cut(context.DeadlineExceeded) })
+	return ctx
 }
 
 // Extent returns the one that the lease was started with.
@@ -101,32 +101,16 @@ func (l *Lease) Within(read func() bool) bool {
 }
 
 // OnDiscard registers what undoes a part of the result.
-func (l *Lease) OnDiscard(undo func(context.Context)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.undo = append(l.undo, undo)
-}
+func (l *Lease) OnDiscard(undo func(context.Context)) { l.undo = append(l.undo, undo) }
 
 // Watch registers a part of the result whose end will be reported to [Lease.Over].
-func (l *Lease) Watch() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.watched++
-}
+func (l *Lease) Watch() { l.watched++ }
 
 // Unwatched says that a part of the result lives on unseen, so that the end of the others ends nothing.
-func (l *Lease) Unwatched() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.unwatched = true
-}
+func (l *Lease) Unwatched() { l.unwatched = true }
 
 // Consumed says that nothing of the result outlives the attempt.
-func (l *Lease) Consumed() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.consumed = true
-}
+func (l *Lease) Consumed() { l.consumed = true }
 
 // Over notes the end of one watched part.
 func (l *Lease) Over() {
@@ -139,7 +123,7 @@ func (l *Lease) Over() {
 	}
 }
 
-// seesEnd reports whether the context and the slot last until the result is over. The caller holds the lock.
+// seesEnd reports whether the context and the slot last until the result is over.
 func (l *Lease) seesEnd() bool { return l.extent == All && l.watched > 0 && !l.unwatched }
 
 // HandOver keeps what the result of an attempt that has returned still needs, and gives back the rest.
@@ -162,11 +146,8 @@ func (l *Lease) HandOver() {
 // Accept says that the caller has the result, which is then no longer ours to undo.
 func (l *Lease) Accept() {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.undo = nil
-	l.mu.Unlock()
-	if l.tie != nil {
-		l.tie.loosen()
-	}
 }
 
 // FreeSlot gives the slot back, and leaves the context alone.
@@ -184,12 +165,19 @@ func (l *Lease) FreeSlot() {
 }
 
 // Cancel ends the context of an attempt that is still running, and so keeps its slot.
-func (l *Lease) Cancel() { l.cancel() }
+func (l *Lease) Cancel() {
+	if l.opening != nil {
+		l.opening.Stop()
+		l.cut(nil)
+	} else if l.cancel != nil {
+		l.cancel()
+	}
+}
 
 // Release gives the slot back and ends the context.
 func (l *Lease) Release() {
 	l.FreeSlot()
-	l.cancel()
+	l.Cancel()
 }
 
 // Discard undoes the result. The context ends first, so that a Close that
@@ -203,7 +191,7 @@ func (l *Lease) Discard() {
 		stopWaking()
 	}
 	defer l.FreeSlot()
-	l.cancel()
+	l.Cancel()
 	if all == nil {
 		return
 	}

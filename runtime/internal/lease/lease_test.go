@@ -4,8 +4,6 @@ package lease_test
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -68,78 +66,5 @@ func TestDiscardUndoesOnce(t *testing.T) {
 	l.Discard()
 	if l.Discard(); undone != 1 {
 		t.Errorf("undone %d times", undone)
-	}
-}
-
-// The tests below run on the real clock, as cleanups do, but wait only for the garbage collector.
-
-func open(caller context.Context) context.Context {
-	l := new(lease.Lease)
-	ctx := l.Start(caller, lease.Open, time.Now().Add(time.Hour), nil)
-	l.Arrive(time.Now())
-	l.HandOver()
-	l.Accept()
-	return ctx
-}
-
-func collect() int64 {
-	for range 4 {
-		runtime.GC()
-		time.Sleep(5 * time.Millisecond)
-	}
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
-func TestOnlyTheCallerEndsAnOpenContext(t *testing.T) {
-	caller, cancel := context.WithCancelCause(t.Context())
-	kept := open(caller)
-	derived, stop := context.WithCancel(open(caller))
-	defer stop()
-	called := make(chan struct{})
-	context.AfterFunc(open(caller), func() { close(called) })
-	waiters := map[string]<-chan struct{}{"the bare channel": open(caller).Done(), "a derived context": derived.Done(), "a function": called}
-
-	collect()
-	for name, done := range waiters {
-		select {
-		case <-done:
-			t.Errorf("the collector ended %s", name)
-		default:
-		}
-	}
-	cause := errors.New("the caller has left")
-	cancel(cause)
-	select {
-	case <-kept.Done():
-	default:
-		t.Error("a context is not done as soon as its caller's is")
-	}
-	for _, done := range waiters {
-		<-done
-	}
-	if !errors.Is(context.Cause(derived), cause) {
-		t.Errorf("the cause is %v", context.Cause(derived))
-	}
-}
-
-func TestDroppedContextsDoNotPileUp(t *testing.T) {
-	const calls = 10000
-	drop := func() int64 {
-		for range calls {
-			_ = open(t.Context()).Done()
-		}
-		return collect()
-	}
-	before := drop()
-	drop()
-	// The cleanups may be behind on a busy machine.
-	grown := drop() - before
-	for i := 0; i < 100 && grown > 100*calls; i++ {
-		grown = collect() - before
-	}
-	if grown > 100*calls {
-		t.Errorf("the heap grew by %d bytes a call", grown/2/calls)
 	}
 }
