@@ -17,6 +17,7 @@ require (
 	golang.org/x/text v0.44.0
 	golang.org/x/tools v0.53.0
 	google.golang.org/protobuf v1.36.4
+	pgregory.net/rapid v1.3.0
 )
 
 require (

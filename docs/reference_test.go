@@ -8,20 +8,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of directives.md")
 
-var places = map[directive.Place]string{
-	directive.OnInterface: "an interface", directive.OnMethod: "a method",
-	directive.Anywhere: "an interface or a method", directive.OnCall: "a call or its function",
+var places = map[annotation.Place]string{
+	annotation.OnInterface: "an interface", annotation.OnMethod: "a method",
+	annotation.Anywhere: "an interface or a method", annotation.OnCall: "a call or its function",
 }
 
 // entry returns what the schema says of a directive.
 func entry(spec *directive.Spec) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "`%s`, on %s. %s", spec.Usage, places[spec.Place], spec.Help)
+	fmt.Fprintf(&text, "`%s`, on %s. %s", spec.Usage, places[annotation.PlaceOf(spec.Name)], spec.Help)
 	if spec.Value != nil && spec.Value.Live {
 		text.WriteString(" Its value is live.")
 	}
@@ -56,7 +57,7 @@ func entry(spec *directive.Spec) string {
 func TestReferenceMatchesTheSchema(t *testing.T) {
 	const page = "directives.md"
 	want := read(t, page)
-	for _, spec := range directive.Table {
+	for _, spec := range annotation.Table {
 		begin, end := fmt.Sprintf("<!-- begin %s -->\n", spec.Name), fmt.Sprintf("<!-- end %s -->", spec.Name)
 		before, rest, _ := strings.Cut(want, begin)
 		_, after, found := strings.Cut(rest, end)

@@ -16,7 +16,6 @@ require (
 	go.opentelemetry.io/otel/trace v1.28.0
 	go.uber.org/goleak v1.2.1
 	go.yaml.in/yaml/v4 v4.0.0
-	golang.org/x/time v0.1.0
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20240814211410-ddb44dafa142
 	google.golang.org/grpc v1.67.1
 	google.golang.org/protobuf v1.36.4

@@ -19,7 +19,6 @@ var floors = []string{
 	"connectrpc.com/connect@v1.11.0",
 	"github.com/agnivade/levenshtein@v1.0.1",
 	"go.yaml.in/yaml/v4@v4.0.0",
-	"golang.org/x/time@v0.1.0",
 	"go.uber.org/goleak@v1.2.1",
 	"pgregory.net/rapid@v1.3.0",
 }

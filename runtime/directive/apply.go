@@ -3,8 +3,6 @@ package directive
 import (
 	"cmp"
 
-	"github.com/resilgen/resilgen/runtime/internal/policy"
-	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -34,21 +32,15 @@ func (d Directive) Apply(p *resilimpl.Policy) (noEffect *Problem) {
 		case d.satisfies(k, t), k.MayBeZero && d.Has(k.Needs) && v.Duration == 0: // as in queue=0 wait=0
 			t.set(k, v)
 		default:
-			noEffect = cmp.Or(noEffect, problemf("add "+k.Needs+"=, or remove "+k.Name+"=", "%s= has no effect without %s=", k.Name, k.Needs))
+			noEffect = cmp.Or(noEffect, Problemf("add "+k.Needs+"=, or remove "+k.Name+"=", "%s= has no effect without %s=", k.Name, k.Needs))
 		}
 	}
 	d.fillDefaults(t, !present)
 	t.storeIn(p)
 	if d.Name == Pool && d.Has("per") && p.Pool.Each == 0 {
-		return problemf("add each=, the most that one key may have in flight or queued", "a pool with per= needs each=")
+		return Problemf("add each=, the most that one key may have in flight or queued", "a pool with per= needs each=")
 	}
 	return noEffect
-}
-
-// Policy returns a policy that has only what d says, with the defaults for the rest.
-func (d Directive) Policy() (*resilimpl.Policy, *Problem) {
-	p := new(resilimpl.Policy)
-	return p, cmp.Or(d.Apply(p), Check(p, d.Name))
 }
 
 // satisfies reports whether k has the key that it needs.
@@ -56,7 +48,7 @@ func (d Directive) satisfies(k *Key, t part) bool {
 	if k.Needs == "" {
 		return true
 	}
-	if needed := t.spec.key(k.Needs); t.field(needed).IsValid() {
+	if needed := t.spec.Key(k.Needs); t.field(needed).IsValid() {
 		return t.has(needed)
 	}
 	// The needed key leaves no trace of its own, but k has a value only beside it.
@@ -73,17 +65,8 @@ func (d Directive) fillDefaults(t part, fresh bool) {
 			missing = !t.has(k) && d.satisfies(k, t)
 		}
 		if k.Default != "" && missing && (together || !k.Together) {
-			v, _ := k.parse(k.Default, k.Name) // a test parses every default
+			v, _ := k.Parse(k.Default, k.Name) // a test parses every default
 			t.set(k, v)
 		}
 	}
-}
-
-// Priority returns the value of a priority directive.
-func (d Directive) Priority() resil.Priority {
-	if d.Off {
-		return resil.Normal
-	}
-	priority, _ := policy.ParsePriority(d.Value.Text) // Parse has refused any other word
-	return priority
 }

@@ -7,17 +7,17 @@ func Check(p *resilimpl.Policy, name Name) *Problem {
 	span := FormatDuration
 	switch t := p.Timeout; {
 	case name == Timeout && t.Attempt == 0 && t != resilimpl.Timeout{}:
-		return problemf("put the time for one attempt first, like timeout 1s", "timeout has no duration, and none to inherit")
+		return Problemf("put the time for one attempt first, like timeout 1s", "timeout has no duration, and none to inherit")
 	case name == Timeout && t.Total > 0 && t.Total < t.Attempt:
-		return problemf("raise total, which limits all attempts together",
+		return Problemf("raise total, which limits all attempts together",
 			"total=%s is below the timeout of one attempt, %s", span(t.Total), span(t.Attempt))
 	case name == Retry && p.Retry != nil && p.Retry.MaxPause() < p.Retry.Backoff:
-		return problemf("raise max or lower backoff", "max=%s is below backoff=%s", span(p.Retry.Max), span(p.Retry.Backoff))
+		return Problemf("raise max or lower backoff", "max=%s is below backoff=%s", span(p.Retry.Max), span(p.Retry.Backoff))
 	case name == Pool && p.Pool != nil && p.Pool.Each > p.Pool.Size+p.Pool.Queue:
-		return problemf("lower each, or one key can take the whole pool",
+		return Problemf("lower each, or one key can take the whole pool",
 			"each=%d is more than the pool holds, %d", p.Pool.Each, p.Pool.Size+p.Pool.Queue)
 	case name == Limit && p.Limit != nil && p.Limit.Per == 0:
-		return problemf("give it one here, like limit "+p.Limit.Name+" 100/s", "limit %s has no rate, here or elsewhere in the package", p.Limit.Name)
+		return Problemf("give it one here, like limit "+p.Limit.Name+" 100/s", "limit %s has no rate, here or elsewhere in the package", p.Limit.Name)
 	}
 	return nil
 }
@@ -27,9 +27,9 @@ func CheckTiming(p *resilimpl.Policy) *Problem {
 	span := FormatDuration
 	switch t := p.Timeout; {
 	case p.Retry != nil && t.Total > 0 && p.Retry.Backoff >= t.Total:
-		return problemf("lower backoff or raise total", "backoff=%s leaves no time for a retry within total=%s", span(p.Retry.Backoff), span(t.Total))
+		return Problemf("lower backoff or raise total", "backoff=%s leaves no time for a retry within total=%s", span(p.Retry.Backoff), span(t.Total))
 	case p.Hedge != nil && t.Attempt > 0 && p.Hedge.Delay >= t.Attempt:
-		return problemf("hedge earlier, at about the P95 latency", "hedge %s would never start: the attempt's timeout is %s", span(p.Hedge.Delay), span(t.Attempt))
+		return Problemf("hedge earlier, at about the P95 latency", "hedge %s would never start: the attempt's timeout is %s", span(p.Hedge.Delay), span(t.Attempt))
 	}
 	return nil
 }

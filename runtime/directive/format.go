@@ -57,11 +57,6 @@ func Format(p *resilimpl.Policy, name Name) string {
 	return cmp.Or(strings.Join(words, " "), "on")
 }
 
-// FormatTimes returns a timeout's durations alone, such as "1s total=3s", or "off".
-func FormatTimes(t resilimpl.Timeout) string {
-	return Format(&resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: t.Attempt, Total: t.Total}}, Timeout)
-}
-
 func (t part) text(k *Key, value reflect.Value) string {
 	switch k.Kind {
 	case Flag:

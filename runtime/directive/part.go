@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"sync"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -16,26 +15,9 @@ type part struct {
 	reflect.Value
 }
 
+// fieldFor returns the field whose name is name with a capital. It is invalid if there is none.
 func fieldFor(owner reflect.Value, name string) reflect.Value {
-	at := fieldName{owner.Type(), name}
-	index, known := fieldIndexes.Load(at)
-	if !known {
-		field, _ := at.owner.FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
-		index = field.Index
-		fieldIndexes.Store(at, index)
-	}
-	if index.([]int) == nil {
-		return reflect.Value{}
-	}
-	return owner.FieldByIndex(index.([]int))
-}
-
-// fieldIndexes spares the generator a search by name for each key of each method.
-var fieldIndexes sync.Map // of fieldName to []int
-
-type fieldName struct {
-	owner reflect.Type
-	name  string
+	return owner.FieldByName(strings.ToUpper(name[:1]) + name[1:])
 }
 
 // slot returns the field of p that holds the named directive's part, or a pointer to it.

@@ -18,7 +18,8 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Message + ": " + p.Fix }
 
-func problemf(fix, format string, args ...any) *Problem {
+// Problemf returns a problem whose message is formatted.
+func Problemf(fix, format string, args ...any) *Problem {
 	return &Problem{Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 

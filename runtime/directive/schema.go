@@ -1,8 +1,8 @@
-// Package directive is resilgen's annotation language, and the one schema of its
-// policies. The generator and the live settings share it, so a value means the
+// Package directive is the one schema of resilgen's policies, and the language
+// of their values. The generator and the live settings share it, so a value means the
 // same in both.
 //
-// [Table] has a row for each directive and key. A directive with settings fills
+// [Table] has a row for each directive and key. A directive fills
 // the field of [resilimpl.Policy] that has its name, and each key the field of
 // that with the key's name. Parsing, defaults, ranges, inheritance, live
 // settings, printing and the reference page all follow from the rows.
@@ -12,17 +12,6 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-)
-
-// Place is a set of the places where a directive may stand.
-type Place uint8
-
-// The places.
-const (
-	OnInterface Place = 1 << iota
-	OnMethod
-	OnCall   // or on the function that makes it
-	Anywhere = OnInterface | OnMethod
 )
 
 // Kind is the kind of a value.
@@ -75,7 +64,6 @@ type Key struct {
 type Spec struct {
 	Name     Name
 	Usage    string
-	Place    Place
 	Value    *Key // the leading value, if it takes one
 	Named    bool // a name may come first, to share it
 	MayBeOff bool
@@ -83,12 +71,12 @@ type Spec struct {
 	Plain    string // how it is printed while it has none of its Together keys
 	Keys     []Key
 
-	LiveExample string // a value for live settings; empty if they cannot change it
+	LiveExample string // a value for live settings; every policy has one
 	LiveOff     bool   // live settings may turn it off
 	Help        string
 }
 
-// Lookup returns the directive with this name, or nil.
+// Lookup returns the policy with this name, or nil.
 func Lookup(name Name) *Spec {
 	for _, spec := range Table {
 		if spec.Name == name {
@@ -98,7 +86,8 @@ func Lookup(name Name) *Spec {
 	return nil
 }
 
-func (s *Spec) key(name string) *Key {
+// Key returns the key with this name, or nil.
+func (s *Spec) Key(name string) *Key {
 	for i := range s.Keys {
 		if s.Keys[i].Name == name {
 			return &s.Keys[i]

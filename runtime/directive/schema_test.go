@@ -7,60 +7,9 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
-
-func parsed(t *testing.T, text string) directive.Directive {
-	t.Helper()
-	d, problems := directive.Parse(text)
-	if problems != nil {
-		t.Fatalf("%s: %v", text, problems[0])
-	}
-	return d
-}
-
-func TestPolicies(t *testing.T) {
-	const fixed = "failures=50% min=20 window=10s cooldown=30s probes=5 close=60%"
-	for layers, want := range map[string]string{
-		"retry":                      "attempts=3 backoff=100ms max=1s jitter=50%",
-		"retry backoff=2s jitter=0%": "attempts=3 backoff=2s max=2s jitter=0%",
-		"retry max=10ms":             "max=10ms is below backoff=100ms",
-		"hedge 1m":                   "1m extra=1",
-		"breaker":                    "automatic",
-		"breaker per=x mode=observe": "automatic keys=10000 mode=observe",
-		"breaker min=20":             fixed,
-		"breaker slow=1s":            fixed + " slow=1s slowrate=80%",
-		"breaker slowrate=5%":        "slowrate= has no effect without slow=",
-		"pool":                       "size=100 queue=0 reserve=20%",
-		"pool queue=0 wait=0":        "size=100 queue=0 reserve=20%",
-		"pool queue=3 adaptive":      "size=100 queue=3 wait=200ms reserve=20% adaptive",
-		"pool wait=1s":               "wait= has no effect without queue=",
-		"pool per=x":                 "a pool with per= needs each=",
-		"pool each=2":                "each= has no effect without per=",
-		"limit 120/m":                "120/m burst=2 wait=0s",
-		"limit 1/s keys=5":           "keys= has no effect without per=",
-
-		"timeout 1s total=5s detach; timeout covers=all": "1s covers=all detach",
-		"timeout 1s detach; timeout off; timeout 2s":     "2s",
-		"timeout off; timeout total=1s":                  "timeout has no duration, and none to inherit",
-		"retry attempts=5 jitter=0%; retry attempts=2":   "attempts=2 backoff=100ms max=1s jitter=0%",
-		"pool size=5 queue=5; pool size=7":               "size=7 queue=0 reserve=20%",
-		"retry; retry off":                               "off",
-	} {
-		var merged directive.Directive
-		for _, layer := range strings.Split(layers, ";") {
-			merged = parsed(t, layer).Over(merged)
-		}
-		p, problem := merged.Policy()
-		got := directive.Format(p, merged.Name)
-		if problem != nil {
-			got = problem.Message
-		}
-		if got != want {
-			t.Errorf("%s gives %q, want %q", layers, got, want)
-		}
-	}
-}
 
 // A row whose field is missing or misspelt would be parsed and then ignored.
 func TestEveryLiveKeyTakesEffect(t *testing.T) {
@@ -79,7 +28,8 @@ func TestEveryLiveKeyTakesEffect(t *testing.T) {
 				word = key.Name + "=" + key.Choices[1]
 			}
 			setting, problems := directive.ParseSetting(spec.Name, word)
-			p, _ := parsed(t, fmt.Sprint(spec.Name, " ", bases[spec.Name])).Policy()
+			base := policytest.Of(fmt.Sprint(spec.Name, " ", bases[spec.Name]))
+			p := &base
 			if problems != nil || setting.Apply(p) != nil || !strings.Contains(directive.Format(p, spec.Name), word) {
 				t.Errorf("%s %s gives %s: %v", spec.Name, word, directive.Format(p, spec.Name), problems)
 			}
@@ -105,6 +55,27 @@ func TestRateKeepsItsPeriod(t *testing.T) {
 		p := resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 100, Per: period}}
 		if got := directive.Settings(&p, directive.Limit)[0].Text; got != want {
 			t.Errorf("100 in %v prints as %s, want %s", period, got, want)
+		}
+	}
+}
+
+func TestSettingsChangeOnlyNumbers(t *testing.T) {
+	for _, c := range []struct {
+		name       directive.Name
+		text, want string
+	}{
+		{directive.Breaker, "mode=Observe min=5", ""},
+		{directive.Limit, "burst=5", ""},
+		{directive.Retry, "on=io.EOF", "cannot change on"},
+		{directive.Timeout, "1s detach", "cannot change detach"},
+		{directive.Pool, "other size=1", "cannot change a pool's name"},
+		{directive.Fallback, "resil.Zero", "cannot change the value"},
+		{directive.Timeout, "", "has no value"},
+		{directive.Timeout, "1s" + strings.Repeat(" ", directive.MaxLength), "longer than 64 KiB"},
+	} {
+		_, problems := directive.ParseSetting(c.name, c.text)
+		if got := fmt.Sprint(problems); c.want == "" && problems != nil || !strings.Contains(got, c.want) {
+			t.Errorf("%s: %.20q gives %s, want %q", c.name, c.text, got, c.want)
 		}
 	}
 }

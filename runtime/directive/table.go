@@ -7,44 +7,20 @@ import (
 // Name is the name of a directive.
 type Name string
 
-// The directives.
+// The directives that are policies. The generator has those that only state a fact.
 const (
-	Client     Name = "client"
-	Profile    Name = "profile"
-	Timeout    Name = "timeout"
-	Idempotent Name = "idempotent"
-	Readonly   Name = "readonly"
-	Stale      Name = "stale"
-	Coalesce   Name = "coalesce"
-	Retry      Name = "retry"
-	Expect     Name = "expect"
-	Transient  Name = "transient"
-	Failure    Name = "failure"
-	Fallback   Name = "fallback"
-	Breaker    Name = "breaker"
-	Pool       Name = "pool"
-	Limit      Name = "limit"
-	Hedge      Name = "hedge"
-	Priority   Name = "priority"
-	Immutable  Name = "immutable"
-	Allow      Name = "allow"
-	Skip       Name = "skip"
-	Unguarded  Name = "unguarded"
-	Method     Name = "method"
+	Timeout  Name = "timeout"
+	Retry    Name = "retry"
+	Stale    Name = "stale"
+	Coalesce Name = "coalesce"
+	Fallback Name = "fallback"
+	Breaker  Name = "breaker"
+	Pool     Name = "pool"
+	Limit    Name = "limit"
+	Hedge    Name = "hedge"
 )
 
-// The call-chain checks that the allow directive can name.
-const (
-	InvertedTimeout   = "inverted-timeout"
-	MultipliedRetries = "multiplied-retries"
-	RemoteFallback    = "remote-fallback"
-	NestedPool        = "nested-pool"
-	RetriedWrite      = "retried-write"
-	DroppedDeadline   = "dropped-deadline"
-	HiddenMethods     = "hidden-methods"
-)
-
-// Table lists every directive, in the order of the reference page.
+// Table lists every policy.
 var Table = table()
 
 func table() []*Spec {
@@ -52,15 +28,8 @@ func table() []*Spec {
 	keys := Key{Name: "keys", Kind: Count, Live: true, Needs: "per", Default: "10000", Help: "the most keys that `per` tracks"}
 	whose := Key{Name: "for", Kind: Word, Help: "`everyone`, or a `func(context.Context) string` that says who is asking; required"}
 	return []*Spec{
-		{Name: Client, Usage: "client", Place: OnInterface, Help: "Names the client and its library.", Keys: []Key{
-			{Name: "name", Kind: Label, Otherwise: "package.Interface", Help: "the name in errors, metrics and live settings"},
-			{Name: "preset", Kind: List, Help: "the library behind a hand-written interface"},
-		}},
-		{Name: Profile, Usage: "profile", Place: OnInterface, Help: "Makes the interface a profile: it gets no wrapper, and gives its directives to the clients that embed it.", Keys: []Key{
-			{Name: "enforce", Help: "a client that turns a policy off, skips a method or lengthens the timeout must give a reason in the remark"},
-		}},
 		{
-			Name: Timeout, Usage: "timeout D", Place: Anywhere, MayBeOff: true, ByKey: true, Value: &Key{Field: "Attempt", Kind: Duration, Live: true},
+			Name: Timeout, Usage: "timeout D", MayBeOff: true, ByKey: true, Value: &Key{Field: "Attempt", Kind: Duration, Live: true},
 			LiveExample: "500ms total=2s",
 			Help:        "Limits each attempt to D. Every guarded method needs one, or `timeout off`.", Keys: []Key{
 				{Name: "total", Kind: Duration, Live: true, NotInherited: true, Otherwise: "what all attempts, pauses and waits could take", Help: "the limit on all attempts together"},
@@ -68,12 +37,7 @@ func table() []*Spec {
 				{Name: "detach", Help: "the caller leaves at the deadline even if the implementation does not return"},
 			},
 		},
-		{Name: Idempotent, Usage: "idempotent", Place: OnMethod, Help: "States that the method is safe to repeat.", Keys: []Key{
-			{Name: "key", Kind: Word, Help: "only on calls where this `param.Field` is not zero"},
-			{Name: "replay", Kind: List, Help: "callback parameters that may run again"},
-		}},
-		{Name: Readonly, Usage: "readonly", Place: OnMethod, Help: "States that the method changes nothing, and so is idempotent."},
-		{Name: Retry, Usage: "retry", Place: Anywhere, MayBeOff: true, ByKey: true, LiveExample: "attempts=2", LiveOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
+		{Name: Retry, Usage: "retry", MayBeOff: true, ByKey: true, LiveExample: "attempts=2", LiveOff: true, Help: "Tries an idempotent method again.", Keys: []Key{
 			{Name: "attempts", Kind: Count, Live: true, Default: "3", Most: 100, Help: "the first included"},
 			{Name: "on", Kind: List, Default: "resil.Transient", Help: "the whole list of errors to retry"},
 			{Name: "backoff", Kind: Duration, Live: true, Default: "100ms", Help: "the first pause; each later one doubles"},
@@ -82,19 +46,7 @@ func table() []*Spec {
 			{Name: "budget", Kind: Share, Live: true, MayBeZero: true, MayBeOff: true, Default: resilimpl.DefaultBudget.String(), Help: "the share of the client's calls that retries and hedges may add; on the interface only"},
 		}},
 		{
-			Name: Expect, Usage: "expect E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
-			Help: "Lists errors that are answers: returned as they are, never retried, a success to the breaker.",
-		},
-		{
-			Name: Transient, Usage: "transient E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
-			Help: "Adds to `resil.Transient`: errors that are worth a retry, and that the automatic breaker counts.",
-		},
-		{
-			Name: Failure, Usage: "failure E,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
-			Help: "Lists errors that the automatic breaker counts, but that are not worth a retry.",
-		},
-		{
-			Name: Stale, Usage: "stale D", Place: Anywhere, MayBeOff: true, ByKey: true, Value: &Key{Field: "Age", Kind: Duration, Live: true},
+			Name: Stale, Usage: "stale D", MayBeOff: true, ByKey: true, Value: &Key{Field: "Age", Kind: Duration, Live: true},
 			LiveExample: "10m", LiveOff: true,
 			Help: "Serves a readonly method's last good answer, if it is no older than D, while the dependency is unwell.", Keys: []Key{
 				whose,
@@ -103,18 +55,18 @@ func table() []*Spec {
 			},
 		},
 		{
-			Name: Coalesce, Usage: "coalesce", Place: Anywhere, MayBeOff: true, ByKey: true, LiveExample: "off", LiveOff: true,
+			Name: Coalesce, Usage: "coalesce", MayBeOff: true, ByKey: true, LiveExample: "off", LiveOff: true,
 			Help: "Sends identical calls of a readonly method once.", Keys: []Key{whose},
 		},
 		{
-			Name: Fallback, Usage: "fallback F,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List}, LiveExample: "timeout=100ms",
+			Name: Fallback, Usage: "fallback F,…", MayBeOff: true, Value: &Key{Kind: List}, LiveExample: "timeout=100ms",
 			Help: "Tries each F in order until one answers.", Keys: []Key{
 				{Name: "on", Kind: List, Otherwise: "every failure", Help: "the failures that it stands in for; required unless the method is idempotent without a key"},
 				{Name: "timeout", Kind: Duration, Live: true, Otherwise: "the method's D", derive: fallbackTimeout, Help: "the limit on each fallback"},
 			},
 		},
 		{
-			Name: Breaker, Usage: "breaker [name]", Place: Anywhere, Named: true, MayBeOff: true, Plain: "automatic", LiveExample: "failures=60%", LiveOff: true,
+			Name: Breaker, Usage: "breaker [name]", Named: true, MayBeOff: true, Plain: "automatic", LiveExample: "failures=60%", LiveOff: true,
 			Help: "Refuses calls while that helps. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
 				{Name: "on", Kind: List, Otherwise: "signs of illness; for a fixed breaker, every failure", Help: "the whole list of errors that count; timeouts always do"},
 				{Name: "failures", Kind: Share, Live: true, Together: true, Default: "50%", Help: "the share of failed attempts that opens it"},
@@ -124,12 +76,12 @@ func table() []*Spec {
 				{Name: "probes", Kind: Count, Live: true, Together: true, Default: "5", Most: 10000, Help: "the attempts that it admits after the cooldown"},
 				{Name: "close", Kind: Share, Live: true, Together: true, Default: "60%", Help: "the share of probes that must succeed"},
 				{Name: "slow", Kind: Duration, Live: true, Together: true, Help: "an attempt that takes longer is slow"},
-				{Name: "slowrate", Kind: Share, Live: true, Together: true, Needs: "slow", Default: "80%", Help: "the share of slow attempts that opens it"},
+				{Name: "slowrate", Field: "SlowRate", Kind: Share, Live: true, Together: true, Needs: "slow", Default: "80%", Help: "the share of slow attempts that opens it"},
 				per, keys,
 				{Name: "mode", Kind: Word, Live: true, Choices: []string{"auto", "open", "closed", "observe"}, LiveOnly: []string{"open", "closed"}, Default: "auto", Help: "`observe` refuses nothing; only live settings can hold it open or closed"},
 			},
 		},
-		{Name: Pool, Usage: "pool [name]", Place: Anywhere, Named: true, MayBeOff: true, LiveExample: "size=50 queue=5", Help: "Bounds the calls in flight.", Keys: []Key{
+		{Name: Pool, Usage: "pool [name]", Named: true, MayBeOff: true, LiveExample: "size=50 queue=5", Help: "Bounds the calls in flight.", Keys: []Key{
 			{Name: "size", Kind: Count, Live: true, Default: "100", Help: "the most calls in flight"},
 			{Name: "queue", Kind: Count, Live: true, MayBeZero: true, Default: "0", Help: "the most calls waiting"},
 			{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Needs: "queue", Default: "200ms", Help: "the longest that a call queues"},
@@ -139,7 +91,7 @@ func table() []*Spec {
 			{Name: "each", Kind: Count, Live: true, Needs: "per", Help: "the most that one key may have in flight or queued; required with `per`"},
 		}},
 		{
-			Name: Limit, Usage: "limit [name] N/s", Place: Anywhere, Named: true, MayBeOff: true, Value: &Key{Field: "Rate", Kind: Rate, Live: true},
+			Name: Limit, Usage: "limit [name] N/s", Named: true, MayBeOff: true, Value: &Key{Field: "Rate", Kind: Rate, Live: true},
 			LiveExample: "100/s burst=10", LiveOff: true,
 			Help: "Bounds the rate of attempts with a token bucket. Also `N/m` and `N/h`.", Keys: []Key{
 				{Name: "burst", Kind: Count, Live: true, Otherwise: "one second's tokens, at least 1", derive: capacity, Help: "the size of the bucket; 1 paces evenly"},
@@ -148,31 +100,11 @@ func table() []*Spec {
 			},
 		},
 		{
-			Name: Hedge, Usage: "hedge D", Place: Anywhere, MayBeOff: true, Value: &Key{Field: "Delay", Kind: Duration, Live: true},
+			Name: Hedge, Usage: "hedge D", MayBeOff: true, Value: &Key{Field: "Delay", Kind: Duration, Live: true},
 			LiveExample: "50ms extra=1", LiveOff: true,
 			Help: "Starts another attempt of an idempotent method when the last has run for D.", Keys: []Key{
 				{Name: "extra", Kind: Count, Live: true, Default: "1", Most: 99, Help: "the most attempts that it adds"},
 			},
-		},
-		{
-			Name: Priority, Usage: "priority P", Place: Anywhere, MayBeOff: true,
-			Value: &Key{Kind: Word, Choices: []string{"low", "normal", "critical"}},
-			Help:  "Ranks the method in its pool: `low`, `normal` or `critical`.",
-		},
-		{
-			Name: Immutable, Usage: "immutable p,…", Place: Anywhere, MayBeOff: true, Value: &Key{Kind: List},
-			Help: "States that nobody writes to what these parameters point at, even after the call returns.",
-		},
-		{
-			Name: Allow, Usage: "allow C,… // reason", Place: OnMethod,
-			Value: &Key{Kind: List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline, HiddenMethods}},
-			Help:  "Silences these call-chain warnings. The reason is required.",
-		},
-		{Name: Unguarded, Usage: "unguarded // reason", Place: OnCall, Help: "Accepts a finding of `resilgen audit`, or all those in a function. The reason is required."},
-		{Name: Skip, Usage: "skip", Place: OnMethod, Help: "Forwards the call untouched."},
-		{
-			Name: Method, Usage: "method A,B,List* <directive>", Place: OnInterface, Value: &Key{Kind: List},
-			Help: "Gives one directive to methods by name or pattern, in place of the one that they have.",
 		},
 	}
 }

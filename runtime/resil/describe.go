@@ -18,7 +18,7 @@ func (r *Registry) Snapshot() Snapshot {
 		Version: SnapshotVersion, Since: held.Epoch, Time: now, Methods: []MethodSnapshot{},
 		Pools: describeAll(held.Pools, now, describePool), Breakers: describeAll(held.Breakers, now, describeBreaker),
 		Limits: describeAll(held.Limits, now, describeLimit), Changes: held.History(),
-		Overrides: describeAll(held.Overrides, now, func(o Override, _ time.Time) Override { return o }),
+		Overrides: state.ByName(held.Overrides),
 	}
 	for _, c := range state.ByName(held.Clients) {
 		s.Methods = append(s.Methods, describeAll(c.Methods, now, describeMethod)...)

@@ -41,8 +41,10 @@ func lay(doc document, settings live.Settings, settled map[unitName]bool, refuse
 			targets = append(targets, methods[method])
 		}
 	}
-	for _, kind := range unitKinds {
-		layUnits(kind, doc, targets, settled, refused, note)
+	for _, spec := range directive.Table {
+		if spec.Named {
+			layUnits(spec.Name, doc, targets, settled, refused, note)
+		}
 	}
 	for _, t := range targets {
 		t.layOwn(refused, note)
@@ -135,16 +137,17 @@ func (t *target) layOwn(refused *refusals, note func(target, declared, current s
 		return
 	}
 	consistent := true
-	for _, name := range ownKinds {
-		if t.reached[name] != nil && t.refuse(refused, t.layOne(name), name) {
-			consistent = false
+	for _, spec := range directive.Table {
+		// The policies come in an order in which none changes what an earlier one prints.
+		if name := spec.Name; !spec.Named {
+			if t.reached[name] != nil && t.refuse(refused, t.layOne(name), name) {
+				consistent = false
+			}
+			note(string(name)+" "+t.name, directive.Format(&t.declared, name), directive.Format(t.policy, name))
 		}
 	}
 	if consistent {
 		t.refuse(refused, directive.CheckTiming(t.policy), directive.Timeout, directive.Retry, directive.Hedge)
-	}
-	for _, name := range ownKinds {
-		note(string(name)+" "+t.name, directive.Format(&t.declared, name), directive.Format(t.policy, name))
 	}
 }
 

@@ -69,32 +69,20 @@ func (s setting) applyTo(p *resilimpl.Policy) *directive.Problem {
 	return nil
 }
 
-// The keys of a document, from the schema.
+// The keys of a document.
 var (
-	liveNames      = names(func(s *directive.Spec) bool { return s.LiveExample != "" })
-	unitKinds      = names(func(s *directive.Spec) bool { return s.Named })
-	ownKinds       = names(func(s *directive.Spec) bool { return s.LiveExample != "" && !s.Named })
-	annotationOnly = names(func(s *directive.Spec) bool { return s.LiveExample == "" && s.Place&directive.OnMethod != 0 })
-
 	sectionKeys = []string{"clients", "breakers", "limits", "pools"}
-	methodKeys  = texts(liveNames)
-	clientKeys  = append(texts(liveNames), "methods")
+	methodKeys  = policyNames()
+	clientKeys  = append(policyNames(), "methods")
+	// annotationOnly are the directives that get a better message than an unknown key does.
+	annotationOnly = []string{"idempotent", "readonly", "expect", "transient", "failure", "priority", "immutable", "allow", "skip"}
 )
 
-func names(wanted func(*directive.Spec) bool) (found []directive.Name) {
+func policyNames() (names []string) {
 	for _, spec := range directive.Table {
-		if wanted(spec) {
-			found = append(found, spec.Name)
-		}
+		names = append(names, string(spec.Name))
 	}
-	return found
-}
-
-func texts(names []directive.Name) (all []string) {
-	for _, name := range names {
-		all = append(all, string(name))
-	}
-	return all
+	return names
 }
 
 type reader struct {
@@ -189,7 +177,7 @@ func (r *reader) keywords(parent entry, known []string) []entry {
 		switch {
 		case slices.Contains(known, e.key):
 			return false
-		case slices.Contains(annotationOnly, directive.Name(e.key)):
+		case slices.Contains(annotationOnly, e.key):
 			r.refused.addf(e.line, "change the annotation", "live settings cannot change %s", e.key)
 		default:
 			r.refused.add(e.line, directive.Unknown(fmt.Sprintf("%s has no key %q", parent.key, e.key), e.key, known, "use "+directive.OneOf(known)))

@@ -124,4 +124,4 @@ func (s setting) sharedWith(other setting) directive.Directive {
 }
 
 // text returns the value without the directive's name.
-func (s setting) text() string { return s.String()[len(s.Name)+1:] }
+func (s setting) text() string { return directive.Lookup(s.Name).Write(s.Directive)[len(s.Name)+1:] }

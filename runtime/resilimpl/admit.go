@@ -1,6 +1,8 @@
 package resilimpl
 
 import (
+	"time"
+
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -21,10 +23,10 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 			return false
 		}
 	}
-	var token state.Ticket
+	var token health.Ticket
 	if p.Limit != nil && !c.takeToken(&token, mayWait, refusal) || p.Pool != nil && !c.takeSlot(a, mayWait, refusal) {
-		token.Release(health.Report{})
-		a.slot.Release(health.Report{})
+		release(token, health.Report{})
+		release(a.slot, health.Report{})
 		a.permit.Report(health.Report{})
 		return false
 	}
@@ -38,19 +40,24 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	return true
 }
 
-func (c *call) entry(key Key, mayWait bool) state.Entry {
-	e := state.Entry{Caller: c.ctx, Plan: c.plan, Key: uint64(key), Lane: c.state.PoolLane, Now: c.now}
-	if mayWait {
-		e.MaxWait = c.totalLeft()
+func release(ticket health.Ticket, r health.Report) {
+	if ticket != nil {
+		ticket.Release(r)
 	}
-	return e
 }
 
-func (c *call) takeToken(token *state.Ticket, mayWait bool, refusal *reply) bool {
+func (c *call) maxWait(mayWait bool) time.Duration {
+	if !mayWait {
+		return 0
+	}
+	return c.totalLeft()
+}
+
+func (c *call) takeToken(token *health.Ticket, mayWait bool, refusal *reply) bool {
 	var waited bool
-	switch *token, waited = c.state.Limit.Gate.Enter(c.entry(c.limitKey, mayWait)); {
+	switch *token, waited = c.state.Limit.Gate.Enter(c.ctx, &c.state.Method, uint64(c.limitKey), c.now, c.maxWait(mayWait)); {
 	case waited && c.endedWhileWaiting(refusal):
-	case token.Issuer == nil:
+	case *token == nil:
 		c.state.Limit.Refused.Add(1)
 		c.refuse(refusal, resil.OutcomeRateLimited, c.state.errs.rateLimited)
 	default:
@@ -61,13 +68,13 @@ func (c *call) takeToken(token *state.Ticket, mayWait bool, refusal *reply) bool
 
 func (c *call) takeSlot(a *attempt, mayWait bool, refusal *reply) bool {
 	m, err := c.state, c.state.errs.poolFull
-	switch a.slot, a.queued = m.Pool.Gate.Enter(c.entry(c.poolKey, mayWait)); {
+	switch a.slot, a.queued = m.Pool.Gate.Enter(c.ctx, &m.Method, uint64(c.poolKey), c.now, c.maxWait(mayWait)); {
 	case a.queued && c.endedWhileWaiting(refusal):
 		m.Stats.QueueTimeouts.Add(1)
 		return false
 	case a.queued && c.totalLeft() <= 0:
 		err = m.errs.queuedTooLong
-	case a.slot.Issuer != nil:
+	case a.slot != nil:
 		return true
 	}
 	m.Pool.Refused.Add(1)

@@ -7,7 +7,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/breaker"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
-	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -30,7 +29,7 @@ type attempt struct {
 	callbacks time.Duration // what earlier attempts spent in the caller's code
 
 	permit breaker.Permit
-	slot   state.Ticket
+	slot   health.Ticket
 	scope  *marks.Scope // where wrappers beneath say that they have retried; nil if nothing would ask
 
 	held   *Held  // owns the context and the slot, if they may outlast the attempt
@@ -187,7 +186,7 @@ func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
 	if a.over = true; a.cancel != nil {
 		a.cancel()
 	}
-	a.slot.Release(report)
+	release(a.slot, report)
 	a.permit.Report(report)
 	a.record(r, report, took)
 }

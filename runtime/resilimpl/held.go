@@ -82,7 +82,7 @@ func (h *Held) freeSlot() {
 	h.mu.Lock()
 	report := h.report
 	h.mu.Unlock()
-	h.attempt.slot.Release(report)
+	release(h.attempt.slot, report)
 }
 
 // Lease returns the owner of the attempt's context and slot.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -28,7 +29,7 @@ func (c *call) admitRetry(a *attempt, last *reply) (admitted bool) {
 	longest, hint := retry.LongestPause(c.sent), c.state.retryAfter(last.err)
 	pause := max(hint, longest-time.Duration(float64(longest)*float64(retry.Jitter)/100*rand.Float64()))
 	switch c.readClock(); {
-	case last.retriedBeneath:
+	case last.retriedBeneath, hint == policy.Forever: // that is how a server forbids a retry
 		return c.deny(state.DeniedBeneath)
 	case ended(c.ctx, c.now) != nil:
 		return false

@@ -3,6 +3,7 @@
 package resillimit
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,88 +19,79 @@ import (
 // Link lets client's methods have limits.
 func Link(client *resilimpl.Declaration) {
 	client.NewLimit = func(r *state.Registry, unit *state.Limit) state.Gate[policy.Limit] {
-		if store := r.SharedLimits[unit.Name]; store != nil {
-			s := &shared{registry: r, name: unit.Name, store: store}
-			s.Configure(unit.Settings)
-			return s
-		}
-		return local{limit.New(config(unit.Settings), func() { r.WarnKeysShare("limit", unit.Name) })}
+		g := &gate{registry: r, name: unit.Name, store: r.SharedLimits[unit.Name]}
+		g.local = limit.New(unit.Settings, func() { r.WarnKeysShare("limit", unit.Name) })
+		g.Configure(unit.Settings)
+		return g
 	}
 }
 
-// maxWait returns how long an attempt may wait for its token. One that comes at a deadline comes too late.
-func maxWait(e state.Entry) time.Duration {
-	if deadline, ok := e.Caller.Deadline(); ok {
-		e.MaxWait = min(e.MaxWait, deadline.Sub(e.Now))
-	}
-	return max(0, min(e.Plan.Limit.Wait, e.MaxWait-1))
-}
-
-// local is a limit whose tokens are in this process.
-type local struct{ buckets *limit.Limit }
-
-func config(l policy.Limit) limit.Config {
-	return limit.Config{PerSecond: l.PerSecond(), Burst: l.Capacity(), Keys: l.Keys}
-}
-
-func (l local) Configure(settings policy.Limit) { l.buckets.Configure(config(settings), time.Now()) }
-
-func (l local) Enter(e state.Entry) (t state.Ticket, waited bool) {
-	taken, waited := l.buckets.Take(e.Caller, e.Key, e.Now, maxWait(e))
-	if taken.Granted() {
-		t.Issuer = token{taken}
-	}
-	return t, waited
-}
-
-func (l local) Usage(time.Time) (u state.Usage) {
-	u.Keys, u.KeyOverflows = l.buckets.Keys()
-	return u
-}
-
-type token struct{ limit.Token }
-
-func (t token) Release(health.Claim, health.Report) { t.Refund(time.Now()) }
-
-// shared is a limit whose tokens the fleet keeps in a store.
-type shared struct {
+// gate takes its tokens from the fleet's store, if it has one that answers, and otherwise from this process's buckets.
+type gate struct {
 	registry *state.Registry
 	name     string
+	local    *limit.Limit
 	store    state.SharedBucket
 	settings atomic.Pointer[policy.Limit]
 	degraded atomic.Bool
 	changing sync.Mutex // orders the changes to degraded
 }
 
-func (s *shared) Configure(settings policy.Limit)     { s.settings.Store(&settings) }
-func (s *shared) Release(health.Claim, health.Report) { s.store.Refund(*s.settings.Load()) }
-func (s *shared) Usage(time.Time) state.Usage {
-	return state.Usage{Shared: true, Degraded: s.degraded.Load()}
+func (g *gate) Configure(settings policy.Limit) {
+	local := settings
+	if g.store != nil {
+		share := float64(g.store.Share()) / 100
+		local.Rate, local.Burst = share*settings.Rate, max(1, int(share*float64(settings.Capacity())))
+	}
+	g.settings.Store(&settings)
+	g.local.Configure(local)
 }
 
-// Enter has always waited, if only for the store.
-func (s *shared) Enter(e state.Entry) (t state.Ticket, waited bool) {
-	delay, granted, degraded := s.store.Reserve(e.Caller, *s.settings.Load(), maxWait(e))
-	if s.degraded.Load() != degraded {
-		s.setDegraded(degraded)
+func (g *gate) Usage(now time.Time) health.Usage {
+	u := g.local.Usage(now)
+	u.Shared, u.Degraded = g.store != nil, g.degraded.Load()
+	return u
+}
+
+func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now time.Time, maxWait time.Duration) (token health.Ticket, waited bool) {
+	if deadline, ok := caller.Deadline(); ok {
+		maxWait = min(maxWait, deadline.Sub(now))
+	}
+	settings := g.settings.Load()
+	maxWait = max(0, min(settings.Wait, maxWait-1)) // a token that comes at a deadline comes too late
+	if g.store == nil {
+		return g.local.Take(caller, key, now, maxWait)
+	}
+	delay, granted, downSince := g.store.Reserve(caller, *settings, maxWait)
+	if g.degraded.Load() == downSince.IsZero() {
+		g.follow(downSince)
 	}
 	if granted {
-		t.Issuer = s
-		_ = state.Sleep(e.Caller, delay) // the call notices that its caller has left, and gives the token back
+		token = g
+		_ = state.Sleep(caller, delay) // the call notices that its caller has left, and gives the token back
+	} else if !downSince.IsZero() {
+		token, _ = g.local.Take(caller, key, time.Now(), maxWait-time.Since(now))
 	}
-	return t, true
+	return token, true // it has waited, if only for the store
 }
 
-func (s *shared) setDegraded(degraded bool) {
-	defer s.registry.Flush()
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if s.degraded.Swap(degraded) == degraded {
+// Release gives a token back to the store.
+func (g *gate) Release(health.Report) { g.store.Refund(*g.settings.Load()) }
+
+// follow notes that the store has gone down or, for the zero time, come back.
+func (g *gate) follow(downSince time.Time) {
+	defer g.registry.Flush()
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	degraded := !downSince.IsZero()
+	if g.degraded.Load() == degraded {
 		return
 	}
-	change := event.Event{Kind: event.LimitChanged, Name: s.name, From: "local", To: "shared"}
+	change := event.Event{Kind: event.LimitChanged, Name: g.name, From: "local", To: "shared"}
 	if degraded {
+		g.local.Empty(downSince) // the fleet may have just spent its burst
 		change.From, change.To = change.To, change.From
 	}
-	s.registry.Announce(change)
+	g.degraded.Store(degraded)
+	g.registry.Announce(change)
 }

@@ -30,7 +30,7 @@ func newInstrument(meter metric.Meter, m metrics.Metric) (i instrument, err erro
 }
 
 func (i instrument) observe(o metric.Observer, view *metrics.View) {
-	for s := range i.Samples(view) {
+	for _, s := range i.Samples(view) {
 		// A method's series for each outcome or reason would use up the SDK's cardinality limit.
 		if i.Kind == metrics.Counter && s.Value == 0 && len(s.Labels) > 2 {
 			continue

@@ -3,8 +3,10 @@
 package resilpool
 
 import (
+	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/pool"
 	"github.com/resilgen/resilgen/runtime/internal/state"
@@ -24,29 +26,33 @@ type gate struct {
 	unit *state.Pool
 }
 
-func (g *gate) Enter(e state.Entry) (t state.Ticket, waited bool) {
-	t.Claim.Key, t.Claim.Lane = e.Key, e.Lane
-	granted := g.TakeSpare(&t.Claim, e.Now)
-	if !granted { // only now is the priority worth a walk through the context
-		priority, ok := resil.PriorityOf(e.Caller)
-		if !ok {
-			priority = e.Plan.Priority
-		}
-		if e.Plan.Pool.Queue == 0 {
-			e.MaxWait = 0
-		}
-		granted, waited = g.Take(e.Caller, &t.Claim, priority, e.Now, min(e.Plan.Pool.Wait, e.MaxWait))
+func (g *gate) Enter(caller context.Context, m *state.Method, key uint64, now time.Time, maxWait time.Duration) (_ health.Ticket, waited bool) {
+	if g.TakeLent() {
+		return lentSlot{g.Pool}, false
 	}
+	priority, ok := resil.PriorityOf(caller)
+	if !ok {
+		priority = m.Declared.Priority
+	}
+	claim := health.Claim{Key: key, Lane: m.PoolLane}
+	granted, waited := g.Take(caller, &claim, priority, now, min(m.Plan().Pool.Wait, maxWait))
 	if waited {
-		g.unit.Waits.Add(time.Since(e.Now))
+		g.unit.Waits.Add(time.Since(now))
 	}
-	if granted {
-		t.Issuer = g.Pool
+	if !granted {
+		return nil, waited
 	}
-	return t, waited
+	return &slot{g.Pool, claim}, waited
 }
 
-func (g *gate) Usage(now time.Time) state.Usage {
-	s := g.Snapshot(now)
-	return state.Usage{Limit: s.Limit, InFlight: s.InFlight, PeakInFlight: s.PeakInFlight, Queued: s.Queued, Keys: s.Keys}
+type slot struct {
+	pool  *pool.Pool
+	claim health.Claim
 }
+
+func (s *slot) Release(r health.Report) { s.pool.Release(s.claim, r) }
+
+// lentSlot needs no allocation, because it is only a pointer.
+type lentSlot struct{ pool *pool.Pool }
+
+func (s lentSlot) Release(r health.Report) { s.pool.Release(health.Claim{}, r) }

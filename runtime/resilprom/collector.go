@@ -51,7 +51,7 @@ func (c collector) Describe(out chan<- *prometheus.Desc) {
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	view := metrics.ViewOf(c.reg.Snapshot())
 	for _, f := range c.families {
-		for s := range f.Samples(view) {
+		for _, s := range f.Samples(view) {
 			out <- f.series(s)
 		}
 	}

@@ -24,9 +24,11 @@ import (
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
-	return 0, false, true
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
+	return 0, false, time.Now()
 }
+
+func (unreachableStore) Share() resilimpl.Percent { return 100 }
 
 type methods struct{ get, find, send resilimpl.Method }
 

@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -25,56 +23,48 @@ type sharedBucket struct {
 	registry *resil.Registry
 
 	mu        sync.Mutex
-	local     *rate.Limiter // nil while Redis answers
+	downSince time.Time // zero while Redis answers
 	probing   bool
 	nextProbe time.Time
 }
 
-// Reserve asks Redis, or this process's own bucket while Redis is slow or down.
-func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration) (delay time.Duration, granted, degraded bool) {
-	if r, ok := b.reserveLocally(limit, maxWait); ok {
-		return r.delay, r.granted, true
+// Share implements state.SharedBucket.
+func (b *sharedBucket) Share() resilimpl.Percent { return b.fleet.config.Share }
+
+// Reserve asks Redis, unless that is known to be slow or down.
+func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
+	if downSince = b.check(limit); !downSince.IsZero() {
+		return 0, false, downSince
 	}
-	start := time.Now()
 	answer := make(chan reservation, 1)
 	// The round trip outlives a caller who leaves, whose haste says nothing about Redis.
 	go b.ask(context.WithoutCancel(ctx), limit, maxWait, answer)
+	var r reservation
 	select {
+	case r = <-answer:
 	case <-ctx.Done():
 		go func() {
 			if (<-answer).granted {
 				b.Refund(limit)
 			}
 		}()
-		return 0, false, b.degraded()
-	case r, answered := <-answer:
-		if answered {
-			return r.delay, r.granted, b.degraded()
-		}
 	}
-	r, degraded := b.reserveLocally(limit, max(0, maxWait-time.Since(start)))
-	return r.delay, r.granted, degraded
+	return r.delay, r.granted, b.check(limit)
 }
 
-// Refund gives a token back to whichever bucket is in use.
+// Refund gives a token back to Redis.
 func (b *sharedBucket) Refund(limit resilimpl.Limit) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.local != nil {
-		b.local.ReserveN(time.Now(), -1)
-		return
-	}
 	// A refund that fails wastes a token, and the next draw finds out why.
 	go func() {
 		_, _ = b.fleet.run(context.Background(), b.name, draw{limit: limit, tokens: -1, initial: limit.Capacity(), maxWait: time.Hour})
 	}()
 }
 
-// ask sends Redis's answer, or falls back and closes the channel.
+// ask sends Redis's answer, or falls back and sends a refusal.
 func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration, answer chan<- reservation) {
 	fail := func(err error) {
-		b.fallBack(limit, err)
-		close(answer)
+		b.fallBack(err)
+		answer <- reservation{}
 	}
 	// A timer of our own, because go-redis dials a TLS connection without the context.
 	late := time.AfterFunc(b.fleet.config.Timeout, func() { fail(context.DeadlineExceeded) })
@@ -88,20 +78,12 @@ func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, maxWait t
 	}
 }
 
-func (b *sharedBucket) degraded() bool {
+// fallBack leaves the limit to this process.
+func (b *sharedBucket) fallBack(cause error) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.local != nil
-}
-
-// fallBack opens the local bucket. That starts empty, since the fleet may have just spent its burst.
-func (b *sharedBucket) fallBack(limit resilimpl.Limit, cause error) {
-	b.mu.Lock()
-	first := b.local == nil
+	first := b.downSince.IsZero()
 	if first {
-		now := time.Now()
-		b.local, b.nextProbe = rate.NewLimiter(b.share(limit)), now.Add(probeInterval)
-		b.local.AllowN(now, b.local.Burst())
+		b.downSince, b.nextProbe = time.Now(), time.Now().Add(probeInterval)
 	}
 	b.mu.Unlock()
 	if first {
@@ -109,31 +91,15 @@ func (b *sharedBucket) fallBack(limit resilimpl.Limit, cause error) {
 	}
 }
 
-func (b *sharedBucket) share(limit resilimpl.Limit) (perSecond rate.Limit, burst int) {
-	share := float64(b.fleet.config.Share)
-	return rate.Limit(limit.PerSecond() * share / 100), max(1, int(float64(limit.Capacity())*share/100))
-}
-
-// reserveLocally reports false if the limit is in Redis's hands.
-func (b *sharedBucket) reserveLocally(limit resilimpl.Limit, maxWait time.Duration) (_ reservation, ok bool) {
+// check returns since when Redis has been down, if it is, and starts a probe if one is due.
+func (b *sharedBucket) check(limit resilimpl.Limit) (downSince time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.local == nil {
-		return reservation{}, false
-	}
-	now := time.Now()
-	if !b.probing && !now.Before(b.nextProbe) {
+	if !b.downSince.IsZero() && !b.probing && !time.Now().Before(b.nextProbe) {
 		b.probing = true
 		go b.probe(limit)
 	}
-	// Live settings may have changed the limit.
-	perSecond, burst := b.share(limit)
-	b.local.SetLimitAt(now, perSecond)
-	b.local.SetBurstAt(now, burst)
-	if (1-b.local.TokensAt(now))/float64(perSecond) > maxWait.Seconds() {
-		return reservation{}, true
-	}
-	return reservation{delay: b.local.ReserveN(now, 1).DelayFrom(now), granted: true}, true
+	return b.downSince
 }
 
 // probe returns the limit to Redis if that answers in time. No call waits for it.
@@ -151,6 +117,6 @@ func (b *sharedBucket) probe(limit resilimpl.Limit) {
 	defer b.mu.Unlock()
 	b.probing, b.nextProbe = false, time.Now().Add(probeInterval)
 	if well {
-		b.local = nil
+		b.downSince = time.Time{}
 	}
 }

@@ -30,9 +30,11 @@ type scene struct {
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted, degraded bool) {
-	return 0, true, true
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
+	return 0, true, time.Now()
 }
+
+func (unreachableStore) Share() resilimpl.Percent { return 100 }
 
 func (unreachableStore) Refund(resilimpl.Limit) {}
 

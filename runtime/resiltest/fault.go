@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -33,16 +34,7 @@ func Lost(err error) Fault {
 
 // Latency delays the attempt by d, or fails it if its context ends first.
 func Latency(d time.Duration) Fault {
-	return func(ctx context.Context) error {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	return func(ctx context.Context) error { return state.Sleep(ctx, d) }
 }
 
 // Hang blocks the attempt until its context ends.

@@ -58,7 +58,7 @@ func (r *ResilientClient) CloseIdleConnections() {
 //   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
-	attempts := resilhttp.NewRequest(req)
+	attempts := resilhttp.Borrow(req)
 	policy := r.policies.do.Using(attempts)
 	if req != nil && req.URL != nil {
 		policy = policy.BreakerKey(resilarg.KeyOf(req.URL.Host))

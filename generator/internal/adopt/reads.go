@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/descriptorpb"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -31,19 +32,19 @@ func (b *batch) claimOf(fn *types.Func) claim {
 	case fn.Pkg() == nil:
 		return claim{}
 	case library.Reads(fn):
-		return claim{directive.Readonly, "the server flags the command as read-only"}
+		return claim{annotation.Readonly, "the server flags the command as read-only"}
 	case !b.isGenerated(fn):
 		return claim{}
 	case isPlainSelect(queryOf(fn)):
-		return claim{directive.Readonly, "the query is a plain SELECT"}
+		return claim{annotation.Readonly, "the query is a plain SELECT"}
 	case b.sendsGet(fn):
-		return claim{directive.Readonly, "the request is a GET"}
+		return claim{annotation.Readonly, "the request is a GET"}
 	}
 	switch b.idempotencyLevel(fn) {
 	case descriptorpb.MethodOptions_NO_SIDE_EFFECTS:
-		return claim{directive.Readonly, "its idempotency_level is NO_SIDE_EFFECTS"}
+		return claim{annotation.Readonly, "its idempotency_level is NO_SIDE_EFFECTS"}
 	case descriptorpb.MethodOptions_IDEMPOTENT:
-		return claim{directive.Idempotent, "its idempotency_level is IDEMPOTENT"}
+		return claim{annotation.Idempotent, "its idempotency_level is IDEMPOTENT"}
 	}
 	return claim{}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/load"
@@ -67,12 +68,12 @@ var span = directive.FormatDuration
 
 // checkHidden warns of the client as a whole, so an allow on any of its methods silences it.
 func (c *checker) checkHidden(client *model.Client, report string) {
-	if report == "" || c.allowed(client.Decl.All(), directive.HiddenMethods) {
+	if report == "" || c.allowed(client.Decl.All(), annotation.HiddenMethods) {
 		return
 	}
 	c.warnings = append(c.warnings, diag.Finding{
-		Pos: client.Decl.Pos, Check: directive.HiddenMethods, Message: report,
-		Fix: fmt.Sprintf("%s; if none is needed, say //resil:allow %s // reason on any method", hidden.Fix, directive.HiddenMethods),
+		Pos: client.Decl.Pos, Check: annotation.HiddenMethods, Message: report,
+		Fix: fmt.Sprintf("%s; if none is needed, say //resil:allow %s // reason on any method", hidden.Fix, annotation.HiddenMethods),
 	})
 }
 
@@ -82,7 +83,7 @@ func (c *checker) checkImplementation(outer *model.Method, fn *function) {
 	}
 	timeout, attempts := outer.Policy.Timeout, outer.Policy.MaxAttempts()
 	if timeout.Attempt > 0 && !timeout.Detach && fn.dropsContext(outer.Shape) {
-		c.warn(outer, directive.DroppedDeadline, nil, "pass the context on, or add detach to the timeout",
+		c.warn(outer, annotation.DroppedDeadline, nil, "pass the context on, or add detach to the timeout",
 			"%s has a timeout of %s, but %s (%s) never uses its context", outer.FullName(), span(timeout.Attempt), fn.name(), c.place(fn.decl.Name.Pos()))
 	}
 	for _, path := range c.reach(fn) {
@@ -92,7 +93,7 @@ func (c *checker) checkImplementation(outer *model.Method, fn *function) {
 		}
 		c.checkNesting(outer, path)
 		if theirs := inner.Policy.MaxAttempts(); attempts > 1 && theirs > 1 {
-			c.warn(outer, directive.MultipliedRetries, path, "retry in one layer only",
+			c.warn(outer, annotation.MultipliedRetries, path, "retry in one layer only",
 				"%s makes %d attempts, and %s makes %d for each: up to %d requests", outer.FullName(), attempts, c.nameAndPlace(inner), theirs, attempts*theirs)
 		}
 		if attempts > 1 {
@@ -108,7 +109,7 @@ func (c *checker) checkNesting(outer *model.Method, path path) {
 	}
 	c.checkTime(outer, "an attempt", outer.Policy.Timeout.Attempt, path)
 	if inner, pool := path.last().guarded, outer.UnitName(directive.Pool); pool != "" && pool == inner.UnitName(directive.Pool) {
-		c.warn(outer, directive.NestedPool, path, "give one of them a pool of its own",
+		c.warn(outer, annotation.NestedPool, path, "give one of them a pool of its own",
 			"%s holds a slot of pool %s while it calls %s, which needs another: under load the pool waits on itself", outer.FullName(), pool, c.nameAndPlace(inner))
 	}
 }
@@ -116,7 +117,7 @@ func (c *checker) checkNesting(outer *model.Method, path path) {
 // checkWrite checks a guarded call that is made again in each attempt of outer.
 func (c *checker) checkWrite(outer *model.Method, path path) {
 	if inner := path.last().guarded; !inner.Idempotent {
-		c.warn(outer, directive.RetriedWrite, path, fmt.Sprintf("mark %s idempotent if it is, or stop repeating %s", inner.Name, outer.Name),
+		c.warn(outer, annotation.RetriedWrite, path, fmt.Sprintf("mark %s idempotent if it is, or stop repeating %s", inner.Name, outer.Name),
 			"%s is repeated, and calls %s, which is not idempotent", outer.FullName(), c.nameAndPlace(inner))
 	}
 }
@@ -131,7 +132,7 @@ func (c *checker) checkFallback(outer *model.Method, f model.Fallback, fn *funct
 			callee = c.nameAndPlace(inner)
 			c.checkTime(outer, "a fallback", outer.Policy.FallbackTimeout(), path)
 		}
-		c.warn(outer, directive.RemoteFallback, path, "answer from memory, so that the fallback cannot fail with the network",
+		c.warn(outer, annotation.RemoteFallback, path, "answer from memory, so that the fallback cannot fail with the network",
 			"the fallback %s of %s goes remote: it calls %s", f.Text, outer.FullName(), callee)
 	}
 }
@@ -139,7 +140,7 @@ func (c *checker) checkFallback(outer *model.Method, f model.Fallback, fn *funct
 func (c *checker) checkTime(outer *model.Method, what string, allowed time.Duration, path path) {
 	inner := path.last().guarded
 	if allowed > 0 && inner.WorstTime() > allowed {
-		c.warn(outer, directive.InvertedTimeout, path, "raise the outer timeout, or shorten the inner call with total=",
+		c.warn(outer, annotation.InvertedTimeout, path, "raise the outer timeout, or shorten the inner call with total=",
 			"%s allows %s %s, but calls %s, which can take %s", outer.FullName(), what, span(allowed), c.nameAndPlace(inner), span(inner.WorstTime()))
 	}
 }
@@ -149,7 +150,7 @@ func (c *checker) nameAndPlace(m *model.Method) string {
 }
 
 func (c *checker) warn(outer *model.Method, check string, path path, fix, format string, args ...any) {
-	if c.allowed(outer.Sources[directive.Allow], check) {
+	if c.allowed(outer.Sources[annotation.Allow], check) {
 		return
 	}
 	lines := []string{fmt.Sprintf(format, args...)}
@@ -169,7 +170,7 @@ func (c *checker) warn(outer *model.Method, check string, path path, fix, format
 // allowed reports whether one of the annotations silences a check, and notes that it was needed.
 func (c *checker) allowed(annotations []*scan.Annotation, check string) bool {
 	i := slices.IndexFunc(annotations, func(a *scan.Annotation) bool {
-		return a.Name == directive.Allow && slices.Contains(a.Value.List, check)
+		return a.Name == annotation.Allow && slices.Contains(a.Value.List, check)
 	})
 	if i >= 0 {
 		c.silenced[allowance{annotations[i], check}] = true
@@ -185,7 +186,7 @@ func (c *checker) checkAllows(clients []*model.Client) {
 			continue
 		}
 		for _, a := range client.Decl.All() {
-			if a.Name != directive.Allow {
+			if a.Name != annotation.Allow {
 				continue
 			}
 			for _, check := range a.Value.List {

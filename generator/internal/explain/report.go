@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -101,7 +102,7 @@ func describe(dir string, m *model.Method) Method {
 		return row
 	}
 	p := m.Policy
-	row.Timeout = directive.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt})
+	row.Timeout = annotation.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt})
 	if p.Total() != p.Timeout.Attempt {
 		row.Timeout += " total=" + directive.FormatDuration(p.Total())
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -32,25 +33,25 @@ type tracer struct {
 func values(dir string, m *model.Method) []Value {
 	t := &tracer{dir: dir, m: m}
 	if !m.Guarded() {
-		t.add("forwarded", m.Forwarded, t.source(m.Sources[directive.Skip], nil, "signature"))
+		t.add("forwarded", m.Forwarded, t.source(m.Sources[annotation.Skip], nil, "signature"))
 		t.reuse()
 		return t.values
 	}
 	t.timeout()
 	if m.Readonly {
-		t.lead(directive.Readonly, "yes")
+		t.lead(annotation.Readonly, "yes")
 	} else if m.Idempotent {
-		t.lead(directive.Idempotent, "yes")
-		t.written(directive.Idempotent, "key", "replay")
+		t.lead(annotation.Idempotent, "yes")
+		t.written(annotation.Idempotent, "key", "replay")
 	}
 	t.repeats()
 	t.units()
 	t.reuse()
 	if m.Policy.Priority != resil.Normal {
-		t.lead(directive.Priority, m.Policy.Priority.String())
+		t.lead(annotation.Priority, m.Policy.Priority.String())
 	}
 	t.errorLists()
-	for _, name := range []directive.Name{directive.Fallback, directive.Immutable, directive.Allow} {
+	for _, name := range []directive.Name{directive.Fallback, annotation.Immutable, annotation.Allow} {
 		if sources := m.Sources[name]; sources != nil && !sources[0].Off {
 			t.lead(name, strings.Join(sources[0].Value.List, ","))
 			t.written(name, "on", "timeout")
@@ -63,12 +64,12 @@ func values(dir string, m *model.Method) []Value {
 func (t *tracer) errorLists() {
 	m := t.m
 	if m.Libraries != nil {
-		t.add("library", strings.Join(library.Names(m.Libraries), ","), t.source(t.ofInterface(directive.Client), has("preset"), "signature"))
+		t.add("library", strings.Join(library.Names(m.Libraries), ","), t.source(t.ofInterface(annotation.Client), has("preset"), "signature"))
 	}
 	for _, list := range []struct {
 		name directive.Name
 		refs []model.ErrorRef
-	}{{directive.Expect, m.Answers}, {directive.Transient, m.Transient}, {directive.Failure, m.Failures}} {
+	}{{annotation.Expect, m.Answers}, {annotation.Transient, m.Transient}, {annotation.Failure, m.Failures}} {
 		described := model.Texts(list.refs)
 		for _, a := range m.Sources[list.name] {
 			if !a.Off {
@@ -156,7 +157,7 @@ func (t *tracer) written(name directive.Name, keys ...string) {
 
 func (t *tracer) timeout() {
 	p, sources := t.m.Policy, t.m.Sources[directive.Timeout]
-	t.lead(directive.Timeout, directive.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt}))
+	t.lead(directive.Timeout, annotation.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt}))
 	if p.Timeout.Attempt == 0 {
 		return
 	}

@@ -133,7 +133,7 @@ func (m *Module) raiseWorkspace(files map[string][]byte) error {
 
 // cloneOfRuntime returns the directory that the tool's runtime was compiled from, or "" if that is gone or was trimmed.
 func cloneOfRuntime() string {
-	entry := reflect.ValueOf(directive.Parse).Pointer()
+	entry := reflect.ValueOf(directive.ParseSetting).Pointer()
 	source, _ := runtime.FuncForPC(entry).FileLine(entry)
 	dir := filepath.Dir(filepath.Dir(filepath.FromSlash(source)))
 	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err != nil || !filepath.IsAbs(dir) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -118,7 +119,7 @@ func (p *parser) readHeader(pos token.Position, key string, args []string) {
 }
 
 func (p *parser) readDirective(pos token.Position, text string) {
-	d, problems := directive.Parse(text)
+	d, problems := annotation.Parse(text)
 	for _, problem := range problems {
 		p.findings.Problem(pos, problem)
 	}

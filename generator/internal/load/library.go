@@ -11,8 +11,8 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
-	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // errorIndex finds the packages whose errors the descriptions of libraries name.
@@ -102,7 +102,7 @@ func presetsIn(pkg *Package) (named []*library.Library) {
 		for _, t := range f.Types {
 			for _, a := range t.Annotations {
 				for _, name := range a.Keys["preset"].List {
-					if l := library.Named(name); l != nil && a.Name == directive.Client {
+					if l := library.Named(name); l != nil && a.Name == annotation.Client {
 						named = append(named, l)
 					}
 				}

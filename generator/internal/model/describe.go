@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -26,8 +27,8 @@ func (m *Method) Describe() []Line {
 		{"pool", m.describePool()},
 		{"priority", m.describePriority()},
 		{"expect", strings.Join(Texts(m.Expect), ", ")},
-		{"transient", m.declaredErrors(directive.Transient)},
-		{"failure", m.declaredErrors(directive.Failure)},
+		{"transient", m.declaredErrors(annotation.Transient)},
+		{"failure", m.declaredErrors(annotation.Failure)},
 		{"library", strings.Join(library.Names(m.Libraries), ", ")},
 		{"coalesce", m.describeCoalesce()},
 		{"stale", m.describeStale()},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -93,7 +94,7 @@ func (m argumentResolver) refuseRepeats(problem, advice string, fallbackToo bool
 
 // replayed returns the callback parameters that may run again.
 func (m argumentResolver) replayed() (params []int) {
-	a := m.given[directive.Idempotent].Annotation
+	a := m.given[annotation.Idempotent].Annotation
 	if a == nil || a.Broken {
 		return nil
 	}
@@ -185,7 +186,7 @@ func (m argumentResolver) checkConcurrency() {
 
 func (m argumentResolver) immutable() map[int]bool {
 	params := make(map[int]bool)
-	a := m.winner(directive.Immutable)
+	a := m.winner(annotation.Immutable)
 	if a == nil {
 		return params
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -91,7 +92,7 @@ func (c *clientResolver) checkEffects() {
 	for _, a := range c.Decl.Annotations {
 		used := c.effective[effect{a, ""}]
 		switch {
-		case a.Broken || a.Off || a.Name == directive.Client:
+		case a.Broken || a.Off || a.Name == annotation.Client:
 		case (a.Name == directive.Retry || a.Name == directive.Hedge) && a.Methods == nil:
 			if !some(func(m *model.Method) bool { return m.Idempotent }) {
 				c.findings.Errorf(a.Pos, "add //resil:idempotent to the methods that are safe to repeat, or remove "+string(a.Name),
@@ -99,17 +100,17 @@ func (c *clientResolver) checkEffects() {
 			}
 		case a.Name == directive.Stale || a.Name == directive.Coalesce:
 			c.checkReuseApplies(a)
-		case a.Name == directive.Priority && !used && !some(func(m *model.Method) bool { return m.Policy.Pool != nil && a.Methods == nil }):
+		case a.Name == annotation.Priority && !used && !some(func(m *model.Method) bool { return m.Policy.Pool != nil && a.Methods == nil }):
 			c.findings.Errorf(a.Pos, "add //resil:pool, or remove priority", "priority has no effect without a pool")
 		case !used && a.Methods != nil:
 			c.findings.Errorf(a.Pos, "name the methods exactly to guard them, or remove the line",
 				"%s matches only methods that are forwarded, so %s has no effect", strings.Join(a.Methods, ","), a.Name)
-		case !used && !some(func(m *model.Method) bool { return m.Guarded() || m.Sources[directive.Skip] != nil }):
+		case !used && !some(func(m *model.Method) bool { return m.Guarded() || m.Sources[annotation.Skip] != nil }):
 			c.findings.Errorf(a.Pos, "remove it, or put it on the method that needs it",
 				"%s has no effect: every method of %s is forwarded", a.Name, c.Interface.Name())
 		case a.Has("covers") && !c.effective[effect{a, "covers"}] && !some(func(m *model.Method) bool { return a.Methods == nil && len(m.Shape.Lasting) > 0 }):
 			c.findings.Errorf(a.Pos, "remove covers=", "covers= has no effect: no method that it applies to has a result that outlives the call")
-		case a.Name == directive.Immutable && used:
+		case a.Name == annotation.Immutable && used:
 			for _, name := range a.Value.List {
 				if !c.effective[effect{a, name}] {
 					c.findings.Errorf(a.Pos, "correct or remove it", "no method that this applies to has a parameter %s", name)
@@ -134,7 +135,7 @@ func (c *clientResolver) checkUnused(a *scan.Annotation) {
 		refs = a.Value.List
 	}
 	c.errorRefs(a, refs)
-	if directive.Lookup(a.Name).Named && a.Label == "" {
+	if annotation.Lookup(a.Name).Named && a.Label == "" {
 		_, problem := a.Policy()
 		c.findings.Problem(a.Pos, problem)
 	}

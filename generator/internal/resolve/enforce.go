@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -40,12 +41,12 @@ func (m enforcer) applied() stack {
 		guarding := slices.Clone(m.stack)
 		for i, l := range guarding {
 			guarding[i] = maps.Clone(l)
-			delete(guarding[i], directive.Skip)
+			delete(guarding[i], annotation.Skip)
 		}
 		return guarding
 	}
-	if skips := m.Sources[directive.Skip]; skips != nil {
-		return stack{{directive.Skip: skips[0]}}
+	if skips := m.Sources[annotation.Skip]; skips != nil {
+		return stack{{annotation.Skip: skips[0]}}
 	}
 	return nil
 }
@@ -64,15 +65,15 @@ func weakenings(enforced, applied stack) (found []weakening) {
 			found = append(found, weakening{a, fmt.Sprintf(format, args...)})
 		}
 	}
-	if enforced.top(directive.Skip) != nil {
+	if enforced.top(annotation.Skip) != nil {
 		return nil
 	}
-	for _, spec := range directive.Table {
+	for _, spec := range annotation.Table {
 		sources := applied.all(spec.Name)
 		if sources == nil {
 			continue
 		}
-		var theirs, ours directive.Directive
+		var theirs, ours annotation.Directive
 		for _, a := range enforced.all(spec.Name) {
 			theirs = a.Over(theirs)
 		}
@@ -81,7 +82,7 @@ func weakenings(enforced, applied stack) (found []weakening) {
 		}
 		last := sources[len(sources)-1]
 		switch {
-		case spec.Name == directive.Skip:
+		case spec.Name == annotation.Skip:
 			add(last, "skips a method")
 		case theirs.Name == "" || theirs.Off:
 		case ours.Off:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -149,12 +150,12 @@ func union(list, more []model.ErrorRef) []model.ErrorRef {
 
 // resolveErrors works out which errors are answers, and which say that the dependency is unwell.
 func (m errorResolver) resolveErrors() {
-	answers, answersByName := m.describedList(directive.Expect)
+	answers, answersByName := m.describedList(annotation.Expect)
 	m.Answers = union(answers, answersByName)
-	m.Transient, m.Failures = m.unwellList(directive.Transient, answersByName), m.unwellList(directive.Failure, answersByName)
-	for _, a := range m.errorDirectives(directive.Expect) {
+	m.Transient, m.Failures = m.unwellList(annotation.Transient, answersByName), m.unwellList(annotation.Failure, answersByName)
+	for _, a := range m.errorDirectives(annotation.Expect) {
 		refs := m.c.errorRefs(a, a.Value.List)
-		if slices.Contains(m.c.defaults[:len(m.c.defaults)-1].all(directive.Expect), a) {
+		if slices.Contains(m.c.defaults[:len(m.c.defaults)-1].all(annotation.Expect), a) {
 			m.Answers = union(m.Answers, refs) // a profile's, which gives way as a library's does
 			continue
 		}
@@ -194,7 +195,7 @@ func (m errorResolver) checkNotListed(expect *scan.Annotation, ref model.ErrorRe
 			m.errorf(m.lastWith(name, "on"), fix, "%s is both in expect, at %s, and in the on= list of %s", ref.Text, m.c.place(expect.Pos), name)
 		}
 	}
-	for _, a := range slices.Concat(m.Sources[directive.Transient], m.Sources[directive.Failure]) {
+	for _, a := range slices.Concat(m.Sources[annotation.Transient], m.Sources[annotation.Failure]) {
 		// A method's expect may overrule its interface's list, and an interface's a profile's.
 		if isOn(a) && !a.Broken && a.OfMethod() == expect.OfMethod() && has(m.c.errorRefs(a, a.Value.List), ref) &&
 			slices.Contains(m.c.Decl.All(), a) {

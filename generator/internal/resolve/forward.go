@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
-	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // forwardResolver decides whether a method can be guarded, and whether it is to be.
@@ -32,12 +32,12 @@ func (m forwardResolver) implementable() bool {
 }
 
 func (m forwardResolver) whyForwarded() string {
-	skip, skipped := m.given[directive.Skip]
+	skip, skipped := m.given[annotation.Skip]
 	named := false
 	for _, name := range slices.Sorted(maps.Keys(m.given)) {
 		g := m.given[name]
 		// Of a method that is forwarded, readonly still says that it is no write.
-		if name == directive.Skip || name == "" || name == directive.Readonly {
+		if name == annotation.Skip || name == "" || name == annotation.Readonly {
 			continue
 		}
 		named = named || !g.byPattern
@@ -52,9 +52,9 @@ func (m forwardResolver) whyForwarded() string {
 		return strings.TrimSuffix("skipped: "+skip.Remark, ": ")
 	case named:
 		return ""
-	case m.stack.top(directive.Skip) != nil: // a profile's, which any directive by name overrules
-		m.use(m.stack.top(directive.Skip))
-		return strings.TrimSuffix("skipped: "+m.stack.top(directive.Skip).Remark, ": ")
+	case m.stack.top(annotation.Skip) != nil: // a profile's, which any directive by name overrules
+		m.use(m.stack.top(annotation.Skip))
+		return strings.TrimSuffix("skipped: "+m.stack.top(annotation.Skip).Remark, ": ")
 	}
 	return m.Shape.WhyForwarded(m.Name)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -19,7 +20,7 @@ import (
 
 // readPresets returns the libraries that the interface and its profiles name with preset=.
 func (c *clientResolver) readPresets() (presets []*library.Library) {
-	for _, a := range c.defaults.all(directive.Client) {
+	for _, a := range c.defaults.all(annotation.Client) {
 		for _, name := range a.Keys["preset"].List {
 			l := library.Named(name)
 			if l == nil {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -40,7 +41,7 @@ func (c *clientResolver) resolveMethod(fn *types.Func, w written) (*model.Method
 	unreadable := func(a *scan.Annotation) bool { return a.Name == "" }
 	m.unsure = slices.ContainsFunc(c.Decl.Annotations, unreadable) || slices.ContainsFunc(c.Decl.Methods[m.Name], unreadable)
 
-	if readonly, ok := m.given[directive.Readonly]; ok {
+	if readonly, ok := m.given[annotation.Readonly]; ok {
 		m.Readonly = true
 		m.use(readonly.Annotation)
 	}
@@ -119,7 +120,7 @@ func (m *methodResolver) resolvePolicy() {
 	fallbackResolver{m}.resolveFallback()
 	errorResolver{m}.resolveErrors()
 	argumentResolver{m}.resolveArguments()
-	m.winner(directive.Allow)
+	m.winner(annotation.Allow)
 	if !m.unsure {
 		argumentResolver{m}.checkConcurrency()
 		timeoutResolver{m}.checkTiming()
@@ -128,7 +129,7 @@ func (m *methodResolver) resolvePolicy() {
 
 // inherit lays directives of one name over each other, the weakest first, and makes them the method's policy.
 func (m *methodResolver) inherit(all []*scan.Annotation) {
-	var merged directive.Directive
+	var merged annotation.Directive
 	for _, a := range all {
 		if m.use(a); a.Broken {
 			m.unsure = true
@@ -144,13 +145,13 @@ func (m *methodResolver) inherit(all []*scan.Annotation) {
 
 // reading is the policy that a directive stands for. Most methods have the same, and share it.
 type reading struct {
-	directive directive.Directive
+	directive annotation.Directive
 	policy    *resilimpl.Policy
 	problem   *directive.Problem
 }
 
 // apply makes d the method's policy of that name, and reports its problems at a.
-func (m *methodResolver) apply(d directive.Directive, a *scan.Annotation) (ok bool) {
+func (m *methodResolver) apply(d annotation.Directive, a *scan.Annotation) (ok bool) {
 	read, known := m.c.readings[a]
 	if !known || !reflect.DeepEqual(read.directive, d) {
 		read.directive = d

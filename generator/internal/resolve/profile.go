@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -95,7 +96,7 @@ func mistakes(t *scan.Type) diag.List {
 
 // say is what one profile says of a directive, laid over what its bases say.
 type say struct {
-	directive.Directive
+	annotation.Directive
 	by *profile
 	at *scan.Annotation
 }
@@ -111,7 +112,7 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 		var overruled big.Int
 		for _, p := range slices.Backward(profiles) {
 			a := layers[p][name]
-			if a == nil || a.Broken || a.ListsErrors() && !a.Off || name == directive.Client || name == directive.Profile {
+			if a == nil || a.Broken || a.ListsErrors() && !a.Off || name == annotation.Client || name == annotation.Profile {
 				continue // lists and presets add up
 			}
 			if overruled.Or(&overruled, &p.embeds); overruled.Bit(p.index) == 1 {
@@ -128,7 +129,7 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 		slices.Reverse(says)
 		return says
 	}
-	for _, spec := range directive.Table {
+	for _, spec := range annotation.Table {
 		says := slices.CompactFunc(last(spec.Name), func(a, b say) bool { return a.Equal(b.Directive) })
 		for i, a := range says {
 			for _, b := range says[i+1:] {

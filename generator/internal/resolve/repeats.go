@@ -3,6 +3,7 @@ package resolve
 import (
 	"go/types"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -29,9 +30,9 @@ func (m repeatResolver) idempotencyKey(a *scan.Annotation) *model.Key {
 }
 
 func (m repeatResolver) resolveIdempotent() {
-	_, m.Idempotent = m.given[directive.Idempotent]
+	_, m.Idempotent = m.given[annotation.Idempotent]
 	m.Idempotent = m.Idempotent || m.Readonly
-	switch a := m.winner(directive.Idempotent); {
+	switch a := m.winner(annotation.Idempotent); {
 	case a == nil || !a.Has("key"):
 	case m.Readonly:
 		m.errorf(a, "remove one of them", "%s is readonly, so it is idempotent without a key", m.Name)

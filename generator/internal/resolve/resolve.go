@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/layout"
 	"github.com/resilgen/resilgen/generator/internal/library"
@@ -230,7 +231,7 @@ func (c *clientResolver) readDefaults() {
 	c.checkAgreement("", own)
 	c.presets = c.readPresets()
 	c.libraries = c.allLibraries()
-	if a := own[directive.Client]; a != nil && a.Has("name") {
+	if a := own[annotation.Client]; a != nil && a.Has("name") {
 		c.Name = a.Keys["name"].Text
 	}
 	for _, a := range c.defaults.all(directive.Retry) {

@@ -3,6 +3,7 @@ package resolve
 import (
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
@@ -14,7 +15,7 @@ type layer map[directive.Name]*scan.Annotation
 func defaultsOf(annotations []*scan.Annotation) layer {
 	defaults := make(layer)
 	for _, a := range annotations {
-		if a.Methods == nil && a.Name != "" && defaults[a.Name] == nil && directive.Lookup(a.Name).Place&directive.OnInterface != 0 {
+		if a.Methods == nil && a.Name != "" && defaults[a.Name] == nil && annotation.PlaceOf(a.Name)&annotation.OnInterface != 0 {
 			defaults[a.Name] = a
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
@@ -12,7 +13,7 @@ import (
 func annotations(t *testing.T, text string) (parsed []*scan.Annotation) {
 	t.Helper()
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' }) {
-		d, problems := directive.Parse(line)
+		d, problems := annotation.Parse(line)
 		if problems != nil {
 			t.Fatal(problems[0])
 		}

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -78,7 +79,7 @@ func (m timeoutResolver) checkDeadline(covers *scan.Annotation) {
 	if !m.Shape.NeedsContext {
 		advice += ", covers=call says that it does not need its context"
 	}
-	fix := "timeout " + directive.FormatTimes(t) + " covers=" + m.Shape.Covers()
+	fix := "timeout " + annotation.FormatTimes(t) + " covers=" + m.Shape.Covers()
 	if t.Detach {
 		fix += " detach"
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -60,7 +61,7 @@ func mentions(pkg *load.Package, withTests bool) []load.Mention {
 
 // complete returns a with the settings that its name has in its package, the
 // other mention that gives them, and the directive whose per= applies.
-func (c *clientResolver) complete(a *scan.Annotation) (whole directive.Directive, definition, per *scan.Annotation) {
+func (c *clientResolver) complete(a *scan.Annotation) (whole annotation.Directive, definition, per *scan.Annotation) {
 	whole = a.Directive
 	if a.Has("per") {
 		per = a
@@ -189,11 +190,11 @@ func (m unitResolver) perKey(a, source *scan.Annotation) *model.Key {
 }
 
 func (m unitResolver) resolvePriority() {
-	a := m.stack.top(directive.Priority)
+	a := m.stack.top(annotation.Priority)
 	switch {
 	case a == nil:
 	case m.Policy.Pool != nil || a.Off || m.unsure:
-		if a = m.winner(directive.Priority); a != nil && m.Policy.Pool != nil {
+		if a = m.winner(annotation.Priority); a != nil && m.Policy.Pool != nil {
 			m.Policy.Priority = a.Priority()
 		}
 	case m.named(a):

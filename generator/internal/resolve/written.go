@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
@@ -30,7 +31,7 @@ func (w *written) set(g given) {
 	}
 	// What the embedding interface says about skipping overrules the embedded one.
 	maps.DeleteFunc(w.given, func(name directive.Name, old given) bool {
-		return old.inherited && !g.inherited && !g.byPattern && (name == directive.Skip) != (g.Name == directive.Skip)
+		return old.inherited && !g.inherited && !g.byPattern && (name == annotation.Skip) != (g.Name == annotation.Skip)
 	})
 	w.given[g.Name] = g
 }
@@ -201,7 +202,7 @@ func (c *clientResolver) match(a *scan.Annotation, entry string, names []string)
 		c.findings.Errorf(a.Pos, "correct or remove it", "the pattern %s matches no method", entry)
 	case matched == nil:
 		c.findings.Problem(a.Pos, directive.Unknown("the interface has no method "+entry, entry, names, "correct or remove it"))
-	case (a.Name == directive.Idempotent || a.Name == directive.Readonly) && isPattern(entry):
+	case (a.Name == annotation.Idempotent || a.Name == annotation.Readonly) && isPattern(entry):
 		c.findings.Errorf(a.Pos, fmt.Sprintf("keep those that are safe to repeat: //resil:method %s %s", strings.Join(matched, ","), a),
 			"%s cannot be given by the pattern %s, which could catch a write", a.Name, entry)
 	}

@@ -4,7 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 
-	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/generator/annotation"
 )
 
 // Acceptance is an unguarded directive.
@@ -16,8 +16,8 @@ type Acceptance struct {
 
 // acceptance reads a directive that is attached to no interface, and reports whether it is an unguarded one.
 func (s *scanner) acceptance(group *ast.CommentGroup, comment *ast.Comment, text string) bool {
-	parsed, problems := directive.Parse(text)
-	if parsed.Name != directive.Unguarded {
+	parsed, problems := annotation.Parse(text)
+	if parsed.Name != annotation.Unguarded {
 		return false
 	}
 	a := &Acceptance{Pos: s.fset.Position(comment.Pos()), Line: s.line(group.End()) + 1}

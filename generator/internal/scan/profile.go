@@ -6,12 +6,12 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/resilgen/resilgen/runtime/directive"
+	"github.com/resilgen/resilgen/generator/annotation"
 )
 
 // Profile returns the directive that makes t a profile, or nil if t is a client.
 func (t *Type) Profile() *Annotation {
-	if i := slices.IndexFunc(t.Annotations, func(a *Annotation) bool { return a.Name == directive.Profile }); i >= 0 {
+	if i := slices.IndexFunc(t.Annotations, func(a *Annotation) bool { return a.Name == annotation.Profile }); i >= 0 {
 		return t.Annotations[i]
 	}
 	return nil
@@ -21,10 +21,10 @@ func (t *Type) Profile() *Annotation {
 func (t *Type) checkProfile() {
 	for _, a := range t.All() {
 		switch {
-		case a.Name == directive.Idempotent || a.Name == directive.Readonly:
+		case a.Name == annotation.Idempotent || a.Name == annotation.Readonly:
 			t.Findings.Errorf(a.Pos, "say it on the client's own methods",
 				"a profile cannot declare a method idempotent or readonly: only who knows the method can tell that it is safe to repeat")
-		case a.Name == directive.Client && a.Has("name"):
+		case a.Name == annotation.Client && a.Has("name"):
 			t.Findings.Errorf(a.Pos, "move name= to the client", "a profile cannot give name=: all its clients would have the same")
 		default:
 			continue

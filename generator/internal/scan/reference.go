@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -50,5 +51,5 @@ func (a *Annotation) References() []Reference {
 
 // ListsErrors reports whether the directive's value is a list of errors, which adds to the one that it inherits.
 func (a *Annotation) ListsErrors() bool {
-	return a.Name == directive.Expect || a.Name == directive.Transient || a.Name == directive.Failure
+	return a.Name == annotation.Expect || a.Name == annotation.Transient || a.Name == annotation.Failure
 }

@@ -13,13 +13,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // Annotation is a directive in its place.
 type Annotation struct {
-	directive.Directive
+	annotation.Directive
 	Pos  token.Position
 	File *File
 	// Params are the names of the parameters, if it is written on a method.
@@ -103,7 +104,7 @@ type scanner struct {
 
 func lineDirective(comment *ast.Comment) (text string, ok bool) {
 	if line, ok := strings.CutPrefix(comment.Text, "//"); ok {
-		return directive.Cut(line)
+		return annotation.Cut(line)
 	}
 	return "", false
 }
@@ -111,7 +112,7 @@ func lineDirective(comment *ast.Comment) (text string, ok bool) {
 func isBlockDirective(comment *ast.Comment) bool {
 	body, ok := strings.CutPrefix(comment.Text, "/*")
 	return ok && slices.ContainsFunc(strings.Split(body, "\n"), func(line string) bool {
-		_, found := directive.Cut(strings.TrimLeft(line, " \t*"))
+		_, found := annotation.Cut(strings.TrimLeft(line, " \t*"))
 		return found
 	})
 }
@@ -122,7 +123,7 @@ func (s *scanner) typeSpec(decl *ast.GenDecl, spec *ast.TypeSpec) {
 	if len(decl.Specs) == 1 {
 		docs = []*ast.CommentGroup{decl.Doc, spec.Doc}
 	}
-	t.Annotations = s.read(t, directive.OnInterface, nil, docs...)
+	t.Annotations = s.read(t, annotation.OnInterface, nil, docs...)
 
 	if literal, ok := ast.Unparen(spec.Type).(*ast.InterfaceType); ok {
 		for _, field := range literal.Methods.List {
@@ -135,7 +136,7 @@ func (s *scanner) typeSpec(decl *ast.GenDecl, spec *ast.TypeSpec) {
 			if len(literal.Methods.List) == 1 && s.line(field.End()) == s.line(spec.End()) {
 				comments = append(comments, spec.Comment)
 			}
-			if found := s.read(t, directive.OnMethod, paramNames(signature), comments...); found != nil {
+			if found := s.read(t, annotation.OnMethod, paramNames(signature), comments...); found != nil {
 				t.Methods[field.Names[0].Name] = found
 			}
 		}
@@ -164,7 +165,7 @@ func paramNames(signature *ast.FuncType) []string {
 }
 
 // read parses the directives of one place.
-func (s *scanner) read(t *Type, place directive.Place, params []string, groups ...*ast.CommentGroup) []*Annotation {
+func (s *scanner) read(t *Type, place annotation.Place, params []string, groups ...*ast.CommentGroup) []*Annotation {
 	var found []*Annotation
 	for _, group := range groups {
 		if group == nil {
@@ -176,7 +177,7 @@ func (s *scanner) read(t *Type, place directive.Place, params []string, groups .
 			if !ok {
 				continue
 			}
-			parsed, problems := directive.Parse(text)
+			parsed, problems := annotation.Parse(text)
 			a := &Annotation{Directive: parsed, Pos: s.fset.Position(comment.Pos()), File: s.file, Params: params}
 			if len(problems) == 0 {
 				problems = misplaced(a, place, found)
@@ -190,24 +191,24 @@ func (s *scanner) read(t *Type, place directive.Place, params []string, groups .
 	return found
 }
 
-func misplaced(a *Annotation, place directive.Place, earlier []*Annotation) []*directive.Problem {
+func misplaced(a *Annotation, place annotation.Place, earlier []*Annotation) []*directive.Problem {
 	problem := func(fix, format string, args ...any) []*directive.Problem {
 		return []*directive.Problem{{Message: fmt.Sprintf(format, args...), Fix: fix}}
 	}
-	if a.Methods != nil && place == directive.OnMethod {
+	if a.Methods != nil && place == annotation.OnMethod {
 		return problem("move it above the interface, or drop the word method and its list", "method belongs on the interface")
 	}
 	if a.Methods != nil {
-		place = directive.OnMethod
+		place = annotation.OnMethod
 	}
-	switch allowed := directive.Lookup(a.Name).Place; {
-	case allowed == directive.OnCall:
+	switch allowed := annotation.PlaceOf(a.Name); {
+	case allowed == annotation.OnCall:
 		return problem("move it to a call or a function; to leave a method unguarded, write //resil:skip", "%s belongs on a call, not on an interface or its methods", a.Name)
-	case allowed&place == 0 && place == directive.OnMethod:
+	case allowed&place == 0 && place == annotation.OnMethod:
 		return problem("move it above the interface", "%s belongs on the interface", a.Name)
 	case allowed&place == 0:
 		return problem(fmt.Sprintf("move it to the method, or write //resil:method A,B %s", a.Name), "%s is said of one method at a time, not of the interface", a.Name)
-	case a.Has("budget") && place == directive.OnMethod:
+	case a.Has("budget") && place == annotation.OnMethod:
 		return problem("move budget= to the interface's retry", "budget= belongs on the interface: a client has one retry budget")
 	}
 	for _, first := range earlier {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -97,8 +98,8 @@ func (e *editor) override(m *model.Method, a *scan.Annotation, v values) {
 	e.addToInterface(client, "//resil:method "+m.Name+" "+d.String())
 }
 
-func withValues(name directive.Name, keys map[string]directive.Value, v values) directive.Directive {
-	d := directive.Directive{Name: name, Keys: make(map[string]directive.Value)}
+func withValues(name directive.Name, keys map[string]directive.Value, v values) annotation.Directive {
+	d := annotation.Directive{Directive: directive.Directive{Name: name, Keys: make(map[string]directive.Value)}}
 	maps.Copy(d.Keys, keys)
 	for key, text := range v {
 		switch {

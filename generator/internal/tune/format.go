@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -16,7 +17,7 @@ func (p *Plan) Text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Measured over %s.\n", directive.FormatDuration(p.Measured.Round(time.Second)))
 	for _, t := range p.Timeouts {
-		t.describe(&out, t.Name, directive.FormatTimes, "timeout ")
+		t.describe(&out, t.Name, annotation.FormatTimes, "timeout ")
 	}
 	for _, pool := range p.Pools {
 		pool.describe(&out, "pool "+pool.Name, poolText, "")
@@ -83,7 +84,7 @@ func (p *Plan) Settings() (string, error) {
 		if _, ok := file.Clients[m.Client.Name]; !ok {
 			file.Clients[m.Client.Name] = clientSettings{make(map[string]methodSettings)}
 		}
-		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{directive.FormatTimes(t.Proposed)}
+		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{annotation.FormatTimes(t.Proposed)}
 	}
 	for _, pool := range p.Pools {
 		if pool.changes() {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
-	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // values are new texts for a directive, by key. An empty one removes its key.
@@ -36,7 +36,7 @@ type word struct {
 func wordsOf(content []byte, a *scan.Annotation) (words []word) {
 	start := a.Pos.Offset + len("//")
 	line := string(content[start:edit.LineEnd(content, start)])
-	text, _ := directive.Cut(line)
+	text, _ := annotation.Cut(line)
 	start += len(line) - len(text)
 	text, _, _ = strings.Cut(text, "//")
 	for _, span := range wordPattern.FindAllStringIndex(text, -1) {
@@ -71,7 +71,7 @@ func setValues(content []byte, a *scan.Annotation, v values) (edits []edit.Edit)
 		edits = append(edits, edit.Edit{Start: words[0].end, End: words[0].end, Text: " " + text})
 	}
 	end := words[len(words)-1].end
-	for _, key := range directive.Lookup(a.Name).Keys {
+	for _, key := range annotation.Lookup(a.Name).Keys {
 		if text := v[key.Name]; text != "" && !a.Has(key.Name) {
 			edits = append(edits, edit.Edit{Start: end, End: end, Text: " " + key.Name + "=" + text})
 		}

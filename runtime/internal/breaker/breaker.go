@@ -10,7 +10,6 @@ package breaker
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,7 +150,7 @@ func (b *Breaker) circuitOf(key uint64, size int, now time.Time) *circuit {
 func (b *Breaker) circuits() []*circuit {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.Collect(b.keyed.All())
+	return b.keyed.All()
 }
 
 // Status describes a circuit.

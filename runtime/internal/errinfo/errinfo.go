@@ -76,15 +76,15 @@ func find[T any](err error, read func(error) (T, bool)) (found T, ok bool) {
 	return found, false
 }
 
-// has reports whether holds is true of an error in err's tree.
-func has(err error, holds func(error) bool) bool {
+// Has reports whether holds is true of an error in err's tree.
+func Has(err error, holds func(error) bool) bool {
 	_, ok := find(err, func(err error) (struct{}, bool) { return struct{}{}, holds(err) })
 	return ok
 }
 
 // hasText looks at the errors of [errors.New] alone: another's Error method may be slow, or panic.
 func hasText(err error, holds func(string) bool) bool {
-	return has(err, func(err error) bool { return reflect.TypeOf(err) == plainError && holds(err.Error()) })
+	return Has(err, func(err error) bool { return reflect.TypeOf(err) == plainError && holds(err.Error()) })
 }
 
 var plainError = reflect.TypeOf(errors.New(""))

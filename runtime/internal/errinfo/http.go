@@ -77,7 +77,7 @@ var lostTexts = []string{
 // Interrupted reports whether an HTTP request lost its connection or its stream:
 // a GOAWAY, a stream reset, or a connection that was found dead.
 func Interrupted(err error) bool {
-	return has(err, isReset) || hasText(err, func(text string) bool {
+	return Has(err, isReset) || hasText(err, func(text string) bool {
 		return slices.ContainsFunc(lostTexts, func(start string) bool { return strings.HasPrefix(text, start) })
 	})
 }

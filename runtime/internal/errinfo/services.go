@@ -86,7 +86,7 @@ func awsKind(err error) Kind {
 	var coded interface{ ErrorCode() string }
 	var response interface{ HTTPStatusCode() int }
 	switch isAWS := errors.As(err, &coded); {
-	case isAWS && awsTransient[coded.ErrorCode()], has(err, hasTransientCode):
+	case isAWS && awsTransient[coded.ErrorCode()], Has(err, hasTransientCode):
 		return Transient
 	case isAWS && errors.As(err, &response) && response.HTTPStatusCode()/100 == 4 && response.HTTPStatusCode() != tooManyRequests:
 		return Answer

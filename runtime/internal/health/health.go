@@ -36,3 +36,16 @@ type Claim struct {
 	Start    time.Time
 	InFlight int // at the start, the attempt included
 }
+
+// A Ticket is a pool's slot or a limit's token.
+type Ticket interface {
+	// Release gives a slot back when its attempt ends, or a token whose attempt was never sent. It is called once.
+	Release(Report)
+}
+
+// Usage is the state of a pool or a limit, which package resil explains.
+type Usage struct {
+	Limit, InFlight, PeakInFlight, Queued, Keys int
+	KeyOverflows                                uint64
+	Shared, Degraded                            bool
+}

@@ -3,7 +3,8 @@ package keys
 
 import (
 	"container/heap"
-	"iter"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -90,17 +91,8 @@ func (t *Table[V]) Len() int { return len(t.states) }
 // Overflows returns how often Get has returned the shared state.
 func (t *Table[V]) Overflows() uint64 { return t.overflows }
 
-// All yields every state, the shared one included.
-func (t *Table[V]) All() iter.Seq[V] {
-	return func(yield func(V) bool) {
-		for _, state := range t.states {
-			if !yield(state) {
-				return
-			}
-		}
-		yield(t.overflow)
-	}
-}
+// All returns every state, the shared one included.
+func (t *Table[V]) All() []V { return append(slices.Collect(maps.Values(t.states)), t.overflow) }
 
 // candidate is a key, and when to ask whether it can be evicted.
 type candidate struct {

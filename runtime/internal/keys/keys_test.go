@@ -26,7 +26,7 @@ func filled(keep ...time.Duration) (*Table[*state], []*state) {
 func TestEvictsWhatHasBeenEvictableForLongest(t *testing.T) {
 	table, states := filled(3*time.Second, time.Second, time.Hour)
 	table.Get(9, 3, start.Add(time.Minute))
-	all := slices.Collect(table.All())
+	all := table.All()
 	for key, want := range []bool{true, false, true} {
 		if got := slices.Contains(all, states[key]); got != want {
 			t.Errorf("key %d kept = %v", key, got)

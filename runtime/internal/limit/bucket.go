@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
 )
 
 // longestWait keeps the wait for a very slow bucket from overflowing.
@@ -29,11 +31,11 @@ type waiter struct {
 func (b *bucket) refill(now time.Time) {
 	// Callers read the clock before they take the lock, so now may be in the past.
 	if elapsed := now.Sub(b.filled); elapsed > 0 {
-		b.tokens += elapsed.Seconds() * b.limit.config.PerSecond
+		b.tokens += elapsed.Seconds() * b.limit.config.PerSecond()
 		b.filled = now
 	}
 	// A timer that fires late costs the waiters no tokens.
-	b.tokens = min(b.tokens, float64(b.limit.config.Burst+b.waiters.Len()))
+	b.tokens = min(b.tokens, float64(b.limit.config.Capacity()+b.waiters.Len()))
 }
 
 // timeToHold returns how long after it was last filled the bucket holds n tokens.
@@ -41,7 +43,7 @@ func (b *bucket) timeToHold(n float64) time.Duration {
 	if b.tokens >= n {
 		return 0
 	}
-	seconds := min((n-b.tokens)/b.limit.config.PerSecond, longestWait.Seconds())
+	seconds := min((n-b.tokens)/b.limit.config.PerSecond(), longestWait.Seconds())
 	return time.Duration(math.Round(seconds * float64(time.Second)))
 }
 
@@ -103,8 +105,16 @@ func (b *bucket) await(ctx context.Context, w *waiter, maxWait time.Duration) (g
 	return false
 }
 
+// Release gives back a token whose attempt was never sent.
+func (b *bucket) Release(health.Report) {
+	b.limit.mu.Lock()
+	defer b.limit.mu.Unlock()
+	b.tokens++
+	b.serve(time.Now())
+}
+
 // EvictableAt returns when the bucket is half full. Forgetting it from then on
 // gives its key less than it has already.
 func (b *bucket) EvictableAt() time.Time {
-	return b.filled.Add(b.timeToHold(float64(b.waiters.Len()) + float64(b.limit.config.Burst)/2))
+	return b.filled.Add(b.timeToHold(float64(b.waiters.Len()) + float64(b.limit.config.Capacity())/2))
 }

@@ -6,70 +6,55 @@ import (
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/keys"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
-
-// Config describes a limit.
-type Config struct {
-	PerSecond float64
-	Burst     int
-	Keys      int // above zero for a bucket for each key; whether it is cannot change
-}
 
 // Limit hands out tokens, first come, first served. It is safe for concurrent use.
 type Limit struct {
 	keysShare func()
 
 	mu     sync.Mutex // guards the buckets too
-	config Config
+	config policy.Limit
 	keyed  *keys.Table[*bucket]
 }
 
 // New returns a limit whose buckets start full. While keys have to share a
 // bucket, it calls keysShare about once a minute, with no lock held.
-func New(config Config, keysShare func()) *Limit {
+func New(config policy.Limit, keysShare func()) *Limit {
 	l := &Limit{config: config, keysShare: keysShare}
 	l.keyed = keys.NewTable(l.newBucket)
 	return l
 }
 
-func (l *Limit) newBucket() *bucket { return &bucket{limit: l, tokens: float64(l.config.Burst)} }
+func (l *Limit) newBucket() *bucket { return &bucket{limit: l, tokens: float64(l.config.Capacity())} }
 
-// Configure changes the rate of every bucket from now on, for those who wait too.
-func (l *Limit) Configure(config Config, now time.Time) {
+// Configure changes the rate of every bucket from now on, for those who wait too. Whether there are keys cannot change.
+func (l *Limit) Configure(config policy.Limit) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if config == l.config {
-		return
-	}
-	for b := range l.keyed.All() {
+	now := time.Now()
+	for _, b := range l.keyed.All() {
 		b.refill(now)
 	}
 	l.config = config
-	for b := range l.keyed.All() {
+	for _, b := range l.keyed.All() {
 		b.serve(now)
 	}
 }
 
-// A Token is the right to send one attempt. The zero value is none.
-type Token struct{ bucket *bucket }
-
-// Granted reports whether t is a token.
-func (t Token) Granted() bool { return t.bucket != nil }
-
-// Refund gives back a token whose attempt was never sent.
-func (t Token) Refund(now time.Time) {
-	if b := t.bucket; b != nil {
-		b.limit.mu.Lock()
-		defer b.limit.mu.Unlock()
-		b.tokens++
-		b.serve(now)
-	}
+// Empty makes a limit without keys one that had no token at that time.
+func (l *Limit) Empty(at time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	b := l.keyed.Shared()
+	b.tokens, b.filled = 0, at
 }
 
-// Take takes one of key's tokens. It waits only if one will come within
+// Take takes one of key's tokens, or returns nil. It waits only if one will come within
 // maxWait. If it has waited, time has passed and ctx may have ended.
-func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait time.Duration) (_ Token, waited bool) {
+func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait time.Duration) (_ health.Ticket, waited bool) {
 	l.mu.Lock()
 	b, warn := l.keyed.Get(key, l.config.Keys, now)
 	granted, w := b.takeOrQueue(now, maxWait)
@@ -81,14 +66,14 @@ func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait tim
 		granted = b.await(ctx, w, maxWait)
 	}
 	if !granted {
-		return Token{}, w != nil
+		return nil, w != nil
 	}
-	return Token{b}, w != nil
+	return b, w != nil
 }
 
-// Keys returns how many keys have a bucket, and how many attempts have had to share one.
-func (l *Limit) Keys() (tracked int, overflows uint64) {
+// Usage returns how many keys have a bucket, and how many attempts have had to share one.
+func (l *Limit) Usage(time.Time) health.Usage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.keyed.Len(), l.keyed.Overflows()
+	return health.Usage{Keys: l.keyed.Len(), KeyOverflows: l.keyed.Overflows()}
 }

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 func bubble(t *testing.T, name string, test func(*testing.T)) {
@@ -15,24 +18,24 @@ func bubble(t *testing.T, name string, test func(*testing.T)) {
 }
 
 // wantTake takes a token of key 0, and checks the answer and when it came.
-func wantTake(ctx context.Context, t *testing.T, l *Limit, maxWait time.Duration, granted bool, after time.Duration) Token {
+func wantTake(ctx context.Context, t *testing.T, l *Limit, maxWait time.Duration, granted bool, after time.Duration) health.Ticket {
 	t.Helper()
 	start := time.Now()
 	token, waited := l.Take(ctx, 0, start, maxWait)
-	if took := time.Since(start); token.Granted() != granted || took != after || waited != (after > 0) {
-		t.Errorf("granted = %v after %v, want %v after %v", token.Granted(), took, granted, after)
+	if took := time.Since(start); (token != nil) != granted || took != after || waited != (after > 0) {
+		t.Errorf("granted = %v after %v, want %v after %v", token != nil, took, granted, after)
 	}
 	return token
 }
 
 func takeNow(l *Limit, key uint64) bool {
 	token, _ := l.Take(context.Background(), key, time.Now(), 0)
-	return token.Granted()
+	return token != nil
 }
 
 func TestWaiting(t *testing.T) {
-	drained := func(t *testing.T) (_ *Limit, first Token, inLine func(func())) {
-		l := New(Config{PerSecond: 1, Burst: 1}, nil)
+	drained := func(t *testing.T) (_ *Limit, first health.Ticket, inLine func(func())) {
+		l := New(policy.Limit{Per: time.Second, Rate: 1, Burst: 1}, nil)
 		var wg sync.WaitGroup
 		t.Cleanup(wg.Wait)
 		return l, wantTake(t.Context(), t, l, 0, true, 0), func(wait func()) {
@@ -60,12 +63,12 @@ func TestWaiting(t *testing.T) {
 		l, first, inLine := drained(t)
 		inLine(func() { wantTake(stay, t, l, time.Minute, true, time.Millisecond) })
 		time.Sleep(time.Millisecond)
-		first.Refund(time.Now())
+		first.Release(health.Report{})
 	})
 	bubble(t, "a refund does not overfill the bucket", func(t *testing.T) {
 		l, first, _ := drained(t)
 		time.Sleep(time.Minute)
-		first.Refund(time.Now())
+		first.Release(health.Report{})
 		wantTake(stay, t, l, 0, true, 0)
 		wantTake(stay, t, l, 0, false, 0)
 	})
@@ -73,14 +76,14 @@ func TestWaiting(t *testing.T) {
 		bubble(t, "a new rate applies to those who wait, within their time", func(t *testing.T) {
 			l, _, inLine := drained(t)
 			inLine(func() { wantTake(stay, t, l, 2*time.Second, rate > 1, after) })
-			l.Configure(Config{PerSecond: rate, Burst: 1}, time.Now())
+			l.Configure(policy.Limit{Per: time.Second, Rate: rate, Burst: 1})
 		})
 	}
 }
 
 func TestKeys(t *testing.T) {
 	bubble(t, "a bucket that is more than half full makes room, and a drained one does not", func(t *testing.T) {
-		l := New(Config{PerSecond: 0.01, Burst: 4, Keys: 3}, func() { t.Error("keys share a bucket") })
+		l := New(policy.Limit{Per: time.Second, Rate: 0.01, Burst: 4, Keys: 3}, func() { t.Error("keys share a bucket") })
 		for range 4 {
 			takeNow(l, 0)
 		}
@@ -95,14 +98,14 @@ func TestKeys(t *testing.T) {
 	})
 	bubble(t, "keys that share are counted, and a raised rate reaches every bucket", func(t *testing.T) {
 		warnings := 0
-		l := New(Config{PerSecond: 0.001, Burst: 1, Keys: 2}, func() { warnings++ })
+		l := New(policy.Limit{Per: time.Second, Rate: 0.001, Burst: 1, Keys: 2}, func() { warnings++ })
 		for key := range uint64(5) {
 			takeNow(l, key)
 		}
-		if tracked, overflows := l.Keys(); tracked != 2 || overflows != 3 || warnings != 1 {
-			t.Errorf("%d keys, %d overflows, %d warnings", tracked, overflows, warnings)
+		if u := l.Usage(time.Now()); u.Keys != 2 || u.KeyOverflows != 3 || warnings != 1 {
+			t.Errorf("%d keys, %d overflows, %d warnings", u.Keys, u.KeyOverflows, warnings)
 		}
-		l.Configure(Config{PerSecond: 1, Burst: 1, Keys: 2}, time.Now())
+		l.Configure(policy.Limit{Per: time.Second, Rate: 1, Burst: 1, Keys: 2})
 		time.Sleep(time.Second)
 		if !takeNow(l, 0) || !takeNow(l, 7) || !takeNow(l, 8) {
 			t.Error("a key was refused a second after the rate was raised")

@@ -80,9 +80,9 @@ func Configure(r *state.Registry, edit, later Edit) error {
 	for _, o := range overrides {
 		delete(ended, o.Target)
 	}
-	for target, o := range state.ByName(ended) {
-		r.AnnounceSetting(target, o.Current, o.Declared)
-		delete(r.Overrides, target)
+	for _, o := range state.ByName(ended) {
+		r.AnnounceSetting(o.Target, o.Current, o.Declared)
+		delete(r.Overrides, o.Target)
 	}
 	r.OnRegister, r.RefusedWhy = nil, nil
 	if later != nil {

@@ -2,7 +2,6 @@ package marks
 
 import (
 	"context"
-	"iter"
 	"sync/atomic"
 )
 
@@ -54,53 +53,32 @@ func (s *Scope) Hopeless() bool {
 	return m.stopped || m.retried != nil && !m.superseded
 }
 
-func (s *Scope) edit(change func(*scopeMarks)) {
+// mark changes the marks of every scope that ctx descends from.
+func mark(ctx context.Context, change func(*scopeMarks)) {
 	for {
-		old, m := s.marks.Load(), scopeMarks{}
-		if old != nil {
-			m = *old
-		}
-		if change(&m); s.marks.CompareAndSwap(old, &m) {
+		scope, ok := ctx.Value(scopeKey{}).(*Scope)
+		if !ok {
 			return
 		}
-	}
-}
-
-func scopesOf(ctx context.Context) iter.Seq[*Scope] {
-	return func(yield func(*Scope) bool) {
-		for {
-			scope, ok := ctx.Value(scopeKey{}).(*Scope)
-			if !ok || !yield(scope) {
-				return
-			}
+		// If another call gets in between, the same scope is tried again.
+		old, m := scope.marks.Load(), scope.load()
+		if change(&m); scope.marks.CompareAndSwap(old, &m) {
 			ctx = scope.Context
 		}
 	}
 }
 
 // StopRetries marks every scope that ctx descends from, whatever it fails with.
-func StopRetries(ctx context.Context) {
-	for scope := range scopesOf(ctx) {
-		scope.edit(func(m *scopeMarks) { m.stopped = true })
-	}
-}
+func StopRetries(ctx context.Context) { mark(ctx, func(m *scopeMarks) { m.stopped = true }) }
 
 // MarkRetried tells every scope that ctx descends from that err has been retried enough,
 // so that an attempt which passes it up is not retried again.
 func MarkRetried(ctx context.Context, err error) {
-	for scope := range scopesOf(ctx) {
-		scope.edit(func(m *scopeMarks) {
-			kept := min(len(m.retried), keptErrors-1)
-			m.retried, m.superseded = append(m.retried[:kept:kept], err), false
-		})
-	}
+	mark(ctx, func(m *scopeMarks) {
+		kept := min(len(m.retried), keptErrors-1)
+		m.retried, m.superseded = append(m.retried[:kept:kept], err), false
+	})
 }
 
 // MarkFailed notes a call that failed without giving up.
-func MarkFailed(ctx context.Context) {
-	for scope := range scopesOf(ctx) {
-		if scope.Retried() != nil {
-			scope.edit(func(m *scopeMarks) { m.superseded = true })
-		}
-	}
-}
+func MarkFailed(ctx context.Context) { mark(ctx, func(m *scopeMarks) { m.superseded = true }) }

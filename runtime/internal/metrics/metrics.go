@@ -2,7 +2,6 @@
 package metrics
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -46,7 +45,7 @@ type Metric struct {
 	Info
 	Of      string // "method", "pool"
 	Labels  []Label
-	Samples func(*View) iter.Seq[Sample]
+	Samples func(*View) []Sample
 }
 
 // Sample is the value of one series.
@@ -110,47 +109,40 @@ type group[T any] struct {
 	identify func(T) []string
 }
 
-func (g group[T]) metric(info Info, extra []Label, sample func(item T, labels []string, yield func(Sample) bool) bool) Metric {
-	return Metric{Info: info, Of: g.name, Labels: slices.Concat(g.labels, extra), Samples: func(v *View) iter.Seq[Sample] {
-		return func(yield func(Sample) bool) {
-			for _, item := range g.all(v) {
-				labels := g.identify(item)
-				for i, name := range labels {
-					labels[i] = Text(name)
-				}
-				if !sample(item, labels, yield) {
-					return
-				}
+// metric is given a function that returns the samples of one T, with the values of the extra labels alone.
+func (g group[T]) metric(info Info, extra []Label, read func(T) []Sample) Metric {
+	return Metric{Info: info, Of: g.name, Labels: slices.Concat(g.labels, extra), Samples: func(v *View) (all []Sample) {
+		for _, item := range g.all(v) {
+			names := g.identify(item)
+			for i, name := range names {
+				names[i] = Text(name)
+			}
+			for _, s := range read(item) {
+				s.Labels = slices.Concat(names, s.Labels)
+				all = append(all, s)
 			}
 		}
+		return all
 	}}
 }
 
-type number interface{ ~int | ~uint64 | ~float64 }
-
 // one is a metric with one series for each T.
-func one[T any, N number](g group[T], info Info, read func(T) N) Metric {
-	return g.metric(info, nil, func(item T, labels []string, yield func(Sample) bool) bool {
-		return yield(Sample{Labels: labels, Value: float64(read(item))})
-	})
+func one[T any, N ~int | ~uint64 | ~float64](g group[T], info Info, read func(T) N) Metric {
+	return g.metric(info, nil, func(item T) []Sample { return []Sample{{Value: float64(read(item))}} })
 }
 
 // split is a metric with one more label, and a series for each key of the map.
 func split[T any](g group[T], info Info, by Label, read func(T) map[string]uint64) Metric {
-	return g.metric(info, []Label{by}, func(item T, labels []string, yield func(Sample) bool) bool {
+	return g.metric(info, []Label{by}, func(item T) (samples []Sample) {
 		for key, n := range read(item) {
-			if !yield(Sample{Labels: append(slices.Clip(labels), key), Value: float64(n)}) {
-				return false
-			}
+			samples = append(samples, Sample{Labels: []string{key}, Value: float64(n)})
 		}
-		return true
+		return samples
 	})
 }
 
 func histogram[T any](g group[T], info Info, read func(T) resil.Distribution) Metric {
-	return g.metric(info, nil, func(item T, labels []string, yield func(Sample) bool) bool {
-		return yield(Sample{Labels: labels, Distribution: read(item)})
-	})
+	return g.metric(info, nil, func(item T) []Sample { return []Sample{{Distribution: read(item)}} })
 }
 
 // withZeros gives each of keys a series, so that none appears or goes stale on a change.

@@ -2,6 +2,8 @@
 package policytest
 
 import (
+	"strings"
+
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resillimit"
@@ -19,7 +21,8 @@ func Link(client *resilimpl.Declaration) *resilimpl.Declaration {
 func Of(directives ...string) resilimpl.Policy {
 	var p resilimpl.Policy
 	for _, text := range directives {
-		d, problems := directive.Parse(text)
+		words := strings.Fields(text)
+		d, problems := directive.Lookup(directive.Name(words[0])).Parse(words[1:])
 		if problems != nil {
 			panic(problems[0])
 		}

@@ -139,7 +139,7 @@ func (m *adaptiveModel) finish(i int, late bool, tally *adaptiveTally) {
 
 func (m *adaptiveModel) time() time.Time { return time.Unix(0, int64(m.now*float64(m.latency))) }
 
-func (m *adaptiveModel) limit() int { return m.pool.Snapshot(m.time()).Limit }
+func (m *adaptiveModel) limit() int { return m.pool.Usage(m.time()).Limit }
 
 // adaptiveWorkloads are distributions of work with a mean of 1.
 var adaptiveWorkloads = map[string]func(*rand.Rand) float64{

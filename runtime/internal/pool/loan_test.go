@@ -16,7 +16,7 @@ import (
 
 // take asks for a slot as a call does.
 func take(t *testing.T, p *Pool, priority policy.Priority, maxWait time.Duration, s *health.Claim) bool {
-	if p.TakeSpare(s, time.Time{}) {
+	if p.TakeLent() {
 		return true
 	}
 	granted, _ := p.Take(t.Context(), s, priority, time.Time{}, maxWait)
@@ -53,7 +53,7 @@ func TestALoanChangesNoAnswer(t *testing.T) {
 			config.Each = 100
 			locking.Configure(config)
 		default:
-			got, want := lending.Snapshot(time.Time{}), locking.Snapshot(time.Time{})
+			got, want := lending.Usage(time.Time{}), locking.Usage(time.Time{})
 			if want.Keys = 0; got != want {
 				t.Fatalf("step %d: got %+v, and without a loan %+v", step, got, want)
 			}
@@ -88,7 +88,7 @@ func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if s := p.Snapshot(time.Time{}); s.InFlight != 0 || s.PeakInFlight > size {
+		if s := p.Usage(time.Time{}); s.InFlight != 0 || s.PeakInFlight > size {
 			t.Errorf("it ended as %+v", s)
 		}
 	})

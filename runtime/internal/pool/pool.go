@@ -80,25 +80,11 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 	}
 }
 
-// TakeSpare takes a slot if the pool is so idle that priority does not matter.
-// The claim comes with its key and lane, and is completed.
-func (p *Pool) TakeSpare(c *health.Claim, now time.Time) bool {
-	if p.changeLoan(-1) {
-		return true
-	}
-	p.lock()
-	p.expire(now, calmTime)
-	ok := p.inFlight < p.spare && p.withinShare(c.Key)
-	if ok {
-		p.countKey(c.Key, 1)
-		p.occupy(c, now)
-	}
-	p.unlock()
-	return ok
-}
+// TakeLent takes a slot if the pool is so idle that it needs to know nothing of the attempt. Its claim is the zero one.
+func (p *Pool) TakeLent() bool { return p.changeLoan(-1) }
 
-// Take takes a slot, and queues for at most maxWait. If it has waited, time has
-// passed and ctx may have ended.
+// Take takes a slot, and queues for at most maxWait. If it has waited, time has passed
+// and ctx may have ended. The claim comes with its key and lane, and is completed.
 func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
 	granted, w := p.takeOrQueue(c, priority, now, maxWait > 0)
 	if w == nil {
@@ -211,18 +197,10 @@ func (p *Pool) Release(c health.Claim, r health.Report) {
 	p.unlock()
 }
 
-// Snapshot describes a pool.
-type Snapshot struct {
-	Limit                  int // the size, or less in an adaptive pool
-	InFlight, PeakInFlight int
-	Queued                 int
-	Keys                   int // those with attempts in flight or queued
-}
-
-// Snapshot returns the pool's state.
-func (p *Pool) Snapshot(now time.Time) Snapshot {
+// Usage returns the pool's state.
+func (p *Pool) Usage(now time.Time) health.Usage {
 	p.lock()
 	defer p.unlock()
 	p.expire(now, shownTime)
-	return Snapshot{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: len(p.queue), Keys: len(p.perKey)}
+	return health.Usage{Limit: p.limit, InFlight: p.inFlight, PeakInFlight: p.peak, Queued: len(p.queue), Keys: len(p.perKey)}
 }

@@ -25,7 +25,7 @@ func TestAdmission(t *testing.T) {
 			t.Errorf("request %d: granted = %v", i, got)
 		}
 	}
-	if got, want := p.Snapshot(time.Now()), (Snapshot{Limit: 4, InFlight: 4, PeakInFlight: 4, Keys: 2}); got != want {
+	if got, want := p.Usage(time.Now()), (health.Usage{Limit: 4, InFlight: 4, PeakInFlight: 4, Keys: 2}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -8,11 +8,11 @@ package rewind
 import (
 	"errors"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 	"github.com/resilgen/resilgen/runtime/internal/stopwatch"
 )
 
@@ -66,17 +66,7 @@ func wraps(err, target error) bool {
 	if reflect.ValueOf(target).Comparable() {
 		return errors.Is(err, target)
 	}
-	switch outer := err.(type) { //nolint:errorlint // this is the walk that errors.Is makes
-	case interface{ Unwrap() error }:
-		if wraps(outer.Unwrap(), target) {
-			return true
-		}
-	case interface{ Unwrap() []error }:
-		if slices.ContainsFunc(outer.Unwrap(), func(inner error) bool { return wraps(inner, target) }) {
-			return true
-		}
-	}
-	return reflect.TypeOf(err) == reflect.TypeOf(target) && Same(&err, &target)
+	return errinfo.Has(err, func(err error) bool { return reflect.TypeOf(err) == reflect.TypeOf(target) && Same(&err, &target) })
 }
 
 // Reusable reports whether the callback has not been called, or may be again.

@@ -13,43 +13,12 @@ import (
 // A Gate is the mechanism of a pool or a limit, whose settings are S. Packages
 // resilpool and resillimit have them, so that a program links only what it declares.
 type Gate[S any] interface {
-	// Enter returns a ticket, or none for a refusal. If it has waited, time has passed and the caller may have left.
-	Enter(Entry) (_ Ticket, waited bool)
+	// Enter returns a ticket for an attempt of m, or nil for a refusal. MaxWait is what total= has left, or zero
+	// for an attempt that may not wait. If it has waited, time has passed and the caller may have left.
+	Enter(caller context.Context, m *Method, key uint64, now time.Time, maxWait time.Duration) (_ health.Ticket, waited bool)
 	// Configure changes the settings, and keeps the state.
 	Configure(S)
-	Usage(now time.Time) Usage
-}
-
-// Entry is an attempt that asks to pass a gate.
-type Entry struct {
-	Caller  context.Context
-	Plan    *Plan
-	Key     uint64
-	Lane    int
-	Now     time.Time
-	MaxWait time.Duration // what total= has left, or zero for an attempt that may not wait
-}
-
-// A Ticket is a slot or a token. The zero value is none.
-type Ticket struct {
-	Issuer interface {
-		Release(health.Claim, health.Report)
-	}
-	Claim health.Claim
-}
-
-// Release gives a slot back when its attempt ends, or a token whose attempt was never sent.
-func (t *Ticket) Release(r health.Report) {
-	if t.Issuer != nil {
-		t.Issuer.Release(t.Claim, r)
-	}
-}
-
-// Usage is a gate's state, which package resil explains.
-type Usage struct {
-	Limit, InFlight, PeakInFlight, Queued, Keys int
-	KeyOverflows                                uint64
-	Shared, Degraded                            bool
+	Usage(now time.Time) health.Usage
 }
 
 // Gated is one declared pool or limit, with its counts.
@@ -84,11 +53,11 @@ func gated[S any](newGate func(*Registry, *Gated[S]) Gate[S]) func(*Registry, Un
 
 // A SharedBucket keeps a limit's tokens outside the process.
 type SharedBucket interface {
-	// Reserve takes a token that is ready within maxWait, and says how long
-	// to wait for it. It must return promptly. Degraded reports that the store
-	// could not be reached, so that the answer comes from this process alone.
-	Reserve(ctx context.Context, limit policy.Limit, maxWait time.Duration) (delay time.Duration, granted, degraded bool)
-
+	// Reserve takes a token that is ready within maxWait, and says how long to wait for
+	// it. It must return promptly. If the store cannot be reached, it says since when.
+	Reserve(ctx context.Context, limit policy.Limit, maxWait time.Duration) (delay time.Duration, granted bool, downSince time.Time)
+	// Share is the part of the limit that this process keeps to meanwhile.
+	Share() policy.Percent
 	// Refund gives back a token whose attempt was never sent. It must not wait for the store.
 	Refund(limit policy.Limit)
 }

@@ -5,7 +5,6 @@ package state
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -154,13 +153,11 @@ func (m *Method) Emit(ctx context.Context, e event.Event) {
 	m.Registry.Notify(ctx, e)
 }
 
-// ByName yields a map's entries in the order of their names.
-func ByName[V any](m map[string]V) iter.Seq2[string, V] {
-	return func(yield func(string, V) bool) {
-		for _, name := range slices.Sorted(maps.Keys(m)) {
-			if !yield(name, m[name]) {
-				return
-			}
-		}
+// ByName returns a map's values in the order of their names. It never returns nil.
+func ByName[V any](m map[string]V) []V {
+	values := make([]V, 0, len(m))
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[name])
 	}
+	return values
 }

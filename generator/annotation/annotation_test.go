@@ -1,6 +1,4 @@
-//go:build go1.26
-
-package directive_test
+package annotation_test
 
 import (
 	"fmt"
@@ -9,10 +7,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resillimit"
+	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 func value(t *rapid.T, key directive.Key) []string {
@@ -42,7 +43,7 @@ func value(t *rapid.T, key directive.Key) []string {
 // TestAsTyped writes each directive cleanly and as a person might, and compares the two.
 func TestAsTyped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		spec := rapid.SampledFrom(directive.Table[:len(directive.Table)-1]).Draw(t, "directive")
+		spec := rapid.SampledFrom(annotation.Table[:len(annotation.Table)-1]).Draw(t, "directive")
 		pad := func() string { return rapid.SampledFrom([]string{"", " ", "\t", "  ", "\u00a0"}).Draw(t, "space") }
 		anyCase := func(word string) string {
 			return rapid.SampledFrom([]string{word, strings.ToUpper(word), strings.ToUpper(word[:1]) + word[1:]}).Draw(t, "case")
@@ -67,36 +68,15 @@ func TestAsTyped(t *testing.T) {
 		}
 		typed += " " + strings.Join(rapid.Permutation(keys).Draw(t, "order"), " "+pad()) + pad() + "// a = remark, here\r"
 
-		want, problems := directive.Parse(clean + " // why")
+		want, problems := annotation.Parse(clean + " // why")
 		if problems != nil || want.String() != clean {
 			t.Fatalf("%q reads as %q: %v", clean, want, problems)
 		}
-		got, problems := directive.Parse(typed)
+		got, problems := annotation.Parse(typed)
 		if problems != nil || !got.Equal(want) || got.Remark != "a = remark, here" {
 			t.Fatalf("%q reads as %q with the remark %q: %v", typed, got, got.Remark, problems)
 		}
 	})
-}
-
-func TestSettingsChangeOnlyNumbers(t *testing.T) {
-	for _, c := range []struct {
-		name       directive.Name
-		text, want string
-	}{
-		{directive.Breaker, "mode=Observe min=5", ""},
-		{directive.Limit, "burst=5", ""},
-		{directive.Retry, "on=io.EOF", "cannot change on"},
-		{directive.Timeout, "1s detach", "cannot change detach"},
-		{directive.Pool, "other size=1", "cannot change a pool's name"},
-		{directive.Fallback, "resil.Zero", "cannot change the value"},
-		{directive.Timeout, "", "has no value"},
-		{directive.Timeout, "1s" + strings.Repeat(" ", directive.MaxLength), "longer than 64 KiB"},
-	} {
-		_, problems := directive.ParseSetting(c.name, c.text)
-		if got := fmt.Sprint(problems); c.want == "" && problems != nil || !strings.Contains(got, c.want) {
-			t.Errorf("%s: %.20q gives %s, want %q", c.name, c.text, got, c.want)
-		}
-	}
 }
 
 func FuzzParse(f *testing.F) {
@@ -108,7 +88,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		d, problems := directive.Parse(text)
+		d, problems := annotation.Parse(text)
 		for _, p := range problems {
 			if p.Message == "" || p.Fix == "" {
 				t.Fatalf("a problem lacks its cause or its fix: %+v", p)
@@ -117,7 +97,7 @@ func FuzzParse(f *testing.F) {
 		if problems != nil {
 			return
 		}
-		if again, problems := directive.Parse(d.String() + " // why"); problems != nil || !again.Equal(d) {
+		if again, problems := annotation.Parse(d.String() + " // why"); problems != nil || !again.Equal(d) {
 			t.Fatalf("the clean form %q reads as %q: %v", d, again, problems)
 		}
 		if strings.ContainsAny(d.String()+d.Remark, "\n\r\x00\ufeff") {
@@ -128,15 +108,31 @@ func FuzzParse(f *testing.F) {
 }
 
 // checkAccepted makes sure that the runtime takes whatever values the parser does.
-func checkAccepted(t *testing.T, d directive.Directive) {
-	if directive.Lookup(d.Name).LiveExample == "" {
+func checkAccepted(t *testing.T, d annotation.Directive) {
+	if annotation.Lookup(d.Name).LiveExample == "" {
 		return
 	}
 	policy, problem := d.Policy()
 	if problem != nil {
 		return
 	}
-	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) { *m = policytest.Link(c).Method("M", *policy) }); err != nil {
+	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) {
+		resilpool.Link(c)
+		resillimit.Link(c)
+		*m = c.Method("M", *policy)
+	}); err != nil {
 		t.Fatalf("%q generates, but its constructor fails: %v", d, err)
+	}
+}
+
+func TestLiveSettingsSendFactsBackToTheAnnotation(t *testing.T) {
+	for _, spec := range annotation.Table {
+		if directive.Lookup(spec.Name) != nil || annotation.PlaceOf(spec.Name)&annotation.OnMethod == 0 {
+			continue
+		}
+		err := resilconfig.Apply(resil.NewRegistry(), fmt.Appendf(nil, `clients: {"*": {%s: x}}`, spec.Name))
+		if err == nil || !strings.Contains(err.Error(), "change the annotation") {
+			t.Errorf("%s gives %v", spec.Name, err)
+		}
 	}
 }
