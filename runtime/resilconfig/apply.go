@@ -17,9 +17,12 @@
 package resilconfig
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/live"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -42,29 +45,57 @@ func Apply(reg *resil.Registry, data []byte) error {
 	return apply(reg, "", data)
 }
 
+// apply keeps the registry's state: an open breaker stays open, a shrunk pool
+// drains, and calls in flight finish under the policy that they began with.
 func apply(reg *resil.Registry, file string, data []byte) error {
-	err := configure(reg, file, data)
-	if err != nil {
-		live.Refuse(resilimpl.StateOf(reg), err)
-	}
-	return err
-}
-
-func configure(reg *resil.Registry, file string, data []byte) error {
 	refused := &refusals{file: file}
 	root := parse(data, refused)
+	r := resilimpl.StateOf(reg)
+	r.Lock()
+	defer r.Unlock()
 	if root == nil {
-		return refused.err()
+		return noteRefusal(r, refused.err())
 	}
-	var doc document
-	settled := make(map[unitName]bool)
-	now := func(settings live.Settings) ([]resil.Override, error) {
-		doc = readDocument(root, settings, refused)
-		return lay(doc, settings, settled, refused), refused.err()
+	doc, settled := readDocument(root, r.Clients, refused), make(map[unitName]bool)
+	ended := maps.Clone(r.Overrides)
+	overrides := lay(doc, state.ByName(r.Clients), func(m *state.Method) resilimpl.Policy { return m.Declared }, settled, refused)
+	if refused.all != nil {
+		return noteRefusal(r, refused.err())
 	}
-	later := func(settings live.Settings) ([]resil.Override, error) {
+	for _, o := range overrides {
+		announce(r, o)
+		delete(ended, o.Target)
+	}
+	for _, o := range state.ByName(ended) {
+		r.AnnounceSetting(o.Target, o.Current, o.Declared)
+		delete(r.Overrides, o.Target)
+	}
+	r.RefusedWhy = nil
+	r.OnRegister = func(c *state.Client) {
+		// A unit that it shares with an earlier client has its live settings already.
 		refused := &refusals{file: file}
-		return lay(doc.patterns(), settings, settled, refused), refused.err()
+		for _, o := range lay(doc.patterns(), []*state.Client{c}, func(m *state.Method) resilimpl.Policy { return m.Plan().Policy }, settled, refused) {
+			announce(r, o)
+		}
+		if refused.all != nil {
+			_ = noteRefusal(r, refused.err()) // the constructor succeeds, with the declared settings
+		}
 	}
-	return live.Configure(resilimpl.StateOf(reg), now, later)
+	return nil
+}
+
+func announce(r *state.Registry, o resil.Override) {
+	if from := cmp.Or(r.Overrides[o.Target].Current, o.Declared); from != o.Current {
+		r.AnnounceSetting(o.Target, from, o.Current)
+	}
+	r.Overrides[o.Target] = o
+}
+
+// noteRefusal shows in snapshots that the latest settings are not in force, and returns why. The caller holds the lock.
+func noteRefusal(r *state.Registry, why error) error {
+	if r.RefusedWhy == nil {
+		r.RefusedSince = time.Now()
+	}
+	r.RefusedWhy = why
+	return why
 }

@@ -6,40 +6,44 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/internal/live"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // target is one method, and the settings that reach it.
 type target struct {
+	method   *state.Method
 	name     string // "client.Method"
 	declared resilimpl.Policy
-	policy   *resilimpl.Policy
+	policy   *resilimpl.Policy            // its parts are replaced, and never written to
 	reached  map[directive.Name][]setting // the weakest first
 }
 
-// lay lays doc over settings, and returns what differs afterwards. It leaves
-// the units in settled as they are, and adds those that it meets.
-func lay(doc document, settings live.Settings, settled map[unitName]bool, refused *refusals) (overrides []resil.Override) {
+// lay lays doc over the policies that base returns. Unless anything is refused, it puts the result in
+// force and returns what differs. It leaves the units in settled as they are, and adds those that it meets.
+func lay(doc document, clients []*state.Client, base func(*state.Method) resilimpl.Policy, settled map[unitName]bool, refused *refusals) (overrides []resil.Override) {
 	note := func(target, declared, current string) {
 		if declared != current {
 			overrides = append(overrides, resil.Override{Target: target, Declared: declared, Current: current})
 		}
 	}
 	var targets []*target
-	for _, name := range sortedKeys(settings) {
-		client := settings[name]
-		methods, budget := targetsOf(name, client), client.Budget
+	budgets := make([]resilimpl.Percent, len(clients))
+	for i, client := range clients {
+		methods := make(map[string]*target, len(client.Methods))
+		for name, m := range client.Methods {
+			p := base(m)
+			methods[name] = &target{m, client.Name + "." + name, p, &p, make(map[directive.Name][]setting)}
+		}
+		budgets[i] = client.DeclaredBudget
 		for _, section := range doc.clients {
-			if section.matches(name) {
-				section.reach(client, methods, refused)
+			if section.matches(client.Name) {
+				section.reach(&budgets[i], methods, refused)
 			}
 		}
-		note("budget "+name, budget.String(), client.Budget.String())
-		for _, method := range sortedKeys(methods) {
-			targets = append(targets, methods[method])
-		}
+		note("budget "+client.Name, client.DeclaredBudget.String(), budgets[i].String())
+		targets = append(targets, state.ByName(methods)...)
 	}
 	for _, spec := range directive.Table {
 		if spec.Named {
@@ -49,20 +53,21 @@ func lay(doc document, settings live.Settings, settled map[unitName]bool, refuse
 	for _, t := range targets {
 		t.layOwn(refused, note)
 	}
-	return overrides
-}
-
-func targetsOf(name string, client *live.ClientSettings) map[string]*target {
-	targets := make(map[string]*target, len(client.Methods))
-	for method, p := range client.Methods {
-		targets[method] = &target{name: name + "." + method, declared: *p, policy: p, reached: make(map[directive.Name][]setting)}
+	if refused.all != nil {
+		return nil
 	}
-	return targets
+	for i, client := range clients {
+		client.Budget.SetPercent(float64(budgets[i]))
+	}
+	for _, t := range targets {
+		t.method.Configure(*t.policy)
+	}
+	return overrides
 }
 
 // reach gives the section's settings to one client's methods. Under a pattern,
 // a setting that reaches none is no mistake: it is there for other clients.
-func (c clientSection) reach(client *live.ClientSettings, methods map[string]*target, refused *refusals) {
+func (c clientSection) reach(budget *resilimpl.Percent, methods map[string]*target, refused *refusals) {
 	strict := c.rank == exact
 	someMethodHas := func(name directive.Name) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(methods)), func(t *target) bool { return t.has(name) })
@@ -70,7 +75,7 @@ func (c clientSection) reach(client *live.ClientSettings, methods map[string]*ta
 	for _, s := range c.settings {
 		if s.Has("budget") {
 			if someMethodHas(directive.Retry) || someMethodHas(directive.Hedge) {
-				client.Budget = s.Keys["budget"].Share
+				*budget = s.Keys["budget"].Share
 			} else if strict {
 				refused.addf(s.line, "remove it", "budget= has no effect: no method of %s has a retry or a hedge", c.name)
 			}

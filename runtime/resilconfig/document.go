@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/resilgen/resilgen/runtime/directive"
-	"github.com/resilgen/resilgen/runtime/internal/live"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -87,10 +87,10 @@ func policyNames() (names []string) {
 
 type reader struct {
 	walker
-	declared live.Settings
+	declared map[string]*state.Client
 }
 
-func readDocument(root *yaml.Node, declared live.Settings, refused *refusals) (doc document) {
+func readDocument(root *yaml.Node, declared map[string]*state.Client, refused *refusals) (doc document) {
 	r := &reader{walker{refused: refused}, declared}
 	for _, section := range r.keywords(entry{"the document", root.Line, root}, sectionKeys) {
 		if section.key == "clients" {
@@ -154,8 +154,8 @@ func (r *reader) methodSetting(e entry, in clientSection) []setting {
 func (r *reader) units(section entry, kind directive.Name) (units []unitSection) {
 	known := make(map[string]bool)
 	for _, client := range r.declared {
-		for _, p := range client.Methods {
-			known[directive.NameOf(p, kind)] = true
+		for _, m := range client.Methods {
+			known[directive.NameOf(&m.Declared, kind)] = true
 		}
 	}
 	delete(known, "")

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -76,8 +75,10 @@ func (v version) equal(other version) bool {
 
 func (v version) apply(reg *resil.Registry, path string) error {
 	if v.err != nil {
-		live.Refuse(resilimpl.StateOf(reg), v.err)
-		return fmt.Errorf("resilconfig: %w", v.err)
+		r := resilimpl.StateOf(reg)
+		r.Lock()
+		defer r.Unlock()
+		return fmt.Errorf("resilconfig: %w", noteRefusal(r, v.err))
 	}
 	return apply(reg, path, v.content)
 }

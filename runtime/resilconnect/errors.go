@@ -3,7 +3,6 @@
 package resilconnect
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -22,7 +20,7 @@ var Adapter = &resilimpl.Adapter{
 		delay, _ := retryInfo(err)
 		return delay
 	},
-	Coded: func(kind error) error { return codedError{kind} },
+	Coded: func(kind error, code uint32) error { return codedError{kind, connect.Code(code)} },
 }
 
 // Code matches one code.
@@ -61,24 +59,17 @@ func retryInfo(err error) (delay time.Duration, ok bool) {
 
 // codedError makes a new *connect.Error for each caller, because one can be
 // written to and the wrapper's errors are shared.
-type codedError struct{ kind error }
+type codedError struct {
+	kind error
+	code connect.Code
+}
 
 func (e codedError) Error() string { return e.kind.Error() }
 
 func (e codedError) As(target any) bool {
 	coded, ok := target.(**connect.Error)
-	if !ok {
-		return false
+	if ok {
+		*coded = connect.NewError(e.code, e.kind)
 	}
-	code := connect.CodeResourceExhausted
-	switch {
-	case errors.Is(e.kind, resil.ErrTimeout), errors.Is(e.kind, context.DeadlineExceeded):
-		code = connect.CodeDeadlineExceeded
-	case errors.Is(e.kind, context.Canceled):
-		code = connect.CodeCanceled
-	case errors.Is(e.kind, resil.ErrOpen):
-		code = connect.CodeUnavailable
-	}
-	*coded = connect.NewError(code, e.kind)
-	return true
+	return ok
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -18,8 +19,10 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 type text = wrapperspb.StringValue
@@ -90,23 +93,42 @@ func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
 }
 
 func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
-	for kind, want := range map[error]connect.Code{
-		resil.ErrTimeout:         connect.CodeDeadlineExceeded,
-		context.DeadlineExceeded: connect.CodeDeadlineExceeded,
-		context.Canceled:         connect.CodeCanceled,
-		resil.ErrOpen:            connect.CodeUnavailable,
-		resil.ErrPoolFull:        connect.CodeResourceExhausted,
-		resil.ErrRateLimited:     connect.CodeResourceExhausted,
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	expired, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	for _, c := range []struct {
+		ctx    context.Context
+		policy string
+		want   connect.Code
+	}{
+		{t.Context(), "timeout 1ns", connect.CodeDeadlineExceeded},
+		{expired, "timeout 1ns", connect.CodeDeadlineExceeded},
+		{ended, "timeout 1ns", connect.CodeCanceled},
+		{t.Context(), "breaker min=1", connect.CodeUnavailable},
+		{t.Context(), "limit 1/h", connect.CodeResourceExhausted},
 	} {
-		err := resilconnect.Adapter.Coded(kind)
-		if here, passedOn := connect.CodeOf(err), connect.CodeOf(overTheWire(t, err)); here != want || passedOn != want {
-			t.Errorf("%q has code %v, and %v when a handler returns it, want %v", kind, here, passedOn, want)
+		p := policytest.Of("timeout 1ns", c.policy)
+		p.Errors.Adapters = []*resilimpl.Adapter{resilconnect.Adapter}
+		m, err := resilimpl.Register(resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler))), "C",
+			func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("M", p) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 2 { // the first opens the breaker, and takes the token
+			err = resilimpl.Do(c.ctx, *m, func(ctx context.Context) error {
+				<-ctx.Done()
+				return ctx.Err()
+			})
+		}
+		if here, passedOn := connect.CodeOf(err), connect.CodeOf(overTheWire(t, err)); here != c.want || passedOn != c.want {
+			t.Errorf("%q has code %v, and %v when a handler returns it, want %v", err, here, passedOn, c.want)
 		}
 	}
 }
 
 func TestCallersDoNotShareAnErrorsMetadata(t *testing.T) {
-	shared := resilconnect.Adapter.Coded(resil.ErrOpen)
+	shared := resilconnect.Adapter.Coded(resil.ErrOpen, uint32(connect.CodeUnavailable))
 	first, _ := errors.AsType[*connect.Error](shared)
 	first.Meta().Set("Tenant", "a")
 	if second, _ := errors.AsType[*connect.Error](shared); len(second.Meta()) > 0 {

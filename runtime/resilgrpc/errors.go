@@ -3,7 +3,6 @@
 package resilgrpc
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -20,7 +19,7 @@ var Adapter = &resilimpl.Adapter{
 	RetryAfter: func(err error) time.Duration {
 		return retryInfo(err).GetRetryDelay().AsDuration()
 	},
-	Coded: coded,
+	Coded: func(kind error, code uint32) error { return status.Error(codes.Code(code), kind.Error()) },
 }
 
 // Code matches one status code.
@@ -45,15 +44,16 @@ func retryInfo(err error) *errdetails.RetryInfo {
 	return nil
 }
 
-func coded(kind error) error {
-	code := codes.ResourceExhausted
+// CodeOf returns the code with which a server should answer err: Unavailable if a
+// wrapper refused the call, DeadlineExceeded if it timed out, and otherwise the one given.
+//
+//	return nil, status.Error(resilgrpc.CodeOf(err, codes.Internal), "cannot load the account")
+func CodeOf(err error, otherwise codes.Code) codes.Code {
 	switch {
-	case errors.Is(kind, resil.ErrTimeout), errors.Is(kind, context.DeadlineExceeded):
-		code = codes.DeadlineExceeded
-	case errors.Is(kind, context.Canceled):
-		code = codes.Canceled
-	case errors.Is(kind, resil.ErrOpen):
-		code = codes.Unavailable
+	case errors.Is(err, resil.ErrTimeout):
+		return codes.DeadlineExceeded
+	case errors.Is(err, resil.ErrOpen), errors.Is(err, resil.ErrPoolFull), errors.Is(err, resil.ErrRateLimited):
+		return codes.Unavailable
 	}
-	return status.Error(code, kind.Error())
+	return otherwise
 }

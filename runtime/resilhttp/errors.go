@@ -5,8 +5,11 @@ package resilhttp
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/resil"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -20,4 +23,18 @@ func ShouldRetry(err error) bool { return shouldRetry(errinfo.Header(err)) == "t
 
 func shouldRetry(header http.Header) string {
 	return cmp.Or(header.Get("X-Should-Retry"), header.Get("Stripe-Should-Retry"))
+}
+
+// StatusOf returns the status with which a handler should answer err: 503 if a
+// wrapper refused the call, 504 if it timed out, and otherwise the one given.
+//
+//	http.Error(w, "try again later", resilhttp.StatusOf(err, http.StatusInternalServerError))
+func StatusOf(err error, otherwise int) int {
+	switch {
+	case errors.Is(err, resil.ErrTimeout):
+		return http.StatusGatewayTimeout
+	case errors.Is(err, resil.ErrOpen), errors.Is(err, resil.ErrPoolFull), errors.Is(err, resil.ErrRateLimited):
+		return http.StatusServiceUnavailable
+	}
+	return otherwise
 }

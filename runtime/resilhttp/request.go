@@ -51,7 +51,8 @@ func (r *Request) With(ctx context.Context) *http.Request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.bodies) == 0 {
-		req.Body = lostBody{}
+		// A detached attempt has started only after its caller left.
+		req.Body = io.NopCloser(failingReader{errors.New("resilhttp: the call has ended")})
 	} else {
 		req.Body, r.bodies = r.bodies[0], r.bodies[1:]
 	}
@@ -111,9 +112,3 @@ func (r *Request) Finish() {
 		}
 	}
 }
-
-// lostBody goes to a detached attempt that starts only after its caller has left.
-type lostBody struct{}
-
-func (lostBody) Read([]byte) (int, error) { return 0, errors.New("resilhttp: the call has ended") }
-func (lostBody) Close() error             { return nil }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -34,14 +33,18 @@ const (
 // silent for the timeout is pinged, and closed if it stays so. Live settings do
 // not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
-	settings := live.Declared(resilimpl.StateOf(reg), client)
-	if settings == nil {
+	registry := resilimpl.StateOf(reg)
+	registry.Lock()
+	defer registry.Unlock()
+	registered := registry.Clients[client]
+	if registered == nil {
 		return nil, fmt.Errorf("resilhttp: no client is named %q: construct its wrapper first", client)
 	}
 	var longest time.Duration
 	var slots int
 	pools, timed, capped := make(map[string]bool), true, true
-	for _, method := range settings.Methods {
+	for _, m := range registered.Methods {
+		method := &m.Declared
 		longest = max(longest, method.Timeout.Attempt)
 		timed = timed && method.Timeout.Attempt > 0
 		// Under covers=open or timeout off, a body stays open after its slot is freed.

@@ -1,6 +1,7 @@
 package resilimpl
 
 import (
+	"context"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
@@ -87,13 +88,13 @@ func (c *call) endedWhileWaiting(refusal *reply) bool {
 	c.readClock()
 	err := ended(c.ctx, c.now)
 	if err != nil {
-		*refusal = reply{outcome: resil.OutcomeCanceled, err: c.state.waitError(c.ctx, err)}
+		*refusal = reply{outcome: resil.OutcomeCanceled, err: c.state.leftError(err, context.Cause(c.ctx))}
 	}
 	return err != nil
 }
 
 func (c *call) canceled(err error) reply {
-	return reply{outcome: resil.OutcomeCanceled, err: c.state.contextError(err)}
+	return reply{outcome: resil.OutcomeCanceled, err: c.state.leftError(err, nil)}
 }
 
 func (c *call) refuse(refusal *reply, outcome resil.Outcome, err *resil.Error) {

@@ -41,10 +41,22 @@ func (m *method) ownError(text string, kind error, also ...error) *resil.Error {
 func (m *method) coded(kind error) (forms []error) {
 	for _, adapter := range m.Declared.Errors.Adapters {
 		if adapter.Coded != nil {
-			forms = append(forms, adapter.Coded(kind))
+			forms = append(forms, adapter.Coded(kind, rpcCode(kind)))
 		}
 	}
 	return forms
+}
+
+func rpcCode(kind error) uint32 {
+	switch {
+	case errors.Is(kind, resil.ErrTimeout), errors.Is(kind, context.DeadlineExceeded):
+		return 4 // DeadlineExceeded
+	case errors.Is(kind, context.Canceled):
+		return 1 // Canceled
+	case errors.Is(kind, resil.ErrOpen):
+		return 14 // Unavailable
+	}
+	return 8 // ResourceExhausted
 }
 
 // because returns a copy of e that also shows and matches causes.
@@ -55,27 +67,18 @@ func because(e *resil.Error, causes ...error) *resil.Error {
 	}}
 }
 
-// contextError is the error of a call whose context ended while no attempt
-// ran: the context's own, unless an adapter has a code to add.
-func (m *method) contextError(err error) error {
-	if m.coded(err) != nil {
-		return m.ownError(err.Error(), err)
+// leftError is the error of a call whose context ended with err while no attempt ran. It is err itself, unless
+// there is something to add: an adapter's code, or the cause that was given to the cancel of a call that waited.
+func (m *method) leftError(err, cause error) error {
+	if m.coded(err) == nil && (cause == nil || errors.Is(err, cause)) {
+		return err
 	}
-	return err
+	return m.leftWaiting(err, cause, "")
 }
 
-// waitError is contextError for a call that was waiting, so that it also
-// matches the cause that was given to the cancel.
-func (m *method) waitError(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause == nil || errors.Is(err, cause) {
-		return m.contextError(err)
-	}
-	return m.leftWaiting(ctx, err, "")
-}
-
-func (m *method) leftWaiting(ctx context.Context, err error, when string) *resil.Error {
+func (m *method) leftWaiting(err, cause error, when string) *resil.Error {
 	left := m.ownError(err.Error()+when, err)
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+	if cause != nil && !errors.Is(err, cause) {
 		return because(left, cause)
 	}
 	return left

@@ -13,7 +13,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -173,11 +172,13 @@ func recovered(do func()) (panicked any) {
 }
 
 // configure changes the policy of each method of the client "C", as live settings do.
-func configure(reg *resil.Registry, change func(*resilimpl.Policy)) error {
-	return live.Configure(resilimpl.StateOf(reg), func(s live.Settings) ([]resil.Override, error) {
-		for _, p := range s["C"].Methods {
-			change(p)
-		}
-		return nil, nil
-	}, nil)
+func configure(reg *resil.Registry, change func(*resilimpl.Policy)) {
+	r := resilimpl.StateOf(reg)
+	r.Lock()
+	defer r.Unlock()
+	for _, m := range r.Clients["C"].Methods {
+		p := m.Declared
+		change(&p)
+		m.Configure(p)
+	}
 }

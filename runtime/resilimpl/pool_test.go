@@ -129,9 +129,7 @@ func TestPoolAgainstModel(t *testing.T) {
 				switch kind, pick := step%10, step/10; {
 				case kind == 9:
 					model.Size = 1 + pick%5
-					if err := configure(r.reg, func(p *resilimpl.Policy) { p.Pool = new(model.Pool) }); err != nil {
-						t.Fatal(err)
-					}
+					configure(r.reg, func(p *resilimpl.Policy) { p.Pool = new(model.Pool) })
 				case kind < 6 || len(present) == 0:
 					v := &visit{key: pick % 4, priority: resil.Priority(pick%3 - 1)}
 					ctx, cancel := context.WithCancel(resil.WithPriority(everyone, v.priority))

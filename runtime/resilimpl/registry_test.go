@@ -93,10 +93,10 @@ func TestConfigure(t *testing.T) {
 		var wg sync.WaitGroup
 		wg.Go(func() { lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) }) })
 		synctest.Wait()
-		equal(t, "error", configure(r.reg, func(p *resilimpl.Policy) { p.Timeout.Attempt, p.Retry = 10*ms, nil }), nil)
+		configure(r.reg, func(p *resilimpl.Policy) { p.Timeout.Attempt, p.Retry = 10*ms, nil })
 		lasts(t, 10*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
 		wg.Wait()
-		equal(t, "error", configure(r.reg, func(*resilimpl.Policy) {}), nil)
+		configure(r.reg, func(*resilimpl.Policy) {})
 		lasts(t, 2100*ms, func() { _, _ = r.call(t.Context(), takes(time.Hour)) })
 	})
 	bubble(t, "an open breaker stays open", func(t *testing.T) {
@@ -104,7 +104,7 @@ func TestConfigure(t *testing.T) {
 		r.repeat(1, fails)
 		longer := *touchy(50)
 		longer.Cooldown = time.Minute
-		equal(t, "error", configure(r.reg, func(p *resilimpl.Policy) { p.Breaker = &longer }), nil)
+		configure(r.reg, func(p *resilimpl.Policy) { p.Breaker = &longer })
 		time.Sleep(59 * time.Second)
 		matches(t, errOf(r.call(t.Context(), succeeds)), resil.ErrOpen)
 		time.Sleep(time.Second)

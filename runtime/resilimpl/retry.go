@@ -1,6 +1,7 @@
 package resilimpl
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -57,7 +58,7 @@ func (c *call) pauseAndAdmit(a *attempt, last *reply, pause time.Duration) bool 
 		return true
 	}
 	if err := ended(c.ctx, c.now); err != nil {
-		*last = reply{outcome: resil.OutcomeCanceled, err: because(c.state.leftWaiting(c.ctx, err, " before a retry"), last.err)}
+		*last = reply{outcome: resil.OutcomeCanceled, err: because(c.state.leftWaiting(err, context.Cause(c.ctx), " before a retry"), last.err)}
 	}
 	return false
 }

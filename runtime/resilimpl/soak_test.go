@@ -162,10 +162,10 @@ func (s *soak) call(t *testing.T, random *rand.Rand) {
 	}
 }
 
-func (s *soak) reconfigure(reg *resil.Registry, random *rand.Rand) error {
+func (s *soak) reconfigure(reg *resil.Registry, random *rand.Rand) {
 	size, failures := soakPoolSize-random.IntN(20), resilimpl.Percent(20+random.IntN(30))
 	fixed := !s.automatic || random.IntN(100) == 0
-	return configure(reg, func(p *resilimpl.Policy) {
+	configure(reg, func(p *resilimpl.Policy) {
 		if p.Pool != nil && p.Pool.Name == "C" {
 			p.Pool = new(*p.Pool)
 			p.Pool.Size = size
@@ -208,7 +208,7 @@ func runSoak(t *testing.T, automatic bool) {
 				random := rand.New(rand.NewPCG(*soakSeed, number*soakWorkers+worker))
 				for range calls / soakWorkers {
 					if s.call(t, random); worker == 0 {
-						equal(t, "Configure", s.reconfigure(reg, random), nil)
+						s.reconfigure(reg, random)
 					}
 				}
 			})

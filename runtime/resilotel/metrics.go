@@ -75,8 +75,7 @@ func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() er
 	if err != nil {
 		return nil, fmt.Errorf("resilotel: %w", err)
 	}
-	recorder := &attemptRecorder{durations: durations, options: make(map[series][]metric.RecordOption)}
-	stopRecording := reg.Observe(recorder.observe)
+	stopRecording := reg.Observe(recordAttempts(durations))
 	return func() error {
 		stopRecording()
 		return registration.Unregister()
@@ -88,27 +87,18 @@ type series struct {
 	outcome        resil.Outcome
 }
 
-// attemptRecorder keeps each series' attributes, which are costly to build for every attempt.
-type attemptRecorder struct {
-	durations metric.Float64Histogram
-
-	mu      sync.RWMutex
-	options map[series][]metric.RecordOption
-}
-
-func (r *attemptRecorder) observe(ctx context.Context, e resil.Event) {
-	if e.Kind != resil.AttemptEnded {
-		return
+// recordAttempts returns an observer. It keeps each series' attributes, which are costly to build for every attempt.
+func recordAttempts(durations metric.Float64Histogram) resil.Observer {
+	var known sync.Map // of series to []metric.RecordOption
+	return func(ctx context.Context, e resil.Event) {
+		if e.Kind != resil.AttemptEnded {
+			return
+		}
+		options, ok := known.Load(series{e.Client, e.Method, e.Outcome})
+		if !ok {
+			options = []metric.RecordOption{metric.WithAttributes(clientKey.String(metrics.Text(e.Client)), methodKey.String(e.Method), outcomeKey.String(e.Outcome.String()))}
+			known.Store(series{e.Client, e.Method, e.Outcome}, options)
+		}
+		durations.Record(ctx, e.Duration.Seconds(), options.([]metric.RecordOption)...)
 	}
-	key := series{e.Client, e.Method, e.Outcome}
-	r.mu.RLock()
-	options := r.options[key]
-	r.mu.RUnlock()
-	if options == nil {
-		options = append(options, metric.WithAttributes(clientKey.String(metrics.Text(e.Client)), methodKey.String(e.Method), outcomeKey.String(e.Outcome.String())))
-		r.mu.Lock()
-		r.options[key] = options
-		r.mu.Unlock()
-	}
-	r.durations.Record(ctx, e.Duration.Seconds(), options...)
 }

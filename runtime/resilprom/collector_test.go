@@ -14,10 +14,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/resilgen/resilgen/runtime/internal/live"
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
+	"github.com/resilgen/resilgen/runtime/resilconfig"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilprom"
 )
@@ -176,7 +176,9 @@ func TestRefusedSettingsShow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reg, _ := newRegistry(t, "shop")
 		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 0, "resil_settings_refused_timestamp_seconds": 0})
-		live.Refuse(resilimpl.StateOf(reg), errors.New("no such file"))
+		if resilconfig.Apply(reg, []byte("pools: [")) == nil {
+			t.Fatal("broken settings were applied")
+		}
 		expect(t, scrape(t, reg), map[string]float64{"resil_settings_refused": 1, "resil_settings_refused_timestamp_seconds": float64(time.Now().Unix())})
 	})
 }

@@ -21,7 +21,7 @@ type Errors struct {
 type Adapter struct {
 	// RetryAfter returns the pause that the server asked for, or zero.
 	RetryAfter func(error) time.Duration
-	// Coded returns the library's form of one of package resil's sentinels or of
-	// a context's error. The wrapper's own errors wrap it.
-	Coded func(kind error) error
+	// Coded returns the library's form of one of package resil's sentinels or of a context's
+	// error, whose number in gRPC and connect is code. The wrapper's own errors wrap it.
+	Coded func(kind error, code uint32) error
 }

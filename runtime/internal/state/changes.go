@@ -94,6 +94,10 @@ func (r *Registry) Flush() {
 	}
 }
 
+var logMessages = map[event.Kind]string{
+	event.BreakerChanged: "resil: breaker changed state", event.LimitChanged: "resil: shared limit changed state", event.SettingsChanged: "resil: setting changed",
+}
+
 func (r *Registry) deliver(changes []event.Event) {
 	defer func() {
 		r.changes.mu.Lock()
@@ -102,14 +106,7 @@ func (r *Registry) deliver(changes []event.Event) {
 	}()
 	ctx := context.Background()
 	for _, change := range changes {
-		level, message := slog.LevelInfo, "resil: setting changed"
-		switch change.Kind {
-		case event.BreakerChanged:
-			message = "resil: breaker changed state"
-		case event.LimitChanged:
-			message = "resil: shared limit changed state"
-		default:
-		}
+		level := slog.LevelInfo
 		if change.To == breaker.Open.String() || change.To == "local" {
 			level = slog.LevelWarn
 		}
@@ -117,7 +114,7 @@ func (r *Registry) deliver(changes []event.Event) {
 		if change.Reason != "" {
 			attributes = append(attributes, "reason", change.Reason)
 		}
-		r.Logger().Log(ctx, level, message, attributes...)
+		r.Logger().Log(ctx, level, logMessages[change.Kind], attributes...)
 		r.Notify(ctx, change)
 	}
 }

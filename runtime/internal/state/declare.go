@@ -3,7 +3,6 @@ package state
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ type Unit[S any] struct {
 
 func (u *Unit[S]) unit() *Unit[S] { return u }
 
-// A Declaration collects one client's methods, apart from the registry until all are known to be right.
+// A Declaration collects one client's methods, under the registry's lock.
 type Declaration struct {
 	// These are set before a method that needs them is added.
 	NewPool  func(*Registry, *Pool) Gate[policy.Pool]
@@ -30,22 +29,22 @@ type Declaration struct {
 
 	registry *Registry
 	client   *Client
-	added    Units // those that the registry does not have yet
+	undo     []func() // these take the client's new units out of the registry
 	errs     []error
 }
 
 // Register adds the client that declare describes. If that fails, the registry
 // is left as it was. The caller holds the lock.
 func (r *Registry) Register(name string, handles any, declare func(*Declaration)) error {
-	d := &Declaration{registry: r, client: &Client{Name: name, Handles: handles, Methods: make(map[string]*Method)}, added: newUnits()}
+	d := &Declaration{registry: r, client: &Client{Name: name, Handles: handles, Methods: make(map[string]*Method)}}
 	d.Budget(policy.DefaultBudget)
 	if declare(d); len(d.errs) > 0 {
+		for _, undo := range d.undo {
+			undo()
+		}
 		return fmt.Errorf("resil: %s: %w", name, errors.Join(d.errs...))
 	}
 	r.Clients[name] = d.client
-	maps.Copy(r.Breakers, d.added.Breakers)
-	maps.Copy(r.Pools, d.added.Pools)
-	maps.Copy(r.Limits, d.added.Limits)
 	if r.OnRegister != nil {
 		r.OnRegister(d.client)
 	}
@@ -62,25 +61,28 @@ func (d *Declaration) Budget(share policy.Percent) {
 func (d *Declaration) Add(m *Method, name string, p policy.Policy) {
 	c, r := d.client, d.registry
 	m.Registry, m.Client, m.Name, m.Declared = r, c, name, p
-	// A named unit may have live settings already, which p then takes over.
+	// A unit may have live settings already, which p then takes over.
 	if p.Breaker != nil {
-		m.Breaker = share(d, "breaker", r.Breakers, d.added.Breakers, newUnit(m, "breaker", p.Breaker.Name, *p.Breaker), policy.Breaker.Equal, newBreaker)
+		declared := *p.Breaker
+		m.Breaker = share(d, "breaker", r.Breakers, newUnit(m, "breaker", &declared.Name, &declared), policy.Breaker.Equal, newBreaker)
 		m.BreakerLane, m.Breaker.Methods = len(m.Breaker.Methods), append(m.Breaker.Methods, m)
-		p.Breaker = copyOf(m.Breaker.Settings)
+		m.Declared.Breaker, p.Breaker = &declared, copyOf(m.Breaker.Settings)
 	}
 	if p.Pool != nil {
-		m.Pool = share(d, "pool", r.Pools, d.added.Pools, newUnit(m, "pool", p.Pool.Name, *p.Pool), equal, gated(d.NewPool))
+		declared := *p.Pool
+		m.Pool = share(d, "pool", r.Pools, newUnit(m, "pool", &declared.Name, &declared), equal, gated(d.NewPool))
 		m.PoolLane, m.Pool.lanes = m.Pool.lanes, m.Pool.lanes+1
-		p.Pool = copyOf(m.Pool.Settings)
+		m.Declared.Pool, p.Pool = &declared, copyOf(m.Pool.Settings)
 	}
 	if p.Limit != nil {
-		m.Limit = share(d, "limit", r.Limits, d.added.Limits, newUnit(m, "limit", p.Limit.Name, *p.Limit), policy.Limit.Equal, gated(d.NewLimit))
+		declared := *p.Limit
+		m.Limit = share(d, "limit", r.Limits, newUnit(m, "limit", &declared.Name, &declared), policy.Limit.Equal, gated(d.NewLimit))
 		if r.SharedLimits[m.Limit.Name] != nil && p.Limit.Keys > 0 {
 			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", m.Limit.Name))
 		}
-		p.Limit = copyOf(m.Limit.Settings)
+		m.Declared.Limit, p.Limit = &declared, copyOf(m.Limit.Settings)
 	}
-	m.Adopt(p)
+	m.adopt(p)
 	c.Methods[name] = m
 	c.rationed = c.rationed || p.Retry != nil || p.Hedge != nil
 }
@@ -94,28 +96,27 @@ func (d *Declaration) fail(err error) {
 	}
 }
 
-func newUnit[S any](m *Method, kind, name string, declared S) Unit[S] {
-	u := Unit[S]{Name: name, Settings: declared, named: name != "", declared: declared}
-	if !u.named {
-		u.Name = m.Client.Name
+// newUnit fills in name, which is a field of declared, if the annotation gives none.
+func newUnit[S any](m *Method, kind string, name *string, declared *S) Unit[S] {
+	named := *name != ""
+	if !named {
+		*name = m.Client.Name
 		if slices.Contains(m.Declared.Own, kind) {
-			u.Name += "." + m.Name
+			*name += "." + m.Name
 		}
 	}
-	return u
+	return Unit[S]{Name: *name, Settings: *declared, named: named, declared: *declared}
 }
 
 func equal[S comparable](a, b S) bool { return a == b }
 
 // share returns the unit that has wanted's name, and creates it if there is none.
-func share[S any, U interface{ unit() *Unit[S] }](d *Declaration, kind string, registered, added map[string]U, wanted Unit[S], agree func(S, S) bool, create func(*Registry, Unit[S]) U) U {
-	existing, ok := registered[wanted.Name]
+func share[S any, U interface{ unit() *Unit[S] }](d *Declaration, kind string, units map[string]U, wanted Unit[S], agree func(S, S) bool, create func(*Registry, Unit[S]) U) U {
+	existing, ok := units[wanted.Name]
 	if !ok {
-		existing, ok = added[wanted.Name]
-	}
-	if !ok {
-		added[wanted.Name] = create(d.registry, wanted)
-		return added[wanted.Name]
+		units[wanted.Name] = create(d.registry, wanted)
+		d.undo = append(d.undo, func() { delete(units, wanted.Name) })
+		return units[wanted.Name]
 	}
 	switch have := existing.unit(); {
 	case have.named != wanted.named:

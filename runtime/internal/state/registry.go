@@ -29,13 +29,14 @@ type Registry struct {
 
 	// These are set before the first client is registered.
 	Epoch        time.Time
-	clock        atomic.Pointer[reading] // the latest full one
 	Faults       func(ctx context.Context, client, method string) error
 	SharedLimits map[string]SharedBucket
 
 	// The rest is guarded by the lock, which a call never takes.
-	mu sync.Mutex
-	Units
+	mu        sync.Mutex
+	Breakers  map[string]*Breaker
+	Pools     map[string]*Pool
+	Limits    map[string]*Limit
 	Clients   map[string]*Client
 	Overrides map[string]Override // by target
 	// OnRegister, if set, gives a new client the live settings that were waiting for it.
@@ -45,21 +46,10 @@ type Registry struct {
 	RefusedWhy   error
 }
 
-// Units are breakers, pools and limits by name.
-type Units struct {
-	Breakers map[string]*Breaker
-	Pools    map[string]*Pool
-	Limits   map[string]*Limit
-}
-
-func newUnits() Units {
-	return Units{make(map[string]*Breaker), make(map[string]*Pool), make(map[string]*Limit)}
-}
-
 // New returns an empty registry, whose counts start now.
 func New() *Opaque {
 	return &Opaque{Registry{
-		Epoch: time.Now(), Units: newUnits(),
+		Epoch: time.Now(), Breakers: make(map[string]*Breaker), Pools: make(map[string]*Pool), Limits: make(map[string]*Limit),
 		Clients: make(map[string]*Client), Overrides: make(map[string]Override), SharedLimits: make(map[string]SharedBucket),
 	}}
 }
@@ -75,24 +65,6 @@ func (r *Registry) Unlock() {
 
 // Age is the clock of budgets and rates.
 func (r *Registry) Age(now time.Time) time.Duration { return now.Sub(r.Epoch) }
-
-type reading struct {
-	time time.Time
-	age  time.Duration
-}
-
-// now returns the time and the registry's age. [time.Now] reads two clocks, which is a tenth of what a call
-// adds to its timeout. So the wall clock is read once a second, and in between only the monotonic one.
-func (r *Registry) now() (time.Time, time.Duration) {
-	if last := r.clock.Load(); last != nil {
-		if since := time.Since(last.time); since >= 0 && since < time.Second {
-			return last.time.Add(since), last.age + since
-		}
-	}
-	now := time.Now()
-	r.clock.Store(&reading{now, r.Age(now)})
-	return now, r.Age(now)
-}
 
 // Override is a value that differs from its annotation.
 type Override struct {
@@ -117,7 +89,7 @@ type Method struct {
 	Registry *Registry
 	Client   *Client
 	Name     string
-	Declared policy.Policy
+	Declared policy.Policy // its breaker, limit and pool have their names in the registry
 	Breaker  *Breaker
 	Limit    *Limit
 	Pool     *Pool
@@ -139,8 +111,22 @@ type Plan struct {
 // Plan returns the policy that is in force.
 func (m *Method) Plan() *Plan { return m.plan.Load() }
 
-// Adopt puts p in force for the calls that start from now on.
-func (m *Method) Adopt(p policy.Policy) {
+// Configure gives p's numbers to the method's breaker, limit and pool, and adopts it. The caller holds the registry's lock.
+func (m *Method) Configure(p policy.Policy) {
+	if p.Breaker != nil {
+		m.Breaker.Configure(*p.Breaker)
+	}
+	if p.Limit != nil {
+		m.Limit.Configure(*p.Limit)
+	}
+	if p.Pool != nil {
+		m.Pool.Configure(*p.Pool)
+	}
+	m.adopt(p)
+}
+
+// adopt puts p in force for the calls that start from now on.
+func (m *Method) adopt(p policy.Policy) {
 	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1})
 }
 

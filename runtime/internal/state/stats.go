@@ -51,7 +51,8 @@ func (d Denial) String() string { return denialNames[d] }
 
 // StartCall counts a call that starts now, and returns the time.
 func (m *Method) StartCall() time.Time {
-	now, age := m.Registry.now()
+	now := time.Now()
+	age := m.Registry.Age(now)
 	if int64(age) >= m.Stats.recent.nextSecond.Load() {
 		m.Stats.mark(now, age)
 	}

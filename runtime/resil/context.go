@@ -2,6 +2,7 @@ package resil
 
 import (
 	"context"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 )
@@ -18,4 +19,12 @@ func StopRetries(ctx context.Context) { marks.StopRetries(ctx) }
 func WatchRetries(ctx context.Context) (_ context.Context, stopped func() bool) {
 	scope := &marks.Scope{Context: ctx}
 	return scope, scope.Hopeless
+}
+
+// WatchStale lets a caller find out that it got an earlier answer, through the
+// stale directive. The function that it returns reports whether any call under
+// the returned context did, and the age of the oldest such answer.
+func WatchStale(ctx context.Context) (_ context.Context, stale func() (age time.Duration, ok bool)) {
+	watch := &marks.StaleWatch{Context: ctx}
+	return watch, watch.Oldest
 }
