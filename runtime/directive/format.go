@@ -12,24 +12,18 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Setting is one value of a policy, as an annotation would give it.
-type Setting struct {
-	Key  string // empty for the leading value
-	Text string // empty for a flag
-}
-
-// Settings returns the values of the named directive in p, with defaults spelt
+// Settings returns the words of the named directive in p, with defaults spelt
 // out. Lists and per= are left out: only the source has their text.
-func Settings(p *resilimpl.Policy, name Name) (settings []Setting) {
+func Settings(p *resilimpl.Policy, name Name) (words []string) {
 	t, present := partOf(p, name)
 	if !present {
 		return nil
 	}
 	if lead := t.field(t.spec.Value); lead.IsValid() {
-		settings = append(settings, Setting{Text: t.text(t.spec.Value, lead)})
+		words = append(words, t.text(t.spec.Value, lead))
 	}
 	if t.spec.Plain != "" && !t.together() {
-		settings = append(settings, Setting{Key: t.spec.Plain})
+		words = append(words, t.spec.Plain)
 	}
 	for i := range t.spec.Keys {
 		k := &t.spec.Keys[i]
@@ -38,10 +32,10 @@ func Settings(p *resilimpl.Policy, name Name) (settings []Setting) {
 			value = reflect.ValueOf(k.derive(p))
 		}
 		if value.IsValid() && (k.MayBeZero || !value.IsZero()) && (Directive{}).satisfies(k, t) {
-			settings = append(settings, Setting{k.Name, t.text(k, value)})
+			words = append(words, strings.TrimSuffix(k.Name+"="+t.text(k, value), "=")) // a flag has no text
 		}
 	}
-	return settings
+	return words
 }
 
 // Format returns the values of the named directive in p as an annotation would give
@@ -50,11 +44,7 @@ func Format(p *resilimpl.Policy, name Name) string {
 	if !Has(p, name) {
 		return "off"
 	}
-	var words []string
-	for _, s := range Settings(p, name) {
-		words = append(words, strings.Trim(s.Key+"="+s.Text, "="))
-	}
-	return cmp.Or(strings.Join(words, " "), "on")
+	return cmp.Or(strings.Join(Settings(p, name), " "), "on")
 }
 
 func (t part) text(k *Key, value reflect.Value) string {

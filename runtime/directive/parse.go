@@ -111,13 +111,18 @@ func (p *parser) keyed(spec *Spec, key *Key, name, text string, hasValue bool) {
 	}
 }
 
-func (p *parser) unknownKey(spec *Spec, name string) {
-	var known []string
+// knownKeys returns the names of the keys that may be given here.
+func (p *parser) knownKeys(spec *Spec) (known []string) {
 	for _, key := range spec.Keys {
 		if key.Live || !p.live {
 			known = append(known, key.Name)
 		}
 	}
+	return known
+}
+
+func (p *parser) unknownKey(spec *Spec, name string) {
+	known := p.knownKeys(spec)
 	otherwise := "write " + spec.Usage
 	if len(known) > 0 {
 		otherwise = "use " + OneOf(known)
@@ -148,11 +153,7 @@ func (p *parser) bare(spec *Spec, word string) {
 	case numeric && spec.Value == nil && len(spec.Keys) > 0:
 		p.report(Problemf(fmt.Sprintf("write %s=%s", spec.Keys[0].Name, word), "%s: the number needs a key", shown))
 	default:
-		var known []string
-		for _, key := range spec.Keys {
-			known = append(known, key.Name)
-		}
-		p.report(Unknown(fmt.Sprintf("%s does not take %q", spec.Name, word), word, known,
+		p.report(Unknown(fmt.Sprintf("%s does not take %q", spec.Name, word), word, p.knownKeys(spec),
 			"write "+spec.Usage+", with commas in a list and // before a remark"))
 	}
 }

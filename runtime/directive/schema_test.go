@@ -53,7 +53,7 @@ func TestDefaultsAreValues(t *testing.T) {
 func TestRateKeepsItsPeriod(t *testing.T) {
 	for period, want := range map[time.Duration]string{time.Second: "100/s", 15 * time.Second: "100/15s", 10 * time.Minute: "100/10m", time.Hour: "100/h"} {
 		p := resilimpl.Policy{Limit: &resilimpl.Limit{Rate: 100, Per: period}}
-		if got := directive.Settings(&p, directive.Limit)[0].Text; got != want {
+		if got := directive.Settings(&p, directive.Limit)[0]; got != want {
 			t.Errorf("100 in %v prints as %s, want %s", period, got, want)
 		}
 	}

@@ -10,10 +10,9 @@ import (
 )
 
 // admit takes the breaker's permit, a token and a slot, in that order, and
-// starts a's clock. If it cannot, it says why in refusal.
+// starts the clock of a, which is zero. If it cannot, it says why in refusal.
 func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
-	*a = attempt{}
 	if p.Breaker != nil {
 		if ok, pause := m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit); !ok {
 			// The pause keeps a loop from burning through its work. It is not for a call that has failed already, or may get another answer.

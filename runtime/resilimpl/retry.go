@@ -87,6 +87,7 @@ var denials = map[resil.Outcome]state.Denial{
 // admitAgain admits a retry or a hedge.
 func (c *call) admitAgain(a *attempt, mayWait bool) bool {
 	var refusal reply
+	*a = attempt{}
 	switch {
 	case c.totalLeft() <= 0:
 		return c.deny(state.DeniedByDeadline)

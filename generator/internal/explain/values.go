@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
@@ -130,14 +131,14 @@ func (t *tracer) key(name directive.Name, key, text string) {
 
 // settings adds what the schema knows of a directive, and returns its leading value.
 func (t *tracer) settings(name directive.Name) (lead string) {
-	for _, s := range directive.Settings(&t.m.Policy, name) {
-		switch s.Key {
-		case "":
-			lead = s.Text
-		case "automatic":
-			t.key(name, s.Key, model.AutomaticBreaker)
+	for _, word := range directive.Settings(&t.m.Policy, name) {
+		switch key, text, _ := strings.Cut(word, "="); {
+		case unicode.IsDigit(rune(word[0])):
+			lead = word
+		case key == "automatic":
+			t.key(name, key, model.AutomaticBreaker)
 		default:
-			t.key(name, s.Key, s.Text)
+			t.key(name, key, text)
 		}
 	}
 	return lead
