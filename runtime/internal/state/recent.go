@@ -63,13 +63,19 @@ type Lately struct {
 // recent keeps a method's totals from the start of each of the last seconds in
 // which it was called, so that one snapshot can say what is happening now.
 type recent struct {
-	nextSecond atomic.Int64 // the age from which a call makes a mark
+	second atomic.Pointer[second] // that of the newest mark
 
 	mu          sync.Mutex
 	peak        uint64   // the most calls that began between two marks
 	marks       []Totals // the oldest first
 	usual       latency.Usual
 	silentSince time.Duration // since this mark, calls have been out and none has been answered
+}
+
+// second is what was left of a second of the registry's age when a method was first called in it.
+type second struct {
+	began       time.Time
+	age, length time.Duration
 }
 
 func (s *Stats) totals() Totals {
@@ -101,18 +107,20 @@ func (t Totals) since(before Totals) Totals {
 }
 
 // mark is called by the first call of each second.
-func (s *Stats) mark(clock time.Time, at time.Duration) {
-	r := &s.recent
+func (s *Stats) mark(registry *Registry, ended *second) *second {
+	r, clock := &s.recent, time.Now()
+	at := registry.Age(clock)
+	current := &second{clock, at, at.Truncate(time.Second) + time.Second - at}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if int64(at) < r.nextSecond.Load() {
-		return // another call was first
+	if !r.second.CompareAndSwap(ended, current) {
+		return current // another call was first
 	}
 	now := s.totals()
 	now.at = at
-	second := now.since(r.newest())
-	r.learn(second, clock)
-	if r.peak = max(r.peak, second.Of[Started]); second.heard() || now.Of[Started] <= now.Of[Calls] {
+	past := now.since(r.newest())
+	r.learn(past, clock)
+	if r.peak = max(r.peak, past.Of[Started]); past.heard() || now.Of[Started] <= now.Of[Calls] {
 		r.silentSince = at
 	}
 	old := 0
@@ -120,7 +128,7 @@ func (s *Stats) mark(clock time.Time, at time.Duration) {
 		old++
 	}
 	r.marks = append(slices.Delete(r.marks, 0, old), now)
-	r.nextSecond.Store(int64(at.Truncate(time.Second) + time.Second))
+	return current
 }
 
 func (r *recent) newest() Totals {

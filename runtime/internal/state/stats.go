@@ -49,18 +49,21 @@ var denialNames = [...]string{"deadline", "gave_up_beneath", "budget", "open", "
 // String returns the reason as a snapshot names it.
 func (d Denial) String() string { return denialNames[d] }
 
-// StartCall counts a call that starts now, and returns the time.
+// StartCall counts a call that starts now, and returns the time. [time.Now] reads two clocks, which
+// is a tenth of what a call adds to its timeout. So only a second's first call reads the wall clock.
 func (m *Method) StartCall() time.Time {
-	now := time.Now()
-	age := m.Registry.Age(now)
-	if int64(age) >= m.Stats.recent.nextSecond.Load() {
-		m.Stats.mark(now, age)
+	second, since := m.Stats.recent.second.Load(), time.Duration(-1)
+	if second != nil {
+		since = time.Since(second.began)
+	}
+	if since < 0 || since >= second.length {
+		second, since = m.Stats.mark(m.Registry, second), 0
 	}
 	m.Stats.started.Add(1)
 	if m.Client.rationed {
-		m.Client.Budget.CountCall(age)
+		m.Client.Budget.CountCall(second.age + since)
 	}
-	return now
+	return second.began.Add(since)
 }
 
 // CountFallback counts a fallback that has ended.
