@@ -13,7 +13,7 @@ import (
 // attempt is one invocation of the implementation or of a fallback. Whatever
 // goroutine it runs on, it goes through the same steps:
 //
-//	newContext → invoke → settle → conclude
+//	newContext → invoke → collect → settle → conclude
 //
 // It stays on the caller's stack, unless it needs a [Held].
 type attempt struct {
@@ -39,8 +39,10 @@ type attempt struct {
 
 // try runs one attempt on the caller's goroutine.
 func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
-	ctx := c.newContext(a, false)
-	collect(c, a, r, func() (T, error) { return invoke(ctx, a, do) })
+	if plain := do; a.method.Registry.Faults != nil {
+		do = func(ctx context.Context) (T, error) { return invoke(ctx, a, plain) }
+	}
+	collect(c.newContext(a, false), c, a, r, do)
 }
 
 // newContext returns the context for the implementation.
@@ -59,6 +61,7 @@ func (c *call) newContext(a *attempt, spawned bool) context.Context {
 	return ctx
 }
 
+// invoke runs do, behind the fault that a test may have put there.
 func invoke[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error)) (value T, _ error) {
 	if inject := a.method.Registry.Faults; inject != nil && a.number > 0 {
 		err := inject(ctx, a.method.Client.Name, a.method.Name)
@@ -88,14 +91,14 @@ func loseReply[T any](ctx context.Context, a *attempt, do func(context.Context) 
 
 // collect puts what an attempt returns into r. If the implementation or a
 // user's matcher panics instead, all that the attempt holds is given back.
-func collect[T any](c *call, a *attempt, r *result[T], returns func() (T, error)) {
+func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], returns func(context.Context) (T, error)) {
 	settled := false
 	defer func() {
 		if !settled {
 			a.drop(crashed)
 		}
 	}()
-	value, err := returns()
+	value, err := returns(ctx)
 	if *r = (result[T]{}); a.settle(c, err, &r.reply) {
 		r.value = value
 	}

@@ -153,7 +153,7 @@ func (r *runner[T]) claim() bool { return r.claimed.CompareAndSwap(false, true) 
 // result judges an arrival on the caller's goroutine, where observers expect its events.
 func (a arrival[T]) result(c *call) (r result[T]) {
 	if !a.abandoned {
-		collect(c, &a.attempt, &r, a.returns)
+		collect(&a.ctx, c, &a.attempt, &r, a.returns)
 		return r
 	}
 	// It keeps its slot until it returns, which bounds the goroutines left behind.
@@ -164,7 +164,7 @@ func (a arrival[T]) result(c *call) (r result[T]) {
 }
 
 // returns repeats on the caller's goroutine how the attempt's ended.
-func (r *runner[T]) returns() (T, error) {
+func (r *runner[T]) returns(context.Context) (T, error) {
 	if r.panicked != nil {
 		panic(r.panicked)
 	}
