@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"go/ast"
 	"go/types"
 	"strconv"
 	"strings"
@@ -113,12 +112,9 @@ func (s *source) callsAt(file *sourceFile, line int) (calls []*ssa.Call) {
 			search(inner)
 		}
 	}
-	program := s.programOf(file)
-	for _, decl := range file.syntax.Decls {
-		if decl, ok := decl.(*ast.FuncDecl); ok {
-			if fn := program.FuncValue(file.pkg.TypesInfo.Defs[decl.Name].(*types.Func)); fn != nil {
-				search(fn)
-			}
+	if decl := s.funcAt(file, line); decl != nil {
+		if fn := s.programOf(file).FuncValue(file.pkg.TypesInfo.Defs[decl.Name].(*types.Func)); fn != nil {
+			search(fn)
 		}
 	}
 	return calls

@@ -13,10 +13,28 @@ import (
 	"golang.org/x/tools/go/ssa/ssautil"
 )
 
+var imports = importer.Default()
+
+// sourceOf returns a package of two files: p.go with the text, and p_test.go.
+func sourceOf(t *testing.T, text string) *source {
+	t.Helper()
+	fset := token.NewFileSet()
+	syntax, err := parser.ParseFile(fset, "p.go", text, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	built, info, err := ssautil.BuildPackage(&types.Config{Importer: imports}, fset, types.NewPackage("p", ""), []*ast.File{syntax}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pkg := &packages.Package{Types: built.Pkg, TypesInfo: info, Syntax: []*ast.File{syntax}}
+	return &source{fset: fset, programs: make(map[*packages.Package]*ssa.Program), files: map[string]*sourceFile{
+		"p.go": {"p.go", syntax, pkg}, "p_test.go": {path: "p_test.go"},
+	}}
+}
+
 func TestIsBlind(t *testing.T) {
 	const inTest, inLibrary = "p_test.go:1", "library.go:1"
-	fset := token.NewFileSet()
-	imports := importer.ForCompiler(fset, "gc", nil)
 	for _, c := range []struct {
 		body   string // of a function that calls call, and is called from above
 		above  string
@@ -41,18 +59,7 @@ func TestIsBlind(t *testing.T) {
 	} {
 		text := "package p\nimport \"fmt\"\nvar kept, call, use = fmt.Errorf(\"\"), (func() (int, error))(nil), (func(any))(nil)\n" +
 			"func f() error { " + c.body + " }\nfunc g() { use(f()) }"
-		syntax, err := parser.ParseFile(fset, "p.go", text, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		built, info, err := ssautil.BuildPackage(&types.Config{Importer: imports}, fset, types.NewPackage("p", ""), []*ast.File{syntax}, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pkg := &packages.Package{Types: built.Pkg, TypesInfo: info, Syntax: []*ast.File{syntax}}
-		s := &source{fset: fset, programs: make(map[*packages.Package]*ssa.Program), files: map[string]*sourceFile{
-			"p.go": {"p.go", syntax, pkg}, "p_test.go": {path: "p_test.go"},
-		}}
+		s := sourceOf(t, text)
 		if got := s.isBlind([]string{"p.go:4", c.above, inTest}); got != c.isSure {
 			t.Errorf("%s, called from %s: got %v", c.body, c.above, got)
 		}

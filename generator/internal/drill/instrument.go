@@ -223,12 +223,12 @@ func (f *sourceFile) receiver(decl *ast.FuncDecl) string {
 
 func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {
 	var imported []string
-	wrap := func(expr ast.Expr, to types.Type) {
+	wrap := func(by string, expr ast.Expr, to types.Type) {
 		client := s.clientFor(f, to)
-		if client == nil {
+		if client == nil || by == assertedFunc && client.TypeParams.Len() > 0 { // its type arguments cannot be inferred
 			return
 		}
-		name := wrapFunc + client.Interface.Name()
+		name := by + client.Interface.Name()
 		if path := client.Package.Path; path != f.pkg.PkgPath {
 			if !slices.Contains(imported, path) {
 				insert(f.syntax.Name.End(), fmt.Sprintf("; import resilgen%d %q", len(imported), path))
@@ -241,11 +241,15 @@ func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {
 	}
 	for _, site := range conversion.Find(f.pkg.TypesInfo, f.syntax) {
 		if site.Results == 1 {
-			wrap(site.Expr, site.To)
+			wrap(wrapFunc, site.Expr, site.To)
 		}
 	}
-	// A generated or foreign client becomes its interface in its own constructor, which cannot import the wrapper.
 	ast.PreorderStack(f.syntax, nil, func(n ast.Node, stack []ast.Node) bool {
+		// A mock that returns another mock takes it out of an empty interface.
+		if assertion, ok := n.(*ast.TypeAssertExpr); ok && assertion.Type != nil {
+			wrap(assertedFunc, assertion.X, f.pkg.TypesInfo.TypeOf(assertion.Type))
+		}
+		// A generated or foreign client becomes its interface in its own constructor, which cannot import the wrapper.
 		call, ok := n.(*ast.CallExpr)
 		if !ok {
 			return true
@@ -257,7 +261,7 @@ func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {
 		fn, made := typeutil.StaticCallee(f.pkg.TypesInfo, call), f.pkg.TypesInfo.TypeOf(call)
 		if name := outbound.TypeName(made); fn != nil && name != nil && fn.Pkg() == name.Pkg() &&
 			!slices.ContainsFunc(s.clients, func(c *model.Client) bool { return sameType(c.Interface, name) }) {
-			wrap(call, made)
+			wrap(wrapFunc, call, made)
 		}
 		return true
 	})

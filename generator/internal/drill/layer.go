@@ -17,6 +17,8 @@ const (
 	// wrapFunc gives a value that a test hands over bare a wrapper and a layer.
 	// It is exported even if the interface is not, so that any package can call it.
 	wrapFunc = "ResilgenDrill_"
+	// assertedFunc does the same for the operand of a type assertion.
+	assertedFunc = "ResilgenAsserted_"
 	// layerFunc is what a wrapper's constructor passes its client through. It takes
 	// off the wrapper that a drill has added, of whichever interface, since the program has its own.
 	layerFunc = "resilgenAddLayer_"
@@ -88,6 +90,13 @@ func ` + wrapFunc + `NAME PARAMS(next NAME ARGS) NAME ARGS {
 	var wrapped NAME ARGS = resilgenLayer_NAME ARGS{next, true}
 	CONSTRUCT
 	return resilgenBare_NAME ARGS{wrapped, next}
+}
+
+func ` + assertedFunc + `NAME PARAMS(value any) any {
+	if next, ok := value.(NAME ARGS); ok {
+		return ` + wrapFunc + `NAME ARGS(next)
+	}
+	return value
 }
 `
 

@@ -173,6 +173,11 @@ func (t *trial) judge(ctx context.Context, fault probe.Fault, stretch time.Durat
 	switch {
 	case panicked:
 		found = &Finding{Kind: Panic, Pos: pos, Message: fmt.Sprintf("the code panics in %s when %s: %s", t.test, t.describe(fault), value)}
+		if strings.Contains(value, "nil pointer dereference") {
+			if name := t.source.leftUnset(pos, t.method, o.usage(t.at).ways); name != "" {
+				found.Kind, found.Message = Doubtful, found.Message+"; the test may only have left "+name+" unset"
+			}
+		}
 	case fault == probe.Lost && !isRepeatable(t.method) && t.repeats(o):
 		found = t.repeatedWrite()
 	case o.timedOut:
