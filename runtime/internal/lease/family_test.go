@@ -52,7 +52,7 @@ func TestOnlyTheCallerEndsAnOpenContext(t *testing.T) {
 	})
 }
 
-func onlyTheCallerEnds(t *testing.T, caller context.Context, cancel context.CancelCauseFunc) { //nolint:revive // t comes first in tests
+func onlyTheCallerEnds(t *testing.T, caller context.Context, cancel context.CancelCauseFunc) {
 	kept := open(caller)
 	derived, stop := context.WithCancel(open(caller))
 	defer stop()
