@@ -44,7 +44,18 @@ func (d Directive) Claims() (own []string) {
 // Policy returns a policy that has only what d says, with the defaults for the rest.
 func (d Directive) Policy() (*resilimpl.Policy, *directive.Problem) {
 	p := new(resilimpl.Policy)
-	return p, cmp.Or(d.Apply(p), directive.Check(p, d.Name))
+	// Live settings start from a whole policy, so only an annotation can leave a part out.
+	switch noEffect := d.Apply(p); {
+	case d.Name == directive.Pool && d.Has("per") && p.Pool.Each == 0:
+		return p, directive.Problemf("add each=, the most that one key may have in flight or queued", "a pool with per= needs each=")
+	case noEffect != nil:
+		return p, noEffect
+	case p.Timeout.Attempt == 0 && p.Timeout != resilimpl.Timeout{}:
+		return p, directive.Problemf("put the time for one attempt first, like timeout 1s", "timeout has no duration, and none to inherit")
+	case p.Limit != nil && p.Limit.Per == 0:
+		return p, directive.Problemf("give it one here, like limit "+p.Limit.Name+" 100/s", "limit %s has no rate, here or elsewhere in the package", p.Limit.Name)
+	}
+	return p, directive.Check(p, d.Name)
 }
 
 // Priority returns the value of a priority directive.

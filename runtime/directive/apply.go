@@ -37,9 +37,6 @@ func (d Directive) Apply(p *resilimpl.Policy) (noEffect *Problem) {
 	}
 	d.fillDefaults(t, !present)
 	t.storeIn(p)
-	if d.Name == Pool && d.Has("per") && p.Pool.Each == 0 {
-		return Problemf("add each=, the most that one key may have in flight or queued", "a pool with per= needs each=")
-	}
 	return noEffect
 }
 

@@ -6,8 +6,6 @@ import "github.com/resilgen/resilgen/runtime/resilimpl"
 func Check(p *resilimpl.Policy, name Name) *Problem {
 	span := FormatDuration
 	switch t := p.Timeout; {
-	case name == Timeout && t.Attempt == 0 && t != resilimpl.Timeout{}:
-		return Problemf("put the time for one attempt first, like timeout 1s", "timeout has no duration, and none to inherit")
 	case name == Timeout && t.Total > 0 && t.Total < t.Attempt:
 		return Problemf("raise total, which limits all attempts together",
 			"total=%s is below the timeout of one attempt, %s", span(t.Total), span(t.Attempt))
@@ -16,8 +14,6 @@ func Check(p *resilimpl.Policy, name Name) *Problem {
 	case name == Pool && p.Pool != nil && p.Pool.Each > p.Pool.Size+p.Pool.Queue:
 		return Problemf("lower each, or one key can take the whole pool",
 			"each=%d is more than the pool holds, %d", p.Pool.Each, p.Pool.Size+p.Pool.Queue)
-	case name == Limit && p.Limit != nil && p.Limit.Per == 0:
-		return Problemf("give it one here, like limit "+p.Limit.Name+" 100/s", "limit %s has no rate, here or elsewhere in the package", p.Limit.Name)
 	}
 	return nil
 }

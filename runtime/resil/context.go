@@ -25,6 +25,6 @@ func WatchRetries(ctx context.Context) (_ context.Context, stopped func() bool) 
 // stale directive. The function that it returns reports whether any call under
 // the returned context did, and the age of the oldest such answer.
 func WatchStale(ctx context.Context) (_ context.Context, stale func() (age time.Duration, ok bool)) {
-	watch := &marks.StaleWatch{Context: ctx}
+	watch := &marks.Scope{Context: ctx}
 	return watch, watch.Oldest
 }

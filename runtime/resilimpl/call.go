@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/state"
@@ -121,7 +122,8 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 		} else {
 			try(c, &a, direct, last)
 		}
-		if response.inResult && !neverSent(last.err) {
+		// An earlier response reads as "not done", so it cannot stand in for an attempt that may have had an effect.
+		if response.inResult && !errinfo.NeverSent(last.err) {
 			response.discard()
 			response = result[T]{}
 		}

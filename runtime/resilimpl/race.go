@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -83,9 +84,9 @@ func saysMore(later, earlier *reply) bool {
 	case earlier.err == nil, later.inResult == earlier.inResult:
 		return true
 	case later.inResult:
-		return neverSent(earlier.err)
+		return errinfo.NeverSent(earlier.err)
 	}
-	return !neverSent(later.err)
+	return !errinfo.NeverSent(later.err)
 }
 
 func (c *call) hedges() int {

@@ -1,9 +1,6 @@
 package resilimpl
 
 import (
-	"errors"
-	"net"
-
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -59,13 +56,6 @@ func (r *reply) setAside() bool {
 	}
 	r.discard()
 	return true
-}
-
-// neverSent reports whether err shows that its attempt cannot have had an
-// effect. Only then may an earlier response, which reads as "not done", stand in for it.
-func neverSent(err error) bool {
-	var network *net.OpError
-	return errors.As(err, &network) && network.Op == "dial"
 }
 
 // WithDetail returns an attempt's error with something that came beside it, such

@@ -28,7 +28,7 @@ type Key struct {
 	wrapper  *Wrapper
 	method   *Method
 	subjects []Subject
-	watch    marks.StaleWatch
+	watch    marks.Scope
 	flight   flight
 	first    [48]byte
 }

@@ -40,6 +40,12 @@ func dialKind(err error) Kind {
 	return Unknown
 }
 
+// NeverSent reports whether err shows that its attempt cannot have had an effect.
+func NeverSent(err error) bool {
+	var network *net.OpError
+	return errors.As(err, &network) && network.Op == "dial"
+}
+
 // WithParts returns err, joined to the errors in it if it holds a slice of them
 // that [errors.Is] cannot see into, as the failure of a batch may.
 func WithParts(err error) error {

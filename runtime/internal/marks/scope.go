@@ -3,13 +3,13 @@ package marks
 import (
 	"context"
 	"sync/atomic"
+	"time"
 )
 
 type scopeKey struct{}
 
-// Scope is the context of an attempt that could be repeated. Wrappers beneath
-// it mark it when they give up, so that retries do not multiply. It is safe for
-// concurrent use.
+// Scope is a context in which the wrappers beneath it leave marks: that they have given
+// up, so that retries do not multiply, or have served a stale answer. It is safe for concurrent use.
 type Scope struct {
 	context.Context
 	marks atomic.Pointer[scopeMarks] // nil while all goes well
@@ -20,6 +20,8 @@ type scopeMarks struct {
 	stopped    bool
 	retried    []error
 	superseded bool // a call has failed since the last one gave up
+	stale      bool
+	oldest     time.Duration // the age of the oldest stale answer
 }
 
 // keptErrors bounds what an attempt that makes many calls remembers: the first few failures and the latest.
@@ -53,6 +55,12 @@ func (s *Scope) Hopeless() bool {
 	return m.stopped || m.retried != nil && !m.superseded
 }
 
+// Oldest returns the age of the oldest stale answer beneath s, if there was one.
+func (s *Scope) Oldest() (age time.Duration, ok bool) {
+	m := s.load()
+	return m.oldest, m.stale
+}
+
 // mark changes the marks of every scope that ctx descends from.
 func mark(ctx context.Context, change func(*scopeMarks)) {
 	for {
@@ -82,3 +90,8 @@ func MarkRetried(ctx context.Context, err error) {
 
 // MarkFailed notes a call that failed without giving up.
 func MarkFailed(ctx context.Context) { mark(ctx, func(m *scopeMarks) { m.superseded = true }) }
+
+// MarkStale tells every scope that ctx descends from of an answer of this age.
+func MarkStale(ctx context.Context, age time.Duration) {
+	mark(ctx, func(m *scopeMarks) { m.stale, m.oldest = true, max(m.oldest, age) })
+}
