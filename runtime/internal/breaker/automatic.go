@@ -2,40 +2,25 @@ package breaker
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 )
 
 const (
-	// The pause between probes is an eighth of the time that a lane has been open,
-	// within these bounds. After timeouts it is the longest, since each probe keeps a caller waiting.
-	shortestPause = 100 * time.Millisecond
-	longestPause  = 2 * time.Second
-
-	// While failures are quick, one call in so many is a probe, whatever the pause.
-	callsForQuickProbe = 64
-	// After timeouts, a probe follows at least so many refusals. A fleet of quiet
-	// replicas must leave an overloaded dependency room to work off its queue.
-	refusalsForSlowProbe = 3
-
+	// longestTurn is how long the probes of busier lanes may keep an open lane from having one.
+	longestTurn = 10 * time.Second
 	// staleAfter is how long without a call an open lane still knows that the dependency is down.
 	staleAfter = 5 * time.Second
 	// forgetAfter is how long without a call a lane stays open, while others are answered.
 	forgetAfter = 30 * time.Second
 
-	// calmTime without a sign of a queue lifts a limit.
-	calmTime = 5 * time.Second
-
 	// rateAge is the number of attempts that the reported failure rate covers.
 	rateAge = 32
 )
-
-// jitter draws from [0, 1). Simulations replace it, to be repeatable.
-var jitter = rand.Float64
 
 // automatic judges an automatic circuit. Its methods need the circuit's lock, but for find.
 //
@@ -47,10 +32,10 @@ type automatic struct {
 	lanes atomic.Pointer[[]*lane] // by number, nil where there has been no call; replaced, never changed
 
 	all       silence
-	inherited bool      // the circuit was open when it became automatic, so every lane is
-	nextProbe time.Time // of any lane, while all are silent
-	unwell    []*lane   // those that are open or limited
-	reason    string    // why the latest of them became so
+	inherited bool // the circuit was open when it became automatic, so every lane is
+	prober    prober
+	unwell    []*lane // those that are open or limited
+	reason    string  // why the latest of them became so
 
 	failureRate float64
 }
@@ -70,12 +55,15 @@ func (a *automatic) find(number int) *lane {
 }
 
 func (a *automatic) add(number int, now time.Time) *lane {
-	l, old := &lane{called: now, load: new(int)}, *a.lanes.Load()
+	l, old := &lane{called: now}, *a.lanes.Load()
+	a.all.first = cmp.Or(a.all.first, now)
+	l.first, l.gap = a.all.first, a.all.gap
 	lanes := make([]*lane, max(len(old), number+1))
 	copy(lanes, old)
 	lanes[number] = l
 	a.lanes.Store(&lanes)
 	if a.inherited {
+		l.failures = failuresToOpen
 		a.open(l, "it was open when its settings changed", now)
 	}
 	return l
@@ -91,7 +79,7 @@ func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) 
 	if long := l.hangsAfter(); long > 0 && !l.isOpen() && l.stuck(now, long) {
 		for _, s := range []*silence{&l.silence, &a.all} {
 			if !l.isOpen() && s.hung(now, long) {
-				l.failure, l.hanging = long, true
+				l.failure = long
 				a.open(l, s.describe(now), now)
 			}
 		}
@@ -111,10 +99,9 @@ func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) 
 }
 
 func (a *automatic) open(l *lane, reason string, now time.Time) {
-	l.opened, l.refused, l.trialEnd = now, 0, time.Time{}
-	l.control.Stop()
+	l.opened, l.trialEnd, l.turn = now, time.Time{}, now.Add(longestTurn)
 	a.track(l, reason)
-	a.scheduleProbe(l, now)
+	a.prober.schedule(a.unwell, now)
 }
 
 func (a *automatic) track(l *lane, reason string) {
@@ -125,56 +112,35 @@ func (a *automatic) track(l *lane, reason string) {
 	}
 }
 
-// admitProbe goes by the clock, and not by the end of the previous probe, which may hang for long.
+// admitProbe reports whether an open lane lets an attempt through.
 func (a *automatic) admitProbe(l *lane, p *Permit) bool {
-	now, refusals := p.start, l.refused-l.probed
+	now := p.start
 	if now.Sub(l.called) >= staleAfter {
 		// A nightly batch should not pay for last night's outage, so all get in until an answer is overdue.
 		l.trialEnd = now.Add(max(leastSilence, l.usual.Slow()))
-		a.scheduleProbe(l, now)
 	}
 	if now.Before(l.trialEnd) {
 		return true
 	}
-	due := !now.Before(l.nextProbe) && (!now.Before(a.nextProbe) || now.Sub(l.nextProbe) >= forgetAfter)
-	if l.hanging {
-		due = due && (refusals >= refusalsForSlowProbe || now.Sub(l.nextProbe) >= longestPause)
-	} else {
-		// A loop gets no more probes for being refused more often.
-		due = due || refusals >= callsForQuickProbe && l.pacer.pause == 0
-	}
-	if !due {
-		l.refused++
+	if now.Before(l.turn) && !a.prober.due(now) {
 		return false
 	}
-	p.probe = 1
-	a.scheduleProbe(l, now)
+	p.probe, l.turn = 1, now.Add(longestTurn)
+	a.prober.schedule(a.unwell, now)
 	return true
-}
-
-func (a *automatic) scheduleProbe(l *lane, now time.Time) {
-	pause := min(max(shortestPause, now.Sub(l.opened)/8), longestPause)
-	if l.hanging {
-		pause = longestPause
-	}
-	pause = time.Duration(float64(pause) * (1 - jitter()/2))
-	// One lane takes at most half of the probes, in case it alone stays down.
-	l.nextProbe, a.nextProbe, l.probed = now.Add(pause), now.Add(pause/2), l.refused
 }
 
 func (a *automatic) started(p *Permit, timeout time.Duration) {
 	a.all.start(p.start)
 	p.lane.start(p.start)
-	*p.lane.load++
-	p.lane.timeout, p.load, p.inFlight = timeout, p.lane.load, *p.lane.load
+	p.lane.timeout, p.out, p.inFlight = timeout, true, p.lane.inFlight
 }
 
 func (a *automatic) ended(p *Permit) {
-	if p.load != nil {
+	if p.out {
 		a.all.end(p.start)
 		p.lane.end(p.start)
-		*p.load--
-		p.load = nil
+		p.out = false
 	}
 }
 
@@ -183,8 +149,8 @@ func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
 	a.ended(p)
 	switch verdict := l.verdict(p, r); verdict {
 	case health.Neutral:
-		if p.probe > 0 { // it is given back
-			l.nextProbe, a.nextProbe, l.probed = now, now, l.refused-refusalsForSlowProbe
+		if p.probe > 0 {
+			l.turn = now // it is given back
 		}
 	case health.Healthy, health.Failed:
 		a.failureRate -= a.failureRate / rateAge
@@ -204,19 +170,21 @@ func (a *automatic) fail(l *lane, p *Permit, r health.Report, timedOut bool, now
 	if !l.fail(p.start, r.Took, timedOut) {
 		return
 	}
-	if l.failure, l.hanging = max(1, r.Took), timedOut; timedOut {
+	if l.failure = max(1, r.Took); timedOut {
 		if l.patience == 0 {
 			l.patience = r.Took
 		}
 		l.patience += (r.Took - l.patience) / 4
-		l.steer(p, r, true, now)
+		if !l.isOpen() {
+			l.steer(p, r, true, now)
+		}
 	}
 	switch {
 	case l.isOpen():
 		l.trialEnd = time.Time{}
-	case l.down(now, r.Took):
+	case l.down(now):
 		a.open(l, l.describe(now), now)
-	case shared && a.all.down(now, r.Took):
+	case shared && a.all.down(now):
 		a.open(l, a.all.describe(now), now)
 	}
 }
@@ -226,25 +194,22 @@ func (a *automatic) answer(l *lane, p *Permit, r health.Report, now time.Time) {
 	case l.isOpen():
 		l.close(p, r, now)
 		for _, other := range a.unwell {
-			other.nextProbe, other.probed = now, other.refused-refusalsForSlowProbe // it is likely to be back too
+			other.turn = now // it is likely to be back too
 		}
 	case l.control.Limit() > 0:
 		l.steer(p, r, false, now)
 	default:
-		if l.timeouts > 0 && r.Took < l.patience/2 {
-			l.flaky, a.all.flaky = now, now
-		}
 		if reason := l.noticeQueue(p, r, now); reason != "" {
 			a.track(l, reason)
 		}
 		if r.Verdict == health.Healthy {
 			l.usual.Learn(r.Took, now)
 		}
-		if now.Sub(l.began) >= flakyFor {
+		if !l.flaky && l.timeouts == 0 {
 			l.patience = 0
 		}
 	}
-	a.inherited, a.nextProbe, l.failure = false, time.Time{}, 0
+	a.inherited, l.failure, l.queued = false, 0, l.isSlow(p, r.Took)
 	a.all.answer(p.start, r.Took)
 	l.answer(p.start, r.Took)
 }
@@ -255,7 +220,7 @@ func (a *automatic) review(now time.Time) (state State) {
 		state = Open
 	}
 	a.unwell = slices.DeleteFunc(a.unwell, func(l *lane) bool {
-		if l.control.Expire(now, calmTime); now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
+		if l.control.Expire(now, congestion.CalmTime); now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
 			l.opened = time.Time{}
 		}
 		switch {
@@ -283,9 +248,7 @@ func (a *automatic) status(now time.Time) (s Status) {
 		if !l.isOpen() {
 			continue
 		}
-		if probe := later(now, l.nextProbe); s.NextProbe.IsZero() || probe.Before(s.NextProbe) {
-			s.NextProbe = probe
-		}
+		s.NextProbe = later(now, a.prober.next)
 		if !a.all.answered.Before(l.opened) {
 			s.OpenLanes = append(s.OpenLanes, number)
 		}

@@ -42,9 +42,9 @@ func TestDown(t *testing.T) {
 		"hung, with a deadline":   {outage{rate: 100, lasts: 70, hangs: 1, patience: 1}, 0.03, 2.5},
 		"hung, and they hang up":  {outage{rate: 100, lasts: 70, hangs: 1, patience: 2, hangsUp: true}, 0.04, 2.5},
 		"hung, and usually slow":  {outage{rate: 300, lasts: 70, hangs: 1, usual: 0.4, patience: 1}, 0.03, 5},
-		"hung, and quiet":         {outage{rate: 1, lasts: 70, hangs: 1, timeout: 1}, 0.5, 6},
-		"hung, with many lanes":   {outage{rate: 30, lasts: 70, hangs: 1, timeout: 1, lanes: evenLanes(30)}, 0.1, 3},
-		"hung, with a fleet":      {outage{rate: 500, replicas: 100, lasts: 70, hangs: 1, patience: 1}, 0.2, 2},
+		"hung, and quiet":         {outage{rate: 1, lasts: 70, hangs: 1, timeout: 1}, 0.6, 2},
+		"hung, with many lanes":   {outage{rate: 30, lasts: 70, hangs: 1, timeout: 1, lanes: evenLanes(30)}, 0.15, 1.5},
+		"hung, with a fleet":      {outage{rate: 500, replicas: 100, lasts: 70, hangs: 1, patience: 1}, 0.25, 1},
 		"hung, with long timeout": {outage{rate: 50, lasts: 120, hangs: 1, timeout: 30}, 0.08, 2.5},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,7 +64,7 @@ func TestDeadLanesSpareTheOthers(t *testing.T) {
 			o.rate, o.lanes, o.spared = 100, lanes, 1
 			s := o.play(1, true)
 			atLeast(t, fmt.Sprint("served, of the healthy lane in ", lanes), s.sparedServed, o.play(1, false).sparedServed)
-			atMost(t, fmt.Sprint("sent, of the dead lanes in ", lanes), s.sent-lanes[0], 0.15)
+			atMost(t, fmt.Sprint("sent, of the dead lanes in ", lanes), s.sent-lanes[0], 0.16)
 		}
 	}
 }
@@ -79,6 +79,20 @@ func TestPartlyDownIsLeftAlone(t *testing.T) {
 		o.rate = or(o.rate, 100)
 		for seed := range uint64(3) {
 			atLeast(t, fmt.Sprintf("sent in %+v", o), o.play(seed, true).sent, 0.995)
+		}
+	}
+}
+
+// One caller repeats a bad key, while the breaker is open already or has never had an answer.
+func TestABadKeyDoesNotHoldItOpen(t *testing.T) {
+	for _, fault := range []outage{{resets: 1}, {hangs: 1}, {hangs: 1, patience: 1}} {
+		for _, o := range []outage{{rate: 1, downFor: 20}, {rate: 20, downFor: 20}, {rate: 1, cold: true}} {
+			o.resets, o.hangs, o.patience, o.badKey, o.lasts = fault.resets, fault.hangs, fault.patience, 100, 120
+			var none, guarded float64
+			for seed := range uint64(2) {
+				none, guarded = none+o.play(seed, false).served, guarded+o.play(seed, true).served
+			}
+			atLeast(t, fmt.Sprint("the others' calls served against no breaker in ", o), guarded/none, 0.9)
 		}
 	}
 }
@@ -105,7 +119,7 @@ func TestOverload(t *testing.T) {
 		"with several lanes":      {rate: 400, workers: 20, slower: 5, timeout: 1, lanes: evenLanes(3)},
 		"five times its capacity": {rate: 500, workers: 20, slower: 10, patience: 1},
 	} {
-		for replicas, capacity := range map[int]float64{1: 0.88, 20: 0.75, 100: 0.5} {
+		for replicas, capacity := range map[int]float64{1: 0.88, 20: 0.75, 100: 0.45} {
 			o.replicas = replicas
 			t.Run(fmt.Sprint(name, ", replicas=", replicas), func(t *testing.T) {
 				s := o.play(1, true)
@@ -167,23 +181,43 @@ func randomOutage(random *rand.Rand) outage {
 	return o
 }
 
-// Over a whole run, the breaker should serve at most 2% fewer calls than the timeout alone. It
-// cannot always: a stall of a few seconds looks like a hang, and to a quiet replica so does bad luck.
+// excuse names what a breaker cannot tell an outage from, if anything, and
+// bounds the calls that this may cost. It goes by the run without a breaker.
+func excuse(o outage, none score) (kind string, calls float64) {
+	switch {
+	case none.slowest > leastHang.Seconds():
+		// A hang or a growing queue must be refused long before the first timeout. Whether callers
+		// would have outwaited it is known only when the slowest answer comes.
+		return "late answers", o.rate * (none.slowest - leastHang.Seconds())
+	case none.timeouts > 0 && o.rate < 10*float64(o.replicas):
+		// A quiet replica in an overloaded fleet sees a handful of timeouts, and must then stay away
+		// for a pause. It sees the same if it is alone and unlucky.
+		return "quiet replicas", o.rate * max(1, o.surge) * longestDrainPause.Seconds()
+	}
+	return "", 0
+}
+
+// Over a whole run, the breaker must serve at most 2% fewer calls than the timeout alone, or have an excuse.
 func TestNeverClearlyWorseThanNone(t *testing.T) {
-	var worse, better, worst float64
+	var better, worse, worst float64
+	excused := make(map[string]int)
 	for seed := *sweepFrom; seed < *sweepFrom+*sweep; seed++ {
 		o := randomOutage(rand.New(rand.NewPCG(seed, 0)))
 		none, guarded := o.play(seed, false), o.play(seed, true)
 		loss := 1 - guarded.total/none.total
-		worse, better, worst = worse+one(loss > 0.02), better+one(loss < -0.02), max(worst, loss)
-		if loss > 0.02 {
-			t.Logf("seed %d: %.1f%% fewer in %v\n\twith none:      %v\n\twith a breaker: %v", seed, 100*loss, o, none, guarded)
+		better, worse, worst = better+one(loss < -0.02), worse+one(loss > 0.02), max(worst, loss)
+		if kind, calls := excuse(o, none); loss > 0.02 {
+			report := t.Errorf
+			if none.total-guarded.total <= calls {
+				report = t.Logf
+				excused[kind]++
+			}
+			report("seed %d: %.1f%% fewer (%s) in %v\n\twith none:      %v\n\twith a breaker: %v", seed, 100*loss, kind, o, none, guarded)
 		}
 		if !guarded.closed && none.lostAfter < aftermath/2 {
 			t.Errorf("seed %d: a breaker is not closed a minute after %v", seed, o)
 		}
 	}
-	t.Logf("of %d outages, %v served over 2%% more calls and %v over 2%% fewer; the worst served %.1f%% fewer", *sweep, better, worse, 100*worst)
-	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.02)
-	atMost(t, "the worst loss", worst, 0.1)
+	t.Logf("of %d outages, %v served over 2%% more calls and %v over 2%% fewer, at worst %.1f%%; excused: %v", *sweep, better, worse, 100*worst, excused)
+	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.01)
 }

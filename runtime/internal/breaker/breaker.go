@@ -84,8 +84,8 @@ type Permit struct {
 	lane     *lane
 	allowed  time.Duration // by its timeout and its caller's deadline; zero without a timeout
 	seen     bool          // the lane did not overlook it
-	load     *int          // the count of attempts in flight that it is in, if any
-	inFlight int           // that count when it started
+	out      bool          // it is counted as in flight
+	inFlight int           // in its lane when it started, itself included
 }
 
 // Admit reports whether an attempt may start, and if so fills in p, which must be zero.

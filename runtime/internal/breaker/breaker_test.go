@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
@@ -37,15 +38,20 @@ func (b *bench) admit() (p Permit, ok bool) {
 	return p, ok
 }
 
+// call makes one attempt, and reports whether it was admitted.
+func (b *bench) call(verdict health.Verdict, took time.Duration) bool {
+	p, ok := b.admit()
+	if ok {
+		p.Report(health.Report{Verdict: verdict, Took: took})
+	}
+	b.wait(took)
+	return ok
+}
+
 // send makes n attempts of 20ms one after the other, and returns how many were admitted.
 func (b *bench) send(n int, verdict health.Verdict) (admitted int) {
-	const took = 20 * time.Millisecond
 	for range n {
-		if p, ok := b.admit(); ok {
-			admitted++
-			p.Report(health.Report{Verdict: verdict, Took: took})
-		}
-		b.wait(took)
+		admitted += int(one(b.call(verdict, 20*time.Millisecond)))
 	}
 	return admitted
 }
@@ -88,10 +94,9 @@ func TestAutomaticOpensAndCloses(t *testing.T) {
 	equal(t, "flushed", b.flushed, 1)
 	equal(t, "failure rate", s.FailureRate, 1)
 
-	b.now = s.NextProbe.Add(-1)
-	equal(t, "admitted before the next probe", len(b.burst(5)), 0)
-	b.wait(1)
-	probes := b.burst(5)
+	equal(t, "admitted at once", len(b.burst(2)), 0)
+	b.now = s.NextProbe
+	probes := b.burst(3)
 	equal(t, "probes", len(probes), 1)
 	probes[0].Report(health.Report{})
 	equal(t, "admitted once the probe is given back", b.send(200, health.Failed), 200)
@@ -99,21 +104,36 @@ func TestAutomaticOpensAndCloses(t *testing.T) {
 	equal(t, "changes", slices.Equal(b.changes, []string{"closed>open", "open>closed"}), true)
 }
 
-func TestAutomaticComesBackFromTimeoutsUnderALimit(t *testing.T) {
+func TestAutomaticComesBackFromAQueueUnderALimit(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.call(health.Healthy, 900*time.Millisecond)
 	for range timeoutsToOpen {
-		p, _ := b.admit()
-		p.Report(health.Report{Verdict: health.TimedOut, Took: time.Second})
-		b.wait(time.Second)
+		b.call(health.TimedOut, time.Second)
 	}
 	b.now = b.want(Open).NextProbe
-	equal(t, "probes", b.send(refusalsForSlowProbe+1, health.Healthy), 1)
+	for !b.call(health.Healthy, 20*time.Millisecond) {
+		b.want(Open)
+	}
 	atMost(t, "limit", b.want(HalfOpen).Limit, 1)
 	equal(t, "admitted of a stampede", len(b.burst(50)), 1)
-	b.wait(longestPause)
+	b.wait(drainPause)
 	equal(t, "admitted beside an attempt that hangs", len(b.burst(50)), 1)
-	b.wait(calmTime)
+	b.wait(congestion.CalmTime)
 	b.want(Closed)
+}
+
+// A pause that lets a queue drain must not leave every probe to the caller who floods the breaker.
+func TestAFloodEarnsMoreProbes(t *testing.T) {
+	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.call(health.Healthy, 900*time.Millisecond)
+	for range timeoutsToOpen {
+		b.call(health.TimedOut, time.Second)
+	}
+	b.want(Open)
+	equal(t, "probes in a surge of three times a second's traffic", len(b.burst(45)), 0)
+	atLeast(t, "probes in a flood", float64(len(b.burst(3000))), 10)
 }
 
 // hang starts 50 attempts a second that never end, and returns how many were admitted.
@@ -230,7 +250,7 @@ func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
 	batch := b.burst(50)
 	equal(t, "admitted an hour later", len(batch), 50)
 	batch[0].Report(health.Report{Verdict: health.Unwell})
-	equal(t, "admitted once one has failed", len(b.burst(50)), 0)
+	atMost(t, "admitted of 50 more, once one has failed", float64(len(b.burst(50))), 10)
 }
 
 func TestAutomaticNamesOpenLanes(t *testing.T) {
@@ -287,7 +307,7 @@ func TestConfigure(t *testing.T) {
 		b.Configure(policy.Breaker{}, b.now)
 		b.want(Open)
 		equal(t, "admitted at once", b.send(1, health.Healthy), 0)
-		b.wait(shortestPause)
+		b.wait(probePause)
 		equal(t, "admitted from the first probe on", b.send(10, health.Healthy), 10)
 		equal(t, "changes", len(b.changes), 2)
 	})

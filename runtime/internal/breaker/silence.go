@@ -1,6 +1,7 @@
 package breaker
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -9,10 +10,10 @@ import (
 
 const (
 	// These are the fewest attempts without an answer that mean an outage. Each
-	// timeout has cost a caller dearly, so fewer will do.
+	// timeout has cost a caller dearly, so fewer will do. Those still out may yet be answered, so it takes more.
 	failuresToOpen = 25
 	timeoutsToOpen = 6
-	stuckToOpen    = 40
+	stuckToOpen    = 100
 
 	// leastSilence lets a busy client ride out a hiccup.
 	leastSilence = 300 * time.Millisecond
@@ -20,7 +21,7 @@ const (
 	// rareGaps is how many of the usual gaps between answers a silence must last.
 	// By chance that happens once in a million, however many attempts fail meanwhile.
 	rareGaps = 14
-	// unusualGaps is enough for timeouts, unless the dependency has been flaky within flakyFor.
+	// unusualGaps is enough for timeouts, unless the dependency is flaky.
 	unusualGaps = 5
 	flakyFor    = 30 * time.Second
 
@@ -33,11 +34,13 @@ const (
 // It goes by time and not by a run of failures, because one caller who repeats
 // a bad request can make a run of any length while the others are served as usual.
 type silence struct {
+	first    time.Time // the circuit's first call, from which the first gap counts
 	answers  int
 	gap      time.Duration // the usual time between answers
 	answered time.Time     // when the latest came
 	newest   time.Time     // the latest start of an attempt that was answered
-	flaky    time.Time     // when an attempt last timed out among others that were answered quickly
+	timedOut time.Time     // when an attempt last did
+	flaky    bool          // the latest answer came within flakyFor of that, so a run of timeouts may be chance
 
 	// These are about the attempts since the latest answer.
 	failures, timeouts int // a timeout counts as both
@@ -62,20 +65,20 @@ func (s *silence) end(start time.Time) {
 
 func (s *silence) answer(start time.Time, took time.Duration) {
 	now := start.Add(took)
-	if s.answers++; s.answers > 1 {
-		gap := min(max(0, now.Sub(s.answered)), longestGap)
-		s.gap += (gap - s.gap) / time.Duration(min(s.answers-1, latency.Enough))
-	}
+	s.answers++
+	gap := min(max(0, now.Sub(cmp.Or(s.answered, s.first))), longestGap)
+	s.gap += (gap - s.gap) / time.Duration(min(s.answers, latency.Enough))
+	s.flaky = now.Sub(s.timedOut) < flakyFor
 	s.answered, s.newest, s.failures, s.timeouts = later(s.answered, now), later(s.newest, start), 0, 0
 }
 
 // fail reports false for an attempt that a later one has overtaken. Its
 // failure is old news, and no queue caused it.
 func (s *silence) fail(start time.Time, took time.Duration, timedOut bool) bool {
+	if timedOut {
+		s.timedOut = start.Add(took)
+	}
 	if start.Before(s.newest) {
-		if timedOut && s.answered.Sub(s.newest) < took/2 {
-			s.flaky = start.Add(took)
-		}
 		return false
 	}
 	if s.failures++; s.failures == 1 {
@@ -87,21 +90,14 @@ func (s *silence) fail(start time.Time, took time.Duration, timedOut bool) bool 
 	return true
 }
 
-// down reports whether the failures mean an outage. The latest took this long.
-func (s *silence) down(now time.Time, took time.Duration) bool {
+// down reports whether the failures mean an outage.
+func (s *silence) down(now time.Time) bool {
 	least := rareGaps * s.gap
-	switch {
-	case s.timeouts < timeoutsToOpen && s.failures < failuresToOpen:
-		return false
-	case s.isFlaky(now):
-		least = max(least, 2*took) // loops that were all stuck get another turn
-	case s.timeouts >= timeoutsToOpen:
+	if s.timeouts >= timeoutsToOpen && !s.flaky {
 		least = unusualGaps * s.gap
 	}
-	return now.Sub(s.began) >= max(leastSilence, least)
+	return (s.timeouts >= timeoutsToOpen || s.failures >= failuresToOpen) && now.Sub(s.began) >= max(leastSilence, least)
 }
-
-func (s *silence) isFlaky(now time.Time) bool { return now.Sub(s.flaky) < flakyFor }
 
 // stuck reports whether attempts have been out for so long, with no answer to any.
 func (s *silence) stuck(now time.Time, long time.Duration) bool {
@@ -112,7 +108,7 @@ func (s *silence) stuck(now time.Time, long time.Duration) bool {
 
 // hung reports whether so many attempts are stuck that there is no need to wait for their timeouts.
 func (s *silence) hung(now time.Time, long time.Duration) bool {
-	return s.inFlight >= stuckToOpen && !s.isFlaky(now) && s.stuck(now, max(long, rareGaps*s.gap))
+	return s.inFlight >= stuckToOpen && s.stuck(now, max(long, rareGaps*s.gap))
 }
 
 // describe is for the log.

@@ -35,6 +35,8 @@ type outage struct {
 	surge   float64 // how many times more calls arrive
 	spared  int     // the number of lanes, from the first, that the fault leaves alone
 	badKey  float64 // calls a second that one more caller adds; the fault hits these alone, and they are not scored
+	downFor float64 // with badKey, the fault hits the others too for this long
+	cold    bool    // no call comes before the fault
 }
 
 func (o outage) String() string {
@@ -45,6 +47,7 @@ func (o outage) String() string {
 	}{
 		{"patience", o.patience}, {"hangsUp", one(o.hangsUp)}, {"loops", float64(o.loops)}, {"workers", float64(o.workers)}, {"resets", o.resets},
 		{"hangs", o.hangs}, {"unknown", o.unknown}, {"slower", o.slower}, {"surge", o.surge}, {"spared", float64(o.spared)}, {"badKey", o.badKey},
+		{"downFor", o.downFor}, {"cold", one(o.cold)},
 	} {
 		if set.value != 0 {
 			text += fmt.Sprintf(" %s=%.3g", set.name, set.value)
@@ -61,6 +64,8 @@ type score struct {
 	lostAfter            float64 // failures outside the fault, in seconds of traffic
 	calls                float64
 	total                float64 // the number of calls served in the whole run
+	slowest              float64 // what the slowest of them took
+	timeouts             float64 // the number that ran out of time
 	closed               bool    // every breaker was closed in the end
 }
 
@@ -144,7 +149,7 @@ func (r *run) traffic() {
 		r.repeat(0, func(now float64) float64 { return r.call(now, loop%r.replicas, false) + 0.0001 })
 	}
 	if r.loops == 0 {
-		r.repeat(0, func(now float64) float64 {
+		r.repeat(one(r.cold)*(calm+1), func(now float64) float64 {
 			r.call(now, r.random.IntN(r.replicas), false)
 			if r.faulty(now) {
 				return now + r.random.ExpFloat64()/(r.rate*r.surge)
@@ -175,7 +180,7 @@ func (c caller) Deadline() (time.Time, bool) { return c.deadline, c.shown }
 // call makes and scores one call, and returns when it ends.
 func (r *run) call(now float64, replica int, bad bool) (end float64) {
 	during, lane := r.faulty(now), pick(r.lanes, r.random.Float64())
-	takes, verdict := r.fate(during && lane >= r.spared && (bad || r.badKey == 0), r.random)
+	takes, verdict := r.fate(during && lane >= r.spared && (bad || r.badKey == 0 || now < calm+r.downFor), r.random)
 	var permit Permit
 	sent, pause := true, time.Duration(0)
 	if r.breakers != nil {
@@ -201,6 +206,7 @@ func (r *run) call(now float64, replica int, bad bool) (end float64) {
 		takes = pause.Seconds()
 	}
 	served := sent && verdict == health.Healthy
+	r.slowest, r.timeouts = max(r.slowest, takes*one(served)), r.timeouts+one(sent && takes >= limit)
 	switch r.total += one(served); {
 	case bad:
 	case during:

@@ -12,6 +12,9 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/latency"
 )
 
+// CalmTime is how long a limit lasts when nothing runs into it.
+const CalmTime = 10 * time.Second
+
 const (
 	// leastLimit is one attempt in flight for a twentieth of the time.
 	leastLimit = 0.05
