@@ -76,12 +76,14 @@ func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) 
 		l = a.add(number, now)
 	}
 	p.lane, p.seen = l, true
-	if long := l.hangsAfter(); long > 0 && !l.isOpen() && l.stuck(now, long) {
-		for _, s := range []*silence{&l.silence, &a.all} {
-			if !l.isOpen() && s.hung(now, long) {
-				l.failure = long
-				a.open(l, s.describe(now), now)
-			}
+	// With so many attempts stuck, in this lane or in all, there is no need to wait for their timeouts.
+	for _, s := range [...]*silence{&l.silence, &a.all} {
+		if s.inFlight < stuckToOpen || l.isOpen() || l.timeout == 0 || !l.usual.Known() {
+			continue
+		}
+		if long := max(leastHang, l.timeout/6, 2*l.usual.Slow()); l.stuck(long, now) && s.stuck(max(long, rareGaps*s.gap), now) {
+			l.failure = long
+			a.open(l, s.describe(now), now)
 		}
 	}
 	if l.isOpen() {
@@ -99,13 +101,12 @@ func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) 
 }
 
 func (a *automatic) open(l *lane, reason string, now time.Time) {
-	l.opened, l.trialEnd, l.turn = now, time.Time{}, now.Add(longestTurn)
+	l.opened, l.trialEnd = now, time.Time{}
 	a.track(l, reason)
-	a.prober.schedule(a.unwell, now)
+	a.scheduleProbe(l, now)
 }
 
 func (a *automatic) track(l *lane, reason string) {
-	l.glanced.Store(0)
 	l.pacer = pacer{gap: l.gap}
 	if a.reason = reason; !slices.Contains(a.unwell, l) {
 		a.unwell = append(a.unwell, l)
@@ -118,6 +119,7 @@ func (a *automatic) admitProbe(l *lane, p *Permit) bool {
 	if now.Sub(l.called) >= staleAfter {
 		// A nightly batch should not pay for last night's outage, so all get in until an answer is overdue.
 		l.trialEnd = now.Add(max(leastSilence, l.usual.Slow()))
+		a.scheduleProbe(l, now)
 	}
 	if now.Before(l.trialEnd) {
 		return true
@@ -125,21 +127,20 @@ func (a *automatic) admitProbe(l *lane, p *Permit) bool {
 	if now.Before(l.turn) && !a.prober.due(now) {
 		return false
 	}
-	p.probe, l.turn = 1, now.Add(longestTurn)
-	a.prober.schedule(a.unwell, now)
+	p.probe = true
+	a.scheduleProbe(l, now)
 	return true
 }
 
-func (a *automatic) started(p *Permit, timeout time.Duration) {
-	a.all.start(p.start)
-	p.lane.start(p.start)
-	p.lane.timeout, p.out, p.inFlight = timeout, true, p.lane.inFlight
+func (a *automatic) scheduleProbe(l *lane, now time.Time) {
+	l.turn = now.Add(longestTurn)
+	a.prober.schedule(a.unwell, now)
 }
 
 func (a *automatic) ended(p *Permit) {
 	if p.out {
-		a.all.end(p.start)
-		p.lane.end(p.start)
+		a.all.inFlight--
+		p.lane.inFlight--
 		p.out = false
 	}
 }
@@ -149,7 +150,7 @@ func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
 	a.ended(p)
 	switch verdict := l.verdict(p, r); verdict {
 	case health.Neutral:
-		if p.probe > 0 {
+		if p.probe {
 			l.turn = now // it is given back
 		}
 	case health.Healthy, health.Failed:
@@ -171,13 +172,7 @@ func (a *automatic) fail(l *lane, p *Permit, r health.Report, timedOut bool, now
 		return
 	}
 	if l.failure = max(1, r.Took); timedOut {
-		if l.patience == 0 {
-			l.patience = r.Took
-		}
-		l.patience += (r.Took - l.patience) / 4
-		if !l.isOpen() {
-			l.steer(p, r, true, now)
-		}
+		l.patience = (3*cmp.Or(l.patience, r.Took) + r.Took) / 4
 	}
 	switch {
 	case l.isOpen():
@@ -186,6 +181,8 @@ func (a *automatic) fail(l *lane, p *Permit, r health.Report, timedOut bool, now
 		a.open(l, l.describe(now), now)
 	case shared && a.all.down(now):
 		a.open(l, a.all.describe(now), now)
+	case timedOut:
+		l.steer(p, r, true, now)
 	}
 }
 
@@ -220,7 +217,10 @@ func (a *automatic) review(now time.Time) (state State) {
 		state = Open
 	}
 	a.unwell = slices.DeleteFunc(a.unwell, func(l *lane) bool {
-		if l.control.Expire(now, congestion.CalmTime); now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
+		if l.control.Expired(now, congestion.CalmTime) {
+			l.control.Stop()
+		}
+		if now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
 			l.opened = time.Time{}
 		}
 		switch {

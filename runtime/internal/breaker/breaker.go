@@ -77,12 +77,13 @@ func (b *Breaker) Configure(config policy.Breaker, now time.Time) {
 type Permit struct {
 	circuit *circuit
 	start   time.Time
-	probe   int    // above zero for a probe; a fixed circuit numbers them
-	phase   *phase // of a fixed circuit
+	phase   *phase     // of a fixed circuit
+	place   *time.Time // among that phase's probes, if it is one
 
 	auto     *automatic
 	lane     *lane
 	allowed  time.Duration // by its timeout and its caller's deadline; zero without a timeout
+	probe    bool          // the lane was open
 	seen     bool          // the lane did not overlook it
 	out      bool          // it is counted as in flight
 	inFlight int           // in its lane when it started, itself included
@@ -117,7 +118,9 @@ func (p *Permit) Started(ctx context.Context, now time.Time, timeout time.Durati
 	}
 	p.circuit.mu.Lock()
 	defer p.circuit.mu.Unlock()
-	p.auto.started(p, timeout)
+	p.auto.all.start(now)
+	p.lane.start(now)
+	p.lane.timeout, p.out, p.inFlight = timeout, true, p.lane.inFlight
 }
 
 // Opened says that the attempt has returned a stream, which reports when it ends. It is no longer waiting.

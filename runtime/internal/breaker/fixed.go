@@ -24,14 +24,8 @@ type phase struct {
 
 	counted   counts // as of countedAt; for an open phase, what opened it
 	countedAt time.Time
-	passed    int // probes that succeeded in good time
-	issued    int
-	probing   []probe // those in flight, oldest first
-}
-
-type probe struct {
-	number   int
-	admitted time.Time
+	passed    int          // probes that succeeded in good time
+	probing   []*time.Time // when those in flight were admitted, oldest first
 }
 
 type counts struct{ attempts, failed, slow uint }
@@ -75,21 +69,20 @@ func (p *phase) admit(permit *Permit) bool {
 	}
 	// Settings may have lowered the number of probes to below those made, and one more then decides.
 	if len(p.probing) >= max(1, p.Probes-int(p.counted.attempts)) {
-		if permit.start.Sub(p.probing[0].admitted) < p.Cooldown {
+		if permit.start.Sub(*p.probing[0]) < p.Cooldown {
 			return false
 		}
 		// Another takes the place of a probe that is so late. Its result still counts if it comes.
 		p.probing = p.probing[1:]
 	}
-	p.issued++
-	permit.probe = p.issued
-	p.probing = append(p.probing, probe{permit.probe, permit.start})
+	admitted := permit.start
+	permit.place, p.probing = &admitted, append(p.probing, &admitted)
 	return true
 }
 
 // report returns the state that should follow.
 func (p *phase) report(permit *Permit, r health.Report, now time.Time) State {
-	p.probing = slices.DeleteFunc(p.probing, func(out probe) bool { return out.number == permit.probe })
+	p.probing = slices.DeleteFunc(p.probing, func(place *time.Time) bool { return place == permit.place })
 	failed := r.Verdict >= health.Unwell || r.Verdict == health.Failed && p.On == nil
 	slow := p.Slow > 0 && r.Took > p.Slow
 	switch {

@@ -22,7 +22,7 @@ const (
 	likeTimeout = 900 * time.Millisecond
 
 	// leastHang is the shortest time without an answer that counts as a hang before anything has timed out.
-	leastHang = 1750 * time.Millisecond
+	leastHang = 1700 * time.Millisecond
 
 	// firstShare of the usual traffic is let in at once after timeouts. Unlike a
 	// number of attempts, it means the same in a fleet of any size.
@@ -81,24 +81,13 @@ func (l *lane) overlooks(now time.Time) bool {
 	return uint64(now.UnixNano()-l.glanced.Load()) < uint64(glance)
 }
 
-// hangsAfter returns how long attempts must be out to count as stuck, or zero if that cannot be told.
-func (l *lane) hangsAfter() time.Duration {
-	if l.timeout == 0 || !l.usual.Known() {
-		return 0
-	}
-	return max(leastHang, l.timeout/6, 2*l.usual.Slow())
-}
-
 // verdict settles what only the usual latency can.
 func (l *lane) verdict(p *Permit, r health.Report) health.Verdict {
-	slow := l.usual.Slow()
-	switch {
-	case r.Verdict == health.Unwell && r.Took >= likeTimeout:
-	case r.Abandoned && p.allowed > 0 && (slow > 0 && r.Took >= slow || slow == 0 && r.Took >= likeTimeout):
-	default:
-		return r.Verdict
+	leftLate := r.Abandoned && p.allowed > 0 && r.Took >= cmp.Or(l.usual.Slow(), likeTimeout)
+	if leftLate || r.Verdict == health.Unwell && r.Took >= likeTimeout {
+		return health.TimedOut
 	}
-	return health.TimedOut
+	return r.Verdict
 }
 
 // ceiling returns the latency at which attempts fail.
@@ -129,7 +118,7 @@ func (l *lane) steer(p *Permit, r health.Report, timedOut bool, now time.Time) {
 	useless := timedOut && !l.queued
 	if r.Took < l.ceiling(p)*2/3 {
 		l.doubts = 0
-	} else if l.doubts > 0 && p.probe == 0 {
+	} else if l.doubts > 0 && !p.probe {
 		l.doubts--
 		useless = useless || l.doubts == 0
 	}
@@ -150,7 +139,8 @@ func (l *lane) steer(p *Permit, r health.Report, timedOut bool, now time.Time) {
 func (l *lane) noticeQueue(p *Permit, r health.Report, now time.Time) (reason string) {
 	c := &l.climb
 	switch {
-	case !l.usual.Known() || r.Took < l.usual.Slow() || p.allowed == 0 || l.flaky:
+	case !l.usual.Known() || r.Took < l.usual.Slow() || p.allowed == 0,
+		now.Sub(l.timedOut) < 2*latency.Enough*l.gap: // a queue does not lose some attempts and answer others
 		*c = climb{}
 		return ""
 	case c.answers == 0 || r.Took < c.slowest*3/4 || r.Took > 3*c.slowest:
@@ -170,7 +160,7 @@ func (l *lane) noticeQueue(p *Permit, r health.Report, now time.Time) (reason st
 // close ends an opening. Timeouts beside slow answers may mean an overload, so then the lane comes back under a limit.
 func (l *lane) close(p *Permit, r health.Report, now time.Time) {
 	// An answer to anything but a probe shows that the silence was chance, or is long over.
-	if p.probe > 0 && l.timeouts > 0 && (l.queued || l.isSlow(p, r.Took)) {
+	if p.probe && l.timeouts > 0 && (l.queued || l.isSlow(p, r.Took)) {
 		// By Little's law, this many attempts would be in flight at the usual traffic.
 		demand := float64(r.Took) / float64(max(glance, l.gap))
 		// And this many, if the probes met half of the patience each. It is what a quiet replica starts with.

@@ -46,21 +46,14 @@ type silence struct {
 	failures, timeouts int // a timeout counts as both
 	began              time.Time
 
-	inFlight  int
-	busySince time.Time
-	offsets   time.Duration // the sum of the starts of those in flight, from busySince
+	inFlight int
+	crowded  time.Time // when that last rose to timeoutsToOpen
 }
 
 func (s *silence) start(now time.Time) {
-	if s.inFlight++; s.inFlight == 1 {
-		s.busySince = now
+	if s.inFlight++; s.inFlight == timeoutsToOpen {
+		s.crowded = now
 	}
-	s.offsets += now.Sub(s.busySince)
-}
-
-func (s *silence) end(start time.Time) {
-	s.inFlight--
-	s.offsets -= start.Sub(s.busySince)
 }
 
 func (s *silence) answer(start time.Time, took time.Duration) {
@@ -99,16 +92,9 @@ func (s *silence) down(now time.Time) bool {
 	return (s.timeouts >= timeoutsToOpen || s.failures >= failuresToOpen) && now.Sub(s.began) >= max(leastSilence, least)
 }
 
-// stuck reports whether attempts have been out for so long, with no answer to any.
-func (s *silence) stuck(now time.Time, long time.Duration) bool {
-	// The mean age tells attempts that hang from a stream of callers who each leave soon.
-	return s.inFlight > 0 && now.Sub(later(s.answered, s.busySince)) >= long &&
-		now.Sub(s.busySince)-s.offsets/time.Duration(s.inFlight) >= long/3
-}
-
-// hung reports whether so many attempts are stuck that there is no need to wait for their timeouts.
-func (s *silence) hung(now time.Time, long time.Duration) bool {
-	return s.inFlight >= stuckToOpen && s.stuck(now, max(long, rareGaps*s.gap))
+// stuck reports whether several attempts have been out for so long with no answer to any.
+func (s *silence) stuck(long time.Duration, now time.Time) bool {
+	return s.inFlight >= timeoutsToOpen && now.Sub(later(s.answered, s.crowded)) >= long
 }
 
 // describe is for the log.

@@ -6,6 +6,7 @@
 package congestion
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -81,17 +82,17 @@ func (c *Controller) Base() float64 { return c.base }
 // Reached says that the limit is still needed.
 func (c *Controller) Reached(now time.Time) { c.reached = now }
 
-// Expire lifts a limit that has not been needed for so long.
-func (c *Controller) Expire(now time.Time, after time.Duration) {
-	if now.Sub(c.reached) >= after {
-		c.Stop()
-	}
+// Expired reports whether there is a limit that has not been needed for so long.
+func (c *Controller) Expired(now time.Time, after time.Duration) bool {
+	return c.limit > 0 && now.Sub(c.reached) >= after
 }
 
 // Measure halves the limit for as long as that lowers the latency. It is the
 // only way to find the base if the dependency has had a queue from the start.
-func (c *Controller) Measure(now time.Time) {
-	c.measuring, c.before, c.round = true, round{}, round{began: now}
+// If there is no limit, it begins at size.
+func (c *Controller) Measure(size float64, now time.Time) {
+	c.Start(cmp.Or(c.limit, size), c.base, now)
+	c.measuring = true
 }
 
 // Observe takes in an attempt, and may move the limit.
@@ -120,11 +121,7 @@ func (c *Controller) Observe(s Sample) {
 	if r.Count < least {
 		return
 	}
-	next := c.nextLimit(goal)
-	c.limit, c.round = max(next, c.floor()), round{began: s.End}
-	if next < leastLimit && !s.Unanswered {
-		c.Stop() // it is too slow with next to no load, so no limit will help
-	}
+	c.limit, c.round = max(c.nextLimit(goal), c.floor()), round{began: s.End}
 }
 
 func (c *Controller) floor() float64 {
@@ -157,7 +154,7 @@ func (c *Controller) nextLimit(goal float64) float64 {
 		return before.load
 	case factor < 1:
 		return r.load * max(factor, 1.0/deepestCut)
-	case r.Mean < c.base+clearChange && r.load >= 2 && !c.Careful:
+	case r.Mean < c.base+clearChange && (r.load >= 2 || c.Careful):
 		// With no sign of a queue there is haste, except where one slot more in each replica may be too much.
 		factor = max(factor, 2)
 	}

@@ -50,10 +50,10 @@ func TestExpires(t *testing.T) {
 	now := time.Now()
 	c.Start(5, 0, now)
 	c.Reached(now.Add(time.Second))
-	if c.Expire(now.Add(time.Minute), time.Minute); c.Limit() != 5 {
-		t.Error("a limit that was met lately has gone")
+	if c.Expired(now.Add(time.Minute), time.Minute) {
+		t.Error("a limit that was met lately has expired")
 	}
-	if c.Expire(now.Add(time.Hour), time.Minute); c.Limit() != 0 {
+	if !c.Expired(now.Add(time.Hour), time.Minute) {
 		t.Error("a limit that nothing meets stays")
 	}
 }

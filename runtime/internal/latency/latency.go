@@ -56,7 +56,7 @@ type Usual struct {
 // previous answer, so that a slowdown takes minutes to become usual however busy the client is.
 func (u *Usual) Learn(took time.Duration, now time.Time) {
 	value, weight := Log(took), min(max(0, float64(now.Sub(u.latest))/float64(memory)), 1.0/Enough)
-	if high := u.Mean + u.spread(); u.Known() && value > high {
+	if high := u.Mean + 3*u.Deviation(); u.Known() && value > high {
 		value = high
 	} else {
 		u.Count++
@@ -66,7 +66,8 @@ func (u *Usual) Learn(took time.Duration, now time.Time) {
 	u.latest = now
 }
 
-func (u *Usual) spread() float64 { return 3 * max(leastDeviation, math.Sqrt(u.Variance)) }
+// Deviation returns the standard deviation of the logarithm, or more if that is very small.
+func (u *Usual) Deviation() float64 { return max(leastDeviation, math.Sqrt(u.Variance)) }
 
 // Known reports whether there have been [Enough] answers.
 func (u *Usual) Known() bool { return u.Count >= Enough }
@@ -82,5 +83,5 @@ func (u *Usual) Typical() time.Duration {
 // Slow returns the time from which an attempt is clearly slower than usual:
 // twice the typical one, or more if the latency varies much. It is zero before the first answer.
 func (u *Usual) Slow() time.Duration {
-	return time.Duration(float64(u.Typical()) * max(2, math.Exp(u.spread())))
+	return time.Duration(float64(u.Typical()) * max(2, math.Exp(3*u.Deviation())))
 }

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/congestion"
@@ -14,29 +15,23 @@ const (
 	overloadRise = 0.56 // 1.75 times
 	unknownRise  = 3    // of a timeout before the usual latency is known
 
-	// Evidence of overload is summed over attempts, as the logarithm of the odds
-	// for it. No one attempt adds more than a quarter of what convinces.
-	convincing = 12
-	// leastVariance keeps a very steady latency from making small changes convincing.
-	leastVariance = 0.15
+	// An overload shows in more attempts than this, begun one after the other, that are all late.
+	lateByChance = 8
 
 	// trustedTurnovers is how many times a full pool turns over between two measurements of the usual latency.
 	trustedTurnovers = 300
 
-	// calmTime without an attempt that met a lowered limit lifts it.
-	calmTime = 10 * time.Second
 	// shownTime is how long snapshots show the limit of an idle pool, so that one a minute does not miss a cut.
 	shownTime = 2 * time.Minute
 )
 
 // adaptive decides when a pool needs the overload controller, under the pool's lock.
 type adaptive struct {
-	size    int
-	lanes   map[int]*latency.Usual
-	control congestion.Controller
-
-	evidence float64
-	newest   time.Time // the latest start of an attempt that was answered
+	size       int
+	lanes      map[int]*lane
+	control    congestion.Controller
+	overloaded bool      // that led to its limit, which may otherwise be there only to measure
+	newest     time.Time // the latest start of an attempt that was answered
 
 	// These count attempts that have ended.
 	calm      int // since the limit was reached
@@ -44,14 +39,19 @@ type adaptive struct {
 	trusted   int // until the usual latency may be doubted again
 }
 
-func newAdaptive() *adaptive {
-	return &adaptive{lanes: make(map[int]*latency.Usual), control: congestion.Controller{Careful: true}}
+// lane is what an adaptive pool knows of one method.
+type lane struct {
+	latency.Usual
+	run []time.Time // the starts of the attempts since the latest that ended in time
+	due float64     // the logarithm of the latency from which an attempt is late
 }
 
-func (a *adaptive) limited() bool { return a.control.Limit() > 0 }
+func newAdaptive() *adaptive {
+	return &adaptive{lanes: make(map[int]*lane), control: congestion.Controller{Careful: true}}
+}
 
 func (a *adaptive) slots() int {
-	if !a.limited() {
+	if a.control.Limit() == 0 {
 		return a.size
 	}
 	// Rounding is mostly up, or a limit of one could never grow.
@@ -60,7 +60,7 @@ func (a *adaptive) slots() int {
 
 // resize keeps a limit that an overload has led to, and no other.
 func (a *adaptive) resize(size int) {
-	if size != a.size && (a.evidence == 0 || a.slots() >= size) {
+	if size != a.size && (!a.overloaded || a.slots() >= size) {
 		a.lift()
 	}
 	a.size = size
@@ -68,10 +68,10 @@ func (a *adaptive) resize(size int) {
 
 // lift gives the pool its full size, and keeps what the controller has found the usual latency to be.
 func (a *adaptive) lift() {
-	for _, u := range a.lanes {
-		u.Mean += a.control.Base()
+	for _, l := range a.lanes {
+		l.Mean, l.run = l.Mean+a.control.Base(), nil
 	}
-	a.control, a.evidence = congestion.Controller{Careful: true}, 0
+	a.control, a.overloaded = congestion.Controller{Careful: true}, false
 }
 
 func (a *adaptive) reached(now time.Time) {
@@ -79,79 +79,78 @@ func (a *adaptive) reached(now time.Time) {
 	a.calm = 0
 }
 
-func (a *adaptive) expire(now time.Time, after time.Duration) {
-	if a.limited() {
-		if a.control.Expire(now, after); !a.limited() {
-			a.lift()
-		}
+// begin takes in an attempt that has got a slot. It looks at the age of those
+// before it, because a busy pool would be full before the first slow one has ended.
+func (a *adaptive) begin(c *health.Claim) {
+	l := a.lanes[c.Lane]
+	if l == nil {
+		l = new(lane)
+		a.lanes[c.Lane] = l
+	}
+	l.run = append(l.run[max(0, len(l.run)-c.InFlight-lateByChance+1):], c.Start)
+	// With most slots idle, it is not this pool's attempts that slow the dependency down.
+	if c.InFlight > a.size/4 && l.Known() && len(l.run) > lateByChance && latency.Log(c.Start.Sub(l.run[lateByChance])) > l.due {
+		a.hold(c.InFlight, c.Start)
+	}
+}
+
+// hold starts a limit, which at first only stops the pool from filling further.
+// One stall delays every attempt in flight, but an overload delays the next ones too.
+func (a *adaptive) hold(inFlight int, now time.Time) {
+	if a.control.Limit() == 0 {
+		a.control.Start(float64(inFlight+1), 0, now)
+		a.calm, a.overloaded = 0, true
 	}
 }
 
 // end takes in an attempt, which ended as one of inFlight.
 func (a *adaptive) end(c health.Claim, r health.Report, inFlight int, queueing bool, now time.Time) {
-	usual := a.lanes[c.Lane]
-	if usual == nil {
-		usual = new(latency.Usual)
-		a.lanes[c.Lane] = usual
-	}
 	if a.calm++; queueing {
 		a.reached(now)
 	}
-	answered, overtaken := r.Verdict == health.Healthy, c.Start.Before(a.newest)
-	if answered && !overtaken {
+	l, limit := a.lanes[c.Lane], a.control.Limit()
+	answered, timedOut := r.Verdict == health.Healthy, r.Verdict == health.TimedOut
+	if answered && c.Start.After(a.newest) {
 		a.newest = c.Start
 	}
-	// With most slots idle, it is not this pool's attempts that slow the dependency down.
-	// But timeouts keep the slots idle however long the queue grows.
-	idle := inFlight <= a.size/4 && (r.Verdict != health.TimedOut || overtaken)
-	if answered && (!usual.Known() || !a.limited() && a.calm > a.size && (idle || a.evidence < convincing/2)) {
-		usual.Learn(r.Took, now)
+	if answered && (!l.Known() || limit == 0 && a.calm > a.size) {
+		l.Learn(r.Took, now)
 	}
-	rise, ok := riseOf(usual, r)
-	if !ok {
+	rise, telling := float64(unknownRise), timedOut
+	if l.Known() {
+		// A failure may show slowness, but never speed.
+		rise = latency.Log(r.Took) - l.Mean - l.Margin()
+		telling = answered || rise > 0
+	}
+	// A timeout that a later attempt has overtaken was not waiting in a queue.
+	telling = telling && (!timedOut || !c.Start.Before(a.newest))
+	if l.end(c.Start, r.Took, telling); !telling {
 		return
 	}
-	if a.limited() {
-		if r.Verdict == health.TimedOut && overtaken {
-			return // it was not waiting in a queue
-		}
-		limit := a.control.Limit()
-		a.control.Observe(congestion.Sample{
-			Start: c.Start, End: now, InFlight: c.InFlight, Latency: rise,
-			Unanswered: r.Verdict == health.TimedOut || r.Verdict == health.Neutral,
-			// So it aims at 1.5 times the usual: a short queue, and a dependency that is never idle.
-			// Where latency varies much, even a short queue raises the quick attempts by more.
-			Ceiling: a.control.Base() + math.Ln2 + usual.Variance/4,
-		})
-		if next := a.control.Limit(); next != limit && next >= float64(a.size) || a.calm >= 5*max(latency.Enough, a.slots()) {
-			a.lift()
-		}
-	} else {
-		a.evidence = min(max(0, a.evidence+min(convincing/4, (rise-overloadRise)/(usual.Variance+leastVariance))), convincing)
-		if a.evidence == convincing && !idle {
-			// One stall delays every attempt in flight, but an overload delays the
-			// next ones too. So for a start the pool only stops filling further.
-			a.control.Start(float64(inFlight+1), 0, now)
-			a.calm = 0
-		}
+	if timedOut && len(l.run) > lateByChance {
+		a.hold(inFlight, now) // timeouts keep the slots idle however long the queue grows
+	}
+	a.control.Observe(congestion.Sample{
+		Start: c.Start, End: now, InFlight: c.InFlight, Latency: rise, Unanswered: timedOut || r.Verdict == health.Neutral,
+		// So it aims at 1.5 times the usual: a short queue, and a dependency that is never idle.
+		// Where latency varies much, even a short queue raises the quick attempts by more.
+		Ceiling: a.control.Base() + math.Ln2 + l.Variance/4,
+	})
+	if next := a.control.Limit(); limit > 0 && (next != limit && next >= float64(a.size) || a.calm >= 5*max(latency.Enough, a.slots())) {
+		a.lift()
 	}
 	a.doubtIfSaturated(now)
 }
 
-// riseOf returns what an attempt shows of the dependency's latency, if anything.
-func riseOf(u *latency.Usual, r health.Report) (rise float64, ok bool) {
-	if !u.Known() {
-		return unknownRise, r.Verdict == health.TimedOut
-	}
-	rise = latency.Log(r.Took) - u.Mean - u.Margin()
-	switch r.Verdict {
-	case health.Healthy:
-		return rise, true
-	case health.Failed, health.Unwell:
-		// One that failed at once shows nothing. To leave out all that were quicker than usual would make noise look like overload.
-		return rise, rise > -0.2-3*math.Sqrt(u.Variance)
-	default:
-		return rise, rise > 0 // it was cut short, so it may show slowness but never speed
+// end takes an attempt that tells nothing out of the run. One that ended in time also takes out those before it.
+func (l *lane) end(start time.Time, took time.Duration, telling bool) {
+	// An attempt is late beyond two deviations. But a dependency may get slower step by step, up to overloadRise.
+	l.due = max(l.Mean+2*l.Deviation(), min(latency.Log(took)+0.1, l.Mean+overloadRise))
+	switch i, found := slices.BinarySearchFunc(l.run, start, time.Time.Compare); {
+	case found && !telling:
+		l.run = slices.Delete(l.run, i, i+1)
+	case found && l.Known() && latency.Log(took) <= l.due:
+		l.run = l.run[i+1:]
 	}
 }
 
@@ -165,9 +164,6 @@ func (a *adaptive) doubtIfSaturated(now time.Time) {
 	if a.trusted--; a.trusted > 0 || a.saturated < 2*turnover {
 		return
 	}
-	if !a.limited() {
-		a.control.Start(float64(a.size), 0, now)
-	}
-	a.control.Measure(now)
+	a.control.Measure(float64(a.size), now)
 	a.trusted = trustedTurnovers * turnover
 }

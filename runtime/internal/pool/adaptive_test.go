@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
@@ -218,6 +219,17 @@ func TestAdaptiveStopsFillingAtTheStartOfAnOverload(t *testing.T) {
 	})
 }
 
+// This pool would be full before the first slow attempt has ended.
+func TestAdaptiveStopsFillingWhenAttemptsAreLate(t *testing.T) {
+	simulateAdaptive(t, 150, func(t *testing.T, m *adaptiveModel) {
+		m.run(adaptivePhase{length: 30, capacity: 100, rate: 70})
+		m.run(adaptivePhase{length: 3, capacity: 0, rate: 70})
+		if got := len(m.calls); got > 140 {
+			t.Errorf("%d attempts got in", got)
+		}
+	})
+}
+
 func TestAdaptiveLearnsFromAttemptsThatAreCutShort(t *testing.T) {
 	simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
 		m.whenLate = health.Neutral
@@ -250,7 +262,7 @@ func TestAdaptiveForgets(t *testing.T) {
 		simulateAdaptive(t, 100, func(t *testing.T, m *adaptiveModel) {
 			m.run(busy)
 			m.run(adaptivePhase{length: 100, capacity: 5, rate: 30})
-			m.run(adaptivePhase{length: float64(calmTime/m.latency) + 1, capacity: 5, rate: 1e-9})
+			m.run(adaptivePhase{length: float64(congestion.CalmTime/m.latency) + 1, capacity: 5, rate: 1e-9})
 			wantUnthrottled(t, m.run(busy))
 
 			m.run(adaptivePhase{length: 100, capacity: 5, rate: 30})
@@ -288,4 +300,17 @@ func TestAdaptiveSeesAnOverloadThatTimeoutsKeepSmall(t *testing.T) {
 		wantAdapted(t, m, adaptivePhase{length: 200, capacity: 3, rate: 8, timeout: 5})
 		wantAdapted(t, m, healthy)
 	})
+}
+
+func TestAdaptivePutsUpWithASlightlySlowerDependency(t *testing.T) {
+	for _, slower := range []float64{1.2, 1.4} {
+		simulateAdaptive(t, 200, func(t *testing.T, m *adaptiveModel) {
+			p := adaptivePhase{length: 30, capacity: adaptiveAmple, rate: 60}
+			m.run(p)
+			p.work = func(r *rand.Rand) float64 { return slower * (0.8 + 0.4*r.Float64()) }
+			m.run(p)
+			p.length = 200
+			wantUnthrottled(t, m.run(p))
+		})
+	}
 }

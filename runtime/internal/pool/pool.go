@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
@@ -74,10 +75,10 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 	if p.adaptive == nil {
 		return
 	}
-	if p.latest = now; len(p.queue) == 0 {
-		p.adaptive.expire(now, after)
-		p.updateLimit()
+	if p.latest = now; len(p.queue) == 0 && p.adaptive.control.Expired(now, after) {
+		p.adaptive.lift()
 	}
+	p.updateLimit()
 }
 
 // TakeLent takes a slot if the pool is so idle that it needs to know nothing of the attempt. Its claim is the zero one.
@@ -110,7 +111,7 @@ func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priori
 func (p *Pool) takeOrQueue(c *health.Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
 	p.lock()
 	defer p.unlock()
-	if p.expire(now, calmTime); !p.withinShare(c.Key) {
+	if p.expire(now, congestion.CalmTime); !p.withinShare(c.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
@@ -155,6 +156,9 @@ func (p *Pool) countKey(key uint64, change int) {
 func (p *Pool) occupy(c *health.Claim, now time.Time) {
 	p.inFlight++
 	p.peak, c.Start, c.InFlight = max(p.peak, p.inFlight), now, p.inFlight
+	if p.adaptive != nil {
+		p.adaptive.begin(c)
+	}
 }
 
 // turnAway takes the waiter at i out of the queue. It is -1 for one that has been turned away already.
