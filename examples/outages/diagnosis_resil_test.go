@@ -9,6 +9,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilpool"
+	"github.com/resilgen/resilgen/runtime/resilreuse"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -112,5 +113,68 @@ func (p *policiesOfShielded) declare(client *resilimpl.Declaration) {
 		Breaker:  breaker,
 		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
+	})
+}
+
+// ResilientRemembering wraps [Remembering] with the policies in its annotations.
+// It is safe for concurrent use if what it wraps is.
+type ResilientRemembering struct {
+	next     Remembering
+	policies *policiesOfRemembering
+	reuse    resilreuse.Wrapper
+}
+
+var _ Remembering = (*ResilientRemembering)(nil)
+
+// NewResilientRemembering wraps next, and registers it as "main.Remembering".
+// A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
+func NewResilientRemembering(reg *resil.Registry, next Remembering, opts ...resil.Option) (*ResilientRemembering, error) {
+	const name = "main.Remembering"
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
+		return nil, err
+	}
+	policies, err := resilimpl.Register(reg, name, (*policiesOfRemembering).declare, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &ResilientRemembering{next: next, policies: policies, reuse: policies.reuse.NewWrapper()}, nil
+}
+
+// Product calls [Remembering.Product].
+//
+//   - timeout:  10s
+//   - breaker:  main.Remembering, automatic: refuses while nothing gets through, or to end an overload
+//   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
+//   - at worst: 10s, 1 request
+func (r *ResilientRemembering) Product(ctx context.Context, id uint64) (uint64, error) {
+	key := r.reuse.Key(&r.policies.productAnswers)
+	key.Uint(id)
+	read := resilreuse.Read[uint64]{
+		Copy: func(_ *resilreuse.Copier, out uint64) uint64 {
+			return out
+		},
+	}
+	return resilreuse.Call(ctx, r.policies.product, key, read, func(ctx context.Context) (uint64, error) {
+		return r.next.Product(ctx, id)
+	})
+}
+
+// policiesOfRemembering holds the state of each guarded method of [Remembering].
+type policiesOfRemembering struct {
+	product resilimpl.Method
+
+	reuse          resilreuse.Client
+	productAnswers resilreuse.Method
+}
+
+func (p *policiesOfRemembering) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	breaker := &resilimpl.Breaker{}
+
+	p.product = client.Method("Product", resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Stale:   &resilimpl.Stale{Age: 10 * time.Minute, Memory: 32 << 20},
+		Own:     []string{"stale"},
 	})
 }

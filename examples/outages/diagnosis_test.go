@@ -37,6 +37,16 @@ type Shielded interface {
 	Call(ctx context.Context) error
 }
 
+// Remembering has what init writes, and keeps its last good answers.
+//
+//resil:timeout 10s
+//resil:breaker
+type Remembering interface {
+	//resil:readonly
+	//resil:stale 10m for=everyone
+	Product(ctx context.Context, id uint64) (uint64, error)
+}
+
 type spareKey struct{}
 
 func spare(ctx context.Context) error {
