@@ -205,6 +205,11 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 				d.report.drop(b.Path, name)
 			}
 			seen = append(seen, name)
+			for at := range test.sites {
+				if m := d.methods[at.method]; m != nil && test.verdict != "PASS" {
+					d.report.markReached(m, "the tests that reach it do not pass without a fault")
+				}
+			}
 		}
 		if !o.passed && len(o.tests) == 0 && before == 0 {
 			d.report.drop(b.Path, "TestMain")
