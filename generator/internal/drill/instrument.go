@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"fmt"
@@ -131,7 +132,14 @@ func instrument(ctx context.Context, config load.Config, scope *Scope, clients [
 			}
 		}
 	}
-	return s, s.addLayers()
+	if err := s.addLayers(); err != nil {
+		return nil, err
+	}
+	// Under -trimpath, a stack trace would name the copy of a file if the temporary directory is inside its package.
+	for path, content := range s.overlay {
+		s.overlay[path] = fmt.Appendf(nil, "//line %s:1:1\n%s", path, bytes.TrimPrefix(content, []byte("\ufeff")))
+	}
+	return s, nil
 }
 
 func (s *source) probePath() string { return s.clients[0].Package.Module + "/" + probeDir }

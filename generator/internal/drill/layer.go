@@ -130,7 +130,7 @@ func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *mo
 	var params, args, data, results, values []string
 	ctx := ""
 	for i := range signature.Params().Len() {
-		arg := fmt.Sprint("resilgenArg", i)
+		arg := argName(i)
 		params = append(params, arg+" "+speller.Param(signature, i))
 		if shape.IsContext(signature.Params().At(i).Type()) {
 			ctx = arg
@@ -152,7 +152,7 @@ func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *mo
 	header := fmt.Sprintf("%s(%s) (%s)", m.Name, strings.Join(params, ", "), strings.Join(results, ", "))
 	next := "resilgenSelf.resilgenNext_" + m.Client.Interface.Name()
 	call := next + "." + m.Name + "(" + strings.Join(args, ", ") + ")"
-	fail := s.failing(speller, m, ctx, call)
+	fail := s.failing(speller, m, call)
 
 	fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenLayer_%s) %s {\n", instance, header)
 	fmt.Fprintf(out, "resilgenAttempt := resilgenProbe.Begin(%q, %q, %s, %s)\n", clientKey(m.Client), m.Name, next, digested)
@@ -165,6 +165,8 @@ func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *mo
 		fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenBare_%s) %s {\n%s = resilgenProbe.Remember(%[3]s)\nreturn %s\n}\n", instance, header, ctx, call)
 	}
 }
+
+func argName(i int) string { return fmt.Sprint("resilgenArg", i) }
 
 // clientKey tells clients apart in events. Their registered names need not be unique across programs.
 func clientKey(client *model.Client) string {

@@ -19,14 +19,31 @@ import (
 
 // whyNotDrilled returns the reason that a layer cannot fail a guarded method, or "".
 func whyNotDrilled(m *model.Method) string {
-	if s := m.Shape; s.Error == shape.Inside && s.Failed[0] == nil && !s.IsOneRow() && s.Context == shape.None {
-		return "only its library can build a failed result, and it has no context parameter to ask with"
+	if s := m.Shape; s.Error == shape.Inside && s.Failed[0] == nil && !s.IsOneRow() && endContext(s) == "" {
+		return "only its library can build a failed result, and its context is not a parameter or a plain field of one"
 	}
 	return ""
 }
 
+// endContext returns the statement that gives a call a context which has ended with resilgenErr, or "" if there is none.
+func endContext(s *shape.Shape) string {
+	const ended = " = resilgenProbe.Ended(resilgenErr)"
+	if s.Context != shape.None {
+		return argName(s.Context) + ended
+	}
+	field := s.ContextField
+	if field == nil || field.Steps == nil || slices.ContainsFunc(field.Steps[1:], func(step shape.Step) bool { return step.ViaPointer }) {
+		return ""
+	}
+	holder := argName(field.Root)
+	if field.Steps[0].ViaPointer {
+		return fmt.Sprintf("%s = resilgenProbe.Copy(%[1]s)\n%s", holder, field.Text(holder)+ended)
+	}
+	return field.Text(holder) + ended
+}
+
 // failing returns the statements that return resilgenErr, in the way that the wrapper returns an error.
-func (s *source) failing(speller *spell.Speller, m *model.Method, ctx, call string) string {
+func (s *source) failing(speller *spell.Speller, m *model.Method, call string) string {
 	standIns := s.failedStandIns(m)
 	switch form := m.Shape; {
 	case form.Error == shape.Returned:
@@ -44,9 +61,9 @@ func (s *source) failing(speller *spell.Speller, m *model.Method, ctx, call stri
 	case standIns[0] != "":
 		return "return " + standIns[0]
 	case form.AsksErr:
-		return fmt.Sprintf("%s = resilgenProbe.Ended(resilgenErr)\nresilgenFailed := %s\nresilgenAttempt.Shows(%s)\nreturn resilgenFailed", ctx, call, errorIn(speller, m, "resilgenFailed"))
+		return fmt.Sprintf("%s\nresilgenFailed := %s\nresilgenAttempt.Shows(%s)\nreturn resilgenFailed", endContext(form), call, errorIn(speller, m, "resilgenFailed"))
 	}
-	return fmt.Sprintf("%s = resilgenProbe.Ended(resilgenErr)\nreturn %s", ctx, call)
+	return endContext(m.Shape) + "\nreturn " + call
 }
 
 // ending returns the statements that end an attempt which has got values from the implementation. Fail is run if its reply is lost.
@@ -68,7 +85,8 @@ func ending(speller *spell.Speller, m *model.Method, values []string, fail strin
 }
 
 func errorIn(speller *spell.Speller, m *model.Method, result string) string {
-	return fmt.Sprintf("resilgenProbe.ErrorIn(%s, (%s).%s)", result, speller.Type(m.Shape.Values[0]), cmp.Or(m.Shape.ErrMethod, "Err"))
+	// It is no method expression, since the method may need the result's address.
+	return fmt.Sprintf("resilgenProbe.ErrorIn(%s, func(resilgenOwn %s) error { return resilgenOwn.%s() })", result, speller.Type(m.Shape.Values[0]), cmp.Or(m.Shape.ErrMethod, "Err"))
 }
 
 // failedStandIns returns, by the index of the result, the values that the wrapper puts in place of a missing one.

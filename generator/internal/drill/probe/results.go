@@ -119,6 +119,15 @@ type ended struct {
 
 func (e ended) Err() error { return e.err }
 
+// Copy returns a copy of the parameters that hold a context, so that the caller's keep their own.
+func Copy[T any](params *T) *T {
+	copied := new(T)
+	if params != nil {
+		*copied = *params
+	}
+	return copied
+}
+
 // Shows takes the error of a result that was built under [Ended]. A fake may have ignored that context, and done the work.
 func (a Attempt) Shows(err error) {
 	if err == nil || !strings.Contains(err.Error(), Mark) {
