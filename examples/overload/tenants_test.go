@@ -120,9 +120,15 @@ func TestAllocationIsBoundedOverAMillionKeys(t *testing.T) {
 		if earned := int(100 * (time.Duration(rounds) * pause).Seconds()); greedy > earned {
 			t.Errorf("the greedy tenant got %d calls and had earned %d: its bucket was reset", greedy, earned)
 		}
-		_ = find("broken") // a probe
-		if err := find("broken"); !errors.Is(err, resil.ErrOpen) {
-			t.Errorf("the broken tenant got %v: its breaker was reset", err)
+		// Some calls are probes, but a new breaker would refuse none of so few.
+		var refused int
+		for range 10 {
+			if errors.Is(find("broken"), resil.ErrOpen) {
+				refused++
+			}
+		}
+		if refused < 5 {
+			t.Errorf("%d of the broken tenant's 10 calls were refused: its breaker was reset", refused)
 		}
 	})
 }
