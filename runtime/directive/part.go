@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -64,12 +65,7 @@ func (t part) has(k *Key) bool {
 
 // together reports whether any of the Together keys has a value.
 func (t part) together() bool {
-	for i := range t.spec.Keys {
-		if k := &t.spec.Keys[i]; k.Together && t.has(k) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.spec.Keys, func(k Key) bool { return k.Together && t.has(&k) })
 }
 
 func (t part) set(k *Key, v Value) {

@@ -1,8 +1,6 @@
 package directive
 
-import (
-	"github.com/resilgen/resilgen/runtime/resilimpl"
-)
+import "github.com/resilgen/resilgen/runtime/resilimpl"
 
 // Name is the name of a directive.
 type Name string

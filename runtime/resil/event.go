@@ -15,6 +15,7 @@ import (
 //	Attempt        int // counted from 1
 //	Duration       time.Duration
 //	Name, From, To string
+//	Reason         string // why a breaker or a shared limit has changed for the worse
 type Event = event.Event
 
 // EventKind says what an [Event] reports. Its String method returns the kind in snake case.

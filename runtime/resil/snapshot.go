@@ -27,8 +27,8 @@ type Snapshot struct {
 }
 
 // Change is an [Event] that changed the state of a breaker or shared limit, or a setting.
-// It has Time, Kind (an [EventKind.String]), Name, From, To, and the Reason why a breaker opened or
-// began to limit. Its Count is above 1 if it is the latest of several that alternated with another.
+// It has Time, Kind (an [EventKind.String]), Name, From, To, and the Reason for a change
+// for the worse. Its Count is above 1 if it is the latest of several that alternated with another.
 type Change = state.Change
 
 // SettingsRefusal says that live settings were refused or could not be read, so that earlier ones are in force.

@@ -60,10 +60,8 @@ func sendPriority(ctx context.Context) context.Context {
 		return ctx
 	}
 	// Set and not appended: a proxy may have copied its caller's metadata.
-	md, ok := metadata.FromOutgoingContext(ctx)
-	if !ok {
-		md = metadata.MD{}
-	}
+	sent, _ := metadata.FromOutgoingContext(ctx)
+	md := sent.Copy() // which is never nil
 	md.Set(PriorityKey, priority.String())
 	return metadata.NewOutgoingContext(ctx, md)
 }

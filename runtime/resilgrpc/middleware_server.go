@@ -73,17 +73,10 @@ func newServerSignals(opts []ServerOption) (s serverSignals) {
 }
 
 func (s serverSignals) watch(ctx context.Context) (_ context.Context, gaveUp func() bool) {
-	if s.trusted != nil {
-		if priority, ok := incomingPriority(ctx); ok && s.trusted(ctx) {
+	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 && s.trusted != nil {
+		if priority, ok := policy.ParsePriority(names[0]); ok && s.trusted(ctx) {
 			ctx = resil.WithPriority(ctx, priority)
 		}
 	}
 	return resil.WatchRetries(ctx)
-}
-
-func incomingPriority(ctx context.Context) (resil.Priority, bool) {
-	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 {
-		return policy.ParsePriority(names[0])
-	}
-	return resil.Normal, false
 }

@@ -11,7 +11,7 @@ import (
 
 // admit takes the breaker's permit, a token and a slot, in that order, and
 // starts the clock of a, which is zero. If it cannot, it says why in refusal.
-func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
+func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
 	if p.Breaker != nil {
 		if ok, pause := m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit); !ok {
@@ -24,7 +24,7 @@ func (c *call) admit(a *attempt, mayWait bool, refusal *reply) bool {
 		}
 	}
 	var token health.Ticket
-	if p.Limit != nil && !c.takeToken(&token, mayWait, refusal) || p.Pool != nil && !c.takeSlot(a, mayWait, refusal) {
+	if p.Limit != nil && !c.takeToken(&token, maxWait, refusal) || p.Pool != nil && !c.takeSlot(a, maxWait, refusal) {
 		release(token, health.Report{})
 		release(a.slot, health.Report{})
 		a.permit.Report(health.Report{})
@@ -46,16 +46,9 @@ func release(ticket health.Ticket, r health.Report) {
 	}
 }
 
-func (c *call) maxWait(mayWait bool) time.Duration {
-	if !mayWait {
-		return 0
-	}
-	return c.totalLeft()
-}
-
-func (c *call) takeToken(token *health.Ticket, mayWait bool, refusal *reply) bool {
+func (c *call) takeToken(token *health.Ticket, maxWait time.Duration, refusal *reply) bool {
 	var waited bool
-	switch *token, waited = c.state.Limit.Gate.Enter(c.ctx, &c.state.Method, uint64(c.limitKey), c.now, c.maxWait(mayWait)); {
+	switch *token, waited = c.state.Limit.Gate.Enter(c.ctx, &c.state.Method, uint64(c.limitKey), c.now, min(maxWait, c.totalLeft())); {
 	case waited && c.endedWhileWaiting(refusal):
 	case *token == nil:
 		c.state.Limit.Refused.Add(1)
@@ -66,9 +59,9 @@ func (c *call) takeToken(token *health.Ticket, mayWait bool, refusal *reply) boo
 	return false
 }
 
-func (c *call) takeSlot(a *attempt, mayWait bool, refusal *reply) bool {
+func (c *call) takeSlot(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, err := c.state, c.state.errs.poolFull
-	switch a.slot, a.queued = m.Pool.Gate.Enter(c.ctx, &m.Method, uint64(c.poolKey), c.now, c.maxWait(mayWait)); {
+	switch a.slot, a.queued = m.Pool.Gate.Enter(c.ctx, &m.Method, uint64(c.poolKey), c.now, min(maxWait, c.totalLeft())); {
 	case a.queued && c.endedWhileWaiting(refusal):
 		m.Stats.QueueTimeouts.Add(1)
 		return false
@@ -87,19 +80,13 @@ func (c *call) endedWhileWaiting(refusal *reply) bool {
 	c.readClock()
 	err := ended(c.ctx, c.now)
 	if err != nil {
-		*refusal = reply{outcome: resil.OutcomeCanceled, err: c.state.leftError(err, context.Cause(c.ctx))}
+		*refusal = c.state.left(err, context.Cause(c.ctx))
 	}
 	return err != nil
-}
-
-func (c *call) canceled(err error) reply {
-	return reply{outcome: resil.OutcomeCanceled, err: c.state.leftError(err, nil)}
 }
 
 func (c *call) refuse(refusal *reply, outcome resil.Outcome, err *resil.Error) {
 	*refusal = reply{outcome: outcome, err: err}
 	c.state.Stats.Refused[outcome].Add(1)
-	if c.state.Observed() {
-		c.state.Emit(c.ctx, resil.Event{Kind: resil.Refused, Outcome: outcome, Err: err, Attempt: c.sent + 1})
-	}
+	c.state.Emit(c.ctx, resil.Event{Kind: resil.Refused, Outcome: outcome, Err: err, Attempt: c.sent + 1})
 }

@@ -63,8 +63,8 @@ func (c *call) newContext(a *attempt, spawned bool) context.Context {
 
 // invoke runs do, behind the fault that a test may have put there.
 func invoke[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error)) (value T, _ error) {
-	if inject := a.method.Registry.Faults; inject != nil && a.number > 0 {
-		err := inject(ctx, a.method.Client.Name, a.method.Name)
+	if pick := a.method.Registry.Faults; pick != nil && a.number > 0 {
+		err := pick(a.method.Client.Name, a.method.Name)(ctx)
 		if lost, ok := err.(LostReply); ok { //nolint:errorlint // it comes straight from the fault
 			return loseReply(ctx, a, do, lost.Err)
 		} else if err != nil {
@@ -203,7 +203,7 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 	} else {
 		a.method.Stats.CountAttempt(r.outcome, report, took, a.queued && a.waited > took)
 	}
-	if a.method.Observed() {
+	if a.method.Registry.Observed() {
 		a.method.Emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})
 	}
 }

@@ -1,6 +1,7 @@
 package resilimpl
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -109,10 +110,10 @@ func run[T any](ctx context.Context, m *Method,
 func repeat[T any](c *call, last *result[T], direct, spawned func(context.Context) (T, error)) {
 	var a attempt
 	if err := ended(c.ctx, c.now); err != nil {
-		last.reply = c.canceled(err)
+		last.reply = c.state.left(err, nil)
 		return
 	}
-	if !c.admit(&a, true, &last.reply) {
+	if !c.admit(&a, policy.Forever, &last.reply) {
 		return
 	}
 	var response result[T] // an earlier failure that came as a response, while it is the best there is
@@ -205,7 +206,7 @@ func (c *call) finish(final *reply) {
 // endCall counts a call that has ended and tells the observers.
 func (m *method) endCall(ctx context.Context, r *reply, attempts int, start time.Time) {
 	m.Stats.Outcomes[r.outcome].Add(1)
-	if m.Observed() {
+	if m.Registry.Observed() {
 		m.Emit(ctx, resil.Event{Kind: resil.CallEnded, Outcome: r.outcome, Err: r.err, Attempt: attempts, Duration: time.Since(start)})
 	}
 }
@@ -216,12 +217,7 @@ func (c *call) readClock() {
 }
 
 // totalLeft returns what is left of total=.
-func (c *call) totalLeft() time.Duration {
-	if c.plan.TotalTime == 0 {
-		return policy.Forever
-	}
-	return c.plan.TotalTime - c.elapsed
-}
+func (c *call) totalLeft() time.Duration { return cmp.Or(c.plan.TotalTime, policy.Forever) - c.elapsed }
 
 // timeLeft returns the time until the total or the caller's deadline, whichever is first.
 func (c *call) timeLeft() time.Duration {

@@ -67,13 +67,13 @@ func because(e *resil.Error, causes ...error) *resil.Error {
 	}}
 }
 
-// leftError is the error of a call whose context ended with err while no attempt ran. It is err itself, unless
+// left is the reply of a call whose context ended with err while no attempt ran. Its error is err itself, unless
 // there is something to add: an adapter's code, or the cause that was given to the cancel of a call that waited.
-func (m *method) leftError(err, cause error) error {
-	if m.coded(err) == nil && (cause == nil || errors.Is(err, cause)) {
-		return err
+func (m *method) left(err, cause error) reply {
+	if m.coded(err) != nil || cause != nil && !errors.Is(err, cause) {
+		err = m.leftWaiting(err, cause, "")
 	}
-	return m.leftWaiting(err, cause, "")
+	return reply{outcome: resil.OutcomeCanceled, err: err}
 }
 
 func (m *method) leftWaiting(err, cause error, when string) *resil.Error {

@@ -214,11 +214,5 @@ func (h *Held) accept(c *call, final *reply) (countsCall bool) {
 	return countsCall
 }
 
-// discard gives back a result that nobody will get.
-func (h *Held) discard() {
-	h.concludeUnseen()
-	h.lease.Discard()
-}
-
 // concludeUnseen counts an attempt whose result will never report. It says nothing of the dependency.
 func (h *Held) concludeUnseen() { h.conclude(reply{}, health.Report{}, h.openedIn) }

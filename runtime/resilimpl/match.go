@@ -30,7 +30,9 @@ func StatusClass(digit int) Matcher {
 }
 
 func matchesAny(list []Matcher, err error) bool {
-	err = errinfo.WithParts(err)
+	if len(list) > 0 {
+		err = errinfo.WithParts(err)
+	}
 	return slices.ContainsFunc(list, func(matches Matcher) bool { return matches(err) })
 }
 
@@ -52,26 +54,25 @@ func (m *method) classify(err error, arguments []Argument) replyKind {
 			return ofCallback
 		}
 	}
-	switch breaker := m.Declared.Breaker; {
-	case m.expects(err):
+	if matchesAny(m.Declared.Expect, err) {
+		return expected
+	}
+	switch ill, breaker := m.unwell(err), m.Declared.Breaker; {
+	case !ill && m.isAnswer(err) && !m.lists(err):
 		return expected
 	case breaker != nil && breaker.On != nil:
-		if !matchesAny(breaker.On, err) {
-			return unjudged
+		if matchesAny(breaker.On, err) {
+			return unwell
 		}
-	case !m.unwell(err):
-		return unjudged
+	case ill:
+		return unwell
 	}
-	return unwell
+	return unjudged
 }
 
-// expects reports whether err is an answer and not a failure.
-func (m *method) expects(err error) bool {
-	if matchesAny(m.Declared.Expect, err) {
-		return true
-	}
-	answer := matchesAny(m.Declared.Errors.Answers, err) || errinfo.KindOf(err) == errinfo.Answer
-	return answer && !m.unwell(err) && !m.lists(err)
+// isAnswer reports whether a library, a profile or a protocol says that err is a healthy server's reply.
+func (m *method) isAnswer(err error) bool {
+	return matchesAny(m.Declared.Errors.Answers, err) || errinfo.KindOf(err) == errinfo.Answer
 }
 
 // lists reports whether the method's retry, breaker, stale or fallback names err.

@@ -99,13 +99,11 @@ func (c *call) hedges() int {
 // hedge starts another attempt if it may. A hedge never waits for a token or a slot.
 func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
 	var a attempt
-	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() || !c.withinBudget(cause, func() bool { return c.admitAgain(&a, false) }) {
+	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() || !c.withinBudget(cause, func() bool { return c.admitAgain(&a, 0) }) {
 		return nil
 	}
 	c.state.Stats.Hedges.Add(1)
-	if c.state.Observed() {
-		c.state.Emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
-	}
+	c.state.Emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
 	return r.launch(c, &a)
 }
 
@@ -159,7 +157,7 @@ func (a arrival[T]) result(c *call) (r result[T]) {
 	}
 	// It keeps its slot until it returns, which bounds the goroutines left behind.
 	if r.reply = a.attempt.interrupt(missing); r.outcome == resil.OutcomeCanceled {
-		r.reply = c.canceled(ended(&a.ctx, time.Now()))
+		r.reply = c.state.left(ended(&a.ctx, time.Now()), nil)
 	}
 	return r
 }
@@ -201,7 +199,7 @@ func (r *runner[T]) cleanUp() {
 	r.mu.Lock()
 	r.report.Took = took // the pool learns how long it really took
 	r.mu.Unlock()
-	if !r.crashed && a.timeout > 0 && took > a.timeout && (r.err == nil || a.method.expects(r.err)) {
+	if !r.crashed && a.timeout > 0 && took > a.timeout && (r.err == nil || a.method.classify(r.err, nil) == expected) {
 		a.method.Stats.Overruns.Add(1)
 	}
 }

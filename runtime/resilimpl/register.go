@@ -49,7 +49,9 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 	}
 	declared, shared := name, false
 	for _, opt := range opts {
-		name, shared = state.Option(opt).Apply(name, shared)
+		if opt != nil {
+			name, shared = opt(name, shared)
+		}
 	}
 	if name == "" {
 		return nil, fmt.Errorf("resil: %s: resil.WithName was given an empty name", declared)

@@ -44,7 +44,8 @@ func (r *reply) listedError() error {
 // discard gives back what an attempt returned, now that nobody will get it.
 func (r *reply) discard() {
 	if r.held != nil {
-		r.held.discard()
+		r.held.concludeUnseen()
+		r.held.lease.Discard()
 	}
 }
 

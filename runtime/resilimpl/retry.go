@@ -50,11 +50,9 @@ func (c *call) pauseAndAdmit(a *attempt, last *reply, pause time.Duration) bool 
 	if c.readClock(); pause >= c.timeLeft() { // buffering a response takes time too
 		return c.deny(state.DeniedByDeadline)
 	}
-	if c.state.Observed() {
-		c.state.Emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
-	}
+	c.state.Emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
 	_ = state.Sleep(c.ctx, pause) // ended reports it, and goes by the clock as well
-	if c.readClock(); ended(c.ctx, c.now) == nil && c.admitAgain(a, true) {
+	if c.readClock(); ended(c.ctx, c.now) == nil && c.admitAgain(a, policy.Forever) {
 		return true
 	}
 	if err := ended(c.ctx, c.now); err != nil {
@@ -68,9 +66,7 @@ func (c *call) pauseAndAdmit(a *attempt, last *reply, pause time.Duration) bool 
 func (c *call) withinBudget(cause error, admit func() bool) bool {
 	budget, now := &c.state.Client.Budget, c.state.Registry.Age(c.now)
 	if !budget.Spend(now, c.plan.MaxAttempts()) {
-		if c.state.Observed() {
-			c.state.Emit(c.ctx, resil.Event{Kind: resil.BudgetExhausted, Err: cause, Attempt: c.sent + 1})
-		}
+		c.state.Emit(c.ctx, resil.Event{Kind: resil.BudgetExhausted, Err: cause, Attempt: c.sent + 1})
 		return c.deny(state.DeniedByBudget)
 	}
 	admitted := admit()
@@ -85,7 +81,7 @@ var denials = map[resil.Outcome]state.Denial{
 }
 
 // admitAgain admits a retry or a hedge.
-func (c *call) admitAgain(a *attempt, mayWait bool) bool {
+func (c *call) admitAgain(a *attempt, maxWait time.Duration) bool {
 	var refusal reply
 	*a = attempt{}
 	switch {
@@ -93,7 +89,7 @@ func (c *call) admitAgain(a *attempt, mayWait bool) bool {
 		return c.deny(state.DeniedByDeadline)
 	case !c.rewind():
 		return false
-	case c.admit(a, mayWait, &refusal):
+	case c.admit(a, maxWait, &refusal):
 		return true
 	}
 	return refusal.outcome.Refused() && c.deny(denials[refusal.outcome])

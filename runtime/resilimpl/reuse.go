@@ -62,7 +62,7 @@ func (a *Attempts) Joined() { a.call.state.Stats.Coalesced.Add(1) }
 // StopWaiting is the ending of a call that has made no attempt: its caller has left, or else its time is up.
 func (a *Attempts) StopWaiting() Ending {
 	if err := a.call.ctx.Err(); err != nil {
-		return Ending{reply: reply{outcome: resil.OutcomeCanceled, err: a.call.state.leftError(err, context.Cause(a.call.ctx))}}
+		return Ending{reply: a.call.state.left(err, context.Cause(a.call.ctx))}
 	}
 	return Ending{reply: reply{outcome: resil.OutcomeTimeout, err: a.call.state.errs.timeout}}
 }

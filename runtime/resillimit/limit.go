@@ -4,11 +4,9 @@ package resillimit
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/event"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/limit"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
@@ -19,7 +17,7 @@ import (
 // Link lets client's methods have limits.
 func Link(client *resilimpl.Declaration) {
 	client.NewLimit = func(r *state.Registry, unit *state.Limit) state.Gate[policy.Limit] {
-		g := &gate{registry: r, name: unit.Name, store: r.SharedLimits[unit.Name]}
+		g := &gate{store: r.SharedLimits[unit.Name]}
 		g.local = limit.New(unit.Settings, func() { r.WarnKeysShare("limit", unit.Name) })
 		g.Configure(unit.Settings)
 		return g
@@ -28,13 +26,9 @@ func Link(client *resilimpl.Declaration) {
 
 // gate takes its tokens from the fleet's store, if it has one that answers, and otherwise from this process's buckets.
 type gate struct {
-	registry *state.Registry
-	name     string
 	local    *limit.Limit
 	store    state.SharedBucket
 	settings atomic.Pointer[policy.Limit]
-	degraded atomic.Bool
-	changing sync.Mutex // orders the changes to degraded
 }
 
 func (g *gate) Configure(settings policy.Limit) {
@@ -49,7 +43,7 @@ func (g *gate) Configure(settings policy.Limit) {
 
 func (g *gate) Usage(now time.Time) health.Usage {
 	u := g.local.Usage(now)
-	u.Shared, u.Degraded = g.store != nil, g.degraded.Load()
+	u.Shared, u.Degraded = g.store != nil, g.store != nil && !g.store.DownSince().IsZero()
 	return u
 }
 
@@ -62,14 +56,11 @@ func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now ti
 	if g.store == nil {
 		return g.local.Take(caller, key, now, maxWait)
 	}
-	delay, granted, downSince := g.store.Reserve(caller, *settings, maxWait)
-	if g.degraded.Load() == downSince.IsZero() {
-		g.follow(downSince)
-	}
-	if granted {
+	if delay, granted := g.store.Reserve(caller, *settings, maxWait); granted {
 		token = g
 		_ = state.Sleep(caller, delay) // the call notices that its caller has left, and gives the token back
-	} else if !downSince.IsZero() {
+	} else if downSince := g.store.DownSince(); !downSince.IsZero() {
+		g.local.EmptyAt(downSince) // the fleet may have just spent its burst
 		token, _ = g.local.Take(caller, key, time.Now(), maxWait-time.Since(now))
 	}
 	return token, true // it has waited, if only for the store
@@ -77,21 +68,3 @@ func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now ti
 
 // Release gives a token back to the store.
 func (g *gate) Release(health.Report) { g.store.Refund(*g.settings.Load()) }
-
-// follow notes that the store has gone down or, for the zero time, come back.
-func (g *gate) follow(downSince time.Time) {
-	defer g.registry.Flush()
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	degraded := !downSince.IsZero()
-	if g.degraded.Load() == degraded {
-		return
-	}
-	change := event.Event{Kind: event.LimitChanged, Name: g.name, From: "local", To: "shared"}
-	if degraded {
-		g.local.Empty(downSince) // the fleet may have just spent its burst
-		change.From, change.To = change.To, change.From
-	}
-	g.degraded.Store(degraded)
-	g.registry.Announce(change)
-}

@@ -48,8 +48,8 @@ func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() er
 	}
 	meter := provider.Meter(ScopeName)
 	var durations metric.Float64Histogram
-	var instruments []instrument
-	var observables []metric.Observable
+	var observed []metrics.Metric
+	var instruments []metric.Observable // one for each of those
 	for _, m := range metrics.All {
 		var err error
 		switch {
@@ -57,9 +57,9 @@ func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() er
 		case m.Kind == metrics.Histogram: // no snapshot can fill one, so this is the attempts', which are observed
 			durations, err = meter.Float64Histogram(m.OTel, metric.WithUnit(m.Unit), metric.WithDescription(m.Help), metric.WithExplicitBucketBoundaries(durationBounds...))
 		default:
-			var i instrument
-			i, err = newInstrument(meter, m)
-			instruments, observables = append(instruments, i), append(observables, i.observable)
+			var instrument metric.Observable
+			instrument, err = newInstrument(meter, m)
+			observed, instruments = append(observed, m), append(instruments, instrument)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("resilotel: %w", err)
@@ -67,11 +67,11 @@ func Metrics(reg *resil.Registry, provider metric.MeterProvider) (stop func() er
 	}
 	registration, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		view := metrics.ViewOf(reg.Snapshot())
-		for _, i := range instruments {
-			i.observe(o, view)
+		for i, m := range observed {
+			observe(o, instruments[i], m, view)
 		}
 		return nil
-	}, observables...)
+	}, instruments...)
 	if err != nil {
 		return nil, fmt.Errorf("resilotel: %w", err)
 	}

@@ -34,7 +34,7 @@ func (g *gate) Enter(caller context.Context, m *state.Method, key uint64, now ti
 	if !ok {
 		priority = m.Declared.Priority
 	}
-	claim := health.Claim{Key: key, Lane: m.PoolLane}
+	claim := pool.Claim{Key: key, Lane: m.PoolLane}
 	granted, waited := g.Take(caller, &claim, priority, now, min(m.Plan().Pool.Wait, maxWait))
 	if waited {
 		g.unit.Waits.Add(time.Since(now))
@@ -47,7 +47,7 @@ func (g *gate) Enter(caller context.Context, m *state.Method, key uint64, now ti
 
 type slot struct {
 	pool  *pool.Pool
-	claim health.Claim
+	claim pool.Claim
 }
 
 func (s *slot) Release(r health.Report) { s.pool.Release(s.claim, r) }
@@ -55,4 +55,4 @@ func (s *slot) Release(r health.Report) { s.pool.Release(s.claim, r) }
 // lentSlot needs no allocation, because it is only a pointer.
 type lentSlot struct{ pool *pool.Pool }
 
-func (s lentSlot) Release(r health.Report) { s.pool.Release(health.Claim{}, r) }
+func (s lentSlot) Release(r health.Report) { s.pool.Release(pool.Claim{}, r) }

@@ -24,11 +24,15 @@ import (
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
-	return 0, false, time.Now()
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool) {
+	return 0, false
 }
 
+func (unreachableStore) DownSince() time.Time { return time.Now() }
+
 func (unreachableStore) Share() resilimpl.Percent { return 100 }
+
+func (unreachableStore) Refund(resilimpl.Limit) {}
 
 type methods struct{ get, find, send resilimpl.Method }
 
@@ -148,8 +152,6 @@ func TestAnyNameIsALabel(t *testing.T) {
 	reg, _ := newRegistry(t, "a\"\n\xff")
 	expect(t, scrape(t, reg), map[string]float64{`resil_retries_total "a\"\n\xff" Get`: 0})
 }
-
-func (unreachableStore) Refund(resilimpl.Limit) {}
 
 func TestWideClientExportsWhatIsInUse(t *testing.T) {
 	reg := resil.NewRegistry()

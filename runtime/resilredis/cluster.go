@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -49,9 +50,10 @@ func (sendOnce) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 // ProcessPipelineHook marks the commands of a failed pipeline, because the
 // cluster client has queued them again before next returns.
 func (sendOnce) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		err := firstLost(cmds)
-		if err == nil {
+	return func(ctx context.Context, cmds []redis.Cmder) (err error) {
+		if i := slices.IndexFunc(cmds, func(cmd redis.Cmder) bool { return isLost(cmd.Err()) }); i >= 0 {
+			err = cmds[i].Err()
+		} else {
 			err = hide(next(ctx, cmds))
 		}
 		if isLost(err) {
@@ -61,13 +63,4 @@ func (sendOnce) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proces
 		}
 		return err
 	}
-}
-
-func firstLost(cmds []redis.Cmder) error {
-	for _, cmd := range cmds {
-		if isLost(cmd.Err()) {
-			return cmd.Err()
-		}
-	}
-	return nil
 }

@@ -12,10 +12,6 @@ import (
 // go-redis's own pool. resil.Transient has the replies of a server that is
 // starting or failing over.
 func Transient(err error) bool {
-	return errors.Is(err, io.EOF) || isLost(err) || isPoolTimeout(err)
-}
-
-// isPoolTimeout goes by the text, because older versions of go-redis do not export the error.
-func isPoolTimeout(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "redis: connection pool timeout")
+	// Older versions of go-redis do not export the pool's error.
+	return errors.Is(err, io.EOF) || isLost(err) || err != nil && strings.Contains(err.Error(), "redis: connection pool timeout")
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -76,22 +76,21 @@ func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 func (f *Fleet) Option() resil.RegistryOption {
 	return func(reg *resil.Registry) {
 		for _, name := range f.config.Limits {
-			resilimpl.StateOf(reg).SharedLimits[name] = &sharedBucket{fleet: f, name: name, registry: reg}
+			resilimpl.StateOf(reg).SharedLimits[name] = &sharedBucket{fleet: f, name: name, registry: resilimpl.StateOf(reg)}
 		}
 		// An observer that removes itself, so that later calls pay nothing for it.
-		var once atomic.Pointer[func()]
-		stop := reg.Observe(func(_ context.Context, e resil.Event) {
-			if e.Kind != resil.CallEnded {
-				return
-			}
-			if stop := once.Swap(nil); stop != nil {
-				(*stop)()
-				if err := f.Verify(reg); err != nil {
-					reg.Logger().Warn("resil: a limit that is listed for the fleet is not shared", "error", err)
-				}
+		var stop func()
+		verify := sync.OnceFunc(func() {
+			stop()
+			if err := f.Verify(reg); err != nil {
+				reg.Logger().Warn("resil: a limit that is listed for the fleet is not shared", "error", err)
 			}
 		})
-		once.Store(&stop)
+		stop = reg.Observe(func(_ context.Context, e resil.Event) {
+			if e.Kind == resil.CallEnded {
+				verify()
+			}
+		})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -20,7 +21,7 @@ const (
 type sharedBucket struct {
 	fleet    *Fleet
 	name     string
-	registry *resil.Registry
+	registry *state.Registry
 
 	mu        sync.Mutex
 	downSince time.Time // zero while Redis answers
@@ -31,25 +32,32 @@ type sharedBucket struct {
 // Share implements state.SharedBucket.
 func (b *sharedBucket) Share() resilimpl.Percent { return b.fleet.config.Share }
 
+// DownSince implements state.SharedBucket.
+func (b *sharedBucket) DownSince() time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.downSince
+}
+
 // Reserve asks Redis, unless that is known to be slow or down.
-func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
-	if downSince = b.check(limit); !downSince.IsZero() {
-		return 0, false, downSince
+func (b *sharedBucket) Reserve(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration) (delay time.Duration, granted bool) {
+	if b.isDown(limit) {
+		return 0, false
 	}
-	answer := make(chan reservation, 1)
+	answer := make(chan time.Duration, 1)
 	// The round trip outlives a caller who leaves, whose haste says nothing about Redis.
 	go b.ask(context.WithoutCancel(ctx), limit, maxWait, answer)
-	var r reservation
 	select {
-	case r = <-answer:
+	case delay = <-answer:
+		return delay, delay >= 0
 	case <-ctx.Done():
 		go func() {
-			if (<-answer).granted {
+			if <-answer >= 0 {
 				b.Refund(limit)
 			}
 		}()
+		return 0, false
 	}
-	return r.delay, r.granted, b.check(limit)
 }
 
 // Refund gives a token back to Redis.
@@ -60,46 +68,44 @@ func (b *sharedBucket) Refund(limit resilimpl.Limit) {
 	}()
 }
 
-// ask sends Redis's answer, or falls back and sends a refusal.
-func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration, answer chan<- reservation) {
+// ask sends the wait for a token, which is negative for a refusal. It falls back if Redis does not answer.
+func (b *sharedBucket) ask(ctx context.Context, limit resilimpl.Limit, maxWait time.Duration, answer chan<- time.Duration) {
 	fail := func(err error) {
 		b.fallBack(err)
-		answer <- reservation{}
+		answer <- -1
 	}
 	// A timer of our own, because go-redis dials a TLS connection without the context.
 	late := time.AfterFunc(b.fleet.config.Timeout, func() { fail(context.DeadlineExceeded) })
-	r, err := b.fleet.run(ctx, b.name, draw{limit: limit, tokens: 1, maxWait: maxWait, initial: limit.Capacity()})
+	wait, err := b.fleet.run(ctx, b.name, draw{limit: limit, tokens: 1, maxWait: maxWait, initial: limit.Capacity()})
 	switch {
 	case !late.Stop():
 	case err != nil:
 		fail(err)
 	default:
-		answer <- r
+		answer <- wait
 	}
 }
 
 // fallBack leaves the limit to this process.
 func (b *sharedBucket) fallBack(cause error) {
+	defer b.registry.Flush()
 	b.mu.Lock()
-	first := b.downSince.IsZero()
-	if first {
+	defer b.mu.Unlock()
+	if b.downSince.IsZero() {
 		b.downSince, b.nextProbe = time.Now(), time.Now().Add(probeInterval)
-	}
-	b.mu.Unlock()
-	if first {
-		b.registry.Logger().Warn("resil: Redis did not answer for a shared limit", "name", b.name, "error", cause)
+		b.registry.Announce(resil.Event{Kind: resil.LimitChanged, Name: b.name, From: "shared", To: "local", Reason: "Redis did not answer: " + cause.Error()})
 	}
 }
 
-// check returns since when Redis has been down, if it is, and starts a probe if one is due.
-func (b *sharedBucket) check(limit resilimpl.Limit) (downSince time.Time) {
+// isDown also starts a probe, if one is due.
+func (b *sharedBucket) isDown(limit resilimpl.Limit) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.downSince.IsZero() && !b.probing && !time.Now().Before(b.nextProbe) {
 		b.probing = true
 		go b.probe(limit)
 	}
-	return b.downSince
+	return !b.downSince.IsZero()
 }
 
 // probe returns the limit to Redis if that answers in time. No call waits for it.
@@ -113,10 +119,12 @@ func (b *sharedBucket) probe(limit resilimpl.Limit) {
 	_, err := b.fleet.run(ctx, b.name, draw{limit: limit})
 	well := err == nil && time.Since(start) < b.fleet.config.Timeout
 
+	defer b.registry.Flush()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.probing, b.nextProbe = false, time.Now().Add(probeInterval)
 	if well {
 		b.downSince = time.Time{}
+		b.registry.Announce(resil.Event{Kind: resil.LimitChanged, Name: b.name, From: "local", To: "shared"})
 	}
 }

@@ -42,20 +42,12 @@ type draw struct {
 	initial int // what the bucket holds if Redis does not know it
 }
 
-// reservation is the answer to a draw.
-type reservation struct {
-	delay   time.Duration
-	granted bool
-}
-
-// run gives up after the fleet's timeout as far as go-redis lets it.
-func (f *Fleet) run(ctx context.Context, name string, d draw) (reservation, error) {
+// run returns the wait for the tokens, which is negative if it has not taken them.
+// It gives up after the fleet's timeout as far as go-redis lets it.
+func (f *Fleet) run(ctx context.Context, name string, d draw) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.config.Timeout)
 	defer cancel()
 	wait, err := bucketScript.Run(ctx, f.client, []string{f.config.Prefix + name},
 		d.limit.PerSecond(), d.limit.Capacity(), d.tokens, d.maxWait.Microseconds(), d.initial).Int64()
-	if err != nil || wait < 0 {
-		return reservation{}, err
-	}
-	return reservation{delay: time.Duration(wait) * time.Microsecond, granted: true}, nil
+	return time.Duration(wait) * time.Microsecond, err
 }

@@ -64,12 +64,6 @@ func (k *Key) Int(v int64) { k.bytes = binary.AppendVarint(k.bytes, v) }
 // Float adds a number by its bits, so that NaN equals itself and -0 is not 0.
 func (k *Key) Float(v float64) { k.Uint(math.Float64bits(v)) }
 
-// Complex adds a complex number.
-func (k *Key) Complex(v complex128) {
-	k.Float(real(v))
-	k.Float(imag(v))
-}
-
 // Bool adds v and returns it, so that it can say whether a pointer is followed.
 func (k *Key) Bool(v bool) bool {
 	if v {

@@ -30,9 +30,11 @@ type scene struct {
 
 type unreachableStore struct{}
 
-func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool, downSince time.Time) {
-	return 0, true, time.Now()
+func (unreachableStore) Reserve(context.Context, resilimpl.Limit, time.Duration) (delay time.Duration, granted bool) {
+	return 0, true
 }
+
+func (unreachableStore) DownSince() time.Time { return time.Now() }
 
 func (unreachableStore) Share() resilimpl.Percent { return 100 }
 

@@ -40,7 +40,7 @@ func NewInjector(seed uint64) *Injector { return &Injector{seed: seed} }
 
 // Option installs the injector in a new registry.
 func (in *Injector) Option() resil.RegistryOption {
-	return func(reg *resil.Registry) { resilimpl.StateOf(reg).Faults = in.inject }
+	return func(reg *resil.Registry) { resilimpl.StateOf(reg).Faults = in.pick }
 }
 
 // Always gives fault to every attempt of a client's method.
@@ -104,14 +104,8 @@ func (in *Injector) Verify(reg *resil.Registry) error {
 	return errors.Join(errs...)
 }
 
-func (in *Injector) inject(ctx context.Context, client, method string) error {
-	if fault := in.pick(client, method); fault != nil {
-		return fault(ctx)
-	}
-	return nil
-}
-
-func (in *Injector) pick(client, method string) Fault {
+// pick returns an attempt's fault.
+func (in *Injector) pick(client, method string) func(context.Context) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, rule := range slices.Backward(in.rules) {
@@ -123,7 +117,7 @@ func (in *Injector) pick(client, method string) Fault {
 			return fault
 		}
 	}
-	return nil
+	return Pass()
 }
 
 // A Rule is one source of faults in an [Injector].

@@ -123,7 +123,7 @@ func keyMethod(t types.Type) (name, conversion string) {
 	case info&types.IsFloat != 0:
 		name, kind = "Float", types.Float64
 	case info&types.IsComplex != 0:
-		name, kind = "Complex", types.Complex128
+		name, kind = "Opaque", types.Complex128
 	}
 	if types.Identical(t, types.Typ[kind]) {
 		return name, ""

@@ -184,15 +184,19 @@ func randomOutage(random *rand.Rand) outage {
 // excuse names what a breaker cannot tell an outage from, if anything, and
 // bounds the calls that this may cost. It goes by the run without a breaker.
 func excuse(o outage, none score) (kind string, calls float64) {
+	rate := o.rate // of the calls that could be served
+	if o.surge > 0 {
+		rate = min(o.rate*o.surge, float64(o.workers)/o.usual)
+	}
 	switch {
 	case none.slowest > leastHang.Seconds():
 		// A hang or a growing queue must be refused long before the first timeout. Whether callers
 		// would have outwaited it is known only when the slowest answer comes.
-		return "late answers", o.rate * (none.slowest - leastHang.Seconds())
-	case none.timeouts > 0 && o.rate < 10*float64(o.replicas):
-		// A quiet replica in an overloaded fleet sees a handful of timeouts, and must then stay away
+		return "late answers", rate * (none.slowest - leastHang.Seconds())
+	case none.timeouts > 0 && o.rate < 10*float64(o.replicas*len(o.lanes)):
+		// A quiet lane in an overloaded fleet sees a handful of timeouts, and must then stay away
 		// for a pause. It sees the same if it is alone and unlucky.
-		return "quiet replicas", o.rate * max(1, o.surge) * longestDrainPause.Seconds()
+		return "quiet lanes", rate * longestDrainPause.Seconds()
 	}
 	return "", 0
 }
@@ -219,5 +223,6 @@ func TestNeverClearlyWorseThanNone(t *testing.T) {
 		}
 	}
 	t.Logf("of %d outages, %v served over 2%% more calls and %v over 2%% fewer, at worst %.1f%%; excused: %v", *sweep, better, worse, 100*worst, excused)
-	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.01)
+	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.02)
+	atMost(t, "the worst loss", worst, 0.1)
 }

@@ -91,11 +91,6 @@ func (c *circuit) follow(now time.Time) {
 }
 
 func (c *circuit) admit(lane int, p *Permit) (ok bool, pause time.Duration) {
-	if p.auto = c.auto.Load(); p.auto != nil {
-		if p.lane = p.auto.find(lane); p.lane != nil && p.lane.overlooks(p.start) {
-			return true, 0
-		}
-	}
 	c.mu.Lock()
 	defer c.unlock()
 	if p.auto = c.auto.Load(); p.auto == nil {

@@ -37,5 +37,5 @@ type Event struct {
 	Attempt        int // counted from 1
 	Duration       time.Duration
 	Name, From, To string
-	Reason         string // why a breaker has opened, or has begun to limit
+	Reason         string // why a breaker or a shared limit has changed for the worse
 }

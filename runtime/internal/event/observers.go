@@ -17,7 +17,7 @@ type Observers struct {
 	Log *slog.Logger
 
 	mu sync.Mutex // orders the changes to all
-	// all is replaced and never changed, so that a call reads it without a lock. It is nil if there are none.
+	// all is replaced and never changed, so that a call reads it without a lock.
 	all atomic.Pointer[[]*observer]
 }
 
@@ -43,11 +43,8 @@ func (o *Observers) Observe(observe func(context.Context, Event)) (stop func()) 
 func (o *Observers) edit(change func([]*observer) []*observer) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if all := change(slices.Clone(o.current())); len(all) > 0 {
-		o.all.Store(&all)
-	} else {
-		o.all.Store(nil)
-	}
+	all := change(slices.Clone(o.current()))
+	o.all.Store(&all)
 }
 
 func (o *Observers) current() []*observer {
@@ -57,8 +54,8 @@ func (o *Observers) current() []*observer {
 	return nil
 }
 
-// Observed reports whether an event is worth building.
-func (o *Observers) Observed() bool { return o.all.Load() != nil }
+// Observed reports whether anyone listens. The path of a healthy call asks, to spare itself the events.
+func (o *Observers) Observed() bool { return len(o.current()) > 0 }
 
 // Notify gives the event to each observer in turn.
 func (o *Observers) Notify(ctx context.Context, e Event) {

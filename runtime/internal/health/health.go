@@ -29,14 +29,6 @@ type Report struct {
 	Abandoned bool
 }
 
-// Claim is what a pool notes when it admits an attempt, and is given back with the report.
-type Claim struct {
-	Key      uint64
-	Lane     int // an adaptive pool learns the usual latency of each lane
-	Start    time.Time
-	InFlight int // at the start, the attempt included
-}
-
 // A Ticket is a pool's slot or a limit's token.
 type Ticket interface {
 	// Release gives a slot back when its attempt ends, or a token whose attempt was never sent. It is called once.

@@ -86,12 +86,10 @@ func (b *bucket) serve(now time.Time) {
 
 // await is called without the lock. The wait outlasts maxWait only if the rate is lowered meanwhile.
 func (b *bucket) await(ctx context.Context, w *waiter, maxWait time.Duration) (granted bool) {
-	tooLong := time.NewTimer(maxWait)
-	defer tooLong.Stop()
 	select {
 	case <-w.served:
 		return true
-	case <-tooLong.C:
+	case <-time.After(maxWait):
 	case <-ctx.Done():
 	}
 	b.limit.mu.Lock()

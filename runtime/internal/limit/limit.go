@@ -44,12 +44,13 @@ func (l *Limit) Configure(config policy.Limit) {
 	}
 }
 
-// Empty makes a limit without keys one that had no token at that time.
-func (l *Limit) Empty(at time.Time) {
+// EmptyAt makes a limit without keys one that had no token at that time, unless it has been used since.
+func (l *Limit) EmptyAt(at time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b := l.keyed.Shared()
-	b.tokens, b.filled = 0, at
+	if b := l.keyed.Shared(); !at.Before(b.filled) {
+		b.tokens, b.filled = 0, at
+	}
 }
 
 // Take takes one of key's tokens, or returns nil. It waits only if one will come within

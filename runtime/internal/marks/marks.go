@@ -2,9 +2,7 @@
 // resil's functions to find.
 package marks
 
-import (
-	"context"
-)
+import "context"
 
 type causeKey struct{}
 

@@ -128,8 +128,7 @@ var All = []Metric{
 		func(s *View) int { return len(s.Overrides) }),
 	one(registry, Info{Level, "resil_settings_refused", "resil.settings.refused", "1", "1 while the latest live settings are refused or cannot be read."},
 		func(s *View) int { return flag(s.SettingsRefused != nil) }),
-	one(registry, Info{Gauge, "resil_settings_refused_timestamp_seconds", "resil.settings.refused_since", "s", "When that began, in Unix time; zero while they are in force."},
-		func(s *View) int { return refusedSince(s) }),
+	one(registry, Info{Gauge, "resil_settings_refused_timestamp_seconds", "resil.settings.refused_since", "s", "When that began, in Unix time; zero while they are in force."}, refusedSince),
 }
 
 func scopeOf(s limit) string {

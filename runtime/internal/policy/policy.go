@@ -3,7 +3,7 @@
 package policy
 
 import (
-	"math"
+	"cmp"
 	"reflect"
 	"strconv"
 	"time"
@@ -81,12 +81,7 @@ type Retry struct {
 }
 
 // MaxPause returns the cap on the exponential backoff.
-func (r Retry) MaxPause() time.Duration {
-	if r.Max == 0 {
-		return max(time.Second, r.Backoff)
-	}
-	return r.Max
-}
+func (r Retry) MaxPause() time.Duration { return cmp.Or(r.Max, max(time.Second, r.Backoff)) }
 
 // LongestPause returns the upper bound of pause n, counted from 1.
 func (r Retry) LongestPause(n int) time.Duration {
@@ -188,12 +183,7 @@ type Limit struct {
 func (l Limit) PerSecond() float64 { return l.Rate / l.Per.Seconds() }
 
 // Capacity returns the size of the bucket.
-func (l Limit) Capacity() int {
-	if l.Burst > 0 {
-		return l.Burst
-	}
-	return max(1, int(math.Floor(l.PerSecond())))
-}
+func (l Limit) Capacity() int { return cmp.Or(l.Burst, max(1, int(l.PerSecond()))) }
 
 // Equal reports whether two limits admit the same calls, however they are written.
 func (l Limit) Equal(other Limit) bool {
@@ -214,12 +204,7 @@ func (p Policy) MaxAttempts() int {
 
 // Total returns the limit on all attempts of a call together, or zero if there
 // is none. Unless it is given, it is what all attempts, pauses and waits could take.
-func (p Policy) Total() time.Duration {
-	if p.Timeout.Total > 0 {
-		return p.Timeout.Total
-	}
-	return p.Longest()
-}
+func (p Policy) Total() time.Duration { return cmp.Or(p.Timeout.Total, p.Longest()) }
 
 // Longest returns what all attempts, pauses and waits could take if no total
 // cut them short, or zero if attempts have no timeout.

@@ -81,7 +81,7 @@ func (a *adaptive) reached(now time.Time) {
 
 // begin takes in an attempt that has got a slot. It looks at the age of those
 // before it, because a busy pool would be full before the first slow one has ended.
-func (a *adaptive) begin(c *health.Claim) {
+func (a *adaptive) begin(c *Claim) {
 	l := a.lanes[c.Lane]
 	if l == nil {
 		l = new(lane)
@@ -104,7 +104,7 @@ func (a *adaptive) hold(inFlight int, now time.Time) {
 }
 
 // end takes in an attempt, which ended as one of inFlight.
-func (a *adaptive) end(c health.Claim, r health.Report, inFlight int, queueing bool, now time.Time) {
+func (a *adaptive) end(c Claim, r health.Report, inFlight int, queueing bool, now time.Time) {
 	if a.calm++; queueing {
 		a.reached(now)
 	}

@@ -26,7 +26,7 @@ type adaptiveModel struct {
 }
 
 type adaptiveCall struct {
-	claim       health.Claim
+	claim       Claim
 	start, work float64
 	fails       bool
 }

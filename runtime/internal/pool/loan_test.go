@@ -15,7 +15,7 @@ import (
 )
 
 // take asks for a slot as a call does.
-func take(t *testing.T, p *Pool, priority policy.Priority, maxWait time.Duration, s *health.Claim) bool {
+func take(t *testing.T, p *Pool, priority policy.Priority, maxWait time.Duration, s *Claim) bool {
 	if p.TakeLent() {
 		return true
 	}
@@ -27,7 +27,7 @@ func TestALoanChangesNoAnswer(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	// A pool with shares never lends, and this share is never reached.
 	lending, locking := New(policy.Pool{Size: 4}), New(policy.Pool{Size: 4, Each: 100})
-	var held [][2]health.Claim
+	var held [][2]Claim
 	lentSlots := 0
 	for step := range 20_000 {
 		switch action := random.IntN(100); {
@@ -35,7 +35,7 @@ func TestALoanChangesNoAnswer(t *testing.T) {
 			if lending.lent.Load() > 0 {
 				lentSlots++
 			}
-			var slots [2]health.Claim
+			var slots [2]Claim
 			priority := policy.Priority(random.IntN(3)) + policy.Low
 			got, want := take(t, lending, priority, 0, &slots[0]), take(t, locking, priority, 0, &slots[1])
 			if got != want {
@@ -73,7 +73,7 @@ func TestNobodyWaitsBesideAFreeSlot(t *testing.T) {
 		for range callers {
 			wg.Go(func() {
 				for range 5000 {
-					var s health.Claim
+					var s Claim
 					// The clock moves only if every caller waits.
 					if !take(t, p, policy.Normal, time.Hour, &s) {
 						t.Error("a caller was left in the queue")

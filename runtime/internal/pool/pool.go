@@ -30,8 +30,16 @@ type Pool struct {
 	adaptive *adaptive      // nil unless the pool is adaptive
 }
 
+// Claim is what a pool notes when it admits an attempt, and is given back with the report.
+type Claim struct {
+	Key      uint64
+	Lane     int // an adaptive pool learns the usual latency of each lane
+	Start    time.Time
+	InFlight int // at the start, the attempt included
+}
+
 type waiter struct {
-	claim    health.Claim
+	claim    Claim
 	priority policy.Priority
 	served   bool
 	left     chan struct{}
@@ -86,16 +94,14 @@ func (p *Pool) TakeLent() bool { return p.changeLoan(-1) }
 
 // Take takes a slot, and queues for at most maxWait. If it has waited, time has passed
 // and ctx may have ended. The claim comes with its key and lane, and is completed.
-func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
+func (p *Pool) Take(ctx context.Context, c *Claim, priority policy.Priority, now time.Time, maxWait time.Duration) (granted, waited bool) {
 	granted, w := p.takeOrQueue(c, priority, now, maxWait > 0)
 	if w == nil {
 		return granted, false
 	}
-	timer := time.NewTimer(maxWait)
-	defer timer.Stop()
 	select {
 	case <-w.left:
-	case <-timer.C:
+	case <-time.After(maxWait):
 	case <-ctx.Done():
 	}
 
@@ -108,7 +114,7 @@ func (p *Pool) Take(ctx context.Context, c *health.Claim, priority policy.Priori
 	return w.served, true
 }
 
-func (p *Pool) takeOrQueue(c *health.Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
+func (p *Pool) takeOrQueue(c *Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
 	p.lock()
 	defer p.unlock()
 	if p.expire(now, congestion.CalmTime); !p.withinShare(c.Key) {
@@ -153,7 +159,7 @@ func (p *Pool) countKey(key uint64, change int) {
 	}
 }
 
-func (p *Pool) occupy(c *health.Claim, now time.Time) {
+func (p *Pool) occupy(c *Claim, now time.Time) {
 	p.inFlight++
 	p.peak, c.Start, c.InFlight = max(p.peak, p.inFlight), now, p.inFlight
 	if p.adaptive != nil {
@@ -182,7 +188,7 @@ func (p *Pool) serve() {
 }
 
 // Release frees a slot, and says how its attempt ended. It is called once.
-func (p *Pool) Release(c health.Claim, r health.Report) {
+func (p *Pool) Release(c Claim, r health.Report) {
 	if p.changeLoan(1) {
 		return
 	}

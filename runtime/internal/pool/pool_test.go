@@ -21,7 +21,7 @@ func TestAdmission(t *testing.T) {
 		priority policy.Priority
 		want     bool
 	}{{1, policy.Low, true}, {1, policy.Low, true}, {2, policy.Low, false}, {1, policy.Normal, true}, {1, policy.Critical, false}, {2, policy.Normal, true}, {3, policy.Critical, false}} {
-		if got, _ := p.Take(t.Context(), &health.Claim{Key: c.key}, c.priority, time.Now(), 0); got != c.want {
+		if got, _ := p.Take(t.Context(), &Claim{Key: c.key}, c.priority, time.Now(), 0); got != c.want {
 			t.Errorf("request %d: granted = %v", i, got)
 		}
 	}
@@ -36,7 +36,7 @@ func TestQueueServesCriticalFirstAndDropsTheLastNormal(t *testing.T) {
 		var wg sync.WaitGroup
 		for i, priority := range []policy.Priority{policy.Normal, policy.Normal, policy.Normal, policy.Normal, policy.Critical} {
 			wg.Go(func() {
-				var s health.Claim
+				var s Claim
 				if granted, _ := p.Take(context.Background(), &s, priority, time.Now(), time.Hour); granted {
 					turns <- i
 					time.Sleep(time.Second)

@@ -7,75 +7,60 @@ import (
 	"sync"
 )
 
-// Argument is resilimpl.Argument, which this package cannot import.
-type Argument interface {
-	Reusable() bool
-	Rewind() bool
-	Finish()
-}
-
 // NewReader looks after the reader in *param, whose type is an interface with at
 // most Read, ReadAt, Seek and Close. If the reader can seek, *param holds a view
 // of it until the call ends, a fresh one for each attempt. Otherwise it stays as
 // it is, and serves one attempt. Absent says that it is nil.
-func NewReader[R io.Reader](param *R, absent bool) Argument {
-	r := &reader[R]{param: param, original: *param, absent: absent}
+func NewReader[R io.Reader](param *R, absent bool) *Reader[R] {
+	r := &Reader[R]{param: param, original: *param, absent: absent}
 	if absent {
 		return r
 	}
 	switch original := any(r.original).(type) {
 	case *bytes.Reader:
-		return &copiedReader[R, bytes.Reader]{param: param, original: r.original, unread: *original}
+		r.copy = copier[R](*original)
 	case *strings.Reader:
-		return &copiedReader[R, strings.Reader]{param: param, original: r.original, unread: *original}
-	}
-	// A pipe or terminal has a Seek method that fails.
-	if source, ok := any(r.original).(io.ReadSeeker); ok {
-		if start, err := source.Seek(0, io.SeekCurrent); err == nil {
-			r.source, r.start = &seekable{ReadSeeker: source}, start
+		r.copy = copier[R](*original)
+	case io.ReadSeeker:
+		// A pipe or terminal has a Seek method that fails.
+		if start, err := original.Seek(0, io.SeekCurrent); err == nil {
+			r.source, r.start = &seekable{ReadSeeker: original}, start
 			r.lend()
 		}
 	}
 	return r
 }
 
-// copiedReader keeps the type of a reader over bytes in memory, by which
-// net/http finds its length and sends it again after a redirect. Later attempts
-// get a copy, with a position of its own.
-type copiedReader[R io.Reader, T any] struct {
-	param    *R
-	original R
-	unread   T
-	replaced bool
-}
-
-func (*copiedReader[R, T]) Reusable() bool { return true }
-
-func (c *copiedReader[R, T]) Rewind() bool {
-	fresh := c.unread
-	*c.param, c.replaced = any(&fresh).(R), true
-	return true
-}
-
-func (c *copiedReader[R, T]) Finish() {
-	if c.replaced {
-		*c.param = c.original
+// copier keeps the type of a reader over bytes in memory, by which net/http finds its
+// length and sends it again after a redirect. Each copy has a position of its own.
+func copier[R io.Reader, T any](unread T) func() R {
+	return func() R {
+		fresh := unread
+		return any(&fresh).(R)
 	}
 }
 
-type reader[R io.Reader] struct {
+// Reader is an argument that attempts read.
+type Reader[R io.Reader] struct {
 	param    *R
 	original R
 	absent   bool
-	source   *seekable // nil if the reader cannot seek
+	replaced bool      // *param does not hold the original
+	copy     func() R  // nil unless the reader is over bytes in memory
+	source   *seekable // nil unless it is another that can seek
 	start    int64
 }
 
-func (r *reader[R]) Reusable() bool { return r.absent || r.source != nil }
+// Reusable reports whether the reader can be read from its start again.
+func (r *Reader[R]) Reusable() bool { return r.absent || r.copy != nil || r.source != nil }
 
-func (r *reader[R]) Rewind() bool {
+// Rewind cuts off the view that the last attempt had, and puts a new one, or a copy, in its place.
+func (r *Reader[R]) Rewind() bool {
+	if r.copy != nil {
+		*r.param, r.replaced = r.copy(), true
+	}
 	if r.source == nil {
-		return r.absent
+		return r.Reusable()
 	}
 	r.source.mu.Lock()
 	defer r.source.mu.Unlock()
@@ -87,9 +72,9 @@ func (r *reader[R]) Rewind() bool {
 	return true
 }
 
-func (r *reader[R]) lend() {
+func (r *Reader[R]) lend() {
 	view := &readerView{of: r.source}
-	r.source.current, r.source.midway = view, false
+	r.source.current, r.source.midway, r.replaced = view, false, true
 	if at, ok := any(r.original).(io.ReaderAt); ok {
 		*r.param = any(&readerAtView{view, at}).(R)
 	} else {
@@ -97,11 +82,14 @@ func (r *reader[R]) lend() {
 	}
 }
 
-func (r *reader[R]) Finish() {
+// Finish puts the original back.
+func (r *Reader[R]) Finish() {
+	if r.replaced {
+		*r.param = r.original
+	}
 	if r.source == nil {
 		return
 	}
-	*r.param = r.original
 	r.source.mu.Lock()
 	defer r.source.mu.Unlock()
 	r.source.finished = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -49,12 +50,7 @@ var sourceTypes = []reflect.Type{
 }
 
 func isSource(t reflect.Type) bool {
-	for _, source := range sourceTypes {
-		if t.Implements(source) {
-			return true
-		}
-	}
-	if t.Kind() == reflect.Chan || t.Kind() == reflect.Func && (t.CanSeq() || t.CanSeq2()) {
+	if slices.ContainsFunc(sourceTypes, t.Implements) || t.Kind() == reflect.Chan || t.Kind() == reflect.Func && (t.CanSeq() || t.CanSeq2()) {
 		return true
 	}
 	// The names are constants, so that the linker can still drop unused methods.

@@ -14,11 +14,12 @@ import (
 
 // changes delivers a registry's changes of state, in order.
 type changes struct {
-	mu       sync.Mutex
-	pending  []event.Event
+	flushing sync.Mutex // only ever tried, so an observer may cause further changes
 	queued   atomic.Bool
-	flushing bool
-	latest   []Change // the oldest first
+
+	mu      sync.Mutex
+	pending []event.Event
+	latest  []Change // the oldest first
 }
 
 // Change is a line of the history, which package resil explains.
@@ -79,18 +80,8 @@ func (r *Registry) AnnounceSetting(target, from, to string) {
 
 // Flush delivers queued changes, unless another call to it is doing so already.
 func (r *Registry) Flush() {
-	q := &r.changes
-	for q.queued.Load() {
-		q.mu.Lock()
-		if q.flushing {
-			q.mu.Unlock()
-			return
-		}
-		batch := q.pending
-		q.pending, q.flushing = nil, true
-		q.queued.Store(false)
-		q.mu.Unlock()
-		r.deliver(batch)
+	for r.changes.queued.Load() && r.changes.flushing.TryLock() {
+		r.deliver()
 	}
 }
 
@@ -98,14 +89,15 @@ var logMessages = map[event.Kind]string{
 	event.BreakerChanged: "resil: breaker changed state", event.LimitChanged: "resil: shared limit changed state", event.SettingsChanged: "resil: setting changed",
 }
 
-func (r *Registry) deliver(changes []event.Event) {
-	defer func() {
-		r.changes.mu.Lock()
-		defer r.changes.mu.Unlock()
-		r.changes.flushing = false
-	}()
-	ctx := context.Background()
-	for _, change := range changes {
+func (r *Registry) deliver() {
+	q, ctx := &r.changes, context.Background()
+	defer q.flushing.Unlock()
+	q.mu.Lock()
+	batch := q.pending
+	q.pending = nil
+	q.queued.Store(false)
+	q.mu.Unlock()
+	for _, change := range batch {
 		level := slog.LevelInfo
 		if change.To == breaker.Open.String() || change.To == "local" {
 			level = slog.LevelWarn

@@ -53,9 +53,10 @@ func gated[S any](newGate func(*Registry, *Gated[S]) Gate[S]) func(*Registry, Un
 
 // A SharedBucket keeps a limit's tokens outside the process.
 type SharedBucket interface {
-	// Reserve takes a token that is ready within maxWait, and says how long to wait for
-	// it. It must return promptly. If the store cannot be reached, it says since when.
-	Reserve(ctx context.Context, limit policy.Limit, maxWait time.Duration) (delay time.Duration, granted bool, downSince time.Time)
+	// Reserve takes a token that is ready within maxWait, and says how long to wait for it. It must return promptly.
+	Reserve(ctx context.Context, limit policy.Limit, maxWait time.Duration) (delay time.Duration, granted bool)
+	// DownSince returns since when the store cannot be reached, or the zero time.
+	DownSince() time.Time
 	// Share is the part of the limit that this process keeps to meanwhile.
 	Share() policy.Percent
 	// Refund gives back a token whose attempt was never sent. It must not wait for the store.

@@ -29,7 +29,7 @@ type Registry struct {
 
 	// These are set before the first client is registered.
 	Epoch        time.Time
-	Faults       func(ctx context.Context, client, method string) error
+	Faults       func(client, method string) (fault func(context.Context) error)
 	SharedLimits map[string]SharedBucket
 
 	// The rest is guarded by the lock, which a call never takes.
@@ -129,9 +129,6 @@ func (m *Method) Configure(p policy.Policy) {
 func (m *Method) adopt(p policy.Policy) {
 	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1})
 }
-
-// Observed reports whether an event is worth building.
-func (m *Method) Observed() bool { return m.Registry.Observed() }
 
 // Emit tells the observers of something that happened to a call of m.
 func (m *Method) Emit(ctx context.Context, e event.Event) {

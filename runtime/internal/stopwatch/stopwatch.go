@@ -9,18 +9,20 @@ import (
 // Stopwatch adds up the time between Enter and Leave. Overlapping stays count once.
 // The zero value is ready, and it is safe for concurrent use.
 type Stopwatch struct {
-	mu      sync.Mutex
-	inside  int
-	entered time.Time
-	total   time.Duration
+	mu     sync.Mutex
+	inside int
+	total  time.Duration // less the clock's reading at the start of a stay that goes on
 }
+
+// Readings count from here, since [time.Since] reads one clock where [time.Now] reads two.
+var epoch = time.Now()
 
 // Enter starts a stay.
 func (s *Stopwatch) Enter() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inside++; s.inside == 1 {
-		s.entered = time.Now()
+		s.total -= time.Since(epoch)
 	}
 }
 
@@ -29,7 +31,7 @@ func (s *Stopwatch) Leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inside--; s.inside == 0 {
-		s.total += time.Since(s.entered)
+		s.total += time.Since(epoch)
 	}
 }
 
@@ -38,7 +40,7 @@ func (s *Stopwatch) Elapsed() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inside > 0 {
-		return s.total + time.Since(s.entered)
+		return s.total + time.Since(epoch)
 	}
 	return s.total
 }
