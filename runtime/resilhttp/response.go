@@ -81,10 +81,7 @@ func buffer(resp *http.Response) bool {
 		return false
 	}
 	_ = body.Close() // all that could be read has been
-	if err == nil {
-		err = io.EOF
-	}
-	resp.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), failingReader{err}))
+	resp.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), failingReader{cmp.Or(err, io.EOF)}))
 	return true
 }
 

@@ -20,14 +20,15 @@ type Held struct {
 	ctx     heldContext
 
 	// These are written inside the attempt, and read once it has returned.
-	undoable bool
-	unseen   bool // the result does its work later, where the wrapper cannot see it fail
-	failure  error
-	buffer   func() bool
-	onAccept func()
-	awaited  bool // the result will report the outcome
-	openedIn time.Duration
-	late     bool
+	undoable     bool
+	unseen       bool // the result does its work later, where the wrapper cannot see it fail
+	failure      error
+	buffer       func() bool
+	onAccept     func()
+	awaited      bool        // the result will report the outcome
+	stopAwaiting func() bool // and this then stops watching its context
+	openedIn     time.Duration
+	late         bool
 
 	mu        sync.Mutex
 	report    health.Report // as it stands; the slot is given back with it

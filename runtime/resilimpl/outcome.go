@@ -16,25 +16,24 @@ import (
 // reports it. The attempt and the call are counted only then. It is safe for concurrent use.
 type Outcome struct {
 	held      *Held
-	receiving func() time.Duration
+	receiving interface{ Elapsed() time.Duration }
 	once      sync.Once
-	stopWait  func() bool
 	cleanup   runtime.Cleanup
 }
 
 // AwaitOutcome says that the result will report to the returned value. Receiving,
 // if it is not nil, says how long the result has waited for the dependency since
 // it was returned. The rest of that time is the caller's.
-func (h *Held) AwaitOutcome(receiving func() time.Duration) *Outcome {
-	h.awaited = true
-	o := &Outcome{held: h, receiving: receiving, stopWait: func() bool { return true }}
+func (h *Held) AwaitOutcome(receiving interface{ Elapsed() time.Duration }) *Outcome {
+	h.awaited, h.stopAwaiting = true, func() bool { return true }
+	o := &Outcome{held: h, receiving: receiving}
 	// A caller may leave, or drop the result, without asking it. The breaker has to get its permit back all the same.
 	if caller := h.attempt.caller; caller.Done() != nil {
-		o.stopWait = h.lease.AfterFunc(h.contextEnded)
+		h.stopAwaiting = h.lease.AfterFunc(h.contextEnded)
 	}
-	if stopWait := o.stopWait; lease.Collects(h.attempt.start) {
+	if lease.Collects(h.attempt.start) {
 		o.cleanup = runtime.AddCleanup(o, func(h *Held) {
-			stopWait()
+			h.stopAwaiting()
 			h.concludeUnseen()
 		}, h)
 	}
@@ -54,7 +53,7 @@ func (o *Outcome) Unseen() { o.first(o.held.concludeUnseen) }
 
 func (o *Outcome) first(conclude func()) {
 	o.once.Do(func() {
-		o.stopWait()
+		o.held.stopAwaiting()
 		o.cleanup.Stop()
 		conclude()
 	})
@@ -70,7 +69,7 @@ func (o *Outcome) judge(err error) {
 	}
 	if e.kind > expected {
 		if e.took = time.Since(h.attempt.start); o.receiving != nil {
-			e.inCallback = max(0, e.took-h.openedIn-o.receiving())
+			e.inCallback = max(0, e.took-h.openedIn-o.receiving.Elapsed())
 		}
 		if h.lease.Extent() != lease.All {
 			e.timeout, e.allowed = 0, 0 // only getting the result had a timeout

@@ -27,7 +27,7 @@ func query(ctx context.Context, r *rig) rows {
 	return must(resilimpl.Call(ctx, r.method, func(ctx context.Context) (rows, error) {
 		attempt, receiving := resilimpl.HeldBy(ctx), new(stopwatch.Stopwatch)
 		attempt.Lease().Watch()
-		outcome := attempt.AwaitOutcome(receiving.Elapsed)
+		outcome := attempt.AwaitOutcome(receiving)
 		return rows{receiving, outcome.Report, func() { outcome.Unseen(); attempt.Lease().Over() }}, nil
 	}))
 }

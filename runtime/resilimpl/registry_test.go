@@ -40,6 +40,8 @@ func TestRegister(t *testing.T) {
 	mentions(t, errOf(declare(nil, "C", policy)), "registry is nil")
 	mentions(t, resilimpl.NotNil("C", "next", (*closer)(nil)), "next is nil")
 	mentions(t, errOf(declare(reg, "C", policy)), "resil.WithName", "resil.Shared()")
+	var unset resil.Option
+	mentions(t, errOf(declare(reg, "C", policy, unset)), "resil.WithName", "resil.Shared()")
 	mentions(t, errOf(resilimpl.Register(reg, "C", func(*int, *resilimpl.Declaration) {}, resil.Shared())), "another interface")
 
 	matches(t, errOf(resilimpl.Call(t.Context(), *must(declare(reg, "C", policy, resil.Shared())), succeeds)), resil.ErrOpen)

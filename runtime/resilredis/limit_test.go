@@ -124,6 +124,9 @@ func TestFleetFallsBackAndReturns(t *testing.T) {
 				if !m.reg.Snapshot().Limits[0].Degraded {
 					t.Error("the snapshot does not show the limit as degraded")
 				}
+				if changes := m.reg.Snapshot().Changes; len(changes) != 1 || !strings.HasPrefix(changes[0].Reason, "Redis did not answer: ") {
+					t.Errorf("the changes are %+v, want one that gives the cause", changes)
+				}
 
 				m.redis.down.Store(false)
 				m.redis.latency.Store(0)

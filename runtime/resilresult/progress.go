@@ -31,8 +31,8 @@ type Progress struct {
 	ctx     context.Context
 	lease   *lease.Lease
 	sees    Sees
-	err     func() error       // the result's Err, or nil
-	outcome *resilimpl.Outcome // nil without [SeesOutcome]
+	carrier interface{ Err() error } // the result, or nil if it has no such method
+	outcome *resilimpl.Outcome       // nil without [SeesOutcome]
 
 	ending sync.Once
 	ended  atomic.Bool // the wrapper has ended the context
@@ -53,10 +53,8 @@ func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
 		p.lease.Unwatched()
 	}
 	if sees&SeesOutcome != 0 {
-		p.outcome = attempt.AwaitOutcome(p.waiting.Elapsed)
-		if carrier, ok := result.(interface{ Err() error }); ok {
-			p.err = carrier.Err
-		}
+		p.outcome = attempt.AwaitOutcome(&p.waiting)
+		p.carrier, _ = result.(interface{ Err() error })
 	}
 	return p
 }
@@ -85,7 +83,7 @@ func (p *Progress) Reported(err error) error {
 // Advanced takes what Next returned, where the result can go on after a false.
 func (p *Progress) Advanced(more bool) bool {
 	if !more {
-		p.report(p.err())
+		p.report(p.carrier.Err())
 	}
 	return more
 }
@@ -93,7 +91,7 @@ func (p *Progress) Advanced(more bool) bool {
 // Exhausted takes what Next returned, where a false is the result's end.
 func (p *Progress) Exhausted(more bool) bool {
 	if !more {
-		p.end(p.err())
+		p.end(p.carrier.Err())
 	}
 	return more
 }
@@ -114,8 +112,8 @@ func (p *Progress) Finished(err error) error {
 // Ended takes what Close returned.
 func (p *Progress) Ended(err error) error {
 	err = p.own(err)
-	if p.err != nil && !p.ended.Load() {
-		p.end(p.err())
+	if p.carrier != nil && !p.ended.Load() {
+		p.end(p.carrier.Err())
 	} else {
 		p.end(err)
 	}

@@ -91,7 +91,7 @@ func copyOf[T any](v T) *T { return &v }
 
 // fail records each problem once, however many methods have it.
 func (d *Declaration) fail(err error) {
-	if err != nil && !slices.ContainsFunc(d.errs, func(seen error) bool { return seen.Error() == err.Error() }) {
+	if !slices.ContainsFunc(d.errs, func(seen error) bool { return seen.Error() == err.Error() }) {
 		d.errs = append(d.errs, err)
 	}
 }
