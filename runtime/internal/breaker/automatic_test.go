@@ -131,6 +131,16 @@ func TestOverload(t *testing.T) {
 	}
 }
 
+// The queue takes most of a minute to reach the timeout.
+func TestAQueueThatGrowsGentlyIsHeld(t *testing.T) {
+	for _, surge := range []float64{2.3, 2.5, 2.8} {
+		for _, spread := range []float64{0.1, 0.45} {
+			o := outage{rate: 200, usual: 0.1, spread: spread, workers: int(40 * math.Exp(spread*spread/2)), surge: surge, lasts: 90}
+			atMost(t, fmt.Sprint("timeouts in ", o), o.play(1, true).timeouts, 0)
+		}
+	}
+}
+
 func TestTwiceItsCapacity(t *testing.T) {
 	for replicas, capacity := range map[int]float64{1: 0.95, 20: 0.9, 100: 0.7} {
 		for seed := range uint64(5) {

@@ -137,22 +137,23 @@ func (l *lane) steer(p *Permit, r health.Report, timedOut bool, now time.Time) {
 // answers show a queue that keeps growing. A dependency that has merely become
 // slower is different: its latency scatters, and has stopped rising one round trip later.
 func (l *lane) noticeQueue(p *Permit, r health.Report, now time.Time) (reason string) {
-	c := &l.climb
+	c, ceiling := &l.climb, l.ceiling(p)
 	switch {
-	case !l.usual.Known() || r.Took < l.usual.Slow() || p.allowed == 0,
-		now.Sub(l.timedOut) < 2*latency.Enough*l.gap: // a queue does not lose some attempts and answer others
+	case !l.usual.Known() || p.allowed == 0,
+		r.Took < min(l.usual.Slow(), max(ceiling/4, 2*l.usual.Typical())), // a queue may grow so gently that it becomes usual
+		now.Sub(l.timedOut) < 2*latency.Enough*l.gap:                    // a queue does not lose some attempts and answer others
 		*c = climb{}
 		return ""
 	case c.answers == 0 || r.Took < c.slowest*3/4 || r.Took > 3*c.slowest:
 		*c = climb{first: r.Took, began: now}
 	}
 	c.answers, c.slowest = c.answers+1, max(c.slowest, r.Took)
-	ceiling := l.ceiling(p)
 	if c.answers < climbToLimit || p.start.Before(c.began) || r.Took < max(2*c.first, ceiling/4) || p.inFlight == 0 {
 		return ""
 	}
 	// By Little's law, this limit lets the queue grow to that share. So a burst that callers can outwait loses little.
-	l.control.Start(float64(p.inFlight)*climbShare*float64(ceiling)/float64(r.Took), latency.Log(r.Took), now)
+	// A queue that was noticed late must not pass for the latency without one.
+	l.control.Start(float64(p.inFlight)*climbShare*float64(ceiling)/float64(r.Took), latency.Log(min(r.Took, ceiling*2/5)), now)
 	l.climb, l.doubts = climb{}, 0 // the climb has shown that there is a queue
 	return fmt.Sprintf("latency keeps rising: it is %v, and usually %v", r.Took.Round(time.Millisecond), l.usual.Typical().Round(time.Millisecond))
 }

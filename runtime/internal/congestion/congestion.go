@@ -41,6 +41,7 @@ type Controller struct {
 	limit   float64 // zero for none; below one, an attempt is in flight only part of the time
 	base    float64 // the logarithm of the latency without a queue
 	reached time.Time
+	peak    int // the most attempts in flight under it
 
 	measuring bool
 	round     round
@@ -97,6 +98,9 @@ func (c *Controller) Measure(size float64, now time.Time) {
 
 // Observe takes in an attempt, and may move the limit.
 func (c *Controller) Observe(s Sample) {
+	if s.InFlight > c.peak {
+		c.peak, c.reached = s.InFlight, s.End // a queue that still grows will need the limit
+	}
 	r := &c.round
 	if c.limit == 0 || s.Start.Before(r.began) {
 		return
