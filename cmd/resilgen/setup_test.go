@@ -52,6 +52,14 @@ func TestSetUp(t *testing.T) {
 			user.write("go.mod", "module example.com/user\n\ngo 1.22\n"+requires)
 			user.run("go", "mod", "vendor")
 		},
+		"an old vendor folder, with a dependency for another system": func(user shell) {
+			user.write("../greeting/go.mod", "module example.com/greeting\n\ngo 1.16\n\nrequire example.com/console v0.0.0\n")
+			user.write("../greeting/greeting_plan9.go", "package greeting\n\nimport _ \"example.com/console\"\n")
+			user.write("../console/go.mod", "module example.com/console\n")
+			user.write("../console/console.go", "package console\n")
+			user.write("go.mod", "module example.com/user\n\ngo 1.16\n"+requires+"\nreplace example.com/console => ../console\n")
+			user.run("go", "mod", "vendor")
+		},
 		"a workspace": func(user shell) {
 			user.write("go.mod", "module example.com/user\n\ngo 1.21\n")
 			user.write("../go.work", "go 1.21\n\nuse (\n\t./greeting\n\t./user\n)\n")

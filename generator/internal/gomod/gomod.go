@@ -25,8 +25,12 @@ import (
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
-// oldestGo is the go line of the runtime's module.
-const oldestGo = "1.24.0"
+const (
+	// oldestGo is the go line of the runtime's module.
+	oldestGo = "1.24.0"
+	// listsIndirect is the go line from which go.mod has to list every indirect requirement.
+	listsIndirect = "1.17"
+)
 
 // Module is the module that init works in.
 type Module struct {
@@ -110,8 +114,10 @@ func (m *Module) RequireRuntime() (map[string][]byte, error) {
 	return m.Complete(files)
 }
 
-func isOld(line *modfile.Go) bool {
-	return line == nil || version.Compare("go"+line.Version, "go"+oldestGo) < 0
+func isOld(line *modfile.Go) bool { return isBefore(line, oldestGo) }
+
+func isBefore(line *modfile.Go, release string) bool {
+	return line == nil || version.Compare("go"+line.Version, "go"+release) < 0
 }
 
 func (m *Module) raiseWorkspace(files map[string][]byte) error {
@@ -169,8 +175,14 @@ func (m *Module) Complete(overlay map[string][]byte) (map[string][]byte, error) 
 		return nil, err
 	}
 	defer command.Close()
-	if _, err := command.Run("list", "-mod=mod", "-modfile="+filepath.Join(scratch, "go.mod"), "-e", "-deps", "-test", "./..."); err != nil {
+	modFlag := "-modfile=" + filepath.Join(scratch, "go.mod")
+	if _, err := command.Run("list", "-mod=mod", modFlag, "-e", "-deps", "-test", "./..."); err != nil {
 		return nil, fmt.Errorf("cannot add resilgen's runtime to go.mod: %w", err)
+	}
+	if before, err := parse(m.goMod, nil); err == nil && isBefore(before.Go, listsIndirect) {
+		// The raised go line calls for the indirect requirements of every system and build tag, and go list knows only its own.
+		// This fails on an import that nothing provides, which go mod tidy is left to report.
+		_, _ = command.Run("get", modFlag, "-t", "./...")
 	}
 	for _, path := range paths {
 		if source[path], err = os.ReadFile(filepath.Join(scratch, filepath.Base(path))); err != nil {
