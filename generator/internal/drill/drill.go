@@ -49,8 +49,8 @@ const (
 	spare        = 100 * time.Millisecond
 	// A test that takes longer is used only for a method that no quicker one has drilled, or if -run selects it.
 	slowTest = 2 * time.Second
-	// surveyTimeout is that of go test.
-	surveyTimeout = 10 * time.Minute
+	// The survey gives up a test that has taken this long, unless -run selects it. A wrapper may have made it wait for ever.
+	endlessTest = 30 * time.Second
 )
 
 type drill struct {
@@ -184,8 +184,12 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome, error) {
 	passing := make(map[string]*testOutcome)
 	var seen []string
+	timeout := 2 * endlessTest
+	if d.options.Run != "" {
+		timeout = 10 * time.Minute // that of go test
+	}
 	for {
-		o, err := b.run(ctx, probe.Plan{}, surveyTimeout, "-test.run="+d.options.Run, "-test.skip=^("+strings.Join(seen, "|")+")$")
+		o, err := b.run(ctx, probe.Plan{}, timeout, "-test.run="+d.options.Run, "-test.skip=^("+strings.Join(seen, "|")+")$")
 		if err != nil {
 			return nil, err
 		}
@@ -199,10 +203,15 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 			case "FAIL":
 				d.report.drop(b.Path, name)
 			case "":
-				if unfinished = true; test != o.last {
-					continue // it was waiting for its turn
+				unfinished = true
+				switch {
+				case test == o.last && o.took < timeout:
+					d.report.drop(b.Path, name)
+				case test.took > timeout/2:
+					d.report.spare(b.Path, name)
+				default:
+					continue // it was waiting for its turn, or the others have used its time
 				}
-				d.report.drop(b.Path, name)
 			}
 			seen = append(seen, name)
 			for at := range test.sites {

@@ -179,10 +179,11 @@ func (s *source) rewrite(f *sourceFile) error {
 		offset := s.fset.PositionFor(pos, false).Offset
 		edits = append(edits, edit.Edit{Start: offset, End: offset, Text: text})
 	}
+	importProbe := sync.OnceFunc(func() { insert(f.syntax.Name.End(), fmt.Sprintf("; import resilgenProbe %q", s.probePath())) })
 	if _, isOutput := output.SourceOf(f.path); isOutput {
-		s.rewriteWrappers(f, insert)
+		s.rewriteWrappers(f, insert, importProbe)
 	} else {
-		s.rewriteSites(f, insert)
+		s.rewriteSites(f, insert, importProbe)
 	}
 	if edits == nil {
 		return nil
@@ -193,8 +194,7 @@ func (s *source) rewrite(f *sourceFile) error {
 }
 
 // rewriteWrappers has each constructor in a generated file add a layer, and lets the probe shorten the pauses between retries.
-func (s *source) rewriteWrappers(f *sourceFile, insert func(token.Pos, string)) {
-	importProbe := sync.OnceFunc(func() { insert(f.syntax.Name.End(), fmt.Sprintf("; import resilgenProbe %q", s.probePath())) })
+func (s *source) rewriteWrappers(f *sourceFile, insert func(token.Pos, string), importProbe func()) {
 	for _, client := range s.clients {
 		if f.pkg.PkgPath != client.Package.Path {
 			continue
@@ -229,7 +229,7 @@ func (f *sourceFile) receiver(decl *ast.FuncDecl) string {
 	return ""
 }
 
-func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {
+func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string), importProbe func()) {
 	var imported []string
 	wrap := func(by string, expr ast.Expr, to types.Type) {
 		client := s.clientFor(f, to)
@@ -253,9 +253,17 @@ func (s *source) rewriteSites(f *sourceFile, insert func(token.Pos, string)) {
 		}
 	}
 	ast.PreorderStack(f.syntax, nil, func(n ast.Node, stack []ast.Node) bool {
-		// A mock that returns another mock takes it out of an empty interface.
-		if assertion, ok := n.(*ast.TypeAssertExpr); ok && assertion.Type != nil {
-			wrap(assertedFunc, assertion.X, f.pkg.TypesInfo.TypeOf(assertion.Type))
+		if assertion, ok := n.(*ast.TypeAssertExpr); ok {
+			// A mock that returns another mock takes it out of an empty interface.
+			if assertion.Type != nil {
+				wrap(assertedFunc, assertion.X, f.pkg.TypesInfo.TypeOf(assertion.Type))
+			}
+			// An added wrapper must not hide a value's own type, or its optional methods.
+			if s.clientFor(f, f.pkg.TypesInfo.TypeOf(assertion.X)) != nil {
+				importProbe()
+				insert(assertion.X.Pos(), "resilgenProbe.Plain(")
+				insert(assertion.X.End(), ")")
+			}
 		}
 		// A generated or foreign client becomes its interface in its own constructor, which cannot import the wrapper.
 		call, ok := n.(*ast.CallExpr)

@@ -66,18 +66,7 @@ func resilgenCovered_NAME PARAMS(next NAME ARGS) bool {
 }
 
 func ` + layerFunc + `NAME PARAMS(next NAME ARGS) NAME ARGS {
-	for {
-		bare, ok := next.(interface{ ResilgenPlain() any })
-		if !ok {
-			break
-		}
-		plain, ok := bare.ResilgenPlain().(NAME ARGS)
-		if !ok {
-			break
-		}
-		next = plain
-	}
-	if resilgenCovered_NAME ARGS(next) {
+	if next = resilgenProbe.Plain(next); resilgenCovered_NAME ARGS(next) {
 		return next
 	}
 	return resilgenLayer_NAME ARGS{next, false}

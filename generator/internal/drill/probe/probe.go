@@ -280,6 +280,16 @@ func Covered(value any, wrappers ...any) bool {
 	return false
 }
 
+// Plain takes off the wrappers that a drill has added to value.
+func Plain[T any](value T) T {
+	if bare, ok := any(value).(interface{ ResilgenPlain() any }); ok {
+		if plain, ok := bare.ResilgenPlain().(T); ok {
+			return Plain(plain)
+		}
+	}
+	return value
+}
+
 type originalKey struct{}
 
 // Remember and [Original] carry a context round a wrapper that the test does not know
