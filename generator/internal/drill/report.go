@@ -50,6 +50,12 @@ type Finding struct {
 	Replay  string
 }
 
+// doubt makes a note of f.
+func (f *Finding) doubt(reason string) *Finding {
+	f.Kind, f.Message = Doubtful, f.Message+"; "+reason
+	return f
+}
+
 // Report is the result of a drill.
 type Report struct {
 	dir     string

@@ -58,8 +58,15 @@ func (s *source) inCodeUnderTest(frames []frame) (token.Position, bool) {
 
 var isMock = regexp.MustCompile(`(?i)(^|/)(go)?mocks?(@[^/]*)?/[^/]*$|mock[^/]*\.go$`)
 
-// panicIn returns the place and the value of a panic of the code under test, whether or not something recovered it.
-func (s *source) panicIn(text string) (pos token.Position, value string, found bool) {
+// crash is a panic of the code under test.
+type crash struct {
+	pos   token.Position
+	value string
+	stack []frame
+}
+
+// panicIn returns the first crash in text, whether or not something recovered it, or nil.
+func (s *source) panicIn(text string) *crash {
 	for _, at := range panicStart.FindAllStringSubmatchIndex(text, -1) {
 		rest := text[at[0]:]
 		frames := framesOf(rest)
@@ -75,14 +82,14 @@ func (s *source) panicIn(text string) (pos token.Position, value string, found b
 			}
 		}
 		if pos, ok := s.inCodeUnderTest(frames); ok && !strings.Contains(message, probe.Mark) {
-			value, _, _ = strings.Cut(text[at[2]:at[3]], " [recovered")
+			value, _, _ := strings.Cut(text[at[2]:at[3]], " [recovered")
 			if failure := runtimeError.FindString(message); failure != "" {
 				value = failure
 			}
-			return pos, strings.TrimSpace(value), true
+			return &crash{pos, strings.TrimSpace(value), frames}
 		}
 	}
-	return token.Position{}, "", false
+	return nil
 }
 
 var runtimeError = regexp.MustCompile(`runtime error: [^\n\[]*(\[[-\d:]+\][^\n\[]*)?`)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -134,9 +135,8 @@ func (t *trial) observe(ctx context.Context, fault probe.Fault, stretch time.Dur
 
 // isSuspect reports whether a faulted run can be judged only against a healthy one.
 func (t *trial) isSuspect(fault probe.Fault, o *outcome) bool {
-	_, _, panicked := t.source.panicIn(o.output)
 	switch u := o.usage(t.at); {
-	case panicked, o.timedOut, u.injected == 0:
+	case t.source.panicIn(o.output) != nil, o.timedOut, u.injected == 0:
 		return true
 	case fault != probe.Lost:
 		return false
@@ -165,19 +165,9 @@ func (t *trial) judge(ctx context.Context, fault probe.Fault, stretch time.Durat
 		t.progress("%s under %s of %s:\n%s", t.test, fault, nameOf(t.method), o.output)
 	}
 	var found *Finding
-	pos, value, panicked := t.source.panicIn(o.output)
-	if panicked {
-		usual, _, always := t.source.panicIn(t.healthy().output)
-		panicked = !always || usual != pos
-	}
-	switch {
-	case panicked:
-		found = &Finding{Kind: Panic, Pos: pos, Message: fmt.Sprintf("the code panics in %s when %s: %s", t.test, t.describe(fault), value)}
-		if strings.Contains(value, "nil pointer dereference") {
-			if name := t.source.leftUnset(pos, t.method, o.usage(t.at).ways); name != "" {
-				found.Kind, found.Message = Doubtful, found.Message+"; the test may only have left "+name+" unset"
-			}
-		}
+	switch crashed := t.source.panicIn(o.output); {
+	case crashed != nil && !t.alwaysPanicsAt(crashed.pos):
+		found = t.panicked(fault, crashed, o.usage(t.at).ways)
 	case fault == probe.Lost && !isRepeatable(t.method) && t.repeats(o):
 		found = t.repeatedWrite()
 	case o.timedOut:
@@ -201,6 +191,24 @@ func (t *trial) describe(fault probe.Fault) string {
 	}[fault], nameOf(t.method))
 }
 
+func (t *trial) alwaysPanicsAt(pos token.Position) bool {
+	usual := t.source.panicIn(t.healthy().output)
+	return usual != nil && usual.pos == pos
+}
+
+func (t *trial) panicked(fault probe.Fault, c *crash, ways [][]string) *Finding {
+	found := &Finding{Kind: Panic, Pos: c.pos, Message: fmt.Sprintf("the code panics in %s when %s: %s", t.test, t.describe(fault), c.value)}
+	if name := t.source.uncheckedResult(c.stack, ways); name != "" {
+		return found.doubt("the test may only have used " + name + " after an error")
+	}
+	if strings.Contains(c.value, "nil pointer dereference") {
+		if name := t.source.leftUnset(c.pos, t.method, ways); name != "" {
+			return found.doubt("the test may only have left " + name + " unset")
+		}
+	}
+	return found
+}
+
 func (t *trial) repeats(o *outcome) bool {
 	if t.at.place == "" || o.timesSent(t.at, false) <= 1 {
 		return false
@@ -216,12 +224,21 @@ func (t *trial) repeats(o *outcome) bool {
 
 func (t *trial) repeatedWrite() *Finding {
 	found := &Finding{Kind: RepeatedWrite, Pos: t.callPos(), Message: fmt.Sprintf(
-		"%s is not idempotent, but in %s it is sent again with the same arguments after its reply is lost", nameOf(t.method), t.test)}
-	if adopt.LooksLikeRead(t.method.Name) {
-		found.Kind, found.Message = Doubtful, found.Message+"; if it only reads, declare it readonly"
+		"%s is not declared idempotent, but in %s it is sent again with the same arguments after its reply is lost", nameOf(t.method), t.test)}
+	switch name := t.method.Name; {
+	case adopt.LooksLikeRead(name):
+		return found.doubt("if it only reads, declare it readonly")
+	case overwrites.MatchString(name) && !conditional.MatchString(name):
+		return found.doubt("if that does no harm, declare it idempotent")
 	}
 	return found
 }
+
+// By its name, such a write leaves the same state however often it is sent, unless it has a condition or a second half.
+var (
+	overwrites  = regexp.MustCompile(`^(Clear|Delete|Remove|Replace|Set|Upsert)([A-Z0-9]|$)`)
+	conditional = regexp.MustCompile(`(And|If|NX|Next|Or)([A-Z0-9]|$)`)
+)
 
 // mayBeAppliedTwice reports whether an attempt has followed a lost reply, and something other than a count of calls has changed.
 func (t *trial) mayBeAppliedTwice(lost *outcome) bool {
@@ -254,7 +271,7 @@ func (t *trial) notIdempotent(ctx context.Context, lost *outcome) (*Finding, err
 	found.Message += fmt.Sprintf("in %s it makes a second record when it is applied twice: the ID is %q, and then %q", t.test, u.ids[0], u.ids[1])
 	// A fake often numbers its replies where the real thing would not.
 	if _, isFake := t.source.methodsOf(u.success.Type); isFake {
-		found.Kind, found.Message = Doubtful, found.Message+"; that may only be its fake"
+		return found.doubt("that may only be its fake"), nil
 	}
 	return found, nil
 }
