@@ -21,7 +21,7 @@ func (s *source) locate(place string) (*sourceFile, int) {
 func (s *source) onlyTests(callers []string) bool {
 	for i, place := range callers {
 		file, _ := s.locate(place)
-		if isTest := file != nil && strings.HasSuffix(file.path, "_test.go"); !isTest && (i == 0 || file != nil) {
+		if isTest := file != nil && file.isTest(); !isTest && (i == 0 || file != nil) {
 			return false
 		}
 	}

@@ -106,6 +106,11 @@ type sourceFile struct {
 	pkg    *packages.Package
 }
 
+// isTest reports whether f holds tests, or helpers of theirs.
+func (f *sourceFile) isTest() bool {
+	return strings.HasSuffix(f.path, "_test.go") || slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"testing"` })
+}
+
 // instrument returns the source with a layer beneath each wrapper, and both wherever a bare value becomes a
 // client's interface. No edit adds a line, so the positions in a stack trace are those of the user's files.
 func instrument(ctx context.Context, config load.Config, scope *Scope, clients []*model.Client) (*source, error) {

@@ -214,6 +214,16 @@ func (o *outcome) timesSent(at site, sameGoroutine bool) int {
 	return o.sent[before] + o.sent[after]
 }
 
+// attempts returns how many a method has had, from all its sites.
+func (o *outcome) attempts(method string) (n int) {
+	for at, u := range o.usages {
+		if at.method == method {
+			n += u.attempts
+		}
+	}
+	return n
+}
+
 func (o *outcome) usage(at site) usage {
 	if u := o.usages[at]; u != nil {
 		return *u

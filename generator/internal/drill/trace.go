@@ -47,7 +47,7 @@ func (s *source) inCodeUnderTest(frames []frame) (token.Position, bool) {
 		file := s.files[f.path]
 		_, isWrapper := output.SourceOf(f.path)
 		switch {
-		case strings.Contains(f.path, probe.Suffix), strings.HasSuffix(f.path, "_test.go"), isMock.MatchString(f.path):
+		case strings.Contains(f.path, probe.Suffix), file != nil && file.isTest(), isMock.MatchString(f.path):
 			return token.Position{}, false
 		case file != nil && !isWrapper && !ast.IsGenerated(file.syntax):
 			return token.Position{Filename: file.path, Line: f.line}, true

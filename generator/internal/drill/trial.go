@@ -280,7 +280,7 @@ func (t *trial) hang(fault probe.Fault, o *outcome) *Finding {
 	if mockGaveUp.MatchString(o.output) {
 		return nil
 	}
-	more := o.usage(t.at).attempts - t.healthy().usage(t.at).attempts
+	more := o.attempts(t.at.method) - t.healthy().attempts(t.at.method)
 	pos, state, blocked := t.source.blockedIn(o.output)
 	doesNotEnd := fmt.Sprintf("%s does not end when %s", t.test, t.describe(fault))
 	switch {

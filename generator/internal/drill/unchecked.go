@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
@@ -17,7 +16,7 @@ func (s *source) uncheckedResult(stack []frame, ways [][]string) string {
 	places := slices.Concat(ways...)
 	for _, f := range stack {
 		file := s.files[f.path]
-		if file == nil || !strings.HasSuffix(file.path, "_test.go") {
+		if file == nil || !file.isTest() {
 			continue
 		}
 		metFault := func(e ast.Expr) bool {

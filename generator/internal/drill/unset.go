@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/shape"
@@ -89,7 +88,7 @@ func (s *source) affectedBy(m *model.Method, ways [][]string) affected {
 	a.addType(m.Func.Signature().Results(), seen)
 	for _, place := range slices.Concat(ways...) {
 		file, line := s.locate(place)
-		if file == nil || strings.HasSuffix(file.path, "_test.go") {
+		if file == nil || file.isTest() {
 			continue
 		}
 		decl, info := s.funcAt(file, line), file.pkg.TypesInfo

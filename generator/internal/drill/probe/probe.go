@@ -89,6 +89,7 @@ var (
 	attempts = make(map[[2]string]int)
 	ways     = make(map[string]bool)
 	tried    = make(map[any]bool) // implementations
+	inOutage bool
 	hasLost  bool
 	// unrepeated is the lost reply, until its goroutine gets another.
 	unrepeated *reply
@@ -118,11 +119,16 @@ func Begin(client, method string, next any, args []any) Attempt {
 		a.event.Goroutine = goroutine()
 	}
 	mu.Lock()
+	// An outage that has begun meets the code's other calls too, such as a retry on another line.
+	if inOutage && plan.Method == a.event.Method && a.event.Site != "" {
+		a.event.Site = plan.Site
+	}
 	key := [2]string{a.event.Method, a.event.Site}
 	attempts[key]++
 	a.event.Number = attempts[key]
 	if plan.Method == a.event.Method && plan.Site == a.event.Site {
 		a.event.describe(next, frames)
+		inOutage = plan.Site != "" && (plan.Fault == Refused || plan.Fault == Down)
 		switch {
 		case plan.Fault == Refused:
 			a.Err = &resil.Error{Client: client, Method: method, Err: fmt.Errorf("%w (%s)", resil.ErrOpen, Mark)}
