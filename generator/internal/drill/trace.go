@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/drill/probe"
+	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/output"
 )
 
@@ -93,6 +94,17 @@ func (s *source) panicIn(text string) *crash {
 }
 
 var runtimeError = regexp.MustCompile(`runtime error: [^\n\[]*(\[[-\d:]+\][^\n\[]*)?`)
+
+// waitsInAttempt reports whether a run that did not end has a goroutine in the implementation of m, such as a fake with nothing more to give.
+func (s *source) waitsInAttempt(text string, m *model.Method) bool {
+	layer := regexp.MustCompile(`\.resilgenLayer_` + m.Client.Interface.Name() + `(\[\.\.\.\])?\.` + m.Name + `\(`)
+	for stack := range strings.SplitSeq(text[stuck.FindStringIndex(text)[0]:], "\n\n") {
+		if _, isOwn := s.inCodeUnderTest(framesOf(stack)); !isOwn && layer.MatchString(stack) {
+			return true
+		}
+	}
+	return false
+}
 
 // blockedIn reads the goroutines of a run that did not end. It returns where the code under test
 // keeps a test waiting, or waits for a lock, and the runtime's words for that wait.

@@ -286,6 +286,7 @@ func (t *trial) hang(fault probe.Fault, o *outcome) *Finding {
 	switch {
 	case more >= hotLoop && t.at.place != "":
 		return &Finding{Kind: Hang, Pos: t.callPos(), Message: doesNotEnd + ": the call is repeated without end"}
+	case t.source.waitsInAttempt(o.output, t.method):
 	case blocked && state != "sleep" && (o.silent > o.took/2 || strings.Contains(state, "durable")): // code that still makes attempts is only pausing
 		return &Finding{Kind: Hang, Pos: pos, Message: doesNotEnd + ": it waits here (" + state + ")"}
 	}
