@@ -121,8 +121,9 @@ func (x *profileIndex) declaresProfile(pkg *packages.Package, name string) bool 
 	return x.known[id]
 }
 
-// mayHaveAlias spares most files of a dependency the parser.
-var mayHaveAlias = regexp.MustCompile(`\btype\s*(\(|\S+\s*=)`)
+// mayHaveAlias spares most files of a dependency the parser. It starts with a literal, since
+// package regexp would otherwise step through every byte.
+var mayHaveAlias = regexp.MustCompile(`type\s*(\(|\S+\s*=)`)
 
 // candidatesOf goes through a package's files once, however many of its types are asked for.
 func (x *profileIndex) candidatesOf(pkg *packages.Package) map[string]candidate {
