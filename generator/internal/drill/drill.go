@@ -216,7 +216,7 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 			seen = append(seen, name)
 			for at := range test.sites {
 				if m := d.methods[at.method]; m != nil && test.verdict != "PASS" {
-					d.report.markReached(m, "the tests that reach it do not pass without a fault")
+					d.report.markReached(m, "the tests that reach it fail once wrapped, with no fault")
 				}
 			}
 		}

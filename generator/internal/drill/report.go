@@ -156,7 +156,7 @@ func (r *Report) undrilled() map[string][]string {
 // summary returns the report's last lines.
 func (r *Report) summary() (lines []string) {
 	if len(r.dropped) > 0 {
-		lines = append(lines, "Left out, because they fail without a fault: "+strings.Join(slices.Sorted(maps.Keys(r.dropped)), ", "))
+		lines = append(lines, "Left out, because they fail once wrapped, with no fault: "+strings.Join(slices.Sorted(maps.Keys(r.dropped)), ", "))
 	}
 	if len(r.spared) > 0 {
 		lines = append(lines, "Some calls are reached only by slow tests, which -run brings in: "+strings.Join(slices.Sorted(maps.Keys(r.spared)), ", "))
