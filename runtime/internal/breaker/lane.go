@@ -141,7 +141,7 @@ func (l *lane) noticeQueue(p *Permit, r health.Report, now time.Time) (reason st
 	switch {
 	case !l.usual.Known() || p.allowed == 0,
 		r.Took < min(l.usual.Slow(), max(ceiling/4, 2*l.usual.Typical())), // a queue may grow so gently that it becomes usual
-		now.Sub(l.timedOut) < 2*latency.Enough*l.gap:                    // a queue does not lose some attempts and answer others
+		now.Sub(l.timedOut) < 2*latency.Enough*l.gap:                      // a queue does not lose some attempts and answer others
 		*c = climb{}
 		return ""
 	case c.answers == 0 || r.Took < c.slowest*3/4 || r.Took > 3*c.slowest:
