@@ -30,7 +30,8 @@ type Gated[S any] struct {
 	lanes   int             // one for each method; guarded by the registry's lock
 }
 
-// Pool is one declared pool.
+// Pool is one declared pool. The types that a [Gated] refers to spell it out, because
+// Go 1.24 cannot compile a cycle through such an alias.
 type Pool = Gated[policy.Pool]
 
 // Limit is one declared rate limit.

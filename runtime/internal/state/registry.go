@@ -35,8 +35,8 @@ type Registry struct {
 	// The rest is guarded by the lock, which a call never takes.
 	mu        sync.Mutex
 	Breakers  map[string]*Breaker
-	Pools     map[string]*Pool
-	Limits    map[string]*Limit
+	Pools     map[string]*Gated[policy.Pool]
+	Limits    map[string]*Gated[policy.Limit]
 	Clients   map[string]*Client
 	Overrides map[string]Override // by target
 	// OnRegister, if set, gives a new client the live settings that were waiting for it.
@@ -91,8 +91,8 @@ type Method struct {
 	Name     string
 	Declared policy.Policy // its breaker, limit and pool have their names in the registry
 	Breaker  *Breaker
-	Limit    *Limit
-	Pool     *Pool
+	Limit    *Gated[policy.Limit]
+	Pool     *Gated[policy.Pool]
 
 	BreakerLane, PoolLane int // the numbers by which those two tell this method from others
 
