@@ -53,7 +53,7 @@ func layUnits(kind directive.Name, doc document, targets []*target, settled map[
 }
 
 func turnOff(p *resilimpl.Policy, name directive.Name) {
-	directive.Copy(p, new(resilimpl.Policy), name)
+	_ = directive.Directive{Name: name, Off: true}.Apply(p) // only a key can have no effect
 }
 
 // unitsOf returns the units by name, with what their users' settings say of them.

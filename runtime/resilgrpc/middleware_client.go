@@ -60,8 +60,10 @@ func sendPriority(ctx context.Context) context.Context {
 		return ctx
 	}
 	// Set and not appended: a proxy may have copied its caller's metadata.
-	sent, _ := metadata.FromOutgoingContext(ctx)
-	md := sent.Copy() // which is never nil
+	md, ok := metadata.FromOutgoingContext(ctx)
+	if !ok {
+		md = metadata.MD{}
+	}
 	md.Set(PriorityKey, priority.String())
 	return metadata.NewOutgoingContext(ctx, md)
 }

@@ -73,7 +73,10 @@ func newServerSignals(opts []ServerOption) (s serverSignals) {
 }
 
 func (s serverSignals) watch(ctx context.Context) (_ context.Context, gaveUp func() bool) {
-	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 && s.trusted != nil {
+	if s.trusted == nil {
+		return resil.WatchRetries(ctx)
+	}
+	if names := metadata.ValueFromIncomingContext(ctx, PriorityKey); len(names) > 0 {
 		if priority, ok := policy.ParsePriority(names[0]); ok && s.trusted(ctx) {
 			ctx = resil.WithPriority(ctx, priority)
 		}

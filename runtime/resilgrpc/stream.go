@@ -96,11 +96,14 @@ type untypedStream struct{ *stream }
 
 func (s *untypedStream) RecvMsg(m any) error {
 	err := s.stream.RecvMsg(m)
-	if err == nil && s.Context() != nil && s.Context().Err() != nil {
+	if err != nil {
+		return err
+	}
+	if ctx := s.Context(); ctx != nil && ctx.Err() != nil {
 		s.outcome.Report(io.EOF)
 		s.done()
 	}
-	return err
+	return nil
 }
 
 // The typed methods go to the implementation's own, which a fake may have without RecvMsg.

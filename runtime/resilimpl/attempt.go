@@ -134,7 +134,7 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	if a.held == nil {
 		a.conclude(r, report, took)
 	} else {
-		if a.held.awaited { // its result may report much later, and is not waiting meanwhile
+		if a.held.stopAwaiting != nil { // its result may report much later, and is not waiting meanwhile
 			a.held.attempt.permit.Opened()
 			a.method.Stats.Streams.Store(true)
 		}

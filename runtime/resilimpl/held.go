@@ -25,8 +25,7 @@ type Held struct {
 	failure      error
 	buffer       func() bool
 	onAccept     func()
-	awaited      bool        // the result will report the outcome
-	stopAwaiting func() bool // and this then stops watching its context
+	stopAwaiting func() bool // stops watching the context; nil unless the result will report the outcome
 	openedIn     time.Duration
 	late         bool
 
@@ -153,7 +152,7 @@ func (h *Held) returned(took time.Duration, late bool, err error) (_ time.Durati
 // settle concludes an attempt that has returned, unless its result will, and gives back what that does not need.
 func (h *Held) settle(r *reply, report health.Report, took time.Duration, usable bool) {
 	switch pending := r.err == nil && report.Verdict == health.Healthy; {
-	case pending && h.awaited:
+	case pending && h.stopAwaiting != nil:
 		h.mu.Lock()
 		h.report = report
 		h.mu.Unlock()
@@ -209,7 +208,7 @@ func (h *Held) accept(c *call, final *reply) (countsCall bool) {
 		h.callStart, h.callAttempts = c.start, c.sent
 	}
 	h.mu.Unlock()
-	if h.onAccept != nil && (!h.awaited || final.err != nil) {
+	if h.onAccept != nil && (h.stopAwaiting == nil || final.err != nil) {
 		h.onAccept()
 	}
 	return countsCall

@@ -25,7 +25,7 @@ type Outcome struct {
 // if it is not nil, says how long the result has waited for the dependency since
 // it was returned. The rest of that time is the caller's.
 func (h *Held) AwaitOutcome(receiving interface{ Elapsed() time.Duration }) *Outcome {
-	h.awaited, h.stopAwaiting = true, func() bool { return true }
+	h.stopAwaiting = func() bool { return true }
 	o := &Outcome{held: h, receiving: receiving}
 	// A caller may leave, or drop the result, without asking it. The breaker has to get its permit back all the same.
 	if caller := h.attempt.caller; caller.Done() != nil {

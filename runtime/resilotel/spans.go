@@ -15,7 +15,11 @@ import (
 // and a call that simply succeeds or fails adds nothing.
 func SpanEvents(ctx context.Context, e resil.Event) {
 	name, ok := eventNames[e.Kind]
-	if !ok || !trace.SpanFromContext(ctx).IsRecording() {
+	if !ok {
+		return
+	}
+	span := trace.SpanFromContext(ctx)
+	if !span.IsRecording() {
 		return
 	}
 	attributes := []attribute.KeyValue{clientKey.String(metrics.Text(e.Client)), methodKey.String(e.Method)}
@@ -28,7 +32,7 @@ func SpanEvents(ctx context.Context, e resil.Event) {
 	if e.Kind == resil.Retrying {
 		attributes = append(attributes, pauseKey.Float64(e.Duration.Seconds()))
 	}
-	trace.SpanFromContext(ctx).AddEvent(name, trace.WithAttributes(attributes...))
+	span.AddEvent(name, trace.WithAttributes(attributes...))
 }
 
 var eventNames = map[resil.EventKind]string{

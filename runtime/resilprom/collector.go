@@ -18,42 +18,53 @@ import (
 // NewCollector returns a collector that takes one snapshot of reg for each
 // scrape, and so adds nothing to the cost of a call. It also covers the clients
 // that are constructed later.
-func NewCollector(reg *resil.Registry) prometheus.Collector { return collector{reg} }
-
-type collector struct{ reg *resil.Registry }
-
-// exported yields the metrics that have a name in Prometheus.
-func exported(yield func(metrics.Metric, *prometheus.Desc) bool) {
+func NewCollector(reg *resil.Registry) prometheus.Collector {
+	c := collector{reg: reg}
 	for _, m := range metrics.All {
 		var labels []string
 		for _, label := range m.Labels {
 			labels = append(labels, label.Prometheus)
 		}
-		if m.Prometheus != "" && !yield(m, prometheus.NewDesc(m.Prometheus, m.Help, labels, nil)) {
-			return
+		if m.Prometheus != "" {
+			c.families = append(c.families, family{m, prometheus.NewDesc(m.Prometheus, m.Help, labels, nil)})
 		}
 	}
+	return c
 }
 
-func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range exported {
-		out <- desc
+type collector struct {
+	reg      *resil.Registry
+	families []family
+}
+
+type family struct {
+	metrics.Metric
+	desc *prometheus.Desc
+}
+
+func (c collector) Describe(out chan<- *prometheus.Desc) {
+	for _, f := range c.families {
+		out <- f.desc
 	}
 }
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	view := metrics.ViewOf(c.reg.Snapshot())
-	for m, desc := range exported {
-		for _, s := range m.Samples(view) {
-			switch d := s.Distribution; m.Kind {
-			case metrics.Histogram:
-				out <- prometheus.MustNewConstHistogram(desc, d.Count, float64(d.Sum), cumulative(d), s.Labels...)
-			case metrics.Counter, metrics.Seconds:
-				out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, s.Value, s.Labels...)
-			default:
-				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, s.Value, s.Labels...)
-			}
+	for _, f := range c.families {
+		for _, s := range f.Samples(view) {
+			out <- f.series(s)
 		}
+	}
+}
+
+func (f family) series(s metrics.Sample) prometheus.Metric {
+	switch d := s.Distribution; f.Kind {
+	case metrics.Histogram:
+		return prometheus.MustNewConstHistogram(f.desc, d.Count, float64(d.Sum), cumulative(d), s.Labels...)
+	case metrics.Counter, metrics.Seconds:
+		return prometheus.MustNewConstMetric(f.desc, prometheus.CounterValue, s.Value, s.Labels...)
+	default:
+		return prometheus.MustNewConstMetric(f.desc, prometheus.GaugeValue, s.Value, s.Labels...)
 	}
 }
 

@@ -233,6 +233,6 @@ func TestNeverClearlyWorseThanNone(t *testing.T) {
 		}
 	}
 	t.Logf("of %d outages, %v served over 2%% more calls and %v over 2%% fewer, at worst %.1f%%; excused: %v", *sweep, better, worse, 100*worst, excused)
-	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.02)
+	atMost(t, "the share that served over 2% fewer", worse/float64(*sweep), 0.01)
 	atMost(t, "the worst loss", worst, 0.1)
 }

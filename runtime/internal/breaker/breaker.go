@@ -111,14 +111,9 @@ func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) (ok bool
 // caller whose context is ctx. Its timeout is zero if it has none, and so may wait by design.
 // If it runs the caller's own code, its being out for long is no sign of a hang.
 func (p *Permit) Started(ctx context.Context, now time.Time, timeout time.Duration, runsCaller bool) {
-	if p.start, p.allowed = now, timeout; p.seen {
-		p.watch(ctx, runsCaller)
+	if p.start, p.allowed = now, timeout; !p.seen {
+		return
 	}
-}
-
-// watch counts the attempt as out. It is apart so that an attempt which is overlooked pays for no call.
-func (p *Permit) watch(ctx context.Context, runsCaller bool) {
-	now, timeout := p.start, p.allowed
 	if deadline, ok := ctx.Deadline(); ok && timeout > 0 {
 		p.allowed = max(1, min(timeout, deadline.Sub(now)))
 	}

@@ -68,7 +68,6 @@ type recent struct {
 	mu          sync.Mutex
 	peak        uint64   // the most calls that began between two marks
 	marks       []Totals // the oldest first
-	newest      Totals   // the last of them, or zero
 	usual       latency.Usual
 	silentSince time.Duration // since this mark, calls have been out and none has been answered
 }
@@ -119,7 +118,7 @@ func (s *Stats) mark(registry *Registry, ended *second) *second {
 	}
 	now := s.totals()
 	now.at = at
-	past := now.since(r.newest)
+	past := now.since(r.newest())
 	r.learn(past, clock)
 	if r.peak = max(r.peak, past.Of[Started]); past.heard() || now.Of[Started] <= now.Of[Calls] {
 		r.silentSince = at
@@ -128,8 +127,15 @@ func (s *Stats) mark(registry *Registry, ended *second) *second {
 	for old < len(r.marks) && (len(r.marks)-old >= recentMarks || at-r.marks[old].at > recentFor) {
 		old++
 	}
-	r.marks, r.newest = append(slices.Delete(r.marks, 0, old), now), now
+	r.marks = append(slices.Delete(r.marks, 0, old), now)
 	return current
+}
+
+func (r *recent) newest() Totals {
+	if len(r.marks) == 0 {
+		return Totals{}
+	}
+	return r.marks[len(r.marks)-1]
 }
 
 // heard reports whether any attempt got a reply, good or bad.
@@ -154,7 +160,7 @@ func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	if r.marks == nil {
 		return l, false
 	}
-	now, newest := s.totals(), r.newest
+	now, newest := s.totals(), r.newest()
 	l = Lately{Totals: now.since(r.marks[0]), Peak: max(r.peak, now.since(newest).Of[Started]), Usual: r.usual.Typical()}
 	l.Illness, _ = s.lastIllness.Load().(string)
 	switch l.InFlight = now.Of[Started] - min(now.Of[Started], now.Of[Calls]); {
