@@ -28,11 +28,27 @@ const viewer = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data
 		const cutOff = shown("body *").filter((e) => e.innerText &&
 			(e.getBoundingClientRect().right > page.documentElement.clientWidth || e.scrollWidth > e.clientWidth + 1));
 		const marked = shown(".missed").filter((e) => color(e) !== color(page.body));
+		const best = shown("section:first-child mark").map((e) => e.parentElement);
 		const untitled = shown("figure").filter((e) => !e.innerText.includes("time in seconds"));
-		return width + ": cut off [" + text(cutOff) + "], marked [" + text(marked) + "], " + shown("figure").length + " charts, " + untitled.length + " untitled";
+		return width + ": cut off [" + text(cutOff) + "], marked [" + text(marked) + "], best [" + text(best) + "], " +
+			shown("figure").length + " charts, " + untitled.length + " untitled";
 	});
 	document.body.appendChild(document.createElement("output")).textContent = lines.join("\n");
 }</script>`
+
+func TestTheTablesMarkTheBest(t *testing.T) {
+	marked := regexp.MustCompile(`([\d.]+)× <mark>`)
+	for load, want := range map[float64]string{5: "1.10", 1: "1.00", 1.12: "1.12 1.10"} {
+		_, _, page := render(t, 64, load, 1.1)
+		var got []string
+		for _, match := range marked.FindAllStringSubmatch(page, -1) {
+			got = append(got, match[1])
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("with failsafe-go at %v, %q are marked, want %s", load, got, want)
+		}
+	}
+}
 
 func TestTheReportCanBeReadInABrowser(t *testing.T) {
 	missed, _, _ := render(t, 64, 5, 1.2)
@@ -53,7 +69,7 @@ func TestTheReportCanBeReadInABrowser(t *testing.T) {
 
 	seen := browse(t, server.URL)
 	for _, width := range []string{"390", "768", "1024"} {
-		if want := width + ": cut off [], marked [✗ resilgen missed a target | ✗ ≤ 1.15×], 3 charts, 0 untitled"; !strings.Contains(seen, want) {
+		if want := width + ": cut off [], marked [✗ resilgen missed a target | ✗ ≤ 1.15×], best [1.20× best], 3 charts, 0 untitled"; !strings.Contains(seen, want) {
 			t.Errorf("want %q in:\n%s", want, seen)
 		}
 	}

@@ -123,6 +123,7 @@ func (d scenario) run(ctx context.Context, net network) (outcome, error) {
 type row struct {
 	Name   string
 	Values []string
+	Best   []bool // for each of Values; a figure without a target has no best
 	Target string // empty if there is none
 	Missed bool
 }
@@ -133,6 +134,10 @@ func (o outcome) Rows() []row {
 	for i, figure := range o.Figures {
 		rows[i].Name = figure.Name
 		t := slices.IndexFunc(o.targets, func(t target) bool { return t.figure == figure })
+		rows[i].Best = make([]bool, len(o.results))
+		if t >= 0 {
+			rows[i].Best = o.best(o.targets[t])
+		}
 		for j, r := range o.results {
 			rows[i].Values = append(rows[i].Values, figure.text(r.figures[figure]))
 			if t >= 0 && o.Contenders[j].kind == resilgen {
@@ -144,22 +149,31 @@ func (o outcome) Rows() []row {
 	return rows
 }
 
-// Winners says, for each figure that has a target, who did best. Those within a fiftieth of the best share the win.
+// best reports, for each contender, whether it did best on t's figure. Those within a fiftieth of the best share the win.
+func (o outcome) best(t target) []bool {
+	sign := 1.0
+	if t.isFloor {
+		sign = -1
+	}
+	best := math.Inf(1)
+	for _, r := range o.results {
+		if value := sign * r.figures[t.figure]; value < best { // NaN is never best
+			best = value
+		}
+	}
+	won := make([]bool, len(o.results))
+	for i, r := range o.results {
+		won[i] = sign*r.figures[t.figure] <= best+math.Abs(best)/50
+	}
+	return won
+}
+
+// Winners says, for each figure that has a target, who did best.
 func (o outcome) Winners() (lines []string) {
 	for _, t := range o.targets {
-		sign := 1.0
-		if t.isFloor {
-			sign = -1
-		}
-		best := math.Inf(1)
-		for _, r := range o.results {
-			if value := sign * r.figures[t.figure]; value < best { // NaN is never best
-				best = value
-			}
-		}
 		var names []string
-		for i, r := range o.results {
-			if sign*r.figures[t.figure] <= best+math.Abs(best)/50 {
+		for i, won := range o.best(t) {
+			if won {
 				names = append(names, o.Contenders[i].Name)
 			}
 		}
