@@ -57,6 +57,8 @@ func (w *wrapper) constant(value any) jen.Code {
 		return jen.Id(strings.TrimSuffix(fmt.Sprintf("%d << %d", v>>shift, shift), " << 0"))
 	case resilimpl.Covers:
 		return w.im.ref(pkgImpl, "Covers"+capitalized(v.String()))
+	case resilimpl.TimeoutMode:
+		return w.im.ref(pkgImpl, "Timeout"+capitalized(v.String()))
 	case resil.BreakerMode:
 		return w.im.ref(pkgResil, "Mode"+capitalized(v.String()))
 	case resil.Priority:

@@ -9,6 +9,8 @@ func Check(p *resilimpl.Policy, name Name) *Problem {
 	case name == Timeout && t.Total > 0 && t.Total < t.Attempt:
 		return Problemf("raise total, which limits all attempts together",
 			"total=%s is below the timeout of one attempt, %s", span(t.Total), span(t.Attempt))
+	case name == Timeout && t.Mode == resilimpl.TimeoutObserve && t.Covers == resilimpl.CoversAll:
+		return Problemf("use covers=open, or mode=enforce", "mode=observe cannot see how long a result is in use, which covers=all limits")
 	case name == Retry && p.Retry != nil && p.Retry.MaxPause() < p.Retry.Backoff:
 		return Problemf("raise max or lower backoff", "max=%s is below backoff=%s", span(p.Retry.Max), span(p.Retry.Backoff))
 	case name == Pool && p.Pool != nil && p.Pool.Each > p.Pool.Size+p.Pool.Queue:

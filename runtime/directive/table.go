@@ -33,6 +33,7 @@ func table() []*Spec {
 				{Name: "total", Kind: Duration, Live: true, NotInherited: true, Otherwise: "what all attempts, pauses and waits could take", Help: "the limit on all attempts together"},
 				{Name: "covers", Kind: Word, Choices: []string{"open", "all", "call"}, Help: "what D applies to when a result outlives the call"},
 				{Name: "detach", Help: "the caller leaves at the deadline even if the implementation does not return"},
+				{Name: "mode", Kind: Word, Live: true, Choices: []string{"enforce", "observe"}, Default: "enforce", Help: "`observe` cuts nothing, and counts the calls that it would have cut"},
 			},
 		},
 		{Name: Retry, Usage: "retry", MayBeOff: true, ByKey: true, LiveExample: "attempts=2", LiveOff: true, Help: "Tries an idempotent method again.", Keys: []Key{

@@ -45,6 +45,8 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 		Client: m.Client.Name, Method: m.Name, Timeout: InSeconds(plan.Timeout.Attempt),
 		Outcomes: make(map[string]uint64, state.OutcomeCount), PeakCallsPerSecond: lately.Peak,
 		Retries: counts.Retries.Load(), Hedges: counts.Hedges.Load(), Coalesced: counts.Coalesced.Load(),
+		HedgesWon: counts.HedgesWon.Load(), Throttled: counts.Throttled.Load(),
+		TimeoutObserved: plan.Timeout.Observed() > 0, WouldCut: counts.Observed.WouldCut.Load(), LongestAnswer: InSeconds(counts.Observed.Longest()),
 		Timeouts: counts.Timeouts.Load(), Overruns: counts.Overruns.Load(),
 		Fallbacks: counts.Fallbacks.Load(), FallbacksFailed: counts.FallbacksFailed.Load(),
 		Latency: distribution(&counts.Latency), UnjudgedErrors: counts.Unjudged.All(),

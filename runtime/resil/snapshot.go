@@ -55,16 +55,23 @@ type MethodSnapshot struct {
 	Limit   string  `json:"limit,omitempty"`
 	Pool    string  `json:"pool,omitempty"`
 
+	// TimeoutObserved says that Timeout cuts nothing. The next two are about the time spent in that mode.
+	TimeoutObserved bool    `json:"timeout_observed,omitempty"`
+	WouldCut        uint64  `json:"would_cut,omitempty"`              // attempts that took longer than Timeout
+	LongestAnswer   Seconds `json:"longest_answer_seconds,omitempty"` // the slowest attempt that was answered
+
 	Calls              uint64            `json:"calls"`    // those that have ended
 	Outcomes           map[string]uint64 `json:"outcomes"` // Calls, by [Outcome.String]
 	PeakCallsPerSecond uint64            `json:"peak_calls_per_second"`
 	Attempts           uint64            `json:"attempts"` // those that have ended, retries and hedges included
 	Retries            uint64            `json:"retries"`
 	Hedges             uint64            `json:"hedges"`
-	Coalesced          uint64            `json:"coalesced,omitempty"` // calls that waited for an identical one's attempts
-	RetriesDenied      uint64            `json:"retries_denied"`      // retries and hedges that were called for and given up
-	Timeouts           uint64            `json:"timeouts"`            // attempts that failed after their deadline
-	Overruns           uint64            `json:"overruns"`            // attempts that answered after their deadline
+	HedgesWon          uint64            `json:"hedges_won,omitempty"` // hedges whose answer the caller got
+	Throttled          uint64            `json:"throttled,omitempty"`  // attempts that the dependency answered with "too many"
+	Coalesced          uint64            `json:"coalesced,omitempty"`  // calls that waited for an identical one's attempts
+	RetriesDenied      uint64            `json:"retries_denied"`       // retries and hedges that were called for and given up
+	Timeouts           uint64            `json:"timeouts"`             // attempts that failed after their deadline
+	Overruns           uint64            `json:"overruns"`             // attempts that answered after their deadline
 	Fallbacks          uint64            `json:"fallbacks"`
 	FallbacksFailed    uint64            `json:"fallbacks_failed"`
 	Latency            Distribution      `json:"latency"` // of attempts, without the time spent queueing
@@ -165,7 +172,9 @@ type BreakerSnapshot struct {
 	SlowRate     float64 `json:"slow_rate"`
 	Openings     uint64  `json:"openings"`
 	Refused      uint64  `json:"refused"`
-	WouldRefuse  uint64  `json:"would_refuse"` // attempts let through by [ModeObserve]
+	WouldRefuse  uint64  `json:"would_refuse"`      // attempts let through by [ModeObserve]
+	Holding      int     `json:"holding,omitempty"` // calls that wait now for the dependency to come back
+	Held         uint64  `json:"held,omitempty"`    // calls that have done so
 	Keys         int     `json:"keys,omitempty"`
 	OpenKeys     int     `json:"open_keys,omitempty"`
 	KeyOverflows uint64  `json:"key_overflows,omitempty"` // attempts whose key found no room, and shared a breaker
@@ -174,7 +183,8 @@ type BreakerSnapshot struct {
 // LimitSnapshot describes one rate limit.
 type LimitSnapshot struct {
 	Name         string  `json:"name"`
-	PerSecond    float64 `json:"per_second"`
+	Adaptive     bool    `json:"adaptive,omitempty"`
+	PerSecond    float64 `json:"per_second"` // if it is adaptive: the lowest quota that it has found, or zero while it limits nothing
 	Burst        int     `json:"burst"`
 	Refused      uint64  `json:"refused"`
 	Keys         int     `json:"keys,omitempty"`

@@ -161,7 +161,7 @@ func (t *target) layOne(name directive.Name) (problem *directive.Problem) {
 		turnOff(t.policy, name)
 		return nil
 	}
-	if name == directive.Fallback && t.declared.FallbackTimeout() == 0 {
+	if name == directive.Fallback && t.declared.Timeout.Attempt == 0 && t.declared.FallbackTimeout() == 0 {
 		return &directive.Problem{Message: "settings cannot turn a timeout on or off", Fix: "change the annotation"}
 	}
 	for _, s := range t.reached[name] {

@@ -33,7 +33,8 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	spent, runsCaller := callerTime(c.arguments)
 	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	if a.timeout = p.Timeout.Attempt; a.timeout > 0 {
+	a.timeout, a.observed = p.Timeout.Enforced(), p.Timeout.Observed()
+	if a.timeout > 0 {
 		a.allowed = max(1, min(a.timeout, c.totalLeft()))
 	}
 	a.permit.Started(c.ctx, c.now, a.timeout, runsCaller)

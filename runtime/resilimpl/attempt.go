@@ -22,7 +22,8 @@ type attempt struct {
 	number int // from 1; zero for a fallback
 
 	start     time.Time
-	timeout   time.Duration // as declared; zero for none
+	timeout   time.Duration // zero unless one is enforced
+	observed  time.Duration // the timeout, if it is only observed
 	allowed   time.Duration // the timeout, or what total= has left of it
 	waited    time.Duration // for its token and slot
 	queued    bool          // for its slot
@@ -202,6 +203,9 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 		a.method.Stats.CountFallback(r.outcome)
 	} else {
 		a.method.Stats.CountAttempt(r.outcome, report, took, a.queued && a.waited > took)
+	}
+	if a.observed > 0 {
+		a.method.ObserveTimeout(a.observed, took, r.outcome.Answered())
 	}
 	if a.method.Registry.Observed() {
 		a.method.Emit(a.caller, resil.Event{Kind: kind, Outcome: r.outcome, Err: r.err, Attempt: a.number, Duration: took})

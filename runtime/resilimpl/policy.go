@@ -32,17 +32,21 @@ type (
 	Matcher = policy.Matcher
 	// Covers is the value of covers=.
 	Covers = policy.Covers
+	// TimeoutMode is the value of a timeout's mode=.
+	TimeoutMode = policy.TimeoutMode
 	// Percent is a share from 0 to 100.
 	Percent = policy.Percent
 	// Bytes is an amount of memory.
 	Bytes = policy.Bytes
 )
 
-// The values of covers= and budget= that have names.
+// The values of covers=, mode= and budget= that have names.
 const (
-	CoversCall    = policy.CoversCall
-	CoversOpen    = policy.CoversOpen
-	CoversAll     = policy.CoversAll
-	DefaultBudget = policy.DefaultBudget
-	NoBudget      = policy.NoBudget
+	CoversCall     = policy.CoversCall
+	CoversOpen     = policy.CoversOpen
+	CoversAll      = policy.CoversAll
+	TimeoutEnforce = policy.TimeoutEnforce
+	TimeoutObserve = policy.TimeoutObserve
+	DefaultBudget  = policy.DefaultBudget
+	NoBudget       = policy.NoBudget
 )

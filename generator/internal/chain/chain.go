@@ -107,7 +107,7 @@ func (c *checker) checkNesting(outer *model.Method, path path) {
 	if path.inBackground() {
 		return
 	}
-	c.checkTime(outer, "an attempt", outer.Policy.Timeout.Attempt, path)
+	c.checkTime(outer, "an attempt", outer.Policy.Timeout.Enforced(), path)
 	if inner, pool := path.last().guarded, outer.UnitName(directive.Pool); pool != "" && pool == inner.UnitName(directive.Pool) {
 		c.warn(outer, annotation.NestedPool, path, "give one of them a pool of its own",
 			"%s holds a slot of pool %s while it calls %s, which needs another: under load the pool waits on itself", outer.FullName(), pool, c.nameAndPlace(inner))

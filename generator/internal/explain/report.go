@@ -103,7 +103,7 @@ func describe(dir string, m *model.Method) Method {
 	}
 	p := m.Policy
 	row.Timeout = annotation.FormatTimes(resilimpl.Timeout{Attempt: p.Timeout.Attempt})
-	if p.Total() != p.Timeout.Attempt {
+	if p.Total() > p.Timeout.Attempt {
 		row.Timeout += " total=" + directive.FormatDuration(p.Total())
 	}
 	if p.Lasting && p.Timeout.Attempt > 0 {
@@ -111,6 +111,9 @@ func describe(dir string, m *model.Method) Method {
 	}
 	if p.Timeout.Detach {
 		row.Timeout += " detach"
+	}
+	if p.Timeout.Mode == resilimpl.TimeoutObserve {
+		row.Timeout += " mode=observe"
 	}
 	if p.Retry != nil {
 		row.Retry = fmt.Sprint("attempts=", p.Retry.Attempts)

@@ -162,13 +162,13 @@ func (t *tracer) timeout() {
 	if p.Timeout.Attempt == 0 {
 		return
 	}
-	if p.Timeout.Total > 0 || p.Total() != p.Timeout.Attempt {
+	if p.Total() > 0 && (p.Timeout.Total > 0 || p.Total() != p.Timeout.Attempt) {
 		t.add("timeout total", directive.FormatDuration(p.Total()), t.source(sources[len(sources)-1:], has("total"), "default"))
 	}
 	if p.Lasting {
 		t.written(directive.Timeout, "covers")
 	}
-	t.written(directive.Timeout, "detach")
+	t.written(directive.Timeout, "detach", "mode")
 }
 
 func (t *tracer) repeats() {

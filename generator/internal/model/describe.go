@@ -90,7 +90,7 @@ func (m *Method) describeTimeout() string {
 		return "off"
 	}
 	text := span(t.Attempt)
-	if m.Policy.Total() != t.Attempt {
+	if m.Policy.Total() > t.Attempt {
 		text += " an attempt, " + span(m.Policy.Total()) + " in all"
 	}
 	if m.Policy.Lasting {
@@ -100,6 +100,9 @@ func (m *Method) describeTimeout() string {
 	}
 	if t.Detach {
 		text += ", detached"
+	}
+	if t.Mode == resilimpl.TimeoutObserve {
+		text += "; observed, so it cuts nothing"
 	}
 	return text
 }

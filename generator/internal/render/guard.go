@@ -37,7 +37,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	if miss := method.Miss(); miss != nil && slices.ContainsFunc(m.Fallbacks, func(f model.Fallback) bool { return f.Kind == model.Zero }) {
 		g.Miss = r.Object(miss)
 	}
-	g.HidesDeadline = method.Context != shape.None && m.Policy.Total() > 0 &&
+	g.HidesDeadline = method.Context != shape.None && m.Policy.Timeout.Attempt > 0 &&
 		slices.ContainsFunc(library.WithBases(m.Libraries), func(l *library.Library) bool { return l.NoDeadline })
 	if field := m.Shape.ContextField; field != nil {
 		holder := m.Shape.Params().At(field.Root).Type()

@@ -83,6 +83,9 @@ func (m timeoutResolver) checkDeadline(covers *scan.Annotation) {
 	if t.Detach {
 		fix += " detach"
 	}
+	if t.Mode == resilimpl.TimeoutObserve {
+		fix += " mode=observe"
+	}
 	switch {
 	case covers == nil:
 		m.decide("the result outlives the call, so the timeout must say what it covers=", fix, advice)

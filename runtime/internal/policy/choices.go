@@ -15,6 +15,18 @@ func (p Priority) String() string {
 	return [...]string{"low", "normal", "critical"}[min(max(p, Low), Critical)-Low]
 }
 
+// TimeoutMode says whether a timeout cuts calls.
+type TimeoutMode uint8
+
+// The modes of a timeout.
+const (
+	TimeoutEnforce TimeoutMode = iota
+	TimeoutObserve             // the context is left alone, and the calls that would have been cut are counted
+)
+
+// String returns the value of mode=.
+func (m TimeoutMode) String() string { return [...]string{"enforce", "observe"}[m] }
+
 // BreakerMode overrides a breaker's own judgement.
 type BreakerMode uint8
 

@@ -69,7 +69,19 @@ type Timeout struct {
 	Total   time.Duration // zero means [Policy.Total]'s default
 	Covers  Covers        // applies to [Policy.Lasting] methods alone
 	Detach  bool          // the caller leaves at the deadline, whether or not the attempt has returned
+	Mode    TimeoutMode
 }
+
+// Enforced returns the time after which an attempt is cut, or zero if none is.
+func (t Timeout) Enforced() time.Duration {
+	if t.Mode == TimeoutObserve {
+		return 0
+	}
+	return t.Attempt
+}
+
+// Observed returns the time after which an attempt is only counted, or zero if the timeout is enforced.
+func (t Timeout) Observed() time.Duration { return t.Attempt - t.Enforced() }
 
 // Retry repeats attempts that fail with an error in On.
 type Retry struct {
@@ -204,12 +216,17 @@ func (p Policy) MaxAttempts() int {
 
 // Total returns the limit on all attempts of a call together, or zero if there
 // is none. Unless it is given, it is what all attempts, pauses and waits could take.
-func (p Policy) Total() time.Duration { return cmp.Or(p.Timeout.Total, p.Longest()) }
+func (p Policy) Total() time.Duration {
+	if p.Timeout.Mode == TimeoutObserve {
+		return 0
+	}
+	return cmp.Or(p.Timeout.Total, p.Longest())
+}
 
 // Longest returns what all attempts, pauses and waits could take if no total
 // cut them short, or zero if attempts have no timeout.
 func (p Policy) Longest() time.Duration {
-	longest := p.Timeout.Attempt
+	longest := p.Timeout.Enforced()
 	if longest == 0 {
 		return 0
 	}
@@ -235,7 +252,7 @@ func (p Policy) FallbackTimeout() time.Duration {
 	if p.Fallback != nil && p.Fallback.Timeout > 0 {
 		return p.Fallback.Timeout
 	}
-	return p.Timeout.Attempt
+	return p.Timeout.Enforced()
 }
 
 // Forever is longer than any wait.

@@ -20,6 +20,7 @@ type Stats struct {
 
 	Streams  atomic.Bool // its calls stay open while their results are read
 	Unjudged Unjudged
+	Observed Observed
 	recent   recent
 
 	// These count attempts.
@@ -28,6 +29,7 @@ type Stats struct {
 	Denied      [len(denialNames)]atomic.Uint64
 
 	Retries, Hedges, Coalesced, Timeouts, Overruns, Fallbacks, FallbacksFailed atomic.Uint64
+	HedgesWon, Throttled                                                       atomic.Uint64
 	QueueTimeouts, abandoned, errors, otherErrors, timedOut                    atomic.Uint64
 }
 
