@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
@@ -236,8 +235,6 @@ func (b *batch) lookUpType(path, name string) (*types.TypeName, error) {
 	return nil, directive.Unknown(fmt.Sprintf("package %s has no type %s", path, name), name, known, "name an interface or a client type")
 }
 
-func (b *batch) offset(pos token.Pos) int { return b.program.Fset.Position(pos).Offset }
-
 func (a *adoption) lookUp(path string) (err error) {
 	if a.object, err = a.lookUpType(path, a.Target.Type); err != nil {
 		return err
@@ -262,7 +259,7 @@ func (a *adoption) ownDeclaration() (*load.Package, *load.File) {
 			continue
 		}
 		file := pkg.Dir.File(a.program.Fset.Position(a.object.Pos()).Filename)
-		if file != nil && !generatedHeader.Match(file.Content) {
+		if file != nil && !file.Generated() {
 			return pkg, file
 		}
 	}

@@ -61,8 +61,11 @@ func (a *adoption) declareHere() error {
 	}
 	subject, typeParams := instance(a.object)
 	d := a.draftOf(here)
-	if err := a.chooseName(here, d, subject); err != nil || a.result.Already {
+	if err := a.chooseName(here, d, subject); err != nil {
 		return err
+	}
+	if a.result.Already {
+		return a.extend(here, subject)
 	}
 	embeds := types.IsInterface(subject) && a.Methods == nil
 	if err := a.selectMethods(subject, here.Types, embeds); err != nil {
@@ -170,7 +173,7 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 			return directive.Unknown(fmt.Sprintf("%s has no method %s", a.object.Name(), name), name, known, "correct --methods")
 		}
 	}
-	if !anyGuarded(a.methods) {
+	if !anyGuarded(a.methods) && !a.result.Already {
 		return fmt.Errorf("%s: %w", a.object.Name(), errNothingToGuard)
 	}
 	return nil

@@ -26,14 +26,14 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 	}
 
 	insert := func(above ast.Node, lines ...string) {
-		a.edits[file] = append(a.edits[file], edit.Above(file.Content, a.offset(above.Pos()), lines...))
+		a.edits[file] = append(a.edits[file], edit.Above(file.Content, file.Offset(a.program.Fset, above.Pos()), lines...))
 	}
 	decl, spec := findSpec(file.Syntax, name)
 	var start ast.Node = spec
 	if !decl.Lparen.IsValid() {
 		start = decl
 	}
-	if !edit.StartsLine(file.Content, a.offset(start.Pos())) {
+	if !edit.StartsLine(file.Content, file.Offset(a.program.Fset, start.Pos())) {
 		return fmt.Errorf("%s does not start its line, so there is no place for a comment: run gofmt first", name)
 	}
 	if a.profile != nil {
@@ -50,7 +50,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 	}
 	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool {
 		field := fieldOf(spec, s.fn.Name())
-		if field == nil || !edit.StartsLine(file.Content, a.offset(field.Pos())) || s.directive == "" {
+		if field == nil || !edit.StartsLine(file.Content, file.Offset(a.program.Fset, field.Pos())) || s.directive == "" {
 			return false
 		}
 		insert(field, "//resil:"+s.directive)

@@ -33,14 +33,11 @@ func (a *adoption) chooseName(here *load.Package, d *draft, subject types.Type) 
 	return fmt.Errorf("package %s declares %s already, and init changes no declaration: choose another name with --name", here.Name, names[0])
 }
 
-// serves reports whether an interface of here is one of the subject, with the methods that are asked for.
+// serves reports whether an interface of here is one of the subject.
 func (a *adoption) serves(here *load.Package, name string, subject types.Type) bool {
 	existing, params := instance(here.Types.Scope().Lookup(name).(*types.TypeName))
 	iface, ok := existing.Underlying().(*types.Interface)
-	return ok && (params.Len() > 0 || types.Implements(subject, iface)) && !slices.ContainsFunc(a.Methods, func(method string) bool {
-		found, _, _ := types.LookupFieldOrMethod(existing, false, here.Types, method)
-		return found == nil
-	})
+	return ok && (params.Len() > 0 || types.Implements(subject, iface))
 }
 
 // title turns a package's name into the start of a type's: Redis, but HTTP and S3.

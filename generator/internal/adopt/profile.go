@@ -26,16 +26,16 @@ func (a *adoption) embedProfile(pkg *load.Package, file *load.File, spec *ast.Ty
 	if a.profile.Pkg() != pkg.Types {
 		name = a.importProfile(pkg, file) + "." + name
 	}
-	opening, first := a.offset(literal.Methods.Opening), literal.Methods.List[0]
-	if edit.StartsLine(file.Content, a.offset(first.Pos())) {
+	opening, first := file.Offset(a.program.Fset, literal.Methods.Opening), literal.Methods.List[0]
+	if edit.StartsLine(file.Content, file.Offset(a.program.Fset, first.Pos())) {
 		a.edits[file] = append(a.edits[file], edit.Below(file.Content, opening, "\t"+name))
 		return nil
 	}
 	// An interface on one line gets lines for its two parts.
 	newLine := edit.Break(file.Content, opening)
 	a.edits[file] = append(a.edits[file],
-		edit.Edit{Start: a.offset(literal.Interface), End: a.offset(first.Pos()), Text: "interface {" + newLine + "\t" + name + newLine + "\t"},
-		edit.Edit{Start: a.offset(literal.Methods.List[len(literal.Methods.List)-1].End()), End: a.offset(literal.Methods.Closing), Text: newLine})
+		edit.Edit{Start: file.Offset(a.program.Fset, literal.Interface), End: file.Offset(a.program.Fset, first.Pos()), Text: "interface {" + newLine + "\t" + name + newLine + "\t"},
+		edit.Edit{Start: file.Offset(a.program.Fset, literal.Methods.List[len(literal.Methods.List)-1].End()), End: file.Offset(a.program.Fset, literal.Methods.Closing), Text: newLine})
 	return nil
 }
 
@@ -59,10 +59,10 @@ func (a *adoption) importProfile(pkg *load.Package, file *load.File) string {
 	at, lines := file.Syntax.Name.End(), []string{"", "import " + quoted}
 	if n := len(file.Syntax.Imports); n > 0 {
 		last := file.Syntax.Imports[n-1]
-		if at = last.End(); edit.StartsLine(file.Content, a.offset(last.Pos())) {
+		if at = last.End(); edit.StartsLine(file.Content, file.Offset(a.program.Fset, last.Pos())) {
 			lines = []string{"", quoted} // in parentheses, as a group of its own
 		}
 	}
-	a.edits[file], a.imported[file] = append(a.edits[file], edit.Below(file.Content, a.offset(at), lines...)), name
+	a.edits[file], a.imported[file] = append(a.edits[file], edit.Below(file.Content, file.Offset(a.program.Fset, at), lines...)), name
 	return name
 }

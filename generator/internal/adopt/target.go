@@ -38,6 +38,9 @@ func ParseTarget(text string) (Target, error) {
 
 // locate returns the import path of the package. A bare name is looked for near at hand first.
 func (t Target) locate(finder load.Finder, module load.Module, dir string) (string, error) {
+	if t.Package == module.Module.Path && t.mayBeIn(module.Dir) {
+		return t.Package, nil // a module's path may be one word, which need not be its package's name
+	}
 	if !token.IsIdentifier(t.Package) {
 		// Looking for a package that no module has can make the go command ask for a tidy go.mod.
 		if found, _ := finder.List(false, t.Package); len(found) == 1 {

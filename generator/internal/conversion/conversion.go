@@ -24,6 +24,11 @@ type Site struct {
 // literals, assignments, returns, sends and written conversions. It leaves out
 // nil, and what is assigned to the blank identifier only to assert a type.
 func Find(info *types.Info, file *ast.File) []Site {
+	return slices.DeleteFunc(FindAll(info, file), func(site Site) bool { return site.To.Underlying().(*types.Interface).NumMethods() == 0 })
+}
+
+// FindAll is like [Find], but also returns the sites whose interface has no methods, such as any.
+func FindAll(info *types.Info, file *ast.File) []Site {
 	f := finder{info: info}
 	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
 		f.path = append(stack, n)
@@ -129,8 +134,8 @@ func (f *finder) single(value ast.Expr, to types.Type) {
 }
 
 func (f *finder) add(site Site) {
-	iface, ok := underlying(site.To).(*types.Interface)
-	if _, isParam := site.To.(*types.TypeParam); !ok || isParam || iface.NumMethods() == 0 || site.From == nil || types.Identical(site.From, site.To) {
+	_, ok := underlying(site.To).(*types.Interface)
+	if _, isParam := site.To.(*types.TypeParam); !ok || isParam || site.From == nil || types.Identical(site.From, site.To) {
 		return
 	}
 	site.Path = slices.Clone(f.path)

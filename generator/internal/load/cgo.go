@@ -1,6 +1,10 @@
 package load
 
 import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -93,4 +97,24 @@ func relocate(translation []byte, dir string) []byte {
 		return translation
 	}
 	return slices.Concat(translation[:at[2]], []byte(dir+string(filepath.Separator)), translation[at[3]:])
+}
+
+// Offset returns where pos is in the file's content. The syntax of a file that
+// imports "C" is that of cgo's translation, where only lines and columns lead back.
+func (f *File) Offset(fset *token.FileSet, pos token.Pos) int {
+	if raw := fset.PositionFor(pos, false); raw.Filename == f.Path {
+		return raw.Offset
+	}
+	at, rest := fset.Position(pos), f.Content
+	for range at.Line - 1 {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	return min(len(f.Content)-len(rest)+at.Column-1, len(f.Content))
+}
+
+// Generated reports whether another tool has written the file. It goes by the
+// content as saved, since cgo's translation says that it is generated.
+func (f *File) Generated() bool {
+	header, _ := parser.ParseFile(token.NewFileSet(), f.Path, f.Content, parser.PackageClauseOnly|parser.ParseComments)
+	return header != nil && ast.IsGenerated(header)
 }
