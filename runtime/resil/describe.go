@@ -52,7 +52,14 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 		Latency: distribution(&counts.Latency), UnjudgedErrors: counts.Unjudged.All(),
 	}
 	if called {
-		s.Recent = describeRecent(lately)
+		s.LastCalled = now.Add(-lately.Idle)
+		if lately.Over {
+			s.Earlier = describeRecent(lately, 0)
+			lately.Totals, lately.Latest = state.Totals{}, 0
+		}
+		if !lately.Over || lately.InFlight > 0 {
+			s.Recent = describeRecent(lately, counts.Admitting.Load())
+		}
 	}
 	if plan.Breaker != nil {
 		s.Breaker = m.Breaker.Name
@@ -80,16 +87,28 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 	return s
 }
 
-func describeRecent(t state.Lately) *Recent {
-	return &Recent{
-		Calls: t.Of[state.Calls], Fallbacks: t.Of[state.Fallbacks], Stale: t.Of[state.Stale], Retries: t.Of[state.Retries],
-		Attempts: t.Of[state.Attempts], Errors: t.Of[state.Errors], OtherErrors: t.Of[state.OtherErrors],
-		Timeouts: t.Of[state.Timeouts], Overruns: t.Of[state.Overruns],
+func describeRecent(t state.Lately, admitting int64) *Recent {
+	unanswered := t.Of[state.Calls] - min(t.Of[state.Calls], t.Of[state.Answered])
+	hungUp := t.Of[state.Canceled] - min(t.Of[state.Canceled], t.Of[state.GaveUp])
+	r := &Recent{
+		Span: InSeconds(t.Span), Calls: t.Of[state.Calls], Fallbacks: t.Of[state.Fallbacks], Stale: t.Of[state.Stale], Retries: t.Of[state.Retries],
+		Unanswered: unanswered, HungUp: min(hungUp, unanswered), GaveUp: t.Of[state.GaveUp], Panics: t.Of[state.Panics],
+		QueueTimeouts: t.Of[state.QueueTimeouts], NearTimeout: t.Of[state.NearTimeout],
+		QueueWait: Seconds(float64(t.Of[state.QueuedMicros]) / 1e6 / float64(max(1, t.Of[state.Calls]))),
+
+		Attempts: t.Of[state.Attempts], Errors: t.Of[state.Errors], OtherErrors: t.Of[state.OtherErrors], Throttled: t.Of[state.Throttled],
+		Timeouts: t.Of[state.Timeouts], Overruns: t.Of[state.Overruns], Abandoned: t.Of[state.Abandoned],
 		Open: t.Of[state.Open], RateLimited: t.Of[state.RateLimited], PoolFull: t.Of[state.PoolFull],
-		Unanswered: t.Of[state.Calls] - min(t.Of[state.Calls], t.Of[state.Answered]), Abandoned: t.Of[state.Abandoned], QueueTimeouts: t.Of[state.QueueTimeouts],
-		InFlight: t.InFlight, Silence: InSeconds(t.Silence),
-		Latency: InSeconds(t.MeanLatency()), UsualLatency: InSeconds(t.Usual), LastIllness: t.Illness,
+
+		InFlight: t.InFlight, UsualInFlight: t.Crowd, Admitting: uint64(max(0, admitting)), Stuck: t.Stuck,
+		Oldest: InSeconds(t.Oldest), Silence: InSeconds(t.Silence),
+		Latency: InSeconds(t.MeanLatency()), LatestLatency: InSeconds(t.Latest), UsualLatency: InSeconds(t.Usual), LateAfter: InSeconds(t.LateAfter),
+		CalmSeconds: t.Calm, LastIllness: t.Illness,
 	}
+	if late := t.Unusual; late.Late > 0 {
+		r.Late = &Lateness{Calls: late.Late, Of: late.Of, Answered: late.Answered, Wait: InSeconds(late.Wait)}
+	}
+	return r
 }
 
 func describePool(p *state.Pool, now time.Time) PoolSnapshot {

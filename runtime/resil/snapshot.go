@@ -82,7 +82,9 @@ type MethodSnapshot struct {
 
 	UnjudgedErrors []UnjudgedError `json:"unjudged_errors,omitempty"` // the commonest first
 
-	Recent *Recent `json:"recent,omitempty"` // nil if it has not been called for 30 seconds
+	LastCalled time.Time `json:"last_called,omitzero"` // to within a second
+	Recent     *Recent   `json:"recent,omitempty"`     // nil if it has not been called for 30 seconds, and has no call in flight
+	Earlier    *Recent   `json:"earlier,omitempty"`    // if it has not been called for that long: its last seconds with calls
 }
 
 // UnjudgedError counts the attempts that ended with one type of error which is
@@ -92,17 +94,26 @@ type MethodSnapshot struct {
 type UnjudgedError = state.UnjudgedError
 
 // Recent counts what ended during the last five seconds in which a method was called.
+// It begins anew when the method's timeout, limit or pool is changed.
 type Recent struct {
-	Calls         uint64 `json:"calls"`
-	Fallbacks     uint64 `json:"fallbacks"` // calls that a fallback answered
-	Stale         uint64 `json:"stale"`     // calls that got an earlier answer
-	Retries       uint64 `json:"retries"`
-	Unanswered    uint64 `json:"unanswered"`     // calls that got no answer from anywhere
-	QueueTimeouts uint64 `json:"queue_timeouts"` // calls that ran out of time, most of it spent in the pool's queue
+	Span Seconds `json:"span_seconds"` // from the first of those seconds until now
+
+	Calls         uint64  `json:"calls"`
+	Fallbacks     uint64  `json:"fallbacks"` // calls that a fallback answered
+	Stale         uint64  `json:"stale"`     // calls that got an earlier answer
+	Retries       uint64  `json:"retries"`
+	Unanswered    uint64  `json:"unanswered"` // calls that got no answer from anywhere
+	HungUp        uint64  `json:"hung_up"`    // those of them whose callers lost interest within the usual time
+	GaveUp        uint64  `json:"gave_up"`    // those whose callers left later than that, or at their deadline
+	Panics        uint64  `json:"panics"`
+	QueueTimeouts uint64  `json:"queue_timeouts"`          // calls that ran out of time, most of it spent in the pool's queue
+	NearTimeout   uint64  `json:"near_timeout"`            // calls that were answered after half to 1.1 times the timeout
+	QueueWait     Seconds `json:"mean_queue_wait_seconds"` // for a token, a slot or a breaker
 
 	Attempts    uint64 `json:"attempts"`
 	Errors      uint64 `json:"errors"`       // attempts that failed with a sign of illness
-	OtherErrors uint64 `json:"other_errors"` // with an error that nothing lists
+	OtherErrors uint64 `json:"other_errors"` // with an error that nothing lists, or a panic
+	Throttled   uint64 `json:"throttled"`    // that the dependency answered with "too many"
 	Timeouts    uint64 `json:"timeouts"`
 	Overruns    uint64 `json:"overruns"`
 	Abandoned   uint64 `json:"abandoned"` // whose caller left early
@@ -112,13 +123,29 @@ type Recent struct {
 	RateLimited uint64 `json:"rate_limited"`
 	PoolFull    uint64 `json:"pool_full"`
 
-	// These are about calls that have not ended.
-	InFlight uint64  `json:"in_flight"`
-	Silence  Seconds `json:"silence_seconds"` // at least this long, calls have been out and none has been answered
+	// These are about calls whose callers are still waiting. The times may be up to a second short.
+	InFlight      uint64  `json:"in_flight"`
+	UsualInFlight uint64  `json:"usual_in_flight"` // the most that were seen while all was well
+	Admitting     uint64  `json:"admitting"`       // those that wait for a token or a slot
+	Stuck         uint64  `json:"stuck"`           // those that are older than LateAfter, and than a second
+	Oldest        Seconds `json:"oldest_seconds"`
+	Silence       Seconds `json:"silence_seconds"` // this long, calls have been out and none has had a reply
 
-	Latency      Seconds `json:"mean_latency_seconds"`
-	UsualLatency Seconds `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
-	LastIllness  string  `json:"last_illness,omitempty"` // "error", "timeout" or "overrun", however long ago
+	Latency       Seconds   `json:"mean_latency_seconds"`   // of attempts
+	LatestLatency Seconds   `json:"latest_latency_seconds"` // the same, of the last second or two
+	UsualLatency  Seconds   `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
+	LateAfter     Seconds   `json:"late_after_seconds"`     // a wait that is far beyond the usual; zero if that is unknown
+	Late          *Lateness `json:"late,omitempty"`         // nil unless more calls have waited that long than chance explains
+	CalmSeconds   int       `json:"calm_seconds"`           // the latest seconds in a row, up to a few, whose calls were all answered in time
+	LastIllness   string    `json:"last_illness,omitempty"` // "error", "timeout" or "overrun", however long ago
+}
+
+// Lateness describes a run of calls of which unusually many were late.
+type Lateness struct {
+	Calls    uint64  `json:"calls"` // that were late, or are stuck
+	Of       uint64  `json:"of"`
+	Answered uint64  `json:"answered"`          // the late calls that have been answered
+	Wait     Seconds `json:"mean_wait_seconds"` // of those
 }
 
 // Distribution describes durations. Its quantiles are within 3.2% of the true ones.

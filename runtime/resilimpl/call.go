@@ -3,6 +3,7 @@ package resilimpl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
@@ -65,15 +66,20 @@ type call struct {
 	// The latest reading of the clock is reused, because readings are costly. A success needs two.
 	now     time.Time
 	elapsed time.Duration // from start to now
+	// answeredAfter is the time from start to the answer, if the attempt that got it has measured that.
+	answeredAfter time.Duration
+
+	started state.Started // zero once its caller is not counted as waiting
 
 	progress
 }
 
 // progress is how far a call's attempts have come.
 type progress struct {
-	sent      int  // attempts started
-	handedOut bool // the arguments have been in use since they were last rewound
-	exhausted bool // it has retried, or wanted to, so that callers further up should not
+	sent      int           // attempts started
+	queued    time.Duration // waiting for them to be let in
+	handedOut bool          // the arguments have been in use since they were last rewound
+	exhausted bool          // it has retried, or wanted to, so that callers further up should not
 }
 
 // run makes a call. It is given one of three things to get its result from. They
@@ -82,9 +88,14 @@ func run[T any](ctx context.Context, m *Method,
 	direct, spawned func(context.Context) (T, error), reuse func(Attempts) Reply[T],
 	fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
-	now := m.state.StartCall()
+	now, started := m.state.StartCall()
 	var c call
 	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.Plan(), OrBackground(ctx), now, now
+	c.started = started
+	if c.arguments != nil && c.openEnded() {
+		started.Excuse()
+		c.started = state.Started{}
+	}
 	var last result[T]
 	final := &panicked // unless the next lines return
 	defer func() { c.finish(final) }()
@@ -113,11 +124,12 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 		last.reply = c.state.left(err, nil)
 		return
 	}
-	if !c.admit(&a, policy.Forever, &last.reply) {
+	if !c.admitFirst(&a, &last.reply) {
 		return
 	}
 	var response result[T] // an earlier failure that came as a response, while it is the best there is
 	for {
+		c.queued += a.waited
 		if spawned != nil {
 			race(c, &a, spawned, last)
 		} else {
@@ -147,6 +159,19 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 	default:
 		*last = response
 	}
+}
+
+// admitFirst admits a call's first attempt. It shows the calls that wait for a token or a slot, which would otherwise look like a hang.
+func (c *call) admitFirst(a *attempt, refusal *reply) bool {
+	if c.plan.Limit != nil || c.plan.Pool != nil && c.plan.Pool.Queue > 0 {
+		c.state.Stats.Admitting.Add(1)
+		defer c.state.Stats.Admitting.Add(-1)
+	}
+	admitted := c.admit(a, policy.Forever, refusal)
+	if !admitted {
+		c.queued = c.elapsed
+	}
+	return admitted
 }
 
 // fallBack tries the fallbacks in order. It replaces last with the first
@@ -198,9 +223,32 @@ func (c *call) finish(final *reply) {
 	for _, arg := range c.arguments {
 		arg.Finish()
 	}
+	if c.started != (state.Started{}) {
+		c.endWait(final.outcome)
+	}
 	if final.held == nil || !final.held.accept(c, final) {
 		c.state.endCall(c.ctx, final, c.sent, c.start)
 	}
+}
+
+// openEnded reports whether the call lasts as long as its caller likes, as a loop over a
+// sequence or a subscription with a handler does. Its length then says nothing of a wait.
+func (c *call) openEnded() bool {
+	_, runsCaller := callerTime(c.arguments)
+	return runsCaller && (c.plan.Lasting || c.plan.Timeout.Attempt == 0)
+}
+
+// endWait counts how long the caller has waited.
+func (c *call) endWait(outcome resil.Outcome) {
+	wait := state.Wait{Outcome: outcome, Took: c.answeredAfter}
+	if wait.Took == 0 {
+		wait.Took = time.Since(c.start)
+	}
+	wait.Queued = min(c.queued, wait.Took)
+	if outcome == resil.OutcomeCanceled {
+		wait.Expired = errors.Is(ended(c.ctx, c.start.Add(wait.Took)), context.DeadlineExceeded)
+	}
+	c.state.EndWait(c.started, wait)
 }
 
 // endCall counts a call that has ended and tells the observers.

@@ -15,43 +15,46 @@ type client struct {
 	sum     resil.Recent
 
 	breakers []resil.BreakerSnapshot
-	pools    []resil.PoolSnapshot
-	limits   []resil.LimitSnapshot
+	pools    []resil.PoolSnapshot  // those that have refused calls, or kept them waiting
+	limits   []resil.LimitSnapshot // likewise
 }
 
-type method struct {
-	resil.Recent
-	name                 string
-	timeout              resil.Seconds
-	breaker, limit, pool string
-}
-
-// clientsOf returns the clients that have been called lately.
-func clientsOf(s resil.Snapshot) (clients []*client) {
+// clientsOf returns the clients that have methods for which period returns something.
+func clientsOf(s resil.Snapshot, period func(resil.MethodSnapshot) *resil.Recent) (clients []*client) {
 	breakers := byName(s.Breakers, func(b resil.BreakerSnapshot) string { return b.Name })
 	pools := byName(s.Pools, func(p resil.PoolSnapshot) string { return p.Name })
 	limits := byName(s.Limits, func(l resil.LimitSnapshot) string { return l.Name })
-	for _, m := range s.Methods {
-		if m.Recent == nil {
+	for _, described := range s.Methods {
+		counts := period(described)
+		if counts == nil {
 			continue
 		}
-		if len(clients) == 0 || clients[len(clients)-1].name != m.Client {
-			clients = append(clients, &client{name: m.Client, now: s.Time})
+		if len(clients) == 0 || clients[len(clients)-1].name != described.Client {
+			clients = append(clients, &client{name: described.Client, now: s.Time})
 		}
-		c := clients[len(clients)-1]
-		if b, ok := breakers[m.Breaker]; ok && !slices.ContainsFunc(c.methods, func(o method) bool { return o.breaker == b.Name }) {
+		c, m := clients[len(clients)-1], methodOf(described, counts)
+		b, hasBreaker := breakers[m.breaker]
+		if hasBreaker && !slices.ContainsFunc(c.methods, func(o method) bool { return o.breaker == b.Name }) {
 			c.breakers = append(c.breakers, b)
 		}
-		if p, ok := pools[m.Pool]; ok && m.Recent.PoolFull+m.Recent.QueueTimeouts > 0 {
+		m.held = uint64(b.Holding)
+		p, hasPool := pools[m.pool]
+		l, hasLimit := limits[m.limit]
+		m.adaptive = l.Adaptive
+		// Calls wait for their token before they queue for a slot.
+		inQueue := m.queues() && (p.Queued > 0 || !hasLimit && p.Queue > 0)
+		if hasPool && (inQueue || m.PoolFull+m.QueueTimeouts > 0) {
 			c.pools = append(c.pools, p)
 		}
-		if l, ok := limits[m.Limit]; ok && m.Recent.RateLimited > 0 {
+		if hasLimit && (m.queues() && !inQueue || m.RateLimited > 0) {
 			c.limits = append(c.limits, l)
 		}
-		c.add(method{*m.Recent, m.Method, m.Timeout, m.Breaker, m.Limit, m.Pool})
+		c.add(m)
 	}
 	return clients
 }
+
+func lately(m resil.MethodSnapshot) *resil.Recent { return m.Recent }
 
 func byName[T any](all []T, name func(T) string) map[string]T {
 	named := make(map[string]T, len(all))
@@ -65,6 +68,7 @@ func (c *client) add(m method) {
 	c.methods = append(c.methods, m)
 	c.sum.Calls += m.Calls
 	c.sum.Unanswered += m.Unanswered
+	c.sum.HungUp += m.HungUp
 	c.sum.QueueTimeouts += m.QueueTimeouts
 	c.sum.Fallbacks += m.Fallbacks
 	c.sum.Stale += m.Stale
@@ -82,26 +86,6 @@ func (c *client) worst(count func(method) uint64) (worst method, found bool) {
 		}
 	}
 	return worst, found
-}
-
-// notable returns n if it is at least a tenth of m's attempts and more than a
-// lone mishap among successes, and otherwise zero.
-func (m method) notable(n uint64) uint64 {
-	if n*10 >= m.Attempts && (n > 1 || n == m.Attempts) {
-		return n
-	}
-	return 0
-}
-
-// slowed reports whether m's attempts take several times as long as usual.
-func (m method) slowed() bool {
-	return m.UsualLatency > 0 && m.Latency > 3*m.UsualLatency
-}
-
-// silent reports whether calls have been out for far longer than usual, with no answer to any.
-// It is not known of those that may be waiting for a token, or pausing before a retry.
-func (m method) silent() bool {
-	return m.timeout > 0 && m.limit == "" && m.Errors == 0 && m.Silence >= max(1, 10*m.UsualLatency) && (m.UsualLatency > 0 || m.Silence > m.timeout/4)
 }
 
 // openBreaker returns a breaker that finds the dependency unwell, and the method that shows why.

@@ -71,7 +71,7 @@ func TestCauses(t *testing.T) {
 		"overloaded, adaptive":    {"pool adaptive size=40", func() dependency { return servers(2) }, resilstatus.Overloaded, "adaptive pool"},
 		"ignoring its context":    {"pool", func() dependency { return deaf }, resilstatus.IgnoringContext, "answered after the timeout"},
 		"the same, breaker open":  {fixed, func() dependency { return deaf }, resilstatus.IgnoringContext, "detach"},
-		"pool too small":          {"pool size=1", func() dependency { return takes(25 * ms) }, resilstatus.PoolTooSmall, "latency is as usual"},
+		"pool too small":          {"pool size=1", func() dependency { return takes(25 * ms) }, resilstatus.PoolTooSmall, "refused 3"},
 		"a key at its share":      {"pool per=x each=1", func() dependency { return takes(25 * ms) }, resilstatus.Shielding, "room left"},
 		"rate limited":            {"limit 50/s", func() dependency { return takes(20 * ms) }, resilstatus.RateLimited, "50 a second"},
 		"flaky":                   {auto, func() dependency { return oneIn(3, syscall.ECONNRESET) }, resilstatus.Failing, "sign of illness"},
@@ -90,8 +90,11 @@ func TestCauses(t *testing.T) {
 				if c.cause == "" && len(got) > 0 || c.cause != "" && (len(got) != 1 || got[0].Cause != c.cause || !strings.Contains(text, c.says)) {
 					t.Errorf("want %q, saying %q", c.cause, c.says)
 				}
-				if time.Sleep(time.Minute); len(resilstatus.Diagnose(s.reg.Snapshot())) > 0 {
-					t.Error("a minute after the last call, it still claims to know")
+				time.Sleep(time.Minute)
+				for _, trouble := range resilstatus.Diagnose(s.reg.Snapshot()) {
+					if !trouble.Past {
+						t.Errorf("a minute after the last call, it still claims to know: %v", trouble)
+					}
 				}
 			})
 		})
@@ -129,7 +132,7 @@ func TestDiagnosisFollowsTheOutage(t *testing.T) {
 			do      dependency
 			seconds int
 			want    string
-		}{{takes(ms), 3, "[]"}, {takes(time.Hour), 2, "slow"}, {reset, 2, "down"}, {takes(ms), 8, "[]"}} {
+		}{{takes(ms), 3, "[]"}, {takes(time.Hour), 2, "slow"}, {reset, 6, "down"}, {takes(ms), 8, "[]"}} {
 			s.play(phase.seconds, calling(m, phase.do))
 			if got := fmt.Sprint(resilstatus.Diagnose(s.reg.Snapshot())); !strings.HasPrefix(strings.TrimPrefix(got, "[{dep "), phase.want) {
 				t.Errorf("got %s, want %s", got, phase.want)

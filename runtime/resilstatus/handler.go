@@ -21,6 +21,10 @@ import (
 type Report struct {
 	resil.Snapshot
 	Troubles []Trouble `json:"troubles"`
+	// Doubts are sentences about calls that may or may not be in trouble. While there are any, the page is not green.
+	Doubts []string `json:"doubts,omitempty"`
+	// Enforcements has an entry for each method that has been called under a timeout that is only observed.
+	Enforcements []Enforcement `json:"enforcements,omitempty"`
 }
 
 // Handler returns the status page of reg. It answers with a [Report] as JSON
@@ -44,7 +48,8 @@ func Handler(reg *resil.Registry) http.Handler {
 		case r.URL.Query().Get("format") == "json" || strings.HasPrefix(r.Header.Get("Accept"), "application/json"):
 			header.Set("Content-Type", "application/json")
 			s := reg.Snapshot()
-			_ = json.NewEncoder(w).Encode(Report{s, Diagnose(s)})
+			troubles := Diagnose(s)
+			_ = json.NewEncoder(w).Encode(Report{Snapshot: s, Troubles: troubles, Doubts: doubts(s, troubles), Enforcements: enforcements(s)})
 		default:
 			header.Set("Content-Type", "text/html; charset=utf-8")
 			_, _ = io.WriteString(w, page)

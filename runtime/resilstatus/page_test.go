@@ -79,7 +79,7 @@ func TestPageNamesTheCause(t *testing.T) {
 		note("markup", $("main").innerHTML);`,
 	}.run(t)
 	expectText(t, notes["first"], markupName+" is down.", "measuring", "!No dependency is in trouble", "!0 answered", "!restarted")
-	expectText(t, notes["troubles"], "search has a pool that is too small.", "Raise the pool's size", "tenants is rate limited.", "got the last good answer",
+	expectText(t, notes["troubles"], "search has filled its pool.", "raise the pool's size", "tenants is rate limited.", "got the last good answer",
 		"settings have been refused since", `no client is named "serch"`, "Limit quota cannot reach its store.")
 	expectText(t, notes["units"], "open for 8s", "next probe in 52", "mode=observe", "would refuse", "keys open 0 of 4", "calls sharing a key",
 		"adaptive, up to 8", "store unreachable", "1 not in use", "0 to 1 ", "1 min ago", "!slow")
@@ -150,11 +150,60 @@ func TestPageSaysWhatItDoesNotKnow(t *testing.T) {
 		for (const name of ["healthy", "gone", "restarted"]) {
 			note(name, text());
 			await polls(1);
-		}`,
+		}
+		$("#dismiss-restart").click();
+		note("dismissed", text());
+		await polls(2);
+		note("later", text());`,
 	}.run(t)
 	expectText(t, notes["healthy"], "No dependency is in trouble", "!out of date")
 	expectText(t, notes["gone"], "This page is out of date", "status 502")
 	expectText(t, notes["restarted"], "The process restarted at", "nothing is known", "!No dependency is in trouble", "!out of date")
+	expectText(t, notes["dismissed"]+notes["later"], "nothing is known", "!The process restarted")
+}
+
+func TestTheBannerLeavesTheLastRowsInReach(t *testing.T) {
+	notes := visit{readings: append(badNight(t)[:2], nil), script: `
+		frame.width = 390;
+		await polls(3);
+		frame.contentWindow.scrollTo(0, 1e6);
+		note("banner", text("#freshness"));
+		note("clear", $("main").getBoundingClientRect().bottom <= $("#freshness").getBoundingClientRect().top);`,
+	}.run(t)
+	expectText(t, notes["banner"], "out of date")
+	expectText(t, notes["clear"], "true")
+}
+
+// quietTrouble has what no counter of ended calls shows, and a timeout that is only observed.
+func quietTrouble(t *testing.T) [][]byte {
+	return record(t, func(s *scene) {
+		stuck, watched, rare := s.client("stuck", "timeout off"), s.client("watched", "timeout 1s mode=observe"), s.client("rare", "timeout 1s mode=observe")
+		calling(watched, takes(72*time.Second))(0)
+		calling(rare, quick)(0)
+		s.play(6, calling(stuck, quick), calling(watched, quick))
+		s.play(6, calling(stuck, hangs), calling(watched, quick))
+	})[9:]
+}
+
+func TestPageShowsStuckCallsAndObservedTimeouts(t *testing.T) {
+	notes := visit{readings: quietTrouble(t), script: `await polls(3); note("top", text("#troubles")); note("rows", text("#methods"));`}.run(t)
+	expectText(t, notes["top"], "stuck is not answering.", "600 calls out")
+	expectText(t, notes["rows"], "600 out, the oldest for 5s", "observed timeout 1s", "It would have cut 1 of 1,", "the longest answer took 1m12s",
+		"//resil:timeout 2m30s mode=enforce", "That rests on the traffic of 1m24s", "too few samples: 1 of the 500")
+}
+
+func TestPageWritesDurationsAsTheDiagnosisDoes(t *testing.T) {
+	wanted := []time.Duration{280 * time.Microsecond, 1950 * time.Microsecond, 20 * ms, 1950 * ms, 19700 * ms, 45 * time.Second, time.Minute, 72 * time.Second, 3725 * time.Second}
+	readings := record(t, func(s *scene) {
+		for i, d := range wanted {
+			calling(s.client(fmt.Sprint("c", i), fmt.Sprint("timeout ", d)), takes(0))(0)
+		}
+		s.play(1)
+	})
+	notes := visit{readings: readings, script: `note("rows", text("#methods"));`}.run(t)
+	for _, d := range wanted {
+		expectText(t, notes["rows"], fmt.Sprint("timeout ", d, " "))
+	}
 }
 
 func TestWideClientIsFolded(t *testing.T) {

@@ -4,6 +4,7 @@ package resilstatus_test
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -67,10 +68,21 @@ func (s *scene) play(seconds int, calls ...func(n int)) {
 			}
 			time.Sleep(10 * ms)
 		}
-		response := httptest.NewRecorder()
-		resilstatus.Handler(s.reg).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/?format=json", nil))
-		s.readings = append(s.readings, response.Body.Bytes())
+		s.readings = append(s.readings, s.reading())
 	}
+}
+
+func (s *scene) reading() []byte {
+	response := httptest.NewRecorder()
+	resilstatus.Handler(s.reg).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/?format=json", nil))
+	return response.Body.Bytes()
+}
+
+func (s *scene) report() (report resilstatus.Report) {
+	if err := json.Unmarshal(s.reading(), &report); err != nil {
+		panic(err)
+	}
+	return report
 }
 
 func calling(m resilimpl.Method, do dependency) func(int) {

@@ -9,26 +9,65 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// evidence says what became of m's recent attempts.
+// evidence says what has become of m's recent calls and attempts.
 func (m method) evidence() string {
 	var sentences []string
-	if m.silent() {
-		sentences = append(sentences, fmt.Sprintf("%s has %s out, and no answer for at least %s.", m.name, plural(m.InFlight, "call"), span(m.Silence.Duration())))
+	switch {
+	case m.silent():
+		sentences = append(sentences, m.callsOut(), fmt.Sprintf("None has had a reply for %s.", span(m.Silence.Duration())))
+	case m.Stuck > 0 && m.Late != nil:
+		sentences = append(sentences, fmt.Sprintf("%s has %s stuck, the oldest for %s.", m.name, plural(m.Stuck, "call"), span(m.Oldest.Duration())))
+	case m.neverKnownToEnd():
+		sentences = append(sentences, m.callsOut())
 	}
 	sentences = append(sentences, tally(fmt.Sprintf("Of the last %s of %s", plural(m.Attempts, "attempt"), m.name),
 		part{m.Errors, "failed with a sign of illness, such as a reset connection or a 5xx"},
 		part{m.Timeouts, "timed out" + aside(m.timeout)},
 		part{m.Abandoned, "lost the caller first"},
 		part{m.Overruns, "answered after the timeout" + aside(m.timeout)},
-		part{m.OtherErrors, "failed with an error that nothing lists"})...)
-	if m.slowed() {
-		sentences = append(sentences, fmt.Sprintf("%s takes %s on average, and usually %s.", m.name, span(m.Latency.Duration()), span(m.UsualLatency.Duration())))
+		part{m.Panics, "panicked"},
+		part{m.OtherErrors - min(m.OtherErrors, m.Panics), "failed with an error that nothing lists"})...)
+	switch usual := m.usually(); {
+	case m.Late != nil && m.Late.Answered > 0:
+		sentences = append(sentences, fmt.Sprintf("%d of %s of %s were answered after %s on average, and %s.",
+			m.Late.Answered, plural(m.Late.Of, "call"), m.name, span(m.Late.Wait.Duration()), usual))
+	case m.slowed():
+		sentences = append(sentences, fmt.Sprintf("%s takes %s on average, and %s.", m.name, span(m.latency().Duration()), usual))
+	case m.Stuck > 0 && m.UsualLatency > 0:
+		sentences = append(sentences, fmt.Sprintf("A call usually takes %s.", span(m.UsualLatency.Duration())))
 	}
-	if sentences == nil {
+	switch {
+	case sentences != nil:
+		return strings.Join(sentences, " ")
+	case m.Open > 0 || m.Calls == 0:
 		ended := map[string]string{"error": "failed with signs of illness", "timeout": "went unanswered", "overrun": "answered after the timeout", "": "failed or went unanswered"}
 		return fmt.Sprintf("Attempts of %s %s until the breaker opened.", m.name, ended[m.LastIllness])
 	}
-	return strings.Join(sentences, " ")
+	return fmt.Sprintf("Of the last %s of %s, %d got no answer.", plural(m.Calls, "call"), m.name, m.Unanswered)
+}
+
+func (m method) callsOut() string {
+	return fmt.Sprintf("%s has %s out, the oldest for %s.", m.name, plural(m.InFlight, "call"), span(m.Oldest.Duration()))
+}
+
+// usually is the clause that follows a latency.
+func (m method) usually() string {
+	if m.UsualLatency == 0 {
+		return "what is usual is not known, since this process has not seen it well"
+	}
+	return "usually " + span(m.UsualLatency.Duration())
+}
+
+// waiting says how many calls wait to be let in, and for how long.
+func (m method) waiting() string {
+	wait := fmt.Sprintf("calls have waited %s on average", span(m.QueueWait.Duration()))
+	if m.Oldest > m.QueueWait {
+		wait = "the oldest has waited " + span(m.Oldest.Duration())
+		if m.QueueWait > 0 {
+			wait += fmt.Sprintf(", and those before it %s on average", span(m.QueueWait.Duration()))
+		}
+	}
+	return fmt.Sprintf("%s waiting, and %s", plural(m.Admitting, "call"), wait)
 }
 
 // part is how many of something did what.
@@ -58,6 +97,9 @@ func (c *client) action() string {
 		if text := breakerAction(b, c.now); text != "" {
 			sentences = append(sentences, text)
 		}
+		if b.Holding > 0 {
+			sentences = append(sentences, fmt.Sprintf("Breaker %s holds %s until the dependency is back.", b.Name, plural(uint64(b.Holding), "call")))
+		}
 	}
 	sentences = append(sentences, tally("Of the attempts in the last few seconds",
 		part{c.sum.Open + c.sum.RateLimited + c.sum.PoolFull, "met a refusal"}, part{c.sum.Retries, "followed a failure"})...)
@@ -76,8 +118,10 @@ func breakerAction(b resil.BreakerSnapshot, now time.Time) string {
 		text += " is open for " + strings.Join(b.OpenMethods, " and ") + " alone"
 	case b.State == resil.Closed, b.Keys > 1, b.Since.IsZero():
 		return ""
+	case b.State == resil.Open && b.Since.After(b.OutageBegan) && !b.OutageBegan.IsZero():
+		text += fmt.Sprintf(" opened again %s ago, in an outage that began %s ago", span(now.Sub(b.Since)), span(now.Sub(b.OutageBegan)))
 	case b.State == resil.Open:
-		text += " has been open for " + span(now.Sub(b.OutageBegan))
+		text += " has been open for " + span(now.Sub(b.Since))
 	case b.Limit > 0:
 		text += " lets calls back in as fast as they are answered"
 	default:
@@ -107,7 +151,7 @@ func number(n float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// span writes d to two or three digits.
+// span writes d to two or three digits. The page's script writes durations in the same way.
 func span(d time.Duration) string {
 	unit := time.Nanosecond
 	for unit < time.Second && d >= 300*unit {

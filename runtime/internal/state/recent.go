@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/event"
-	"github.com/resilgen/resilgen/runtime/internal/latency"
+	"github.com/resilgen/resilgen/runtime/internal/waits"
 )
 
 const (
@@ -22,9 +22,13 @@ type Count uint8
 
 // The counts, which resil.Recent explains.
 const (
-	Started Count = iota
-	Calls
+	Calls Count = iota
 	Answered
+	Canceled
+	GaveUp
+	Panics
+	NearTimeout
+	QueuedMicros
 	QueueTimeouts
 	Fallbacks
 	Stale
@@ -35,6 +39,7 @@ const (
 	Timeouts
 	Overruns
 	Abandoned
+	Throttled
 	Open
 	RateLimited
 	PoolFull
@@ -52,12 +57,15 @@ func (t Totals) MeanLatency() time.Duration {
 	return time.Duration(t.seconds * float64(time.Second) / float64(max(1, t.Of[Attempts])))
 }
 
-// Lately is what a snapshot says of a method's last seconds.
+// Lately is what a snapshot says of the last seconds in which a method was called.
 type Lately struct {
 	Totals
-	Peak, InFlight uint64
-	Silence, Usual time.Duration
-	Illness        string
+	waits.Reading
+	Latest  time.Duration // the mean latency of the last second or two
+	Span    time.Duration // that the totals cover
+	Idle    time.Duration // since about the last call began
+	Over    bool          // no call has begun for so long that the totals are history
+	Illness string
 }
 
 // recent keeps a method's totals from the start of each of the last seconds in
@@ -65,25 +73,26 @@ type Lately struct {
 type recent struct {
 	second atomic.Pointer[second] // that of the newest mark
 
-	mu          sync.Mutex
-	peak        uint64   // the most calls that began between two marks
-	marks       []Totals // the oldest first
-	usual       latency.Usual
-	silentSince time.Duration // since this mark, calls have been out and none has been answered
+	mu    sync.Mutex
+	marks []Totals // the oldest first
+	waits waits.Tracker
 }
 
 // second is what was left of a second of the registry's age when a method was first called in it.
 type second struct {
 	began       time.Time
 	age, length time.Duration
+	cohort      *waits.Cohort
 }
 
 func (s *Stats) totals() Totals {
 	t := Totals{seconds: s.Latency.Seconds(), Of: [...]uint64{
-		Started: s.started.Load(), Errors: s.errors.Load(), OtherErrors: s.otherErrors.Load(),
+		Errors: s.errors.Load(), OtherErrors: s.otherErrors.Load(),
 		Timeouts: s.timedOut.Load(), Overruns: s.Overruns.Load(),
 		Open: s.Refused[event.OutcomeOpen].Load(), RateLimited: s.Refused[event.OutcomeRateLimited].Load(), PoolFull: s.Refused[event.OutcomePoolFull].Load(),
 		Abandoned: s.abandoned.Load(), QueueTimeouts: s.QueueTimeouts.Load(),
+		Canceled: s.Outcomes[event.OutcomeCanceled].Load(), GaveUp: s.gaveUp.Load(), Panics: s.Outcomes[event.OutcomePanic].Load(),
+		NearTimeout: s.nearTimeout.Load(), QueuedMicros: s.queuedMicros.Load(), Throttled: s.Throttled.Load(),
 		Retries: s.Retries.Load(), Fallbacks: s.Outcomes[event.OutcomeFallback].Load(), Stale: s.Outcomes[event.OutcomeStale].Load(),
 	}}
 	for _, bucket := range s.Latency.Buckets() {
@@ -106,53 +115,40 @@ func (t Totals) since(before Totals) Totals {
 	return t
 }
 
-// mark is called by the first call of each second.
+// mark is called by the first call of each second, and returns that second.
 func (s *Stats) mark(registry *Registry, ended *second) *second {
-	r, clock := &s.recent, time.Now()
-	at := registry.Age(clock)
-	current := &second{clock, at, at.Truncate(time.Second) + time.Second - at}
+	r := &s.recent
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.second.CompareAndSwap(ended, current) {
+	if current := r.second.Load(); current != ended {
 		return current // another call was first
 	}
-	now := s.totals()
-	now.at = at
-	past := now.since(r.newest())
-	r.learn(past, clock)
-	if r.peak = max(r.peak, past.Of[Started]); past.heard() || now.Of[Started] <= now.Of[Calls] {
-		r.silentSince = at
-	}
+	clock, now := time.Now(), s.totals()
+	now.at = registry.Age(clock)
 	old := 0
-	for old < len(r.marks) && (len(r.marks)-old >= recentMarks || at-r.marks[old].at > recentFor) {
+	for old < len(r.marks) && (len(r.marks)-old >= recentMarks || now.at-r.marks[old].at > recentFor) {
 		old++
 	}
 	r.marks = append(slices.Delete(r.marks, 0, old), now)
+	end := now.at.Truncate(time.Second) + time.Second
+	current := &second{clock, now.at, end - now.at, r.waits.Open(now.at, end, r.marks[0].at)}
+	r.second.Store(current)
 	return current
 }
 
-func (r *recent) newest() Totals {
-	if len(r.marks) == 0 {
-		return Totals{}
-	}
-	return r.marks[len(r.marks)-1]
-}
-
-// heard reports whether any attempt got a reply, good or bad.
-func (t Totals) heard() bool { return t.Of[Attempts] > t.Of[Timeouts]+t.Of[Abandoned] }
-
-// learn leaves out seconds in trouble. A second's mean stands for several of its attempts.
-func (r *recent) learn(second Totals, now time.Time) {
-	of := second.Of
-	if 10*(of[Errors]+of[Timeouts]+of[Overruns]) >= of[Attempts] || of[PoolFull]+of[QueueTimeouts]+of[Abandoned] > 0 && r.usual.Known() {
-		return
-	}
-	for range min(of[Attempts], latency.Enough) {
-		r.usual.Learn(second.MeanLatency(), now)
+// restart forgets what has been counted lately, so that new settings are not blamed for what the old ones did.
+func (s *Stats) restart(at time.Duration) {
+	r := &s.recent
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.marks != nil && at-r.second.Load().age <= recentFor {
+		now := s.totals()
+		now.at = at
+		r.marks = append(r.marks[:0], now)
 	}
 }
 
-// Lately reports false if the method has no recent calls.
+// Lately reports false if the method has never been called.
 func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	r := &s.recent
 	r.mu.Lock()
@@ -160,15 +156,14 @@ func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	if r.marks == nil {
 		return l, false
 	}
-	now, newest := s.totals(), r.newest()
-	l = Lately{Totals: now.since(r.marks[0]), Peak: max(r.peak, now.since(newest).Of[Started]), Usual: r.usual.Typical()}
-	l.Illness, _ = s.lastIllness.Load().(string)
-	switch l.InFlight = now.Of[Started] - min(now.Of[Started], now.Of[Calls]); {
-	case l.InFlight == 0, s.Streams.Load():
-	case now.since(newest).heard():
-		l.Silence = max(0, at-newest.at-time.Second) // no call has begun for so long
-	default:
-		l.Silence = at - r.silentSince
+	now, first := s.totals(), r.marks[0]
+	l = Lately{Totals: now.since(first), Span: at - first.at, Idle: at - r.second.Load().age}
+	l.Latest = now.since(r.marks[max(0, len(r.marks)-2)]).MeanLatency()
+	l.Over = l.Idle > recentFor+timeout
+	if l.Over {
+		first.at = at - recentFor
 	}
-	return l, at-newest.at <= recentFor+timeout
+	l.Reading = r.waits.Read(at, first.at)
+	l.Illness, _ = s.lastIllness.Load().(string)
+	return l, true
 }

@@ -113,6 +113,9 @@ func (m *Method) Plan() *Plan { return m.plan.Load() }
 
 // Configure gives p's numbers to the method's breaker, limit and pool, and adopts it. The caller holds the registry's lock.
 func (m *Method) Configure(p policy.Policy) {
+	if !sameBounds(m.Plan().Policy, p) {
+		m.Stats.restart(m.Registry.Age(time.Now()))
+	}
 	if p.Breaker != nil {
 		m.Breaker.Configure(*p.Breaker)
 	}
@@ -123,6 +126,18 @@ func (m *Method) Configure(p policy.Policy) {
 		m.Pool.Configure(*p.Pool)
 	}
 	m.adopt(p)
+}
+
+// sameBounds reports whether two policies of one method have the same timeout, limit and pool.
+func sameBounds(a, b policy.Policy) bool {
+	return a.Timeout == b.Timeout && same(a.Limit, b.Limit, policy.Limit.Equal) && same(a.Pool, b.Pool, equal)
+}
+
+func same[S any](a, b *S, agree func(S, S) bool) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return agree(*a, *b)
 }
 
 // adopt puts p in force for the calls that start from now on.

@@ -19,7 +19,8 @@ const measures = {
     return {
       answered: rate("ok", "expected"), stale: rate("stale"), fallback: rate("fallback"), errors: rate("failed", "panic"), timeouts: rate("timeout"),
       refused: rate("open", "rate_limited", "pool_full"), canceled: rate("canceled"),
-      p50: quantile(0.5, now.latency, before.latency), p99: quantile(0.99, now.latency, before.latency), timeout: now.timeout_seconds || undefined,
+      p50: quantile(0.5, now.latency, before.latency), p99: quantile(0.99, now.latency, before.latency),
+      timeout: (!now.timeout_observed && now.timeout_seconds) || undefined, // an observed one is far above the latency, and would flatten it
     };
   },
   breakers: (now) => ({ state: now.state }),

@@ -25,6 +25,12 @@ function showFreshness(tone, title, text) {
   const box = document.getElementById("freshness"), fresh = title ? [notice("freshness", tone, title, el("p", "", text))] : [];
   if (box.textContent !== (fresh[0]?.textContent ?? "")) box.replaceChildren(...fresh);
   document.body.classList.toggle("out-of-date", tone === "bad");
+  makeRoomForFreshness();
+}
+
+// makeRoomForFreshness lets the last rows be scrolled clear of the box that lies over them.
+function makeRoomForFreshness() {
+  document.querySelector("main").style.marginBottom = `${document.getElementById("freshness").offsetHeight}px`;
 }
 
 async function poll() {
@@ -45,5 +51,12 @@ async function poll() {
   }
   setTimeout(poll, POLL_MS);
 }
+
+addEventListener("resize", makeRoomForFreshness);
+addEventListener("click", (event) => {
+  if (event.target.id !== "dismiss-restart") return;
+  restarted = false;
+  event.target.closest(".notice").remove();
+});
 
 poll();

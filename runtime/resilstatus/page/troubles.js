@@ -1,10 +1,10 @@
 // The top of the page: what is wrong, and what has changed.
 
-const MILD_CAUSES = ["failing", "shielding others", "recovering"];
+const MILD_CAUSES = ["failing", "throttled", "shielding others", "recovering"];
 const SHOWN_CHANGES = 5;
 
 function troubleNotice(t) {
-  return notice(`trouble ${t.client}`, MILD_CAUSES.includes(t.cause) ? "warn" : "bad", t.summary,
+  return notice(`trouble ${t.client}`, t.past || MILD_CAUSES.includes(t.cause) ? "warn" : "bad", t.summary,
     facts(["Evidence", t.evidence], ["Meanwhile", t.action], ["Remedy", t.remedy]));
 }
 
@@ -12,6 +12,8 @@ function troubleNotice(t) {
 function calmNotice(s) {
   const calls = s.methods.reduce((sum, m) => sum + (m.recent?.calls ?? 0), 0);
   if (s.methods.length === 0) return notice("calm", "muted", "No client has been constructed with this registry.");
+  if (s.doubts) return undefined;
+  if (s.limits.some((l) => l.degraded)) return notice("calm", "muted", "No call has come to harm lately.");
   if (calls === 0) return notice("calm", "muted", "No call has ended lately, so nothing is known.");
   return notice("calm", "good", "No dependency is in trouble.", el("p", "", `That goes by the last ${plural(calls, "call")}.`));
 }
@@ -20,12 +22,14 @@ function notices(s) {
   const refusal = s.settings_refused;
   return [
     ...(s.troubles.length > 0 ? s.troubles.map(troubleNotice) : [calmNotice(s)]),
+    s.doubts && notice("doubts", "muted", "It is not known whether these calls are in trouble.", s.doubts.map((doubt) => el("p", "", doubt))),
     refusal && notice("settings", "warn", `The live settings have been refused since ${clock(refusal.since)}.`,
       el("p", "", "The last good ones are in force."), refusal.reason.split("\n").map((line) => el("p", "", el("code", "", line)))),
     ...s.limits.filter((l) => l.degraded).map((l) => notice(`limit ${l.name}`, "warn", `Limit ${l.name} cannot reach its store.`,
       el("p", "", "Each process keeps to its own share meanwhile."))),
     restarted && notice("restart", "info", `The process restarted at ${clock(s.since)}.`,
-      el("p", "", "All counts begin there. If this keeps changing, a load balancer is showing you several processes.")),
+      el("p", "", "All counts begin there. If this keeps changing, a load balancer is showing you several processes."),
+      el("button", { type: "button", id: "dismiss-restart" }, "Dismiss")),
   ];
 }
 

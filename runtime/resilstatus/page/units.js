@@ -7,17 +7,19 @@ const unitViews = {
   breaker(b, refused, now) {
     const bars = Object.entries(STATE_TONES).map(([state, tone]) => [tone, (p) => Number(p.state === state)]);
     const untilProbe = b.next_probe && secondsBetween(now, b.next_probe);
+    const ago = (time) => duration(Math.round(secondsBetween(time, now)));
     return {
       troubled: b.state !== "closed" || b.open_methods,
       pills: [pill(b.open_methods ? "bad" : STATE_TONES[b.state], b.open_methods ? "open in part" : b.state), b.mode !== "auto" && pill("info", `mode=${b.mode}`)],
       content: [chart("State", pointsOf("breakers", b), { bars }), facts(
         ["kind", b.automatic ? "automatic" : "fixed"],
-        b.since && [b.state === "half-open" ? "outage for" : `${b.state} for`, duration(Math.round(secondsBetween(b.outage_began ?? b.since, now)))],
+        b.since && [`${b.state} for`, ago(b.since)], b.outage_began && b.outage_began !== b.since && ["outage for", ago(b.outage_began)],
         b.next_probe && ["next probe", untilProbe > 0 ? `in ${duration(untilProbe)}` : "due"],
         b.limit > 0 && ["allowed at once", rounded(b.limit), "warn"],
         b.open_methods && ["open for", b.open_methods.join(", "), "bad words"],
         ["failed", percent(b.failure_rate)], b.slow_rate > 0 && ["slow", percent(b.slow_rate)],
         counted("openings", b.openings, ""), counted("refused", b.refused, "bad"), b.would_refuse > 0 && counted("would refuse", b.would_refuse, "warn"),
+        b.holding > 0 && counted("holding now", b.holding, "warn"), b.held > 0 && counted("calls held", b.held, ""),
         b.keys > 0 && ["keys open", `${count(b.open_keys ?? 0)} of ${count(b.keys)}`], sharedKeys(b))],
     };
   },
@@ -26,7 +28,7 @@ const unitViews = {
     const tone = refused > 0 ? "bad" : p.in_flight >= 0.8 * p.limit ? "warn" : refused === undefined ? "muted" : "good";
     return {
       troubled: refused > 0,
-      pills: [refused > 0 && pill("bad", "refusing"), pill(tone, `${count(p.in_flight)} of ${count(p.limit)}`)],
+      pills: [refused > 0 && pill("bad", "refusing"), p.queued > 0 && pill("warn", "queueing"), pill(tone, `${count(p.in_flight)} of ${count(p.limit)}`)],
       content: [
         chart("In flight and queued", pointsOf("pools", p),
           { bars: [["info", (x) => x.inFlight], ["warn", (x) => x.queued]], lines: [["bad dashed", (x) => x.limit]], format: count }),
@@ -39,12 +41,14 @@ const unitViews = {
 
   limit(l, refused) {
     const state = refused > 0 ? pill("bad", "refusing") : refused === undefined ? pill("muted", "idle") : pill("good", "admitting");
+    const pace = !l.adaptive ? [["rate", `${rounded(l.per_second)}/s`], ["burst", count(l.burst)]]
+      : [l.per_second > 0 ? ["quota found", `${rounded(l.per_second)}/s`, "warn"] : ["quota found", "none"]];
     return {
       troubled: refused > 0 || l.degraded,
-      pills: [state, l.shared && (l.degraded ? pill("warn", "store unreachable") : pill("info", "fleet-wide"))],
+      pills: [state, l.adaptive && pill("info", "adaptive"), l.shared && (l.degraded ? pill("warn", "store unreachable") : pill("info", "fleet-wide"))],
       content: [
         chart("Refusals a second", pointsOf("limits", l), { bars: [["bad", (p) => p.refused]], format: rounded }),
-        facts(["rate", `${rounded(l.per_second)}/s`], ["burst", count(l.burst)], counted("refused", l.refused, "bad"), l.keys > 0 && ["keys", count(l.keys)], sharedKeys(l))],
+        facts(...pace, counted("refused", l.refused, "bad"), l.keys > 0 && ["keys", count(l.keys)], sharedKeys(l))],
     };
   },
 };

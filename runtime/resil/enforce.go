@@ -1,0 +1,30 @@
+package resil
+
+import (
+	"fmt"
+	"time"
+)
+
+// EnoughAttempts is the fewest attempts that a proposed timeout should rest on.
+const EnoughAttempts = 500
+
+// SafeTimeout returns a timeout that could take the place of one that is only observed: twice the
+// longest answer, rounded up, and at least a second. If m gives no ground for one, it returns zero and the reason.
+//
+// It takes the longest answer and not a quantile, because enforcing it should cut no call like those that were seen.
+func (m MethodSnapshot) SafeTimeout(minAttempts uint64) (_ time.Duration, unknown string) {
+	answered := m.Outcomes[OutcomeOK.String()] + m.Outcomes[OutcomeExpected.String()]
+	switch {
+	case m.Attempts < minAttempts:
+		return 0, fmt.Sprintf("too few samples: %d of the %d attempts needed", m.Attempts, minAttempts)
+	case answered*2 < m.Calls:
+		return 0, fmt.Sprintf("only %d of %d calls were answered, so they do not show a healthy day", answered, m.Calls)
+	case m.Recent != nil && m.Recent.Oldest > m.LongestAnswer:
+		return 0, "a call that is still out has taken longer than any answer"
+	}
+	padded, step := max(1, 2*m.LongestAnswer.Duration()), time.Second
+	if padded > time.Minute {
+		step = 10 * time.Second
+	}
+	return (padded + step - 1).Truncate(step), ""
+}
