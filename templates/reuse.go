@@ -13,6 +13,7 @@ type Reuse struct {
 	Metadata  bool   // the context may hold gRPC's
 	Arguments []ReusedArgument
 	Subjects  []Subject // one for each way in which a write says what it is about
+	Data      []int     // the parameters by whose values a write may forget the answer
 	Results   []*Plan
 }
 
@@ -30,7 +31,10 @@ type Subject struct {
 }
 
 // Write is what a method makes stale forget.
-type Write struct{ Forgets []Forgetting }
+type Write struct {
+	Forgets []Forgetting
+	Data    []int // the parameters that may name other records than the subjects do
+}
 
 // Forgetting is the methods that forget what they have answered about a subject.
 type Forgetting struct {
@@ -80,12 +84,28 @@ func (b *body) declareForget(g *jen.Group) {
 		if forgets == nil {
 			forgets = make([]Forgetting, 1) // for coalesce alone
 		}
+		var selective []jen.Code // the reads that have kept some answers
 		for _, f := range forgets {
-			args := one(b.subject(g, f.Subject))
+			var reads []jen.Code
 			for _, read := range f.Reads {
-				args = append(args, b.reusedState(read))
+				reads = append(reads, b.reusedState(read))
 			}
-			g.Add(selector(b.self, b.reuse, "Wrote")).Call(args...)
+			about := b.subject(g, f.Subject)
+			g.Add(selector(b.self, b.reuse, "Wrote")).Call(append(one(about), reads...)...)
+			if f.Values != nil {
+				selective = append(selective, reads...)
+			}
+		}
+		if selective != nil {
+			g.Add(selector(b.self, b.reuse, "Named")).Call(append(one(b.valuesOf(b.Write.Data)), selective...)...)
+		}
+	})
+}
+
+func (b *body) valuesOf(params []int) jen.Code {
+	return b.im.ref(pkgReuse, "ValuesOf").CallFunc(func(g *jen.Group) {
+		for _, i := range params {
+			g.Id(b.params[i])
 		}
 	})
 }
@@ -116,6 +136,9 @@ func (b *body) read(g *jen.Group) []jen.Code {
 		about := b.subject(g, s)
 		g.Id(key).Dot("About").Call(about)
 	}
+	if reuse.Subjects != nil {
+		g.Id(key).Dot("Has").Call(b.valuesOf(reuse.Data))
+	}
 	keys := planner{b.wrapper, key, b.locals}
 	var writable []jen.Code
 	for _, arg := range reuse.Arguments {
@@ -142,12 +165,14 @@ func (b *body) read(g *jen.Group) []jen.Code {
 	if result == "" {
 		result = b.Guard.Values[0]
 	}
-	fields = append(fields, field("Copy", b.copyResults(result)))
-	g.Id(read).Op(":=").Add(b.im.ref(pkgReuse, "Read")).Types(jen.Id(result)).Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, fields...)
+	if copyResults := b.copyResults(result); copyResults != nil {
+		fields = append(fields, field("Copy", copyResults))
+	}
+	g.Id(read).Op(":=").Add(b.im.ref(pkgReuse, "Read")).Types(jen.Id(result)).Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: fields != nil}, fields...)
 	return ids([]string{key, read})
 }
 
-// copyResults returns the function that copies a value of type result.
+// copyResults returns the function that copies a value of type result, or nil if assignment does that.
 func (b *body) copyResults(result string) jen.Code {
 	inner := maps.Clone(b.locals)
 	copies := planner{b.wrapper, inner.claim("c"), inner}
@@ -155,10 +180,9 @@ func (b *body) copyResults(result string) jen.Code {
 	for i, value := range b.values() {
 		statements = append(statements, copies.copy(b.Guard.Reuse.Results[i], place{expr: value})...)
 	}
-	copier := copies.tool
 	if statements == nil {
-		copier = "_"
+		return nil
 	}
-	return jen.Func().Params(jen.Id(copier).Op("*").Add(b.im.ref(pkgReuse, "Copier")), jen.Id(b.out).Id(result)).Id(result).
+	return jen.Func().Params(jen.Id(copies.tool).Op("*").Add(b.im.ref(pkgReuse, "Copier")), jen.Id(b.out).Id(result)).Id(result).
 		Block(append(statements, jen.Return(jen.Id(b.out)))...)
 }

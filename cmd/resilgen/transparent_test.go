@@ -18,7 +18,7 @@ var (
 	transparentCount = flag.Int("transparent.count", 90, "the number of interfaces in TestWrappedIsAsPlain")
 )
 
-// A valueShape is a variable of testdata/property/shapes.go.txt, and the type that it is about.
+// A valueShape is a variable of testdata/property, and the type that it is about.
 type valueShape struct{ name, typ string }
 
 var (
@@ -31,6 +31,8 @@ var (
 	argumentShapes = []valueShape{
 		{"name", "string"}, {"transfer", "*Transfer"}, {"list", "*[]int"}, {"table", "map[int]bool"}, {"anything", "any"},
 		{"reader", "io.Reader"}, {"writer", "io.Writer"}, {"callback", "func(int) error"}, {"sink", "Sink"}, {"sinks", "[]Sink"},
+		{"numbers", "[]int"}, {"byValue", "Order"}, {"byName", "*Order"}, {"nested", "*Order"}, {"distant", "*Order"}, {"upload", "*Upload"},
+		{"session", "*Session"}, {"checkout", "*Checkout"}, {"tally", "any"},
 	}
 	transparentPolicies = [][]string{
 		{"timeout 1m covers=open"}, {"timeout 1m covers=open", "breaker", "pool"}, {"timeout 1m covers=open", "retry"},
@@ -39,22 +41,28 @@ var (
 	}
 )
 
-// transparentInterface returns a file with an interface of random shapes, its implementation, and a script that uses it.
-func transparentInterface(random *rand.Rand, name string) string {
+// randomShapes returns so many of the shapes.
+func randomShapes(random *rand.Rand, shapes []valueShape, n int) (picked []valueShape) {
+	for range n {
+		picked = append(picked, pick(random, shapes))
+	}
+	return picked
+}
+
+// transparentInterface returns a file with an interface, its implementation, and a script that uses it.
+func transparentInterface(name string, takes, gives []valueShape, directives []string) string {
 	params, args, results, made, variables := []string{"ctx context.Context"}, []string{"ctx"}, []string{}, []string{}, []string{}
 	var touches, prepares, uses string
-	for i := range random.IntN(3) {
-		s := pick(random, argumentShapes)
+	for i, s := range takes {
 		params, args = append(params, fmt.Sprintf("a%d %s", i, s.typ)), append(args, fmt.Sprint("a", i))
 		touches += fmt.Sprintf("%s.touch(w, a%d)\n", s.name, i)
 		prepares += fmt.Sprintf("a%d, check%[1]d := %s.make(w)\ndefer check%[1]d()\n", i, s.name)
 	}
-	for i := range 1 + random.IntN(2) {
-		s := pick(random, resultShapes)
+	for i, s := range gives {
 		results, made, variables = append(results, s.typ), append(made, s.name+".made(ctx, w)"), append(variables, fmt.Sprint("r", i))
 		uses += fmt.Sprintf("%s.used(w, r%d)\n", s.name, i)
 	}
-	policy := "//resil:" + strings.Join(pick(random, transparentPolicies), "\n//resil:")
+	policy := "//resil:" + strings.Join(directives, "\n//resil:")
 	return strings.NewReplacer(
 		"NAME", name, "POLICY", policy, "SIGNATURE", fmt.Sprintf("M(%s) (%s, error)", strings.Join(params, ", "), strings.Join(results, ", ")),
 		"TOUCHES", touches, "MADE", strings.Join(made, ", "), "ZEROS", "*new("+strings.Join(results, "), *new(")+")",
@@ -105,7 +113,7 @@ func init() {
 // testdata/property/transparent_test.go.txt, which compares each with its plain implementation.
 func TestWrappedIsAsPlain(t *testing.T) {
 	user, random := newModule(t), rand.New(rand.NewPCG(*transparentSeed, 0))
-	for _, name := range []string{"shapes.go", "transparent_test.go"} {
+	for _, name := range []string{"shapes.go", "arguments.go", "sequences.go", "sequences_test.go", "transparent_test.go"} {
 		source, err := os.ReadFile(filepath.Join(checkoutDir(t), "testdata", "property", name+".txt"))
 		if err != nil {
 			t.Fatal(err)
@@ -113,7 +121,12 @@ func TestWrappedIsAsPlain(t *testing.T) {
 		user.write(name, string(source))
 	}
 	for i := range *transparentCount {
-		user.write(fmt.Sprintf("i%d.go", i), transparentInterface(random, fmt.Sprint("I", i)))
+		takes, gives := randomShapes(random, argumentShapes, random.IntN(3)), randomShapes(random, resultShapes, 1+random.IntN(2))
+		user.write(fmt.Sprintf("i%d.go", i), transparentInterface(fmt.Sprint("I", i), takes, gives, pick(random, transparentPolicies)))
+	}
+	// Each argument is also retried alone, since another beside it may be what prevents the retry.
+	for i := range argumentShapes {
+		user.write(fmt.Sprintf("a%d.go", i), transparentInterface(fmt.Sprint("A", i), argumentShapes[i:i+1], resultShapes[:1], []string{"timeout 1m", "retry"}))
 	}
 	// What is refused cannot go wrong.
 	if refused, ok := errors.AsType[*generator.SourceError](generator.Generate(t.Context(), generator.Config{Dir: user.dir, Env: user.env})); ok {
@@ -125,5 +138,5 @@ func TestWrappedIsAsPlain(t *testing.T) {
 	if outputs, _ := filepath.Glob(filepath.Join(user.dir, "*_resil.go")); len(outputs) < *transparentCount/3 {
 		t.Fatalf("only %d of %d interfaces are accepted", len(outputs), *transparentCount)
 	}
-	user.run("go", "test", ".")
+	user.run("go", "test", "-race", ".")
 }

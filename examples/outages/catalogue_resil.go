@@ -48,11 +48,7 @@ func NewResilientCatalogue(reg *resil.Registry, next Catalogue, opts ...resil.Op
 func (r *ResilientCatalogue) Product(ctx context.Context, id uint64) (uint64, error) {
 	key := r.reuse.Key(&r.policies.productAnswers)
 	key.Uint(id)
-	read := resilreuse.Read[uint64]{
-		Copy: func(_ *resilreuse.Copier, out uint64) uint64 {
-			return out
-		},
-	}
+	read := resilreuse.Read[uint64]{}
 	return resilreuse.Call(ctx, r.policies.product, key, read, func(ctx context.Context) (uint64, error) {
 		return r.next.Product(ctx, id)
 	})

@@ -186,6 +186,7 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option
 func (r *ResilientCatalog) Product(ctx context.Context, id string) (*Product, error) {
 	key := r.reuse.Key(&r.policies.productAnswers)
 	key.About(resilreuse.SubjectOf("id", id))
+	key.Has(resilreuse.ValuesOf(id))
 	key.String(id)
 	read := resilreuse.Read[*Product]{
 		Copy: func(c *resilreuse.Copier, out *Product) *Product {
@@ -205,12 +206,13 @@ func (r *ResilientCatalog) Product(ctx context.Context, id string) (*Product, er
 //   - timeout:  500ms
 //   - breaker:  recipes.Catalog, automatic: refuses while nothing gets through, or to end an overload
 //   - expect:   ErrNotFound
-//   - forgets:  Product with the same id
+//   - forgets:  Product with the same id, or with any of these values
 //   - at worst: 500ms, 1 request
 func (r *ResilientCatalog) Delete(ctx context.Context, id string) error {
 	// No read after this write gets an answer from before it.
 	forget := func() {
 		r.reuse.Wrote(resilreuse.SubjectOf("id", id), &r.policies.productAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(id), &r.policies.productAnswers)
 	}
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
 		defer resilreuse.Write(forget)()

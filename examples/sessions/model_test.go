@@ -75,7 +75,7 @@ func runModel(t *testing.T, seed uint64) {
 		case step < 18:
 			m.locked(func(s *server) { s.add(r, step%4 == 0) }) // by another process
 		case step < 38:
-			callers.Go(func() { m.write(store, r, patience, step%4 == 0) })
+			callers.Go(func() { m.write(store, r, patience, step) })
 		default:
 			callers.Go(func() { m.read(store, r, patience) })
 		}
@@ -104,11 +104,17 @@ func (m *model) as(user string, patience time.Duration, call func(context.Contex
 	return seen
 }
 
-func (m *model) write(store Store, r record, patience time.Duration, deletes bool) {
+func (m *model) write(store Store, r record, patience time.Duration, choice int) {
 	seen := m.as(r.user, patience, func(ctx context.Context) {
-		if deletes {
-			_ = store.Delete(ctx, r.id) // whatever it says, the witness knows whether it was done
-		} else {
+		// Whatever a write says, the witness knows whether it was done.
+		switch choice % 5 {
+		case 0:
+			_ = store.Delete(ctx, r.id)
+		case 1:
+			_ = store.Renew(ctx, "another", r.id)
+		case 2:
+			_ = store.SignOut(ctx, "another", []Session{{ID: r.id}})
+		default:
 			_ = store.Save(ctx, &Session{ID: r.id})
 		}
 	})

@@ -102,6 +102,14 @@ func (s *server) Save(ctx context.Context, session *Session) error {
 }
 func (s *server) Delete(ctx context.Context, id string) error { return s.write(ctx, id, true) }
 
+func (s *server) Renew(ctx context.Context, _, replaced string) error {
+	return s.write(ctx, replaced, false)
+}
+
+func (s *server) SignOut(ctx context.Context, _ string, others []Session) error {
+	return s.write(ctx, others[0].ID, true)
+}
+
 func (s *server) write(ctx context.Context, id string, deleted bool) error {
 	return s.serve(ctx, func() { ctx.Value(witnessKey{}).(*witness).wrote = s.add(record{User(ctx), id}, deleted) })
 }

@@ -20,6 +20,9 @@ type Store interface {
 
 	Save(ctx context.Context, s *Session) error
 	Delete(ctx context.Context, id string) error
+	// These two change other sessions than that of id.
+	Renew(ctx context.Context, id, replaced string) error
+	SignOut(ctx context.Context, id string, others []Session) error
 }
 
 // Session is one sign-in.

@@ -49,6 +49,7 @@ func (r *ResilientStore) Get(ctx context.Context, id string) (*Session, error) {
 	key := r.reuse.Key(&r.policies.getAnswers)
 	key.For(User(resilimpl.OrBackground(ctx)))
 	key.About(resilreuse.SubjectOf("id", id))
+	key.Has(resilreuse.ValuesOf(id))
 	key.String(id)
 	read := resilreuse.Read[*Session]{
 		Copy: func(c *resilreuse.Copier, out *Session) *Session {
@@ -67,7 +68,7 @@ func (r *ResilientStore) Get(ctx context.Context, id string) (*Session, error) {
 //
 //   - timeout:  1s
 //   - expect:   ErrNotFound
-//   - forgets:  Get with the same id
+//   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) Save(ctx context.Context, s *Session) error {
 	// No read after this write gets an answer from before it.
@@ -77,6 +78,7 @@ func (r *ResilientStore) Save(ctx context.Context, s *Session) error {
 			about = resilreuse.SubjectOf("id", s.ID)
 		}
 		r.reuse.Wrote(about, &r.policies.getAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(s), &r.policies.getAnswers)
 	}
 	return resilimpl.Do(ctx, r.policies.save, func(ctx context.Context) error {
 		defer resilreuse.Write(forget)()
@@ -88,16 +90,53 @@ func (r *ResilientStore) Save(ctx context.Context, s *Session) error {
 //
 //   - timeout:  1s
 //   - expect:   ErrNotFound
-//   - forgets:  Get with the same id
+//   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) Delete(ctx context.Context, id string) error {
 	// No read after this write gets an answer from before it.
 	forget := func() {
 		r.reuse.Wrote(resilreuse.SubjectOf("id", id), &r.policies.getAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(id), &r.policies.getAnswers)
 	}
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
 		defer resilreuse.Write(forget)()
 		return r.next.Delete(ctx, id)
+	})
+}
+
+// Renew calls [Store.Renew].
+//
+//   - timeout:  1s
+//   - expect:   ErrNotFound
+//   - forgets:  Get with the same id, or with any of these values
+//   - at worst: 1s, 1 request
+func (r *ResilientStore) Renew(ctx context.Context, id string, replaced string) error {
+	// No read after this write gets an answer from before it.
+	forget := func() {
+		r.reuse.Wrote(resilreuse.SubjectOf("id", id), &r.policies.getAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(id, replaced), &r.policies.getAnswers)
+	}
+	return resilimpl.Do(ctx, r.policies.renew, func(ctx context.Context) error {
+		defer resilreuse.Write(forget)()
+		return r.next.Renew(ctx, id, replaced)
+	})
+}
+
+// SignOut calls [Store.SignOut].
+//
+//   - timeout:  1s
+//   - expect:   ErrNotFound
+//   - forgets:  Get with the same id, or with any of these values
+//   - at worst: 1s, 1 request
+func (r *ResilientStore) SignOut(ctx context.Context, id string, others []Session) error {
+	// No read after this write gets an answer from before it.
+	forget := func() {
+		r.reuse.Wrote(resilreuse.SubjectOf("id", id), &r.policies.getAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(id, others), &r.policies.getAnswers)
+	}
+	return resilimpl.Do(ctx, r.policies.signOut, func(ctx context.Context) error {
+		defer resilreuse.Write(forget)()
+		return r.next.SignOut(ctx, id, others)
 	})
 }
 
@@ -114,9 +153,11 @@ func copySessionOfStore(c *resilreuse.Copier, v *Session) {
 
 // policiesOfStore holds the state of each guarded method of [Store].
 type policiesOfStore struct {
-	get    resilimpl.Method
-	save   resilimpl.Method
-	delete resilimpl.Method
+	get     resilimpl.Method
+	save    resilimpl.Method
+	delete  resilimpl.Method
+	renew   resilimpl.Method
+	signOut resilimpl.Method
 
 	reuse      resilreuse.Client
 	getAnswers resilreuse.Method
@@ -136,4 +177,6 @@ func (p *policiesOfStore) declare(client *resilimpl.Declaration) {
 	})
 	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Expect: expect})
 	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Expect: expect})
+	p.renew = client.Method("Renew", resilimpl.Policy{Timeout: timeout, Expect: expect})
+	p.signOut = client.Method("SignOut", resilimpl.Policy{Timeout: timeout, Expect: expect})
 }

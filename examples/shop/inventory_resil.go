@@ -55,12 +55,9 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
 	key := r.reuse.Key(&r.policies.stockAnswers)
 	key.About(resilreuse.SubjectOf("sku", sku))
+	key.Has(resilreuse.ValuesOf(sku))
 	key.String(sku)
-	read := resilreuse.Read[int]{
-		Copy: func(_ *resilreuse.Copier, out int) int {
-			return out
-		},
-	}
+	read := resilreuse.Read[int]{}
 	return resilreuse.Call(ctx, r.policies.stock, key, read, func(ctx context.Context) (int, error) {
 		return r.next.Stock(ctx, sku)
 	})
@@ -73,13 +70,14 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 //   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
-//   - forgets:  Stock with the same sku
+//   - forgets:  Stock with the same sku, or with any of these values
 //   - again if: req.RequestID is set
 //   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Reserve(ctx context.Context, req Reservation) error {
 	// No read after this write gets an answer from before it.
 	forget := func() {
 		r.reuse.Wrote(resilreuse.SubjectOf("sku", req.SKU), &r.policies.stockAnswers)
+		r.reuse.Named(resilreuse.ValuesOf(req), &r.policies.stockAnswers)
 	}
 	policy := r.policies.reserve.IdempotentIf(req.RequestID != "")
 	return resilimpl.Do(ctx, policy, func(ctx context.Context) error {

@@ -22,6 +22,6 @@ func Reader[R io.Reader](param *R) resilimpl.Argument {
 // Writer watches the writer in *param. Once that has been written to or closed, the call is not repeated.
 func Writer[W io.Writer](param *W) resilimpl.Argument { return rewind.NewWriter(param) }
 
-// Unchanged watches what v points at. Once an attempt has changed that, the call
-// is not repeated. Fields with the names in tokens may change, and keep what they are given.
-func Unchanged(v any, tokens ...string) resilimpl.Argument { return rewind.NewUnchanged(v, tokens) }
+// Unchanged watches all in v that is exported and lies beside no lock. Once an attempt has changed
+// that, the call is not repeated. Fields with the ignored names may change, and keep what they are given.
+func Unchanged(v any, ignored ...string) resilimpl.Argument { return rewind.NewUnchanged(v, ignored) }

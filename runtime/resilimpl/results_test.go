@@ -177,7 +177,8 @@ func TestIterate(t *testing.T) {
 	}{
 		{"retried while nothing is delivered", resilimpl.CoversAll, [][]int{{0}, {1, 2}}, "1 2 "},
 		{"not retried afterwards", resilimpl.CoversAll, [][]int{{1, 0}, {1, 2}}, "1 busy "},
-		{"an error about one item is passed on", resilimpl.CoversOpen, [][]int{{0, 2, 0, 4}}, "busy 2 busy 4 "},
+		{"an error about one item is passed on", resilimpl.CoversOpen, [][]int{{1, 0, 3, 0, 5}}, "1 busy 3 busy 5 "},
+		{"the last attempt goes on after its error", resilimpl.CoversOpen, [][]int{{0, 2}, {0, 4}}, "busy 4 "},
 		{"all limits the whole loop", resilimpl.CoversAll, [][]int{{1, 2, 3}}, "1 2 C.Get: timed out; context deadline exceeded "},
 		{"open limits the first item", resilimpl.CoversOpen, [][]int{{1, 2, 3, 4}}, "1 2 3 4 "},
 	} {
@@ -203,7 +204,7 @@ func TestIterate(t *testing.T) {
 	}
 	bubble(t, "the empty fallback yields nothing, not even the error", func(t *testing.T) {
 		policy := covering(resilimpl.CoversAll)
-		policy.Fallback = &resilimpl.Fallback{}
+		policy.Fallback = &resilimpl.Fallback{On: []resilimpl.Matcher{resilimpl.Is(errBusy)}}
 		equal(t, "items", len(maps.Collect(resilresult.Iterate(t.Context(), newRig(policy).method, sequence(0), resilresult.Empty))), 0)
 	})
 	bubble(t, "a loop may break", func(t *testing.T) {

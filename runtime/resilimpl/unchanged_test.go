@@ -37,15 +37,15 @@ func TestUnchanged(t *testing.T) {
 		fill  func(attempt int)
 		want  string // the value after a failure, and the attempts made
 	}{
-		"a slice":             {&rows, func(n int) { rows = append(rows, n+1) }, "&[1 2] 1"},
-		"a struct":            {filled, func(n int) { filled.Total += n; filled.Rows = append(filled.Rows, n); filled.ByID[n] = true }, "&{1 [1] map[1:true]} 1"},
-		"an empty map":        {empty, func(n int) { empty[n] = n }, "map[1:1] 1"},
-		"a map with entries":  {seeded, func(n int) { seeded[n] = n }, "map[1:1 9:9] 1"},
-		"a changed entry":     {counts, func(int) { counts[9]++ }, "map[9:1] 1"},
-		"an unchanged map":    {map[int]int{9: 9}, nil, "map[9:9] 2"},
-		"nothing":             {nil, nil, "<nil> 2"},
-		"no reader":           {private{}, nil, "{<nil>} 2"},
-		"a source in a slice": {[]any{counter{}}, nil, "[{}] 1"},
+		"a slice":                    {&rows, func(n int) { rows = append(rows, n+1) }, "&[1 2] 1"},
+		"a struct":                   {filled, func(n int) { filled.Total += n; filled.Rows = append(filled.Rows, n); filled.ByID[n] = true }, "&{1 [1] map[1:true]} 1"},
+		"an empty map":               {empty, func(n int) { empty[n] = n }, "map[1:1] 1"},
+		"a map with entries":         {seeded, func(n int) { seeded[n] = n }, "map[1:1 9:9] 1"},
+		"a changed entry":            {counts, func(int) { counts[9]++ }, "map[9:1] 1"},
+		"an unchanged map":           {map[int]int{9: 9}, nil, "map[9:9] 2"},
+		"nothing":                    {nil, nil, "<nil> 2"},
+		"a reader that may be there": {private{}, nil, "{<nil>} 1"},
+		"a source in a slice":        {[]any{counter{}}, nil, "[{}] 1"},
 	} {
 		bubble(t, name, func(t *testing.T) {
 			attempts := 0

@@ -9,9 +9,9 @@ import (
 )
 
 // Iterate guards a method whose only result is a sequence of values and errors.
-// The policy runs each time the sequence is ranged over. An error that ends the
-// sequence is the attempt's failure, and it is retried only while the loop has
-// been given nothing.
+// The policy runs each time the sequence is ranged over. Each item goes to the
+// loop as it comes, and none is taken ahead of it. Only an error in place of the
+// first item can lead to a retry or a fallback.
 func Iterate[T any](ctx context.Context, m resilimpl.Method, attempt func(context.Context) iter.Seq2[T, error], fallbacks ...func(context.Context) iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		loop := &iteration[T]{yield: yield}
@@ -20,7 +20,7 @@ func Iterate[T any](ctx context.Context, m resilimpl.Method, attempt func(contex
 			others = append(others, func(ctx context.Context) (T, error) { return loop.drain(ctx, fallback(ctx)) })
 		}
 		value, err := resilimpl.Call(ctx, m.Using(&loop.Callback), func(ctx context.Context) (T, error) { return loop.drain(ctx, attempt(ctx)) }, others...)
-		if err != nil && !loop.broken {
+		if err != nil && !loop.broken && !loop.told {
 			yield(value, err)
 		}
 	}
@@ -33,34 +33,36 @@ type iteration[T any] struct {
 	rewind.Callback
 	yield  func(T, error) bool
 	broken bool // the loop wants no more
+	told   bool // the loop has had the error with which the attempt ended
 }
 
-// drain hands seq to the loop. It holds each error back until it knows whether
-// more follows: if so, the error was about one item and goes to the loop as it is.
-func (it *iteration[T]) drain(ctx context.Context, seq iter.Seq2[T, error]) (held T, failure error) {
+// drain hands seq to the loop, and returns the error of its last item. It stops at
+// an error that the call may replace, or has to report as a timeout, and keeps that from the loop.
+func (it *iteration[T]) drain(ctx context.Context, seq iter.Seq2[T, error]) (withheld T, last error) {
 	attempt := resilimpl.HeldBy(ctx)
 	if attempt.Lease().Consumed(); seq == nil {
-		return held, nil
+		return withheld, nil
 	}
 	for value, err := range seq {
-		if failure != nil && !it.give(attempt, held, failure) {
-			break
+		last, it.told = err, false
+		first := it.Reusable()
+		if err != nil && first && attempt.Replaceable(err) {
+			return value, err
 		}
-		if held, failure = value, err; err == nil && !it.give(attempt, value, nil) {
+		// A first item that comes late has been taken all the same. A late error is the timeout's doing.
+		late := first && !attempt.FirstItem(err)
+		if err != nil && (late || attempt.CutShort()) {
+			return value, err
+		}
+		it.told = err != nil
+		if !it.give(value, err) {
 			break
 		}
 	}
-	if failure == nil {
-		held = *new(T)
-	}
-	return held, failure
+	return withheld, last
 }
 
-func (it *iteration[T]) give(attempt *resilimpl.Held, value T, err error) bool {
-	// A first item that comes late has been taken all the same. A late error is the timeout's doing.
-	if it.Reusable() && !attempt.FirstItem(err) && err != nil {
-		return false
-	}
+func (it *iteration[T]) give(value T, err error) bool {
 	it.Begin()
 	defer it.End()
 	it.broken = !it.yield(value, err)

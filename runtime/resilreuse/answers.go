@@ -2,6 +2,7 @@ package resilreuse
 
 import (
 	"container/list"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,7 +25,18 @@ type table struct {
 	ofShortLived, ofLongLived list.List
 	bytes                     int
 	asked                     uint64 // numbers the questions
+
+	// written holds the values that writes have named, each with the number of the last
+	// question before that. An answer is checked against it only when it is to be served,
+	// so healthy calls keep no index of their values. A sweep empties it, and from then on
+	// nothing can be checked for the questions up to swept.
+	written   map[valueHash]uint64
+	swept     uint64
+	lastWrite uint64 // the greatest of those numbers
 }
+
+// leastSweep is the fewest values for which a sweep is worth its while.
+const leastSweep = 1024
 
 // entry is made when a call for its key goes out. Once it is removed, such a
 // call keeps nothing: a write or a later answer has overtaken it.
@@ -46,14 +58,15 @@ type filing struct {
 }
 
 type answer struct {
-	value      any // a pointer to the method's results; nil if it cannot be served again
+	value      any    // a pointer to the method's results; nil if it cannot be served again
+	values     Values // in the arguments and the results
 	size       int
 	at         time.Time
 	shortLived bool
 }
 
 // These are about what an entry and a filing take, with their places in lists and maps.
-const entryOverhead, filingOverhead = 256, 176
+const entryOverhead, filingOverhead = 320, 176
 
 // question is a call that is out.
 type question struct {
@@ -67,7 +80,7 @@ func (a *answers) ask(key *Key) question {
 	defer a.mu.Unlock()
 	t := a.table.Load()
 	if t == nil {
-		t = &table{entries: make(map[string]*entry), bySubject: make(map[Subject]*list.List)}
+		t = &table{entries: make(map[string]*entry), bySubject: make(map[Subject]*list.List), written: make(map[valueHash]uint64)}
 		a.table.Store(t)
 	}
 	e := t.entries[key.text()]
@@ -100,11 +113,11 @@ func (a *answers) replace(q question, news answer, memory int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	t := q.table
-	news.size += len(q.key) + entryOverhead + filingOverhead*len(q.subjects)
+	news.size += len(q.key) + entryOverhead + filingOverhead*len(q.subjects) + len(news.values.hashes)*sizeOf[valueHash]()
 	if q.removed || q.number < q.latest {
 		return
 	}
-	if news.value == nil || news.size > memory {
+	if news.value == nil || news.size > memory || q.number <= t.swept {
 		t.remove(q.entry)
 		return
 	}
@@ -162,7 +175,7 @@ func (a *answers) get(key *Key) (value any, age time.Duration, ok bool) {
 		return nil, 0, false
 	}
 	e := t.entries[key.text()]
-	if e == nil || e.place == nil {
+	if e == nil || e.place == nil || t.overtaken(e) {
 		return nil, 0, false
 	}
 	t.order(e.answer).MoveToFront(e.place)
@@ -186,4 +199,41 @@ func (a *answers) forget(about Subject) {
 			t.remove(t.bySubject[subject].Front().Value.(*entry))
 		}
 	}
+}
+
+// forgetValues forgets the answers that have one of the values, also those of the calls that are out.
+func (a *answers) forgetValues(values Values) {
+	if a.table.Load() == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.table.Load()
+	if t == nil || values.unreadable {
+		a.table.Store(nil)
+		return
+	}
+	t.lastWrite = t.asked
+	for _, value := range values.hashes {
+		t.written[value] = t.asked
+	}
+	// It grows no larger than the entries, so each write pays for a bounded part of the sweep.
+	if len(t.written) > max(leastSweep, len(t.entries)) {
+		t.sweep()
+	}
+}
+
+// overtaken reports whether a write has named a value of e's answer since that was asked for.
+func (t *table) overtaken(e *entry) bool {
+	return e.values.unreadable && t.lastWrite >= e.latest ||
+		slices.ContainsFunc(e.values.hashes, func(value valueHash) bool { return t.written[value] >= e.latest })
+}
+
+func (t *table) sweep() {
+	for _, e := range t.entries {
+		if e.place != nil && t.overtaken(e) {
+			t.remove(e)
+		}
+	}
+	t.written, t.swept = make(map[valueHash]uint64), t.asked
 }

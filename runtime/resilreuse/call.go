@@ -19,9 +19,11 @@ import (
 type Read[T any] struct {
 	// Writable adds to a key those arguments that an attempt could write to. It is nil if there are none.
 	Writable func(*Key)
-	// Copy returns a result that shares no memory with the given one.
+	// Copy returns a result that shares no memory with the given one. It is nil if assignment does that.
 	Copy func(*Copier, T) T
 }
+
+func assign[T any](_ *Copier, v T) T { return v }
 
 // Call is [resilimpl.Call] for a method with stale or coalesce.
 func Call[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T], attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
@@ -53,6 +55,9 @@ type request[T any] struct {
 }
 
 func run[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T], direct, spawned func(context.Context) (T, error), fallbacks []func(context.Context) (T, error)) (T, error) {
+	if read.Copy == nil {
+		read.Copy = assign[T]
+	}
 	return resilimpl.Around(ctx, m, func(attempts resilimpl.Attempts) resilimpl.Reply[T] {
 		c := call{Key: key}
 		c.ctx, c.plan, c.start = attempts.Call()
@@ -117,6 +122,9 @@ func remember[T any](c *call, q question, r *request[T], copyOf func(*Copier, T)
 		value := copyOf(copier, r.Value)
 		copier.Count(sizeOf[T]())
 		kept.value, kept.size = &value, copier.bytes
+		if c.values != nil && copier.bytes <= memory { // a larger copy is unfinished, and shares the caller's memory
+			kept.values = c.values.with(&value)
+		}
 	}
 	c.method.answers.replace(q, kept, memory)
 }

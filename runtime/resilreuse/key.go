@@ -28,6 +28,7 @@ type Key struct {
 	wrapper  *Wrapper
 	method   *Method
 	subjects []Subject
+	values   *Values // of the arguments; nil if no write forgets by them
 	watch    marks.Scope
 	flight   flight
 	first    [48]byte
@@ -45,6 +46,9 @@ func (k *Key) text() string { return unsafe.String(unsafe.SliceData(k.bytes), le
 
 // About says what the call is about, as one kind of write would say it.
 func (k *Key) About(subject Subject) { k.subjects = append(k.subjects, subject) }
+
+// Has gives the values of the arguments, and asks for those of the result, for [Wrapper.Named].
+func (k *Key) Has(values Values) { k.values = &values }
 
 // For adds who is asking. If nobody is known to be, nothing is kept, served or shared.
 func (k *Key) For(who string) {

@@ -45,6 +45,13 @@ func (w *Wrapper) Wrote(about Subject, reads ...*Method) {
 	}
 }
 
+// Named forgets the answers of the reads that have one of a write's values in their arguments or their results.
+func (*Wrapper) Named(values Values, reads ...*Method) {
+	for _, read := range reads {
+		read.answers.forgetValues(values)
+	}
+}
+
 // Write calls forget before a write, and returns it to be called again after. The first
 // covers a write whose caller stops waiting, and the second the reads that ran beside it.
 func Write(forget func()) func() {

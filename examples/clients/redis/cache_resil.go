@@ -2373,9 +2373,11 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - again if: keys is unchanged
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
-	return resilresult.WithError(resilimpl.Call(ctx, r.policies.exists, func(ctx context.Context) (*redis.IntCmd, error) {
+	policy := r.policies.exists.Using(resilarg.Unchanged(keys))
+	return resilresult.WithError(resilimpl.Call(ctx, policy, func(ctx context.Context) (*redis.IntCmd, error) {
 		return resilresult.ErrorOf(r.next.Exists(ctx, keys...))
 	}))
 }
@@ -4615,9 +4617,11 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
+//   - again if: keys is unchanged
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
-	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mGet, func(ctx context.Context) (*redis.SliceCmd, error) {
+	policy := r.policies.mGet.Using(resilarg.Unchanged(keys))
+	return resilresult.WithError(resilimpl.Call(ctx, policy, func(ctx context.Context) (*redis.SliceCmd, error) {
 		return resilresult.ErrorOf(r.next.MGet(ctx, keys...))
 	}))
 }

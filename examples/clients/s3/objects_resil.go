@@ -49,7 +49,7 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - library:  aws
-//   - again if: in is unchanged
+//   - again if: in is unchanged where it is exported and beside no lock
 //   - at worst: 6.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
@@ -73,11 +73,11 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 //   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - library:  aws
-//   - again if: in.Body can seek
+//   - again if: in.Body can seek; in is unchanged where it is exported and beside no lock
 //   - at worst: 1m30.06s, 3 requests
 //   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
-	policy := r.policies.putObject
+	policy := r.policies.putObject.Using(resilarg.Unchanged(in, "Body"))
 	if in != nil {
 		policy = policy.Using(resilarg.Reader(&in.Body))
 	}

@@ -78,10 +78,13 @@ func (m *Method) declaredErrors(name directive.Name) string {
 }
 
 func (m *Method) describeWorstTime() string {
-	if m.WorstTime() == 0 {
+	switch {
+	case m.WorstTime() > 0:
+		return span(m.WorstTime())
+	case m.Shape.HasContext():
 		return "the caller's deadline"
 	}
-	return span(m.WorstTime())
+	return "unbounded"
 }
 
 func (m *Method) describeTimeout() string {
@@ -219,6 +222,9 @@ func (m *Method) describeFallback() string {
 	return text
 }
 
+// partlyUnchanged is all that the wrapper can know of an argument that it may not read whole.
+const partlyUnchanged = "is unchanged where it is exported and beside no lock"
+
 // describeConditions says what must hold for a call to be repeated.
 func (m *Method) describeConditions() string {
 	repeats := m.Policy.MaxAttempts() > 1
@@ -241,9 +247,12 @@ func (m *Method) describeConditions() string {
 		}
 		condition := map[shape.ConsumedKind]string{
 			shape.Reader: "can seek", shape.Writer: "has not been written to", shape.Callback: "has not been called",
-			shape.Fixed: "is nil", shape.Many: "is empty", shape.Anything: "is unchanged, and holds no reader, writer or source",
-			shape.Filled: "is unchanged",
+			shape.Fixed: "is nil", shape.Locked: "is nil", shape.Many: "is empty",
+			shape.Anything: "holds no reader, writer or source, and " + partlyUnchanged, shape.Filled: partlyUnchanged,
 		}[c.Kind]
+		if c.Kind == shape.Filled && shape.IsWhollyReadable(c.Type) {
+			condition = "is unchanged"
+		}
 		conditions = append(conditions, c.Text(ParamName(m.Shape, c.Root))+" "+condition)
 	}
 	return strings.Join(conditions, "; ")

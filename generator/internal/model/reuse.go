@@ -25,6 +25,9 @@ type ReusedArgument struct {
 type Write struct {
 	// Forgets has an entry for each method with stale.
 	Forgets []Forgetting
+	// Data are the parameters that may hold the name of a record. Where a read keeps some
+	// answers by its Forgetting, it still forgets those that have one of their values.
+	Data []int
 }
 
 // Forgetting is the answers of one read that a write may change.
@@ -45,7 +48,7 @@ func (m *Method) DescribeForgetting() string {
 	for _, f := range m.Write.Forgets {
 		which := "all of " + f.Read.Name
 		if f.Names != "" {
-			which = f.Read.Name + " with the same " + strings.ReplaceAll(f.Names, ",", " and ")
+			which = f.Read.Name + " with the same " + strings.ReplaceAll(f.Names, ",", " and ") + ", or with any of these values"
 		}
 		parts = append(parts, which)
 	}

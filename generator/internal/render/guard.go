@@ -111,6 +111,12 @@ func (r renderer) argument(m *model.Method, c shape.Consumed) templates.Argument
 		arg.Callback, arg.ReturnsError = &callback, shape.ReturnsError(sig)
 	case shape.Anything, shape.Filled:
 		arg.Watcher, arg.Tokens = "resilarg.Unchanged", tokensIn(c.Type, m.Libraries)
+		// A reader among its fields has a watcher of its own, which puts a view there.
+		for _, part := range m.Consumed {
+			if part.Root == c.Root && part.Kind == shape.Reader {
+				arg.Tokens = append(arg.Tokens, part.Steps[len(part.Steps)-1].Field)
+			}
+		}
 	default:
 		// A struct or an array may hold what is used up, and need not be comparable.
 		if arg.Test == templates.NotZero {

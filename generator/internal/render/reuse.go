@@ -12,7 +12,7 @@ import (
 )
 
 func (r renderer) reuse(m *model.Method) *templates.Reuse {
-	view := new(templates.Reuse)
+	view := &templates.Reuse{Data: m.Shape.DataParams()}
 	if who := m.Reuse.For.Func; who != nil {
 		view.For = r.Object(who)
 	}
@@ -67,7 +67,7 @@ func write(w *model.Write) *templates.Write {
 	if w == nil {
 		return nil
 	}
-	view := new(templates.Write)
+	view := &templates.Write{Data: w.Data}
 	for _, f := range w.Forgets {
 		i := slices.IndexFunc(view.Forgets, func(known templates.Forgetting) bool { return known.Names == f.Names })
 		if i < 0 {

@@ -8,27 +8,33 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // resolveWrites works out which answers of stale each of the client's writes makes doubtful.
 func (c *clientResolver) resolveWrites() {
-	if !slices.ContainsFunc(c.Methods, func(m *model.Method) bool { return m.Reuse != nil }) {
+	reusing := slices.DeleteFunc(slices.Clone(c.Methods), func(m *model.Method) bool { return m.Reuse == nil })
+	if len(reusing) == 0 {
 		return
 	}
-	reads := slices.DeleteFunc(slices.Clone(c.Methods), func(m *model.Method) bool { return m.Reuse == nil || m.Policy.Stale == nil })
+	reads := slices.DeleteFunc(slices.Clone(reusing), func(m *model.Method) bool { return m.Policy.Stale == nil })
+	unsafe, read := directive.Coalesce, reusing[0]
+	if len(reads) > 0 {
+		unsafe, read = directive.Stale, reads[0]
+	}
 	for _, m := range c.Methods {
 		if m.Readonly || m.Forwarded == unresolved || m.Shape.ChangesNothing(m.Name) {
 			continue
 		}
-		m.Write = new(model.Write)
+		m.Write = &model.Write{Data: m.Shape.DataParams()}
 		for _, read := range reads {
 			m.Write.Forgets = append(m.Write.Forgets, forgetting(m, read))
 		}
 		for i, standIn := range m.Shape.Transactions {
-			if len(reads) > 0 && (standIn == nil || !m.Guarded()) {
+			if standIn == nil || !m.Guarded() {
 				c.findings.Errorf(m.Pos, "run the transaction in a callback, or guard the method and return an interface that no method takes back; "+
 					"say //resil:readonly if no transaction changes those answers",
-					"%s: stale is unsafe: the Commit of a %s cannot be seen, so %s could serve what it has changed", m.Name, c.show(m.Shape.Values[i]), reads[0].Name)
+					"%s: %s is unsafe: the Commit of a %s cannot be seen, so %s could serve what it has changed", m.Name, unsafe, c.show(m.Shape.Values[i]), read.Name)
 			}
 		}
 	}

@@ -24,7 +24,8 @@ const (
 	Many                         // a slice or map of those
 	Anything                     // a parameter that may hold one of those, where only its value shows
 	Visitor                      // a parameter whose methods the implementation may call to hand something over
-	Filled                       // a pointer or map that an attempt may write to
+	Locked                       // it keeps one of those beside a lock, where the wrapper must not look
+	Filled                       // it shares memory with the caller, which an attempt may write to
 )
 
 // Consumed is an argument, or a part of one, that an attempt may use up.
@@ -74,8 +75,11 @@ func (a *analysis) findConsumed(i int) {
 	switch {
 	case search.hidden || len(search.found) > maxConsumed:
 		search.found = []Consumed{{param, Anything, "argument"}}
-	case a.isFilled(i) && !slices.ContainsFunc(search.found, func(c Consumed) bool { return c.Kind == Reader || c.Steps == nil }):
+	case a.isFilled(i) && !slices.ContainsFunc(search.found, func(c Consumed) bool { return c.Steps == nil }):
 		search.found = append(search.found, Consumed{param, Filled, "argument"})
+	}
+	if len(search.found) == 1 && search.found[0].Kind == Anything && (a.takesLock() || isLocked(pointee(param.Type))) {
+		search.found[0].Kind = Locked
 	}
 	a.Consumed = append(a.Consumed, search.found...)
 }
@@ -151,7 +155,7 @@ func (s *partSearch) findInFields(p Path) {
 	if !ok || isComplete(pointee(p.Type)) {
 		return
 	}
-	reached := make(map[string]bool)
+	before, reached := len(s.found), make(map[string]bool)
 	for _, field := range p.fields(s.pkg) {
 		// An unexported function or writer is the type's own business, but a half-read body never is.
 		name := field.Steps[len(field.Steps)-1].Field
@@ -159,6 +163,9 @@ func (s *partSearch) findInFields(p Path) {
 			reached[name] = true
 			s.find(field)
 		}
+	}
+	if len(s.found) > before && isLocked(structure) {
+		s.found = append(s.found[:before], Consumed{p, Locked, s.found[before].Noun})
 	}
 	for field := range structure.Fields() {
 		promoted := field.Embedded() && !isPointer(field.Type()) && isRecord(field.Type())
@@ -198,20 +205,11 @@ func isOption(t types.Type) bool {
 	return strings.Contains(name, "Opt")
 }
 
-// isFilled reports whether an attempt could write to what parameter i points at, and the wrapper could see that.
-func (a *analysis) isFilled(i int) bool {
-	t := a.Params().At(i).Type()
-	if _, isMap := t.Underlying().(*types.Map); isMap {
-		return true
-	}
-	return isPointer(t) && !isMessage(t) && !isComplete(pointee(t)) && !a.IsConnectRequest(i) && !isClient(t) && !HoldsLock(pointee(t))
-}
-
 // contextField returns the way to a context in parameter i, through
 // embedded structs alone, or nil.
 func (a *analysis) contextField(i int) *Path {
 	level := []Path{{Root: i, Type: a.Params().At(i).Type()}}
-	if actsAsContext(level[0].Type) || isClient(level[0].Type) || HoldsLock(pointee(level[0].Type)) {
+	if actsAsContext(level[0].Type) || isClient(level[0].Type) || isLocked(pointee(level[0].Type)) {
 		return nil
 	}
 	for ; len(level) > 0; level = level[1:] {
@@ -230,20 +228,11 @@ func (a *analysis) contextField(i int) *Path {
 // hasContextAccessors reports whether t points at options that keep their context behind Context and WithContext.
 func hasContextAccessors(t types.Type) bool {
 	get, with := method(t, "Context"), method(t, "WithContext")
-	if !isPointer(t) || get == nil || with == nil || HoldsLock(pointee(t)) || hasEnding(t, holdsOn) {
+	if !isPointer(t) || get == nil || with == nil || isLocked(pointee(t)) || hasEnding(t, holdsOn) {
 		return false
 	}
 	return get.Params().Len() == 0 && get.Results().Len() == 1 && IsContext(get.Results().At(0).Type()) &&
 		with.Params().Len() == 1 && contextOf(with) == 0 && with.Results().Len() == 1 && types.Identical(with.Results().At(0).Type(), t)
-}
-
-// HoldsLock reports whether copying a t would copy a lock.
-func HoldsLock(t types.Type) bool {
-	if path, _ := nameOf(t); path == "sync" || path == "sync/atomic" {
-		return true
-	}
-	structure, ok := t.Underlying().(*types.Struct)
-	return ok && slices.ContainsFunc(slices.Collect(structure.Fields()), func(field *types.Var) bool { return HoldsLock(field.Type()) })
 }
 
 func isAny(t types.Type) bool {

@@ -240,7 +240,8 @@ func TestArguments(t *testing.T) {
 		}
 		return words(text, when(s.Commands != nil, "command"))
 	}, map[string]string{
-		"(Order, *Message, Entry, []Option, *Conn, ...any) error": "",
+		"(*Conn, int, string) error":                              "",
+		"(Order, *Message, Entry, []Option, *Conn, ...any) error": "filled:p filled:p filled:p filled:p",
 
 		"(*Order) (int, error)":  "filled:p",
 		"(Encoder) error":        "visitor:p",
@@ -257,7 +258,7 @@ func TestArguments(t *testing.T) {
 		"(Sink) error":           "visitor:p",
 		"(*Collector) error":     "visitor:p",
 		"(Input) error":          "reader:p",
-		"(*Upload) error":        "reader:p.Body fixed:p.Progress",
+		"(*Upload) error":        "reader:p.Body fixed:p.Progress filled:p",
 		"(Private) error":        "anything:p",
 		"(any) error":            "anything:p",
 		"(*Command) error":       "command",

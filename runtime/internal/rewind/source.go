@@ -5,77 +5,58 @@ import (
 	"io"
 	"reflect"
 	"slices"
-	"strings"
-	"sync"
+
+	"github.com/resilgen/resilgen/runtime/internal/readable"
 )
-
-// maxSourceDepth ends the search in a value that points back at itself.
-const maxSourceDepth = 8
-
-// holdsSource reports whether an attempt could use something up in v.
-func holdsSource(v reflect.Value, depth int) bool {
-	if !v.IsValid() || depth > maxSourceDepth || v.IsZero() && v.Kind() != reflect.Struct {
-		return false
-	}
-	// Behind an unexported field, a buffer or a channel is its owner's business.
-	if (v.CanInterface() || v.Kind() == reflect.Interface || v.Kind() == reflect.Func) && isSource(v.Type()) {
-		return true
-	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		return holdsSource(v.Elem(), depth+1)
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if !holdsLock(v.Type()) && holdsSource(v.Field(i), depth+1) {
-				return true
-			}
-		}
-	case reflect.Slice, reflect.Array, reflect.Map:
-		if v.Type().Elem().Kind() <= reflect.Complex128 {
-			return false
-		}
-		for _, item := range v.Seq2() {
-			if holdsSource(item, depth+1) {
-				return true
-			}
-		}
-	default:
-	}
-	return false
-}
 
 var sourceTypes = []reflect.Type{
 	reflect.TypeFor[io.Reader](), reflect.TypeFor[io.Writer](), reflect.TypeFor[interface{ Next() bool }](),
 	reflect.TypeFor[interface{ Next(context.Context) bool }](), reflect.TypeFor[interface{ Scan() bool }](),
 }
 
+// isSource reports whether an attempt could use a t up.
 func isSource(t reflect.Type) bool {
-	if slices.ContainsFunc(sourceTypes, t.Implements) || t.Kind() == reflect.Chan || t.Kind() == reflect.Func && (t.CanSeq() || t.CanSeq2()) {
+	if t.Kind() == reflect.Chan || t.Kind() == reflect.Func && (t.CanSeq() || t.CanSeq2()) {
 		return true
+	}
+	if t.NumMethod() == 0 {
+		return false
 	}
 	// The names are constants, so that the linker can still drop unused methods.
 	next, hasNext := t.MethodByName("Next")
 	_, hasRecv := t.MethodByName("Recv")
-	return hasRecv || hasNext && next.Type.NumOut() > 1
+	return slices.ContainsFunc(sourceTypes, t.Implements) || hasRecv || hasNext && next.Type.NumOut() > 1
 }
 
-var lockHolders sync.Map // of reflect.Type to bool
-
-// holdsLock reports whether copying a t would copy a lock or an atomic value.
-func holdsLock(t reflect.Type) bool {
-	if t.Kind() == reflect.Array {
-		return holdsLock(t.Elem())
+// hidesSource reports whether unexported fields can hold a source. Since they may
+// not be read, their types decide. A concrete buffer there is its owner's business.
+func hidesSource(fields []reflect.StructField, ignored []string) bool {
+	var pending []reflect.Type
+	for _, field := range fields {
+		if !slices.Contains(ignored, field.Name) {
+			pending = append(pending, field.Type)
+		}
 	}
-	if t.Kind() != reflect.Struct {
-		return false
+	for seen := make(map[reflect.Type]bool); len(pending) > 0; pending = pending[1:] {
+		t := pending[0]
+		if seen[t] {
+			continue
+		}
+		seen[t] = true
+		switch t.Kind() {
+		case reflect.Interface, reflect.Func:
+			if isSource(t) {
+				return true
+			}
+		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+			pending = append(pending, t.Elem())
+		case reflect.Struct:
+			inner := readable.StructOf(t)
+			for _, field := range slices.Concat(inner.Open, inner.Unexported) {
+				pending = append(pending, field.Type)
+			}
+		default:
+		}
 	}
-	if known, ok := lockHolders.Load(t); ok {
-		return known.(bool)
-	}
-	holds := t.PkgPath() == "sync" || strings.HasPrefix(t.PkgPath(), "sync/")
-	for i := range t.NumField() {
-		holds = holds || holdsLock(t.Field(i).Type)
-	}
-	lockHolders.Store(t, holds)
-	return holds
+	return false
 }

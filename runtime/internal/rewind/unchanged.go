@@ -3,29 +3,37 @@ package rewind
 import (
 	"hash/maphash"
 	"math"
+	"math/big"
 	"reflect"
 	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/resilgen/resilgen/runtime/internal/readable"
 )
 
 // Unchanged watches an argument that an attempt may write to, or whose type does
-// not show all that it holds. It is fit for another attempt while it is as it
-// was, and holds no reader, writer or source.
+// not show all that it holds. It is fit for another attempt while all that may
+// be read of it is as it was, and it holds no reader, writer or source.
 type Unchanged struct {
-	value  reflect.Value
-	tokens []string
-	before uint64
+	value   reflect.Value
+	ignored []string
+	before  uint64
 }
 
-// NewUnchanged watches v. Tokens name the fields into which a library writes an
-// idempotency token, which the next attempt has to send again.
-func NewUnchanged(v any, tokens []string) *Unchanged {
-	value := reflect.ValueOf(v)
-	return &Unchanged{value, tokens, fingerprint(value, followedPointers, tokens)}
+// NewUnchanged watches v, but for the fields with the ignored names: those that
+// get an idempotency token, and readers that are wound back.
+func NewUnchanged(v any, ignored []string) *Unchanged {
+	u := &Unchanged{value: reflect.ValueOf(v), ignored: ignored}
+	d := digest{ignored: ignored}
+	u.before = d.whole(u.value)
+	return u
 }
 
 // Reusable reports whether the argument is as it was.
 func (u *Unchanged) Reusable() bool {
-	return fingerprint(u.value, followedPointers, u.tokens) == u.before && !holdsSource(u.value, 0)
+	d := digest{ignored: u.ignored, findsSources: true}
+	return d.whole(u.value) == u.before && !d.hasSource
 }
 
 // Rewind writes nothing: what an attempt has put there may be what makes it safe to repeat.
@@ -34,19 +42,103 @@ func (*Unchanged) Rewind() bool { return true }
 // Finish has nothing to do.
 func (*Unchanged) Finish() {}
 
-// Same reports whether *b is a shallow copy of *a. Unlike ==, it takes any type.
-func Same[T any](a, b *T) bool {
-	return fingerprint(reflect.ValueOf(a).Elem(), 0, nil) == fingerprint(reflect.ValueOf(b).Elem(), 0, nil)
+// digest hashes all that may be read of a value. Each pointer, slice and map
+// counts where it stands by its address, and what it leads to is added to the
+// total once. So neither a cycle nor the order of a map changes the result.
+type digest struct {
+	ignored      []string
+	findsSources bool // only a call that has failed pays for that
+
+	total     uint64
+	seen      readable.Seen
+	hasSource bool
 }
 
-// followedPointers bounds the pointers and maps that are followed, one behind the other.
-const followedPointers = 3
+func (d *digest) whole(v reflect.Value) uint64 {
+	own := d.of(v)
+	return own + d.total
+}
+
+func (d *digest) of(v reflect.Value) (sum uint64) {
+	if !v.IsValid() {
+		return 0
+	}
+	if d.findsSources && isSource(v.Type()) && (v.Kind() == reflect.Struct || !v.IsZero()) {
+		d.hasSource = true
+	}
+	switch v.Kind() {
+	case reflect.Interface:
+		return d.of(v.Elem())
+	case reflect.Array:
+		return d.elements(v)
+	case reflect.Struct:
+		return d.fields(v)
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		if sum = shallow(v); d.seen.First(v) {
+			behind := d.behind(v)
+			d.total += mix(sum, behind)
+		}
+		return sum
+	default:
+		return shallow(v)
+	}
+}
+
+// behind hashes what a pointer, a slice or a map leads to.
+func (d *digest) behind(v reflect.Value) (sum uint64) {
+	switch elem := v.Type().Elem(); {
+	case v.Kind() == reflect.Pointer:
+		return d.of(v.Elem())
+	case v.Kind() == reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			sum += mix(d.of(entry.Key()), d.of(entry.Value()))
+		}
+		return sum
+	case elem.Kind() <= reflect.Complex128: // numbers, which may be many, are hashed as one piece of memory
+		return maphash.Bytes(seed, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(elem.Size())))
+	}
+	return d.elements(v)
+}
+
+func (d *digest) elements(v reflect.Value) (sum uint64) {
+	for i := range v.Len() {
+		sum = mix(sum, d.of(v.Index(i)))
+	}
+	return sum
+}
+
+var timeType, bigIntType = reflect.TypeFor[time.Time](), reflect.TypeFor[big.Int]()
+
+func (d *digest) fields(v reflect.Value) (sum uint64) {
+	// These two are plain values, although their fields are unexported.
+	switch v.Type() {
+	case timeType:
+		return shallow(v)
+	case bigIntType:
+		n := v.Interface().(big.Int)
+		return mix(uint64(n.Sign()), maphash.Bytes(seed, n.Bytes()))
+	}
+	fields := readable.StructOf(v.Type())
+	for _, field := range fields.Open {
+		if !slices.Contains(d.ignored, field.Name) {
+			sum = mix(sum, d.of(v.Field(field.Index[0])))
+		}
+	}
+	if d.findsSources && hidesSource(fields.Unexported, d.ignored) {
+		d.hasSource = true
+	}
+	return sum
+}
+
+// Same reports whether *b is a shallow copy of *a. Unlike ==, it takes any type.
+func Same[T any](a, b *T) bool {
+	return shallow(reflect.ValueOf(a).Elem()) == shallow(reflect.ValueOf(b).Elem())
+}
 
 var seed = maphash.MakeSeed()
 
-// fingerprint hashes v. A slice counts by its place and
-// length alone, so that a large batch costs a healthy call nothing.
-func fingerprint(v reflect.Value, pointers int, tokens []string) (sum uint64) {
+// shallow hashes what an assignment of v would copy.
+func shallow(v reflect.Value) (sum uint64) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Invalid:
 	case kind == reflect.String:
@@ -62,27 +154,17 @@ func fingerprint(v reflect.Value, pointers int, tokens []string) (sum uint64) {
 	case v.CanComplex():
 		return mix(math.Float64bits(real(v.Complex())), math.Float64bits(imag(v.Complex())))
 	case kind == reflect.Interface:
-		return fingerprint(v.Elem(), pointers, tokens)
+		return shallow(v.Elem())
 	case kind == reflect.Slice:
 		return mix(uint64(v.Pointer()), uint64(v.Len()))
 	case kind == reflect.Array:
 		for i := range v.Len() {
-			sum = mix(sum, fingerprint(v.Index(i), pointers, tokens))
+			sum = mix(sum, shallow(v.Index(i)))
 		}
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			if tokens == nil || !slices.Contains(tokens, v.Type().Field(i).Name) {
-				sum = mix(sum, fingerprint(v.Field(i), pointers, tokens))
-			}
+			sum = mix(sum, shallow(v.Field(i)))
 		}
-	case kind == reflect.Map && pointers > 0:
-		for entry := v.MapRange(); entry.Next(); { // added up, because the order varies
-			sum += mix(fingerprint(entry.Key(), 0, nil), fingerprint(entry.Value(), 0, tokens))
-		}
-		return mix(uint64(v.Pointer()), sum)
-	case kind == reflect.Pointer && pointers > 0 && !v.IsNil() && v.CanInterface() && !holdsLock(v.Type().Elem()):
-		// What is unexported, or has a lock, is its owner's business, and other goroutines may be writing to it.
-		return mix(uint64(v.Pointer()), fingerprint(v.Elem(), pointers-1, tokens))
 	default:
 		return uint64(v.Pointer())
 	}
