@@ -125,6 +125,7 @@ func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 	s := BreakerSnapshot{
 		Name: b.Name, Automatic: b.Settings.Automatic(), Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
 		Openings: c.Openings, Refused: b.Refused.Load(), WouldRefuse: b.WouldRefuse.Load(),
+		Holding: c.Holding, Held: c.Held,
 		Keys: c.Keys, OpenKeys: c.OpenKeys, KeyOverflows: c.Overflows,
 	}
 	switch mode {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/breaker"
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -13,15 +14,14 @@ import (
 // starts the clock of a, which is zero. If it cannot, it says why in refusal.
 func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
-	if p.Breaker != nil {
-		if ok, pause := m.Breaker.Admit(uint64(c.breakerKey), m.BreakerLane, c.now, &a.permit); !ok {
-			// The pause keeps a loop from burning through its work. It is not for a call that has failed already, or may get another answer.
-			if pause > 0 && c.sent == 0 && p.Fallback == nil && p.Stale == nil {
-				_ = state.Sleep(c.ctx, min(pause, c.timeLeft()/2)) // it is refused whether or not the caller stays
-			}
-			c.refuse(refusal, resil.OutcomeOpen, m.errs.open)
-			return false
-		}
+	a.timeout, a.observed = p.Timeout.Enforced(), p.Timeout.Observed()
+	spent, runsCaller := callerTime(c.arguments)
+	request := breaker.Request{
+		Key: uint64(c.breakerKey), Lane: m.BreakerLane, Allowed: c.allowed(a.timeout),
+		WaitsByDesign: p.Timeout.Attempt == 0, RunsCaller: runsCaller, Again: c.sent > 0,
+	}
+	if p.Breaker != nil && !c.takePermit(a, &request, maxWait, refusal) {
+		return false
 	}
 	var token health.Ticket
 	if p.Limit != nil && !c.takeToken(&token, maxWait, refusal) || p.Pool != nil && !c.takeSlot(a, maxWait, refusal) {
@@ -30,16 +30,46 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 		a.permit.Report(health.Report{})
 		return false
 	}
-	spent, runsCaller := callerTime(c.arguments)
 	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	a.timeout, a.observed = p.Timeout.Enforced(), p.Timeout.Observed()
-	if a.timeout > 0 {
-		a.allowed = max(1, min(a.timeout, c.totalLeft()))
-	}
-	a.permit.Started(c.ctx, c.now, a.timeout, runsCaller)
+	a.allowed = c.allowed(a.timeout)
+	request.Allowed = a.allowed
+	a.permit.Started(c.ctx, &request, c.now)
 	return true
 }
+
+// allowed returns what total= has left of an attempt's timeout, or zero if it has none.
+func (c *call) allowed(timeout time.Duration) time.Duration {
+	if timeout == 0 {
+		return 0
+	}
+	return max(1, min(timeout, c.totalLeft()))
+}
+
+func (c *call) takePermit(a *attempt, request *breaker.Request, maxWait time.Duration, refusal *reply) bool {
+	p := c.plan
+	if p.Breaker.Wait > 0 && maxWait > 0 {
+		request.Repeatable = c.ridesOut()
+		request.TimeLeft, request.MaxHold = c.timeLeft(), p.Hold()-c.elapsed
+	}
+	decision := c.state.Breaker.Admit(c.ctx, request, c.now, &a.permit)
+	switch {
+	case decision.Held && c.endedWhileWaiting(refusal):
+		a.permit.Report(health.Report{})
+		return false
+	case decision.Admitted:
+		return true
+	}
+	// The pause keeps a loop from burning through its work. It is not for a call that has failed already, or may get another answer.
+	if decision.Pause > 0 && c.sent == 0 && p.Fallback == nil && p.Stale == nil {
+		_ = state.Sleep(c.ctx, min(decision.Pause, c.timeLeft()/2)) // it is refused whether or not the caller stays
+	}
+	c.refuse(refusal, resil.OutcomeOpen, c.state.errs.open)
+	return false
+}
+
+// ridesOut reports whether the call would be sent again if it failed in an outage.
+func (c *call) ridesOut() bool { return c.plan.Retry != nil && !c.once && !c.usedUp }
 
 func release(ticket health.Ticket, r health.Report) {
 	if ticket != nil {

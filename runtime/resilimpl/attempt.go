@@ -110,6 +110,7 @@ func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], retu
 func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	took := time.Since(a.start)
 	if err == nil && a.held == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
+		c.answeredAfter = c.elapsed + took
 		a.conclude(r, health.Report{Verdict: health.Healthy, Took: took}, took) // the common case leaves nothing to judge
 		return true
 	}
@@ -137,7 +138,6 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	} else {
 		if a.held.stopAwaiting != nil { // its result may report much later, and is not waiting meanwhile
 			a.held.attempt.permit.Opened()
-			a.method.Stats.Streams.Store(true)
 		}
 		a.held.settle(r, report, took, usable)
 	}
@@ -145,7 +145,7 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 }
 
 func (a *attempt) evidence(kind replyKind, took time.Duration) evidence {
-	return evidence{kind: kind, took: took, timeout: a.timeout, allowed: a.allowed, waited: a.waited}
+	return evidence{kind: kind, took: took, timeout: a.timeout, observed: a.observed, allowed: a.allowed, waited: a.waited}
 }
 
 // weigh says what the evidence means for the caller, and for the mechanisms.
@@ -156,6 +156,9 @@ func (a *attempt) weigh(e *evidence, err error) (reply, health.Report) {
 	outcome, report := e.judge()
 	if breaker := a.method.Declared.Breaker; e.kind == unjudged && outcome == resil.OutcomeFailed && a.number > 0 && (breaker == nil || breaker.On == nil) {
 		a.method.Stats.Unjudged.Count(err)
+	}
+	if outcome == resil.OutcomeFailed && (report.Verdict == health.Unwell || report.Verdict == health.Failed) {
+		a.method.readSigns(err, &report)
 	}
 	if outcome == resil.OutcomeTimeout {
 		err = a.method.timeoutError(err)

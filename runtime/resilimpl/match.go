@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -97,6 +99,21 @@ func (m *method) unwell(err error) bool {
 func (m *method) fromLibrary(err error) bool {
 	return !As[*resil.Error](err) &&
 		(errinfo.SQLKind(err) > errinfo.Answer || matchesAny(m.Declared.Errors.Transient, err) || matchesAny(m.Declared.Errors.Failures, err))
+}
+
+// readSigns adds to the report of an attempt what its error shows. Neither the attempt's context nor the caller's had ended.
+func (m *method) readSigns(err error, report *health.Report) {
+	hint := m.retryAfter(err)
+	if hint == policy.Forever {
+		hint = 0 // it forbids a retry, and asks for no pause
+	}
+	report.Throttled, report.RetryAfter = errinfo.Throttled(err, hint > 0), hint
+	if report.Verdict != health.Unwell {
+		return
+	}
+	// A context that the wrapper cannot see is its caller's affair. A wrapper's timeout beneath is the dependency's.
+	report.HungUp = errinfo.ContextExpired(err) && !errors.Is(err, resil.ErrTimeout)
+	report.Passing = !report.Throttled && m.transient(err)
 }
 
 // retryAfter returns the pause that err asks for, or zero.

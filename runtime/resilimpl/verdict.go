@@ -29,7 +29,8 @@ type evidence struct {
 	took       time.Duration
 	inCallback time.Duration // the part of took that went in the caller's callback or loop body
 	waited     time.Duration // in our own queues, before took
-	timeout    time.Duration // as declared; zero for none
+	timeout    time.Duration // zero unless one is enforced
+	observed   time.Duration // the timeout, if it is only observed
 	allowed    time.Duration // the timeout, or what total= had left of it
 	callerErr  error         // set if the caller's context had ended
 }
@@ -64,17 +65,19 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 		verdict = health.Failed
 	}
 	abandoned := verdict == health.Neutral && e.callerErr != nil && e.kind != lost
-	return outcome, health.Report{Verdict: verdict, Took: own, Abandoned: abandoned}
+	hungUp := abandoned && e.inCallback == 0 && errors.Is(e.callerErr, context.Canceled)
+	return outcome, health.Report{Verdict: verdict, Took: own, Abandoned: abandoned, HungUp: hungUp}
 }
 
 // cutShort judges an attempt that a deadline ended after the dependency had had it for own.
 func (e *evidence) cutShort(own time.Duration) health.Verdict {
+	declared := e.timeout + e.observed
 	switch {
 	case e.timeout > 0 && own >= e.timeout:
 		return health.TimedOut
-	case own < e.timeout/2, e.waited+e.inCallback > own/10:
+	case own < declared/2, e.waited+e.inCallback > own/10:
 		return health.Neutral // it had no fair chance, or we or the caller took a real part of its time
-	case e.timeout == 0:
+	case declared == 0:
 		return health.Failed // a method without a timeout may be one that waits by design
 	}
 	return health.TimedOut

@@ -2,6 +2,7 @@ package resilimpl
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -43,10 +44,13 @@ func TestWhoseFault(t *testing.T) {
 		"the caller's short deadline":      {evidence{kind: unwell, took: 499 * ms, timeout: full, allowed: full, callerErr: late}, resil.OutcomeCanceled, health.Neutral},
 		"the caller's fair deadline":       {evidence{kind: unwell, took: 500 * ms, timeout: full, allowed: full, callerErr: late}, resil.OutcomeCanceled, health.TimedOut},
 		"the same after queueing":          {evidence{kind: unwell, took: 500 * ms, waited: 400 * ms, timeout: full, allowed: full, callerErr: late}, resil.OutcomeCanceled, health.Neutral},
+		"a deadline, timeout observed":     {evidence{kind: unwell, took: 100 * ms, observed: full, callerErr: late}, resil.OutcomeCanceled, health.Neutral},
 		"a long poll ends at its deadline": {evidence{kind: unwell, took: full, callerErr: late}, resil.OutcomeCanceled, health.Failed},
 	} {
 		outcome, report := c.judge()
-		if want := (health.Report{Verdict: c.verdict, Took: c.took - c.inCallback, Abandoned: c.callerErr != nil && c.verdict == health.Neutral && c.kind != lost}); outcome != c.outcome || report != want {
+		want := health.Report{Verdict: c.verdict, Took: c.took - c.inCallback, HungUp: errors.Is(c.callerErr, left)}
+		want.Abandoned = c.callerErr != nil && c.verdict == health.Neutral && c.kind != lost
+		if outcome != c.outcome || report != want {
 			t.Errorf("%s: got %v and %+v, want %v and %+v", name, outcome, report, c.outcome, want)
 		}
 	}

@@ -1,259 +1,297 @@
 package breaker
 
 import (
-	"cmp"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/congestion"
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 const (
-	// longestTurn is how long the probes of busier lanes may keep an open lane from having one.
-	longestTurn = 10 * time.Second
-	// staleAfter is how long without a call an open lane still knows that the dependency is down.
-	staleAfter = 5 * time.Second
-	// forgetAfter is how long without a call a lane stays open, while others are answered.
-	forgetAfter = 30 * time.Second
+	// longWait is the time from which a caller has been kept waiting. An error after it is like a timeout,
+	// since a client library or a gateway may give up first. A caller who hangs up before it was
+	// in a hurry, as at a search box, and says nothing of the others.
+	longWait = 900 * time.Millisecond
 
-	// rateAge is the number of attempts that the reported failure rate covers.
-	rateAge = 32
+	// checkEvery is how often the attempts in flight are searched for overdue ones.
+	checkEvery = 100 * time.Millisecond
+
+	// longestTurn is how long the probes of busier lanes may keep a lane from having one.
+	longestTurn = 30 * time.Second
 )
 
-// automatic judges an automatic circuit. Its methods need the circuit's lock, but for find.
+// automatic judges an automatic circuit. Its methods need the circuit's lock.
 //
-// It refuses for two reasons only. A lane is open while nothing gets through:
-// when it has been silent for too long, or has a part in such a silence of all
-// lanes. Then it sends probes, and one answer ends that. And a lane is limited
-// while the dependency is overloaded, so that sending less gets more done.
+// Each lane is judged alone, so that one broken method closes no other. All
+// are also judged together, because each of many quiet methods would take long to show an outage.
 type automatic struct {
-	lanes atomic.Pointer[[]*lane] // by number, nil where there has been no call; replaced, never changed
+	epoch time.Time
 
-	all       silence
-	inherited bool // the circuit was open when it became automatic, so every lane is
-	prober    prober
-	unwell    []*lane // those that are open or limited
-	reason    string  // why the latest of them became so
+	all    scope
+	lanes  []*lane // by number; nil where there has been no call
+	unwell []*lane // those that are not closed
+	reason string  // why the latest scope opened
 
-	failureRate float64
+	// inherited says that a fixed breaker was open, and nothing has been answered since. Every lane has a part in that.
+	inherited bool
+
+	hold    hold
+	flights flights
+	checked instant // when they were last searched
 }
 
-func newAutomatic(open bool) *automatic {
-	a := &automatic{inherited: open}
-	a.lanes.Store(new([]*lane))
-	return a
+// A lane is the scope of one method.
+type lane struct {
+	scope
+	failed instant // when an attempt last did; negative if none has
+	probed instant
 }
 
-// find returns a lane, or nil if it has had no call.
-func (a *automatic) find(number int) *lane {
-	if lanes := *a.lanes.Load(); number < len(lanes) {
-		return lanes[number]
+func (a *automatic) instant(now time.Time) instant {
+	if a.epoch.IsZero() {
+		a.epoch = now
+	}
+	return now.Sub(a.epoch)
+}
+
+func (a *automatic) lane(number int) *lane {
+	if number >= len(a.lanes) {
+		a.lanes = append(a.lanes, make([]*lane, number+1-len(a.lanes))...)
+	}
+	if a.lanes[number] == nil {
+		a.lanes[number] = &lane{failed: -1}
+		a.lanes[number].gap = a.all.gap
+	}
+	return a.lanes[number]
+}
+
+// inheritOpening takes over from a fixed breaker that was open, as if all lanes had just failed.
+func (a *automatic) inheritOpening(now instant) {
+	f := failure{start: now, end: now, patience: policy.Forever}
+	for range failuresToOpen {
+		a.all.fail(f, 1)
+	}
+	a.inherited = true
+	a.all.open(now)
+}
+
+// judge returns the scope whose state applies to a call, or nil if none does.
+// What all lanes show together applies only to a lane that has had a part in it.
+func (a *automatic) judge(l *lane, c caller) *scope {
+	for _, state := range [...]State{Open, HalfOpen} {
+		switch {
+		case (l.failed >= a.all.since || a.inherited) && a.all.judges(state, c):
+			return &a.all
+		case l.judges(state, c):
+			return &l.scope
+		}
 	}
 	return nil
 }
 
-func (a *automatic) add(number int, now time.Time) *lane {
-	l, old := &lane{called: now}, *a.lanes.Load()
-	a.all.first = cmp.Or(a.all.first, now)
-	l.first, l.gap = a.all.first, a.all.gap
-	lanes := make([]*lane, max(len(old), number+1))
-	copy(lanes, old)
-	lanes[number] = l
-	a.lanes.Store(&lanes)
-	if a.inherited {
-		l.failures = failuresToOpen
-		a.open(l, "it was open when its settings changed", now)
-	}
-	return l
-}
-
 // admit reports whether an attempt may start, and if not, how long its refusal should take.
-func (a *automatic) admit(number int, p *Permit) (ok bool, pause time.Duration) {
-	now, l := p.start, a.find(number)
-	if l == nil {
-		l = a.add(number, now)
-	}
-	p.lane, p.seen = l, true
-	// With so many attempts stuck, in this lane or in all, there is no need to wait for their timeouts.
-	for _, s := range [...]*silence{&l.silence, &a.all} {
-		if s.inFlight < stuckToOpen || l.isOpen() || l.timeout == 0 || !l.usual.Known() {
-			continue
-		}
-		if long := max(leastHang, l.timeout/6, 2*l.usual.Slow()); l.stuck(long, now) && s.stuck(max(long, rareGaps*s.gap), now) {
-			l.failure = long
-			a.open(l, s.describe(now), now)
-		}
-	}
-	if l.isOpen() {
-		ok = a.admitProbe(l, p)
-	} else {
-		ok = l.withinLimit(now)
-	}
-	if l.called = now; !l.troubled() {
-		l.glanced.Store(now.UnixNano())
-	}
-	if ok {
+func (a *automatic) admit(t *ticket, now instant) (ok bool, pause time.Duration) {
+	l := t.lane
+	s := a.judge(l, t.caller)
+	switch {
+	case s == nil:
 		return true, 0
+	case s.state == HalfOpen && s.limit.admit(now):
+		t.limit, t.inFlight = s.limit, s.limit.inFlight
+		return true, 0
+	case s.state == Open && (now-max(l.failed, l.probed) >= longestTurn || s.prober.due(t.caller, now)):
+		t.probe, l.probed = s, now
+		s.scheduleProbe(t.caller, now)
+		return true, 0
+	case s.state == HalfOpen:
+		return false, s.pacer.refuse(now, s.gap, s.usual.Typical(), s.usual.Typical())
 	}
-	return false, l.pacer.refuse(now, l.gap, l.usual.Typical(), cmp.Or(l.failure, l.usual.Typical()))
+	return false, s.pacer.refuse(now, s.gap, s.usual.Typical(), s.spell.cost())
 }
 
-func (a *automatic) open(l *lane, reason string, now time.Time) {
-	l.opened, l.trialEnd = now, time.Time{}
-	a.track(l, reason)
-	a.scheduleProbe(l, now)
+// free gives back an attempt's place under the limit, or in the hold's window.
+func (a *automatic) free(t *ticket) {
+	if t.limit != nil {
+		t.limit.inFlight--
+	}
+	if t.resumed {
+		a.hold.out--
+	}
 }
 
-func (a *automatic) track(l *lane, reason string) {
-	l.pacer = pacer{gap: l.gap}
-	if a.reason = reason; !slices.Contains(a.unwell, l) {
+// report takes in how an attempt ended. If running out of time is how its method ends by design, that is no failure.
+func (a *automatic) report(t *ticket, r health.Report, waitsByDesign bool) {
+	f := failure{start: t.start, end: t.start + r.Took, took: r.Took, patience: min(r.Took, t.patience), timedOut: true}
+	switch {
+	case r.HungUp && t.openEnded && r.Took >= longWait && !waitsByDesign:
+		f.hungUp = true
+		a.fail(t, f)
+	case r.HungUp:
+		t.giveBack()
+	case r.Verdict == health.Healthy, r.Verdict == health.Failed:
+		a.answer(t, r)
+	case r.Verdict == health.Unwell:
+		f.patience, f.timedOut = policy.Forever, r.Took >= longWait
+		a.fail(t, f)
+	case r.Verdict == health.TimedOut, atLeastAsPatient(r.Took, t.patience) && !waitsByDesign:
+		a.fail(t, f)
+	default:
+		t.giveBack()
+	}
+}
+
+// giveBack lets the next call be the probe that this one has failed to be.
+func (t *ticket) giveBack() {
+	if t.probe != nil {
+		t.probe.prober = prober{}
+	}
+}
+
+func (a *automatic) answer(t *ticket, r health.Report) {
+	if t.limit != nil {
+		t.limit.observe(t.start, r.Took, t.inFlight, false)
+	}
+	if t.resumed && r.Took < a.all.usual.Slow() {
+		a.hold.window++ // it doubles in each round trip, until a queue shows
+	}
+	if a.hold.stage != Idle {
+		a.endHold()
+	}
+	healthy := r.Verdict == health.Healthy
+	a.all.answer(t.start, r.Took, healthy, t.probe == &a.all)
+	t.lane.answer(t.start, r.Took, healthy, t.probe == &t.lane.scope && a.all.state == Closed)
+}
+
+// endHold also closes the lanes that the hold's own probes have opened, so that the held calls' neighbours are not refused.
+func (a *automatic) endHold() {
+	for _, l := range a.unwell {
+		if a.hold.stage == Holding && l.opened >= a.hold.began {
+			l.close()
+			l.spell = spell{}
+		}
+	}
+	a.hold.stage = Idle
+}
+
+func (a *automatic) fail(t *ticket, f failure) {
+	if t.limit != nil && f.timedOut {
+		t.limit.observe(t.start, f.took, t.inFlight, true)
+	}
+	weight := 1
+	if f.timedOut && !f.hungUp {
+		weight = timeoutWeight
+	}
+	l := t.lane
+	a.all.fail(f, weight)
+	if l.fail(f, weight) {
+		l.failed = f.end
+	}
+	a.openIfDown(&a.all, f.end)
+	if a.openIfDown(&l.scope, f.end) && !slices.Contains(a.unwell, l) {
 		a.unwell = append(a.unwell, l)
 	}
 }
 
-// admitProbe reports whether an open lane lets an attempt through.
-func (a *automatic) admitProbe(l *lane, p *Permit) bool {
-	now := p.start
-	if now.Sub(l.called) >= staleAfter {
-		// A nightly batch should not pay for last night's outage, so all get in until an answer is overdue.
-		l.trialEnd = now.Add(max(leastSilence, l.usual.Slow()))
-		a.scheduleProbe(l, now)
+func (a *automatic) openIfDown(s *scope, now instant) bool {
+	if s.down() && s.spell.reach().openEnded {
+		a.measureWaits(now) // the latest figure may be too old to show a caller who stays longer
 	}
-	if now.Before(l.trialEnd) {
-		return true
-	}
-	if now.Before(l.turn) && !a.prober.due(now) {
+	if !s.down() {
 		return false
 	}
-	p.probe = true
-	a.scheduleProbe(l, now)
+	a.reason = s.describe(now)
+	s.open(now)
 	return true
 }
 
-func (a *automatic) scheduleProbe(l *lane, now time.Time) {
-	l.turn = now.Add(longestTurn)
-	a.prober.schedule(a.unwell, now)
-}
-
-func (a *automatic) ended(p *Permit) {
-	if p.out {
-		a.all.inFlight--
-		p.lane.inFlight--
-		p.out = false
+// check counts the attempts that are overdue as failed, unless it has just done so. It reports whether it has looked.
+func (a *automatic) check(now instant) bool {
+	if now-a.checked < checkEvery {
+		return false
 	}
-}
-
-func (a *automatic) report(p *Permit, r health.Report, now time.Time) {
-	l := p.lane
-	a.ended(p)
-	switch verdict := l.verdict(p, r); verdict {
-	case health.Neutral:
-		if p.probe {
-			l.turn = now // it is given back
+	for index := range a.flights.places {
+		f := &a.flights.places[index]
+		if f.serial == 0 {
+			continue
 		}
-	case health.Healthy, health.Failed:
-		a.failureRate -= a.failureRate / rateAge
-		a.answer(l, p, r, now)
-	case health.Unwell, health.TimedOut:
-		a.failureRate += (1 - a.failureRate) / rateAge
-		a.fail(l, p, r, verdict == health.TimedOut, now)
+		waited, hungUp, failed := f.overdue(a.checked, now)
+		if !failed {
+			continue
+		}
+		a.flights.remove(place{int32(index), f.serial})
+		a.free(&f.ticket)
+		if hungUp && (!f.openEnded || waited < longWait) {
+			f.giveBack()
+			continue
+		}
+		// It counts as of now. Dated back, what a paused process finds on waking would pass for a long spell.
+		a.fail(&f.ticket, failure{start: f.start, end: now, took: waited, patience: waited, timedOut: true, hungUp: hungUp})
 	}
-	if l.troubled() {
-		l.glanced.Store(0)
-	}
+	a.checked = now
+	a.flights.shrink()
+	a.measureWaits(now)
+	return true
 }
 
-func (a *automatic) fail(l *lane, p *Permit, r health.Report, timedOut bool, now time.Time) {
-	// A lane that is open says nothing more about the others.
-	shared := !l.isOpen() && a.all.fail(p.start, r.Took, timedOut)
-	if !l.fail(p.start, r.Took, timedOut) {
+// measureWaits tells each scope how long its most patient caller without a deadline has waited so far.
+func (a *automatic) measureWaits(now instant) {
+	if a.all.failing == 0 {
 		return
 	}
-	if l.failure = max(1, r.Took); timedOut {
-		l.patience = (3*cmp.Or(l.patience, r.Took) + r.Took) / 4
+	a.all.spell.outwaiting = 0
+	for _, l := range a.lanes {
+		if l != nil {
+			l.spell.outwaiting = 0
+		}
 	}
-	switch {
-	case l.isOpen():
-		l.trialEnd = time.Time{}
-	case l.down(now):
-		a.open(l, l.describe(now), now)
-	case shared && a.all.down(now):
-		a.open(l, a.all.describe(now), now)
-	case timedOut:
-		l.steer(p, r, true, now)
+	for index := range a.flights.places {
+		f := &a.flights.places[index]
+		if f.serial != 0 && f.openEnded && f.ctx.Err() == nil {
+			f.lane.spell.outwaiting = max(f.lane.spell.outwaiting, now-f.start)
+			a.all.spell.outwaiting = max(a.all.spell.outwaiting, now-f.start)
+		}
 	}
 }
 
-func (a *automatic) answer(l *lane, p *Permit, r health.Report, now time.Time) {
-	switch {
-	case l.isOpen():
-		l.close(p, r, now)
-		for _, other := range a.unwell {
-			other.turn = now // it is likely to be back too
-		}
-	case l.control.Limit() > 0:
-		l.steer(p, r, false, now)
-	default:
-		if reason := l.noticeQueue(p, r, now); reason != "" {
-			a.track(l, reason)
-		}
-		if r.Verdict == health.Healthy {
-			l.usual.Learn(r.Took, now)
-		}
-		if !l.flaky && l.timeouts == 0 {
-			l.patience = 0
-		}
-	}
-	a.inherited, l.failure, l.queued = false, 0, l.isSlow(p, r.Took)
-	a.all.answer(p.start, r.Took)
-	l.answer(p.start, r.Took)
-}
-
-// review drops what no longer matters, and returns the state.
-func (a *automatic) review(now time.Time) (state State) {
-	if a.inherited {
-		state = Open
-	}
+// review ends the states that have expired, and returns the worst that is left.
+func (a *automatic) review(now instant) State {
+	a.all.review(now)
+	a.inherited = a.inherited && a.all.state == Open
+	worst := a.all.state
 	a.unwell = slices.DeleteFunc(a.unwell, func(l *lane) bool {
-		if l.control.Expired(now, congestion.CalmTime) {
-			l.control.Stop()
-		}
-		if now.Sub(l.called) >= forgetAfter && a.all.answered.After(l.called) {
-			l.opened = time.Time{}
-		}
-		switch {
-		case l.isOpen():
-			state = Open
-		case l.control.Limit() > 0:
-			state = max(state, HalfOpen)
-		default:
-			return true
-		}
-		return false
+		l.review(now)
+		worst = max(worst, l.state)
+		return l.state == Closed
 	})
-	return state
+	return worst
 }
 
-func (a *automatic) status(now time.Time) (s Status) {
+func (a *automatic) status(now instant) (s Status) {
 	s.attempts = 1 // it counts no successes, so every key weighs the same
-	for number, l := range *a.lanes.Load() {
+	if now-max(a.all.answered, a.all.spell.latest) < recentFailure {
+		s.failed = a.all.failing
+	}
+	describe := func(of *scope) {
+		switch of.state {
+		case Open:
+			s.NextProbe = a.epoch.Add(max(now, of.prober.next))
+		case HalfOpen:
+			s.Limit += of.limit.control.Limit()
+		case Closed:
+		}
+	}
+	for number, l := range a.lanes {
 		if l == nil {
 			continue
 		}
-		if s.Limit += l.control.Limit(); now.Sub(l.called) < recentFailure {
-			s.failed = a.failureRate
-		}
-		if !l.isOpen() {
-			continue
-		}
-		s.NextProbe = later(now, a.prober.next)
-		if !a.all.answered.Before(l.opened) {
+		describe(&l.scope)
+		if l.state == Open && a.all.state != Open {
 			s.OpenLanes = append(s.OpenLanes, number)
 		}
 	}
-	if a.inherited || !s.NextProbe.IsZero() && s.OpenLanes == nil {
+	describe(&a.all)
+	if a.all.state == Open {
 		s.failed = 1
 	}
 	return s

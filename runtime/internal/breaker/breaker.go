@@ -1,20 +1,12 @@
-// Package breaker is a circuit breaker of either kind: automatic, which needs
-// no numbers, or fixed. It has one circuit, or one for each key.
-//
-// Callers sort their attempts into lanes, which are small numbers from zero. An
-// automatic breaker judges all lanes together, and also each by itself.
-//
-// The package never reads the clock: an attempt ends at the time of its
-// admission plus what it took.
 package breaker
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/keys"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
@@ -37,7 +29,7 @@ type Listener interface {
 	// Changed is called under the lock that orders a circuit's changes, so it should only queue them.
 	// The reason is empty unless the state has become worse.
 	Changed(from, to State, reason string)
-	// Flush is called whenever that lock is free again, so it should be quick if nothing has changed.
+	// Flush is called when that lock is free again.
 	Flush()
 	// KeysShare is called about once a minute while keys share a circuit, with no lock held.
 	KeysShare()
@@ -48,6 +40,8 @@ type Breaker struct {
 	listener Listener
 	config   atomic.Pointer[policy.Breaker]
 	openings atomic.Uint64
+	held     atomic.Uint64 // calls, ever
+	holding  atomic.Int64  // and now
 
 	mu    sync.Mutex
 	keyed *keys.Table[*circuit]
@@ -73,77 +67,61 @@ func (b *Breaker) Configure(config policy.Breaker, now time.Time) {
 	}
 }
 
-// A Permit is an admitted attempt's claim on a circuit. The zero value reports to nobody.
-type Permit struct {
-	circuit *circuit
-	start   time.Time
-	phase   *phase     // of a fixed circuit
-	place   *time.Time // among that phase's probes, if it is one
+// A Request describes an attempt that asks to start.
+type Request struct {
+	Key  uint64
+	Lane int // a small number from zero, for its method
 
-	auto     *automatic
-	lane     *lane
-	allowed  time.Duration // by its timeout and its caller's deadline; zero without a timeout
-	probe    bool          // the lane was open
-	seen     bool          // the lane did not overlook it
-	out      bool          // it is counted as in flight
-	inFlight int           // in its lane when it started, itself included
+	// Allowed is the time that the wrapper will give the attempt, or zero if it cuts nothing.
+	Allowed time.Duration
+	// WaitsByDesign says that running out of time is no failure, as for a long poll.
+	WaitsByDesign bool
+	// Slides says that Allowed starts again whenever the attempt makes progress, so that its age shows nothing.
+	Slides bool
+	// RunsCaller says that the attempt runs the caller's own code, so that its being overdue shows nothing.
+	RunsCaller bool
+
+	// MaxHold is the longest that the call may be held, and TimeLeft all the time that it has.
+	MaxHold, TimeLeft time.Duration
+	// Repeatable says that the call would be sent again after a failure, and Again that it has had one.
+	Repeatable, Again bool
 }
 
-// Admit reports whether an attempt may start, and if so fills in p, which must be zero.
-// If not, the caller should hold back its refusal for pause: see [pacer].
-func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *Permit) (ok bool, pause time.Duration) {
-	c := b.keyed.Shared()
-	if size := b.config.Load().Keys; size > 0 {
-		c = b.circuitOf(key, size, now)
+// A Decision answers a [Request].
+type Decision struct {
+	Admitted bool
+	Held     bool          // time has passed, and the caller may have left
+	Pause    time.Duration // how long a refusal should take: see [pacer]
+}
+
+// caller returns what the request shows of its patience.
+func (r *Request) caller(ctx context.Context, now time.Time) caller {
+	c := caller{patience: cmp.Or(r.Allowed, policy.Forever), openEnded: true}
+	if deadline, ok := ctx.Deadline(); ok {
+		c = caller{patience: max(1, min(c.patience, deadline.Sub(now)))}
 	}
-	if p.circuit, p.start, p.auto = c, now, c.auto.Load(); p.auto != nil {
-		if p.lane = p.auto.find(lane); p.lane != nil && p.lane.overlooks(now) {
-			return true, 0
-		}
+	return c
+}
+
+// Admit decides whether an attempt may start for the caller whose context is ctx, and if so fills in p, which must be zero.
+func (b *Breaker) Admit(ctx context.Context, r *Request, now time.Time, p *Permit) Decision {
+	c := b.circuitOf(r.Key, now)
+	p.circuit, p.start, p.auto = c, now, c.calm.Load()
+	if p.auto != nil {
+		return Decision{Admitted: true}
 	}
-	if ok, pause = c.admit(lane, p); !ok {
+	d := c.admit(ctx, r, p)
+	if !d.Admitted {
 		*p = Permit{}
 	}
-	return ok, pause
+	return d
 }
 
-// Started says that the attempt began at now, after any wait for a token or a slot, for the
-// caller whose context is ctx. Its timeout is zero if it has none, and so may wait by design.
-// If it runs the caller's own code, its being out for long is no sign of a hang.
-func (p *Permit) Started(ctx context.Context, now time.Time, timeout time.Duration, runsCaller bool) {
-	if p.start, p.allowed = now, timeout; !p.seen {
-		return
+func (b *Breaker) circuitOf(key uint64, now time.Time) *circuit {
+	size := b.config.Load().Keys
+	if size == 0 {
+		return b.keyed.Shared()
 	}
-	if deadline, ok := ctx.Deadline(); ok && timeout > 0 {
-		p.allowed = max(1, min(timeout, deadline.Sub(now)))
-	}
-	if runsCaller {
-		timeout = 0
-	}
-	p.circuit.mu.Lock()
-	defer p.circuit.mu.Unlock()
-	p.auto.all.start(now)
-	p.lane.start(now)
-	p.lane.timeout, p.out, p.inFlight = timeout, true, p.lane.inFlight
-}
-
-// Opened says that the attempt has returned a stream, which reports when it ends. It is no longer waiting.
-func (p *Permit) Opened() {
-	if p.seen {
-		p.circuit.mu.Lock()
-		defer p.circuit.mu.Unlock()
-		p.auto.ended(p)
-	}
-}
-
-// Report says how the attempt ended. It is called once.
-func (p *Permit) Report(r health.Report) {
-	if p.phase != nil || p.auto != nil && (p.seen || r.Verdict != health.Healthy || p.lane.glanced.Load() == 0) {
-		p.circuit.report(p, r)
-	}
-}
-
-func (b *Breaker) circuitOf(key uint64, size int, now time.Time) *circuit {
 	b.mu.Lock()
 	c, warn := b.keyed.Get(key, size, now)
 	c.lastUsed = now
@@ -177,7 +155,8 @@ type Status struct {
 type Snapshot struct {
 	Status
 	FailureRate, SlowRate float64
-	Openings              uint64
+	Openings, Held        uint64
+	Holding               int
 	Keys, OpenKeys        int
 	Overflows             uint64 // attempts whose key had to share a circuit
 }
@@ -198,6 +177,7 @@ func (b *Breaker) Snapshot(now time.Time) (s Snapshot) {
 	if attempts > 0 {
 		s.FailureRate, s.SlowRate = failed/attempts, slow/attempts
 	}
+	s.Held, s.Holding = b.held.Load(), int(b.holding.Load())
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s.Openings, s.Keys, s.Overflows = b.openings.Load(), b.keyed.Len(), b.keyed.Overflows()

@@ -1,6 +1,8 @@
 package breaker
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"testing"
 	"time"
@@ -19,6 +21,7 @@ type bench struct {
 	key  uint64
 	lane int
 
+	ctx     context.Context
 	timeout time.Duration
 	pause   time.Duration // of the latest refusal
 }
@@ -32,10 +35,14 @@ func newBench(t *testing.T, config policy.Breaker) *bench {
 func (b *bench) wait(d time.Duration) { b.now = b.now.Add(d) }
 
 func (b *bench) admit() (p Permit, ok bool) {
-	if ok, b.pause = b.Admit(b.key, b.lane, b.now, &p); ok {
-		p.Started(b.t.Context(), b.now, b.timeout, false)
+	r := &Request{Key: b.key, Lane: b.lane, Allowed: b.timeout, WaitsByDesign: b.timeout == 0}
+	ctx := cmp.Or(b.ctx, b.t.Context())
+	d := b.Admit(ctx, r, b.now, &p)
+	if d.Admitted {
+		p.Started(ctx, r, b.now)
 	}
-	return p, ok
+	b.pause = d.Pause
+	return p, d.Admitted
 }
 
 // call makes one attempt, and reports whether it was admitted.
@@ -108,7 +115,8 @@ func TestAutomaticComesBackFromAQueueUnderALimit(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
 	b.call(health.Healthy, 900*time.Millisecond)
-	for range timeoutsToOpen {
+	b.timeout = time.Second
+	for range failuresToOpen / timeoutWeight {
 		b.call(health.TimedOut, time.Second)
 	}
 	b.now = b.want(Open).NextProbe
@@ -128,7 +136,8 @@ func TestAFloodEarnsMoreProbes(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
 	b.call(health.Healthy, 900*time.Millisecond)
-	for range timeoutsToOpen {
+	b.timeout = time.Second
+	for range failuresToOpen / timeoutWeight {
 		b.call(health.TimedOut, time.Second)
 	}
 	b.want(Open)
@@ -144,15 +153,78 @@ func (b *bench) hang(d time.Duration) (admitted int) {
 	return admitted
 }
 
-func TestAutomaticSeesAHangBeforeAnyTimeout(t *testing.T) {
+// Nothing here ever returns, as with a client that ignores its context.
+func TestAnOverdueAttemptHasFailed(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Healthy)
-	equal(t, "admitted", b.hang(2500*time.Millisecond), 100)
+	equal(t, "admitted within the timeout", b.hang(10*time.Second), 500)
+	b.want(Closed)
+	atMost(t, "admitted in the next second", float64(b.hang(time.Second)), 20)
 	b.want(Open)
-	equal(t, "reason", b.reason, "no answer for 2s, where one usually comes every 20ms: 0 attempts failed, 0 of them by timing out, and 100 are still out")
+	equal(t, "reason", b.reason, "no answer for 10.2s, where one usually comes every 20ms: 7 attempts failed, 7 of them by timing out")
 
+	b.hang(20 * time.Second)
 	b.wait(20 * time.Second)
 	atMost(t, "admitted of 450 after a lull", float64(b.hang(9*time.Second)), 25)
+}
+
+// hangUp starts 50 attempts a second, whose callers leave after a time although the attempts never return.
+func (b *bench) hangUp(d, after time.Duration) (admitted int) {
+	var leave []context.CancelFunc
+	for end := b.now.Add(d); b.now.Before(end); b.wait(20 * time.Millisecond) {
+		ctx, cancel := context.WithCancel(b.t.Context())
+		b.ctx, leave = ctx, append(leave, cancel)
+		if len(leave) > int(after/(20*time.Millisecond)) {
+			leave[0]()
+			leave = leave[1:]
+		}
+		admitted += len(b.burst(1))
+	}
+	b.ctx = nil
+	return admitted
+}
+
+func TestCallersWhoHangUp(t *testing.T) {
+	t.Run("speak for all who show no deadline, and for nobody else", func(t *testing.T) {
+		b := newBench(t, policy.Breaker{})
+		b.send(100, health.Healthy)
+		atMost(t, "admitted of 450", float64(b.hangUp(9*time.Second, 2*time.Second)), 160)
+		b.want(Open)
+		b.ctx = simulated{t.Context(), b.now.Add(5 * time.Second), true}
+		equal(t, "admitted with a deadline", len(b.burst(50)), 50)
+	})
+	t.Run("do not while another waits longer", func(t *testing.T) {
+		b := newBench(t, policy.Breaker{})
+		b.send(100, health.Healthy)
+		b.burst(1)
+		equal(t, "admitted", b.hangUp(9*time.Second, 2*time.Second), 450)
+	})
+	t.Run("do not if they were in a hurry", func(t *testing.T) {
+		b := newBench(t, policy.Breaker{})
+		b.send(100, health.Healthy)
+		equal(t, "admitted", b.hangUp(9*time.Second, 500*time.Millisecond), 450)
+	})
+}
+
+func TestHastyCallersSpeakOnlyForThemselves(t *testing.T) {
+	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.timeout = 50 * time.Millisecond
+	b.hang(5 * time.Second)
+	b.want(Open)
+	atMost(t, "admitted of the hasty", float64(len(b.burst(20))), 1)
+	b.timeout = 60 * time.Millisecond
+	equal(t, "admitted of those who allow more", len(b.burst(20)), 20)
+}
+
+// A paused process finds all its calls overdue at once, although their answers are waiting to be read.
+func TestOneMomentOfTimeoutsIsNoOutage(t *testing.T) {
+	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.timeout = time.Second
+	b.hang(900 * time.Millisecond)
+	b.wait(4 * time.Second)
+	equal(t, "admitted", len(b.burst(200)), 200)
 }
 
 func TestAutomaticLeavesWaitingByDesignAlone(t *testing.T) {
@@ -174,18 +246,6 @@ func TestOpenStreamsAreNoHang(t *testing.T) {
 	}
 	b.wait(time.Minute)
 	equal(t, "admitted", len(b.burst(10)), 10)
-}
-
-func TestAutomaticSeesAHangInABusyLane(t *testing.T) {
-	b := newBench(t, policy.Breaker{})
-	for range 10_000 {
-		p, _ := b.admit()
-		p.Report(health.Report{Verdict: health.Healthy, Took: time.Microsecond})
-		b.wait(glance / 10)
-	}
-	atMost(t, "answers that it looked at", float64(b.keyed.Shared().auto.Load().all.answers), 1001)
-	b.hang(3 * time.Second)
-	b.want(Open)
 }
 
 // A job walks 10,000 items, of which a run of neighbours is bad.
@@ -247,20 +307,17 @@ func TestAutomaticDoesNotTrustOldNews(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
 	b.send(100, health.Unwell)
 	b.wait(time.Hour)
-	batch := b.burst(50)
-	equal(t, "admitted an hour later", len(batch), 50)
-	batch[0].Report(health.Report{Verdict: health.Unwell})
-	atMost(t, "admitted of 50 more, once one has failed", float64(len(b.burst(50))), 10)
+	equal(t, "admitted an hour later", len(b.burst(50)), 50)
 }
 
 func TestAutomaticNamesOpenLanes(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
-	b.lane = 64 // shares its bit with lane 0
+	b.lane = 64
 	b.send(100, health.Unwell)
 	b.lane = 0
 	equal(t, "admitted in the other lane", b.send(100, health.Healthy), 100)
 	equal(t, "open lanes", slices.Equal(b.want(Open).OpenLanes, []int{64}), true)
-	b.wait(forgetAfter)
+	b.wait(evidenceLife)
 	b.want(Closed)
 }
 
@@ -353,8 +410,9 @@ func BenchmarkSuccess(b *testing.B) {
 	breaker, now := New(policy.Breaker{}, new(recorder)), time.Now()
 	for b.Loop() {
 		var p Permit
-		breaker.Admit(0, 0, now, &p)
-		p.Started(b.Context(), now, time.Second, false)
+		r := Request{Allowed: time.Second}
+		breaker.Admit(b.Context(), &r, now, &p)
+		p.Started(b.Context(), &r, now)
 		p.Report(health.Report{Verdict: health.Healthy})
 	}
 }

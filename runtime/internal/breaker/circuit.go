@@ -1,11 +1,11 @@
 package breaker
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
@@ -23,11 +23,13 @@ type circuit struct {
 	breaker  *Breaker
 	lastUsed time.Time // guarded by the breaker's lock
 
-	// auto is nil while the circuit is fixed. It changes under the lock, and a healthy call reads it without.
-	auto atomic.Pointer[automatic]
+	// calm is auto while that is closed and holds nothing back, and otherwise nil. Admitting a call then needs no lock.
+	calm atomic.Pointer[automatic]
 
 	mu          sync.Mutex
-	phase       *phase // nil while the circuit is automatic
+	auto        *automatic // nil while the circuit is fixed
+	phase       *phase     // nil while the circuit is automatic
+	changed     bool       // the listener has something to flush
 	state       State
 	since       time.Time
 	outage      time.Time // see [Status.OutageBegan]
@@ -44,26 +46,35 @@ func (c *circuit) configure(config *policy.Breaker, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case config.Automatic() && c.auto.Load() != nil:
+	case config.Automatic() && c.auto != nil:
+	case config.Automatic() && c.state == Open:
+		c.auto, c.phase = new(automatic), nil
+		c.auto.inheritOpening(c.auto.instant(now))
 	case config.Automatic():
-		c.phase = nil
-		c.auto.Store(newAutomatic(c.state == Open))
-		c.follow(now)
+		c.auto, c.phase = new(automatic), nil
+		c.enter(Closed, "", now)
+		c.calm.Store(c.auto)
 	case c.phase != nil:
 		c.phase.configure(*config)
 	default:
 		state := Closed
-		if a := c.auto.Swap(nil); c.state == Open && a.status(now).OpenLanes == nil {
+		if c.auto != nil && c.auto.all.state == Open {
 			state = Open
 		}
+		c.auto = nil
+		c.calm.Store(nil)
 		c.enterPhase(state, *config, now)
 	}
 }
 
 // unlock frees the lock, and then has the changes made under it delivered.
 func (c *circuit) unlock() {
+	changed := c.changed
+	c.changed = false
 	c.mu.Unlock()
-	c.breaker.listener.Flush()
+	if changed {
+		c.breaker.listener.Flush()
+	}
 }
 
 // enter changes the state. The reason is for a change from a better one.
@@ -81,53 +92,66 @@ func (c *circuit) enter(state State, reason string, now time.Time) {
 		reason = ""
 	}
 	c.breaker.listener.Changed(c.state, state, reason)
-	c.state, c.since = state, now
+	c.state, c.since, c.changed = state, now, true
 }
 
-// follow publishes what the automatic judge has made of its latest news.
-func (c *circuit) follow(now time.Time) {
-	a := c.auto.Load()
-	c.enter(a.review(now), a.reason, now)
+// follow publishes what the automatic judge has made of its latest news, unless it has been replaced.
+func (c *circuit) follow(a *automatic, now instant) {
+	if a != c.auto {
+		return
+	}
+	if state := a.review(now); state != c.state {
+		c.enter(state, a.reason, a.epoch.Add(now))
+	}
+	if a.hold.busy() {
+		c.dispatch(a, now)
+	}
+	if c.state == Closed && a.hold.stage == Idle {
+		c.calm.Store(a)
+	} else {
+		c.calm.Store(nil)
+	}
 }
 
-func (c *circuit) admit(lane int, p *Permit) (ok bool, pause time.Duration) {
+func (c *circuit) admit(ctx context.Context, r *Request, p *Permit) (d Decision) {
 	c.mu.Lock()
 	defer c.unlock()
-	if p.auto = c.auto.Load(); p.auto == nil {
-		return c.currentPhase(p.start).admit(p), 0
+	a := c.auto
+	if a == nil {
+		return Decision{Admitted: c.currentPhase(p.start).admit(p)}
 	}
-	defer c.follow(p.start)
-	return p.auto.admit(lane, p)
-}
-
-// report ignores an attempt from before the circuit last changed its kind or its phase.
-func (c *circuit) report(p *Permit, r health.Report) {
-	now := p.start.Add(r.Took)
-	c.mu.Lock()
-	defer c.unlock()
-	if r.Verdict >= health.Unwell || r.Abandoned || r.Verdict == health.Failed && p.phase != nil {
-		c.lastFailure = now
+	now := a.instant(p.start)
+	a.check(now)
+	c.follow(a, now)
+	fate := timeUp
+	if w := c.await(ctx, a, r, now); w != nil {
+		p.start, fate, d.Held = time.Now(), w.fate, true
+		now = a.instant(p.start)
 	}
-	if p.auto != nil && p.auto == c.auto.Load() {
-		p.auto.report(p, r, now)
-		c.follow(now)
-	} else if p.phase != nil && p.phase == c.phase {
-		if state := c.phase.report(p, r, now); state != c.state {
-			c.enterPhase(state, c.phase.Breaker, now)
-		}
+	p.auto, p.ticket = a, ticket{caller: r.caller(ctx, p.start), lane: a.lane(r.Lane), start: now, resumed: fate == resumed}
+	switch fate {
+	case timeUp:
+		d.Admitted, d.Pause = a.admit(&p.ticket, now)
+	case toProbe, resumed:
+		d.Admitted = true
+	case tooLate:
 	}
+	return d
 }
 
 func (c *circuit) status(now time.Time) (s Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a := c.auto.Load(); a != nil {
-		c.follow(now)
-		s = a.status(now)
+	if a := c.auto; a != nil {
+		at := a.instant(now)
+		a.check(at)
+		c.follow(a, at)
+		s = a.status(at)
 	} else {
 		s = c.fixedStatus(now)
 	}
-	if s.State, s.Since = c.state, c.since; c.state != Closed {
+	s.State, s.Since = c.state, c.since
+	if c.state != Closed {
 		s.OutageBegan = c.outage
 	}
 	return s

@@ -13,20 +13,21 @@ const longestRefusal = 500 * time.Millisecond
 // that is refused at once would burn through all its work within a short outage.
 type pacer struct {
 	gap    time.Duration // between recent refusals, without their pauses
-	latest time.Time
+	latest instant
 	pause  time.Duration
-	until  time.Time
+	until  instant
 }
 
-// refuse returns how long a refusal should take. The lane's answers usually come
+// refuse returns how long a refusal should take. The scope's answers usually come
 // every usualGap and take usual, and its latest failure took failure.
-func (p *pacer) refuse(now time.Time, usualGap, usual, failure time.Duration) time.Duration {
-	previous, idle := p.latest, now.Sub(p.until)
-	if p.latest = now; idle < 0 {
+func (p *pacer) refuse(now instant, usualGap, usual, failure time.Duration) time.Duration {
+	previous, idle := p.latest, now-p.until
+	p.latest = now
+	if idle < 0 {
 		return -idle
 	}
 	// A loop sends nothing while it is paused, and is back at once. Other traffic takes no notice.
-	looping := p.until.Sub(previous) > p.pause/2 && idle < usual/4
+	looping := p.until-previous > p.pause/2 && idle < usual/4
 	p.gap += (min(idle, 2*usualGap) - p.gap) / latency.Enough
 	switch {
 	case p.gap >= usualGap/2:
@@ -37,6 +38,6 @@ func (p *pacer) refuse(now time.Time, usualGap, usual, failure time.Duration) ti
 		p.pause = usual
 	}
 	p.pause = min(p.pause, failure) // the loop would have gone no slower without a breaker
-	p.until = now.Add(p.pause)
+	p.until = now + p.pause
 	return p.pause
 }

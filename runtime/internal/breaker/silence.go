@@ -1,7 +1,6 @@
 package breaker
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -9,100 +8,132 @@ import (
 )
 
 const (
-	// These are the fewest attempts without an answer that mean an outage. Each
-	// timeout has cost a caller dearly, so fewer will do. Those still out may yet be answered, so it takes more.
-	failuresToOpen = 25
-	timeoutsToOpen = 6
-	stuckToOpen    = 100
+	// leastSpell is how long failures must go on. Without it a busy client would open at a
+	// hiccup, and so would a process that was paused, whose calls all time out in the moment that it wakes.
+	leastSpell = 200 * time.Millisecond
 
-	// leastSilence lets a busy client ride out a hiccup.
-	leastSilence = 300 * time.Millisecond
-
-	// rareGaps is how many of the usual gaps between answers a silence must last.
-	// By chance that happens once in a million, however many attempts fail meanwhile.
-	rareGaps = 14
-	// unusualGaps is enough for timeouts, unless the dependency is flaky.
+	// A silence must last so many of the usual gaps between answers. Without that, one
+	// caller who repeats a bad request would make a run of failures of any length.
 	unusualGaps = 5
-	flakyFor    = 30 * time.Second
+	// Where failures come beside answers, every gap is another chance, so the silence has to be one in a million.
+	rareGaps   = 14
+	flakyShare = 0.2
 
 	// longestGap bounds what one outage or idle night adds to the usual gap.
 	longestGap = 10 * time.Second
+	// shareAge is the number of attempts that the share of failures covers.
+	shareAge = 32
 )
 
-// silence tells when a lane, or a whole circuit, has gone without an answer for too long.
-//
-// It goes by time and not by a run of failures, because one caller who repeats
-// a bad request can make a run of any length while the others are served as usual.
+// silence tells whether a scope has gone without an answer for too long, and to whom that applies.
 type silence struct {
-	first    time.Time // the circuit's first call, from which the first gap counts
 	answers  int
 	gap      time.Duration // the usual time between answers
-	answered time.Time     // when the latest came
-	newest   time.Time     // the latest start of an attempt that was answered
-	timedOut time.Time     // when an attempt last did
-	flaky    bool          // the latest answer came within flakyFor of that, so a run of timeouts may be chance
+	answered instant       // when the latest came
+	newest   instant       // the latest start of an attempt that was answered
 
-	// These are about the attempts since the latest answer.
-	failures, timeouts int // a timeout counts as both
-	began              time.Time
+	failing      float64 // the share of recent attempts that failed
+	usualFailing float64 // the same, as of the latest answer
 
-	inFlight int
-	crowded  time.Time // when that last rose to timeoutsToOpen
+	spell spell
 }
 
-func (s *silence) start(now time.Time) {
-	if s.inFlight++; s.inFlight == timeoutsToOpen {
-		s.crowded = now
-	}
+// A spell is the failures since the latest answer.
+type spell struct {
+	failures, timeouts int
+	began              instant // the start of the first, or the answer after it
+	first, latest      instant // when they ended
+
+	unanswered evidence      // errors, and attempts that ran out of time
+	hangUps    evidence      // attempts whose callers showed no deadline, and left
+	outwaiting time.Duration // the age of the oldest attempt whose caller shows no deadline, and is still there
 }
 
-func (s *silence) answer(start time.Time, took time.Duration) {
-	now := start.Add(took)
+func (s *silence) answer(start, now instant) {
 	s.answers++
-	gap := min(max(0, now.Sub(cmp.Or(s.answered, s.first))), longestGap)
-	s.gap += (gap - s.gap) / time.Duration(min(s.answers, latency.Enough))
-	s.flaky = now.Sub(s.timedOut) < flakyFor
-	s.answered, s.newest, s.failures, s.timeouts = later(s.answered, now), later(s.newest, start), 0, 0
+	gap := min(max(0, now-s.answered), longestGap)
+	if s.answers < latency.Enough {
+		s.gap += (gap - s.gap) / time.Duration(s.answers)
+	} else {
+		s.gap += (gap - s.gap) / latency.Enough
+	}
+	s.answered, s.newest = max(s.answered, now), max(s.newest, start)
+	if s.failing > 0 {
+		s.forgive()
+	}
 }
 
-// fail reports false for an attempt that a later one has overtaken. Its
-// failure is old news, and no queue caused it.
-func (s *silence) fail(start time.Time, took time.Duration, timedOut bool) bool {
-	if timedOut {
-		s.timedOut = start.Add(took)
+func (s *silence) forgive() {
+	const negligible = 1e-6
+	s.failing -= s.failing / shareAge
+	if s.failing < negligible {
+		s.failing = 0
 	}
-	if start.Before(s.newest) {
+	s.usualFailing, s.spell = s.failing, spell{}
+}
+
+// fail reports false for an attempt that a later one has overtaken. Its failure is
+// old news: counted, the calls left over from a hang would open the breaker again.
+func (s *silence) fail(f failure, weight int) bool {
+	s.failing += (1 - s.failing) / shareAge
+	if f.start < s.newest {
 		return false
 	}
-	if s.failures++; s.failures == 1 {
-		s.began = later(start, s.answered)
+	s.expire(f.end)
+	sp := &s.spell
+	if sp.failures == 0 {
+		sp.began, sp.first = max(f.start, s.answered), f.end
 	}
-	if timedOut {
-		s.timeouts++
+	sp.failures++
+	sp.latest = max(sp.latest, f.end)
+	if f.timedOut {
+		sp.timeouts++
+	}
+	if f.hungUp {
+		sp.hangUps.add(f, weight)
+	} else {
+		sp.unanswered.add(f, weight)
 	}
 	return true
 }
 
-// down reports whether the failures mean an outage.
-func (s *silence) down(now time.Time) bool {
-	least := rareGaps * s.gap
-	if s.timeouts >= timeoutsToOpen && !s.flaky {
-		least = unusualGaps * s.gap
+func (s *silence) expire(now instant) {
+	sp := &s.spell
+	sp.unanswered.expire(now)
+	sp.hangUps.expire(now)
+	if sp.unanswered.ranks == nil && sp.hangUps.ranks == nil {
+		*sp = spell{}
 	}
-	return (s.timeouts >= timeoutsToOpen || s.failures >= failuresToOpen) && now.Sub(s.began) >= max(leastSilence, least)
 }
 
-// stuck reports whether several attempts have been out for so long with no answer to any.
-func (s *silence) stuck(long time.Duration, now time.Time) bool {
-	return s.inFlight >= timeoutsToOpen && now.Sub(later(s.answered, s.crowded)) >= long
+// tooLong reports whether the spell is more than chance.
+func (s *silence) tooLong() bool {
+	gaps := time.Duration(unusualGaps)
+	if s.usualFailing >= flakyShare {
+		gaps = rareGaps
+	}
+	return s.spell.latest-s.spell.first >= leastSpell && s.spell.latest-s.spell.began >= gaps*s.gap
+}
+
+// reach returns the callers to whom the spell applies.
+func (sp *spell) reach() reach {
+	// Those who hang up stand for all who show no deadline only if they leave at about the same time, and nobody stays longer.
+	longest := sp.hangUps.strongest.patience
+	alike := longest > 0 && sp.hangUps.shared() >= longest-longest/5
+	return reach{patience: sp.unanswered.patience(), openEnded: alike && sp.outwaiting <= longest}
+}
+
+// cost returns how long the most patient of the failures kept its caller waiting.
+func (sp *spell) cost() time.Duration {
+	return max(sp.unanswered.strongest.took, sp.hangUps.strongest.took)
 }
 
 // describe is for the log.
-func (s *silence) describe(now time.Time) string {
-	text := fmt.Sprintf("%d attempts failed, %d of them by timing out, and %d are still out", s.failures, s.timeouts, s.inFlight)
+func (s *silence) describe(now instant) string {
+	text := fmt.Sprintf("%d attempts failed, %d of them by timing out", s.spell.failures, s.spell.timeouts)
 	if s.answers == 0 {
 		return "no answer yet: " + text
 	}
 	return fmt.Sprintf("no answer for %v, where one usually comes every %v: %s",
-		now.Sub(s.answered).Round(time.Millisecond), s.gap.Round(100*time.Microsecond), text)
+		(now - s.answered).Round(time.Millisecond), s.gap.Round(100*time.Microsecond), text)
 }

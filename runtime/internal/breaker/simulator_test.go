@@ -168,14 +168,14 @@ func (r *run) traffic() {
 	}
 }
 
-// caller is a context whose deadline is on the simulation's clock.
-type caller struct {
+// simulated is a context whose deadline is on the simulation's clock.
+type simulated struct {
 	context.Context
 	deadline time.Time
 	shown    bool
 }
 
-func (c caller) Deadline() (time.Time, bool) { return c.deadline, c.shown }
+func (c simulated) Deadline() (time.Time, bool) { return c.deadline, c.shown }
 
 // call makes and scores one call, and returns when it ends.
 func (r *run) call(now float64, replica int, bad bool) (end float64) {
@@ -183,12 +183,15 @@ func (r *run) call(now float64, replica int, bad bool) (end float64) {
 	takes, verdict := r.fate(during && lane >= r.spared && (bad || r.badKey == 0 || now < calm+r.downFor), r.random)
 	var permit Permit
 	sent, pause := true, time.Duration(0)
-	if r.breakers != nil {
-		sent, pause = r.breakers[replica].Admit(0, lane, at(now), &permit)
-	}
 	limit := min(r.timeout, or(r.patience, r.timeout))
+	ctx := simulated{context.Background(), at(now + limit), r.patience > 0 && !r.hangsUp}
+	request := &Request{Lane: lane, Allowed: duration(r.timeout)}
+	if r.breakers != nil {
+		d := r.breakers[replica].Admit(ctx, request, at(now), &permit)
+		sent, pause = d.Admitted, d.Pause
+	}
 	if sent {
-		permit.Started(caller{context.Background(), at(now + limit), !r.hangsUp}, at(now), duration(r.timeout), false)
+		permit.Started(ctx, request, at(now))
 		if r.workers > 0 && verdict != health.Unwell && verdict != health.TimedOut {
 			worker := slices.Index(r.free, slices.Min(r.free))
 			r.free[worker] = max(r.free[worker], now) + takes
@@ -197,7 +200,7 @@ func (r *run) call(now float64, replica int, bad bool) (end float64) {
 		report := health.Report{Verdict: verdict}
 		if takes >= limit {
 			if takes, report.Verdict = limit, health.TimedOut; limit < r.timeout {
-				report.Verdict, report.Abandoned = health.Neutral, true
+				report.Verdict, report.Abandoned, report.HungUp = health.Neutral, true, r.hangsUp
 			}
 		}
 		verdict, report.Took = report.Verdict, duration(takes)

@@ -17,8 +17,8 @@ import (
 const CalmTime = 10 * time.Second
 
 const (
-	// leastLimit is one attempt in flight for a twentieth of the time.
-	leastLimit = 0.05
+	// LeastLimit is one attempt in flight for a twentieth of the time.
+	LeastLimit = 0.05
 	// deepestCut bounds one step down, since measuring far below the capacity is slow.
 	deepestCut = 8
 	// clearChange is the least difference between two logarithms of latency that means something.
@@ -132,7 +132,7 @@ func (c *Controller) floor() float64 {
 	if c.Careful {
 		return 1
 	}
-	return leastLimit
+	return LeastLimit
 }
 
 // nextLimit draws the lesson of a round.

@@ -24,14 +24,24 @@ type Report struct {
 	// would have needed at least that long.
 	Took time.Duration
 
-	// Abandoned marks a [Neutral] attempt whose caller left first. Whether that was
-	// a timeout depends on the usual latency, which only its reader knows.
+	// Abandoned marks a [Neutral] attempt whose caller left first.
 	Abandoned bool
+	// HungUp marks an attempt that was given up at a time that it had not shown: its caller
+	// cancelled it, or a context that the wrapper cannot see ran out. Whatever its verdict,
+	// it shows only that Took was not enough.
+	HungUp bool
+
+	// Passing marks an [Unwell] attempt whose error is of the kind that a restart brings.
+	Passing bool
+	// Throttled marks an attempt that was answered with "too many", and RetryAfter is the pause that this asked for, if any.
+	Throttled  bool
+	RetryAfter time.Duration
 }
 
 // A Ticket is a pool's slot or a limit's token.
 type Ticket interface {
-	// Release gives a slot back when its attempt ends, or a token whose attempt was never sent. It is called once.
+	// Release gives a slot back when its attempt ends, or a token whose attempt was never sent.
+	// An adaptive limit's token hears of its attempt's end too. It is called once.
 	Release(Report)
 }
 
@@ -39,5 +49,6 @@ type Ticket interface {
 type Usage struct {
 	Limit, InFlight, PeakInFlight, Queued, Keys int
 	KeyOverflows                                uint64
+	Quota                                       float64 // the lowest rate that an adaptive limit keeps to; zero if it limits nothing
 	Shared, Degraded                            bool
 }

@@ -32,6 +32,9 @@ type Policy struct {
 	// channel does. One that comes after the deadline is then a timeout.
 	Partial bool
 
+	// NeverHeld says that the method is there to tell whether the dependency is up, so that wait= would defeat it.
+	NeverHeld bool
+
 	// Own lists what was written on the method and not inherited from the
 	// interface: "timeout", "retry.attempts", "pool". An own breaker, limit or
 	// pool without a name serves this method alone, and live settings for the
@@ -153,6 +156,8 @@ type Breaker struct {
 	Slow     time.Duration // zero means that slowness is not judged
 	SlowRate Percent
 
+	Wait time.Duration // for an automatic one: how long into an outage calls are held
+
 	On   []Matcher // if set, the only errors that count, beside timeouts
 	Keys int       // above zero for one breaker for each key
 	Mode BreakerMode
@@ -214,6 +219,14 @@ func (p Policy) MaxAttempts() int {
 	return 1
 }
 
+// Hold returns how long the breaker may hold a call back. One that can get an answer elsewhere is not held.
+func (p Policy) Hold() time.Duration {
+	if p.Breaker == nil || p.NeverHeld || p.Stale != nil || p.Fallback != nil {
+		return 0
+	}
+	return p.Breaker.Wait
+}
+
 // Total returns the limit on all attempts of a call together, or zero if there
 // is none. Unless it is given, it is what all attempts, pauses and waits could take.
 func (p Policy) Total() time.Duration {
@@ -237,6 +250,7 @@ func (p Policy) Longest() time.Duration {
 		longest += p.Pool.Wait
 	}
 	oneAttempt := longest
+	longest += p.Hold()
 	for n := 1; n < p.MaxAttempts(); n++ {
 		if p.Retry != nil {
 			longest += min(p.Retry.LongestPause(n)+oneAttempt, Forever-longest)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -50,21 +51,25 @@ func (b *Breaker) Hold(mode policy.BreakerMode) {
 // Mode returns the mode that is in force.
 func (b *Breaker) Mode() policy.BreakerMode { return policy.BreakerMode(b.mode.Load()) }
 
-// Admit reports whether an attempt may start, and fills in its permit. A refusal should be held back for pause.
-func (b *Breaker) Admit(key uint64, lane int, now time.Time, p *breaker.Permit) (ok bool, pause time.Duration) {
-	mode := b.Mode()
-	if ok = mode == policy.ModeClosed; !ok && mode != policy.ModeOpen {
-		ok, pause = b.Circuits.Admit(key, lane, now, p)
+// Admit decides whether an attempt may start, and fills in its permit.
+func (b *Breaker) Admit(ctx context.Context, r *breaker.Request, now time.Time, p *breaker.Permit) (d breaker.Decision) {
+	switch b.Mode() {
+	case policy.ModeAuto:
+		d = b.Circuits.Admit(ctx, r, now, p)
+	case policy.ModeObserve:
+		r.MaxHold = 0
+		if !b.Circuits.Admit(ctx, r, now, p).Admitted {
+			b.WouldRefuse.Add(1)
+		}
+		d.Admitted = true
+	case policy.ModeClosed:
+		d.Admitted = true
+	case policy.ModeOpen:
 	}
-	switch {
-	case ok:
-	case mode == policy.ModeObserve:
-		b.WouldRefuse.Add(1)
-	default:
+	if !d.Admitted {
 		b.Refused.Add(1)
-		return false, pause
 	}
-	return true, 0
+	return d
 }
 
 // Changed implements [breaker.Listener].

@@ -18,7 +18,6 @@ type Stats struct {
 	Outcomes [OutcomeCount]atomic.Uint64 // of calls
 	Latency  stats.Histogram
 
-	Streams  atomic.Bool // its calls stay open while their results are read
 	Unjudged Unjudged
 	Observed Observed
 	recent   recent

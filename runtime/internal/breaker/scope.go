@@ -1,0 +1,94 @@
+package breaker
+
+import (
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/latency"
+)
+
+// A scope is the state machine of the package's comment, for one lane or for all
+// of a circuit's. It is guarded by the circuit's lock.
+type scope struct {
+	silence
+	usual      latency.Usual
+	lastAnswer time.Duration // what it took
+
+	state State
+	reach reach   // to whom that state applies
+	since instant // the start of the spell that led to it
+
+	// These are for the state Open.
+	opened instant
+	queued bool // answers were slow before they stopped, so the timeouts may come from a queue
+	prober prober
+
+	limit *limit // nil unless the state is HalfOpen
+	pacer pacer
+}
+
+// judges reports whether the scope is in that state, for that caller.
+func (s *scope) judges(state State, c caller) bool { return s.state == state && s.reach.covers(c) }
+
+// down reports whether the scope should open.
+func (s *scope) down() bool { return s.state != Open && s.tooLong() && s.spell.reach() != reach{} }
+
+// open is the one way into the state Open.
+func (s *scope) open(now instant) {
+	if s.state == Closed {
+		s.since, s.pacer = s.spell.began, pacer{gap: s.gap}
+	}
+	s.queued = s.spell.timeouts > 0 && (s.state == HalfOpen || s.isSlow(s.lastAnswer))
+	s.state, s.reach, s.opened, s.limit = Open, s.spell.reach(), now, nil
+	s.scheduleProbe(caller{patience: s.reach.patience}, now)
+}
+
+func (s *scope) close() { s.state, s.reach, s.limit = Closed, reach{}, nil }
+
+// isSlow reports whether an answer that took so long may have waited in a queue.
+func (s *scope) isSlow(took time.Duration) bool {
+	return took >= (s.usual.Typical()+s.spell.cost())/2 || s.usual.Count > 0 && took >= s.usual.Slow()
+}
+
+// answer takes in an attempt that was answered. Only one that was this scope's own
+// probe can start a limit: any other shows that the silence was chance, or is long over.
+func (s *scope) answer(start instant, took time.Duration, healthy, probed bool) {
+	now := start + took
+	switch {
+	case s.state == Open && probed && s.spell.timeouts > 0 && (s.queued || s.isSlow(took)):
+		s.state, s.limit = HalfOpen, newLimit(s, took, now)
+	case s.state == Open:
+		s.close()
+	case s.state == Closed && healthy && s.worthLearning(now):
+		s.usual.Learn(took, clock(now))
+	}
+	s.lastAnswer = took
+	s.silence.answer(start, now)
+}
+
+// worthLearning spares a busy scope a logarithm for each answer. One in each millisecond shows what is usual.
+func (s *scope) worthLearning(now instant) bool {
+	return now/time.Millisecond != s.answered/time.Millisecond || !s.usual.Known()
+}
+
+// review ends a state whose evidence has expired or been contradicted.
+func (s *scope) review(now instant) {
+	switch s.state {
+	case Open:
+		s.expire(now)
+		s.reach = s.spell.reach()
+	case HalfOpen:
+		if s.spell.outwaiting > s.limit.ceiling {
+			s.reach.openEnded = false
+		}
+		if s.limit.over(now) {
+			s.reach = reach{}
+		}
+	case Closed:
+	}
+	if s.reach == (reach{}) {
+		s.close()
+	}
+}
+
+// clock converts an instant for the packages that take a [time.Time]. Only differences between its results mean anything.
+func clock(t instant) time.Time { return time.Time{}.Add(t) }
