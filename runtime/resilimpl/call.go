@@ -92,6 +92,9 @@ func run[T any](ctx context.Context, m *Method,
 	var c call
 	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.Plan(), OrBackground(ctx), now, now
 	c.started = started
+	if c.exchange != nil {
+		c.plan = c.exchange.fit(c.ctx, c.plan, now)
+	}
 	if c.arguments != nil && c.openEnded() {
 		started.Excuse()
 		c.started = state.Started{}
@@ -130,9 +133,12 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 	var response result[T] // an earlier failure that came as a response, while it is the best there is
 	for {
 		c.queued += a.waited
-		if spawned != nil {
+		switch {
+		case spawned != nil:
 			race(c, &a, spawned, last)
-		} else {
+		case c.exchange != nil:
+			tryWatched(c, &a, direct, last)
+		default:
 			try(c, &a, direct, last)
 		}
 		// An earlier response reads as "not done", so it cannot stand in for an attempt that may have had an effect.
@@ -235,7 +241,7 @@ func (c *call) finish(final *reply) {
 // sequence or a subscription with a handler does. Its length then says nothing of a wait.
 func (c *call) openEnded() bool {
 	_, runsCaller := callerTime(c.arguments)
-	return runsCaller && (c.plan.Lasting || c.plan.Timeout.Attempt == 0)
+	return runsCaller && (c.exchange != nil || c.plan.Lasting || c.plan.Timeout.Attempt == 0)
 }
 
 // endWait counts how long the caller has waited.

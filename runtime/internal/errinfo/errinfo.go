@@ -40,10 +40,13 @@ func dialKind(err error) Kind {
 	return Unknown
 }
 
+// ErrNoConnection stands beside the error of an attempt that ended while it was connecting.
+var ErrNoConnection = errors.New("no connection was made")
+
 // NeverSent reports whether err shows that its attempt cannot have had an effect.
 func NeverSent(err error) bool {
 	var network *net.OpError
-	return errors.As(err, &network) && network.Op == "dial"
+	return errors.Is(err, ErrNoConnection) || errors.As(err, &network) && network.Op == "dial"
 }
 
 // WithParts returns err, joined to the errors in it if it holds a slice of them

@@ -1,0 +1,107 @@
+package resilimpl
+
+import (
+	"context"
+	"hash/maphash"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/state"
+)
+
+// An Exchange is what a guarded connection knows of one request.
+type Exchange struct {
+	// Server selects the breaker, and the limit or the share of a pool that has per=server. Only its hash is kept.
+	Server string
+	// Operation, if it is set, has a breaker of its own at that server.
+	Operation string
+	// Lasting says that the result goes on using the context, which therefore gets no deadline.
+	Lasting bool
+	// Untimed says that the request waits by design.
+	Untimed bool
+	// Patience is a limit that the program has set, and that the context does not show. The timeout begins after it.
+	Patience time.Duration
+	// UnderWay says that the request continues earlier work, as a commit does. It is never refused or held.
+	UnderWay bool
+	// Nests says that sending may lead through another guard, which must then let the request pass uncounted.
+	Nests bool
+}
+
+// Send makes one request at a guarded connection. It is [Do], except that the
+// timeout is a connection's: see [Watch].
+func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
+	ctx = OrBackground(ctx)
+	server := Key(maphash.String(serverSeed, x.Server))
+	if ctx.Value(guardedAbove{}) == server {
+		return send(ctx, new(Watch))
+	}
+	m.breakerKey, m.limitKey, m.poolKey = server, server, server
+	if x.Operation != "" {
+		m.breakerKey += Key(maphash.String(serverSeed, x.Operation))
+	}
+	e := &exchange{Exchange: x, server: server}
+	m.exchange = e
+	return Do(ctx, m, func(ctx context.Context) error { return send(ctx, e.watch) })
+}
+
+var serverSeed = maphash.MakeSeed()
+
+// guardedAbove is the context key of the server whose request a guard is sending.
+type guardedAbove struct{}
+
+// exchange is the state that a call at a connection has beside the usual.
+type exchange struct {
+	Exchange
+	server Key
+
+	silence  time.Duration // the longest wait that the timeout allows; zero if it does not apply
+	enforced bool
+	watch    *Watch // of the latest attempt
+}
+
+// fit returns the plan for this one call, whose caller has ctx.
+func (e *exchange) fit(ctx context.Context, plan *state.Plan, now time.Time) *state.Plan {
+	timeout := plan.Timeout.Attempt
+	deadline, hasDeadline := ctx.Deadline()
+	switch {
+	case timeout == 0, e.Untimed:
+		timeout = 0
+	case hasDeadline:
+		// Nothing is cut, and the breaker does not take an answer within the deadline for a late one.
+		timeout = max(timeout, deadline.Sub(now))
+	default:
+		timeout += max(0, e.Patience)
+		e.silence = timeout
+	}
+	e.enforced = timeout > 0 && plan.Timeout.Enforced() > 0
+	if timeout == plan.Timeout.Attempt && !e.UnderWay {
+		return plan
+	}
+	fitted := *plan
+	fitted.Timeout.Attempt, fitted.Timeout.Total = timeout, 0
+	if e.UnderWay {
+		fitted.Breaker, fitted.Limit, fitted.Pool = nil, nil, nil
+	}
+	fitted.TotalTime = fitted.Total()
+	return &fitted
+}
+
+// tryWatched is [try] at a connection, where a [Watch] stands in for the attempt's deadline.
+func tryWatched[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
+	e := c.exchange
+	a.allowed, a.observed = 0, 0
+	w := &Watch{method: a.method, start: a.start, silence: e.silence, enforced: e.enforced}
+	e.watch = w
+	ctx := w.begin(a.caller, e.Lasting)
+	if e.Nests {
+		ctx = context.WithValue(ctx, guardedAbove{}, e.server)
+	}
+	collect(ctx, c, a, r, func(ctx context.Context) (T, error) {
+		defer w.endUnlessKept()
+		value, err := invoke(ctx, a, do)
+		if w.returned(err) {
+			a.allowed = a.timeout // by which it is judged to have timed out
+		}
+		return value, err
+	})
+	w.observe(r.outcome.Answered())
+}

@@ -1,0 +1,171 @@
+package resilimpl
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+)
+
+// A Watch is the timeout of one attempt at a connection. It counts only the
+// waits for the server, each from zero, and goes on while the result is read.
+// It does nothing for a caller who has a deadline. It is safe for concurrent use.
+type Watch struct {
+	method   *method
+	start    time.Time
+	silence  time.Duration // the longest wait that it allows; zero if it times nothing
+	enforced bool
+	kept     bool
+
+	// An enforced one has either a deadline, or a context that its timer cuts.
+	cancel context.CancelFunc
+	cut    context.CancelCauseFunc
+
+	mu       sync.Mutex
+	timer    *time.Timer
+	armed    bool
+	paused   int           // a wait is going on while this is zero
+	since    time.Duration // from start to the beginning of that wait
+	longest  time.Duration
+	stalled  bool // it has cut the context
+	observed bool // the attempt is over, so each longer wait is reported by itself
+}
+
+// begin returns the attempt's context.
+func (w *Watch) begin(ctx context.Context, lasting bool) context.Context {
+	switch {
+	case !w.enforced || w.silence == 0:
+	case lasting:
+		ctx, w.cut = context.WithCancelCause(ctx)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.timer, w.armed = time.AfterFunc(w.silence, w.check), true
+	default:
+		ctx, w.cancel = context.WithDeadline(ctx, w.start.Add(w.silence))
+	}
+	return ctx
+}
+
+// Enforced reports whether the caller must be free to go when the attempt's context ends.
+func (w *Watch) Enforced() bool { return w.enforced }
+
+// Nested reports whether a guard further up is sending this request, so that the context is that one's to decide.
+func (w *Watch) Nested() bool { return w.method == nil }
+
+// Timed reports whether the watch has any use for [Watch.Pause] and [Watch.Resume].
+func (w *Watch) Timed() bool { return w.silence > 0 }
+
+// Pause ends a wait: bytes have moved, and it is the program's turn. An attempt's return is a pause too.
+func (w *Watch) Pause() {
+	if !w.Timed() {
+		return
+	}
+	w.mu.Lock()
+	w.paused++
+	before := w.longest
+	if w.paused == 1 {
+		w.longest = max(before, time.Since(w.start)-w.since)
+	}
+	longest, report := w.longest, w.observed && w.longest > before
+	w.mu.Unlock()
+	if report && before > w.silence {
+		w.method.ObserveTimeout(policy.Forever, longest, true) // the attempt is counted already
+	} else if report {
+		w.method.ObserveTimeout(w.silence, longest, true)
+	}
+}
+
+// Resume undoes one pause. A new wait begins when none is left.
+func (w *Watch) Resume() {
+	if !w.Timed() {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.paused--
+	w.since = time.Since(w.start)
+	if w.timer != nil && !w.armed {
+		w.armed = true
+		w.timer.Reset(w.silence)
+	}
+}
+
+// check runs when the timer fires. The timer is not moved with each wait, which may be one of a million rows.
+func (w *Watch) check() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	left := w.since + w.silence - time.Since(w.start)
+	switch {
+	case w.timer == nil, w.paused > 0:
+		w.armed = false
+	case left > 0:
+		w.timer.Reset(left)
+	default:
+		w.stalled = true
+		w.cut(context.DeadlineExceeded)
+	}
+}
+
+// Keep says, from inside the attempt, that its result needs the context until [Watch.End].
+func (w *Watch) Keep() { w.kept = true }
+
+// End ends the context, if the watch has made one.
+func (w *Watch) End() {
+	if w.cancel != nil {
+		w.cancel()
+	}
+	if w.cut == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer != nil {
+		w.timer.Stop()
+		w.timer = nil
+	}
+	w.cut(nil)
+}
+
+// Explain returns the error that a failed read of the result should give.
+func (w *Watch) Explain(err error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stalled {
+		return err
+	}
+	if w.kept {
+		w.kept = false // so that it is counted once
+		w.method.Stats.Timeouts.Add(1)
+	}
+	return w.method.errs.timeout
+}
+
+// returned ends the attempt's own wait, and reports whether err is the timeout's doing.
+func (w *Watch) returned(err error) (timedOut bool) {
+	w.Pause()
+	if err == nil || !w.enforced || !w.Timed() {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stalled || w.cancel != nil && w.longest >= w.silence
+}
+
+func (w *Watch) endUnlessKept() {
+	if !w.kept {
+		w.End()
+	}
+}
+
+// observe reports the attempt's longest wait, if the timeout is only observed.
+func (w *Watch) observe(answered bool) {
+	if w.enforced || !w.Timed() {
+		return
+	}
+	w.mu.Lock()
+	w.observed = true
+	longest := w.longest
+	w.mu.Unlock()
+	w.method.ObserveTimeout(w.silence, longest, answered)
+}

@@ -1,0 +1,163 @@
+package resilredis
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// Connection lists what is sent to Redis. An annotated interface that embeds it
+// gets a constructor of a [Guard] in place of a wrapper. Nothing implements it.
+type Connection interface {
+	Command(ctx context.Context, server string) error
+	// Pipeline is a pipeline or a transaction, as a whole.
+	Pipeline(ctx context.Context, server string) error
+}
+
+// Methods are the policies of a [Connection]. Generated code fills them in.
+type Methods struct{ Command, Pipeline resilimpl.Method }
+
+// A Guard runs the commands of go-redis clients under its policies. Each server
+// has its own breaker. Subscriptions are left alone. It is safe for concurrent use.
+type Guard struct{ methods Methods }
+
+// NewGuard is called by generated code.
+func NewGuard(methods Methods) *Guard { return &Guard{methods} }
+
+// Client adds the guard's hook to a client that has not been used yet, and returns that client.
+func (g *Guard) Client(client *redis.Client) *redis.Client {
+	g.hook(client)
+	return client
+}
+
+// Cluster is [Guard.Client] for each node of a cluster.
+func (g *Guard) Cluster(cluster *redis.ClusterClient) *redis.ClusterClient {
+	// A cluster sends its pipelines by its own options, through the hooks of its nodes.
+	options := cluster.Options()
+	obeyed := options.ContextTimeoutEnabled
+	options.ContextTimeoutEnabled = true
+	cluster.OnNewNode(func(node *redis.Client) {
+		node.Options().ContextTimeoutEnabled = obeyed
+		g.hook(node)
+	})
+	return cluster
+}
+
+// Ring is [Guard.Client] for each shard of a ring.
+func (g *Guard) Ring(ring *redis.Ring) *redis.Ring {
+	ring.OnNewNode(g.hook)
+	_ = ring.ForEachShard(context.Background(), func(_ context.Context, shard *redis.Client) error { // it has only this function's error
+		g.hook(shard)
+		return nil
+	})
+	return ring
+}
+
+// Universal is [Guard.Client] for whichever kind [redis.NewUniversalClient] has made.
+func (g *Guard) Universal(client redis.UniversalClient) redis.UniversalClient {
+	switch c := client.(type) {
+	case *redis.Client:
+		g.Client(c)
+	case *redis.ClusterClient:
+		g.Cluster(c)
+	}
+	return client
+}
+
+// longestDefaultRead is the longest ReadTimeout that go-redis has had as its default. A longer one is the program's choice.
+const longestDefaultRead = 5 * time.Second
+
+func (g *Guard) hook(client *redis.Client) {
+	options := client.Options()
+	h := &hook{methods: &g.methods, server: options.Addr, obeysCaller: options.ContextTimeoutEnabled}
+	if options.ReadTimeout > longestDefaultRead {
+		h.patience = options.ReadTimeout
+	}
+	if options.Addr == "FailoverClient" { // what go-redis calls any server behind sentinels
+		h.server += strconv.FormatInt(failoverClients.Add(1), 10)
+	}
+	// By default go-redis ignores deadlines once it has a connection. It must obey the
+	// guard's, so the hook hides the program's, which then have as little effect as before.
+	options.ContextTimeoutEnabled = true
+	client.AddHook(h)
+}
+
+var failoverClients atomic.Int64
+
+// hook guards the commands that go to one server.
+type hook struct {
+	methods     *Methods
+	server      string
+	patience    time.Duration
+	obeysCaller bool
+}
+
+func (h *hook) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (h *hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		return h.send(ctx, h.methods.Command, []redis.Cmder{cmd}, func(ctx context.Context) error { return next(ctx, cmd) })
+	}
+}
+
+func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		sent := false
+		var own error
+		err := h.send(ctx, h.methods.Pipeline, cmds, func(ctx context.Context) error {
+			sent, own = true, next(ctx, cmds)
+			return own
+		})
+		if err == nil || sent && own != nil && !errors.As(err, new(*resil.Error)) {
+			return err
+		}
+		// A command that has no error would read as answered.
+		for _, cmd := range cmds {
+			if !sent || own == nil || cmd.Err() != nil && errors.Is(cmd.Err(), own) {
+				cmd.SetErr(err)
+			}
+		}
+		return err
+	}
+}
+
+func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, next func(context.Context) error) error {
+	// A new connection's handshake goes through the hooks too.
+	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: slices.ContainsFunc(cmds, blocks)}
+	// What ends a transaction on a connection that is watching keys must not be refused.
+	x.UnderWay = len(cmds) == 1 && cmds[0].Name() == "unwatch"
+	return resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
+		if _, hasDeadline := ctx.Deadline(); hasDeadline && !h.obeysCaller && !w.Enforced() && !w.Nested() {
+			ctx = withoutDeadline{ctx}
+		}
+		return next(ctx)
+	})
+}
+
+// withoutDeadline ends with its context, but does not say when that will be.
+type withoutDeadline struct{ context.Context }
+
+func (withoutDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+// blocks reports whether a command waits for as long as its arguments say.
+func blocks(cmd redis.Cmder) bool {
+	switch cmd.Name() {
+	case "blmove", "blmpop", "blpop", "brpop", "brpoplpush", "bzmpop", "bzpopmax", "bzpopmin", "wait", "waitaof", "monitor", "migrate":
+		return true
+	case "xread", "xreadgroup":
+		return slices.ContainsFunc(cmd.Args(), func(arg any) bool {
+			word, _ := arg.(string)
+			return strings.EqualFold(word, "block")
+		})
+	}
+	return false
+}

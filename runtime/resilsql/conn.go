@@ -1,0 +1,234 @@
+package resilsql
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// conn is a guarded connection. It has every optional interface, and where the
+// driver's lacks one it does what package sql would have done. That package
+// makes one call at a time on a connection, its statements and its rows.
+type conn struct {
+	*connector
+	session *session // nil until the first statement has dialled
+
+	needsReset bool
+	// held says that it has been used since it left the pool, as in a transaction. The server
+	// may have locks for it then, so what follows is never refused, and never dials again.
+	held bool
+	lost bool // a call was left in the driver, and closes the session when it returns
+	bad  bool // it must not go back into the pool
+
+	tx *tx // nil outside a transaction
+}
+
+var _ interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+	driver.NamedValueChecker
+} = (*conn)(nil)
+
+// send makes one guarded request, after dialling if that is needed.
+func (c *conn) send(ctx context.Context, m resilimpl.Method, x resilimpl.Exchange, do func(context.Context, *resilimpl.Watch) error) error {
+	if c.lost {
+		return driver.ErrBadConn
+	}
+	x.Server, x.UnderWay = c.server, c.held
+	if c.tx != nil {
+		c.tx.untimed = c.tx.untimed || x.Untimed // a migration goes on to move its data
+		x.Untimed = c.tx.untimed
+		if deadline, ok := c.tx.ctx.Deadline(); ok {
+			x.Patience = time.Until(deadline)
+		}
+	}
+	return resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
+		if err := c.ready(ctx, w); err != nil {
+			return resilimpl.WithDetail(err, errinfo.ErrNoConnection)
+		}
+		err := do(ctx, w)
+		c.held = true
+		if w.Enforced() && ctx.Err() != nil && errors.Is(err, driver.ErrBadConn) {
+			// If that is what the driver makes of a cut, package sql would send the statement again.
+			c.bad = true
+			return ctx.Err()
+		}
+		return err
+	})
+}
+
+// ready gives the connection a session that is fit for use. A reset may be a
+// round trip, so it has been put off until now, when the guard sees it.
+func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
+	if c.lost {
+		return driver.ErrBadConn
+	}
+	if resetter, ok := c.driverConn().(driver.SessionResetter); ok && c.needsReset {
+		_, err := await(ctx, c, w.Enforced(), func() (none, error) { return none{}, resetter.ResetSession(ctx) })
+		if c.lost {
+			return err
+		}
+		if errors.Is(err, driver.ErrBadConn) { // package sql ignores any other
+			_ = c.session.Close() // it has no error
+			c.session = nil
+		}
+	}
+	c.needsReset = false
+	if c.session != nil {
+		return nil
+	}
+	dialled, err := await(ctx, c, w.Enforced(), func() (*session, error) { return c.dial(ctx) })
+	c.session = dialled
+	return err
+}
+
+type none struct{}
+
+func (c *conn) driverConn() driver.Conn {
+	if c.session == nil {
+		return nil
+	}
+	return c.session.Conn
+}
+
+// await returns what do does. If detach is set and ctx ends first, it gives the
+// connection up, since a driver may ignore its context.
+func await[T any](ctx context.Context, c *conn, detach bool, do func() (T, error)) (zero T, _ error) {
+	if !detach {
+		return do()
+	}
+	if ctx.Err() != nil {
+		return zero, ctx.Err()
+	}
+	var value T
+	var err error
+	done := make(chan any, 1) // what it panicked with, or nil
+	go func() {
+		defer func() { done <- recover() }()
+		value, err = do()
+	}()
+	select {
+	case panicked := <-done:
+		if panicked != nil {
+			panic(panicked)
+		}
+		return value, err
+	case <-ctx.Done():
+	}
+	c.lost = true
+	go func(abandoned *session) {
+		if <-done == nil && err == nil {
+			if result, ok := any(value).(io.Closer); ok {
+				_ = result.Close() // nobody is left to tell
+			}
+		}
+		if abandoned != nil {
+			_ = abandoned.Close()
+		}
+	}(c.session)
+	return zero, ctx.Err()
+}
+
+func (c *conn) Close() error {
+	if c.lost || c.session == nil {
+		return nil
+	}
+	c.lost = true
+	return c.session.Close()
+}
+
+// IsValid is called whenever the connection goes back into the pool.
+func (c *conn) IsValid() bool {
+	c.held = false
+	if c.lost || c.bad {
+		return false
+	}
+	validator, ok := c.driverConn().(driver.Validator)
+	return !ok || validator.IsValid()
+}
+
+func (c *conn) ResetSession(context.Context) error {
+	c.needsReset = true
+	return nil
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	return c.send(ctx, c.methods.Ping, resilimpl.Exchange{}, func(ctx context.Context, w *resilimpl.Watch) error {
+		pinger, ok := c.session.Conn.(driver.Pinger)
+		if !ok {
+			return nil
+		}
+		_, err := await(ctx, c, w.Enforced(), func() (none, error) { return none{}, pinger.Ping(ctx) })
+		return err
+	})
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Result, err error) {
+	if c.session != nil && !canExec(c.session.Conn) {
+		return nil, driver.ErrSkip
+	}
+	unchecked := c.session == nil
+	err = c.send(ctx, c.methods.Exec, resilimpl.Exchange{Untimed: waitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
+		next := c.session.Conn
+		if unchecked && !canExec(next) {
+			return nil
+		}
+		args, detach, err := fit(next, args, unchecked, w)
+		if err == nil {
+			result, err = await(ctx, c, detach, func() (driver.Result, error) { return execOn(ctx, next, query, args) })
+		}
+		return err
+	})
+	if err == nil && !canExec(c.session.Conn) {
+		return nil, driver.ErrSkip
+	}
+	return result, err
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Rows, err error) {
+	if c.session != nil && !canQuery(c.session.Conn) {
+		return nil, driver.ErrSkip
+	}
+	unchecked := c.session == nil
+	err = c.send(ctx, c.methods.Query, resilimpl.Exchange{Lasting: true, Untimed: waitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) error {
+		next := c.session.Conn
+		if unchecked && !canQuery(next) {
+			return nil
+		}
+		args, detach, err := fit(next, args, unchecked, w)
+		if err != nil {
+			return err
+		}
+		opened, err := await(ctx, c, detach, func() (*rows, error) { return queryOn(ctx, next, query, args) })
+		if err == nil {
+			result = opened.watchedBy(c, w)
+		}
+		return err
+	})
+	if err == nil && !canQuery(c.session.Conn) {
+		return nil, driver.ErrSkip
+	}
+	return result, err
+}
+
+// CheckNamedValue takes any argument before the dial. [fit] checks it afterwards.
+func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
+	if c.session == nil || c.lost {
+		return nil
+	}
+	if checker, ok := c.session.Conn.(driver.NamedValueChecker); ok {
+		return checker.CheckNamedValue(arg)
+	}
+	return driver.ErrSkip
+}

@@ -1,0 +1,137 @@
+package resilsql
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// Connection lists what is sent to a database. An annotated interface that embeds
+// it gets a constructor of a [Guard] in place of a wrapper. Nothing implements it.
+type Connection interface {
+	Query(ctx context.Context, server string) error
+	Exec(ctx context.Context, server string) error
+	Prepare(ctx context.Context, server string) error
+	Begin(ctx context.Context, server string) error
+	// Complete is a commit, a rollback, or the closing of a prepared statement.
+	Complete(ctx context.Context, server string) error
+	Ping(ctx context.Context, server string) error
+}
+
+// Methods are the policies of a [Connection]. Generated code fills them in.
+type Methods struct{ Query, Exec, Prepare, Begin, Complete, Ping resilimpl.Method }
+
+// A Guard opens databases whose every statement runs under its policies. Each
+// data source has its own breaker. It is safe for concurrent use.
+//
+// It leaves SQLite and DuckDB alone, since they run inside the process.
+type Guard struct{ methods Methods }
+
+// NewGuard is called by generated code.
+func NewGuard(methods Methods) *Guard { return &Guard{methods} }
+
+// Open is [sql.Open].
+func (g *Guard) Open(driverName, dataSource string) (*sql.DB, error) {
+	// Package sql gives a driver out only through a database.
+	plain, err := sql.Open(driverName, dataSource)
+	if err != nil || inProcess(plain.Driver()) {
+		return plain, err
+	}
+	return g.over(plain, driverName+" "+dataSource), nil
+}
+
+// OpenDB is [sql.OpenDB].
+func (g *Guard) OpenDB(next driver.Connector) *sql.DB { return g.Over(sql.OpenDB(next)) }
+
+// Over returns a guarded database that takes its connections from db, for a
+// library that has just opened one. Use only the result from then on, and give
+// it the limits of the pool. Closing it closes db.
+func (g *Guard) Over(db *sql.DB) *sql.DB {
+	if db == nil || inProcess(db.Driver()) {
+		return db
+	}
+	return g.over(db, fmt.Sprintf("%p", db))
+}
+
+// Opened is [Guard.Over] for the results of a function like [sql.Open].
+func (g *Guard) Opened(db *sql.DB, err error) (*sql.DB, error) {
+	if err != nil {
+		return db, err
+	}
+	return g.Over(db), nil
+}
+
+func (g *Guard) over(db *sql.DB, server string) *sql.DB {
+	db.SetMaxIdleConns(0) // a connection that is given back has been closed
+	return sql.OpenDB(&connector{methods: &g.methods, source: db, server: server})
+}
+
+func inProcess(d driver.Driver) bool {
+	t := reflect.TypeOf(d)
+	if t == nil {
+		return false
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return strings.Contains(t.PkgPath(), "sqlite") || strings.Contains(t.PkgPath(), "duckdb")
+}
+
+// connector makes the connections of one guarded database.
+type connector struct {
+	methods *Methods
+	source  *sql.DB
+	server  string
+}
+
+var _ io.Closer = (*connector)(nil)
+
+// Connect leaves the dialling to the first statement. Package sql connects for
+// its waiters one at a time, so a dial that hung here would stop them all.
+func (c *connector) Connect(context.Context) (driver.Conn, error) { return &conn{connector: c}, nil }
+
+// Driver returns the real driver, which libraries tell dialects by.
+func (c *connector) Driver() driver.Driver { return c.source.Driver() }
+
+func (c *connector) Close() error { return c.source.Close() }
+
+// session is one of the driver's own connections.
+type session struct {
+	driver.Conn
+	giveBack chan struct{}
+	closed   chan struct{}
+}
+
+// dial borrows a new connection from the source. Raw lends it only for as long
+// as its function runs, so that waits on a goroutine until the session is closed.
+func (c *connector) dial(ctx context.Context) (*session, error) {
+	lender, err := c.source.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{giveBack: make(chan struct{}), closed: make(chan struct{})}
+	lent := make(chan driver.Conn)
+	go func() {
+		defer close(s.closed)
+		_ = lender.Raw(func(raw any) error { // it returns the error below
+			lent <- raw.(driver.Conn)
+			<-s.giveBack
+			return driver.ErrBadConn // which has the source close it
+		})
+	}()
+	s.Conn = <-lent
+	return s, nil
+}
+
+// Close is called once.
+func (s *session) Close() error {
+	close(s.giveBack)
+	<-s.closed
+	return nil
+}

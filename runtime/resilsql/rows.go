@@ -1,0 +1,113 @@
+package resilsql
+
+import (
+	"database/sql/driver"
+	"io"
+	"reflect"
+
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+// rows times each wait for a row. A wait that is too long ends the query's context.
+type rows struct {
+	next  driver.Rows
+	stmt  driver.Stmt // if one was prepared for this query alone
+	conn  *conn       // nil until the caller has the rows
+	watch *resilimpl.Watch
+}
+
+var _ interface {
+	driver.RowsNextResultSet
+	driver.RowsColumnTypeScanType
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypeLength
+	driver.RowsColumnTypeNullable
+	driver.RowsColumnTypePrecisionScale
+} = (*rows)(nil)
+
+func (r *rows) watchedBy(c *conn, w *resilimpl.Watch) *rows {
+	r.conn, r.watch = c, w
+	w.Keep()
+	return r
+}
+
+func (r *rows) Next(dest []driver.Value) error {
+	return r.wait(func() error { return r.next.Next(dest) })
+}
+
+func (r *rows) wait(read func() error) error {
+	if r.conn.lost { // by another statement of the transaction
+		return driver.ErrBadConn
+	}
+	r.watch.Resume()
+	err := read()
+	r.watch.Pause()
+	if err == nil || err == io.EOF { //nolint:errorlint // drivers end their rows with a bare io.EOF
+		return err
+	}
+	return r.watch.Explain(err)
+}
+
+// Close is not timed, because a driver reads the rest of the rows in it, unseen.
+func (r *rows) Close() error {
+	if r.conn != nil {
+		defer r.watch.End()
+		if r.conn.lost {
+			return nil
+		}
+	}
+	err := r.next.Close()
+	if r.stmt != nil {
+		_ = r.stmt.Close() // package sql drops this error too
+	}
+	return err
+}
+
+func (r *rows) Columns() []string { return r.next.Columns() }
+
+func (r *rows) HasNextResultSet() bool {
+	sets, ok := r.next.(driver.RowsNextResultSet)
+	return ok && sets.HasNextResultSet()
+}
+
+func (r *rows) NextResultSet() error {
+	if sets, ok := r.next.(driver.RowsNextResultSet); ok {
+		return r.wait(sets.NextResultSet)
+	}
+	return io.EOF
+}
+
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	if typed, ok := r.next.(driver.RowsColumnTypeScanType); ok {
+		return typed.ColumnTypeScanType(i)
+	}
+	return reflect.TypeFor[any]()
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	if typed, ok := r.next.(driver.RowsColumnTypeDatabaseTypeName); ok {
+		return typed.ColumnTypeDatabaseTypeName(i)
+	}
+	return ""
+}
+
+func (r *rows) ColumnTypeLength(i int) (length int64, known bool) {
+	if typed, ok := r.next.(driver.RowsColumnTypeLength); ok {
+		return typed.ColumnTypeLength(i)
+	}
+	return 0, false
+}
+
+func (r *rows) ColumnTypeNullable(i int) (nullable, known bool) {
+	if typed, ok := r.next.(driver.RowsColumnTypeNullable); ok {
+		return typed.ColumnTypeNullable(i)
+	}
+	return false, false
+}
+
+func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, known bool) {
+	if typed, ok := r.next.(driver.RowsColumnTypePrecisionScale); ok {
+		return typed.ColumnTypePrecisionScale(i)
+	}
+	return 0, 0, false
+}
