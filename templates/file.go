@@ -138,6 +138,9 @@ func documented(declaration jen.Code, lines ...string) jen.Code {
 }
 
 func (w *wrapper) declarations() []jen.Code {
+	if w.GuardPackage != "" {
+		return []jen.Code{w.guardConstructor(), w.policyType(), w.policyDeclaration()}
+	}
 	all := []jen.Code{w.structure(), w.assertion(), w.constructor()}
 	for _, m := range w.Methods {
 		all = append(all, w.method(m))

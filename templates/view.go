@@ -28,6 +28,8 @@ type Client struct {
 	Budget      resilimpl.Percent
 	Methods     []Method
 	StandIns    []*StandIn
+	// GuardPackage is the runtime's package, such as resilsql, whose guard the constructor returns in place of a wrapper.
+	GuardPackage string
 	// KeyFunctions and CopyFunctions are the Declared plans of its methods.
 	KeyFunctions, CopyFunctions []*Plan
 }

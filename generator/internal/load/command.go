@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 
@@ -39,6 +40,24 @@ func (c Command) Run(subcommand string, args ...string) ([]byte, error) {
 		flags = append(slices.Clip(flags), "-overlay="+c.tool.overlayFile())
 	}
 	return c.tool.run(slices.Concat([]string{subcommand}, flags, args)...)
+}
+
+// Broken builds the packages and their tests without linking them, and returns the first error of each that fails.
+func (c Command) Broken(patterns []string) (map[string]string, error) {
+	const errorsOnly = `{{with .Error}}{{printf "%s %s\x00" $.ImportPath .Err}}{{end}}`
+	out, err := c.Run("list", append([]string{"-e", "-export", "-deps", "-test", "-f", errorsOnly, "--"}, patterns...)...)
+	broken := make(map[string]string)
+	for entry := range strings.SplitSeq(string(out), "\x00") {
+		pkg, text, _ := strings.Cut(strings.TrimSpace(entry), " ")
+		_, compiled, hasMore := strings.Cut(text, "\n")
+		if hasMore && strings.Contains(text, "# ") {
+			text = compiled // the compiler starts with the package's name
+		}
+		if pkg != "" {
+			broken[pkg], _, _ = strings.Cut(c.Original(text), "\n")
+		}
+	}
+	return broken, err
 }
 
 // Original returns a compiler's message with the names of the overlay's files in place of those of their copies.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
 	"go/token"
 	"os"
 	"os/exec"
@@ -81,7 +83,7 @@ func (t *goTool) load(mode packages.LoadMode, tests bool, fset *token.FileSet, p
 		// Not Config.Overlay, which makes go/packages ignore all export data.
 		flags = append([]string{"-overlay=" + t.overlayFile()}, flags...)
 	}
-	config := &packages.Config{Context: t.ctx, Mode: mode, Dir: t.dir, Env: t.env, BuildFlags: flags, Tests: tests, Fset: fset}
+	config := &packages.Config{Context: t.ctx, Mode: mode, Dir: t.dir, Env: t.env, BuildFlags: flags, Tests: tests, Fset: fset, ParseFile: t.parseFile}
 	loaded, err := packages.Load(config, patterns...)
 	if err != nil {
 		_, stderr, found := strings.Cut(err.Error(), "stderr: ")
@@ -91,4 +93,15 @@ func (t *goTool) load(mode packages.LoadMode, tests bool, fset *token.FileSet, p
 		return nil, fmt.Errorf("cannot load the packages: %s", strings.TrimSpace(stderr))
 	}
 	return loaded, nil
+}
+
+// parseFile shows go/packages the overlay's content of a file, as the go command has seen it.
+func (t *goTool) parseFile(fset *token.FileSet, path string, content []byte) (_ *ast.File, err error) {
+	if backing := t.replaced[path]; backing != "" {
+		content, err = os.ReadFile(backing)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parser.ParseFile(fset, path, content, parser.AllErrors|parser.ParseComments)
 }

@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -27,6 +28,8 @@ type Client struct {
 	Profiles   []*scan.Type // those that it embeds, the weakest first
 	Budget     resilimpl.Percent
 	Methods    []*Method
+	// Connection is set if the interface is the policy of some connections. It then gets a guard in place of a wrapper.
+	Connection *connection.Kind
 	// Receivers are the types whose methods are fallbacks, in the order of the constructor's parameters.
 	Receivers []types.Type
 }

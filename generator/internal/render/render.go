@@ -82,6 +82,9 @@ func (r renderer) client(c *model.Client, imports *templates.Imports) templates.
 	}
 	r.extras = &extras{plans: make(map[*layout.Node]*templates.Plan), suffix: strings.TrimPrefix(names.Policies, "policies"), imports: imports}
 	view.TypeParams = TypeParams(r.Speller, c.TypeParams)
+	if c.Connection != nil {
+		view.GuardPackage = c.Connection.Package
+	}
 	for _, receiver := range c.Receivers {
 		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
 	}

@@ -182,6 +182,7 @@ func (r *resolver) resolveClient(d decl, walk *shape.Walk) (*model.Client, diag.
 		c.Methods = append(c.Methods, method)
 		c.merge(noted)
 	}
+	c.resolveConnection()
 	c.resolveWrites()
 	c.reportDecisions()
 	c.checkEffects()

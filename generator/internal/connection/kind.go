@@ -1,0 +1,90 @@
+// Package connection finds the places where a program makes its connections:
+// where it opens a database, builds an HTTP client, or dials a gRPC server.
+//
+// It takes one type-checked file at a time, and says what is there and whether it
+// has a guard already. It names nothing and edits nothing: package guarding does.
+package connection
+
+import (
+	"go/types"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/load"
+)
+
+// A Kind is a family of connections that one of the runtime's packages can guard.
+type Kind struct {
+	Name    string // for a dependency that the code has no better name for
+	Title   string // for people
+	Package string // of the runtime; it declares Connection and Guard
+	Preset  string // the description of its errors
+	// Libraries are the descriptions whose calls go through such a connection.
+	Libraries []string
+}
+
+// The kinds.
+var (
+	SQL     = &Kind{"database", "SQL", "resilsql", "sql", []string{"sql", "sqlx", "gorm"}}
+	HTTP    = &Kind{"http", "HTTP", "resilhttp", "http", []string{"http"}}
+	GRPC    = &Kind{"grpc", "gRPC", "resilgrpc", "grpc", []string{"grpc"}}
+	Connect = &Kind{"rpc", "connect", "resilconnect", "connect", []string{"connect"}}
+	Redis   = &Kind{"redis", "Redis", "resilredis", "redis", []string{"redis"}}
+)
+
+// Kinds lists them all.
+var Kinds = []*Kind{SQL, HTTP, GRPC, Connect, Redis}
+
+// Path returns the import path of the kind's package.
+func (k *Kind) Path() string { return load.RuntimeRoot + k.Package }
+
+// declaring returns the kind whose package declares t, or what t points at, under this name. Otherwise it returns nil.
+func declaring(t types.Type, name string) *Kind {
+	path, declared := nameOf(t)
+	if declared != name || !strings.HasPrefix(path, load.RuntimeRoot) {
+		return nil
+	}
+	for _, kind := range Kinds {
+		if kind.Path() == path {
+			return kind
+		}
+	}
+	return nil
+}
+
+// GuardedBy returns the kind of connection that a value of type t guards, or nil if it is no guard.
+func GuardedBy(t types.Type) *Kind { return declaring(t, "Guard") }
+
+// EmbeddedIn returns the kind whose Connection the interface embeds, or nil, and the number of its methods.
+func EmbeddedIn(iface *types.Interface) (_ *Kind, methods int) {
+	for embedded := range iface.EmbeddedTypes() {
+		if kind := declaring(embedded, "Connection"); kind != nil {
+			return kind, embedded.Underlying().(*types.Interface).NumMethods()
+		}
+	}
+	return nil, 0
+}
+
+// nameOf returns the package and the name of a named type, or of a pointer to one.
+func nameOf(t types.Type) (path, name string) {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		return named.Obj().Pkg().Path(), named.Obj().Name()
+	}
+	return "", ""
+}
+
+// Is reports whether t is the named type, or a pointer to it.
+func Is(t types.Type, path, name string) bool {
+	declaredIn, declared := nameOf(t)
+	return declaredIn == path && declared == name
+}
+
+// IsClient reports whether t is http.Client, or a pointer to it.
+func IsClient(t types.Type) bool { return Is(t, "net/http", "Client") }
+
+// HasTransport reports whether t is http.Client or httputil.ReverseProxy, or a pointer to one.
+func HasTransport(t types.Type) bool {
+	return IsClient(t) || Is(t, "net/http/httputil", "ReverseProxy")
+}
