@@ -17,6 +17,7 @@ func newTuneCommand() *cobra.Command {
 page, and proposes numbers for the annotations in the packages:
 
     timeout    P99 × 1.3, rounded up to 50ms
+               one with mode=observe is enforced, at twice the longest answer
     pool size  peak calls a second × P99 × 1.3, summed over the pool's users,
                and at least the most calls that were in flight together
     queue      at most 20% of the size

@@ -11,7 +11,7 @@ import (
 type Enforcement struct {
 	Client string `json:"client"`
 	Method string `json:"method"`
-	Line   string `json:"line,omitempty"` // the annotation for the method; empty if none can be proposed yet
+	Line   string `json:"line,omitempty"` // the annotation for the interface; empty if none can be proposed yet
 	Basis  string `json:"basis"`          // a sentence on the traffic that Line rests on, or on why there is none
 }
 
@@ -23,7 +23,7 @@ func enforcements(s resil.Snapshot) (all []Enforcement) {
 		e := Enforcement{Client: m.Client, Method: m.Method}
 		timeout, unknown := m.SafeTimeout(resil.EnoughAttempts)
 		if unknown == "" {
-			e.Line = "//resil:timeout " + directive.FormatDuration(timeout) + " mode=enforce"
+			e.Line = fmt.Sprintf("//resil:method %s timeout %s mode=enforce", m.Method, directive.FormatDuration(timeout))
 			e.Basis = fmt.Sprintf("That rests on the traffic of %s.", span(s.Time.Sub(s.Since)))
 		} else {
 			e.Basis = "No timeout is proposed yet (" + unknown + ")."

@@ -189,7 +189,7 @@ func TestPageShowsStuckCallsAndObservedTimeouts(t *testing.T) {
 	notes := visit{readings: quietTrouble(t), script: `await polls(3); note("top", text("#troubles")); note("rows", text("#methods"));`}.run(t)
 	expectText(t, notes["top"], "stuck is not answering.", "600 calls out")
 	expectText(t, notes["rows"], "600 out, the oldest for 5s", "observed timeout 1s", "It would have cut 1 of 1,", "the longest answer took 1m12s",
-		"//resil:timeout 2m30s mode=enforce", "That rests on the traffic of 1m24s", "too few samples: 1 of the 500")
+		"//resil:method Get timeout 2m30s mode=enforce", "That rests on the traffic of 1m24s", "too few samples: 1 of the 500")
 }
 
 func TestPageWritesDurationsAsTheDiagnosisDoes(t *testing.T) {

@@ -17,7 +17,7 @@ func (p *Plan) Text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Measured over %s.\n", directive.FormatDuration(p.Measured.Round(time.Second)))
 	for _, t := range p.Timeouts {
-		t.describe(&out, t.Name, annotation.FormatTimes, "timeout ")
+		t.describe(&out, t.Name, timeoutText(t), "timeout ")
 	}
 	for _, pool := range p.Pools {
 		pool.describe(&out, "pool "+pool.Name, poolText, "")
@@ -49,6 +49,14 @@ func (p *Proposal[T]) describe(out *strings.Builder, title string, text func(T) 
 	for _, step := range steps {
 		fmt.Fprintf(out, "    %s\n", step)
 	}
+}
+
+// timeoutText returns how to write the timeouts of a proposal: with their modes, if it changes those.
+func timeoutText(p Proposal[resilimpl.Timeout]) func(resilimpl.Timeout) string {
+	if p.Current.Mode == p.Proposed.Mode {
+		return annotation.FormatTimes
+	}
+	return func(t resilimpl.Timeout) string { return annotation.FormatTimes(t) + " mode=" + t.Mode.String() }
 }
 
 func poolText(p resilimpl.Pool) string {
@@ -84,7 +92,7 @@ func (p *Plan) Settings() (string, error) {
 		if _, ok := file.Clients[m.Client.Name]; !ok {
 			file.Clients[m.Client.Name] = clientSettings{make(map[string]methodSettings)}
 		}
-		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{annotation.FormatTimes(t.Proposed)}
+		file.Clients[m.Client.Name].Methods[m.Name] = methodSettings{timeoutText(t)(t.Proposed)}
 	}
 	for _, pool := range p.Pools {
 		if pool.changes() {

@@ -17,7 +17,7 @@ import (
 )
 
 // DefaultMinSamples is the fewest attempts that leave five above the P99.
-const DefaultMinSamples = 500
+const DefaultMinSamples = resil.EnoughAttempts
 
 const (
 	headroomPercent = 130
@@ -61,11 +61,12 @@ func (p *Proposal[T]) changes() bool { return len(p.Users) > 0 && p.Proposed != 
 type planner struct {
 	annotated  map[string][]*model.Method // by full name
 	minSamples uint64
+	measured   time.Duration
 }
 
 // Propose works out the plan. Clients are those whose annotations are at hand.
 func Propose(snapshot resil.Snapshot, clients []*model.Client, minSamples uint64) *Plan {
-	p := planner{annotated: make(map[string][]*model.Method), minSamples: max(1, minSamples)}
+	p := planner{annotated: make(map[string][]*model.Method), minSamples: max(1, minSamples), measured: snapshot.Time.Sub(snapshot.Since)}
 	for _, client := range clients {
 		for _, m := range client.Methods {
 			if m.Guarded() {
@@ -73,7 +74,7 @@ func Propose(snapshot resil.Snapshot, clients []*model.Client, minSamples uint64
 			}
 		}
 	}
-	plan := &Plan{Measured: snapshot.Time.Sub(snapshot.Since), Overrides: snapshot.Overrides}
+	plan := &Plan{Measured: p.measured, Overrides: snapshot.Overrides}
 	for _, m := range snapshot.Methods {
 		if len(m.UnjudgedErrors) > 0 {
 			plan.Unjudged = append(plan.Unjudged, m)
@@ -137,22 +138,24 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 	if source != nil {
 		t.Current, t.Users = source.Policy.Timeout, []*model.Method{source}
 	}
-	p99, unknown := p.p99(m)
-	if t.Current.Attempt == 0 {
+	if source == nil && m.TimeoutObserved {
+		t.Current.Mode = resilimpl.TimeoutObserve
+	}
+	t.Proposed = t.Current
+	var unknown string
+	switch {
+	case t.Current.Attempt == 0:
 		unknown = "its timeout is off"
+	case t.Current.Mode == resilimpl.TimeoutObserve, m.TimeoutObserved:
+		unknown = p.aboveLongest(&t, m)
+	default:
+		unknown = p.aboveP99(&t, m)
 	}
 	if unknown != "" {
 		return Proposal[resilimpl.Timeout]{Name: t.Name, Unknown: unknown}
 	}
 
 	span := directive.FormatDuration
-	padded := p99/100*headroomPercent + p99%100*headroomPercent/100
-	t.Proposed = t.Current
-	t.Proposed.Attempt = roundUp(max(1, padded))
-	t.step("P99 %s × 1.3 = %s, rounded up to %s (%d attempts)", span(p99), span(padded), span(t.Proposed.Attempt), m.Attempts)
-	if canceled := m.Outcomes[resil.OutcomeCanceled.String()]; canceled > m.Calls/100 {
-		t.step("callers gave up on %d of %d calls, so the true P99 may be higher", canceled, m.Calls)
-	}
 	if source == nil {
 		t.step("for this report only: %s", missing)
 		return t
@@ -166,6 +169,42 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 		t.step("total=%s is below that, and grows by as much as the timeout, to %s", span(total), span(t.Proposed.Total))
 	}
 	return t
+}
+
+// aboveP99 proposes a timeout that cuts the slowest calls, or says why it cannot.
+func (p planner) aboveP99(t *Proposal[resilimpl.Timeout], m resil.MethodSnapshot) (unknown string) {
+	p99, unknown := p.p99(m)
+	if unknown != "" {
+		return unknown
+	}
+	span := directive.FormatDuration
+	padded := p99/100*headroomPercent + p99%100*headroomPercent/100
+	t.Proposed.Attempt = roundUp(max(1, padded))
+	t.step("P99 %s × 1.3 = %s, rounded up to %s (%d attempts)", span(p99), span(padded), span(t.Proposed.Attempt), m.Attempts)
+	canceled := m.Outcomes[resil.OutcomeCanceled.String()]
+	if canceled > m.Calls/100 {
+		t.step("callers gave up on %d of %d calls, so the true P99 may be higher", canceled, m.Calls)
+	}
+	return ""
+}
+
+// aboveLongest proposes to enforce a timeout that would have cut no answer, or says why it cannot.
+func (p planner) aboveLongest(t *Proposal[resilimpl.Timeout], m resil.MethodSnapshot) (unknown string) {
+	timeout, unknown := m.SafeTimeout(p.minSamples)
+	if unknown != "" {
+		return unknown
+	}
+	span := directive.FormatDuration
+	t.Proposed.Attempt, t.Proposed.Mode = timeout, resilimpl.TimeoutEnforce
+	t.step("the longest answer took %s; twice that, rounded up, is %s", span(significant(m.Longest().Duration())), span(timeout))
+	t.step("that rests on %d attempts in %s, at up to %d/s", m.Attempts, span(p.measured.Round(time.Second)), m.PeakCallsPerSecond)
+	if p.measured < 24*time.Hour {
+		t.step("that is less than a day, so a nightly job may not be among them")
+	}
+	if m.WouldCut > 0 {
+		t.step("%s would have cut %d of them; if those met an outage, measure a fresh process", span(m.Timeout.Duration()), m.WouldCut)
+	}
+	return ""
 }
 
 func roundUp(d time.Duration) time.Duration { return (d + timeoutStep - 1).Truncate(timeoutStep) }

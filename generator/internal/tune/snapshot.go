@@ -92,6 +92,8 @@ func decode(data []byte) (s resil.Snapshot, _ error) {
 			return s, fmt.Errorf("it lists %s twice", printable(name))
 		case m.Attempts > 0 && m.Latency.P99 <= 0 || m.Latency.P99 > resil.InSeconds(directive.MaxDuration/2):
 			return s, fmt.Errorf("the p99_seconds of %s is missing or out of range", printable(name))
+		case m.Longest() > resil.InSeconds(directive.MaxDuration/4):
+			return s, fmt.Errorf("the longest answer of %s is out of range", printable(name))
 		}
 		seen[fullName(m)] = true
 	}

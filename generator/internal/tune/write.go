@@ -126,7 +126,7 @@ func (t targets) edits(clients []*model.Client) map[*load.File][]edit.Edit {
 		for _, m := range client.Methods {
 			target := t[idOf(m)]
 			if m.Policy.Timeout != target.Timeout {
-				timeouts[m] = timeoutValues(target.Timeout)
+				timeouts[m] = timeoutValues(m.Policy.Timeout, target.Timeout)
 			}
 			if m.Policy.Pool == nil || target.Pool == nil {
 				continue
@@ -158,13 +158,16 @@ func (t targets) outOfReach(run *pipeline.Run) error {
 	return nil
 }
 
-func timeoutValues(t resilimpl.Timeout) values {
-	if t.Attempt == 0 {
-		return values{leading: "off", "total": "", "covers": "", "detach": ""}
+func timeoutValues(have, want resilimpl.Timeout) values {
+	if want.Attempt == 0 {
+		return values{leading: "off", "total": "", "covers": "", "detach": "", "mode": ""}
 	}
-	v := values{leading: directive.FormatDuration(t.Attempt), "total": ""}
-	if t.Total > 0 {
-		v["total"] = directive.FormatDuration(t.Total)
+	v := values{leading: directive.FormatDuration(want.Attempt), "total": ""}
+	if want.Total > 0 {
+		v["total"] = directive.FormatDuration(want.Total)
+	}
+	if have.Mode != want.Mode {
+		v["mode"] = want.Mode.String() // spelt out, since a method inherits its interface's
 	}
 	return v
 }
