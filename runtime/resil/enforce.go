@@ -28,6 +28,8 @@ func (m MethodSnapshot) SafeTimeout(minAttempts uint64) (_ time.Duration, unknow
 		return 0, fmt.Sprintf("too few samples: %d of the %d attempts needed", m.Attempts, minAttempts)
 	case answered*2 < m.Calls:
 		return 0, fmt.Sprintf("only %d of %d calls were answered, so they do not show a healthy day", answered, m.Calls)
+	case !m.TimeoutObserved && m.Timeouts > 0:
+		return 0, fmt.Sprintf("%d attempts timed out, so the longest answer is unknown", m.Timeouts)
 	case m.Longest() <= 0:
 		return 0, "the snapshot does not show the longest answer"
 	case m.Recent != nil && m.Recent.Oldest > m.Longest():

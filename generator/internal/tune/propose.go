@@ -148,6 +148,8 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 		unknown = "its timeout is off"
 	case t.Current.Mode == resilimpl.TimeoutObserve, m.TimeoutObserved:
 		unknown = p.aboveLongest(&t, m)
+	case source != nil && source.Client.Connection != nil: // one method has requests of every kind, and nothing retries them
+		unknown = p.aboveLongest(&t, m)
 	default:
 		unknown = p.aboveP99(&t, m)
 	}
