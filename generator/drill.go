@@ -16,16 +16,14 @@ func Faults() []Fault { return append([]Fault(nil), drill.Faults...) }
 // DrillOptions narrow a drill, and say where its progress goes.
 type DrillOptions = drill.Options
 
-// Drill runs the packages' tests with faults beneath the annotated interfaces that they use. It changes no file.
-// The format is [Text], [JSON], [Markdown], [GitHub] or [SARIF]. Failed is false if all that it reports is notes.
+// Drill runs the packages' tests with faults at their connections, and beneath the annotated interfaces that they use. It changes no file.
+// The format is [Text], [JSON], [Markdown], [GitHub] or [SARIF]. Failed is true for a finding, and if nothing was drilled.
 func Drill(ctx context.Context, config Config, format Format, options DrillOptions) (report []byte, failed bool, err error) {
-	loading := config.loading()
-	scope, err := drill.NewScope(ctx, loading)
+	scope, err := drill.NewScope(ctx, config.loading())
 	if err != nil {
 		return nil, false, err
 	}
-	loading.Patterns = scope.Dirs
-	run, err := analyze(ctx, loading)
+	run, err := analyze(ctx, scope.Config)
 	if err != nil {
 		return nil, false, err
 	}
@@ -35,7 +33,7 @@ func Drill(ctx context.Context, config Config, format Format, options DrillOptio
 		}
 		return nil, false, &SourceError{run.Findings, "a drill runs the generated wrappers, so nothing was drilled"}
 	}
-	found, err := drill.Run(ctx, loading, scope, run.Clients, options)
+	found, err := drill.Run(ctx, scope, run.Clients, options)
 	if err != nil {
 		return nil, false, err
 	}

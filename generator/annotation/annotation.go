@@ -46,8 +46,8 @@ func Parse(text string) (d Directive, problems []*directive.Problem) {
 	d.Remark = strings.Join(strings.FieldsFunc(remark, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	switch d.Directive, problems = spec.Parse(words); {
 	case problems != nil || d.Remark != "":
-	case d.Name == Allow:
-		problems = append(problems, directive.Problemf("add // and the reason after the list", "allow needs a reason"))
+	case d.Name == Allow, d.Name == Accept:
+		problems = append(problems, directive.Problemf("add // and the reason after the list", "%s needs a reason", d.Name))
 	case d.Name == Unguarded:
 		problems = append(problems, directive.Problemf("write //resil:"+spec.Usage, "unguarded needs a reason"))
 	}

@@ -20,6 +20,7 @@ const (
 	Allow      directive.Name = "allow"
 	Skip       directive.Name = "skip"
 	Unguarded  directive.Name = "unguarded"
+	Accept     directive.Name = "accept"
 	Method     directive.Name = "method"
 )
 
@@ -32,6 +33,15 @@ const (
 	RetriedWrite      = "retried-write"
 	DroppedDeadline   = "dropped-deadline"
 	HiddenMethods     = "hidden-methods"
+)
+
+// The findings of a drill that the accept directive can name.
+const (
+	NotIdempotent     = "not-idempotent"
+	RepeatedWrite     = "repeated-write"
+	DestroysOnFailure = "destroys-on-failure"
+	Panic             = "panic"
+	Hang              = "hang"
 )
 
 // Table lists every directive, in the order of the reference page.
@@ -84,6 +94,11 @@ var Table = []*directive.Spec{
 		Help:  "Silences these call-chain warnings. The reason is required.",
 	},
 	{Name: Unguarded, Usage: "unguarded // reason", Help: "Accepts a finding of `resilgen audit`, or all those in a function. The reason is required."},
+	{
+		Name: Accept, Usage: "accept K,… // reason",
+		Value: &directive.Key{Kind: directive.List, Choices: []string{NotIdempotent, RepeatedWrite, DestroysOnFailure, Panic, Hang}},
+		Help:  "Accepts the findings of `resilgen drill` of these kinds on a line, or in a function. The reason is required.",
+	},
 	{Name: Skip, Usage: "skip", Help: "Forwards the call untouched."},
 	{
 		Name: Method, Usage: "method A,B,List* <directive>", Value: &directive.Key{Kind: directive.List},
@@ -117,7 +132,7 @@ func PlaceOf(name directive.Name) Place {
 		return OnInterface
 	case Idempotent, Readonly, Allow, Skip:
 		return OnMethod
-	case Unguarded:
+	case Unguarded, Accept:
 		return OnCall
 	default:
 		return Anywhere

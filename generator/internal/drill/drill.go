@@ -1,10 +1,9 @@
-// Package drill runs a module's own tests with faults beneath its annotated
-// interfaces, and reports what the code does then that it should not.
+// Package drill runs a module's own tests with faults at its connections and beneath its
+// annotated interfaces, and reports what the code does then that it should not.
 //
-// Each package's tests are compiled once, with an overlay that adds a layer
-// for each client. One healthy run says which tests reach which calls. Each
-// call then meets each fault in a few of those tests, one process for each,
-// unless the code under test cannot tell a fault from one that it has met.
+// Each package's tests are compiled once, with an overlay that adds the layers, so no file
+// changes. One healthy run says which tests reach which calls. Each call then meets each
+// fault in a few of those tests, one process for each. A run that has drilled nothing fails.
 package drill
 
 import (
@@ -15,14 +14,13 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/drill/probe"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -34,68 +32,82 @@ var Faults = []probe.Fault{probe.Refused, probe.Down, probe.Blip, probe.Lost}
 
 // Options narrow a drill. The zero value drills everything, silently.
 type Options struct {
-	Run    string      // selects tests, as for go test
-	Short  bool        // as for go test
-	Method string      // Method, Interface.Method or import/path.Interface.Method
+	Run, Skip string // select tests, as for go test
+	Short     bool   // as for go test
+	// Method is Method, Interface.Method or import/path.Interface.Method. For connections it is a protocol, with or without a verb: "SQL SELECT".
+	Method string
 	Fault  probe.Fault // empty for all
-	// Progress is told what is being done and, if Verbose is set, what each faulted test prints.
+	// Progress is told what is being done.
 	Progress io.Writer
-	Verbose  bool
+	// Verbose shows the notes and, with Method, what each faulted test prints.
+	Verbose bool
 }
 
 const (
 	// A call is drilled in its quickest test, and in up to testsPerSite while those stay within spare.
 	testsPerSite = 3
 	spare        = 100 * time.Millisecond
-	// A test that takes longer is used only for a method that no quicker one has drilled, or if -run selects it.
+	// maxUnfit is how many tests may turn out not to reach a site by themselves, as when a goroutine of an earlier test made the call.
+	maxUnfit = 4
+	// A test that takes longer is used only for a call that no quicker one has drilled, or if -run selects it.
 	slowTest = 2 * time.Second
 	// The survey gives up a test that has taken this long, unless -run selects it. A wrapper may have made it wait for ever.
 	endlessTest = 30 * time.Second
 )
 
 type drill struct {
-	config     load.Config
-	options    Options
-	source     *source
-	methods    map[string]*model.Method // by key
-	report     *Report
-	scratch    string
-	command    load.Command
-	buildFlags []string
+	config    load.Config
+	options   Options
+	toolchain toolchain
+	source    *source
+	methods   map[string]*model.Method // the guarded ones, by key
+	report    *Report
+	scratch   string
+	command   load.Command
 
 	printing sync.Mutex
 }
 
-// Run drills the clients in the tests of a scope. Their generated files must be up to date.
-func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model.Client, options Options) (_ *Report, err error) {
-	d := &drill{config: config, options: options, methods: make(map[string]*model.Method), report: newReport(config.Dir)}
-	// The tests of a package that is only imported are not built.
+// subject is what a drill counts: a guarded method, or one line's requests of one kind at a connection.
+type subject struct {
+	name   string        // Interface.Method, or the protocol and its verb
+	method *model.Method // nil at a connection
+	place  string        // at a connection, as the probe gives it
+}
+
+// Run drills the tests of a scope. The generated files of the clients must be up to date.
+func Run(ctx context.Context, scope *Scope, clients []*model.Client, options Options) (_ *Report, err error) {
+	config := scope.Config
+	d := &drill{config: config, options: scope.toolchain.complete(options), toolchain: scope.toolchain, methods: make(map[string]*model.Method)}
+	// A guard has no wrapper, and its connections are drilled like any others. The tests of a package that is only imported are not built.
 	clients = slices.DeleteFunc(slices.Clone(clients), func(c *model.Client) bool {
-		return c.File.Test && !slices.ContainsFunc(scope.Tested, func(t Tested) bool { return t.Dir == c.Package.Dir.Path })
+		return c.Connection != nil || c.File.Test && !slices.ContainsFunc(scope.Tested, func(t Tested) bool { return t.Dir == c.Package.Dir.Path })
 	})
+	var methods []subject
 	for _, client := range clients {
 		for _, m := range client.Methods {
-			if key := methodKey(m); m.Guarded() && (options.Method == "" || strings.HasSuffix("."+key, "."+options.Method)) {
-				d.methods[key], d.report.methods = m, append(d.report.methods, m)
+			if !m.Guarded() {
+				continue
+			}
+			d.methods[methodKey(m)] = m
+			if at := (site{method: methodKey(m)}); d.selects(at) {
+				methods = append(methods, d.subjectAt(at))
 			}
 		}
 	}
-	switch {
-	case len(d.methods) == 0 && options.Method != "":
-		return nil, fmt.Errorf("no guarded method is named %s: resilgen explain lists them", options.Method)
-	case len(d.methods) == 0:
-		return nil, errors.New("these packages use no annotated interface, so there is nothing to drill: start with resilgen init")
+	if protocol, _, _ := strings.Cut(options.Method, " "); methods == nil && protocol != "" && !slices.Contains(protocols, protocol) {
+		return nil, fmt.Errorf("no guarded method is named %s: resilgen explain lists them, and requests go by one of %s", options.Method, protocols)
 	}
 	d.progress("This runs your tests many times, fails their calls and repeats some. A test that uses a real service will do that to it.")
-	if d.source, err = instrument(ctx, config, scope, clients); err != nil {
+	if d.source, err = instrument(ctx, scope, clients); err != nil {
 		return nil, err
 	}
+	d.report = newReport(config.Dir, d.source, methods, options.Verbose)
 	config.Overlay = d.source.overlay
 	if d.command, err = load.NewCommand(ctx, config); err != nil {
 		return nil, err
 	}
 	defer d.command.Close()
-	d.buildFlags = buildFlags(ctx, config)
 	if d.scratch, err = os.MkdirTemp("", "drill"); err != nil {
 		return nil, err
 	}
@@ -103,7 +115,7 @@ func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model
 
 	// As under go test, packages run side by side, and the tests of one never overlap with each other.
 	tested := slices.DeleteFunc(slices.Clone(scope.Tested), func(t Tested) bool {
-		return !slices.ContainsFunc(d.report.methods, func(m *model.Method) bool { return slices.Contains(t.links, m.Client.Package.Path) })
+		return !t.connects() && !slices.ContainsFunc(methods, func(s subject) bool { return slices.Contains(t.links, s.method.Client.Package.Path) })
 	})
 	errs := make([]error, len(tested))
 	parallel.Each(tested, func(i int, t Tested) { errs[i] = d.drillPackage(ctx, i, t) })
@@ -113,15 +125,21 @@ func Run(ctx context.Context, config load.Config, scope *Scope, clients []*model
 	return d.report, errors.Join(errs...)
 }
 
-// buildFlags returns the flags that compile a test binary as go test does for itself:
-// without the tables for a debugger, which take half of the time to link.
-func buildFlags(ctx context.Context, config load.Config) []string {
-	cmd := exec.CommandContext(ctx, "go", "env", "GOFLAGS")
-	cmd.Dir, cmd.Env = config.Dir, append(os.Environ(), config.Env...)
-	if own, err := cmd.Output(); err != nil || strings.Contains(string(own), "ldflags") {
-		return []string{"-c", "-vet=off"} // ours would replace the user's
+// selects reports whether the calls from a site are to be drilled. A test's own requests are how it drives the code, so they are not.
+func (d *drill) selects(at site) bool {
+	wanted := d.options.Method
+	if d.methods[at.method] != nil {
+		return wanted == "" || strings.HasSuffix("."+at.method, "."+wanted)
 	}
-	return []string{"-c", "-vet=off", "-ldflags=-s -w"}
+	return at.place != "" && (wanted == "" || strings.HasPrefix(at.method+" ", wanted+" "))
+}
+
+func (d *drill) subjectAt(at site) subject {
+	if m := d.methods[at.method]; m != nil {
+		return subject{name: m.Client.Interface.Name() + "." + m.Name, method: m}
+	}
+	innermost, _, _ := strings.Cut(at.place, "\t")
+	return subject{name: at.method, place: innermost}
 }
 
 func (d *drill) progress(format string, args ...any) {
@@ -133,46 +151,34 @@ func (d *drill) progress(format string, args ...any) {
 }
 
 func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) error {
-	b := &binary{Tested: tested, env: d.config.Env, short: d.options.Short, scratch: filepath.Join(d.scratch, fmt.Sprint(index))}
-	b.alone = make(map[string]*outcome)
+	b := &binary{
+		Tested: tested, runner: d.toolchain.test2json, env: d.toolchain.testEnv, short: d.options.Short,
+		scratch: filepath.Join(d.scratch, fmt.Sprint(index)), alone: make(map[string]*outcome),
+	}
 	b.path = b.scratch + ".test.exe" // Windows needs the ending, and others do not mind it
 	if err := os.Mkdir(b.scratch, 0o700); err != nil {
 		return err
 	}
-	if _, err := d.command.Run("test", append(slices.Clip(d.buildFlags), "-o", b.path, tested.Path)...); err != nil {
-		return fmt.Errorf("cannot build the tests of %s: %s", tested.Path, d.command.Original(err.Error()))
+	defer os.Remove(b.path)
+	if _, err := d.command.Run("test", append(d.toolchain.buildFlags(), "-o", b.path, tested.Path)...); err != nil {
+		d.report.dropPackage(tested.Path, d.command.Original(err.Error()))
+		return nil
 	}
-	tests, err := d.survey(ctx, b)
-	if err != nil {
+	if err := d.survey(ctx, b); err != nil {
 		return err
 	}
-	b.tests = tests
-	reaching := make(map[site][]string)
-	for name, test := range tests {
-		for at := range test.sites {
-			if d.methods[at.method] != nil {
-				reaching[at] = append(reaching[at], name)
-			}
-		}
-	}
+	reaching := b.testsBySite(d)
 	sites := slices.SortedFunc(maps.Keys(reaching), func(a, b site) int { return cmp.Or(cmp.Compare(a.method, b.method), cmp.Compare(a.place, b.place)) })
-	for _, at := range sites {
-		// A test in which the call succeeds shows more, and of those the quickest cost least.
-		rank := map[bool]int{false: 1}
-		slices.SortFunc(reaching[at], func(x, y string) int {
-			const noise = 50 * time.Millisecond
-			return cmp.Or(rank[tests[x].sites[at].succeeded]-rank[tests[y].sites[at].succeeded], cmp.Compare(tests[x].took/noise, tests[y].took/noise), cmp.Compare(x, y))
-		})
-	}
-	isSlow := func(at site) bool { return tests[reaching[at][0]].took > slowTest && d.options.Run == "" }
+	isSlow := func(at site) bool { return b.tests[reaching[at][0]].took > slowTest && d.options.Run == "" }
 	sites = slices.Concat(slices.DeleteFunc(slices.Clone(sites), isSlow), slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return !isSlow(at) }))
 	for i, at := range sites {
-		m := d.methods[at.method]
-		if d.report.markReached(m, ""); isSlow(at) && d.report.isDrilled(m) {
-			d.report.spare(b.Path, reaching[at][0])
+		s := d.subjectAt(at)
+		d.report.markReached(s, "")
+		if isSlow(at) && d.report.isDrilled(s) {
+			d.report.spare(b.Path + "." + reaching[at][0])
 			continue
 		}
-		d.progress("%s: %d/%d %s", b.Path, i+1, len(sites), nameOf(m))
+		d.progress("%s: %d/%d %s", b.Path, i+1, len(sites), d.report.label(s))
 		if err := d.drillSite(ctx, b, at, reaching[at]); err != nil {
 			return err
 		}
@@ -180,52 +186,79 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 	return nil
 }
 
-// survey returns the tests that pass without a fault.
-func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome, error) {
-	passing := make(map[string]*testOutcome)
+// testsBySite returns the tests that reach each selected site, the best first.
+func (b *binary) testsBySite(d *drill) map[site][]string {
+	reaching := make(map[site][]string)
+	for name, test := range b.tests {
+		top, _, isSubtest := strings.Cut(name, "/")
+		for at := range test.sites {
+			// A subtest stands in for a long test. But a write that is applied twice may show only in a later one.
+			if d.selects(at) && (!isSubtest || d.methods[at.method] == nil && b.tests[top].took > spare) {
+				reaching[at] = append(reaching[at], name)
+			}
+		}
+	}
+	// A test in which the call succeeds shows more, and of those the quickest cost least.
+	const noise = 50 * time.Millisecond
+	rank := map[bool]int{false: 1}
+	for at, names := range reaching {
+		slices.SortFunc(names, func(x, y string) int {
+			return cmp.Or(rank[b.tests[x].sites[at].succeeded]-rank[b.tests[y].sites[at].succeeded], cmp.Compare(b.tests[x].took/noise, b.tests[y].took/noise), cmp.Compare(x, y))
+		})
+	}
+	return reaching
+}
+
+// survey finds the tests that pass without a fault.
+func (d *drill) survey(ctx context.Context, b *binary) error {
+	b.tests = make(map[string]*testOutcome)
 	var seen []string
 	timeout := 2 * endlessTest
 	if d.options.Run != "" {
 		timeout = 10 * time.Minute // that of go test
 	}
 	for {
-		o, err := b.run(ctx, probe.Plan{}, timeout, "-test.run="+d.options.Run, "-test.skip=^("+strings.Join(seen, "|")+")$")
+		skip := strings.TrimSuffix("^("+strings.Join(seen, "|")+")$|"+d.options.Skip, "|")
+		o, err := b.run(ctx, probe.Plan{}, timeout, "-test.run="+d.options.Run, "-test.skip="+skip)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		before, unfinished := len(seen), false
+		before, crashed := len(seen), !o.ended
 		b.overhead = o.took
 		for name, test := range o.tests {
-			b.overhead = max(0, b.overhead-test.took)
-			switch test.verdict {
-			case "PASS":
-				passing[name] = test
-			case "FAIL":
-				d.report.drop(b.Path, name)
-			case "":
-				unfinished = true
-				switch {
-				case test == o.last && o.took < timeout:
-					d.report.drop(b.Path, name)
-				case test.took > timeout/2:
-					d.report.spare(b.Path, name)
-				default:
-					continue // it was waiting for its turn, or the others have used its time
-				}
+			top, _, isSubtest := strings.Cut(name, "/")
+			if test.verdict == "pass" && o.tests[top].verdict == "pass" {
+				b.tests[name] = test
 			}
-			seen = append(seen, name)
-			for at := range test.sites {
-				if m := d.methods[at.method]; m != nil && test.verdict != "PASS" {
-					d.report.markReached(m, "the tests that reach it fail once wrapped, with no fault")
-				}
+			if isSubtest {
+				continue
 			}
+			b.overhead, crashed = max(0, b.overhead-test.took), crashed || test.verdict == ""
+			switch {
+			case test.verdict == "fail", test.verdict == "" && test == o.last && o.took < timeout:
+				d.dropTest(b, name, test)
+			case test.verdict == "" && test.took > timeout/2:
+				d.report.spare(b.Path + "." + name)
+			case test.verdict == "":
+				continue // it was waiting for its turn, or the others have used its time
+			}
+			seen = append(seen, regexp.QuoteMeta(name))
 		}
 		if !o.passed && len(o.tests) == 0 && before == 0 {
-			d.report.drop(b.Path, "TestMain")
+			d.report.drop(b.Path+".TestMain", "it fails with no fault", o.output)
 		}
 		// A crash takes the later tests with it, so those get a run of their own.
-		if crashed := unfinished || !o.passed && !strings.Contains(o.output, "\nFAIL\n"); !crashed || len(seen) == before {
-			return passing, nil
+		if o.passed || !crashed || len(seen) == before {
+			return nil
+		}
+	}
+}
+
+func (d *drill) dropTest(b *binary, name string, test *testOutcome) {
+	d.report.drop(b.Path+"."+name, "it fails with no fault", string(test.output))
+	for at := range test.sites {
+		if d.selects(at) {
+			d.report.markReached(d.subjectAt(at), "the tests that reach it fail with no fault")
 		}
 	}
 }
@@ -233,15 +266,20 @@ func (d *drill) survey(ctx context.Context, b *binary) (map[string]*testOutcome,
 // drillSite tries the faults in the first few of the tests.
 func (d *drill) drillSite(ctx context.Context, b *binary, at site, names []string) error {
 	var spent time.Duration
-	used := 0
+	used, unfit := 0, 0
 	for _, name := range names {
 		if used == testsPerSite || used > 0 && spent+b.tests[name].took > spare {
 			break
 		}
-		t := &trial{drill: d, binary: b, test: name, method: d.methods[at.method], at: at, surveyed: b.tests[name].sites[at]}
+		// Subtests that cannot run alone give way to their parent.
+		if isSubtest := strings.Contains(name, "/"); unfit >= maxUnfit || isSubtest && unfit >= maxUnfit/2 {
+			continue
+		}
+		t := &trial{drill: d, binary: b, test: name, subject: d.subjectAt(at), at: at, surveyed: b.tests[name].sites[at]}
 		hangs, err := t.meetAll(ctx)
 		switch {
 		case errors.Is(err, errUnfit):
+			unfit++
 		case err != nil || hangs: // the other tests would most likely wait as long, to show the same
 			return err
 		default:
@@ -249,24 +287,4 @@ func (d *drill) drillSite(ctx context.Context, b *binary, at site, names []strin
 		}
 	}
 	return nil
-}
-
-// replay returns the command that runs one trial alone, and shows the test's output.
-func (t *trial) replay(fault probe.Fault) string {
-	words := []string{"resilgen", "drill", "-v", "--method", nameOf(t.method), "--fault", string(fault), "--run", only(t.test, t.options.Run)}
-	if t.options.Short {
-		words = append(words, "--short")
-	}
-	if t.config.Tags != "" {
-		words = append(words, "--tags", t.config.Tags)
-	}
-	dir := diag.Relative(t.config.Dir, t.binary.Dir)
-	if dir != "." && !strings.HasPrefix(dir+"/", "../") {
-		dir = "./" + dir
-	}
-	words = append(words, dir)
-	for i, word := range words {
-		words[i] = diag.ShellWord(word)
-	}
-	return strings.Join(words, " ")
 }

@@ -24,8 +24,6 @@ const (
 	layerFunc = "resilgenAddLayer_"
 )
 
-func isRepeatable(m *model.Method) bool { return m.Idempotent || m.Readonly }
-
 // layerFile returns the source of the layers of one file's clients. Only the compiler reads it.
 func (s *source) layerFile(clients []*model.Client) ([]byte, error) {
 	var imports []string
@@ -39,7 +37,7 @@ func (s *source) layerFile(clients []*model.Client) ([]byte, error) {
 	for _, client := range clients {
 		s.writeLayer(&body, speller, client)
 	}
-	fmt.Fprintf(&head, "package %s\n\nimport resilgenProbe %q\n", clients[0].Package.Name, s.probePath())
+	fmt.Fprintf(&head, "package %s\n\nimport resilgenProbe %q\n", clients[0].Package.Name, s.probePath)
 	for i, path := range imports {
 		fmt.Fprintf(&head, "import resilgen%d %q\n", i, path)
 	}
@@ -134,17 +132,13 @@ func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *mo
 	for i := range signature.Results().Len() {
 		results, values = append(results, speller.Type(signature.Results().At(i).Type())), append(values, fmt.Sprint("resilgenResult", i))
 	}
-	digested := "nil"
-	if !m.Readonly {
-		digested = "[]any{" + strings.Join(data, ", ") + "}"
-	}
 	header := fmt.Sprintf("%s(%s) (%s)", m.Name, strings.Join(params, ", "), strings.Join(results, ", "))
 	next := "resilgenSelf.resilgenNext_" + m.Client.Interface.Name()
 	call := next + "." + m.Name + "(" + strings.Join(args, ", ") + ")"
 	fail := s.failing(speller, m, call)
 
 	fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenLayer_%s) %s {\n", instance, header)
-	fmt.Fprintf(out, "resilgenAttempt := resilgenProbe.Begin(%q, %q, %s, %s)\n", clientKey(m.Client), m.Name, next, digested)
+	fmt.Fprintf(out, "resilgenAttempt := resilgenProbe.Begin(%q, %q, %s, %t, []any{%s})\n", clientKey(m.Client), m.Name, next, m.Readonly, strings.Join(data, ", "))
 	fmt.Fprintf(out, "if resilgenErr := resilgenAttempt.Err; resilgenErr != nil {\n%s\n}\n", fail)
 	if ctx != "" {
 		fmt.Fprintf(out, "if resilgenSelf.resilgenIsBare {\n%s = resilgenProbe.Original(%[1]s)\n}\n", ctx)

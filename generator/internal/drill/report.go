@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"go/token"
@@ -10,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/drill/probe"
-	"github.com/resilgen/resilgen/generator/internal/model"
 )
 
 // Kind is what a drill has seen.
@@ -20,10 +19,11 @@ type Kind string
 
 // The kinds. The last two are notes, which fail no run.
 const (
-	NotIdempotent Kind = "not-idempotent"
-	RepeatedWrite Kind = "repeated-write"
-	Panic         Kind = "panic"
-	Hang          Kind = "hang"
+	NotIdempotent Kind = annotation.NotIdempotent
+	RepeatedWrite Kind = annotation.RepeatedWrite
+	Panic         Kind = annotation.Panic
+	Hang          Kind = annotation.Hang
+	Destroys      Kind = annotation.DestroysOnFailure
 	Swallowed     Kind = "swallowed"
 	Doubtful      Kind = "doubtful"
 )
@@ -33,22 +33,27 @@ var rules = map[Kind]string{
 	RepeatedWrite: "A write is sent again after its reply is lost",
 	Panic:         "The code panics when a call fails",
 	Hang:          "The code does not end when a call fails",
+	Destroys:      "The code deletes or overwrites a record when a read of it fails",
 	Swallowed:     "A test passes although a call fails",
 	Doubtful:      "A failing call has an effect that may be harmless",
 }
 
 func (k Kind) fails() bool { return k != Swallowed && k != Doubtful }
 
-// Finding is what one fault of one method did in one test.
+// Finding is what one fault did at one site in one test.
 type Finding struct {
 	Kind    Kind
 	Pos     token.Position
-	Method  *model.Method
 	Test    string
 	Fault   probe.Fault
 	Message string
 	Replay  string
+
+	subject  subject
+	accepted bool // by a directive
 }
+
+func (f Finding) fails() bool { return f.Kind.fails() && !f.accepted }
 
 // doubt makes a note of f.
 func (f *Finding) doubt(reason string) *Finding {
@@ -56,24 +61,40 @@ func (f *Finding) doubt(reason string) *Finding {
 	return f
 }
 
+// same reports whether one edit would mend both. A line that panics, waits or destroys may do so for several calls.
+func (f Finding) same(other Finding) bool {
+	isOfLine := f.Kind == Panic || f.Kind == Hang || f.Kind == Destroys
+	return f.Kind == other.Kind && f.Pos == other.Pos && (isOfLine || f.subject.name == other.subject.name)
+}
+
 // Report is the result of a drill.
 type Report struct {
-	dir     string
-	methods []*model.Method
+	dir       string
+	source    *source
+	showNotes bool
 
 	mu       sync.Mutex
 	findings []Finding
-	drilled  map[*model.Method]bool
-	reached  map[*model.Method]string // why it has met no fault, if it has not
-	// These have tests, as "import/path.TestName": those that fail without a fault, and those that are too slow.
-	dropped, spared map[string]bool
+	// subjects has the guarded methods, and the requests that a test has sent. Each is given why it has met no fault, or "" if it has.
+	subjects map[subject]string
+	// These have tests, as "import/path.TestName": those that cannot be used, and those that are too slow.
+	dropped map[string]leftOut
+	spared  map[string]bool
+	// unbuilt says that the tests of some package have not compiled.
+	unbuilt bool
 }
 
-func newReport(dir string) *Report {
-	return &Report{
-		dir: dir, drilled: make(map[*model.Method]bool), reached: make(map[*model.Method]string),
-		dropped: make(map[string]bool), spared: make(map[string]bool),
+// leftOut is why a test is not used, and the end of what it has printed.
+type leftOut struct{ reason, output string }
+
+const unreached = "no test reaches it"
+
+func newReport(dir string, source *source, methods []subject, showNotes bool) *Report {
+	r := &Report{dir: dir, source: source, showNotes: showNotes, subjects: make(map[subject]string), dropped: make(map[string]leftOut), spared: make(map[string]bool)}
+	for _, s := range methods {
+		r.subjects[s] = cmp.Or(whyNotDrilled(s.method), unreached)
 	}
+	return r
 }
 
 // has reports whether another test or fault has shown the same already.
@@ -81,10 +102,6 @@ func (r *Report) has(f Finding) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.ContainsFunc(r.findings, f.same)
-}
-
-func (f Finding) same(other Finding) bool {
-	return f.Kind == other.Kind && f.Method == other.Method && f.Pos == other.Pos
 }
 
 func (r *Report) add(f Finding) {
@@ -95,68 +112,133 @@ func (r *Report) add(f Finding) {
 	}
 }
 
-func (r *Report) markDrilled(m *model.Method) {
+func (r *Report) markDrilled(s subject) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.drilled[m] = true
+	r.subjects[s] = ""
 }
 
-func (r *Report) isDrilled(m *model.Method) bool {
+func (r *Report) isDrilled(s subject) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.drilled[m]
+	obstacle, known := r.subjects[s]
+	return known && obstacle == ""
 }
 
-func (r *Report) markReached(m *model.Method, obstacle string) {
+// markReached notes that a test reaches a subject. The obstacle may be empty if none is known yet.
+func (r *Report) markReached(s subject, obstacle string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.reached[m] = cmp.Or(obstacle, r.reached[m], "its tests did not meet the fault when they ran alone")
+	if earlier, known := r.subjects[s]; !known || earlier == unreached || earlier != "" && obstacle != "" {
+		r.subjects[s] = cmp.Or(obstacle, "its tests did not meet the fault when they ran alone")
+	}
 }
 
-func (r *Report) spare(pkg, test string) {
+func (r *Report) spare(test string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.spared[pkg+"."+test] = true
+	r.spared[test] = true
 }
 
-func (r *Report) drop(pkg, test string) {
+// shownLines is how much of its output a test that is left out comes with.
+const shownLines = 20
+
+func (r *Report) drop(test, reason, output string) {
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "=== ") })
+	// A crash says what it is first, and a test that fails says so last.
+	start := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "panic: ") })
+	if start < 0 {
+		start = max(0, len(lines)-shownLines)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.dropped[pkg+"."+test] = true
+	r.dropped[test] = leftOut{reason, strings.Join(lines[start:min(len(lines), start+shownLines)], "\n")}
 }
 
-// Failed reports whether there is a finding that is more than a note.
-func (r *Report) Failed() bool { return len(r.sorted(true)) > 0 }
+func (r *Report) dropPackage(path, output string) {
+	r.drop(path, "its tests do not build", output)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unbuilt = true
+}
 
-// sorted returns the findings, or else the notes, in the order of the source.
-func (r *Report) sorted(failing bool) []Finding {
-	found := slices.DeleteFunc(slices.Clone(r.findings), func(f Finding) bool { return f.Kind.fails() != failing })
+// Failed reports whether there is a finding, the tests of a package do not build, or nothing has been drilled.
+func (r *Report) Failed() bool { return len(r.failing()) > 0 || r.unbuilt || r.drilled() == 0 }
+
+func (r *Report) failing() []Finding { return r.sorted(Finding.fails) }
+
+func (r *Report) notes() []Finding { return r.sorted(func(f Finding) bool { return !f.Kind.fails() }) }
+
+func (r *Report) accepted() []Finding { return r.sorted(func(f Finding) bool { return f.accepted }) }
+
+// shown returns the findings, and the notes if those are asked for.
+func (r *Report) shown() []Finding {
+	if r.showNotes {
+		return slices.Concat(r.notes(), r.failing())
+	}
+	return r.failing()
+}
+
+// sorted returns some of the findings in the order of the source.
+func (r *Report) sorted(keep func(Finding) bool) []Finding {
+	found := slices.DeleteFunc(slices.Clone(r.findings), func(f Finding) bool { return !keep(f) })
 	slices.SortFunc(found, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Message, b.Message))
 	})
 	return found
 }
 
-func (r *Report) place(f Finding) string {
-	return fmt.Sprintf("%s:%d", diag.Relative(r.dir, f.Pos.Filename), f.Pos.Line)
+func (r *Report) place(pos token.Position) string {
+	return fmt.Sprintf("%s:%d", diag.Relative(r.dir, pos.Filename), pos.Line)
 }
 
-// undrilled returns the names of the methods that have met no fault, by the reason.
+// label names a subject for people.
+func (r *Report) label(s subject) string {
+	switch {
+	case s.method != nil:
+		return s.method.FullName()
+	case s.place == probe.Library:
+		return s.name + " of a library"
+	}
+	return s.name + " at " + r.place(r.source.position(s.place))
+}
+
+// undrilled returns the labels of the subjects that have met no fault, by the reason.
 func (r *Report) undrilled() map[string][]string {
-	names := make(map[string][]string)
-	for _, m := range r.methods {
-		reason := cmp.Or(whyNotDrilled(m), r.reached[m], "no test reaches it")
-		if !r.drilled[m] {
-			names[reason] = append(names[reason], m.FullName())
+	labels := make(map[string][]string)
+	for s, reason := range r.subjects {
+		if reason != "" {
+			labels[reason] = append(labels[reason], r.label(s))
+			slices.Sort(labels[reason])
 		}
 	}
-	return names
+	return labels
 }
 
-// summary returns the report's last lines.
+func (r *Report) drilled() int {
+	methods, _ := r.count(true)
+	requests, _ := r.count(false)
+	return methods + requests
+}
+
+// count is of the methods, or else of the calls at connections.
+func (r *Report) count(methods bool) (drilled, total int) {
+	for s, obstacle := range r.subjects {
+		if (s.method != nil) != methods {
+			continue
+		}
+		total++
+		if obstacle == "" {
+			drilled++
+		}
+	}
+	return drilled, total
+}
+
+// summary returns the report's last paragraphs.
 func (r *Report) summary() (lines []string) {
-	if len(r.dropped) > 0 {
-		lines = append(lines, "Left out, because they fail once wrapped, with no fault: "+strings.Join(slices.Sorted(maps.Keys(r.dropped)), ", "))
+	for _, test := range slices.Sorted(maps.Keys(r.dropped)) {
+		lines = append(lines, fmt.Sprintf("Left out %s, because %s:\n\t%s", test, r.dropped[test].reason, strings.ReplaceAll(r.dropped[test].output, "\n", "\n\t")))
 	}
 	if len(r.spared) > 0 {
 		lines = append(lines, "Some calls are reached only by slow tests, which -run brings in: "+strings.Join(slices.Sorted(maps.Keys(r.spared)), ", "))
@@ -165,86 +247,43 @@ func (r *Report) summary() (lines []string) {
 	for _, reason := range slices.Sorted(maps.Keys(undrilled)) {
 		lines = append(lines, fmt.Sprintf("Not drilled, because %s: %s", reason, strings.Join(undrilled[reason], ", ")))
 	}
-	count := fmt.Sprint(len(r.sorted(true)), " findings")
-	if len(r.sorted(true)) == 1 {
-		count = "1 finding"
+	if r.drilled() == 0 {
+		return append(lines, r.whyNothing())
 	}
-	return append(lines, fmt.Sprintf("%d of %d methods drilled, %s", len(r.drilled), len(r.methods), count))
+	var drilled []string
+	if n, total := r.count(true); total > 0 {
+		drilled = append(drilled, fmt.Sprintf("%d of %d methods", n, total))
+	}
+	if n, total := r.count(false); total > 0 {
+		drilled = append(drilled, fmt.Sprintf("%d of %d calls at connections", n, total))
+	}
+	last := strings.Join(drilled, " and ") + " drilled, " + counted(len(r.failing()), "finding")
+	if n := len(r.accepted()); n > 0 {
+		last += fmt.Sprintf(", %d accepted", n)
+	}
+	if n := len(r.notes()); n > 0 && !r.showNotes {
+		last += ", " + counted(n, "note") + " (see -v)"
+	}
+	return append(lines, last)
 }
 
-// Render returns the report as "json", "markdown", "github", "sarif", or else as text.
-func (r *Report) Render(format string) ([]byte, error) {
-	var out bytes.Buffer
-	var err error
-	switch format {
-	case "json":
-		err = r.writeJSON(&out)
-	case "sarif":
-		err = diag.WriteSARIF(&out, r.dir, r.results())
-	case "markdown":
-		r.writeMarkdown(&out)
-	case "github":
-		for _, result := range r.results() {
-			out.WriteString(result.WorkflowCommand("drill", r.dir))
-		}
-		fmt.Fprintln(&out, strings.Join(r.summary(), "\n"))
-	default:
-		for _, f := range r.sorted(false) {
-			fmt.Fprintf(&out, "%s: note: %s\n", r.place(f), f.Message)
-		}
-		for _, f := range r.sorted(true) {
-			fmt.Fprintf(&out, "%s: %s\n\treplay: %s\n", r.place(f), f.Message, f.Replay)
-		}
-		fmt.Fprintln(&out, strings.Join(r.summary(), "\n"))
+// whyNothing returns the last line of a run that has drilled nothing, or "" for any other.
+func (r *Report) whyNothing() string {
+	const start = "Nothing was drilled, so this run shows nothing: "
+	switch {
+	case r.drilled() > 0:
+		return ""
+	case r.source.Tested == nil:
+		return start + "these packages have no tests."
+	case len(r.subjects)+len(r.dropped) > 0:
+		return start + "no test that passes has met a fault."
 	}
-	return out.Bytes(), err
+	return start + "in no test does the code call an annotated interface, or send through net/http, database/sql, gRPC or go-redis v9."
 }
 
-func (r *Report) results() (results []diag.Result) {
-	for _, f := range slices.Concat(r.sorted(true), r.sorted(false)) {
-		results = append(results, diag.Result{Rule: string(f.Kind), Description: rules[f.Kind], Pos: f.Pos, Text: f.Message + "\nreplay: " + f.Replay, Fails: f.Kind.fails()})
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
 	}
-	return results
-}
-
-func (r *Report) writeMarkdown(out *bytes.Buffer) {
-	if all := slices.Concat(r.sorted(true), r.sorted(false)); len(all) > 0 {
-		fmt.Fprintln(out, "| Place | Kind | What happened | Replay |\n|---|---|---|---|")
-		for _, f := range all {
-			fmt.Fprintf(out, "| %s | %s | %s | %s |\n", diag.EscapeMarkdown(r.place(f)), f.Kind, diag.EscapeMarkdown(f.Message), diag.EscapeMarkdown(f.Replay))
-		}
-		fmt.Fprintln(out)
-	}
-	fmt.Fprintln(out, diag.EscapeMarkdown(strings.Join(r.summary(), "\n\n")))
-}
-
-func (r *Report) writeJSON(out *bytes.Buffer) error {
-	type entry struct {
-		Kind    Kind        `json:"kind"`
-		Client  string      `json:"client"`
-		Method  string      `json:"method"`
-		Test    string      `json:"test"`
-		Fault   probe.Fault `json:"fault"`
-		File    string      `json:"file"`
-		Line    int         `json:"line"`
-		Message string      `json:"message"`
-		Replay  string      `json:"replay"`
-	}
-	entries := func(findings []Finding) []entry {
-		list := []entry{}
-		for _, f := range findings {
-			list = append(list, entry{f.Kind, f.Method.Client.Name, f.Method.Name, f.Test, f.Fault, diag.Relative(r.dir, f.Pos.Filename), f.Pos.Line, f.Message, f.Replay})
-		}
-		return list
-	}
-	notDrilled := slices.Concat(slices.Collect(maps.Values(r.undrilled()))...)
-	slices.Sort(notDrilled)
-	return diag.WriteIndented(out, struct {
-		Drilled      int      `json:"drilled"`
-		Total        int      `json:"total"`
-		Findings     []entry  `json:"findings"`
-		Notes        []entry  `json:"notes"`
-		NotDrilled   []string `json:"not_drilled"`
-		DroppedTests []string `json:"dropped_tests"`
-	}{len(r.drilled), len(r.methods), entries(r.sorted(true)), entries(r.sorted(false)), append([]string{}, notDrilled...), append([]string{}, slices.Sorted(maps.Keys(r.dropped))...)})
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -26,7 +26,8 @@ func (t *goTool) addOverlay(files map[string][]byte) (err error) {
 	for path, content := range files {
 		backing := ""
 		if content != nil {
-			backing = filepath.Join(t.scratch, strconv.Itoa(len(t.replaced)))
+			// cgo needs the ending. The underscore keeps the copy out of any package, should the directory be inside a module.
+			backing = filepath.Join(t.scratch, "_"+strconv.Itoa(len(t.replaced))+filepath.Ext(path))
 			if err := os.WriteFile(backing, content, 0o600); err != nil {
 				return err
 			}

@@ -7,17 +7,19 @@ import (
 	"github.com/resilgen/resilgen/generator/annotation"
 )
 
-// Acceptance is an unguarded directive.
+// Acceptance is an unguarded directive, or an accept directive.
 type Acceptance struct {
 	Pos token.Position
 	// Line is that of the code that it is about: its own if it trails some, or else the one below its comment.
 	Line int
+	// Kinds are the findings that an accept directive names.
+	Kinds []string
 }
 
-// acceptance reads a directive that is attached to no interface, and reports whether it is an unguarded one.
+// acceptance reads a directive that is about a line of code, and reports whether it is one.
 func (s *scanner) acceptance(group *ast.CommentGroup, comment *ast.Comment, text string) bool {
 	parsed, problems := annotation.Parse(text)
-	if parsed.Name != annotation.Unguarded {
+	if parsed.Name != annotation.Unguarded && parsed.Name != annotation.Accept {
 		return false
 	}
 	a := &Acceptance{Pos: s.fset.Position(comment.Pos()), Line: s.line(group.End()) + 1}
@@ -33,6 +35,10 @@ func (s *scanner) acceptance(group *ast.CommentGroup, comment *ast.Comment, text
 		}
 		return comment.Pos() < node.End()
 	})
-	s.file.Acceptances = append(s.file.Acceptances, a)
+	if parsed.Name == annotation.Accept {
+		a.Kinds, s.file.Drilled = parsed.Value.List, append(s.file.Drilled, a)
+	} else {
+		s.file.Acceptances = append(s.file.Acceptances, a)
+	}
 	return true
 }

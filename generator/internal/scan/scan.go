@@ -55,8 +55,9 @@ type File struct {
 	Syntax *ast.File
 	Types  []*Type
 	// Strays are the directives that are attached to nothing usable.
-	Strays      diag.List
-	Acceptances []*Acceptance
+	Strays diag.List
+	// Acceptances are for the audit, and Drilled are those for a drill.
+	Acceptances, Drilled []*Acceptance
 }
 
 // MayHaveDirectives is a quick test that spares most files from being parsed.
@@ -178,6 +179,11 @@ func (s *scanner) read(t *Type, place annotation.Place, params []string, groups 
 				continue
 			}
 			parsed, problems := annotation.Parse(text)
+			// It is about the method's line, where a drill reports a false claim, and is no part of a policy.
+			if parsed.Name == annotation.Accept && parsed.Methods == nil && place == annotation.OnMethod {
+				s.acceptance(group, comment, text)
+				continue
+			}
 			a := &Annotation{Directive: parsed, Pos: s.fset.Position(comment.Pos()), File: s.file, Params: params}
 			if len(problems) == 0 {
 				problems = misplaced(a, place, found)
@@ -202,6 +208,8 @@ func misplaced(a *Annotation, place annotation.Place, earlier []*Annotation) []*
 		place = annotation.OnMethod
 	}
 	switch allowed := annotation.PlaceOf(a.Name); {
+	case a.Name == annotation.Accept:
+		return problem("move it to the line that the drill reports", "accept belongs on a line or a function, not on an interface")
 	case allowed == annotation.OnCall:
 		return problem("move it to a call or a function; to leave a method unguarded, write //resil:skip", "%s belongs on a call, not on an interface or its methods", a.Name)
 	case allowed&place == 0 && place == annotation.OnMethod:

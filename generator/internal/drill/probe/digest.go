@@ -46,3 +46,34 @@ func digestOf(v reflect.Value, depth int) uint64 {
 	}
 	return hash.Sum64()
 }
+
+// keyOf is the same for a number, its text and its bytes, as they are the same to a server.
+func keyOf(value any) uint64 {
+	hash := fnv.New64a()
+	if bytes, ok := value.([]byte); ok {
+		hash.Write(bytes)
+	} else {
+		fmt.Fprint(hash, value)
+	}
+	return hash.Sum64()
+}
+
+// maxKeys keeps the event of a bulk statement short.
+const maxKeys = 32
+
+// keysOf returns the digests of those values that could name a record: strings, bytes and integers.
+func keysOf(values []any) (keys []uint64) {
+	for _, value := range values[:min(len(values), maxKeys)] {
+		switch v := reflect.ValueOf(value); {
+		case v.CanInt():
+			keys = append(keys, keyOf(v.Int()))
+		case v.CanUint():
+			keys = append(keys, keyOf(v.Uint()))
+		case v.Kind() == reflect.String && v.Len() > 0:
+			keys = append(keys, keyOf(v.String()))
+		case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+			keys = append(keys, keyOf(v.Bytes()))
+		}
+	}
+	return keys
+}

@@ -6,8 +6,14 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 )
+
+func isNil(value any) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Map, reflect.Func}, v.Kind()) && v.IsNil()
+}
 
 // discard ends a result as a broken connection would, so that what it holds does not look like a hang.
 func discard(result any) {
