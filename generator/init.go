@@ -29,12 +29,10 @@ func ParseTarget(text string) (Target, error) { return adopt.ParseTarget(text) }
 
 // InitOptions says what [Init] annotates.
 type InitOptions struct {
-	// Targets are the types. Without any, they are all that [Audit] would suggest for the configured packages.
 	Targets []Target
 	Methods []string // asks for an interface of only these
 	Name    string   // of a new interface; the default is the type's own
-	// In is the directory of the package that gets new interfaces. The default is the
-	// configured one or, for what an audit suggests, the package with most of the calls.
+	// In is the directory of the package that gets new interfaces. The default is the configured one.
 	In string
 	// Profile, unless it is nil, is embedded in each client in place of a timeout and a breaker of its own.
 	Profile *Target
@@ -48,7 +46,6 @@ type Adoption struct {
 	Interfaces []Adopted
 	Wrappers   []Wrapper // with Wire, those that the program did not make before
 	Diff       string    // without generated files and sums; empty if nothing changes
-	Refused    []string  // why some of the types that an audit suggests are left as they are
 	// Requirements says in sentences what has happened to go.mod.
 	Requirements []string
 	// Generated says that the wrappers have been generated too.
@@ -79,8 +76,8 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 	if loading.Overlay, err = module.RequireRuntime(); err != nil {
 		return Adoption{}, err
 	}
-	requests, unwired, err := options.requests(ctx, config, loading)
-	if err != nil || requests == nil && (!options.Wire || !unwired) {
+	requests, err := options.requests(config)
+	if err != nil || requests == nil {
 		return Adoption{}, err
 	}
 	var mended []string
@@ -109,30 +106,40 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 		return Adoption{}, err
 	}
 	adoption.describe(config.Dir, plan, options.Wire)
-	adoption.Requirements = module.Describe(overlay)
+	adoption.Requirements = describeRequirements(config.Dir, module, overlay, mended)
+	adoption.Diff, err = commit(config.Dir, module, overlay, options.DryRun)
+	return adoption, err
+}
+
+// describeRequirements says in sentences what has happened to go.mod, and to the files that had to be mended for that.
+func describeRequirements(dir string, module *gomod.Module, overlay wiring.Overlay, mended []string) []string {
+	lines := module.Describe(overlay)
 	for _, path := range mended {
-		adoption.Requirements = append(adoption.Requirements, fmt.Sprintf("A format in %s is a constant now, as go test demands under that go line.", diag.Relative(config.Dir, path)))
+		lines = append(lines, fmt.Sprintf("A format in %s is a constant now, as go test demands under that go line.", diag.Relative(dir, path)))
 	}
+	return lines
+}
+
+// commit writes the overlay, unless this is a dry run, and returns its diff.
+func commit(dir string, module *gomod.Module, overlay wiring.Overlay, dryRun bool) (diff string, _ error) {
 	changes := changesOf(overlay)
-	if adoption.Diff = diffOf(config.Dir, changes); options.DryRun || changes == nil {
-		return adoption, nil
+	diff = diffOf(dir, changes)
+	if dryRun || changes == nil {
+		return diff, nil
 	}
 	for _, change := range changes {
 		if err := os.MkdirAll(filepath.Dir(change.Path), 0o755); err != nil {
-			return Adoption{}, err
+			return "", err
 		}
 	}
 	if err := output.Apply(changes); err != nil {
-		return Adoption{}, err
+		return "", err
 	}
-	return adoption, module.Vendor()
+	return diff, module.Vendor()
 }
 
 // annotate adds the annotations to loading's overlay.
 func (o InitOptions) annotate(ctx context.Context, loading load.Config, requests []adopt.Request) (adopt.Plan, error) {
-	if requests == nil {
-		return adopt.Plan{}, nil
-	}
 	plan, err := adopt.New(ctx, loading, requests, o.Profile)
 	if err == nil && plan.Findings != nil {
 		var names []string
@@ -149,10 +156,10 @@ func (o InitOptions) annotate(ctx context.Context, loading load.Config, requests
 	return plan, err
 }
 
-// wanted picks the wrappers to wire: those of the named types, or else all.
+// wanted picks the wrappers to wire: those of the named types.
 func (o InitOptions) wanted(plan adopt.Plan) func(*model.Client) bool {
 	return func(client *model.Client) bool {
-		return o.Targets == nil || slices.ContainsFunc(plan.Interfaces, func(added *adopt.Interface) bool {
+		return slices.ContainsFunc(plan.Interfaces, func(added *adopt.Interface) bool {
 			return added.Name == client.Interface.Name() && added.Path == client.File.Path
 		})
 	}
@@ -176,7 +183,6 @@ func generateInto(ctx context.Context, loading load.Config, overlay wiring.Overl
 }
 
 func (a *Adoption) describe(dir string, plan adopt.Plan, wired bool) {
-	a.Refused = plan.Refused
 	for _, added := range plan.Interfaces {
 		adopted := Adopted{Name: added.Name, Path: diag.Relative(dir, added.Path), Already: added.Already}
 		if wired {
@@ -224,31 +230,14 @@ func diffOf(dir string, changes []output.Change) string {
 	return diff.String()
 }
 
-// requests returns what to annotate. Unwired says that the program may have a wrapper that it never makes.
-func (o InitOptions) requests(ctx context.Context, config Config, loading load.Config) (requests []adopt.Request, unwired bool, _ error) {
+// requests returns what to annotate.
+func (o InitOptions) requests(config Config) (requests []adopt.Request, _ error) {
 	dir := filepath.Clean(config.path(o.In))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, false, fmt.Errorf("%s is no directory: make it first", o.In)
+		return nil, fmt.Errorf("%s is no directory: make it first", o.In)
 	}
 	for _, target := range o.Targets {
 		requests = append(requests, adopt.Request{Target: target, Methods: o.Methods, Name: o.Name, Dir: dir})
 	}
-	if requests != nil {
-		return requests, true, nil
-	}
-	report, err := runAudit(ctx, loading)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, suggested := range report.Adoptions() {
-		request := adopt.Request{Methods: suggested.Methods, Libraries: suggested.Libraries, Dir: dir, Optional: true}
-		if request.Target, err = ParseTarget(suggested.Type); err != nil {
-			return nil, false, err
-		}
-		if o.In == "" {
-			request.Dir = suggested.Dir
-		}
-		requests = append(requests, request)
-	}
-	return requests, report.Unwired != nil, nil
+	return requests, nil
 }

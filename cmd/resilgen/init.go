@@ -16,19 +16,25 @@ import (
 func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init <package>.<Type>... | init --all [packages]",
-		Short: "Write the first annotations for interfaces and client types",
-		Long: `Init annotates an interface of your own in place. For a foreign or generated
-interface it writes a new file in the current package, with an interface that
-embeds it. For a concrete client type it writes an interface of its methods.
+		Short: "Guard a program's connections, or write the first annotations for a type",
+		Long: `With --all, init finds where the packages open databases and make HTTP, gRPC,
+connect and Redis clients. It writes a policy for each dependency in
+internal/resilience: a breaker, and a timeout that is only observed unless
+--timeout is given. With --wire it also edits those places. Every value keeps its
+type, and nothing is changed unless the result compiles.
+
+Given a type, init annotates an interface of your own in place. For a foreign or
+generated interface it writes a new file in the current package, with an interface
+that embeds it. For a concrete client type it writes an interface of its methods.
 
 What it writes generates at once: a timeout, a breaker, and whatever the
 signatures need. It retries only the methods whose own source says that they are
-safe to repeat. It adds the runtime to go.mod if that lacks it.
+safe to repeat. With --wire it also wraps each client where the program makes it,
+generates the wrappers, and lists what it cannot wire.
 
-With --wire it also wraps each client where the program makes it, and generates
-the wrappers. It lists what it cannot wire, and changes nothing unless the result
-compiles.`,
+Either way it adds the runtime to go.mod if that lacks it.`,
 		Example: `  resilgen init --all --wire
+  resilgen init --all --wire --timeout 2s
   resilgen init ./store.Store
   resilgen init google.golang.org/grpc/health/grpc_health_v1.HealthClient
   resilgen init s3.Client --methods GetObject,PutObject --name Objects
@@ -39,7 +45,7 @@ compiles.`,
 	var options generator.InitOptions
 	cmd.Flags().StringSliceVar(&options.Methods, "methods", nil, "write an interface of only these `methods`")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the `name` of the new interface")
-	cmd.Flags().BoolVar(&options.Wire, "wire", false, "also wrap each client where the program makes it, and generate")
+	cmd.Flags().BoolVar(&options.Wire, "wire", false, "also edit the places where the program makes its clients, and generate")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the diff, and change nothing")
 	cmd.Flags().StringVar(&options.In, "in", "", "the `directory` of the package that gets the new interfaces")
 	cmd.Flags().Func("profile", "embed this `profile` in place of a timeout and a breaker", func(text string) error {
@@ -47,13 +53,18 @@ compiles.`,
 		options.Profile = &target
 		return err
 	})
-	all := cmd.Flags().Bool("all", false, "annotate every client that audit finds in the packages, which default to ./...")
+	all := cmd.Flags().Bool("all", false, "guard the connections that the packages make, which default to ./...")
+	timeout := cmd.Flags().Duration("timeout", 0, "with --all, enforce this `timeout` in place of observing one")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		switch {
 		case options.Name != "" && !token.IsIdentifier(options.Name):
 			return fmt.Errorf("--name %q is not a Go identifier", options.Name)
 		case (*all || len(args) > 1) && (options.Name != "" || options.Methods != nil):
 			return errors.New("--name and --methods are about one type: give that a run of its own")
+		case cmd.Flags().Changed("timeout") && !*all:
+			return errors.New("--timeout goes with --all: for a type, edit the annotation that init writes")
+		case cmd.Flags().Changed("timeout") && *timeout <= 0:
+			return errors.New("--timeout must be above zero")
 		case *all:
 			return nil
 		case len(args) == 0:
@@ -75,19 +86,28 @@ compiles.`,
 		if !*all || len(config.Patterns) == 0 {
 			config.Patterns = []string{"./..."}
 		}
+		if *all {
+			return guardConnections(cmd, config, generator.GuardOptions{
+				In: options.In, Profile: options.Profile, Timeout: *timeout, Wire: options.Wire, DryRun: options.DryRun,
+			})
+		}
 		adoption, err := generator.Init(cmd.Context(), config, options)
 		if err != nil {
 			return err
 		}
-		out := cmd.OutOrStdout()
-		if options.DryRun && adoption.Diff != "" {
-			fmt.Fprint(out, adoption.Diff)
-			out = cmd.ErrOrStderr() // apart from the diff, which can then be applied
-		}
-		printAdoption(out, adoption, options.DryRun)
+		printAdoption(afterDiff(cmd, adoption.Diff, options.DryRun), adoption, options.DryRun)
 		return nil
 	})
 	return cmd
+}
+
+// afterDiff prints a dry run's diff, and returns where the rest goes: apart from the diff, which can then be applied.
+func afterDiff(cmd *cobra.Command, diff string, dryRun bool) io.Writer {
+	if !dryRun || diff == "" {
+		return cmd.OutOrStdout()
+	}
+	fmt.Fprint(cmd.OutOrStdout(), diff)
+	return cmd.ErrOrStderr()
 }
 
 func printAdoption(out io.Writer, adoption generator.Adoption, dryRun bool) {
@@ -101,9 +121,6 @@ func printAdoption(out io.Writer, adoption generator.Adoption, dryRun bool) {
 			fmt.Fprintf(out, "Annotated %s in %s.\n%s\n", adopted.Name, adopted.Path, adopted.Advice)
 		}
 	}
-	for _, reason := range adoption.Refused {
-		fmt.Fprintf(out, "Not annotated: %s.\n", reason)
-	}
 	for _, wrapper := range adoption.Wrappers {
 		printWrapper(out, wrapper, dryRun)
 	}
@@ -111,8 +128,6 @@ func printAdoption(out io.Writer, adoption generator.Adoption, dryRun bool) {
 		fmt.Fprintln(out, line)
 	}
 	switch {
-	case adoption.Interfaces == nil && adoption.Wrappers == nil:
-		fmt.Fprintln(out, "There is no client that init can guard. resilgen audit says what is left.")
 	case adoption.Diff == "" || dryRun:
 	case adoption.Wrappers != nil:
 		fmt.Fprintln(out, edgeAdvice+"\nNext, run resilgen audit ./... to see what is left.")

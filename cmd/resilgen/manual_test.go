@@ -33,7 +33,7 @@ func TestManual(t *testing.T) {
 			}
 			for _, step := range steps {
 				if step[1] == "diff" {
-					reader.applyDiff("bank.go", step[2])
+					reader.applyDiff(step[2])
 					continue
 				}
 				for _, entry := range strings.Split("\n"+step[2], "\n$ ")[1:] {
@@ -75,8 +75,10 @@ func (s shell) runAsShown(command, shown string) {
 	}
 }
 
-// applyDiff makes the edit that one hunk without a header shows.
-func (s shell) applyDiff(name, hunk string) {
+// applyDiff makes the edit that one hunk shows, under a line that names its file.
+func (s shell) applyDiff(diff string) {
+	header, hunk, _ := strings.Cut(diff, "\n")
+	name := strings.TrimPrefix(header, "--- ")
 	var before, after string
 	for line := range strings.Lines(hunk + "\n") {
 		if line[0] != '+' {

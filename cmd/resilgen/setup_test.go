@@ -10,32 +10,23 @@ import (
 const unguardedProgram = `package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
 	"example.com/greeting"
 )
 
-type Pages interface {
-	Fetch(context.Context) error
-}
-
 type pages struct{}
 
-func (pages) Fetch(ctx context.Context) error {
-	_, limited := ctx.Deadline()
-	fmt.Printf(fmt.Sprintln(greeting.Text, limited)) // vet refuses this from Go 1.24 on
-	req, err := http.NewRequestWithContext(ctx, "GET", "no-scheme", nil)
-	if err == nil {
-		_, err = http.DefaultClient.Do(req)
-	}
-	return err
+func (pages) RoundTrip(req *http.Request) (*http.Response, error) {
+	fmt.Printf(fmt.Sprintln(greeting.Text, req.Context().Done() != nil)) // vet refuses this from Go 1.24 on
+	return nil, errors.New("it sends nothing")
 }
 
 func main() {
-	var p Pages = pages{}
-	p.Fetch(context.Background())
+	client := &http.Client{Transport: pages{}}
+	client.Get("http://127.0.0.1:1")
 }
 `
 
@@ -83,7 +74,7 @@ func TestSetUp(t *testing.T) {
 			if got := user.run("go", "run", "."); got != "deadline: false\n" {
 				t.Fatalf("after a dry run the program printed %q", got)
 			}
-			if said := user.run("resilgen", "init", "--all", "--wire"); !strings.Contains(said, "the go line to 1.24.0") {
+			if said := user.run("resilgen", "init", "--all", "--wire", "--timeout", "1s"); !strings.Contains(said, "the go line to 1.24.0") {
 				t.Errorf("init does not say that it has raised the go line:\n%s", said)
 			}
 			user.run("go", "generate", "./...")

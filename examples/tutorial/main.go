@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"time"
@@ -23,14 +24,17 @@ func main() {
 	fmt.Println("hanging:", quote(bank))
 }
 
-// quote returns what a visitor sees who waits for at most five seconds.
+// quote returns what a visitor sees who hangs up after three seconds.
 func quote(bank Bank) string {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
+	ctx, hangUp := context.WithCancel(context.Background())
+	defer hangUp()
+	defer time.AfterFunc(3*time.Second, hangUp).Stop()
 	rate, err := bank.Rate(ctx, "EUR")
 	switch {
 	case ctx.Err() != nil:
 		return "the visitor gave up"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "the bank is not answering"
 	case err != nil:
 		return err.Error()
 	}

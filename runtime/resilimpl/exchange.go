@@ -22,6 +22,8 @@ type Exchange struct {
 	Patience time.Duration
 	// UnderWay says that the request continues earlier work, as a commit does. It is never refused or held.
 	UnderWay bool
+	// Ping says that the request asks whether the server is up, so it is not held until it is.
+	Ping bool
 	// Nests says that sending may lead through another guard, which must then let the request pass uncounted.
 	Nests bool
 }
@@ -73,11 +75,15 @@ func (e *exchange) fit(ctx context.Context, plan *state.Plan, now time.Time) *st
 		e.silence = timeout
 	}
 	e.enforced = timeout > 0 && plan.Timeout.Enforced() > 0
-	if timeout == plan.Timeout.Attempt && !e.UnderWay {
+	if timeout == plan.Timeout.Attempt && !e.UnderWay && !e.Ping {
 		return plan
 	}
 	fitted := *plan
-	fitted.Timeout.Attempt, fitted.Timeout.Total = timeout, 0
+	fitted.Timeout.Attempt = timeout
+	if timeout != plan.Timeout.Attempt {
+		fitted.Timeout.Total = 0
+	}
+	fitted.NeverHeld = plan.NeverHeld || e.Ping
 	if e.UnderWay {
 		fitted.Breaker, fitted.Limit, fitted.Pool = nil, nil, nil
 	}

@@ -133,8 +133,10 @@ func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Process
 func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, next func(context.Context) error) error {
 	// A new connection's handshake goes through the hooks too.
 	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: slices.ContainsFunc(cmds, blocks)}
-	// What ends a transaction on a connection that is watching keys must not be refused.
-	x.UnderWay = len(cmds) == 1 && cmds[0].Name() == "unwatch"
+	if len(cmds) == 1 {
+		// If unwatch were refused, its connection would go back into the pool still watching.
+		x.UnderWay, x.Ping = cmds[0].Name() == "unwatch", cmds[0].Name() == "ping"
+	}
 	return resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
 		if _, hasDeadline := ctx.Deadline(); hasDeadline && !h.obeysCaller && !w.Enforced() && !w.Nested() {
 			ctx = withoutDeadline{ctx}

@@ -164,7 +164,7 @@ func (c *conn) ResetSession(context.Context) error {
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	return c.send(ctx, c.methods.Ping, resilimpl.Exchange{}, func(ctx context.Context, w *resilimpl.Watch) error {
+	return c.send(ctx, c.methods.Ping, resilimpl.Exchange{Ping: true}, func(ctx context.Context, w *resilimpl.Watch) error {
 		pinger, ok := c.session.Conn.(driver.Pinger)
 		if !ok {
 			return nil

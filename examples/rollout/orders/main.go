@@ -7,10 +7,10 @@ import (
 	"net/http"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/examples/rollout/internal/resilience"
 )
 
-func place(db DB, stock Client) http.HandlerFunc {
+func place(db *sql.DB, stock *http.Client) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		req, _ := http.NewRequestWithContext(r.Context(), http.MethodGet, "http://127.0.0.1:8082/shipping", nil) // the URL is valid
 		resp, err := stock.Do(req)
@@ -28,19 +28,10 @@ func place(db DB, stock Client) http.HandlerFunc {
 }
 
 func main() {
-	db, err := sql.Open("pgx", "") // the PG variables say where
+	db, err := resilience.Pgx.Open("pgx", "") // the PG variables say where
 	if err != nil {
 		log.Fatal(err)
 	}
-	reg := resil.NewRegistry()
-	resilientDB, err := NewResilientDB(reg, db)
-	if err != nil {
-		log.Fatal(err)
-	}
-	resilientClient, err := NewResilientClient(reg, http.DefaultClient)
-	if err != nil {
-		log.Fatal(err)
-	}
-	http.Handle("POST /orders", place(resilientDB, resilientClient))
+	http.Handle("POST /orders", place(db, resilience.HTTP.DefaultClient()))
 	log.Fatal(http.ListenAndServe("127.0.0.1:8081", nil))
 }

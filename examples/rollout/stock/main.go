@@ -5,7 +5,7 @@ import (
 	"log"
 	"net/http"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/examples/rollout/internal/resilience"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	health "google.golang.org/grpc/health/grpc_health_v1"
@@ -21,15 +21,11 @@ func shipping(warehouse health.HealthClient) http.HandlerFunc {
 }
 
 func main() {
-	conn, err := grpc.NewClient("127.0.0.1:8083", grpc.WithTransportCredentials(insecure.NewCredentials()))
+	conn, err := resilience.GRPC.NewClient("127.0.0.1:8083", grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		log.Fatal(err)
 	}
-	reg := resil.NewRegistry()
-	warehouse, err := NewResilientHealthClient(reg, health.NewHealthClient(conn))
-	if err != nil {
-		log.Fatal(err)
-	}
+	warehouse := health.NewHealthClient(conn)
 	http.Handle("GET /shipping", shipping(warehouse))
 	log.Fatal(http.ListenAndServe("127.0.0.1:8082", nil))
 }

@@ -5,10 +5,10 @@ import (
 	"log"
 	"net/http"
 
-	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/examples/rollout/internal/resilience"
 )
 
-func checkout(orders Client) http.HandlerFunc {
+func checkout(orders *http.Client) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		req, err := http.NewRequestWithContext(r.Context(), http.MethodPost, "http://127.0.0.1:8081/orders?"+r.URL.Query().Encode(), nil)
 		if err != nil {
@@ -26,12 +26,7 @@ func checkout(orders Client) http.HandlerFunc {
 }
 
 func main() {
-	orders := http.DefaultClient
-	reg := resil.NewRegistry()
-	resilientClient, err := NewResilientClient(reg, orders)
-	if err != nil {
-		log.Fatal(err)
-	}
-	http.Handle("POST /checkout", checkout(resilientClient))
+	orders := resilience.HTTP.DefaultClient()
+	http.Handle("POST /checkout", checkout(orders))
 	log.Fatal(http.ListenAndServe("127.0.0.1:8080", nil))
 }

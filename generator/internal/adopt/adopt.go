@@ -32,16 +32,12 @@ type Request struct {
 	Dir     string   // of the package that gets a new interface
 	// Libraries are those that an audit has seen behind the type.
 	Libraries []*library.Library
-	// Optional lets the others go ahead if this one cannot be adopted.
-	Optional bool
 }
 
 // Plan is what adopting some types would change.
 type Plan struct {
 	Interfaces []*Interface
 	Changes    []output.Change
-	// Refused says why some optional types are left as they are.
-	Refused []string
 	// Findings are the reasons that the result would not generate.
 	Findings diag.List
 }
@@ -116,14 +112,10 @@ func New(ctx context.Context, config load.Config, requests []Request, profile *T
 		}
 		seen[named] = true
 		a := &adoption{batch: b, Request: request, docs: make(map[string]map[int]string)}
-		switch err := a.adopt(paths[i]); {
-		case err == nil:
-			plan.Interfaces = append(plan.Interfaces, &a.result)
-		case request.Optional:
-			plan.Refused = append(plan.Refused, err.Error())
-		default:
+		if err := a.adopt(paths[i]); err != nil {
 			return Plan{}, err
 		}
+		plan.Interfaces = append(plan.Interfaces, &a.result)
 	}
 	if plan.Changes, err = b.changes(); err != nil || plan.Changes == nil {
 		return plan, err

@@ -47,7 +47,7 @@ func (im *Importer) Name(importPath, name string, pos token.Pos) string {
 }
 
 // Imports returns the edits that add imports, given as paths by name, to a file that parses. In
-// gofmt's order, the standard library's join the first group, and the others the last.
+// gofmt's order, the standard library's join the first group, and the others that of their relatives or else the last.
 func Imports(content []byte, paths map[string]string) (edits []Edit) {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "", content, parser.ImportsOnly|parser.ParseComments)
@@ -63,7 +63,7 @@ func Imports(content []byte, paths map[string]string) (edits []Edit) {
 			apart = append(apart, spec)
 			continue
 		}
-		group := groups[len(groups)-1]
+		group := nearest(groups, quoted)
 		if isStandard(quoted) {
 			group = groups[0]
 		} else if !slices.ContainsFunc(group, func(other *ast.ImportSpec) bool { return !isStandard(other.Path.Value) }) {
@@ -90,6 +90,24 @@ func Imports(content []byte, paths map[string]string) (edits []Edit) {
 	}
 	at, newLine := LineEnd(content, offset(end)), Break(content, lineStart(content, offset(end)))
 	return []Edit{{at, at, newLine + newLine + "import (" + newLine + "\t" + strings.Join(apart, newLine+"\t") + newLine + ")"}}
+}
+
+// nearest returns the group with the import that shares most leading elements with a path, or the last group.
+func nearest(groups [][]*ast.ImportSpec, quoted string) []*ast.ImportSpec {
+	best, most := groups[len(groups)-1], 1 // a host alone makes no relative
+	wanted := strings.Split(strings.Trim(quoted, `"`), "/")
+	for _, group := range groups {
+		for _, spec := range group {
+			shared, elements := 0, strings.Split(strings.Trim(spec.Path.Value, `"`), "/")
+			for shared < min(len(wanted), len(elements)) && wanted[shared] == elements[shared] {
+				shared++
+			}
+			if shared > most {
+				best, most = group, shared
+			}
+		}
+	}
+	return best
 }
 
 // isStandard goes by the first element of the path, as goimports does.

@@ -89,7 +89,10 @@ func (r renderer) client(c *model.Client, imports *templates.Imports) templates.
 		view.Receivers = append(view.Receivers, templates.Param{Name: model.ReceiverName(receiver), Type: r.Type(receiver)})
 	}
 	for _, m := range c.Methods {
-		method := Method(r.Speller, m.Name, m.Shape)
+		method := templates.Method{Name: m.Name}
+		if c.Connection == nil { // a guard has no such method, and must not import what its signature names
+			method = Method(r.Speller, m.Name, m.Shape)
+		}
 		method.Forwarded, method.Write = m.Forwarded, write(m.Write)
 		if m.Guarded() {
 			method.Guard = r.guard(m)

@@ -56,9 +56,6 @@ func (c *clientResolver) resolveConnection() {
 				refuse(m.Sources[unit][0], "write per="+serverParam, "a connection can only tell servers apart, and not "+key.Text)
 			}
 		}
-		if timeout := m.Policy.Timeout; timeout.Detach || timeout.Total > 0 {
-			refuse(m.Sources[directive.Timeout][0], "remove it", "a connection's timeout has neither total= nor detach: it makes one attempt, and its caller always leaves")
-		}
 		keyByServer(m)
 	}
 }

@@ -1,0 +1,144 @@
+package generator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/resilgen/resilgen/generator/internal/adopt"
+	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/gomod"
+	"github.com/resilgen/resilgen/generator/internal/guarding"
+	"github.com/resilgen/resilgen/generator/internal/load"
+)
+
+// GuardOptions says what [GuardConnections] writes.
+type GuardOptions struct {
+	In      string        // the directory of the policies' package; the default is internal/resilience
+	Timeout time.Duration // enforced; zero for one that is only observed
+	// Profile, unless it is nil, is embedded in each policy in place of a timeout and a breaker of its own.
+	Profile *Target
+	Wire    bool // also edit the places where the connections are made
+	DryRun  bool // write nothing
+}
+
+// Guarding is what [GuardConnections] did, or in a dry run would do. Its paths are as seen from the configured directory.
+type Guarding struct {
+	ConnectionReport
+	Diff string // without generated files and sums; empty if nothing changes
+	// Requirements says in sentences what has happened to go.mod.
+	Requirements []string
+}
+
+// ConnectionReport says which connections have been given a guard, and which have not.
+type ConnectionReport = guarding.Report
+
+// GuardConnections writes a policy for each dependency that the configured packages
+// connect to, and puts its guard on those connections. It changes nothing unless the result compiles.
+func GuardConnections(ctx context.Context, config Config, options GuardOptions) (result Guarding, _ error) {
+	module, err := gomod.Open(ctx, config.loading())
+	if err != nil {
+		return Guarding{}, err
+	}
+	config.Env = module.Env()
+	loading := config.loading()
+	if loading.Overlay, err = module.RequireRuntime(); err != nil {
+		return Guarding{}, err
+	}
+	mended, err := module.MendFormats(loading.Overlay, config.Tags)
+	if err != nil {
+		return Guarding{}, err
+	}
+	plan, err := options.plan(ctx, config, loading)
+	if err != nil {
+		return Guarding{}, err
+	}
+	result.ConnectionReport = plan.Report
+	result.relativeTo(config.Dir)
+	if plan.Dependencies == nil {
+		return result, nil
+	}
+
+	overlay := maps.Clone(loading.Overlay)
+	maps.Copy(overlay, plan.Policies)
+	if options.Wire {
+		maps.Copy(overlay, plan.Edits)
+	}
+	// The policies import parts of the runtime that go.sum may know nothing of yet.
+	if overlay, err = module.Complete(overlay); err != nil {
+		return Guarding{}, err
+	}
+	policies := loading
+	policies.Patterns = []string{plan.Dir}
+	if overlay, err = generateInto(ctx, policies, overlay, module); err != nil {
+		return Guarding{}, err
+	}
+	loading.Patterns = append(slices.Clip(loading.Patterns), plan.Dir)
+	if err := checkBuild(ctx, loading, overlay, config.Patterns); err != nil {
+		return Guarding{}, err
+	}
+	result.Requirements = describeRequirements(config.Dir, module, overlay, mended)
+	result.Diff, err = commit(config.Dir, module, overlay, options.DryRun)
+	return result, err
+}
+
+func (o GuardOptions) plan(ctx context.Context, config Config, loading load.Config) (guarding.Plan, error) {
+	finder, err := load.NewFinder(ctx, loading)
+	if err != nil {
+		return guarding.Plan{}, err
+	}
+	module, err := finder.Module()
+	if err != nil {
+		return guarding.Plan{}, err
+	}
+	options := guarding.Options{Timeout: o.Timeout, Generate: func(dir string) string { return adopt.GenerateLine(dir, module) }}
+	if o.In != "" {
+		options.In = filepath.Clean(config.path(o.In))
+	}
+	if o.Profile != nil {
+		options.Profile, err = adopt.FindProfile(ctx, loading, *o.Profile)
+	}
+	if err != nil {
+		return guarding.Plan{}, err
+	}
+	return guarding.New(ctx, loading, module, options)
+}
+
+// checkBuild returns an error if the overlay breaks a package or a test. One of those matched before that did not compile anyway is not held against it.
+func checkBuild(ctx context.Context, loading load.Config, overlay map[string][]byte, before []string) error {
+	brokenWith := func(overlay map[string][]byte, patterns []string) (map[string]string, error) {
+		loading.Overlay = overlay
+		command, err := load.NewCommand(ctx, loading)
+		if err != nil {
+			return nil, err
+		}
+		defer command.Close()
+		return command.Broken(patterns)
+	}
+	broken, err := brokenWith(overlay, loading.Patterns)
+	if err != nil || len(broken) == 0 {
+		return err
+	}
+	already, err := brokenWith(nil, before)
+	for _, pkg := range slices.Sorted(maps.Keys(broken)) {
+		if err == nil && already[pkg] == "" {
+			err = fmt.Errorf("the module would not build with the guards, so nothing was changed: %s", broken[pkg])
+		}
+	}
+	return err
+}
+
+func (g *Guarding) relativeTo(dir string) {
+	for _, d := range g.Dependencies {
+		d.Path = diag.Relative(dir, d.Path)
+		for i, pos := range d.Places {
+			d.Places[i].Filename = diag.Relative(dir, pos.Filename)
+		}
+	}
+	for i, left := range g.Left {
+		g.Left[i].Pos.Filename = diag.Relative(dir, left.Pos.Filename)
+	}
+}

@@ -1,0 +1,178 @@
+package guarding
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/resilgen/resilgen/generator/internal/connection"
+)
+
+// flow says where the HTTP clients and proxies that a variable may hold were made. It takes no
+// notice of order, and treats all instances of a struct as one, so it errs towards more origins.
+type flow struct {
+	*program
+	// sources are what is given to each variable, field and parameter, and what each function returns.
+	// They go by the position of the declaration, which a package and its tests agree on.
+	sources map[token.Position][]expression
+}
+
+// expression is an expression in its file. Its Expr is nil for a value that cannot be followed.
+type expression struct {
+	ast.Expr
+	file *file
+}
+
+func newFlow(p *program) *flow {
+	w := &flow{program: p, sources: make(map[token.Position][]expression)}
+	p.inspect(every, func(f *file, n ast.Node, path []ast.Node) {
+		for _, g := range handovers(f, n, path) {
+			at := p.fset.Position(g.to.Pos())
+			w.sources[at] = append(w.sources[at], expression{g.value, f})
+		}
+	})
+	return w
+}
+
+// handover is a value that goes to a variable or a field, or that a function returns.
+type handover struct {
+	value ast.Expr
+	to    types.Object
+}
+
+// handovers returns those that n makes of a client, a proxy or a database.
+func handovers(f *file, n ast.Node, path []ast.Node) (all []handover) {
+	info := f.TypesInfo
+	add := func(to types.Object, value ast.Expr) {
+		t := info.TypeOf(value)
+		if results, ok := t.(*types.Tuple); ok && results.Len() > 0 {
+			t = results.At(0).Type()
+		}
+		if to != nil && t != nil && (connection.HasTransport(t) || isDatabase(t)) {
+			all = append(all, handover{value, to})
+		}
+	}
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		for i, value := range n.Rhs {
+			add(variableOf(info, n.Lhs[i]), value)
+		}
+	case *ast.ValueSpec:
+		for i, value := range n.Values {
+			add(info.Defs[n.Names[i]], value)
+		}
+	case *ast.KeyValueExpr:
+		add(variableOf(info, n.Key), n.Value)
+	case *ast.CallExpr:
+		callee, ok := typeutil.Callee(info, n).(*types.Func)
+		for i := 0; ok && i < len(n.Args) && callee.Signature().Params().Len() > 0; i++ {
+			params := callee.Signature().Params()
+			add(params.At(min(i, params.Len()-1)), n.Args[i])
+		}
+	case *ast.ReturnStmt:
+		for _, value := range n.Results {
+			add(returningFrom(info, path), value)
+		}
+	}
+	return all
+}
+
+func isDatabase(t types.Type) bool {
+	return connection.Is(t, "database/sql", "DB") || connection.Is(t, "database/sql", "Conn")
+}
+
+// returningFrom returns the function that path ends in, or nil for a literal.
+func returningFrom(info *types.Info, path []ast.Node) (fn types.Object) {
+	for _, n := range path {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			fn = info.Defs[n.Name]
+		case *ast.FuncLit:
+			return nil
+		}
+	}
+	return fn
+}
+
+// variableOf returns the variable or field that e names, or nil.
+func variableOf(info *types.Info, e ast.Expr) types.Object {
+	var name *ast.Ident
+	switch e := ast.Unparen(e).(type) {
+	case *ast.StarExpr:
+		return variableOf(info, e.X)
+	case *ast.Ident:
+		name = e
+	case *ast.SelectorExpr:
+		name = e.Sel
+	}
+	if variable, ok := info.ObjectOf(name).(*types.Var); ok {
+		return variable
+	}
+	return nil
+}
+
+// origins are the expressions that make what another may stand for.
+type origins struct {
+	made    map[ast.Node]*file
+	unknown bool // there may be others
+	seen    map[token.Position]bool
+}
+
+func (w *flow) originsOf(e expression) *origins {
+	o := &origins{made: make(map[ast.Node]*file), seen: make(map[token.Position]bool)}
+	w.follow(e, o)
+	return o
+}
+
+func (w *flow) follow(e expression, o *origins) {
+	info := e.file.TypesInfo
+	var from types.Object
+	switch x := ast.Unparen(e.Expr).(type) {
+	case *ast.UnaryExpr:
+		w.follow(expression{x.X, e.file}, o)
+		return
+	case *ast.StarExpr:
+		w.follow(expression{x.X, e.file}, o)
+		return
+	case *ast.CompositeLit:
+		o.made[x] = e.file
+		return
+	case *ast.CallExpr:
+		from = typeutil.Callee(info, x)
+		if _, isVariable := from.(*types.Var); from != nil && !isVariable && (from.Pkg() == nil || w.own[from.Pkg().Path()] == nil) {
+			o.made[x] = e.file
+			return
+		}
+	default:
+		if connection.IsDefaultClient(info, x) {
+			o.made[x] = e.file
+			return
+		}
+		from = variableOf(info, x)
+	}
+	if from == nil {
+		o.unknown = true
+		return
+	}
+	at := w.fset.Position(from.Pos())
+	if o.seen[at] {
+		return
+	}
+	o.seen[at] = true
+	o.unknown = o.unknown || w.sources[at] == nil
+	for _, source := range w.sources[at] {
+		w.follow(source, o)
+	}
+}
+
+// meets reports whether the two may be the same value.
+func (o *origins) meets(other *origins) bool {
+	for node := range o.made {
+		if other.made[node] != nil {
+			return true
+		}
+	}
+	return o.unknown || other.unknown
+}
