@@ -29,6 +29,7 @@ require (
 )
 
 require (
+	github.com/DataDog/go-sqllexer v0.2.7 // indirect
 	github.com/influxdata/tdigest v0.0.1 // indirect
 	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
 	github.com/resilgen/resilgen v0.0.0 // indirect

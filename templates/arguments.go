@@ -29,6 +29,9 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	if guard.IdempotencyKey != nil {
 		facts = append(facts, fact{nil, "IdempotentIf", b.isSet(*guard.IdempotencyKey)})
 	}
+	if guard.InTransaction != "" {
+		facts = append(facts, fact{nil, "IdempotentIf", jen.Op("!").Add(selector(b.self, b.inTransaction))})
+	}
 	for _, per := range guard.Per {
 		facts = append(facts, b.per(per))
 	}
@@ -150,7 +153,11 @@ func (b *body) per(per Per) fact {
 	}
 	var expr string
 	expr, f.guards = per.Path.from(b.params[per.Path.Root])
-	f.arg = b.im.ref(pkgArg, "KeyOf").Call(jen.Id(expr))
+	value := jen.Id(expr)
+	if per.HostOf {
+		value = b.im.ref(pkgHTTP, "Host").Call(value)
+	}
+	f.arg = b.im.ref(pkgArg, "KeyOf").Call(value)
 	return f
 }
 

@@ -58,6 +58,8 @@ type wrapper struct {
 	reused                map[string]string // and those of what stale and coalesce keep
 	declare, sharedReuse  string
 
+	inTransaction string // the field that says whether the client is bound to a transaction
+
 	funcOfSelf jen.Code // how each method's declaration starts
 }
 
@@ -82,6 +84,7 @@ func newWrapper(client Client, im *Imports) *wrapper {
 		}
 	}
 	w.next, w.policies, w.reuse = members.claim("next"), members.claim("policies"), members.claim("reuse")
+	w.inTransaction = members.claim("inTransaction")
 	for _, receiver := range client.Receivers {
 		w.receivers = append(w.receivers, members.claim(unexported(receiver.Name)))
 	}
@@ -170,6 +173,9 @@ func (w *wrapper) structure() jen.Code {
 		if w.reuses() {
 			g.Id(w.reuse).Add(w.im.ref(pkgReuse, "Wrapper"))
 		}
+		if w.transactionTest() != "" {
+			g.Id(w.inTransaction).Bool()
+		}
 	}), doc...)
 }
 
@@ -183,7 +189,7 @@ func (w *wrapper) assertion() jen.Code {
 }
 
 func (w *wrapper) constructor() jen.Code {
-	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgImpl, pkgReuse, pkgRedis), []string{w.Wrapper, w.Policies})...)
+	locals := newScope(slices.Concat(w.typeParamNames(), w.im.names(pkgResil, pkgImpl, pkgReuse, pkgRedis, pkgSQL), []string{w.Wrapper, w.Policies})...)
 	reg, next := locals.claim("reg"), locals.claim("next")
 	opts, name, policies, err := locals.claim("opts"), locals.claim("name"), locals.claim("policies"), locals.claim("err")
 
@@ -200,6 +206,9 @@ func (w *wrapper) constructor() jen.Code {
 	fields = append(fields, field(w.policies, jen.Id(policies)))
 	if w.reuses() {
 		fields = append(fields, field(w.reuse, selector(policies, w.sharedReuse, "NewWrapper").Call()))
+	}
+	if test := w.transactionTest(); test != "" {
+		fields = append(fields, field(w.inTransaction, w.im.function(test).Call(jen.Id(next))))
 	}
 	once := w.some(func(p Policy) bool { return !p.Idempotent || p.Retry != nil || p.Hedge != nil })
 	for _, check := range w.libraryChecks() {
@@ -228,6 +237,16 @@ func (w *wrapper) some(holds func(Policy) bool) bool {
 }
 
 func field(name string, value jen.Code) jen.Code { return jen.Id(name).Op(":").Add(value) }
+
+// transactionTest returns the function that tells a client which is bound to a transaction, if a method has to know.
+func (w *wrapper) transactionTest() Func {
+	for _, m := range w.Methods {
+		if m.Guard != nil && m.Guard.InTransaction != "" {
+			return m.Guard.InTransaction
+		}
+	}
+	return ""
+}
 
 // libraryChecks returns what the methods' libraries ask of the client, each once.
 func (w *wrapper) libraryChecks() (checks []Func) {

@@ -81,6 +81,9 @@ type Guard struct {
 	// HidesDeadline says that the implementation's context shows only the caller's deadline.
 	HidesDeadline bool
 
+	// InTransaction tells, in the constructor, a client whose calls get one attempt.
+	InTransaction Func
+
 	IdempotencyKey *Key
 	Per            []Per
 	Arguments      []Argument
@@ -182,6 +185,8 @@ type Per struct {
 	Unit string // "Breaker", "Limit" or "Pool"
 	Path Path
 	Func string // a function of the context, in place of Path
+	// HostOf says that Path leads to the text of a URL, whose host is the key.
+	HostOf bool
 }
 
 // Argument is a parameter that attempts use up. If neither Watcher nor Callback

@@ -32,6 +32,7 @@ const (
 	NestedPool        = "nested-pool"
 	RetriedWrite      = "retried-write"
 	DroppedDeadline   = "dropped-deadline"
+	KeptContext       = "kept-context"
 	HiddenMethods     = "hidden-methods"
 )
 
@@ -90,7 +91,7 @@ var Table = []*directive.Spec{
 	},
 	{
 		Name: Allow, Usage: "allow C,… // reason",
-		Value: &directive.Key{Kind: directive.List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline, HiddenMethods}},
+		Value: &directive.Key{Kind: directive.List, Choices: []string{InvertedTimeout, MultipliedRetries, RemoteFallback, NestedPool, RetriedWrite, DroppedDeadline, KeptContext, HiddenMethods}},
 		Help:  "Silences these call-chain warnings. The reason is required.",
 	},
 	{Name: Unguarded, Usage: "unguarded // reason", Help: "Accepts a finding of `resilgen audit`, or all those in a function. The reason is required."},

@@ -11,15 +11,14 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Adapter honours RetryInfo, and gives the wrapper's own errors a code.
+// Adapter honours what a server says of retries, and gives the wrapper's own errors a code.
 var Adapter = &resilimpl.Adapter{
-	RetryAfter: func(err error) time.Duration {
-		delay, _ := retryInfo(err)
-		return delay
-	},
+	RetryAfter: retryAfter,
 	Coded: func(kind error, code uint32) error { return codedError{kind, connect.Code(code)} },
 }
 
@@ -37,6 +36,21 @@ func Transient(err error) bool {
 		return ok
 	}
 	return code == connect.CodeUnavailable || code == connect.CodeDeadlineExceeded
+}
+
+// retryAfter reads RetryInfo, gRPC's pushback, Retry-After and the header of resilhttp's middleware,
+// since a connect client may talk to any of those servers. A retry that is forbidden waits for ever.
+func retryAfter(err error) time.Duration {
+	var coded *connect.Error
+	if !errors.As(err, &coded) {
+		return 0
+	}
+	pause, allowed := pushback.OfGRPC(coded.Meta().Values(pushback.Trailer))
+	if !allowed || coded.Meta().Get(pushback.Header) == pushback.Forbidden {
+		return policy.Forever
+	}
+	delay, _ := retryInfo(err)
+	return max(delay, pause, pushback.OfHTTP(coded.Meta()))
 }
 
 func retryInfo(err error) (delay time.Duration, ok bool) {

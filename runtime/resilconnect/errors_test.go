@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
@@ -71,6 +74,54 @@ func TestProxysFailuresAreTransient(t *testing.T) {
 	}
 }
 
+func TestProxysInternalErrorIsSeen(t *testing.T) {
+	proxy := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	for protocol, opts := range protocols {
+		if _, err := textClient(t, proxy, opts...).CallUnary(t.Context(), connect.NewRequest(&text{})); resil.StatusCode(err) != 500 {
+			t.Errorf("%s: %v has no status", protocol, err)
+		}
+		for _, message := range []string{"500 apples", "Service Unavailable"} {
+			if err := overTheWire(t, errors.New(message), opts...); resil.StatusCode(err) != 0 {
+				t.Errorf("%s: a handler's %v has a status", protocol, err)
+			}
+		}
+	}
+}
+
+var protocols = map[string][]connect.ClientOption{"connect": nil, "JSON": {connect.WithProtoJSON()}, "gRPC-Web": {connect.WithGRPCWeb()}}
+
+func TestServersWordOnRetriesIsObeyed(t *testing.T) {
+	for said, want := range map[[2]string]time.Duration{
+		{"Grpc-Retry-Pushback-Ms", "-1"}:   policy.Forever,
+		{"Grpc-Retry-Pushback-Ms", "1500"}: 1500 * time.Millisecond,
+		{"Retry-After", "7"}:               7 * time.Second,
+		{"Resil-Retry", "no"}:              policy.Forever,
+		{"Other", "7"}:                     0,
+	} {
+		down := connect.NewError(connect.CodeUnavailable, errors.New("down"))
+		down.Meta().Set(said[0], said[1])
+		for protocol, opts := range protocols {
+			if got := resilconnect.Adapter.RetryAfter(overTheWire(t, down, opts...)); got != want {
+				t.Errorf("%s: %q asks for %v, want %v", protocol, said, got, want)
+			}
+		}
+	}
+}
+
+func TestBadRequestIsNotTheServersFault(t *testing.T) {
+	handler := connect.NewUnaryHandler(textProcedure, func(context.Context, *connect.Request[text]) (*connect.Response[text], error) {
+		return nil, connect.NewError(connect.CodeInternal, errors.New("broken"))
+	}, connect.WithReadMaxBytes(100))
+	for protocol, opts := range protocols {
+		client := textClient(t, handler, append(opts, connect.WithSendMaxBytes(1000))...)
+		for value, want := range map[string]bool{"\xff": true, strings.Repeat("a", 200): true, strings.Repeat("a", 2000): true, "fine": false} {
+			if _, err := client.CallUnary(t.Context(), connect.NewRequest(&text{Value: value})); errinfo.AboutRequest(err) != want {
+				t.Errorf("%s: %v is about the request: %v", protocol, err, !want)
+			}
+		}
+	}
+}
+
 func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
 	for _, pause := range []time.Duration{0, 1500 * time.Millisecond} {
 		busy := connect.NewError(connect.CodeResourceExhausted, errors.New("busy"))
@@ -81,9 +132,7 @@ func TestResourceExhaustedIsTransientWithRetryInfo(t *testing.T) {
 			}
 			busy.AddDetail(detail)
 		}
-		for protocol, opts := range map[string][]connect.ClientOption{
-			"connect": nil, "JSON": {connect.WithProtoJSON()}, "gRPC-Web": {connect.WithGRPCWeb()},
-		} {
+		for protocol, opts := range protocols {
 			err := overTheWire(t, busy, opts...)
 			if got := resilconnect.Adapter.RetryAfter(err); !resilconnect.Transient(err) || got != pause {
 				t.Errorf("%s: Transient = %v with a pause of %v, want true and %v", protocol, resilconnect.Transient(err), got, pause)

@@ -2,20 +2,18 @@ package resilgrpc
 
 import (
 	"context"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// pushbackKey is gRPC's own trailer for a server's word on retries.
-const pushbackKey = "grpc-retry-pushback-ms"
+const pushbackKey = pushback.Trailer
 
 // Pushback makes one attempt of a unary call obey the server's retry pushback.
 type Pushback struct{ trailer metadata.MD }
@@ -31,7 +29,8 @@ func (p *Pushback) Obey(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	switch pause, allowed := readPushback(p.trailer); {
+	pause, allowed := pushback.OfGRPC(p.trailer[pushbackKey])
+	switch {
 	case !allowed:
 		marks.MarkRetried(ctx, err)
 	case pause > 0:
@@ -40,19 +39,8 @@ func (p *Pushback) Obey(ctx context.Context, err error) error {
 	return err
 }
 
-// readPushback reads the trailer as grpc-go does: anything but one non-negative
-// number of milliseconds means "do not retry".
-func readPushback(trailer metadata.MD) (pause time.Duration, allowed bool) {
-	values := trailer[pushbackKey]
-	if len(values) != 1 {
-		return 0, len(values) == 0
-	}
-	millis, err := strconv.Atoi(values[0])
-	return time.Duration(min(millis, math.MaxInt32)) * time.Millisecond, err == nil && millis >= 0
-}
-
 func forbidsRetry(trailer metadata.MD) bool {
-	_, allowed := readPushback(trailer)
+	_, allowed := pushback.OfGRPC(trailer[pushbackKey])
 	return !allowed
 }
 

@@ -4,7 +4,6 @@
 package resilhttp
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -12,18 +11,15 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // Adapter honours what the header of a response that an error holds says of retries.
-var Adapter = &resilimpl.Adapter{RetryAfter: func(err error) time.Duration { return retryAfter(errinfo.Header(err)) }}
+var Adapter = &resilimpl.Adapter{RetryAfter: func(err error) time.Duration { return pushback.OfHTTP(errinfo.Header(err)) }}
 
 // ShouldRetry matches an error whose response has X-Should-Retry or Stripe-Should-Retry set to true.
-func ShouldRetry(err error) bool { return shouldRetry(errinfo.Header(err)) == "true" }
-
-func shouldRetry(header http.Header) string {
-	return cmp.Or(header.Get("X-Should-Retry"), header.Get("Stripe-Should-Retry"))
-}
+func ShouldRetry(err error) bool { return pushback.ShouldRetry(errinfo.Header(err)) == "true" }
 
 // StatusOf returns the status with which a handler should answer err: 503 if a
 // wrapper refused the call, 504 if it timed out, and otherwise the one given.

@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"strings"
 
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -110,7 +111,7 @@ func (t *guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil || resp == nil || resp.StatusCode < http.StatusBadRequest {
 			return err
 		}
-		failed = &StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}
+		failed = &StatusError{Code: resp.StatusCode, pause: pushback.OfHTTP(resp.Header)}
 		return failed
 	})
 	if err == nil || failed != nil && errors.Is(err, failed) {

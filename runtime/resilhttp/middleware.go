@@ -5,6 +5,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -14,9 +15,9 @@ const (
 	PriorityHeader = "Resil-Priority"
 	// RetryHeader, on a response with a status of 400 or more, is "no" when the
 	// server has retried or given up already.
-	RetryHeader = "Resil-Retry"
+	RetryHeader = pushback.Header
 
-	noRetry = "no"
+	noRetry = pushback.Forbidden
 )
 
 // WrapTransport returns client middleware. It sends the priority that

@@ -121,6 +121,26 @@ func TestMiddlewareKeepsTheWritersAbilities(t *testing.T) {
 	}
 }
 
+// gin 1.10 asserts CloseNotifier without asking whether it is there.
+func TestMiddlewareTellsOfAClientThatHasGone(t *testing.T) {
+	ctx, hangUp := context.WithCancel(t.Context())
+	noticed := make(chan struct{})
+	server := httptest.NewServer(resilhttp.WrapHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		defer close(noticed)
+		gone := w.(interface{ CloseNotify() <-chan bool }).CloseNotify()
+		if err := w.(http.Pusher).Push("/", nil); !errors.Is(err, http.ErrNotSupported) {
+			t.Errorf("pushing over HTTP/1: %v", err)
+		}
+		hangUp()
+		<-gone
+	})))
+	defer server.Close()
+	if resp, err := server.Client().Do(requestTo(t, http.MethodGet, server.URL, nil).WithContext(ctx)); err == nil {
+		resp.Body.Close()
+	}
+	<-noticed
+}
+
 func TestMiddlewareShowsThePatternFurtherOut(t *testing.T) {
 	mux, req := http.NewServeMux(), httptest.NewRequest(http.MethodGet, "/stock/1", nil)
 	mux.HandleFunc("/stock/{sku}", echoPriority)

@@ -37,5 +37,34 @@ func (w *signalWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return http.NewResponseController(w.ResponseWriter).Hijack()
 }
 
+// CloseNotify is for the frameworks that still assert [http.CloseNotifier]. If nothing beneath has it, the channel never fires.
+func (w *signalWriter) CloseNotify() <-chan bool {
+	if notifier, ok := beneath[interface{ CloseNotify() <-chan bool }](w.ResponseWriter); ok {
+		return notifier.CloseNotify()
+	}
+	return nil
+}
+
+func (w *signalWriter) Push(target string, opts *http.PushOptions) error {
+	if pusher, ok := beneath[http.Pusher](w.ResponseWriter); ok {
+		return pusher.Push(target, opts)
+	}
+	return http.ErrNotSupported
+}
+
+func (w *signalWriter) WriteString(s string) (int, error) { return io.WriteString(w.ResponseWriter, s) }
+
+// beneath finds an ability that [http.ResponseController] lacks, in the way that it would.
+func beneath[T any](w http.ResponseWriter) (_ T, ok bool) {
+	for {
+		able, ok := w.(T)
+		wrapper, wraps := w.(interface{ Unwrap() http.ResponseWriter })
+		if ok || !wraps {
+			return able, ok
+		}
+		w = wrapper.Unwrap()
+	}
+}
+
 // ReadFrom lets net/http go on sending files without copying them.
 func (w *signalWriter) ReadFrom(r io.Reader) (int64, error) { return io.Copy(w.ResponseWriter, r) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/policy"
+	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 )
@@ -58,7 +57,7 @@ func closeBody(resp *http.Response) func(context.Context) {
 
 func judge(attempt *resilimpl.Held, resp *http.Response) {
 	if resp.StatusCode >= http.StatusBadRequest {
-		attempt.Fail(&StatusError{Code: resp.StatusCode, pause: retryAfter(resp.Header)}, sync.OnceValue(func() bool { return buffer(resp) }))
+		attempt.Fail(&StatusError{Code: resp.StatusCode, pause: pushback.OfHTTP(resp.Header)}, sync.OnceValue(func() bool { return buffer(resp) }))
 	}
 }
 
@@ -105,23 +104,3 @@ func (e *StatusError) StatusCode() int { return e.Code }
 
 // RetryAfter returns the pause that the Retry-After header asks for, or zero.
 func (e *StatusError) RetryAfter() time.Duration { return e.pause }
-
-// retryAfter reads Retry-After in both of its forms (RFC 9110, section 10.2.3), and what
-// some services send beside it. One that forbids a retry asks for a pause without end.
-func retryAfter(header http.Header) time.Duration {
-	if shouldRetry(header) == "false" {
-		return policy.Forever
-	}
-	if pause, err := time.ParseDuration(cmp.Or(header.Get("Retry-After-Ms"), header.Get("X-Ms-Retry-After-Ms")) + "ms"); err == nil && pause >= 0 {
-		return pause
-	}
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	// Out of range, ParseUint gives the largest value, which is as good as never.
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(0, time.Until(date))
-	}
-	return 0
-}

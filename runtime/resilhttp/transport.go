@@ -1,20 +1,21 @@
 package resilhttp
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"net/http"
+	"syscall"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// A ping must not be so eager that it closes a slow link, nor so late that a dead one takes many calls with it.
 const (
-	shortestPing = time.Second
-	longestPing  = 15 * time.Second
+	// pingAfter is just over the five minutes that gRPC's servers demand between pings. They drop a client that sends more.
+	pingAfter = 5*time.Minute + 10*time.Second
+	// leastSilence keeps a short timeout from closing a slow link.
+	leastSilence = 2 * time.Second
 )
 
 // NewTransport returns a transport for one dependency, fitted to the declared
@@ -29,8 +30,9 @@ const (
 // and opens no more than that if every open response holds a slot. Dialling and
 // the TLS handshake each get 45% of the client's longest attempt timeout, and the
 // wait for headers gets 90%, so the error names the step that stalled; a method
-// with timeout off lifts that last limit. An HTTP/2 connection that has been
-// silent for the timeout is pinged, and closed if it stays so. Live settings do
+// with timeout off lifts that last limit. On Linux, a connection is closed
+// if its peer acknowledges nothing for the timeout, so that an HTTP/2 connection
+// to a host that has vanished does not take every call with it. Live settings do
 // not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	registry := resilimpl.StateOf(reg)
@@ -45,8 +47,8 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	pools, timed, capped := make(map[string]bool), true, true
 	for _, m := range registered.Methods {
 		method := &m.Declared
-		longest = max(longest, method.Timeout.Attempt)
-		timed = timed && method.Timeout.Attempt > 0
+		longest = max(longest, method.Timeout.Enforced())
+		timed = timed && method.Timeout.Enforced() > 0
 		// Under covers=open or timeout off, a body stays open after its slot is freed.
 		capped = capped && timed && method.Pool != nil && method.Timeout.Covers != resilimpl.CoversOpen
 		if pool := method.Pool; pool != nil && !pools[pool.Name] {
@@ -54,8 +56,6 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 			slots += pool.Size
 		}
 	}
-
-	ping := min(max(cmp.Or(longest, longestPing), shortestPing), longestPing)
 
 	// The values that are not derived here are those of http.DefaultTransport.
 	dialer := &net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}
@@ -67,7 +67,7 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 		IdleConnTimeout:       90 * time.Second,
 		TLSHandshakeTimeout:   10 * time.Second,
 		ExpectContinueTimeout: time.Second,
-		HTTP2:                 &http.HTTP2Config{SendPingTimeout: ping, PingTimeout: ping},
+		HTTP2:                 &http.HTTP2Config{SendPingTimeout: pingAfter},
 	}
 	if capped {
 		transport.MaxConnsPerHost = slots
@@ -77,6 +77,8 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	}
 	if timed {
 		transport.ResponseHeaderTimeout = longest / 100 * 90
+		// The kernel also counts the time for which a server reads nothing, which a call without a timeout must be free to wait out.
+		dialer.Control = func(_, _ string, conn syscall.RawConn) error { return limitUnacknowledged(conn, max(longest, leastSilence)) }
 	}
 	return transport, nil
 }

@@ -3,12 +3,9 @@
 package resilhttp_test
 
 import (
-	"context"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,53 +90,12 @@ func TestTransportNamesTheStepThatStalled(t *testing.T) {
 	}
 }
 
-// muted is a connection whose peer can vanish without a word.
-type muted struct {
-	net.Conn
-	dead *atomic.Bool
-}
-
-func (c muted) Write(p []byte) (int, error) {
-	if c.dead.Load() {
-		return len(p), nil
-	}
-	return c.Conn.Write(p)
-}
-
-func TestTransportReplacesADeadHTTP2Connection(t *testing.T) {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	server.EnableHTTP2 = true
-	server.StartTLS()
-	defer server.Close()
+// grpc-go closes the connection after three pings that come less than five minutes apart, and a quiet stream with it.
+func TestTransportPingsNoMoreThanGRPCAllows(t *testing.T) {
 	transport := transportFor(t, resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: time.Second}})
-	defer transport.CloseIdleConnections()
-	transport.TLSClientConfig, transport.TLSHandshakeTimeout = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone(), 0
-	dead := make(chan *atomic.Bool, 100)
-	transport.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
-		c := muted{conn, new(atomic.Bool)}
-		dead <- c.dead
-		return c, err
+	if ping := transport.HTTP2.SendPingTimeout; ping <= 5*time.Minute {
+		t.Errorf("it pings after %v", ping)
 	}
-	get := func() error {
-		resp, err := transport.RoundTrip(requestTo(t, http.MethodGet, server.URL, nil))
-		if err == nil {
-			resp.Body.Close()
-		}
-		return err
-	}
-	if err := get(); err != nil {
-		t.Fatal(err)
-	}
-	(<-dead).Store(true)
-	for range 10 {
-		if err := get(); err == nil {
-			return
-		} else if !resil.Transient(err) {
-			t.Errorf("%v is not transient", err)
-		}
-	}
-	t.Error("the dead connection is still in use")
 }
 
 func TestTransportNeedsItsClient(t *testing.T) {

@@ -59,6 +59,9 @@ func (m *method) classify(err error, arguments []Argument) replyKind {
 	if matchesAny(m.Declared.Expect, err) {
 		return expected
 	}
+	if errinfo.AboutRequest(err) {
+		return ofCallback // it is a sign neither of illness nor of health
+	}
 	switch ill, breaker := m.unwell(err), m.Declared.Breaker; {
 	case !ill && m.isAnswer(err) && !m.lists(err):
 		return expected
@@ -91,6 +94,9 @@ func (m *method) transient(err error) bool {
 
 // unwell reports whether something says that err is the dependency's fault.
 func (m *method) unwell(err error) bool {
+	if errinfo.AboutRequest(err) {
+		return false
+	}
 	return m.transient(err) || matchesAny(m.Declared.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
 }
 

@@ -15,7 +15,7 @@ type replyKind uint8
 const (
 	succeeded  replyKind = iota
 	expected             // an error that is an answer
-	ofCallback           // a failure of a replayed callback, which may be anybody's
+	ofCallback           // a failure that may be the caller's: that of a replayed callback, or of one request
 	unjudged             // an error that nothing marks as the dependency's fault
 	unwell               // an error that is a sign of illness
 	missing              // nothing yet, or too late to use, and its context has ended

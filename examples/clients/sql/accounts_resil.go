@@ -20,8 +20,9 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientAccounts wraps [Accounts] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 type ResilientAccounts struct {
-	next     Accounts
-	policies *policiesOfAccounts
+	next          Accounts
+	policies      *policiesOfAccounts
+	inTransaction bool
 }
 
 var _ Accounts = (*ResilientAccounts)(nil)
@@ -37,7 +38,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientAccounts{next: next, policies: policies}, nil
+	return &ResilientAccounts{next: next, policies: policies, inTransaction: resilsql.InTransaction(next)}, nil
 }
 
 // AddToBalance calls [Accounts.AddToBalance].
@@ -73,9 +74,11 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
+//   - again if: the client is not bound to a transaction
 //   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Account, error) {
-	return resilimpl.Call(ctx, r.policies.getAccount, func(ctx context.Context) (store.Account, error) {
+	policy := r.policies.getAccount.IdempotentIf(!r.inTransaction)
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (store.Account, error) {
 		return r.next.GetAccount(ctx, id)
 	})
 }
@@ -87,9 +90,11 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
+//   - again if: the client is not bound to a transaction
 //   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) ListAccounts(ctx context.Context) ([]store.Account, error) {
-	return resilimpl.Call(ctx, r.policies.listAccounts, func(ctx context.Context) ([]store.Account, error) {
+	policy := r.policies.listAccounts.IdempotentIf(!r.inTransaction)
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) ([]store.Account, error) {
 		return r.next.ListAccounts(ctx)
 	})
 }

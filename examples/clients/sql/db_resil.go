@@ -25,8 +25,9 @@ const _ = resil.RegenerateIfUndefinedV3
 //
 //   - Close: clean-up must never be refused
 type ResilientDB struct {
-	next     DB
-	policies *policiesOfDB
+	next          DB
+	policies      *policiesOfDB
+	inTransaction bool
 }
 
 var _ DB = (*ResilientDB)(nil)
@@ -42,7 +43,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 	if err != nil {
 		return nil, err
 	}
-	return &ResilientDB{next: next, policies: policies}, nil
+	return &ResilientDB{next: next, policies: policies, inTransaction: resilsql.InTransaction(next)}, nil
 }
 
 // ExecContext calls [DB.ExecContext].
@@ -83,10 +84,10 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
-//   - again if: opts is unchanged
+//   - again if: the client is not bound to a transaction; opts is unchanged
 //   - at worst: 1m30.75s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
-	policy := r.policies.beginTx.Using(resilarg.Unchanged(opts))
+	policy := r.policies.beginTx.IdempotentIf(!r.inTransaction).Using(resilarg.Unchanged(opts))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
 		// A result that nobody gets has to be taken back.

@@ -44,15 +44,17 @@ func coverage(client *model.Client) string {
 	return fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), guarded, len(client.Methods)) + unguarded.lines("Not guarded, because %s: %s.\n")
 }
 
-// untimed names the guarded methods that get no timeout, by their reason.
+// untimed names the guarded methods that get no timeout, or one that cuts nothing, by their reason.
 func untimed(methods []starter) string {
-	var off byReason
+	var off, observed byReason
 	for _, s := range methods {
-		if reason, ok := strings.CutPrefix(s.directive, "timeout off // "); ok {
-			off.add(reason, s.fn.Name())
+		if s.timeout.off {
+			off.add(s.timeout.why, s.fn.Name())
+		} else if s.timeout.observed {
+			observed.add(s.timeout.why, s.fn.Name())
 		}
 	}
-	return off.lines("No timeout for %[2]s: %[1]s.\n")
+	return off.lines("No timeout for %[2]s: %[1]s.\n") + observed.lines("The timeout is only observed for %[2]s: %[1]s.\n")
 }
 
 // byReason holds the names of methods, under reasons in the order in which those came up.
@@ -109,7 +111,7 @@ No description covers %s, so init could not judge:
 	//resil:expect E      an answer, such as "not found"
 	//resil:transient E   another attempt may succeed
 	//resil:failure E     the dependency is unwell
-- whether a healthy call can outlast the timeout. If M can: //resil:method M timeout off
+- whether a healthy call can outlast the timeout. If M may: //resil:method M timeout mode=observe
 - whether it retries by itself. If so, turn that off before you add retry.
-`, a.object.Name(), errors)
+`, a.object.Name(), errors) + a.transportAdvice()
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 	"github.com/resilgen/resilgen/generator/internal/render"
@@ -67,7 +68,7 @@ func (a *adoption) declareHere() error {
 	if a.result.Already {
 		return a.extend(here, subject)
 	}
-	embeds := types.IsInterface(subject) && a.Methods == nil
+	embeds := types.IsInterface(subject) && a.Methods == nil && library.InspectionOf(a.object) == nil
 	if err := a.selectMethods(subject, here.Types, embeds); err != nil {
 		return err
 	}
@@ -87,12 +88,15 @@ func (a *adoption) declareHere() error {
 	if embeds {
 		view.Comments = slices.Concat([]string{fmt.Sprintf("// %s gives %s its policies.", view.Name, original), "//"}, directives, methodLines(a.methods))
 		view.Embedded = append(view.Embedded, speller.Type(subject))
+		for _, asked := range library.AlsoAskedFor(a.object) {
+			view.Embedded = append(view.Embedded, speller.Type(asked))
+		}
 	} else {
 		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", view.Name, original), "//"}, directives...)
 		for _, s := range a.methods {
 			method := templates.StarterMethod{Method: render.Method(speller, s.fn.Name(), s.shape)}
-			if s.directive != "" {
-				method.Comment = "//resil:" + s.directive
+			if s.directive() != "" {
+				method.Comment = "//resil:" + s.directive()
 			}
 			view.Methods = append(view.Methods, method)
 		}
@@ -155,6 +159,10 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		if a.Methods != nil && !slices.Contains(a.Methods, fn.Name()) || !fn.Exported() && !embeds && a.Methods == nil {
 			continue
 		}
+		if inspection := library.InspectionOf(a.object); inspection != nil && a.Methods == nil && fn.Name() == inspection.Without {
+			a.result.LeftOut = append(a.result.LeftOut, fmt.Sprintf("%s, so that the wrapper is no %s.%s: %s", fn.Name(), a.object.Pkg().Name(), a.object.Name(), inspection.Why))
+			continue
+		}
 		trial := spell.Speller{Package: here}
 		if trial.Signature(fn.Signature()); !fn.Exported() && fn.Pkg() != here {
 			trial.Err = errors.New("it is unexported")
@@ -174,7 +182,11 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		}
 	}
 	if !anyGuarded(a.methods) && !a.result.Already {
+		if a.isHTTPSDK() {
+			return fmt.Errorf("%s: %w: %s", a.object.Name(), errNothingToGuard, toTransport)
+		}
 		return fmt.Errorf("%s: %w", a.object.Name(), errNothingToGuard)
 	}
-	return nil
+	a.settleTimeouts(!embeds)
+	return a.checkWorthWrapping()
 }

@@ -1,11 +1,9 @@
 package adopt
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
@@ -35,9 +33,10 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 		lines = append(lines, client)
 	}
 	if a.profile == nil {
-		lines = append(lines, interfaceTimeout(slices.Concat(shown, presets)), "//resil:breaker")
+		lines = append(lines, a.interfaceTimeout(slices.Concat(shown, presets), listed), "//resil:breaker")
 		lines = append(lines, a.hostBreakers()...)
 	}
+	lines = append(lines, a.idleBreakers()...)
 
 	declared := a.declaredErrors(here.Types)
 	answers, remark := a.entries(here, declared.answers), ""
@@ -62,27 +61,16 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	return lines
 }
 
-// interfaceTimeout returns the directive for the longest timeout that one of the libraries needs.
-func interfaceTimeout(libraries []*library.Library) string {
-	timeout, why := 10*time.Second, "long enough to cut no healthy call"
-	for _, l := range library.WithBases(libraries) {
-		if l.Timeout > timeout {
-			timeout, why = l.Timeout, l.WhyTimeout
-		}
-	}
-	return fmt.Sprintf("//resil:timeout %.0fs // %s: resilgen tune proposes one from real traffic", timeout.Seconds(), why)
-}
-
 // hostBreakers gives each host its own breaker, in the methods that can be sent to any. Another library's client has its server.
 func (a *adoption) hostBreakers() []string {
 	var keyed byReason
 	for _, s := range a.methods {
 		switch {
-		case !s.guarded, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
+		case !s.guarded, s.timeout.mayIdle, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
 		case s.shape.Request != shape.None && s.shape.HasResponse():
 			keyed.add(model.ParamName(s.shape, s.shape.Request)+".URL.Host", s.fn.Name())
-		case s.shape.HasResponse() && s.shape.Params().Len() > 0 && s.shape.Params().At(0).Name() == "url" && shape.IsKey(s.shape.Params().At(0).Type()):
-			keyed.add("url", s.fn.Name())
+		case s.shape.HasResponse() && s.shape.Params().Len() > 0 && s.shape.Params().At(0).Name() == "url" && shape.IsString(s.shape.Params().At(0).Type()):
+			keyed.add("url.Host", s.fn.Name())
 		}
 	}
 	var lines []string

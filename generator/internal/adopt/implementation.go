@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -20,24 +21,14 @@ import (
 // implementations in this module import. It goes by syntax, so that it need not
 // compile the module: an implementation is a type that declares every guarded method.
 func (a *adoption) implementedWith() (found []*library.Library) {
-	own := a.module.Module.Path
-	if path := a.object.Pkg().Path(); path != own && !strings.HasPrefix(path, own+"/") {
+	if a.isForeign() || a.isGeneratedClient() {
 		return nil
-	}
-	wanted := make(map[string]*types.Signature)
-	for _, s := range a.methods {
-		if s.libraries != nil && a.program.GeneratorImports(nil, s.fn) != nil {
-			return nil // a generated client, which a server of the module may implement too
-		}
-		if s.guarded {
-			wanted[s.fn.Name()] = s.fn.Signature()
-		}
 	}
 	if a.Libraries != nil {
 		return a.Libraries
 	}
-	packages, _ := a.finder.List(false, own+"/...") // without them init writes no preset, which is no error
-	for _, pkg := range packages {
+	wanted := a.guardedSignatures()
+	for _, pkg := range a.ownPackages() {
 		for name, t := range typesIn(pkg.Dir, wanted) {
 			implements := pkg.ImportPath == a.object.Pkg().Path() && name == a.object.Name()
 			if types.IsInterface(a.object.Type()) {
@@ -49,6 +40,26 @@ func (a *adoption) implementedWith() (found []*library.Library) {
 		}
 	}
 	return found
+}
+
+// isGeneratedClient recognises an interface that a server of the module may implement too.
+func (a *adoption) isGeneratedClient() bool {
+	return slices.ContainsFunc(a.methods, func(s starter) bool { return s.libraries != nil && a.program.GeneratorImports(nil, s.fn) != nil })
+}
+
+func (a *adoption) guardedSignatures() map[string]*types.Signature {
+	signatures := make(map[string]*types.Signature)
+	for _, s := range a.methods {
+		if s.guarded {
+			signatures[s.fn.Name()] = s.fn.Signature()
+		}
+	}
+	return signatures
+}
+
+func (b *batch) ownPackages() []load.Listed {
+	listed, _ := b.finder.List(false, b.module.Module.Path+"/...") // without them init knows less, which is no error
+	return listed
 }
 
 // candidate is a type that has some of the wanted methods.

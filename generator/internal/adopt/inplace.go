@@ -24,6 +24,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 	if !anyGuarded(a.methods) {
 		return fmt.Errorf("%s: %w", name, errNothingToGuard)
 	}
+	a.settleTimeouts(false)
 
 	insert := func(above ast.Node, lines ...string) {
 		a.edits[file] = append(a.edits[file], edit.Above(file.Content, file.Offset(a.program.Fset, above.Pos()), lines...))
@@ -50,10 +51,10 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 	}
 	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool {
 		field := fieldOf(spec, s.fn.Name())
-		if field == nil || !edit.StartsLine(file.Content, file.Offset(a.program.Fset, field.Pos())) || s.directive == "" {
+		if field == nil || !edit.StartsLine(file.Content, file.Offset(a.program.Fset, field.Pos())) || s.directive() == "" {
 			return false
 		}
-		insert(field, "//resil:"+s.directive)
+		insert(field, "//resil:"+s.directive())
 		return true
 	})
 	insert(start, slices.Concat(a.interfaceDirectives(pkg, "", false, file.Imports()), a.retryLines(), methodLines(elsewhere))...)

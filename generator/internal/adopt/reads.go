@@ -7,7 +7,6 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,33 +79,6 @@ func queryOf(fn *types.Func) string {
 	return ""
 }
 
-var (
-	sqlText = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'`)
-	// These start a second statement, an assignment, or a quote or comment that only some dialects have.
-	sqlUnclear = regexp.MustCompile(`\$[A-Za-z_]*\$|;\s*\S|:=|#`)
-	sqlWrites  = regexp.MustCompile(`\b(insert|update|delete|merge|into|share|lock|nextval|next\s+value)\b`)
-	sqlCall    = regexp.MustCompile("([\\w.\"`]+)\\s*\\(")
-	// Any function may write, so only these are passed: the keywords that come before a parenthesis, and the standard's pure functions.
-	sqlHarmless = strings.Fields(`all and any array as between by case else except exists filter from group having in intersect join lateral like limit
-		materialized not offset on or over row select some then union using values when where
-		abs array_agg array_length avg bool_and bool_or cardinality cast ceil char coalesce concat count date date_part date_trunc decimal dense_rank
-		extract floor greatest group_concat ifnull json_agg json_build_object jsonb_agg jsonb_build_object lag lead least length lower max min now nullif
-		numeric plainto_tsquery rank round row_number row_to_json string_agg substr substring sum to_char to_tsquery to_tsvector trim unnest upper varchar`)
-)
-
-// isPlainSelect reports whether a query certainly changes nothing and takes no lock.
-func isPlainSelect(query string) bool {
-	// Dialects disagree on where a string with a backslash ends, and MySQL runs such a comment.
-	if strings.Contains(query, `\`) || strings.Contains(query, "/*!") {
-		return false
-	}
-	code := strings.TrimSpace(strings.ToLower(sqlText.ReplaceAllString(query, " ")))
-	if !strings.HasPrefix(code, "select") && !strings.HasPrefix(code, "with") || sqlUnclear.MatchString(code) || sqlWrites.MatchString(code) {
-		return false
-	}
-	return !slices.ContainsFunc(sqlCall.FindAllStringSubmatch(code, -1), func(call []string) bool { return !slices.Contains(sqlHarmless, call[1]) })
-}
-
 // sendsGet reads the function with which oapi-codegen builds an operation's request.
 func (b *batch) sendsGet(fn *types.Func) bool {
 	builder := "New" + strings.TrimSuffix(fn.Name(), "WithResponse") + "Request"
@@ -132,7 +104,7 @@ func (b *batch) idempotencyLevel(fn *types.Func) descriptorpb.MethodOptions_Idem
 	if client == nil || !strings.HasSuffix(client.Name(), "Client") {
 		return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
 	}
-	homes := []types.Object{fn}
+	procedure, homes := b.procedureOf(client, fn), []types.Object{fn}
 	for _, v := range slices.AppendSeq(slices.Collect(fn.Signature().Params().Variables()), fn.Signature().Results().Variables()) {
 		if message := messageOf(v.Type()); message != nil {
 			homes = append(homes, message)
@@ -140,9 +112,11 @@ func (b *batch) idempotencyLevel(fn *types.Func) descriptorpb.MethodOptions_Idem
 	}
 	for _, home := range homes {
 		for _, file := range b.generatedBeside(home) {
-			for _, service := range descriptorIn(file).GetService() {
+			descriptor := descriptorIn(file)
+			for _, service := range descriptor.GetService() {
+				fullName := strings.TrimPrefix(descriptor.GetPackage()+"."+service.GetName(), ".")
 				for _, method := range service.GetMethod() {
-					if isGoName(client.Name(), service.GetName()+"Client") && isGoName(fn.Name(), method.GetName()) && !method.GetClientStreaming() && !method.GetServerStreaming() {
+					if procedure == "/"+fullName+"/"+method.GetName() && !method.GetClientStreaming() && !method.GetServerStreaming() {
 						return method.GetOptions().GetIdempotencyLevel()
 					}
 				}
@@ -150,6 +124,30 @@ func (b *batch) idempotencyLevel(fn *types.Func) descriptorpb.MethodOptions_Idem
 		}
 	}
 	return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
+}
+
+// procedureOf returns the path that a generated client's method calls, as in
+// /shop.v1.Stock/Get. It returns "" unless the code beside it has exactly one that fits.
+func (b *batch) procedureOf(client *types.TypeName, fn *types.Func) string {
+	fitting := make(map[string]bool)
+	var last string
+	for _, file := range b.generatedBeside(fn) {
+		for n := range ast.Preorder(file) {
+			literal, ok := n.(*ast.BasicLit)
+			if !ok || !strings.HasPrefix(literal.Value, `"/`) {
+				continue
+			}
+			path := strings.Trim(literal.Value, `"`)
+			service, method, _ := strings.Cut(path[1:], "/")
+			if isGoName(fn.Name(), method) && isGoName(client.Name(), service[strings.LastIndex(service, ".")+1:]+"Client") {
+				fitting[path], last = true, path
+			}
+		}
+	}
+	if len(fitting) != 1 {
+		return ""
+	}
+	return last
 }
 
 func isGoName(goName, protoName string) bool {
@@ -194,17 +192,6 @@ func descriptorIn(file *ast.File) *descriptorpb.FileDescriptorProto {
 		}
 	}
 	return nil
-}
-
-// withTotal adds a limit on all attempts to a method's timeout, if it is to be retried. A profile has its own limits.
-func (a *adoption) withTotal(s starter) string {
-	switch {
-	case s.claim == (claim{}) || a.profile != nil:
-		return s.directive
-	case s.directive == "":
-		return "timeout total=10s // retries do not make the worst case longer"
-	}
-	return strings.Replace(s.directive, "timeout", "timeout total=10s", 1)
 }
 
 // retryLines declares the methods that say that they are safe to repeat, and retries them unless a profile decides about that.

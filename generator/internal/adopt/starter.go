@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
-	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // starter is a method and the directive that it needs, if any.
@@ -18,8 +16,17 @@ type starter struct {
 	shape     *shape.Shape
 	libraries []*library.Library // that it shows, or that it is a method of
 	guarded   bool
-	directive string // with its remark
-	claim     claim  // only if the method is guarded, and keeps the interface's limit on its time
+	skip      string // the reason, if it is not guarded and a directive has to say so
+	timeout   timeout
+	claim     claim // only if the method is guarded, and keeps the interface's limit on its time
+}
+
+// directive returns the method's own directive with its remark, or "".
+func (s starter) directive() string {
+	if s.skip != "" {
+		return "skip // " + s.skip
+	}
+	return s.timeout.String()
 }
 
 func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
@@ -29,17 +36,13 @@ func (a *adoption) newStarter(fn *types.Func, pkg *types.Package) starter {
 	}
 	switch {
 	case s.describedSkip() != "":
-		s.directive = "skip // " + s.describedSkip()
+		s.skip = s.describedSkip()
 	case s.shape.NeedsSkip(fn.Name()):
-		s.directive = "skip // " + s.shape.WhyUnguarded(fn.Name())
+		s.skip = s.shape.WhyUnguarded(fn.Name())
 	case !s.shape.HasContext() && a.isLocal(fn):
-		s.directive = "skip // it does not wait for the server"
+		s.skip = "it does not wait for the server"
 	default:
-		s.guarded, s.directive = true, a.timeout(s)
-		if (s.directive == "" || strings.HasPrefix(s.directive, "timeout covers=")) && !s.takes(shape.Reader, shape.Writer, shape.Feed) {
-			s.claim = a.claimOf(fn)
-			s.directive = a.withTotal(s)
-		}
+		s.guarded, s.timeout = true, a.timeoutOf(s)
 	}
 	return s
 }
@@ -50,47 +53,12 @@ func (a *adoption) isLocal(fn *types.Func) bool {
 	return !outbound && library.IsClient(a.object)
 }
 
-// timeout returns the method's own timeout, or "" if the interface's will do.
-func (a *adoption) timeout(s starter) string {
-	described, why := s.describedTimeout(), a.whyItWaits(s)
-	covers := s.shape.Covers()
-	switch {
-	case !s.shape.HasContext():
-		return "timeout off // it has no context to carry a deadline"
-	case described != nil && !described.Off && covers != "" && !described.Has("covers"):
-		return described.String() + " covers=" + covers + " // " + described.Remark
-	case described != nil:
-		return described.String() + " // " + described.Remark
-	case why != "":
-		return "timeout off // " + why
-	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
-		return "timeout off // it takes as long as the data's size needs"
-	case covers == "open":
-		return "timeout covers=open // limits getting the result, not reading it"
-	case covers == "all":
-		return "timeout covers=all // limits reading the result too"
-	}
-	return ""
-}
-
 // describedSkip returns the reason that the method's own library gives to leave it unguarded, or "".
 func (s starter) describedSkip() string {
 	if s.fn.Pkg() != nil && library.Declaring(s.fn.Pkg().Path()) != nil {
 		return library.Declaring(s.fn.Pkg().Path()).WhySkipped(s.fn.Name())
 	}
 	return ""
-}
-
-// describedTimeout returns the timeout that a library's description gives the method, or nil.
-func (s starter) describedTimeout() *scan.Annotation {
-	for _, l := range library.WithBases(s.libraries) {
-		for _, a := range l.Annotations {
-			if a.Name == directive.Timeout && a.Reaches(s.fn.Name()) {
-				return a
-			}
-		}
-	}
-	return nil
 }
 
 func (s starter) takes(kinds ...shape.ConsumedKind) bool {
@@ -106,10 +74,11 @@ func methodLines(methods []starter) (lines []string) {
 	var directives []string
 	names := make(map[string][]string)
 	for _, s := range methods {
-		if s.directive != "" && names[s.directive] == nil {
-			directives = append(directives, s.directive)
+		d := s.directive()
+		if d != "" && names[d] == nil {
+			directives = append(directives, d)
 		}
-		names[s.directive] = append(names[s.directive], s.fn.Name())
+		names[d] = append(names[d], s.fn.Name())
 	}
 	for _, d := range directives {
 		lines = append(lines, "//resil:method "+strings.Join(names[d], ",")+" "+d)

@@ -104,7 +104,7 @@ func (a *adoption) isForeign() bool {
 // holdsConnection reports whether the client reads from a socket itself, so that a bare EOF means that the server hung up.
 func (a *adoption) holdsConnection() bool {
 	if !types.IsInterface(a.object.Type()) {
-		return hasConn(a.object.Type(), connDepth)
+		return holds(a.object.Type(), connDepth, isSocket)
 	}
 	// An interface shows no fields, but a library's own tells by what its package imports.
 	return slices.ContainsFunc(a.methods, func(s starter) bool {
@@ -115,24 +115,26 @@ func (a *adoption) holdsConnection() bool {
 // connDepth reaches the socket in a connection in a pool in a client.
 const connDepth = 4
 
-// hasConn reports whether a t is a net.Conn, or has one within depth levels of fields.
-func hasConn(t types.Type, depth int) bool {
+func isSocket(t *types.Named) bool {
+	return slices.Contains([]string{"net", "crypto/tls", "net/textproto"}, t.Obj().Pkg().Path()) && strings.HasSuffix(t.Obj().Name(), "Conn")
+}
+
+// holds reports whether a t is one of the wanted types, or has one within depth levels of fields.
+// It does not look inside net/http, which says itself when it was a connection that ended.
+func holds(t types.Type, depth int, wanted func(*types.Named) bool) bool {
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		switch path := named.Obj().Pkg().Path(); path {
-		case "net", "crypto/tls", "net/textproto":
-			return strings.HasSuffix(named.Obj().Name(), "Conn")
-		case "net/http":
-			return false // it says itself when it was a connection that ended
+		if path := named.Obj().Pkg().Path(); wanted(named) || path == "net" || path == "net/http" {
+			return wanted(named)
 		}
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Pointer:
 		_, toPointer := u.Elem().Underlying().(*types.Pointer)
-		return !toPointer && hasConn(u.Elem(), depth)
+		return !toPointer && holds(u.Elem(), depth, wanted)
 	case interface{ Elem() types.Type }:
-		return depth > 0 && hasConn(u.Elem(), depth-1)
+		return depth > 0 && holds(u.Elem(), depth-1, wanted)
 	case *types.Struct:
-		return depth > 0 && slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return hasConn(field.Type(), depth-1) })
+		return depth > 0 && slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return holds(field.Type(), depth-1, wanted) })
 	}
 	return false
 }

@@ -13,28 +13,45 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
-// whyItWaits returns the evidence that a method waits by design, or "". It errs
-// towards yes: a timeout that is missing leaves a call as it was, and one too
-// many fails an idle consumer every few seconds.
-func (a *adoption) whyItWaits(s starter) string {
+// This file has init's suspicions about how long a method takes. They come from names and
+// comments, so all that follows from one is a timeout that is observed before it is enforced.
+
+// whyItMayWait returns what suggests that a method waits for something to happen, or "".
+func (a *adoption) whyItMayWait(s starter) string {
 	name := s.fn.Name()
 	switch {
 	case slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), saysHowLong):
-		return "it waits for as long as its argument says"
+		return "it may wait for as long as its argument says"
 	case waits.MatchString(name), takesNext.MatchString(name) && s.shape.Params().Len() == 1 && len(s.shape.Values) > 0,
 		serves.MatchString(name) && s.shape.Covers() == "" && s.takes(shape.Callback, shape.Feed):
-		return "by its name, it waits for something to happen"
-	case s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil:
-		return "" // its description knows better than its comment
+		return "by its name, it may wait for something to happen"
+	case s.isDescribed():
+		return ""
 	}
-	doc := strings.ToLower(strings.Join(strings.Fields(a.docOf(s.fn)), " "))
-	if phrase := waitingPhrase(doc); phrase != "" {
+	if phrase := waitingPhrase(a.docOf(s.fn)); phrase != "" {
 		return `its comment says "` + phrase + `"`
 	}
-	if takesLong.MatchString(doc) {
+	return ""
+}
+
+// whyItMayBeSlow returns what suggests that a healthy call takes as long as its work is large, or "".
+func (a *adoption) whyItMayBeSlow(s starter) string {
+	switch {
+	case s.isDescribed():
+		return ""
+	case takesLong.MatchString(a.docOf(s.fn)):
 		return "by its comment, it may take minutes"
+	case movesMuch.MatchString(s.fn.Name()) && !LooksLikeRead(s.fn.Name()):
+		return "by its name, it may take as long as its data needs"
+	case s.shape.TakesBatch():
+		return "it takes a batch, which may be large"
 	}
 	return ""
+}
+
+// isDescribed reports whether a library declares the method, whose description knows better than a name or a comment.
+func (s starter) isDescribed() bool {
+	return s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil
 }
 
 var (
@@ -43,6 +60,7 @@ var (
 	// takesNext is for a method that has only a context, and returns what it took: with a key, Read is an ordinary call.
 	takesNext = regexp.MustCompile(`^(Accept|Consume|Next|Read|Reader|Receive|Recv)(With)?(Context|Ctx)?$`)
 	serves    = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Tail)([A-Z]|$)`)
+	movesMuch = regexp.MustCompile(`(^|[a-z])(Backup|Batch|Bulk|Download|Dump|Export|Import|Ingest|Migrate|Rebuild|Reindex|Restore|Sync|Transcode|Upload|Vacuum)([A-Z]|$)`)
 	waitField = regexp.MustCompile(`(?i)^((Max)?Wait(Time|Timeout)?(Seconds)?|Block|(Long)?Poll(Timeout|Duration))$`)
 )
 
@@ -82,13 +100,14 @@ func waitingPhrase(doc string) string {
 	return ""
 }
 
-// docOf returns the doc comment of a method. Export data has none, so this reads the file that declares it.
+// docOf returns the doc comment of a method, in lower case and on one line.
+// Export data has none, so this reads the file that declares it.
 func (a *adoption) docOf(fn *types.Func) string {
 	at := a.program.Declaration(fn)
 	if a.docs[at.Filename] == nil {
 		a.docs[at.Filename] = docsByLine(at.Filename)
 	}
-	return a.docs[at.Filename][at.Line]
+	return strings.ToLower(strings.Join(strings.Fields(a.docs[at.Filename][at.Line]), " "))
 }
 
 // docsByLine returns the comments of a file's functions and interface methods, by the line of the name.

@@ -27,6 +27,7 @@ const unusedAllow = "unused-allow"
 // Check returns the warnings for clients. The program must have been loaded with function bodies.
 func Check(program *load.Program, clients []*model.Client) diag.List {
 	c := &checker{graph: newGraph(program, clients), silenced: make(map[allowance]bool)}
+	c.kept = c.newKeptContexts()
 	finder := hidden.NewFinder(program)
 	for _, client := range clients {
 		c.checkHidden(client, finder.Report(client))
@@ -37,6 +38,7 @@ func Check(program *load.Program, clients []*model.Client) diag.List {
 			}
 			for _, t := range implementations {
 				c.checkImplementation(m, c.methodOf(t, m.Func))
+				c.checkKeptContext(m, t)
 			}
 			for _, f := range m.Fallbacks {
 				for _, fn := range c.fallbackBodies(client, f, implementations) {
@@ -56,6 +58,7 @@ type checker struct {
 	*graph
 	warnings diag.List
 	silenced map[allowance]bool
+	kept     keptContexts
 }
 
 // allowance is one entry of an allow directive.

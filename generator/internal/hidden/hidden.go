@@ -38,7 +38,7 @@ type assertion struct {
 func NewFinder(program *load.Program) *Finder {
 	f := &Finder{program: program, foreign: make(map[*types.Package][]assertion)}
 	for _, pkg := range program.Matched() {
-		f.own = append(f.own, assertionsIn(pkg)...)
+		f.own = append(f.own, assertionsIn(pkg, nil)...)
 	}
 	return f
 }
@@ -80,7 +80,7 @@ func (f *Finder) assertionsOn(client *model.Client) (found []assertion) {
 		}
 		// What net/http asks of a RoundTripper is meant for its own transports, and it works without.
 		if _, read := f.foreign[pkg]; !read && pkg.Path() != "net/http" {
-			f.foreign[pkg] = assertionsIn(f.program.Asserting(pkg))
+			f.foreign[pkg] = assertionsIn(f.program.Asserting(pkg), pkg)
 		}
 		for _, a := range slices.Concat(f.foreign[pkg], f.own) {
 			if a.operand == fullName(iface) {
@@ -130,7 +130,9 @@ func missingMethods(client *model.Client, a assertion) (missing []string) {
 	return slices.Compact(missing)
 }
 
-func assertionsIn(pkg load.Checked) (found []assertion) {
+// assertionsIn takes the compiled form of a dependency too, or nil. That still has the
+// types which are defined from a package that the check of its source could not see.
+func assertionsIn(pkg load.Checked, compiled *types.Package) (found []assertion) {
 	add := func(asserted *ast.TypeAssertExpr, targets []ast.Expr) {
 		operand := ast.Unparen(asserted.X)
 		if conversion, ok := operand.(*ast.CallExpr); ok && len(conversion.Args) == 1 && pkg.Info.Types[conversion.Fun].IsType() {
@@ -142,7 +144,11 @@ func assertionsIn(pkg load.Checked) (found []assertion) {
 		}
 		a := assertion{pos: asserted.Pos(), operand: fullName(named)}
 		for _, target := range targets {
-			if t := pkg.Info.TypeOf(target); t != nil && types.IsInterface(t) {
+			t := pkg.Info.TypeOf(target)
+			if name, ok := target.(*ast.Ident); ok && compiled != nil && (t == nil || !types.IsInterface(t)) && compiled.Scope().Lookup(name.Name) != nil {
+				t = compiled.Scope().Lookup(name.Name).Type()
+			}
+			if t != nil && types.IsInterface(t) {
 				a.targets = append(a.targets, t)
 			}
 		}

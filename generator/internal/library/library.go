@@ -24,6 +24,10 @@ type Library struct {
 	Adapter string
 	// Check is the runtime's function by which a constructor refuses a client whose options defeat the policies.
 	Check string
+	// InTransaction is the runtime's function by which a constructor sees that its client's calls cannot be repeated one by one.
+	InTransaction string
+	// Inspected are the interfaces that no wrapper may satisfy.
+	Inspected []Inspection
 	// NoDeadline says that the library must not see the timeout as its context's deadline.
 	NoDeadline bool
 	// Attempts is how many attempts the library makes of each call by default,
@@ -56,6 +60,18 @@ type Library struct {
 	consumes  []string
 	skips     []skip
 	instead   map[string]string
+	waits     map[string]string   // by result type
+	asksFor   map[string][]string // by interface
+
+	ownTimeout    []string // qualifiers
+	whyOwnTimeout string
+}
+
+// Inspection is an interface whose concrete type the library goes by, so that it would misuse a wrapper.
+type Inspection struct {
+	Qualifier, Type string
+	Without         string // the method that resilgen init leaves out
+	Why             string
 }
 
 // Match picks errors for which a library has no name. It has a Type and a Test, or a Text.
@@ -132,6 +148,15 @@ func (l *Library) bases() (bases []*Library) {
 // Partial reports whether the method may return only a part of its result when
 // its context ends, and not say so: its error is nil, or an answer such as "no keys".
 func (l *Library) Partial(method string) bool { return listed(l.partial, method) }
+
+// WhyOwnTimeout says how the library limits the calls of a client in the package, or returns "".
+// A package that is not the library's may call any part of it.
+func (l *Library) WhyOwnTimeout(importPath string) string {
+	if qualifier := l.qualifier(importPath); qualifier != "" && !listed(l.ownTimeout, qualifier) {
+		return ""
+	}
+	return l.whyOwnTimeout
+}
 
 // Describing returns the library in whose description a stands, or nil.
 func Describing(a *scan.Annotation) *Library {

@@ -30,32 +30,37 @@ type header struct {
 }
 
 var headers = map[string]header{
-	"title":      {usage: "TEXT", read: func(l *Library, args []string) error { l.Title = args[0]; return nil }},
-	"wrap":       {usage: "TEXT", builtIn: true, read: func(l *Library, args []string) error { l.Wrap = args[0]; return nil }},
-	"unseen":     {usage: "TEXT", read: func(l *Library, args []string) error { l.Unseen = args[0]; return nil }},
-	"package":    {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, true) }},
-	"import":     {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, false) }},
-	"types":      {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.types, args[0]) }},
-	"generated":  {read: func(l *Library, _ []string) error { l.generated = true; return nil }},
-	"like":       {usage: "NAME", read: func(l *Library, args []string) error { l.like = append(l.like, args[0]); return nil }},
-	"usual":      {usage: "ERROR,…", read: func(l *Library, args []string) error { l.Usual = strings.Split(args[0], ","); return nil }},
-	"adapter":    {usage: "PACKAGE", builtIn: true, read: func(l *Library, args []string) error { l.Adapter = args[0]; return nil }},
-	"check":      {usage: "PACKAGE.FUNC", builtIn: true, read: func(l *Library, args []string) error { l.Check = args[0]; return nil }},
-	"miss":       {usage: "NAME", read: func(l *Library, args []string) error { l.miss = args[0]; return nil }},
-	"nodeadline": {read: func(l *Library, _ []string) error { l.NoDeadline = true; return nil }},
-	"eager":      {usage: "QUALIFIER,…", read: func(l *Library, args []string) error { return addPatterns(&l.eager, args[0]) }},
-	"bound":      {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.bound, args[0]) }},
-	"consumes":   {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.consumes, args[0]) }},
-	"reads":      {usage: "METHOD,…", read: func(l *Library, args []string) error { return addPatterns(&l.reads, args[0]) }},
-	"partial":    {usage: "METHOD,…", read: func(l *Library, args []string) error { return addPatterns(&l.partial, args[0]) }},
-	"tokens":     {usage: "FIELD,…", read: func(l *Library, args []string) error { return addPatterns(&l.Tokens, args[0]) }},
-	"instead":    {usage: "Q.T,… TEXT", read: (*Library).readInstead},
-	"attempts":   {usage: "N TEXT", read: (*Library).readAttempts},
-	"timeout":    {usage: "DURATION TEXT", read: (*Library).readTimeout},
-	"match":      {usage: "NAME TYPE TEXT", read: (*Library).readMatch},
-	"says":       {usage: "NAME TEXT", read: (*Library).readSays},
-	"skip":       {usage: "METHOD,… TEXT", read: (*Library).readSkip},
-	"calls":      {usage: "Q.T,… METHOD,… [Q.T]", read: (*Library).readCalls},
+	"title":       {usage: "TEXT", read: func(l *Library, args []string) error { l.Title = args[0]; return nil }},
+	"wrap":        {usage: "TEXT", builtIn: true, read: func(l *Library, args []string) error { l.Wrap = args[0]; return nil }},
+	"unseen":      {usage: "TEXT", read: func(l *Library, args []string) error { l.Unseen = args[0]; return nil }},
+	"package":     {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, true) }},
+	"import":      {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, false) }},
+	"types":       {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.types, args[0]) }},
+	"generated":   {read: func(l *Library, _ []string) error { l.generated = true; return nil }},
+	"like":        {usage: "NAME", read: func(l *Library, args []string) error { l.like = append(l.like, args[0]); return nil }},
+	"usual":       {usage: "ERROR,…", read: func(l *Library, args []string) error { l.Usual = strings.Split(args[0], ","); return nil }},
+	"adapter":     {usage: "PACKAGE", builtIn: true, read: func(l *Library, args []string) error { l.Adapter = args[0]; return nil }},
+	"check":       {usage: "PACKAGE.FUNC", builtIn: true, read: func(l *Library, args []string) error { l.Check = args[0]; return nil }},
+	"transaction": {usage: "PACKAGE.FUNC", builtIn: true, read: func(l *Library, args []string) error { l.InTransaction = args[0]; return nil }},
+	"owntimeout":  {usage: "QUALIFIER,… TEXT", read: (*Library).readOwnTimeout},
+	"waits":       {usage: "Q.T TEXT", read: func(l *Library, args []string) error { l.waits[args[0]] = args[1]; return nil }},
+	"asks":        {usage: "Q.T NAME,…", read: func(l *Library, args []string) error { l.asksFor[args[0]] = strings.Split(args[1], ","); return nil }},
+	"inspects":    {usage: "Q.T METHOD TEXT", read: (*Library).readInspects},
+	"miss":        {usage: "NAME", read: func(l *Library, args []string) error { l.miss = args[0]; return nil }},
+	"nodeadline":  {read: func(l *Library, _ []string) error { l.NoDeadline = true; return nil }},
+	"eager":       {usage: "QUALIFIER,…", read: func(l *Library, args []string) error { return addPatterns(&l.eager, args[0]) }},
+	"bound":       {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.bound, args[0]) }},
+	"consumes":    {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.consumes, args[0]) }},
+	"reads":       {usage: "METHOD,…", read: func(l *Library, args []string) error { return addPatterns(&l.reads, args[0]) }},
+	"partial":     {usage: "METHOD,…", read: func(l *Library, args []string) error { return addPatterns(&l.partial, args[0]) }},
+	"tokens":      {usage: "FIELD,…", read: func(l *Library, args []string) error { return addPatterns(&l.Tokens, args[0]) }},
+	"instead":     {usage: "Q.T,… TEXT", read: (*Library).readInstead},
+	"attempts":    {usage: "N TEXT", read: (*Library).readAttempts},
+	"timeout":     {usage: "DURATION TEXT", read: (*Library).readTimeout},
+	"match":       {usage: "NAME TYPE TEXT", read: (*Library).readMatch},
+	"says":        {usage: "NAME TEXT", read: (*Library).readSays},
+	"skip":        {usage: "METHOD,… TEXT", read: (*Library).readSkip},
+	"calls":       {usage: "Q.T,… METHOD,… [Q.T]", read: (*Library).readCalls},
 }
 
 // parser reads one description.
@@ -67,7 +72,10 @@ type parser struct {
 
 // parse returns a description, which is of no use if there are findings.
 func parse(file, text string, builtIn bool) (*Library, diag.List) {
-	p := &parser{Library: &Library{Name: nameOf(file), text: text, instead: make(map[string]string), Matches: make(map[string]Match)}, builtIn: builtIn}
+	p := &parser{builtIn: builtIn, Library: &Library{
+		Name: nameOf(file), text: text, Matches: make(map[string]Match),
+		instead: make(map[string]string), waits: make(map[string]string), asksFor: make(map[string][]string),
+	}}
 	if !builtIn {
 		p.Path = file
 	}
@@ -194,6 +202,20 @@ func (l *Library) readTimeout(args []string) (err error) {
 		return fmt.Errorf("%s is not a whole number of seconds, such as 80s", args[0])
 	}
 	l.WhyTimeout = args[1]
+	return nil
+}
+
+func (l *Library) readOwnTimeout(args []string) error {
+	l.whyOwnTimeout = args[1]
+	return addPatterns(&l.ownTimeout, args[0])
+}
+
+func (l *Library) readInspects(args []string) error {
+	qualifier, name, _ := strings.Cut(args[0], ".")
+	if !l.lists(qualifier) {
+		return fmt.Errorf("%s is in no package of the description", args[0])
+	}
+	l.Inspected = append(l.Inspected, Inspection{Qualifier: qualifier, Type: name, Without: args[1], Why: args[2]})
 	return nil
 }
 

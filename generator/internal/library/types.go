@@ -29,3 +29,51 @@ func Miss(t types.Type) types.Object {
 	}
 	return nil
 }
+
+// describedName returns the library that declares a type, or nil, and what its description calls that type.
+func describedName(name *types.TypeName) (*Library, string) {
+	if name == nil || Declaring(name.Pkg().Path()) == nil {
+		return nil, ""
+	}
+	l := Declaring(name.Pkg().Path())
+	return l, l.qualifier(name.Pkg().Path()) + "." + name.Name()
+}
+
+// WhyResultWaits returns the reason that a method with these results waits for something to happen, or "".
+func WhyResultWaits(results []types.Type) string {
+	for _, t := range results {
+		if l, name := describedName(libraryType(t)); l != nil && l.waits[name] != "" {
+			return l.waits[name]
+		}
+	}
+	return ""
+}
+
+// AlsoAskedFor returns the further interfaces for which a library asks a value of
+// this one. It leaves out those that the version in use does not declare.
+func AlsoAskedFor(iface *types.TypeName) (asked []types.Type) {
+	l, name := describedName(iface)
+	if l == nil {
+		return nil
+	}
+	for _, other := range l.asksFor[name] {
+		if declared := iface.Pkg().Scope().Lookup(other); declared != nil {
+			asked = append(asked, declared.Type())
+		}
+	}
+	return asked
+}
+
+// InspectionOf says why no wrapper may satisfy an interface, or returns nil.
+func InspectionOf(iface *types.TypeName) *Inspection {
+	l, name := describedName(iface)
+	if l == nil {
+		return nil
+	}
+	for _, inspection := range l.Inspected {
+		if inspection.Qualifier+"."+inspection.Type == name {
+			return &inspection
+		}
+	}
+	return nil
+}

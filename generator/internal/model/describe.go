@@ -235,6 +235,9 @@ func (m *Method) describeConditions() string {
 	if m.Key != nil && repeats {
 		conditions = append(conditions, m.Key.Text+" is set")
 	}
+	if m.InTransaction() != "" {
+		conditions = append(conditions, "the client is not bound to a transaction")
+	}
 	if m.Shape.Request != shape.None {
 		conditions = append(conditions, "the request is idempotent and its body can be sent again")
 	}

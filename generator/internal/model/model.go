@@ -143,6 +143,8 @@ type Key struct {
 	Text string // as written
 	Path shape.Path
 	Func types.Object
+	// HostOf says that the path leads to the text of a URL, whose host is the key.
+	HostOf bool
 }
 
 // Guarded reports whether the method has a policy.
@@ -154,6 +156,16 @@ func (m *Method) Unguarded() string { return cmp.Or(m.Forwarded, m.Shape.WhyPart
 // RunsInScan reports whether the call is put off until its row is scanned. Only
 // there does the error show that a retry needs.
 func (m *Method) RunsInScan() bool { return m.Policy.Retry != nil && !m.Async() && m.Shape.IsOneRow() }
+
+// InTransaction returns the runtime's function that tells a client in which the method must not be repeated, or "".
+func (m *Method) InTransaction() string {
+	for _, l := range library.WithBases(m.Libraries) {
+		if l.InTransaction != "" && m.Policy.MaxAttempts() > 1 {
+			return l.InTransaction
+		}
+	}
+	return ""
+}
 
 // FullName returns "shop.Inventory.Stock".
 func (m *Method) FullName() string { return m.Client.Name + "." + m.Name }

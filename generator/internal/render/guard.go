@@ -33,6 +33,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	if m.Reuse != nil {
 		g.Reuse = r.reuse(m)
 	}
+	g.InTransaction = templates.Func(m.InTransaction())
 	g.Commands, g.ErrMethod = method.Commands, method.ErrMethod
 	if miss := method.Miss(); miss != nil && slices.ContainsFunc(m.Fallbacks, func(f model.Fallback) bool { return f.Kind == model.Zero }) {
 		g.Miss = r.Object(miss)
@@ -57,7 +58,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		if key := m.Per[unit.directive]; key != nil && key.Func != nil {
 			g.Per = append(g.Per, templates.Per{Unit: unit.name, Func: r.Object(key.Func)})
 		} else if key != nil {
-			g.Per = append(g.Per, templates.Per{Unit: unit.name, Path: path(key.Path)})
+			g.Per = append(g.Per, templates.Per{Unit: unit.name, Path: path(key.Path), HostOf: key.HostOf})
 		}
 	}
 	for _, consumed := range m.Consumed {

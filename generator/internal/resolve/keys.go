@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -51,6 +52,16 @@ func (m *methodResolver) pathKey(a *scan.Annotation, text string) *model.Key {
 		return nil
 	}
 	return &model.Key{Text: text, Path: path}
+}
+
+// hostKey resolves param.Host where the parameter is a URL in a string, or returns nil.
+func (m *methodResolver) hostKey(a *scan.Annotation, text string) *model.Key {
+	name, isHost := strings.CutSuffix(text, ".Host")
+	root := slices.Index(m.paramNames(a), name)
+	if !isHost || root < 0 || !shape.IsString(m.Shape.Params().At(root).Type()) {
+		return nil
+	}
+	return &model.Key{Text: text, Path: shape.Path{Root: root, Type: types.Typ[types.String]}, HostOf: true}
 }
 
 // pointsAtKeys reports whether each pointer in t leads to a value that is a key

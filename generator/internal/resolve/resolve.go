@@ -184,6 +184,7 @@ func (r *resolver) resolveClient(d decl, walk *shape.Walk) (*model.Client, diag.
 	}
 	c.resolveConnection()
 	c.resolveWrites()
+	c.checkNotInspected()
 	c.reportDecisions()
 	c.checkEffects()
 	c.Receivers = receiversOf(c.Methods, d.pkg.Types)

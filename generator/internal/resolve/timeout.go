@@ -16,6 +16,12 @@ type timeoutResolver struct{ *methodResolver }
 
 func (m timeoutResolver) resolveTimeout() {
 	all := m.stack.all(directive.Timeout)
+	// A library observes a timeout for want of knowing better. A duration that is given above its line is enforced.
+	if i := slices.IndexFunc(all, func(a *scan.Annotation) bool { return a.Observes() && library.Describing(a) != nil }); i >= 0 {
+		if slices.ContainsFunc(all[i+1:], func(a *scan.Annotation) bool { return a.Value != nil }) {
+			all = slices.Delete(all, i, i+1)
+		}
+	}
 	if all == nil {
 		if !m.unsure {
 			m.decide("there is no timeout", "timeout 1s", "choose a duration, here or on the interface, or say timeout off")

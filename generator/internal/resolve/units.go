@@ -158,6 +158,9 @@ func (m unitResolver) perKey(a, source *scan.Annotation) *model.Key {
 	text := source.Keys["per"].Text
 	ref, ok := scan.ParseReference(text)
 	if ok && ref.Path == "" && slices.Contains(m.paramNames(a), ref.Names[0]) {
+		if key := m.hostKey(a, text); key != nil {
+			return key
+		}
 		key := m.pathKey(a, text)
 		const fix = "name a string, a number, or an array or struct of those"
 		switch {

@@ -66,6 +66,9 @@ func isPointer(t types.Type) bool {
 	return ok
 }
 
+// IsString reports whether t is string itself.
+func IsString(t types.Type) bool { return types.Identical(t, types.Typ[types.String]) }
+
 // IsContext reports whether t is context.Context itself.
 func IsContext(t types.Type) bool { return Is(t, "context", "Context") }
 

@@ -8,7 +8,8 @@ import (
 )
 
 // Status returns the HTTP status of an error in err's tree, or zero. It reads a
-// method or field called StatusCode or HTTPStatusCode, and the fields that statusFields lists.
+// method or field called StatusCode or HTTPStatusCode, the fields that statusFields lists,
+// and the texts in which clients report a proxy's answer.
 func Status(err error) int {
 	var plain interface{ StatusCode() int }
 	if errors.As(err, &plain) {
@@ -18,7 +19,10 @@ func Status(err error) int {
 	if errors.As(err, &aws) {
 		return aws.HTTPStatusCode()
 	}
-	status, _ := find(err, statusInField)
+	status, found := find(err, statusInField)
+	if !found {
+		status, _ = find(err, statusInText)
+	}
 	return status
 }
 

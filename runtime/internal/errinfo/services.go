@@ -48,6 +48,9 @@ var rpcCodes = map[string]Kind{
 
 // rpcKind reads the code of a twirp error, or of the gRPC status that a client passes on.
 func rpcKind(err error) Kind {
+	if AboutRequest(err) {
+		return Unknown
+	}
 	kind, _ := find(err, func(err error) (Kind, bool) {
 		// A wrapper's own refusal has a code too, which no server sent.
 		if pkg, _ := typeName(err); strings.HasSuffix(pkg, "/runtime/resil") {

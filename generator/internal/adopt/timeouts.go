@@ -1,0 +1,162 @@
+package adopt
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/runtime/directive"
+)
+
+// timeout is how a method's timeout differs from its interface's. The zero value does not.
+//
+// It is off only where a type, a description or the source shows that no limit
+// would do. A name or a comment is a suspicion, which makes it observed.
+type timeout struct {
+	off, observed bool
+	duration      string
+	total, covers string
+	why           string
+	// mayIdle says that the method may wait for something to happen, so that
+	// its callers' deadlines pass while the dependency is well.
+	mayIdle bool
+}
+
+// String returns the directive with its remark, or "".
+func (t timeout) String() string {
+	if t == (timeout{}) {
+		return ""
+	}
+	if t.off {
+		return "timeout off // " + t.why
+	}
+	words := []string{"timeout", t.duration}
+	if t.total != "" {
+		words = append(words, "total="+t.total)
+	}
+	if t.covers != "" {
+		words = append(words, "covers="+t.covers)
+	}
+	if t.observed {
+		words = append(words, "mode=observe")
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ") + " // " + t.why
+}
+
+// keepsLimit reports whether the method is held to its interface's duration.
+func (t timeout) keepsLimit() bool { return !t.off && !t.observed && t.duration == "" }
+
+// settled ends the remark of a timeout that is observed.
+const settled = "; resilgen tune settles it"
+
+// whyCovers are the remarks for covers=.
+var whyCovers = map[string]string{"open": "limits getting the result, not reading it", "all": "limits reading the result too"}
+
+func (a *adoption) timeoutOf(s starter) timeout {
+	t := timeout{covers: s.shape.Covers(), why: whyCovers[s.shape.Covers()]}
+	described, waitingResult := s.describedTimeout(), library.WhyResultWaits(s.shape.Values)
+	switch {
+	case !s.shape.HasContext():
+		return timeout{off: true, why: "it has no context to carry a deadline"}
+	case described != nil:
+		t.off, t.observed, t.why = described.Off, described.Observes(), described.Remark
+		t.covers, t.total = cmp.Or(described.Keys["covers"].Text, t.covers), described.Keys["total"].Text
+		if described.Value != nil {
+			t.duration = described.Value.Text
+		}
+	case waitingResult != "":
+		return timeout{off: true, why: waitingResult}
+	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
+		return timeout{off: true, why: "it takes as long as the data's size needs"}
+	case a.whyItMayWait(s) != "":
+		t.observed, t.mayIdle, t.why = true, true, a.whyItMayWait(s)+settled
+	case a.whyItMayBeSlow(s) != "":
+		t.observed, t.why = true, a.whyItMayBeSlow(s)+settled
+	}
+	if t.observed && t.covers != "" {
+		t.covers = "open" // the reading of a result cannot be observed
+	}
+	return t
+}
+
+// describedTimeout returns the timeout that a library's description gives the method, or nil.
+func (s starter) describedTimeout() *scan.Annotation {
+	for _, l := range library.WithBases(s.libraries) {
+		for _, a := range l.Annotations {
+			if a.Name == directive.Timeout && a.Reaches(s.fn.Name()) {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+// settleTimeouts corrects the methods' timeouts by what is known only of them all. Listed is as for interfaceDirectives.
+func (a *adoption) settleTimeouts(listed bool) {
+	observed := a.profile == nil && a.whyObserved(listed) != ""
+	for i, s := range a.methods {
+		if observed && s.timeout.covers == "all" {
+			a.methods[i].timeout.covers, a.methods[i].timeout.why = "open", whyCovers["open"]
+		}
+	}
+	a.spareKeptContexts()
+	for i, s := range a.methods {
+		if !s.guarded || !s.timeout.keepsLimit() || s.takes(shape.Reader, shape.Writer, shape.Feed, shape.Locked) {
+			continue
+		}
+		a.methods[i].claim = a.claimOf(s.fn)
+		// A profile has its own limits.
+		if a.methods[i].claim != (claim{}) && a.profile == nil {
+			a.methods[i].timeout.total = "10s"
+			a.methods[i].timeout.why = cmp.Or(s.timeout.why, "retries do not make the worst case longer")
+		}
+	}
+}
+
+// whyObserved returns the reason that the whole interface's timeout is only observed, or "".
+// That is so if each of its libraries limits its calls itself, as it has been told to.
+func (a *adoption) whyObserved(listed bool) (why string) {
+	presets, shown := a.presets(listed)
+	for _, l := range library.Distinct(slices.Concat(presets, shown)) {
+		if why = l.WhyOwnTimeout(a.object.Pkg().Path()); why == "" {
+			return ""
+		}
+	}
+	return why
+}
+
+// interfaceTimeout returns the directive for the longest timeout that one of the libraries needs.
+func (a *adoption) interfaceTimeout(libraries []*library.Library, listed bool) string {
+	longest, why := 10*time.Second, "a first guess"
+	for _, l := range library.WithBases(libraries) {
+		if l.Timeout > longest {
+			longest, why = l.Timeout, l.WhyTimeout
+		}
+	}
+	if own := a.whyObserved(listed); own != "" {
+		return fmt.Sprintf("//resil:timeout %.0fs mode=observe // %s", longest.Seconds(), own)
+	}
+	return fmt.Sprintf("//resil:timeout %.0fs // %s: resilgen tune proposes one from real traffic", longest.Seconds(), why)
+}
+
+// idleBreaker keeps the breaker from refusing a method that may wait by design. Under
+// an observed timeout, the deadlines of an idle consumer would count as failures.
+const idleBreaker = "breaker mode=observe // if it does wait, a deadline that passes is no sign of an outage"
+
+func (a *adoption) idleBreakers() []string {
+	var names []string
+	for _, s := range a.methods {
+		if s.timeout.mayIdle {
+			names = append(names, s.fn.Name())
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"//resil:method " + strings.Join(names, ",") + " " + idleBreaker}
+}
