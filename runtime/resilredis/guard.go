@@ -111,24 +111,35 @@ func (h *hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		sent := false
+		// A cluster queues the commands of a pipeline that was cut for another try, before the hook has returned.
+		i := slices.IndexFunc(cmds, func(cmd redis.Cmder) bool { return isCut(cmd.Err()) })
+		if i >= 0 {
+			return cmds[i].Err()
+		}
 		var own error
 		err := h.send(ctx, h.methods.Pipeline, cmds, func(ctx context.Context) error {
-			sent, own = true, next(ctx, cmds)
+			own = next(ctx, cmds)
 			return own
 		})
-		if err == nil || sent && own != nil && !errors.As(err, new(*resil.Error)) {
+		if err == nil || own != nil && !errors.As(err, new(final)) {
 			return err
 		}
 		// A command that has no error would read as answered.
 		for _, cmd := range cmds {
-			if !sent || own == nil || cmd.Err() != nil && errors.Is(cmd.Err(), own) {
+			if own == nil || errors.Is(cmd.Err(), own) {
 				cmd.SetErr(err)
 			}
 		}
 		return err
 	}
 }
+
+// final is an error of the guard's own. It hides the method Timeout, by which a cluster or a ring would send the command again.
+type final struct{ error }
+
+func (f final) Unwrap() error { return f.error }
+
+func isCut(err error) bool { return err != nil && errors.Is(err, resil.ErrTimeout) }
 
 func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, next func(context.Context) error) error {
 	// A new connection's handshake goes through the hooks too.
@@ -137,12 +148,16 @@ func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder,
 		// If unwatch were refused, its connection would go back into the pool still watching.
 		x.UnderWay, x.Ping = cmds[0].Name() == "unwatch", cmds[0].Name() == "ping"
 	}
-	return resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
+	err := resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
 		if _, hasDeadline := ctx.Deadline(); hasDeadline && !h.obeysCaller && !w.Enforced() && !w.Nested() {
 			ctx = withoutDeadline{ctx}
 		}
 		return next(ctx)
 	})
+	if err != nil && errors.As(err, new(*resil.Error)) {
+		return final{err}
+	}
+	return err
 }
 
 // withoutDeadline ends with its context, but does not say when that will be.
