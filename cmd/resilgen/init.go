@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/token"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -144,10 +143,13 @@ func printWrapper(out io.Writer, wrapper generator.Wrapper, dryRun bool) {
 	if wrapper.Wired != nil && !dryRun {
 		fmt.Fprintf(out, "Wired %s in %s.\n", wrapper.Name, strings.Join(wrapper.Wired, ", "))
 	}
-	for i, manual := range wrapper.Manual {
+	for _, manual := range wrapper.Manual {
 		fmt.Fprintf(out, "%s: %s is not wired here: %s.\n", manual.Pos, wrapper.Name, manual.Reason)
-		if i+1 == len(wrapper.Manual) || !slices.Equal(manual.Lines, wrapper.Manual[i+1].Lines) {
-			fmt.Fprintf(out, "Make the wrapper with the program's one reg := resil.NewRegistry(), and use it in place of the client:\n\n\t%s\n\n", strings.Join(manual.Lines, "\n\t"))
+		if manual.Lines != nil {
+			fmt.Fprintf(out, "In place of %s, write:\n\n\t%s\n\n", manual.Replace, strings.Join(manual.Lines, "\n\t"))
+		}
+		if len(manual.Imports) > 0 {
+			fmt.Fprintf(out, "That needs the imports %s.\n", strings.Join(manual.Imports, ", "))
 		}
 	}
 }

@@ -41,7 +41,7 @@ func runScripts(t *testing.T, folder string) {
 			}
 			return writeModule(env.WorkDir, "example.com/app", checkout)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus, "replace": replaceInFile, "windows": saveAsOnWindows, "findings": wantFindings},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus, "replace": replaceInFile, "windows": saveAsOnWindows, "findings": wantFindings, "paste": pasteLines},
 	})
 }
 

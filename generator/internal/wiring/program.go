@@ -6,107 +6,57 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/resilgen/resilgen/generator/internal/audit"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/resilgen/resilgen/generator/internal/conversion"
+	"github.com/resilgen/resilgen/generator/internal/edit"
+	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
-// program is the matched packages without their tests, and the edits that they are getting.
+// program is the matched packages without their tests.
 type program struct {
 	*load.Program
 	files    []*file
 	uses     map[types.Object][]location
 	declared map[types.Object]location
 	runsOnce func(*types.Func) bool
-
-	targets []*target
-	editors map[*file]*editor
-	added   Overlay // new files
+	hidden   *hidden.Finder
 }
 
+// file is a file of the build, and the edits that it is getting.
 type file struct {
 	*load.File
 	pkg       *load.Package
+	root      inspector.Cursor
 	generated bool
+	sites     []conversion.Site
+
+	edits    []edit.Edit
+	importer *edit.Importer
 }
 
-// target is a wrapper to make.
-type target struct {
-	*audit.Wiring
-	refused string // why no edit is made for it, or ""
-	result  Wrapper
-}
-
-func (t *target) names() scan.Names { return scan.GeneratedNames(t.Client.Interface.Name()) }
-
-// location is a node, which is the last of a path that starts at its file.
+// location is a node of a file.
 type location struct {
+	inspector.Cursor
 	file *file
-	path []ast.Node
-}
-
-func (l location) node() ast.Node   { return l.path[len(l.path)-1] }
-func (l location) parent() ast.Node { return l.path[len(l.path)-2] }
-func (l location) up() location     { return location{l.file, l.path[:len(l.path)-1]} }
-
-// qualified widens the location of a name to that of the selector which ends in it, if there is one.
-func (l location) qualified() location {
-	if selector, ok := l.parent().(*ast.SelectorExpr); ok && selector.Sel == l.node() {
-		return l.up()
-	}
-	return l
-}
-
-// call returns the call of the function that is named at l.
-func (l location) call() (location, bool) {
-	l = l.qualified()
-	call, ok := l.parent().(*ast.CallExpr)
-	return l.up(), ok && call.Fun == l.node()
-}
-
-// function returns the declaration that l is in, or nil.
-func (l location) function() *ast.FuncDecl {
-	decl, _ := l.path[1].(*ast.FuncDecl)
-	return decl
-}
-
-func (l location) functionObject() *types.Func {
-	if l.function() == nil {
-		return nil
-	}
-	fn, _ := l.file.pkg.Info.Defs[l.function().Name].(*types.Func)
-	return fn
-}
-
-func (l location) inLiteral() bool { return slices.ContainsFunc(l.path, is[*ast.FuncLit]) }
-
-func is[T ast.Node](n ast.Node) bool { _, ok := n.(T); return ok }
-
-// lookUp returns what a name means at pos in f, or nil.
-func (f *file) lookUp(name string, pos token.Pos) types.Object {
-	_, object := f.scopeAt(pos).LookupParent(name, pos)
-	return object
-}
-
-func (f *file) scopeAt(pos token.Pos) *types.Scope {
-	if scope := f.pkg.Types.Scope().Innermost(pos); scope != nil {
-		return scope
-	}
-	return f.pkg.Types.Scope()
 }
 
 func newProgram(loaded *load.Program, runsOnce func(*types.Func) bool) *program {
 	p := &program{
-		Program: loaded, uses: make(map[types.Object][]location), declared: make(map[types.Object]location),
-		runsOnce: runsOnce, editors: make(map[*file]*editor), added: make(Overlay),
+		Program: loaded, runsOnce: runsOnce, hidden: hidden.NewFinder(loaded),
+		uses: make(map[types.Object][]location), declared: make(map[types.Object]location),
 	}
 	for _, pkg := range loaded.Packages {
 		if !pkg.Root || pkg.ForTest {
 			continue
 		}
 		for _, source := range pkg.Files {
-			// What cgo has translated counts as generated, since its positions are not those of the file.
-			f := &file{source, pkg, ast.IsGenerated(source.Syntax)}
+			f := &file{
+				File: source, pkg: pkg, root: inspector.New([]*ast.File{source.Syntax}).Root(), generated: source.Generated(),
+				sites: conversion.FindAll(pkg.Info, source.Syntax), importer: edit.NewImporter(pkg.Types),
+			}
 			p.files = append(p.files, f)
 			p.index(f)
 		}
@@ -115,42 +65,59 @@ func newProgram(loaded *load.Program, runsOnce func(*types.Func) bool) *program 
 }
 
 func (p *program) index(f *file) {
-	ast.PreorderStack(f.Syntax, nil, func(n ast.Node, stack []ast.Node) bool {
-		if name, ok := n.(*ast.Ident); ok {
-			at := location{f, append(slices.Clone(stack), n)}
-			if object := f.pkg.Info.Defs[name]; object != nil {
-				p.declared[object] = at
-			} else if object := f.pkg.Info.Uses[name]; object != nil {
-				p.uses[object] = append(p.uses[object], at)
-			}
-		}
-		return true
-	})
-}
-
-// callsOf returns the calls of a function, and whether those in hand-written files are its only uses.
-func (p *program) callsOf(fn *types.Func) (calls []location, only bool) {
-	only = fn.Signature().Recv() == nil
-	for _, use := range p.uses[fn] {
-		call, ok := use.call()
-		if only = only && ok && !use.file.generated; ok {
-			calls = append(calls, call)
+	for cursor := range f.root.Preorder((*ast.Ident)(nil)) {
+		name := cursor.Node().(*ast.Ident)
+		if object := f.pkg.Info.Defs[name]; object != nil {
+			p.declared[object] = location{cursor, f}
+		} else if object := f.pkg.Info.Uses[name]; object != nil {
+			p.uses[object] = append(p.uses[object], location{cursor, f})
 		}
 	}
-	return calls, only
+}
+
+func (f *file) locate(n ast.Node) location {
+	cursor, _ := f.root.FindNode(n)
+	return location{cursor, f}
+}
+
+// text returns the source of n as it was saved.
+func (p *program) text(f *file, n ast.Node) string {
+	return string(f.Content[f.Offset(p.Fset, n.Pos()):f.Offset(p.Fset, n.End())])
+}
+
+func (l location) expr() ast.Expr { return l.Node().(ast.Expr) }
+
+// function returns the declared function that l is in, or nil.
+func (l location) function() *types.Func {
+	for decl := range l.Enclosing((*ast.FuncDecl)(nil)) {
+		fn, _ := l.file.pkg.Info.Defs[decl.Node().(*ast.FuncDecl).Name].(*types.Func)
+		return fn
+	}
+	return nil
+}
+
+// within reports whether l is inside a node of one of these types.
+func (l location) within(kinds ...ast.Node) bool {
+	for range l.Enclosing(kinds...) {
+		return true
+	}
+	return false
 }
 
 // isReassigned reports whether a variable may get another value after its first.
 func (p *program) isReassigned(v types.Object) bool {
-	return slices.ContainsFunc(p.uses[v], func(use location) bool {
-		address, ok := use.parent().(*ast.UnaryExpr)
-		return use.isAssigned() || ok && address.Op == token.AND
-	})
-}
-
-func (l location) isAssigned() bool {
-	assignment, ok := l.parent().(*ast.AssignStmt)
-	return ok && l.node().Pos() < assignment.TokPos
+	for _, use := range p.uses[v] {
+		address, _ := use.Parent().Node().(*ast.UnaryExpr)
+		switch use.ParentEdgeKind() {
+		case edge.AssignStmt_Lhs, edge.RangeStmt_Key, edge.RangeStmt_Value:
+			return true
+		case edge.UnaryExpr_X:
+			if address.Op == token.AND {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // canImport reports whether code in from can refer to the package home.
@@ -158,7 +125,17 @@ func (p *program) canImport(from, home *load.Package) bool {
 	return from == home || home.Name != "main" && load.CanImport(from.Path, home.Path) && !p.DependsOn(home.Path, from)
 }
 
-// canName reports whether code in from can refer to a target's interface, and so to its constructor.
-func (p *program) canName(from *load.Package, t *target) bool {
-	return from == t.Client.Package || t.Client.Interface.Exported() && p.canImport(from, t.Client.Package)
+// unchecked returns the files that have no types here, and may refer to home: tests, and those for other builds.
+func (p *program) unchecked(home *types.Package) (files []*load.File) {
+	for _, pkg := range p.Packages {
+		if !pkg.Root || pkg.ForTest {
+			continue
+		}
+		for _, f := range pkg.Dir.Files {
+			if (f.Test || !f.Built) && f.File != nil && (pkg.Types == home || slices.Contains(f.Imports(), home.Path())) {
+				files = append(files, f)
+			}
+		}
+	}
+	return files
 }

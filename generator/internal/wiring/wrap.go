@@ -6,166 +6,208 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/audit"
+	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
+	"github.com/resilgen/resilgen/generator/internal/spell"
 )
 
-// wrap edits the places of all targets, and lists those that it cannot edit.
-func (p *program) wrap() {
-	var editable []place
-	for _, t := range p.targets {
-		places := p.places(t)
-		for _, pl := range places {
-			if problem := cmp.Or(t.refused, pl.problem, p.whyAssertionBreaks(t)); problem != "" {
-				t.leave(p.Fset.Position(pl.node().Pos()), problem, p.editor(pl.file).text(pl.expr()), pl.file.pkg)
-			} else {
-				editable = append(editable, pl)
-			}
-		}
-		for _, call := range t.Direct {
-			client := "client"
-			if selector, ok := call.Expr.Fun.(*ast.SelectorExpr); ok && call.Package.Info.Selections[selector] != nil {
-				client = types.ExprString(selector.X)
-			}
-			t.leave(p.Fset.Position(call.Expr.Pos()), cmp.Or(t.refused, "the call is not made on a field or a parameter that can become a "+t.result.Name), client, call.Package)
-		}
-		if places == nil && t.Direct == nil {
-			t.leave(t.Client.Decl.Pos, "no client becomes a "+t.result.Name+" outside tests", "client", t.Client.Package)
-		}
+// wire puts the edited files in the overlay, and says what has become of each wrapper.
+func (p *program) wire(unwired []*audit.Wiring, overlay Overlay) (wrappers []Wrapper) {
+	for _, wiring := range unwired {
+		wrappers = append(wrappers, p.wrap(target{wiring}, overlay))
 	}
-	// Inner expressions come first, so that their wrappers exist when the outer ones are made.
-	slices.SortStableFunc(editable, func(a, b place) int {
-		return cmp.Or(cmp.Compare(a.file.Path, b.file.Path), cmp.Compare(a.node().End(), b.node().End()))
-	})
-	for _, r := range p.registries(editable) {
-		var made []wrapped
-		for _, pl := range r.places {
-			made = p.wrapAt(pl, r, made)
-			if result := &pl.target.result; !slices.Contains(result.Wired, pl.file.Path) {
-				result.Wired = append(result.Wired, pl.file.Path)
-			}
-		}
-	}
-}
-
-// leave lists a place for a person to edit.
-func (t *target) leave(pos token.Position, reason, client string, in *load.Package) {
-	constructor := t.names().Constructor
-	if in != t.Client.Package {
-		constructor = t.Client.Package.Name + "." + constructor
-	}
-	t.result.Manual = append(t.result.Manual, Manual{Pos: pos, Reason: reason, Lines: []string{
-		fmt.Sprintf("%s, err := %s(reg, %s)", t.variable(), constructor, client), "if err != nil {", "\treturn err", "}",
-	}})
-}
-
-// variable returns the name for a variable that holds the wrapper: "resilientStore".
-func (t *target) variable() string { return "r" + t.names().Wrapper[1:] }
-
-// whyAssertionBreaks looks for code that gets the implementation back out of the interface, which still compiles with a wrapper in it.
-func (p *program) whyAssertionBreaks(t *target) string {
 	for _, f := range p.files {
-		for n := range ast.Preorder(f.Syntax) {
-			assertion, ok := n.(*ast.TypeAssertExpr)
-			if ok && t.stands(f.pkg.Info.TypeOf(assertion.X)) && (assertion.Type == nil || !types.AssignableTo(t.Client.Interface.Type(), f.pkg.Info.TypeOf(assertion.Type))) {
-				return "package " + f.pkg.Name + " asks for the value's own type, in " + types.ExprString(assertion) + ", and a wrapper has another"
+		if f.edits == nil {
+			continue
+		}
+		imports := edit.Imports(f.Content, f.importer.Added)
+		overlay[f.Path] = edit.Apply(f.Content, slices.Concat(imports, f.edits))
+		addedLines := strings.Count(string(overlay[f.Path]), "\n") - strings.Count(string(f.Content), "\n")
+		for _, w := range wrappers {
+			for i := range w.Manual {
+				if manual := &w.Manual[i]; manual.Pos.Filename == f.Path {
+					manual.Pos.Line += addedLines // only the imports take new lines
+					manual.Imports = slices.DeleteFunc(manual.Imports, func(spec string) bool { return slices.Contains(importSpecs(f.importer), spec) })
+				}
 			}
 		}
+	}
+	return wrappers
+}
+
+// wrap edits the places of a target where that changes nothing else, and lists the others.
+func (p *program) wrap(t target, overlay Overlay) Wrapper {
+	name := t.Client.Interface.Name()
+	w := Wrapper{Name: name, Path: t.Client.File.Path}
+	places, exposed := p.places(t), p.whyExposed(t)
+	for _, pl := range places {
+		c := construction{program: p, target: t, place: pl, overlay: overlay}
+		var ambiguous string
+		c.name, ambiguous = p.nameAt(t, pl, places)
+		repeated := p.whyRepeated(pl.location)
+		c.shared = repeated != "" || ambiguous != ""
+		if reason := cmp.Or(c.whyImpossible(), exposed, c.whyAbsent(), withSharing(cmp.Or(repeated, ambiguous))); reason != "" {
+			w.Manual = append(w.Manual, c.manual(reason))
+			continue
+		}
+		before, after := c.around(pl.file.importer)
+		start, end := pl.file.Offset(p.Fset, pl.Node().Pos()), pl.file.Offset(p.Fset, pl.Node().End())
+		pl.file.edits = append(pl.file.edits, edit.Edit{Start: start, End: start, Text: before}, edit.Edit{Start: end, End: end, Text: after})
+		if !slices.Contains(w.Wired, pl.file.Path) {
+			w.Wired = append(w.Wired, pl.file.Path)
+		}
+	}
+	for _, pl := range p.receivers(t) {
+		c := construction{program: p, target: t, place: pl, overlay: overlay, shared: true}
+		const format = "it is a %s, and init changes no declaration. Declare it as a %s and run init again, or wrap it at each call"
+		w.Manual = append(w.Manual, c.manual(cmp.Or(c.whyImpossible(), fmt.Sprintf(format, types.TypeString(pl.from, (*types.Package).Name), name))))
+	}
+	if w.Wired == nil && w.Manual == nil {
+		const format = "no hand-written code makes a client a %s. Call %s where the client is provided"
+		w.Manual = []Manual{{Pos: t.Client.Decl.Pos, Reason: fmt.Sprintf(format, name, scan.GeneratedNames(name).Constructor)}}
+	}
+	return w
+}
+
+func withSharing(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return reason + ". With resil.Shared they all have one breaker, so add resil.WithName if their servers differ"
+}
+
+// nameAt returns the name that sets a place's client apart from the program's others behind
+// the interface, or "" if it has no others. It is what the code calls the client, if that is distinct.
+func (p *program) nameAt(t target, pl place, all []place) (name, problem string) {
+	for _, other := range all {
+		isAnotherProgram := pl.file.pkg != other.file.pkg && pl.file.pkg.Name == "main" && other.file.pkg.Name == "main"
+		switch {
+		case other.Node() == pl.Node() || isAnotherProgram:
+		case label(other) == label(pl):
+			return "", p.place(other.location) + " has a client that the code calls the same"
+		default:
+			name = t.Client.Name + "." + label(pl)
+		}
+	}
+	return name, ""
+}
+
+// label returns the first variable that an expression names, or else its first name.
+func label(pl place) (first string) {
+	for cursor := range pl.Preorder((*ast.Ident)(nil)) {
+		name := cursor.Node().(*ast.Ident)
+		switch object := pl.file.pkg.Info.Uses[name].(type) {
+		case *types.PkgName:
+		case *types.Var:
+			if !object.IsField() && !shape.IsContext(object.Type()) {
+				return name.Name
+			}
+		default:
+			first = cmp.Or(first, name.Name)
+		}
+	}
+	return first
+}
+
+// construction is the call of a wrapper's constructor at one place.
+type construction struct {
+	program *program
+	target  target
+	place   place
+	overlay Overlay
+	name    string // for resil.WithName, or ""
+	shared  bool
+}
+
+// results returns the values of the place's expression if it has several, or nil.
+func (c construction) results() *types.Tuple {
+	tuple, _ := c.place.file.pkg.Info.TypeOf(c.place.expr()).(*types.Tuple)
+	return tuple
+}
+
+// whyImpossible says why no replacement of the expression would compile, or returns "".
+func (c construction) whyImpossible() string {
+	client, here := c.target.Client, c.place.file.pkg
+	name, results := client.Interface.Name(), c.results()
+	speller := spell.Speller{Package: here.Types}
+	speller.Type(c.place.to)
+	if c.whyAbsent() != "" {
+		speller.Type(c.place.from) // the replacement is a function that takes one
+	}
+	switch {
+	case speller.Err != nil:
+		return speller.Err.Error() + ". Wrap the client where it is made, if it is not nil"
+	case here != client.Package && (!client.Interface.Exported() || !c.program.canImport(here, client.Package)):
+		return "package " + here.Name + " cannot refer to " + scan.GeneratedNames(name).Constructor + ". Wrap the client in a package that can"
+	case !types.AssignableTo(c.target.iface(), c.place.to) || !types.AssignableTo(c.place.from, c.target.iface()):
+		return "a wrapper cannot stand for this " + types.TypeString(c.place.to, (*types.Package).Name) + ". Keep the client in a " + name + ", and run init again"
+	case results != nil && (c.place.result != 0 || results.Len() != 2 || !shape.IsError(results.At(1).Type())):
+		return "it is one of a call's several results. Wrap it once it is in a variable"
 	}
 	return ""
 }
 
-// wrapped is a variable that an edit has declared.
-type wrapped struct {
-	place
-	name string
+// whyAbsent says why there may be no client to wrap, or returns "".
+func (c construction) whyAbsent() string {
+	if c.results() != nil {
+		return "it comes with an error, which has to be checked first"
+	}
+	if !c.program.isPresent(c.place.location, 0) {
+		return "it may be nil, which a wrapper's constructor refuses"
+	}
+	return ""
 }
 
-// wrapAt edits one place, and returns made with the variable that it has declared.
-func (p *program) wrapAt(pl place, r *registry, made []wrapped) []wrapped {
-	e, t := p.editor(pl.file), pl.target
-	if i := slices.IndexFunc(made, func(earlier wrapped) bool { return p.serves(earlier.place, pl) }); i >= 0 {
-		e.replace(pl.expr(), made[i].name)
-		return made
+// around returns the text that goes before and after the expression.
+func (c construction) around(importer *edit.Importer) (before, after string) {
+	pos, client := c.place.Node().Pos(), c.target.Client
+	speller := spell.Speller{Package: c.place.file.pkg.Types, Qualify: func(pkg *types.Package) string { return importer.Name(pkg.Path(), pkg.Name(), pos) }}
+	runtime := func() string { return importer.Name(load.RuntimePath, "resil", pos) }
+	constructor := speller.Object(types.NewFunc(token.NoPos, client.Package.Types, scan.GeneratedNames(client.Interface.Name()).Constructor, nil))
+	before = constructor + "(" + c.program.registry(c.place.location, importer, c.overlay) + ", "
+	if c.name != "" {
+		after += fmt.Sprintf(", %s.WithName(%q)", runtime(), c.name)
 	}
-	at := pl.position()
-	constructor := e.qualifier(t.Client.Package.Path, t.Client.Package.Name, at) + t.names().Constructor
-	opening, closing := constructor+"("+r.reference(e, at)+", ", r.options(e, pl, at)+")"
-	failure := p.failureAt(e, pl, at)
-
-	switch defined := p.definedBy(pl); {
-	case pl.after.IsValid():
-		variable, operator := e.text(pl.node()), " = "
-		switch {
-		case failure.exists:
-		case pl.file.scopeAt(at).Lookup(variable) != nil:
-			operator = " := "
-		default:
-			variable = "var " + failure.name + " error\n" + variable
-		}
-		e.insert(e.below(pl.after), "\n"+variable+", "+failure.name+operator+opening+e.text(pl.node())+closing+"\n"+failure.check+e.restOfLine(pl.after))
-	case defined != nil:
-		// "store := NewStore(db)" only gains the constructor.
-		e.insert(defined.End(), ", "+failure.name)
-		e.insert(pl.expr().Pos(), opening)
-		e.insert(pl.expr().End(), closing)
-		e.insert(e.below(pl.expr().End()), "\n"+failure.check)
-	default:
-		name := e.fresh(pl.path[1], t.variable())
-		e.insert(e.above(pl.statement.node()), name+", "+failure.name+" := "+opening+e.move(pl.expr(), name)+closing+"\n"+failure.check+"\n")
-		made = append(made, wrapped{pl, name})
+	if c.shared {
+		after += ", " + runtime() + ".Shared()"
 	}
-	return made
+	switch {
+	case c.results() != nil:
+		const format = "func(next %s, err error) (%s, error) {\n\tif err != nil {\n\t\treturn next, err\n\t}\n\treturn %snext%s)\n}("
+		return fmt.Sprintf(format, speller.Type(c.place.from), speller.Type(c.place.to), before, after), ")"
+	case c.whyAbsent() != "" && types.AssignableTo(types.Typ[types.UntypedNil], c.place.from):
+		const format = "func(next %s) %s {\n\tif next == nil {\n\t\treturn next\n\t}\n\treturn %s.Must(%snext%s))\n}("
+		return fmt.Sprintf(format, speller.Type(c.place.from), speller.Type(c.place.to), runtime(), before, after), ")"
+	case types.Identical(c.place.from, c.place.to):
+		// Nothing converts the value here, so the expression has to keep its type.
+		return runtime() + ".Must[" + speller.Type(c.place.to) + "](" + before, after + "))"
+	}
+	return runtime() + ".Must(" + before, after + "))"
 }
 
-// definedBy returns x if the place is the whole right side of "x := …", and x can as well have the wrapper's type.
-func (p *program) definedBy(pl place) *ast.Ident {
-	assignment, ok := pl.parent().(*ast.AssignStmt)
-	if !ok || assignment != pl.statement.node() || assignment.Tok != token.DEFINE || len(assignment.Lhs) != 1 {
-		return nil
+// manual lists the place for a person to edit.
+func (c construction) manual(reason string) Manual {
+	manual := Manual{Pos: c.program.Fset.Position(c.place.Node().Pos()), Reason: reason}
+	if c.whyImpossible() != "" {
+		return manual
 	}
-	name := assignment.Lhs[0].(*ast.Ident)
-	if p.isReassigned(pl.file.pkg.Info.Defs[name]) {
-		return nil
-	}
-	return name
+	importer := edit.NewImporter(c.place.file.pkg.Types)
+	before, after := c.around(importer)
+	manual.Replace = c.program.text(c.place.file, c.place.Node())
+	manual.Lines, manual.Imports = strings.Split(before+manual.Replace+after, "\n"), importSpecs(importer)
+	return manual
 }
 
-// serves reports whether the wrapper made at an earlier place is of the same client, and in scope.
-func (p *program) serves(earlier, later place) bool {
-	if earlier.target != later.target || earlier.file != later.file || later.after.IsValid() || !is[*ast.Ident](earlier.node()) || !is[*ast.Ident](later.node()) {
-		return false
+func importSpecs(importer *edit.Importer) (specs []string) {
+	for _, name := range slices.Sorted(maps.Keys(importer.Added)) {
+		specs = append(specs, edit.ImportSpec(name, importer.Added[name]))
 	}
-	info := later.file.pkg.Info
-	v := variableOf(info, earlier.expr())
-	return v != nil && v == variableOf(info, later.expr()) && !p.isReassigned(v) && slices.Contains(later.path, earlier.statement.parent())
-}
-
-// options returns the constructor's arguments after the client, each after a comma.
-func (r *registry) options(e *editor, pl place, at token.Pos) string {
-	var options []string
-	// Another client behind the same interface is another dependency, with a breaker of its own.
-	origins, same := []string(nil), 0
-	for _, other := range r.places {
-		if other.target == pl.target && !slices.Contains(origins, other.origin) {
-			origins = append(origins, other.origin)
-		}
-		if other.target == pl.target && other.origin == pl.origin && other.node() != pl.node() && !r.program.serves(other, pl) && !r.program.serves(pl, other) {
-			same++
-		}
-	}
-	if i := slices.Index(origins, pl.origin); i > 0 {
-		options = append(options, fmt.Sprintf("WithName(%q)", fmt.Sprint(pl.target.Client.Name, i+1)))
-	}
-	repeats := slices.ContainsFunc(pl.path, func(n ast.Node) bool { return is[*ast.FuncLit](n) || is[*ast.ForStmt](n) || is[*ast.RangeStmt](n) })
-	if !r.local || repeats || same > 0 {
-		options = append(options, "Shared()")
-	}
-	var text strings.Builder
-	for _, option := range options {
-		text.WriteString(", " + e.qualifier(load.RuntimePath, "resil", at) + option)
-	}
-	return text.String()
+	return specs
 }
