@@ -169,7 +169,10 @@ func (d *drill) drillPackage(ctx context.Context, index int, tested Tested) erro
 	}
 	reaching := b.testsBySite(d)
 	sites := slices.SortedFunc(maps.Keys(reaching), func(a, b site) int { return cmp.Or(cmp.Compare(a.method, b.method), cmp.Compare(a.place, b.place)) })
-	isSlow := func(at site) bool { return b.tests[reaching[at][0]].took > slowTest && d.options.Run == "" }
+	isSlow := func(at site) bool {
+		best := b.tests[reaching[at][0]]
+		return best.took > slowTest && d.options.Run == "" && d.source.focusOn(best.sites[at].frames) == ""
+	}
 	sites = slices.Concat(slices.DeleteFunc(slices.Clone(sites), isSlow), slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return !isSlow(at) }))
 	for i, at := range sites {
 		s := d.subjectAt(at)
@@ -276,7 +279,14 @@ func (d *drill) drillSite(ctx context.Context, b *binary, at site, names []strin
 			continue
 		}
 		t := &trial{drill: d, binary: b, test: name, subject: d.subjectAt(at), at: at, surveyed: b.tests[name].sites[at]}
+		if b.tests[name].took > spare {
+			t.focus = d.source.focusOn(t.surveyed.frames)
+		}
 		hangs, err := t.meetAll(ctx)
+		if errors.Is(err, errUnfit) && t.focus != "" {
+			t.focus = ""
+			hangs, err = t.meetAll(ctx)
+		}
 		switch {
 		case errors.Is(err, errUnfit):
 			unfit++

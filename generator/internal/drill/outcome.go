@@ -68,7 +68,9 @@ type testOutcome struct {
 
 // reach is what a test has sent from a site.
 type reach struct {
-	sent      probe.Request // the last
+	// These are of the first attempt that succeeded, or else of the first.
+	sent      probe.Request
+	frames    []probe.Frame
 	succeeded bool
 }
 
@@ -189,7 +191,9 @@ func (o *outcome) note(e probe.Event, tests []*testOutcome) {
 			u.ids = e.IDs
 		}
 		for _, test := range tests {
-			test.sites[at] = reach{a.sent, true}
+			if !test.sites[at].succeeded {
+				test.sites[at] = reach{a.sent, a.frames, true}
+			}
 		}
 	}
 }
@@ -200,7 +204,9 @@ func (o *outcome) begin(at site, e probe.Event, tests []*testOutcome) {
 		o.ways[e.Way] = e.Frames
 	}
 	for _, test := range tests {
-		test.sites[at] = reach{e.Sent, test.sites[at].succeeded}
+		if _, isKnown := test.sites[at]; !isKnown {
+			test.sites[at] = reach{e.Sent, o.ways[e.Way], false}
+		}
 	}
 	if e.Number <= maxKept {
 		a := &attempt{

@@ -37,7 +37,9 @@ type sourceFile struct {
 
 // isTest reports whether f holds tests, or helpers of theirs.
 func (f *sourceFile) isTest() bool {
-	return strings.HasSuffix(f.path, "_test.go") || slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"testing"` })
+	return strings.HasSuffix(f.path, "_test.go") || slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool {
+		return spec.Path.Value == `"testing"` || spec.Path.Value == strconv.Quote(ginkgoPath)
+	})
 }
 
 // position returns the line that a "file:line" of the probe names. It is not valid for anything else.

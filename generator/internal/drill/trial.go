@@ -18,6 +18,7 @@ type trial struct {
 	*drill
 	binary   *binary
 	test     string
+	focus    string // a flag that narrows the test, or ""
 	subject  subject
 	at       site
 	surveyed reach    // in the healthy run of all the tests
@@ -72,7 +73,7 @@ func (t *trial) meet(ctx context.Context, fault probe.Fault) (*Finding, error) {
 }
 
 // healthy returns the run of the test alone and without a fault. It is nil until [trial.runAlone] has made it.
-func (t *trial) healthy() *outcome { return t.binary.alone[t.test] }
+func (t *trial) healthy() *outcome { return t.binary.alone[t.test+t.focus] }
 
 // cost returns how long a healthy run of the test takes.
 func (t *trial) cost() time.Duration {
@@ -89,10 +90,10 @@ func (t *trial) runAlone(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t.binary.alone[t.test] = o
+		t.binary.alone[t.test+t.focus] = o
 	}
-	// A subtest that needs its siblings is no loss, since its parent is tried next.
-	if !t.healthy().passed && !strings.Contains(t.test, "/") {
+	// A subtest that needs its siblings is no loss, since its parent is tried next. So is a spec's suite.
+	if !t.healthy().passed && !strings.Contains(t.test, "/") && t.focus == "" {
 		t.report.drop(t.binary.Path+"."+t.test, "it fails when it runs alone", t.healthy().output)
 	}
 	if !t.healthy().passed || t.healthy().usage(t.at).attempts == 0 {
@@ -102,7 +103,11 @@ func (t *trial) runAlone(ctx context.Context) error {
 }
 
 func (t *trial) selection() []string {
-	return []string{"-test.run=" + only(t.test, t.options.Run), "-test.skip=" + t.options.Skip}
+	flags := []string{"-test.run=" + only(t.test, t.options.Run), "-test.skip=" + t.options.Skip}
+	if t.focus != "" {
+		return append(flags, t.focus)
+	}
+	return flags
 }
 
 func (t *trial) run(ctx context.Context, fault probe.Fault, number int, stretch time.Duration) (*outcome, error) {
@@ -112,8 +117,8 @@ func (t *trial) run(ctx context.Context, fault probe.Fault, number int, stretch 
 
 // observe runs the test with a fault, and without one if the two have to be compared.
 func (t *trial) observe(ctx context.Context, fault probe.Fault, stretch time.Duration) (*outcome, error) {
-	// A blip is aimed at the attempt that would have succeeded.
-	if t.healthy() != nil || fault == probe.Blip && t.surveyed.succeeded {
+	// A blip is aimed at the attempt that would have succeeded, and the survey has not timed a part of a suite.
+	if t.healthy() != nil || t.focus != "" || fault == probe.Blip && t.surveyed.succeeded {
 		if err := t.runAlone(ctx); err != nil {
 			return nil, err
 		}
