@@ -13,15 +13,16 @@ func newAuditCommand() *cobra.Command {
 		Use:   "audit [packages]",
 		Short: "Find the outbound calls that no policy guards",
 		Long: `Audit finds every call to another process, outside tests and generated files. A
-call is guarded if it goes through a wrapper, or lies in an implementation that
-only a wrapper reaches. It lists the others by dependency, each group with what
-would guard it, and fails if there are any.
+call is guarded if it goes through a guarded connection or a wrapper, or lies in
+an implementation that only a wrapper reaches. One whose timeout is only observed,
+or is off, is counted apart. It lists the others by dependency, each group with
+what would guard it, and fails if there are any.
 
 To accept one, put //resil:unguarded // reason on the call or its function.
 
-The JSON has the counts guarded, total, accepted, baseline and life_cycle, and the
-lists findings, unjudged, unknown and unused. An entry has file, line, column,
-kind, dependency, function, call, no_deadline, message and fix.`,
+The JSON has the counts guarded, observed, timeout_off, total, accepted, baseline
+and life_cycle, and the lists findings, unjudged, unknown and unused. An entry has
+file, line, column, kind, dependency, function, call, no_deadline, message and fix.`,
 		Example: `  resilgen audit ./...
   resilgen audit --write-baseline audit.json ./...
   resilgen audit --baseline audit.json --format github ./...`,

@@ -6,7 +6,6 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -32,9 +31,11 @@ func Run(loaded *load.Program, clients []*model.Client) *Report {
 	a.markAll(entries)
 	a.passDeadlines(entries)
 	calls := slices.DeleteFunc(slices.Clone(a.calls), func(c *call) bool { return c.in.generated })
+	a.traceAll(calls)
 	for _, c := range calls {
 		a.judge(c)
 	}
+	a.judgeProxies()
 	for _, c := range calls {
 		a.checkHelperContext(c)
 	}
@@ -91,12 +92,24 @@ func (a *auditor) checkWiring() {
 // judge counts a call if it is outbound, and reports it if it is not guarded.
 func (a *auditor) judge(c *call) {
 	var worst Finding
-	var sent []target
+	var sent, unconnected []target // the latter go through no guarded connection
+	var covers []cover
 	for _, t := range c.targets {
-		if finding, ok := a.judgeTarget(c, t); ok {
-			if sent = append(sent, t); slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
-				worst = finding
-			}
+		finding, ok := a.judgeTarget(c, t)
+		if !ok {
+			continue
+		}
+		sent = append(sent, t)
+		connected := a.connectionCover(c, t)
+		if connected == uncovered {
+			unconnected = append(unconnected, t)
+			covers = append(covers, a.wrapperCover(c, t))
+			a.explainRoute(t, &finding)
+		} else {
+			covers, finding = append(covers, max(connected, a.coverAbove(c, t))), Finding{}
+		}
+		if slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
+			worst = finding
 		}
 	}
 	if sent == nil || c.isLifeCycle(sent[0]) {
@@ -108,9 +121,9 @@ func (a *auditor) judge(c *call) {
 	}
 	switch reach := c.in.reach; {
 	case worst.Kind == "" || reach == throughWrapper:
-		if worst = a.checkDeadline(c, sent); worst.Kind == "" {
-			a.report.Total++
-			a.report.Guarded++
+		worst = a.checkDeadline(c, unconnected)
+		if worst.Kind == "" {
+			a.report.count(weakest(covers))
 			return
 		}
 	case c.accepted == nil && c.isLifeCycle(sent[0]):
@@ -121,16 +134,31 @@ func (a *auditor) judge(c *call) {
 	case worst.Kind == Bare:
 		a.explainBare(c.in, &worst)
 	}
-	a.report.Total++
 	if c.accepted != nil || c.in.reach&^throughWrapper == throughAccepted {
-		a.used[c.accepted] = true
-		a.report.Accepted++
+		a.accept(c)
 		return
 	}
+	a.report.Total++
 	if worst.Kind == Bare || worst.Kind == Unknown && c.in.reach&directly != 0 {
 		a.bare = append(a.bare, &bareCall{call: c, finding: len(a.report.Findings)})
 	}
 	a.add(c, worst)
+}
+
+// accept counts a call that an unguarded directive is about.
+func (a *auditor) accept(c *call) {
+	a.used[c.accepted] = true
+	a.report.Total++
+	a.report.Accepted++
+}
+
+// coverAbove returns what the wrappers above a guarded connection add, which takes their deadline to arrive.
+func (a *auditor) coverAbove(c *call, t target) cover {
+	direct := t.wrapped != nil && !t.wrapped.lacksContext()
+	if direct || c.in.waitedFor() || a.deadlineArrives(c, t) {
+		return a.wrapperCover(c, t)
+	}
+	return uncovered
 }
 
 // checkDeadline returns a finding if a guarded call is not ended by its wrapper's deadline, and otherwise the zero one.
@@ -157,7 +185,7 @@ var severities = []Kind{"", Unknown, Skipped, Bare, Bypass}
 
 // judgeTarget reports whether a target is outbound, and returns what is wrong with it, if anything.
 func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
-	if t.body != nil || c.in.isPlumbing(t.fn) {
+	if t.body != nil || c.in.isPlumbing(t.fn) || t.isLocal() {
 		return Finding{}, false
 	}
 	if t.wrapped != nil {
@@ -300,8 +328,6 @@ func (a *auditor) checkBreaches() {
 			switch w := e.to.implements; {
 			case e.call.accepted != nil:
 				a.used[e.call.accepted] = true
-			case e.to.isCleanUp(make(map[*function]bool)):
-				continue
 			case e.via != nil && leaks[e.call]:
 				a.add(e.call, Finding{Kind: Skipped, Call: e.via.fullName(), Message: "is forwarded without a policy (" + e.via.forwarded + ")", Remedy: e.via.remedy()})
 			case e.via == nil && w.forwarded == "":
@@ -335,7 +361,9 @@ func (a *auditor) add(c *call, finding Finding) {
 
 // at fills in what a finding takes from its call.
 func (a *auditor) at(c *call, finding Finding) Finding {
-	finding.Call = cmp.Or(finding.Call, c.name())
+	if finding.Call == "" {
+		finding.Call = c.name()
+	}
 	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.expr.Pos()), c.in.pkg.Path, c.in.name
 	finding.pkg, finding.breach, finding.text = c.in.pkg, c.in.breach, digest(c.expr)
 	return finding

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -91,6 +92,9 @@ func (r *reader) object(obj types.Object) *node {
 	case *types.Func:
 		return r.functionValue(&callee{fn: obj})
 	case *types.Var:
+		if obj.Kind() == types.PackageVar && connection.GuardedBy(obj.Type()) != nil && !r.isAudited(obj.Pkg()) {
+			return r.holding(&value{kind: guardValue, typ: obj.Type()})
+		}
 		if obj.Kind() == types.PackageVar && !r.isHandWritten(obj) {
 			return r.global(obj)
 		}
@@ -133,7 +137,11 @@ func (r *reader) literal(e *ast.FuncLit) *node {
 func (r *reader) selector(e *ast.SelectorExpr) *node {
 	selection := r.info.Selections[e]
 	if selection == nil {
-		return r.object(r.info.Uses[e.Sel])
+		n := r.object(r.info.Uses[e.Sel])
+		if connection.IsDefaultClient(r.info, e) {
+			r.madeAt(e, n.values[0])
+		}
+		return n
 	}
 	field, isField := selection.Obj().(*types.Var)
 	if !isField {
@@ -146,7 +154,8 @@ func (r *reader) selector(e *ast.SelectorExpr) *node {
 	case !isTracked(field.Type()):
 		return nil
 	}
-	return r.holding(&value{kind: libraryValue, typ: field.Type(), parts: []*node{base}})
+	_, isPlain := field.Type().Underlying().(*types.Basic)
+	return r.holding(&value{kind: libraryValue, typ: field.Type(), parts: []*node{base}, opaque: isPlain})
 }
 
 func (r *reader) method(e *ast.SelectorExpr, selection *types.Selection) *callee {
@@ -189,10 +198,15 @@ func (r *reader) composite(e *ast.CompositeLit) *node {
 			assign(r.input(field), n)
 		default:
 			object.set(field.Name(), n)
+			if field.Name() == "Transport" && connection.HasTransport(t) {
+				object.transport = []*node{n}
+			}
 			r.handOver(element, n, field.Type())
 		}
 	}
 	if fields != nil && !r.isOwn(t) {
+		r.madeAt(e, object)
+		r.noteProxy(e, object)
 		return r.holding(object)
 	}
 	return elements
@@ -200,7 +214,7 @@ func (r *reader) composite(e *ast.CompositeLit) *node {
 
 // handOver notes that a value is put in a field of a library's object.
 func (r *reader) handOver(e ast.Expr, n *node, field types.Type) {
-	at := &call{expr: e, in: r.in, accepted: cmp.Or(r.acceptance(e.Pos(), r.statement), r.in.accepted)}
+	at := &call{expr: e, in: r.in, accepted: r.acceptedAt(e)}
 	r.handovers = append(r.handovers, handover{n, field, at})
 }
 
@@ -224,17 +238,44 @@ func (r *reader) call(e *ast.CallExpr) []*node {
 	c.args = r.evalAll(e.Args)
 	r.calls, r.in.calls = append(r.calls, c), append(r.in.calls, c)
 	results := r.results(c, e)
+	r.connectResults(c, e, results)
 	for i := range results {
 		results[i] = r.typed(results[i], signature.Results().At(i).Type())
 	}
 	return results
 }
 
+// connectResults gives a call that makes a guard or a connection a result that says so, whatever its callee's body shows.
+func (r *reader) connectResults(c *call, e *ast.CallExpr, results []*node) {
+	if len(results) == 0 {
+		return
+	}
+	t := c.signature.Results().At(0).Type()
+	if c.callee != nil && r.guards[c.callee.fn] != nil {
+		results[0] = r.holding(&value{kind: guardValue, typ: t, client: r.guards[c.callee.fn]})
+		return
+	}
+	var at ast.Node = e
+	if r.placeOf[ast.Unparen(e.Fun)] != nil && c.callee == nil { // a guard has adapted a constructor, which is called here
+		at = ast.Unparen(e.Fun)
+	}
+	if _, isConstructor := t.(*types.Signature); r.placeOf[at] == nil || r.placeOf[at].Form == connection.Shorthand || isConstructor {
+		return
+	}
+	object := r.madeBy(c, t)
+	r.madeAt(at, object)
+	r.noteProxy(e, object)
+	results[0] = r.holding(object)
+}
+
 // builtin reads a conversion, or a call such as append, whose result holds what its arguments hold.
 func (r *reader) builtin(e *ast.CallExpr) *node {
 	args := r.evalAll(e.Args)
 	if t := r.info.TypeOf(e); len(e.Args) == 1 && r.info.Types[e.Args[0]].IsType() && !r.isOwn(t) { // new
-		return r.holding(&value{kind: libraryValue, typ: t})
+		object := &value{kind: libraryValue, typ: t}
+		r.madeAt(e, object)
+		r.noteProxy(e, object)
+		return r.holding(object)
 	}
 	return join(args...)
 }
@@ -292,7 +333,11 @@ func (r *reader) results(c *call, e *ast.CallExpr) []*node {
 		case passedThrough(c, i) != nil:
 			results[i] = passedThrough(c, i)
 		case !r.isHandWritten(fn) && (body == nil || !r.isOwn(t)):
-			results[i] = r.made(c, t, results[i])
+			object := r.holding(r.madeBy(c, t))
+			if isAbstract(fn) {
+				object = join(results[i], object)
+			}
+			results[i] = object
 		case body == nil && !isAbstract(fn):
 			results[i] = r.holding(unseen)
 		}
@@ -331,11 +376,19 @@ func passedThrough(c *call, i int) *node {
 	return join(same...)
 }
 
-// made returns the object that a library or generated code makes of a call's arguments.
-func (r *reader) made(c *call, t types.Type, returned *node) *node {
+// madeBy returns the object that a library or generated code makes of a call's arguments.
+func (r *reader) madeBy(c *call, t types.Type) *value {
+	object := &value{kind: libraryValue, typ: t}
+	if c.callee == nil {
+		object.parts = c.args
+		return object
+	}
 	fn := c.callee.fn
 	name := outbound.FuncName(fn)
-	object := &value{kind: libraryValue, typ: t, madeIn: c.in}
+	object.opaque = name == "resilhttp.Beneath"
+	if connection.GuardedBy(c.callee.on) != nil {
+		object.guards = []*node{c.callee.receiver}
+	}
 	object.hasTimeout = strings.HasPrefix(name, "context.WithTimeout") || strings.HasPrefix(name, "context.WithDeadline")
 	for i, arg := range c.args {
 		if !carriesDeadline(paramType(c.signature, i)) {
@@ -354,8 +407,8 @@ func (r *reader) made(c *call, t types.Type, returned *node) *node {
 			object.contexts = []*node{c.callee.receiver}
 		}
 	}
-	if isAbstract(fn) {
-		return join(returned, r.holding(object))
+	if sends || isAbstract(fn) {
+		object.from = c.callee.receiver
 	}
-	return r.holding(object)
+	return object
 }

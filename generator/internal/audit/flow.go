@@ -3,6 +3,9 @@ package audit
 import (
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/model"
 )
 
 // node is a place that values flow through: a variable, a field of all structs
@@ -27,13 +30,34 @@ type value struct {
 	lost bool
 
 	wrapper *wrapper
+	client  *model.Client // a guard's policy; nil if that is not in the audited packages
 	literal *function
 	named   *callee // a function or a method value
 
 	// What an object of a library was made with.
 	parts, contexts []*node
 	hasTimeout      bool
-	madeIn          *function
+
+	// What it sends through.
+	place  *place  // where it is made, if it is a connection
+	guards []*node // that have been put on it
+	from   *node   // the client whose call has returned it, as a database does a transaction
+	opaque bool    // what it was made with says nothing of that
+	// An HTTP client or a proxy has the transport of its literal until another is assigned.
+	transport, assigned []*node
+}
+
+// sendsWith returns the parts of an object that it may send through.
+func (v *value) sendsWith() []*node {
+	switch {
+	case v.assigned != nil:
+		return v.assigned
+	case v.transport != nil:
+		return v.transport
+	case v.place != nil && v.place.Form == connection.Literal:
+		return nil
+	}
+	return append(slices.Clip(v.parts), v.from)
 }
 
 type valueKind uint8
@@ -42,6 +66,7 @@ const (
 	unseenValue  valueKind = iota // it comes from code that is not loaded
 	ownValue                      // any value of one hand-written type
 	wrapperValue                  // any wrapper of one interface
+	guardValue                    // any guard of one connection's policy
 	libraryValue                  // what one expression gets from a library or from generated code
 	functionValue
 	absentValue   // the argument of a function that is never called

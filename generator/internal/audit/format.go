@@ -35,12 +35,21 @@ func (f Finding) sentence() string {
 	return f.Message
 }
 
-// fixes returns what to do about a group, with the init command last.
+const guardConnections = "resilgen init --all --wire"
+
+// fixes returns what to do about a group, with the init command for its type last.
 func (g *group) fixes() []string {
-	if g.command == "" {
-		return g.advice
+	fixes := slices.Clone(g.advice)
+	if g.command != "" {
+		fixes = append(fixes, g.command)
 	}
-	return append(slices.Clip(g.advice), g.command)
+	switch {
+	case !g.atConnection:
+		return fixes
+	case len(fixes) == 0:
+		return []string{guardConnections}
+	}
+	return append([]string{guardConnections, "or, for a typed wrapper:"}, fixes...)
 }
 
 // summary returns the report's last lines.
@@ -55,6 +64,13 @@ func (r *Report) summary() (lines []string) {
 		lines = append(lines, fmt.Sprintf("%d at start-up or clean-up, which need no policy", r.LifeCycle))
 	}
 	last := fmt.Sprintf("%d of %d guarded", r.Guarded, r.Total)
+	if r.Observed > 0 {
+		last += fmt.Sprintf(", %d observed", r.Observed)
+		lines = append(lines, "An observed timeout cuts nothing yet. resilgen tune --write enforces it.")
+	}
+	if r.TimeoutOff > 0 {
+		last += fmt.Sprintf(", %d with timeout off", r.TimeoutOff)
+	}
 	switch unjudged := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Unjudged })); {
 	case unjudged == 1:
 		last += ", and 1 package not judged"
@@ -83,6 +99,9 @@ func (r *Report) writeMarkdown(out *bytes.Buffer) {
 		fmt.Fprintf(out, "### %s\n\n| Place | Finding |\n|---|---|\n", diag.EscapeMarkdown(g.title))
 		for _, f := range g.findings {
 			fmt.Fprintf(out, "| %s | %s |\n", diag.EscapeMarkdown(diag.Place(r.dir, f.Pos)), diag.EscapeMarkdown(f.sentence()))
+		}
+		if g.atConnection {
+			fmt.Fprintf(out, "\nTo guard their connections, run `%s`.\n", guardConnections)
 		}
 		for _, advice := range g.advice {
 			fmt.Fprintf(out, "\nTo guard them, %s.\n", diag.EscapeMarkdown(advice))
@@ -116,16 +135,18 @@ func (r *Report) writeJSON(out *bytes.Buffer) error {
 		Fix        string `json:"fix,omitempty"`
 	}
 	document := struct {
-		Guarded   int     `json:"guarded"`
-		Total     int     `json:"total"`
-		Accepted  int     `json:"accepted"`
-		Known     int     `json:"baseline"`
-		LifeCycle int     `json:"life_cycle"`
-		Findings  []entry `json:"findings"`
-		Unjudged  []entry `json:"unjudged"`
-		Unknown   []entry `json:"unknown"`
-		Unused    []entry `json:"unused"`
-	}{r.Guarded, r.Total, r.Accepted, r.Known, r.LifeCycle, []entry{}, []entry{}, []entry{}, []entry{}}
+		Guarded    int     `json:"guarded"`
+		Observed   int     `json:"observed"`
+		TimeoutOff int     `json:"timeout_off"`
+		Total      int     `json:"total"`
+		Accepted   int     `json:"accepted"`
+		Known      int     `json:"baseline"`
+		LifeCycle  int     `json:"life_cycle"`
+		Findings   []entry `json:"findings"`
+		Unjudged   []entry `json:"unjudged"`
+		Unknown    []entry `json:"unknown"`
+		Unused     []entry `json:"unused"`
+	}{r.Guarded, r.Observed, r.TimeoutOff, r.Total, r.Accepted, r.Known, r.LifeCycle, []entry{}, []entry{}, []entry{}, []entry{}}
 	for _, g := range r.groups() {
 		for _, f := range g.findings {
 			list := &document.Findings

@@ -208,7 +208,9 @@ func (a *auditor) applyFronts(b *bareCall) {
 			b.meantFor.addCall(b.call)
 		}
 	case b.finding >= 0:
-		a.report.Findings[b.finding].Remedy, a.report.Findings[b.finding].also = remedies[0], remedies[1:]
+		finding := &a.report.Findings[b.finding]
+		remedies[0].AtConnection = finding.Remedy.AtConnection && remedies[0].Type != ""
+		finding.Remedy, finding.also = remedies[0], remedies[1:]
 	default:
 		a.report.unproven = append(a.report.unproven, slices.DeleteFunc(remedies, func(r Remedy) bool { return !r.InPlace })...)
 	}

@@ -13,6 +13,7 @@ type target struct {
 	body    *function
 	wrapped *wrapped
 	object  *value // the library's object, if it is known
+	route   *route // its connections, if it is outbound and they are of a kind that can have a guard
 	unseen  bool   // it is a method of a value from out of sight
 }
 
@@ -165,7 +166,7 @@ func (p *program) injectedInto(w *wrapper) (entries []*function) {
 	for _, f := range p.mayImplement(w) {
 		if method := w.method(f.object.Name()); f.implements == nil && slices.ContainsFunc(p.instance(f.signature.Recv().Type()).all(), func(v *value) bool { return v.lost }) {
 			if f.implements = method; method.forwarded == "" {
-				entries = append(entries, f)
+				entries = append(entries, method.enter(f)...)
 			}
 		}
 	}
@@ -232,7 +233,7 @@ func (p *program) connect(c *call, targets []target) (callbacks []*function) {
 			}
 		case t.wrapped != nil:
 			for _, arg := range c.args {
-				callbacks = append(callbacks, bodiesOf(p.called(arg))...)
+				callbacks = append(callbacks, t.wrapped.enter(bodiesOf(p.called(arg))...)...)
 			}
 		}
 	}
@@ -271,7 +272,7 @@ func (p *program) entriesOf(w *wrapper) (entries []*function) {
 				body.implements = method
 			}
 			if method.forwarded == "" {
-				entries = append(entries, body)
+				entries = append(entries, method.enter(body)...)
 			}
 		}
 	}
@@ -281,7 +282,7 @@ func (p *program) entriesOf(w *wrapper) (entries []*function) {
 	for _, m := range w.client.Methods {
 		for _, fallback := range m.Fallbacks {
 			if fn, ok := fallback.Object.(*types.Func); ok {
-				entries = append(entries, bodiesOf(p.dispatch(callee{fn, fallback.Receiver, w.receivers}))...)
+				entries = append(entries, w.method(m.Name).enter(bodiesOf(p.dispatch(callee{fn, fallback.Receiver, w.receivers}))...)...)
 			}
 		}
 	}

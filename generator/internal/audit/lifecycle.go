@@ -2,42 +2,23 @@ package audit
 
 import (
 	"go/ast"
-	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
-// Names are only hints, so a call that they excuse is counted apart, and never as guarded.
-var (
-	checksConnection = regexp.MustCompile(`^(Ping|AutoMigrate)`)
-	setsUp           = regexp.MustCompile(`^([mM]ust)?([nN]ew|[oO]pen|[cC]onnect|[dD]ial|[iI]nit|[iI]nitiali[sz]e|[sS]et[uU]p|[sS]eed)([A-Z0-9]|$)|[mM]igrat`)
-	cleansUp         = regexp.MustCompile(`^([cC]lose|[sS]hut[dD]own|[dD]isconnect|[sS]top|[cC]lean[uU]p|[tT]ear[dD]own)$`)
-)
-
-// isLifeCycle reports whether a call is part of starting the program or of cleaning up, which no policy should refuse.
+// isLifeCycle reports whether a call only closes a described library's client, or checks its connection
+// at the start. No policy should refuse those. What the program calls its own functions plays no part.
 func (c *call) isLifeCycle(t target) bool {
-	in := c.in.declared()
-	if in.object == nil {
+	if t.fn.Pkg() == nil || library.Declaring(t.fn.Pkg().Path()) == nil {
 		return false
 	}
-	if cleansUp.MatchString(t.fn.Name()) || in.isCleanUp(make(map[*function]bool)) {
-		return true
-	}
-	if !checksConnection.MatchString(t.fn.Name()) {
-		return c.in.runsOnce(true) && setsUp.MatchString(in.object.Name())
-	}
-	justMade := slices.ContainsFunc(t.receiver.all(), func(v *value) bool { return v.madeIn == c.in })
-	return justMade || c.in.runsOnce(true)
+	return t.cleansUp() || strings.HasPrefix(t.fn.Name(), "Ping") && c.in.runsOnce(true)
 }
 
-// isCleanUp reports whether f is named like Close, or only such functions call it.
-func (f *function) isCleanUp(seen map[*function]bool) bool {
-	if seen[f] {
-		return false
-	}
-	seen[f] = true
-	return f.object != nil && cleansUp.MatchString(f.object.Name()) ||
-		f.callers != nil && f.implements == nil && !slices.ContainsFunc(f.callers, func(from caller) bool { return !from.isCleanUp(seen) })
-}
+func (t target) cleansUp() bool { return shape.Of(t.fn.Signature(), t.fn.Pkg()).CleansUp(t.fn.Name()) }
 
 // runsOnce reports whether main or init leads to f by one chain of plain calls, and nothing else does.
 // A loop that tries a connection until it works is still start-up, so loops may be allowed.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
@@ -25,10 +26,13 @@ type program struct {
 	wrappers  []*wrapper
 	stores    []store
 	handovers []handover
+	places    []*place
+	proxies   []*call
 
 	bodies      map[*types.Func]*function
 	handWritten map[*token.File]bool // has the files of the user's modules: true for those that no tool made
 	clients     map[*types.TypeName]*model.Client
+	guards      map[types.Object]*model.Client // the policies of connections, by their constructors
 	byType      map[*types.TypeName]*wrapper
 	instances   map[*types.TypeName]*node
 	variables   map[token.Pos]*node // by declaration, which a type switch's variables share
@@ -60,6 +64,8 @@ type function struct {
 	// implements is the method of a wrapper that calls it.
 	implements *wrapped
 	reach      reach
+	entered    cover // the weakest of the wrappers' methods that call it themselves
+	cover      cover // the weakest that a wrapper above it gives
 	// needsDeadline says that some wrapper above it can end a call only through its context.
 	needsDeadline bool
 	// breach is the call by which a function behind a wrapper is also reached without it.
@@ -83,6 +89,7 @@ type call struct {
 	args      []*node
 	accepted  *scan.Acceptance
 	targets   []target
+	proxy     *value  // set if it stands for the requests of a reverse proxy that is made here
 	meantFor  *Wiring // the wrapper that would guard it, if it were made
 }
 
@@ -140,10 +147,14 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	p := &program{
 		Program: loaded, bodies: make(map[*types.Func]*function), handWritten: make(map[*token.File]bool),
 		clients: make(map[*types.TypeName]*model.Client), byType: make(map[*types.TypeName]*wrapper),
-		instances: make(map[*types.TypeName]*node), variables: make(map[token.Pos]*node), globals: make(map[*types.Var]*node),
+		guards: make(map[types.Object]*model.Client), instances: make(map[*types.TypeName]*node), variables: make(map[token.Pos]*node), globals: make(map[*types.Var]*node),
 	}
 	for _, client := range clients {
-		p.clients[client.Interface] = client
+		if client.Connection == nil {
+			p.clients[client.Interface] = client
+		} else {
+			p.guards[constructorOf(client)] = client
+		}
 	}
 	var readers []*reader
 	for _, pkg := range loaded.Packages {
@@ -157,8 +168,8 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 		}
 	}
 	for _, client := range clients {
-		if !client.Package.ForTest {
-			p.wrapperMadeBy(client.Package.Types.Scope().Lookup(scan.GeneratedNames(client.Interface.Name()).Constructor))
+		if !client.Package.ForTest && client.Connection == nil {
+			p.wrapperMadeBy(constructorOf(client))
 		}
 	}
 	for _, r := range readers {
@@ -175,9 +186,17 @@ func newProgram(loaded *load.Program, clients []*model.Client) *program {
 	for _, s := range p.stores {
 		for _, object := range s.object.all() {
 			object.set(s.field, s.value)
+			if s.field == "Transport" && object.kind == libraryValue && connection.HasTransport(object.typ) {
+				object.assigned = append(object.assigned, s.value)
+			}
 		}
 	}
+	p.applyGuards()
 	return p
+}
+
+func constructorOf(client *model.Client) types.Object {
+	return client.Package.Types.Scope().Lookup(scan.GeneratedNames(client.Interface.Name()).Constructor)
 }
 
 // markNeverCalled gives the annotated parameters of an unexported function that nothing
@@ -206,6 +225,10 @@ func (v *value) set(field string, to *node) {
 		v.hasTimeout = v.hasTimeout || field == "Timeout" || field == "Deadline"
 		v.parts = append(v.parts, to)
 	}
+}
+
+func (p *program) isAudited(pkg *types.Package) bool {
+	return slices.ContainsFunc(p.Packages, func(loaded *load.Package) bool { return loaded.Root && loaded.Types == pkg })
 }
 
 func (p *program) isHandWritten(obj types.Object) bool {

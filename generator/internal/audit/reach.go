@@ -41,6 +41,7 @@ func (e edge) isBreach() bool { return e.call != nil && !e.maybe && e.to.impleme
 func (p *program) markAll(entries []*function) {
 	for _, f := range entries {
 		mark(f, throughWrapper, nil)
+		markCover(f, f.entered)
 	}
 	for _, w := range p.wrappers {
 		if w.constructed && (w.next.values == nil || slices.ContainsFunc(w.next.values, p.hidesItsType)) {

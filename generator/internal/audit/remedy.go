@@ -21,6 +21,8 @@ type Remedy struct {
 	Methods    []string // those that are needed of a concrete type; nil for all
 	Dir        string   // of the package that has, or would get, the annotations
 	InPlace    bool     // the type is an interface in Dir
+	// AtConnection says that resilgen init --all would guard the call's connection.
+	AtConnection bool
 
 	libraries []*library.Library // behind an interface of the module's own
 }

@@ -49,9 +49,11 @@ type Report struct {
 	Findings []Finding
 	// Of the Total outbound calls, some are Guarded, and some Accepted by an unguarded directive.
 	Total, Guarded, Accepted int
+	// Others have a policy whose timeout is only Observed, or one with TimeoutOff.
+	Observed, TimeoutOff int
 	// Known is how many findings a baseline has taken out.
 	Known int
-	// LifeCycle is how many more calls are part of start-up or clean-up.
+	// LifeCycle is how many more calls only check a connection at the start, or close one.
 	LifeCycle int
 	// Unwired are the wrappers that are never made.
 	Unwired []*Wiring
@@ -81,6 +83,8 @@ type group struct {
 	findings []Finding
 	advice   []string
 	command  string
+	// atConnection says that guarding the connections is the first choice, and the rest another.
+	atConnection bool
 }
 
 func (g *group) advise(advice string) {
@@ -107,6 +111,7 @@ func (r *Report) groups() (groups []*group) {
 				groups, byKey[k] = append(groups, g), g
 				namesakes[g.title]++
 			}
+			g.atConnection = g.atConnection || f.Remedy.AtConnection
 			g.advise(f.Remedy.Advice)
 			for _, remedy := range f.also {
 				g.advise(cmp.Or(remedy.Advice, remedy.adoption().command(r.dir)))

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
@@ -19,6 +20,7 @@ type reader struct {
 	top       *function // the file's initialisers
 	in        *function
 	statement token.Pos
+	placeOf   map[ast.Node]*place
 	renewed   map[*types.Var]*node // the parameters that have been given another value
 }
 
@@ -27,6 +29,13 @@ func (p *program) declare(pkg *load.Package, file *load.File) *reader {
 	top := &function{name: pkg.Name + ".init", pkg: pkg, generated: isGenerated(file)}
 	r := &reader{program: p, file: file, info: pkg.Info, top: top, renewed: make(map[*types.Var]*node)}
 	p.functions = append(p.functions, top)
+	r.placeOf = make(map[ast.Node]*place)
+	for _, found := range connection.In(pkg.Info, file.Syntax) {
+		r.placeOf[found.Node] = &place{Place: found}
+		if !top.generated {
+			p.places = append(p.places, r.placeOf[found.Node])
+		}
+	}
 	for _, decl := range file.Syntax.Decls {
 		decl, ok := decl.(*ast.FuncDecl)
 		if !ok || decl.Body == nil {
@@ -61,6 +70,11 @@ func (r *reader) acceptance(positions ...token.Pos) *scan.Acceptance {
 		}
 	}
 	return nil
+}
+
+// acceptedAt returns the unguarded directive that is about an expression, its statement or its function, or nil.
+func (r *reader) acceptedAt(e ast.Expr) *scan.Acceptance {
+	return cmp.Or(r.acceptance(e.Pos(), r.statement), r.in.accepted)
 }
 
 func (r *reader) read() {
@@ -101,7 +115,10 @@ func (r *reader) walk(in *function, root ast.Node) {
 				if n.Values != nil {
 					r.store(name, at(values, i))
 				} else if v, ok := r.info.Defs[name].(*types.Var); ok && isStruct(v.Type()) && !r.isOwn(v.Type()) {
-					r.store(name, r.holding(&value{kind: libraryValue, typ: v.Type()}))
+					zero := &value{kind: libraryValue, typ: v.Type()}
+					r.madeAt(n, zero)
+					r.noteProxy(name, zero)
+					r.store(name, r.holding(zero))
 				}
 			}
 		case *ast.ReturnStmt:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
@@ -27,8 +28,14 @@ func (a *auditor) noteUnjudged(c *call) {
 	if !a.network.Connects(c.in.pkg, path) && (!c.mayFail() || !a.network.Reaches(c.in.pkg, path)) {
 		return
 	}
+	if !a.network.CanSend(c.in.pkg, fn) {
+		return
+	}
 	t := target{callee: *c.callee}
+	given := tracer{connection.Kinds, make(map[*value]route)}.nodes(append(slices.Clip(c.args), t.receiver))
 	switch {
+	case given.guards != nil && !given.isBare(): // it has been given a guarded connection
+		a.judged[path] = true
 	case c.in.reach == throughWrapper && (c.in.waitedFor() || a.deadlineArrives(c, t) || !c.mayFail()):
 		a.judged[path] = true
 	case c.accepted != nil && c.mayFail():
@@ -55,7 +62,7 @@ func (c *call) mayFail() bool { return shape.ReturnsError(c.signature) || c.cont
 // looksRemote reports whether a call of an undescribed library is a client's method that does some work.
 func (c *call) looksRemote() bool {
 	name := c.callee.fn.Name()
-	return c.callee.on != nil && c.mayFail() && !c.isLifeCycle(target{callee: *c.callee}) &&
+	return c.callee.on != nil && c.mayFail() && !target{callee: *c.callee}.cleansUp() &&
 		!slices.ContainsFunc([]string{"Start", "Serve", "Listen", "Run"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

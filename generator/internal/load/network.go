@@ -1,6 +1,7 @@
 package load
 
 import (
+	"go/types"
 	"os"
 	"regexp"
 	"slices"
@@ -13,12 +14,14 @@ var connects = regexp.MustCompile(`(?m)^[^/\n]*\b((net|tls|rpc|smtp)\.(Dial|Send
 // Network says which outside packages can call another process. It is not safe for concurrent use.
 type Network struct {
 	program           *Program
-	reaches, connects map[string]bool // by import path
+	reaches, connects map[string]bool    // by import path
+	sources           map[string]*source // likewise
+	sends             map[*types.Func]bool
 }
 
 // NewNetwork returns a Network that has read nothing yet.
 func NewNetwork(program *Program) *Network {
-	return &Network{program, make(map[string]bool), make(map[string]bool)}
+	return &Network{program, make(map[string]bool), make(map[string]bool), make(map[string]*source), make(map[*types.Func]bool)}
 }
 
 // Reaches reports whether the package that from knows as path, or one that it depends on, opens

@@ -3,13 +3,12 @@
 package outbound
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
-	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
 // Call is a call that goes to another process.
@@ -18,6 +17,10 @@ type Call struct {
 	Dependency string
 	// Wrap is the type to give to resilgen init, as import/path.Type. If there is none, Advice says what to do.
 	Wrap, Advice string
+	// Library names the description of the library that is called, or that a generated client cannot do without. It may be empty.
+	Library string
+	// Through names those of the libraries that it may send through.
+	Through []string
 }
 
 const ownInterface = "put the calls behind an interface of your own, and run resilgen init on that"
@@ -27,98 +30,48 @@ func Of(fn *types.Func, on types.Type) (Call, bool) {
 	if fn.Pkg() == nil || !fn.Exported() {
 		return Call{}, false
 	}
-	if call, ok := library.Outbound(fn, on); ok {
-		if call.Wrap == "" {
-			return Call{Dependency: call.Library.Title, Advice: call.Advice}, true
-		}
-		return Call{Dependency: call.Wrap, Wrap: call.Wrap}, true
+	described, ok := library.Outbound(fn, on)
+	if ok {
+		call := Call{Dependency: cmp.Or(described.Wrap, described.Library.Title), Wrap: described.Wrap, Advice: described.Advice, Library: described.Library.Name}
+		call.Through = library.Names(library.WithBases([]*library.Library{described.Library}))
+		return call, true
 	}
-	if call, ok := dial(fn); ok || fn.Signature().Recv() == nil {
-		return call, ok
+	wrap, ok := library.Dials(fn)
+	if ok || fn.Signature().Recv() == nil {
+		return wrapping(wrap, fn), ok
 	}
 	owner := TypeName(fn.Signature().Recv().Type())
 	if owner == nil || library.Declaring(fn.Pkg().Path()) != nil {
 		return Call{}, false
 	}
-	switch {
-	case isStub(fn, owner):
-		path := exported(owner)
-		if path == "" {
-			return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
-		}
-		return Call{Dependency: path, Wrap: path}, true
-	case endsABuilder(fn, owner):
-		return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}, true
+	generator := library.GeneratorOf(fn, owner)
+	if generator == nil {
+		return Call{}, false
 	}
-	return Call{}, false
+	if !generator.Builders {
+		wrap = exported(owner)
+	}
+	call := wrapping(wrap, fn)
+	call.Library, call.Through = generator.Needs, generator.Through
+	return call, true
 }
 
-// dial recognises the standard library's own ways to connect and to look up names.
-func dial(fn *types.Func) (Call, bool) {
-	switch path, name := fn.Pkg().Path(), fn.Name(); {
-	case (path == "net" || path == "crypto/tls") && strings.HasPrefix(name, "Dial"):
-		return Call{Dependency: path + ".Dialer", Wrap: path + ".Dialer"}, true
-	case path == "net" && strings.HasPrefix(name, "Lookup") && name != "LookupPort":
-		return Call{Dependency: "net.Resolver", Wrap: "net.Resolver"}, true
-	case path == "net/smtp" && (name == "Dial" || name == "SendMail"),
-		path == "net/rpc" && (strings.HasPrefix(name, "Dial") || name == "Call" || name == "Go"):
-		return Call{Dependency: path, Advice: ownInterface}, true
+// wrapping returns a call of fn whose remedy is to wrap the type, if that is not empty.
+func wrapping(wrap string, fn *types.Func) Call {
+	if wrap == "" {
+		return Call{Dependency: fn.Pkg().Path(), Advice: ownInterface}
 	}
-	return Call{}, false
-}
-
-// isStub recognises a method of a generated client: gRPC's, Google Cloud's,
-// connect's, that of oapi-codegen, go-swagger or ogen, or sqlc's queries.
-func isStub(fn *types.Func, owner *types.TypeName) bool {
-	params, pkg := fn.Signature().Params(), fn.Pkg()
-	if fn.Signature().Variadic() {
-		option := TypeName(params.At(params.Len() - 1).Type().(*types.Slice).Elem())
-		switch {
-		case option == nil:
-		case option.Name() == "CallOption", option.Name() == "RequestEditorFn":
-			return library.TakesContext(fn)
-		case option.Name() == "ClientOption":
-			return option.Pkg() == pkg && declares(pkg, "ClientService") && strings.HasPrefix(owner.Name(), "Client")
-		}
-	}
-	if !library.TakesContext(fn) {
-		return false
-	}
-	switch name := owner.Name(); {
-	case name == "Queries", name == "Querier":
-		return declares(pkg, "DBTX")
-	case name == "Client", name == "Invoker":
-		return declares(pkg, "Invoker") && declares(pkg, "WithServerURL")
-	case strings.HasSuffix(name, "Client"):
-		// Even with connect's simple signatures, which show nothing, the constructor takes its HTTP client.
-		constructor, _ := pkg.Scope().Lookup("New" + strings.ToUpper(name[:1]) + name[1:]).(*types.Func)
-		return constructor != nil && constructor.Signature().Params().Len() > 0 &&
-			shape.Is(constructor.Signature().Params().At(0).Type(), shape.Connect, "HTTPClient")
-	}
-	return false
-}
-
-// endsABuilder recognises the call that sends what openapi-generator's or ent's builders have put together.
-func endsABuilder(fn *types.Func, owner *types.TypeName) bool {
-	if strings.HasSuffix(fn.Name(), "Execute") {
-		return declares(fn.Pkg(), "GenericOpenAPIError")
-	}
-	isBuilder := slices.ContainsFunc([]string{"Query", "Select", "Create", "Bulk", "Update", "Delete", "One", "Client"}, func(suffix string) bool {
-		return strings.HasSuffix(owner.Name(), suffix)
-	})
-	return isBuilder && library.TakesContext(fn) && declares(fn.Pkg(), "MaskNotFound")
+	return Call{Dependency: wrap, Wrap: wrap}
 }
 
 // exported returns the import path and name of a client's type or, if that is unexported, of its interface.
 func exported(owner *types.TypeName) string {
 	name := strings.ToUpper(owner.Name()[:1]) + owner.Name()[1:]
-	if !token.IsExported(name) || !declares(owner.Pkg(), name) {
+	if !token.IsExported(name) || owner.Pkg().Scope().Lookup(name) == nil {
 		return ""
 	}
 	return owner.Pkg().Path() + "." + name
 }
-
-func declares(pkg *types.Package, name string) bool { return pkg.Scope().Lookup(name) != nil }
 
 // TypeName returns the declaration of a named type or of a pointer to one, or nil.
 func TypeName(t types.Type) *types.TypeName {

@@ -199,11 +199,14 @@ func (s *Shape) Covers() string {
 	return "open"
 }
 
+// CleansUp reports whether the method called name gives something back, and takes no data.
+func (s *Shape) CleansUp(name string) bool { return isCleanUp(name) && s.takesHandles }
+
 // WhyForwarded returns the reason that the method called name is left unguarded
 // unless a directive names it, or "" if it is guarded.
 func (s *Shape) WhyForwarded(name string) string {
 	switch {
-	case isCleanUp(name) && s.takesHandles:
+	case s.CleansUp(name):
 		return "clean-up must never be refused"
 	case s.Error != NoError:
 	case s.Context == None && s.Request == None && slices.ContainsFunc(s.Values, makesCalls):

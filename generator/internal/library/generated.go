@@ -1,0 +1,118 @@
+package library
+
+import (
+	"go/types"
+	"strings"
+)
+
+// This file describes the clients that have no import path to be known by, because
+// a tool generates them into the user's module, and the standard library's dialling.
+
+// A Generator is a tool that writes clients.
+type Generator struct {
+	// Through names the descriptions of the libraries that its clients can send through.
+	Through []string
+	// Needs is the one of them whose connection a client must be given. It is empty if a client can make its own.
+	Needs string
+	// Builders says that its calls end chains of builders, so that no one type can be wrapped.
+	Builders bool
+
+	// A method is one of its calls if it meets all of these that are set. The lists hold patterns.
+	owners, methods []string
+	option          string   // the type of its variadic parameter
+	optionFrom      string   // the package of that type
+	declares        []string // names in its package
+	firstArgument   string   // the type that the constructor of its owner takes first
+	noContext       bool     // it need not take a context
+}
+
+// generators are tried in order.
+var generators = []*Generator{
+	{Needs: "grpc", Through: []string{"grpc"}, option: "CallOption", optionFrom: "google.golang.org/grpc"}, // protoc-gen-go-grpc
+	{Through: []string{"http", "grpc"}, option: "CallOption"},                                              // Google's gapic
+	{Through: []string{"http"}, option: "RequestEditorFn"},                                                 // oapi-codegen
+	{ // go-swagger
+		Through: []string{"http"}, owners: []string{"Client*"}, option: "ClientOption", declares: []string{"ClientService", "ClientOption"}, noContext: true,
+	},
+	{Needs: "sql", Through: []string{"sql"}, owners: []string{"Queries", "Querier"}, declares: []string{"DBTX"}},       // sqlc
+	{Through: []string{"http"}, owners: []string{"Client", "Invoker"}, declares: []string{"Invoker", "WithServerURL"}}, // ogen
+	// Even with connect's simple signatures, which show nothing, the constructor takes its HTTP client.
+	{Needs: "connect", Through: []string{"connect", "http"}, owners: []string{"*Client"}, firstArgument: "connectrpc.com/connect.HTTPClient"},
+	{ // openapi-generator
+		Through: []string{"http"}, Builders: true, methods: []string{"*Execute"}, declares: []string{"GenericOpenAPIError"}, noContext: true,
+	},
+	{ // ent
+		Needs: "sql", Through: []string{"sql"}, Builders: true, declares: []string{"MaskNotFound"},
+		owners: []string{"*Query", "*Select", "*Create", "*Bulk", "*Update", "*Delete", "*One", "*Client"},
+	},
+}
+
+// GeneratorOf returns the tool whose client has method fn of type owner, if that goes to a server. Otherwise it returns nil.
+func GeneratorOf(fn *types.Func, owner *types.TypeName) *Generator {
+	for _, g := range generators {
+		if g.wrote(fn, owner) {
+			return g
+		}
+	}
+	return nil
+}
+
+func (g *Generator) wrote(fn *types.Func, owner *types.TypeName) bool {
+	for _, name := range g.declares {
+		if fn.Pkg().Scope().Lookup(name) == nil {
+			return false
+		}
+	}
+	return (g.noContext || TakesContext(fn)) &&
+		(g.owners == nil || listed(g.owners, owner.Name())) &&
+		(g.methods == nil || listed(g.methods, fn.Name())) &&
+		(g.option == "" || g.hasOption(fn.Signature())) &&
+		(g.firstArgument == "" || g.firstArgument == firstArgumentOf(owner))
+}
+
+func (g *Generator) hasOption(signature *types.Signature) bool {
+	if !signature.Variadic() {
+		return false
+	}
+	last := signature.Params().At(signature.Params().Len() - 1)
+	option, ok := pointee(last.Type().(*types.Slice).Elem()).(*types.Named)
+	return ok && option.Obj().Name() == g.option && (g.optionFrom == "" || option.Obj().Pkg().Path() == g.optionFrom)
+}
+
+// firstArgumentOf returns the type of the first parameter of owner's constructor, or "".
+func firstArgumentOf(owner *types.TypeName) string {
+	name := owner.Name()
+	constructor, ok := owner.Pkg().Scope().Lookup("New" + strings.ToUpper(name[:1]) + name[1:]).(*types.Func)
+	if !ok || constructor.Signature().Params().Len() == 0 {
+		return ""
+	}
+	return types.Unalias(constructor.Signature().Params().At(0).Type()).String()
+}
+
+// dials are the standard library's own ways to connect and to look up names, as functions or as methods.
+var dials = []struct {
+	path      string
+	functions []string
+	wrap      string // the type in that package to give to resilgen init, if there is one
+}{
+	{"net", []string{"Dial*"}, "Dialer"},
+	{"net", []string{"Lookup*", "!LookupPort"}, "Resolver"},
+	{"crypto/tls", []string{"Dial*"}, "Dialer"},
+	{"net/smtp", []string{"Dial", "SendMail"}, ""},
+	{"net/rpc", []string{"Dial*", "Call", "Go"}, ""},
+}
+
+// Dials reports whether fn is one of the standard library's ways to connect.
+// Wrap is the type to give to resilgen init, as import/path.Type, or is empty.
+func Dials(fn *types.Func) (wrap string, ok bool) {
+	for _, d := range dials {
+		if d.path != fn.Pkg().Path() || !listed(d.functions, fn.Name()) {
+			continue
+		}
+		if d.wrap == "" {
+			return "", true
+		}
+		return d.path + "." + d.wrap, true
+	}
+	return "", false
+}
