@@ -99,7 +99,7 @@ func (a *auditor) routeOf(c *call, t target, kinds []*connection.Kind) (r route)
 	trace := tracer{kinds, make(map[*value]route)}
 	clients := t.receiver.all()
 	if t.object != nil {
-		clients = []*value{t.object}
+		r.lost, clients = slices.Contains(clients, unseen), []*value{t.object} // the other objects are targets of their own
 	}
 	for _, v := range clients {
 		one := trace.value(v)
@@ -286,7 +286,7 @@ func (a *auditor) explainRoute(t target, finding *Finding) {
 	finding.Remedy.AtConnection = !awaitsWrapper && (r.open != nil || isShorthand)
 	isOfKind := func(at *place) bool { return at.Kind == ownKind(sent) && at.Guard != nil }
 	switch {
-	case r.guards != nil && r.open != nil:
+	case r.open != nil && len(a.guards) > 0:
 		finding.Message = "is not guarded on the connection that is made at " + diag.Place(a.Dir, a.Fset.Position(r.open[0].Node.Pos()))
 	case r.isBare():
 	case r.guards != nil && !r.lost:
