@@ -94,6 +94,7 @@ func (a *auditor) judge(c *call) {
 	var worst Finding
 	var sent, unconnected []target // the latter go through no guarded connection
 	var covers []cover
+	wrappable := false // it has only its connection's guard
 	for _, t := range c.targets {
 		finding, ok := a.judgeTarget(c, t)
 		if !ok {
@@ -106,6 +107,7 @@ func (a *auditor) judge(c *call) {
 			covers = append(covers, a.wrapperCover(c, t))
 			a.explainRoute(t, &finding)
 		} else {
+			wrappable = wrappable || finding.Kind == Bare
 			covers, finding = append(covers, max(connected, a.coverAbove(c, t))), Finding{}
 		}
 		if slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
@@ -124,6 +126,9 @@ func (a *auditor) judge(c *call) {
 		worst = a.checkDeadline(c, unconnected)
 		if worst.Kind == "" {
 			a.report.count(weakest(covers))
+			if wrappable && reach&directly != 0 {
+				a.bare = append(a.bare, &bareCall{call: c, finding: noFinding})
+			}
 			return
 		}
 	case c.accepted == nil && c.isLifeCycle(sent[0]):

@@ -24,39 +24,30 @@ type front struct {
 	dropped bool
 }
 
-// bareCall is a call that needs a wrapper.
+// bareCall is a call that has no wrapper.
 type bareCall struct {
 	*call
-	finding int // its index in the report, or -1 for a call that is not judged
-	fronts  []*front
+	finding  int // its index in the report, or [noFinding]
+	unjudged bool
+	fronts   []*front
 }
 
-// libraries returns the described libraries that the call may go to.
-func (b *bareCall) libraries() (found []*library.Library) {
-	for _, t := range b.targets {
-		if t.fn == nil || t.fn.Pkg() == nil {
-			continue
-		}
-		if call, ok := library.Outbound(t.fn, t.on); ok {
-			found = append(found, call.Library)
-		}
-	}
-	return found
-}
+// noFinding is for a call that is not judged, or whose connection is guarded. A wrapper may be put above it all the same.
+const noFinding = -1
 
 // chooseFronts gives each bare call the nearest interfaces of the module's own as its remedy, in place of the library's type.
 func (a *auditor) chooseFronts() {
 	for _, path := range slices.Sorted(maps.Keys(a.unjudged)) {
 		for _, c := range a.unjudged[path] {
 			if c.in.reach&directly != 0 && c.looksRemote() {
-				a.bare = append(a.bare, &bareCall{call: c, finding: -1})
+				a.bare = append(a.bare, &bareCall{call: c, finding: noFinding, unjudged: true})
 			}
 		}
 	}
 	for _, b := range a.bare {
 		a.climb(b, b.in, make(map[*function]bool))
 		// A call through the queries of a transaction is covered by the store that has those queries too.
-		if own := a.interfaceOf(b.call); own != nil && b.finding >= 0 {
+		if own := a.interfaceOf(b.call); own != nil && !b.unjudged {
 			if b.fronts = slices.DeleteFunc(b.fronts, func(f *front) bool { return !types.AssignableTo(f.iface.Type(), own.Type()) }); len(b.fronts) == 0 {
 				b.fronts = []*front{a.front(own)}
 			}
@@ -123,7 +114,7 @@ func (a *auditor) climb(b *bareCall, f *function, seen map[*function]bool) {
 			a.climb(b, from.function, seen)
 		case iface == nil, f.signature.Recv() == nil:
 		case from.maybe && !types.AssignableTo(types.NewPointer(pointee(f.signature.Recv().Type())), iface.Type()):
-		case b.finding < 0 && !library.TakesContext(from.call.callee.fn): // too little says that it is a client
+		case b.unjudged && !library.TakesContext(from.call.callee.fn): // too little says that it is a client
 		default:
 			found := a.front(iface)
 			if found.methods[f] = true; !slices.Contains(b.fronts, found) {
@@ -189,7 +180,7 @@ func (a *auditor) applyFronts(b *bareCall) {
 		switch w := a.wrapperOfInterface(f.iface, b.in.pkg); {
 		case w == nil:
 			own := f.iface.Pkg().Path() + "." + f.iface.Name()
-			remedy := Remedy{Dependency: own, Type: own, libraries: b.libraries()}
+			remedy := Remedy{Dependency: own, Type: own}
 			if a.isHandWritten(f.iface) {
 				remedy.Dir, remedy.InPlace = filepath.Dir(a.Fset.Position(f.iface.Pos()).Filename), true
 			}
@@ -207,11 +198,11 @@ func (a *auditor) applyFronts(b *bareCall) {
 		if b.meantFor != nil {
 			b.meantFor.addCall(b.call)
 		}
-	case b.finding >= 0:
+	case b.finding != noFinding:
 		finding := &a.report.Findings[b.finding]
 		remedies[0].AtConnection = finding.Remedy.AtConnection && remedies[0].Type != ""
 		finding.Remedy, finding.also = remedies[0], remedies[1:]
-	default:
+	case b.unjudged:
 		a.report.unproven = append(a.report.unproven, slices.DeleteFunc(remedies, func(r Remedy) bool { return !r.InPlace })...)
 	}
 }

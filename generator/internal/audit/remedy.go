@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
-	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
@@ -23,8 +22,6 @@ type Remedy struct {
 	InPlace    bool     // the type is an interface in Dir
 	// AtConnection says that resilgen init --all would guard the call's connection.
 	AtConnection bool
-
-	libraries []*library.Library // behind an interface of the module's own
 }
 
 func (w *wrapper) name() string {
@@ -154,31 +151,27 @@ func (a *auditor) canUse(user, home *load.Package) bool {
 	return !a.DependsOn(home.Path, user)
 }
 
-// Adoption is a run of resilgen init.
-type Adoption struct {
+// initRun is a run of resilgen init.
+type initRun struct {
 	Type    string
 	Methods []string // nil for all
 	Dir     string
-	// Libraries are those that the calls behind an interface of the module's own go to.
-	Libraries []*library.Library
-
 	inPlace bool
 }
 
-func (r Remedy) adoption() Adoption {
-	return Adoption{r.Type, r.Methods, r.Dir, r.libraries, r.InPlace}
+func (r Remedy) adoption() initRun {
+	return initRun{r.Type, r.Methods, r.Dir, r.InPlace}
 }
 
 // adoption returns the run that guards a group's findings.
-func adoption(findings []Finding) (Adoption, bool) {
-	var run Adoption
+func adoption(findings []Finding) (initRun, bool) {
+	var run initRun
 	all := false
 	for _, f := range findings {
 		if f.Remedy.Type == "" {
 			continue
 		}
 		run.Type, run.Dir, run.inPlace = f.Remedy.Type, f.Remedy.Dir, f.Remedy.InPlace
-		run.Libraries = library.Distinct(append(run.Libraries, f.Remedy.libraries...))
 		run.Methods, all = append(run.Methods, f.Remedy.Methods...), all || f.Remedy.Methods == nil
 	}
 	slices.Sort(run.Methods)
@@ -189,7 +182,7 @@ func adoption(findings []Finding) (Adoption, bool) {
 }
 
 // command returns the run as it is typed in dir.
-func (a Adoption) command(dir string) string {
+func (a initRun) command(dir string) string {
 	command := "resilgen init " + diag.ShellWord(a.Type)
 	if a.Methods != nil {
 		command += " --methods " + strings.Join(a.Methods, ",")

@@ -129,22 +129,3 @@ func (r *Report) groups() (groups []*group) {
 	}
 	return slices.DeleteFunc(append(groups, unjudged, unknown, unused), func(g *group) bool { return g.findings == nil })
 }
-
-// Adoptions returns the runs of resilgen init that the report suggests.
-func (r *Report) Adoptions() (runs []Adoption) {
-	for _, g := range r.groups() {
-		if run, ok := adoption(g.findings); ok && g.command != "" {
-			runs = append(runs, run)
-		}
-	}
-	more := slices.Clone(r.unproven)
-	for _, f := range r.Findings {
-		more = append(more, f.also...)
-	}
-	for _, remedy := range more {
-		if remedy.InPlace && !slices.ContainsFunc(runs, func(run Adoption) bool { return run.Type == remedy.Type }) {
-			runs = append(runs, remedy.adoption())
-		}
-	}
-	return runs
-}

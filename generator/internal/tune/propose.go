@@ -162,6 +162,10 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 		t.step("for this report only: %s", missing)
 		return t
 	}
+	breaker := source.Policy.Breaker
+	if t.Current.Mode != t.Proposed.Mode && breaker != nil && breaker.Mode == resil.ModeObserve {
+		t.step("its breaker still has mode=observe; remove that if it was only there until the timeout was known")
+	}
 	if hedge := source.Policy.Hedge; hedge != nil && t.Proposed.Attempt <= hedge.Delay {
 		t.Proposed.Attempt = roundUp(hedge.Delay + 1)
 		t.step("raised to %s, or hedge %s would never start", span(t.Proposed.Attempt), span(hedge.Delay))
