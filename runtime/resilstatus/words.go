@@ -60,14 +60,14 @@ func (m method) usually() string {
 
 // waiting says how many calls wait to be let in, and for how long.
 func (m method) waiting() string {
-	wait := fmt.Sprintf("calls have waited %s on average", span(m.QueueWait.Duration()))
-	if m.Oldest > m.QueueWait {
-		wait = "the oldest has waited " + span(m.Oldest.Duration())
-		if m.QueueWait > 0 {
-			wait += fmt.Sprintf(", and those before it %s on average", span(m.QueueWait.Duration()))
-		}
+	text := plural(m.Admitting, "call") + " waiting"
+	if m.Admitting > 0 && m.Oldest >= 1 {
+		text += ", the oldest for " + span(m.Oldest.Duration())
 	}
-	return fmt.Sprintf("%s waiting, and %s", plural(m.Admitting, "call"), wait)
+	if m.QueueWait > 0 {
+		text += fmt.Sprintf(". The last calls waited %s on average", span(m.QueueWait.Duration()))
+	}
+	return text
 }
 
 // part is how many of something did what.

@@ -17,7 +17,7 @@ function callsOut({ in_flight, oldest_seconds, late } = {}) {
 
 function latencyChart(m, points) {
   const now = points.at(-1), usual = m.recent?.usual_latency_seconds;
-  const timeout = m.timeout_seconds ? ["bad", `${m.timeout_observed ? "observed " : ""}timeout ${duration(m.timeout_seconds)}`] : ["muted", "no timeout"];
+  const timeout = m.timeout_seconds ? [m.timeout_observed ? "muted" : "bad", `${m.timeout_observed ? "observed " : ""}timeout ${duration(m.timeout_seconds)}`] : ["muted", "no timeout"];
   return el("div", "",
     chart("Attempt latency", points, { lines: [["bad dashed", (p) => p.timeout], ["muted", (p) => p.p50], ["info", (p) => p.p99]], format: duration }),
     legend(["muted", `P50 ${duration(now?.p50)}`], ["info", `P99 ${duration(now?.p99)}`], usual > 0 && ["muted", `usual mean ${duration(usual)}`], timeout));
