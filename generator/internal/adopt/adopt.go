@@ -30,8 +30,6 @@ type Request struct {
 	Methods []string // of a concrete or foreign type; nil for all
 	Name    string   // of a new interface; empty for the type's own
 	Dir     string   // of the package that gets a new interface
-	// Libraries are those that an audit has seen behind the type.
-	Libraries []*library.Library
 }
 
 // Plan is what adopting some types would change.

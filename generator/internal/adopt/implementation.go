@@ -24,9 +24,6 @@ func (a *adoption) implementedWith() (found []*library.Library) {
 	if a.isForeign() || a.isGeneratedClient() {
 		return nil
 	}
-	if a.Libraries != nil {
-		return a.Libraries
-	}
 	wanted := a.guardedSignatures()
 	for _, pkg := range a.ownPackages() {
 		for name, t := range typesIn(pkg.Dir, wanted) {
