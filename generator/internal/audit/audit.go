@@ -1,8 +1,7 @@
 // Package audit finds the outbound calls of some packages, and says which of them a policy guards.
 //
-// It follows values from where they are made to where a method is called on
-// them, without regard to order, conditions or which struct a field is in. That
-// gives a call graph, in which a function is guarded if only wrappers lead to it.
+// It takes what package flow has found of each call, and gives a [Report]. A call is counted as guarded
+// only on what the source shows, and never by what a function is called.
 package audit
 
 import (
@@ -11,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
@@ -21,17 +21,13 @@ import (
 // Run audits the matched packages, which must have been loaded with function bodies.
 func Run(loaded *load.Program, clients []*model.Client) *Report {
 	a := &auditor{
-		program: newProgram(loaded, clients), report: &Report{dir: loaded.Dir}, network: load.NewNetwork(loaded),
-		used: make(map[*scan.Acceptance]bool), unwired: make(map[*function]*wrapper), fronts: make(map[*types.TypeName]*front),
-		relying: make(map[*function]bool), unjudged: make(map[string][]*call), judged: make(map[string]bool),
-		onFields: make(map[string][]string),
+		Program: flow.Analyze(loaded, clients, func(pkg *load.Package) bool { return pkg.Root && !pkg.ForTest }), report: &Report{dir: loaded.Dir}, network: load.NewNetwork(loaded),
+		used: make(map[*scan.Acceptance]bool), unwired: make(map[*flow.Function]*flow.Wrapper), fronts: make(map[*types.TypeName]*front),
+		relying: make(map[*flow.Function]bool), unjudged: make(map[string][]*flow.Call), judged: make(map[string]bool),
+		onFields: make(map[string][]string), wirings: make(map[*flow.Wrapper]*Wiring), meantFor: make(map[*flow.Call]*Wiring),
 	}
 	a.checkWiring()
-	entries := a.connectAll()
-	a.markAll(entries)
-	a.passDeadlines(entries)
-	calls := slices.DeleteFunc(slices.Clone(a.calls), func(c *call) bool { return c.in.generated })
-	a.traceAll(calls)
+	calls := slices.DeleteFunc(slices.Clone(a.Calls), func(c *flow.Call) bool { return c.In.Generated })
 	for _, c := range calls {
 		a.judge(c)
 	}
@@ -45,17 +41,19 @@ func Run(loaded *load.Program, clients []*model.Client) *Report {
 	a.checkAcceptances()
 	a.placeAdoptions()
 	a.report.sort()
-	a.report.RunsOnce = func(fn *types.Func) bool { return a.bodies[fn] != nil && a.bodies[fn].runsOnce(false) }
+	a.report.RunsOnce = func(fn *types.Func) bool { return a.Body(fn) != nil && a.Body(fn).RunsOnce(false) }
 	return a.report
 }
 
 type auditor struct {
-	*program
+	*flow.Program
 	report   *Report
 	used     map[*scan.Acceptance]bool
-	byMethod map[string][]*wrapper
-	unwired  map[*function]*wrapper // the methods that a wrapper would call if it were constructed
-	relying  map[*function]bool     // those with an outbound call that a wrapper's deadline reaches
+	byMethod map[string][]*flow.Wrapper
+	unwired  map[*flow.Function]*flow.Wrapper // the methods that a wrapper would call if it were constructed
+	wirings  map[*flow.Wrapper]*Wiring        // of those in the audited packages that are never made
+	meantFor map[*flow.Call]*Wiring           // the one of those that would guard a call
+	relying  map[*flow.Function]bool          // those with an outbound call that a wrapper's deadline reaches
 
 	bare     []*bareCall
 	fronts   map[*types.TypeName]*front
@@ -63,164 +61,114 @@ type auditor struct {
 
 	// These are about libraries without a description, by import path.
 	network  *load.Network
-	unjudged map[string][]*call
+	unjudged map[string][]*flow.Call
 	judged   map[string]bool // some of its calls are guarded or accepted
 }
 
-// checkWiring reports the annotated interfaces whose wrapper is never made.
-func (a *auditor) checkWiring() {
-	for _, w := range a.wrappers {
-		if w.constructed || w.client == nil {
-			continue
-		}
-		// Made in a package that is not audited, it wraps what cannot be seen.
-		if w.constructed = a.MentionedElsewhere(w.client.Package, w.constructor.Name()); w.constructed {
-			continue
-		}
-		a.report.Findings = append(a.report.Findings, Finding{
-			Kind: Unwired, Pos: w.client.Decl.Pos, Package: w.client.Package.Path, Call: w.constructor.Name(), Remedy: w.remedy(),
-			Message: fmt.Sprintf("%s is annotated, but %s is never called", w.client.Interface.Name(), w.constructor.Name()),
-		})
-		w.unwired = &Wiring{Client: w.client, Interfaces: []types.Type{w.client.Interface.Type()}, Methods: make(map[*types.Func]bool)}
-		a.report.Unwired = append(a.report.Unwired, w.unwired)
-		for _, f := range a.mayImplement(w) {
-			a.unwired[f] = w
-		}
-	}
-}
-
 // judge counts a call if it is outbound, and reports it if it is not guarded.
-func (a *auditor) judge(c *call) {
+func (a *auditor) judge(c *flow.Call) {
 	var worst Finding
-	var sent, unconnected []target // the latter go through no guarded connection
-	var covers []cover
+	var sent, unconnected []flow.Target // the latter go through no guarded connection
+	var covers []flow.Cover
 	wrappable := false // it has only its connection's guard
-	for _, t := range c.targets {
+	for _, t := range c.Targets {
 		finding, ok := a.judgeTarget(c, t)
 		if !ok {
 			continue
 		}
 		sent = append(sent, t)
-		connected := a.connectionCover(c, t)
-		if connected == uncovered {
+		connected := a.ConnectionCover(c, t)
+		if connected == flow.Uncovered {
 			unconnected = append(unconnected, t)
-			covers = append(covers, a.wrapperCover(c, t))
+			covers = append(covers, c.WrapperCover(t))
 			a.explainRoute(t, &finding)
 		} else {
 			wrappable = wrappable || finding.Kind == Bare
-			covers, finding = append(covers, max(connected, a.coverAbove(c, t))), Finding{}
+			covers, finding = append(covers, max(connected, c.CoverAbove(t))), Finding{}
 		}
 		if slices.Index(severities, finding.Kind) > slices.Index(severities, worst.Kind) {
 			worst = finding
 		}
 	}
-	if sent == nil || c.isLifeCycle(sent[0]) {
+	if sent == nil || isLifeCycle(c, sent[0]) {
 		a.noteOnField(c)
 	}
 	if sent == nil {
 		a.noteUnjudged(c)
 		return
 	}
-	switch reach := c.in.reach; {
-	case worst.Kind == "" || reach == throughWrapper:
+	switch reach := c.In.Reach; {
+	case worst.Kind == "" || reach == flow.ThroughWrapper:
 		worst = a.checkDeadline(c, unconnected)
 		if worst.Kind == "" {
-			a.report.count(weakest(covers))
-			if wrappable && reach&directly != 0 {
-				a.bare = append(a.bare, &bareCall{call: c, finding: noFinding})
+			a.report.count(flow.Weakest(covers))
+			if wrappable && reach&flow.Directly != 0 {
+				a.bare = append(a.bare, &bareCall{Call: c, finding: noFinding})
 			}
 			return
 		}
-	case c.accepted == nil && c.isLifeCycle(sent[0]):
+	case c.Accepted == nil && isLifeCycle(c, sent[0]):
 		a.report.LifeCycle++
 		return
-	case reach&directly == 0:
+	case reach&flow.Directly == 0:
 		worst.Kind, worst.Message = Unknown, "is in a function that may be reached without a wrapper"
 	case worst.Kind == Bare:
-		a.explainBare(c.in, &worst)
+		a.explainBare(c.In, &worst)
 	}
-	if c.accepted != nil || c.in.reach&^throughWrapper == throughAccepted {
+	if c.Accepted != nil || c.In.Reach&^flow.ThroughWrapper == flow.ThroughAccepted {
 		a.accept(c)
 		return
 	}
 	a.report.Total++
-	if worst.Kind == Bare || worst.Kind == Unknown && c.in.reach&directly != 0 {
-		a.bare = append(a.bare, &bareCall{call: c, finding: len(a.report.Findings)})
+	if worst.Kind == Bare || worst.Kind == Unknown && c.In.Reach&flow.Directly != 0 {
+		a.bare = append(a.bare, &bareCall{Call: c, finding: len(a.report.Findings)})
 	}
 	a.add(c, worst)
 }
 
 // accept counts a call that an unguarded directive is about.
-func (a *auditor) accept(c *call) {
-	a.used[c.accepted] = true
+func (a *auditor) accept(c *flow.Call) {
+	a.used[c.Accepted] = true
 	a.report.Total++
 	a.report.Accepted++
-}
-
-// coverAbove returns what the wrappers above a guarded connection add, which takes their deadline to arrive.
-func (a *auditor) coverAbove(c *call, t target) cover {
-	direct := t.wrapped != nil && !t.wrapped.lacksContext()
-	if direct || c.in.waitedFor() || a.deadlineArrives(c, t) {
-		return a.wrapperCover(c, t)
-	}
-	return uncovered
-}
-
-// checkDeadline returns a finding if a guarded call is not ended by its wrapper's deadline, and otherwise the zero one.
-func (a *auditor) checkDeadline(c *call, sent []target) Finding {
-	for _, t := range sent {
-		switch {
-		case t.wrapped != nil && t.wrapped.forwarded == "":
-			if !t.wrapped.lacksContext() || slices.ContainsFunc(a.behind(t.wrapped), func(inner target) bool { return a.mayHaveDeadline(c, inner) }) {
-				continue
-			}
-		case c.in.reach != throughWrapper || t.object.isOverWrapper() || a.isGivenWrapper(c):
-			continue
-		}
-		if finding, lost := a.lostDeadline(c, t); lost {
-			return finding
-		}
-		a.relying[c.in] = a.relying[c.in] || madeFrom(c.contexts(), func(v *value) bool { return v.kind == deadlineValue })
-	}
-	return Finding{}
 }
 
 // severities orders what a call's targets can be. The empty kind is a guarded one.
 var severities = []Kind{"", Unknown, Skipped, Bare, Bypass}
 
 // judgeTarget reports whether a target is outbound, and returns what is wrong with it, if anything.
-func (a *auditor) judgeTarget(c *call, t target) (Finding, bool) {
-	if t.body != nil || c.in.isPlumbing(t.fn) || t.isLocal() {
+func (a *auditor) judgeTarget(c *flow.Call, t flow.Target) (Finding, bool) {
+	if t.Body != nil || isPlumbing(c.In, t.Fn) || t.IsLocal() {
 		return Finding{}, false
 	}
-	if t.wrapped != nil {
-		sends := slices.ContainsFunc(a.behind(t.wrapped), func(inner target) bool {
-			return inner.body == nil && inner.wrapped == nil && (isOutbound(inner.callee) || inner.unseen && isDoer(inner.fn))
+	if t.Wrapped != nil {
+		sends := slices.ContainsFunc(a.Behind(t.Wrapped), func(inner flow.Target) bool {
+			return inner.Body == nil && inner.Wrapped == nil && (flow.IsOutbound(inner.Callee) || inner.Unseen && isDoer(inner.Fn))
 		})
-		if t.wrapped.forwarded == "" {
+		if t.Wrapped.Forwarded == "" {
 			return Finding{}, sends
 		}
-		return Finding{Kind: Skipped, Message: "is forwarded without a policy (" + t.wrapped.forwarded + ")", Remedy: t.wrapped.remedy()}, sends
+		return Finding{Kind: Skipped, Message: "is forwarded without a policy (" + t.Wrapped.Forwarded + ")", Remedy: forwardedRemedy(t.Wrapped)}, sends
 	}
-	sent, ok := outbound.Of(t.fn, t.on)
+	sent, ok := outbound.Of(t.Fn, t.On)
 	switch {
 	case !ok:
-		return Finding{Kind: Unknown, Message: unseenClient}, t.unseen && isDoer(t.fn)
-	case t.object.isOverWrapper() || a.isGivenWrapper(c):
+		return Finding{Kind: Unknown, Message: unseenClient}, t.Unseen && isDoer(t.Fn)
+	case c.SendsThroughWrapper(t):
 		return Finding{}, true
 	}
-	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: libraryRemedy(t, sent), NoDeadline: !a.mayHaveDeadline(c, t)}
-	if t.on == nil {
-		t.on = concreteWrap(t.fn, sent) // http.Get is a client's Get
+	finding := Finding{Kind: Bare, Message: "is not guarded", Remedy: libraryRemedy(t, sent), NoDeadline: !c.MayHaveDeadline(t)}
+	if t.On == nil {
+		t.On = concreteWrap(t.Fn, sent) // http.Get is a client's Get
 	}
-	switch w := a.wrapperFor(t, c.in.pkg); {
+	switch w := a.wrapperFor(t, c.In.Pkg); {
 	case w == nil:
-	case !w.constructed:
-		finding.Remedy, c.meantFor = w.remedy(), w.unwired
-	case t.unseen || rewraps(c.targets):
+	case !w.Constructed:
+		finding.Remedy, a.meantFor[c] = wrapperRemedy(w), a.wirings[w]
+	case t.Unseen || flow.Rewraps(c.Targets):
 		return Finding{Kind: Unknown, Message: unseenClient}, true
 	default:
-		finding.Kind, finding.Message, finding.Remedy = Bypass, "goes round the wrapper that "+w.constructor.Name()+" makes", w.remedy()
+		finding.Kind, finding.Message, finding.Remedy = Bypass, "goes round the wrapper that "+w.Constructor.Name()+" makes", wrapperRemedy(w)
 	}
 	return finding, true
 }
@@ -232,56 +180,42 @@ func isDoer(fn *types.Func) bool {
 }
 
 // isPlumbing reports whether f is a transport or a dialler that passes on a call which is counted where it is made.
-func (f *function) isPlumbing(fn *types.Func) bool {
+func isPlumbing(f *flow.Function, fn *types.Func) bool {
 	if fn.Name() == "RoundTrip" {
-		return f.signature != nil && types.Identical(f.signature, fn.Signature())
+		return f.Signature != nil && types.Identical(f.Signature, fn.Signature())
 	}
-	return f.escapes && fn.Pkg() != nil && slices.Contains([]string{"net", "crypto/tls"}, fn.Pkg().Path()) &&
-		f.signature.Results().Len() == 2 && shape.Is(f.signature.Results().At(0).Type(), "net", "Conn")
-}
-
-// isGivenWrapper recognises a library's helper that sends through its argument, such as a Redis script's Run.
-func (a *auditor) isGivenWrapper(c *call) bool {
-	for i, arg := range c.args {
-		iface, ok := paramType(c.signature, i).Underlying().(*types.Interface)
-		if ok && !iface.Empty() && arg.all() != nil && !slices.ContainsFunc(arg.all(), func(v *value) bool { return v.kind != wrapperValue }) {
-			return true
-		}
-	}
-	return false
+	return f.Escapes && fn.Pkg() != nil && slices.Contains([]string{"net", "crypto/tls"}, fn.Pkg().Path()) &&
+		f.Signature.Results().Len() == 2 && shape.Is(f.Signature.Results().At(0).Type(), "net", "Conn")
 }
 
 // wrapperFor returns a wrapper that has the target's method and wraps, or is meant for, its type.
-func (a *auditor) wrapperFor(t target, caller *load.Package) *wrapper {
-	if t.on == nil {
+func (a *auditor) wrapperFor(t flow.Target, caller *load.Package) *flow.Wrapper {
+	if t.On == nil {
 		return nil
 	}
-	var unwired *wrapper
-	for _, w := range a.wrappersWith(t.fn.Name()) {
-		iface, _ := t.on.Underlying().(*types.Interface)
-		same := func(v *value) bool {
-			return v.kind == libraryValue && outbound.TypeName(v.typ) == outbound.TypeName(t.on)
-		}
+	var unwired *flow.Wrapper
+	for _, w := range a.wrappersWith(t.Fn.Name()) {
+		iface, _ := t.On.Underlying().(*types.Interface)
 		switch {
 		case a.isAnotherPrograms(w, caller):
-		case slices.ContainsFunc(w.next.all(), same), w.constructed && t.unseen && iface != nil && types.Implements(w.iface, iface):
+		case w.Wraps(t.On), w.Constructed && t.Unseen && iface != nil && types.Implements(w.Iface, iface):
 			return w
-		case !w.constructed && (unwired == nil || w.client != nil && w.client.Package == caller) && types.AssignableTo(t.on, w.iface):
+		case !w.Constructed && (unwired == nil || w.Client != nil && w.Client.Package == caller) && types.AssignableTo(t.On, w.Iface):
 			unwired = w
 		}
 	}
 	return unwired
 }
 
-func (a *auditor) isAnotherPrograms(w *wrapper, caller *load.Package) bool {
-	return w.client != nil && w.client.Package.Name == "main" && w.client.Package != caller && !a.DependsOn(w.client.Package.Path, caller)
+func (a *auditor) isAnotherPrograms(w *flow.Wrapper, caller *load.Package) bool {
+	return w.Client != nil && w.Client.Package.Name == "main" && w.Client.Package != caller && !a.DependsOn(w.Client.Package.Path, caller)
 }
 
-func (a *auditor) wrappersWith(method string) []*wrapper {
+func (a *auditor) wrappersWith(method string) []*flow.Wrapper {
 	if a.byMethod == nil {
-		a.byMethod = make(map[string][]*wrapper)
-		for _, w := range a.wrappers {
-			for fn := range w.iface.Underlying().(*types.Interface).Methods() {
+		a.byMethod = make(map[string][]*flow.Wrapper)
+		for _, w := range a.Wrappers {
+			for fn := range w.Iface.Underlying().(*types.Interface).Methods() {
 				a.byMethod[fn.Name()] = append(a.byMethod[fn.Name()], w)
 			}
 		}
@@ -290,57 +224,50 @@ func (a *auditor) wrappersWith(method string) []*wrapper {
 }
 
 // explainBare says why a call in an implementation is not guarded after all.
-func (a *auditor) explainBare(in *function, finding *Finding) {
-	declared := in.declared()
-	switch w := declared.implements; {
-	case in.breach != nil && in.breach.via != nil:
-		w = in.breach.via
+func (a *auditor) explainBare(in *flow.Function, finding *Finding) {
+	declared := in.Declared()
+	switch w := declared.Implements; {
+	case in.Breach != nil && in.Breach.Via != nil:
+		w = in.Breach.Via
 		fallthrough
-	case w != nil && w.forwarded != "":
-		finding.Kind, finding.Remedy = Skipped, w.remedy()
-		finding.Message = fmt.Sprintf("is behind %s, which is forwarded without a policy (%s)", w.fullName(), w.forwarded)
-	case in.breach != nil:
-		finding.Kind, finding.Remedy = Bypass, in.breach.to.implements.wrapper.remedy()
-		finding.Message = "is also reached without its wrapper, from " + diag.Place(a.Dir, a.Fset.Position(in.breach.call.expr.Pos()))
-	case in.reach&throughWrapper != 0:
+	case w != nil && w.Forwarded != "":
+		finding.Kind, finding.Remedy = Skipped, forwardedRemedy(w)
+		finding.Message = fmt.Sprintf("is behind %s, which is forwarded without a policy (%s)", w.FullName(), w.Forwarded)
+	case in.Breach != nil:
+		finding.Kind, finding.Remedy = Bypass, wrapperRemedy(in.Breach.To.Implements.Wrapper)
+		finding.Message = "is also reached without its wrapper, from " + diag.Place(a.Dir, a.Fset.Position(in.Breach.Call.Expr.Pos()))
+	case in.Reach&flow.ThroughWrapper != 0:
 		finding.Message = "is in a function that is called both behind a wrapper and without one"
 	case a.unwired[declared] != nil:
-		finding.Remedy = a.unwired[declared].remedy()
+		finding.Remedy = wrapperRemedy(a.unwired[declared])
 	}
-}
-
-func (f *function) declared() *function {
-	for f.parent != nil {
-		f = f.parent
-	}
-	return f
 }
 
 // checkBreaches reports the calls that reach an implementation without its wrapper's policy.
 func (a *auditor) checkBreaches() {
-	leaks := make(map[*call]bool)
+	leaks := make(map[*flow.Call]bool)
 	for _, finding := range a.report.Findings {
 		if finding.breach != nil {
-			leaks[finding.breach.call] = true
+			leaks[finding.breach.Call] = true
 		}
 	}
-	reported := make(map[*call]bool)
-	for _, f := range a.functions {
-		for _, e := range f.edges {
-			if !e.isBreach() || reported[e.call] || f.generated || f.reach&directly == 0 || f.reach&throughWrapper != 0 || f.breach != nil {
+	reported := make(map[*flow.Call]bool)
+	for _, f := range a.Functions {
+		for _, e := range f.Edges {
+			if !e.IsBreach() || reported[e.Call] || f.Generated || f.Reach&flow.Directly == 0 || f.Reach&flow.ThroughWrapper != 0 || f.Breach != nil {
 				continue
 			}
-			switch w := e.to.implements; {
-			case e.call.accepted != nil:
-				a.used[e.call.accepted] = true
-			case e.via != nil && leaks[e.call]:
-				a.add(e.call, Finding{Kind: Skipped, Call: e.via.fullName(), Message: "is forwarded without a policy (" + e.via.forwarded + ")", Remedy: e.via.remedy()})
-			case e.via == nil && w.forwarded == "":
-				a.add(e.call, Finding{Kind: Bypass, Call: e.to.name, Message: "goes round the wrapper that " + w.constructor.Name() + " makes", Remedy: w.wrapper.remedy()})
+			switch w := e.To.Implements; {
+			case e.Call.Accepted != nil:
+				a.used[e.Call.Accepted] = true
+			case e.Via != nil && leaks[e.Call]:
+				a.add(e.Call, Finding{Kind: Skipped, Call: e.Via.FullName(), Message: "is forwarded without a policy (" + e.Via.Forwarded + ")", Remedy: forwardedRemedy(e.Via)})
+			case e.Via == nil && w.Forwarded == "":
+				a.add(e.Call, Finding{Kind: Bypass, Call: e.To.Name, Message: "goes round the wrapper that " + w.Constructor.Name() + " makes", Remedy: wrapperRemedy(w.Wrapper)})
 			default:
 				continue
 			}
-			reported[e.call] = true
+			reported[e.Call] = true
 		}
 	}
 }
@@ -358,32 +285,18 @@ func (a *auditor) checkAcceptances() {
 }
 
 // add reports a finding at a call. Its message lacks the subject.
-func (a *auditor) add(c *call, finding Finding) {
+func (a *auditor) add(c *flow.Call, finding Finding) {
 	finding = a.at(c, finding)
 	finding.Message = finding.Call + " " + finding.Message
 	a.report.Findings = append(a.report.Findings, finding)
 }
 
 // at fills in what a finding takes from its call.
-func (a *auditor) at(c *call, finding Finding) Finding {
+func (a *auditor) at(c *flow.Call, finding Finding) Finding {
 	if finding.Call == "" {
-		finding.Call = c.name()
+		finding.Call = c.Name()
 	}
-	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.expr.Pos()), c.in.pkg.Path, c.in.name
-	finding.pkg, finding.breach, finding.text = c.in.pkg, c.in.breach, digest(c.expr)
+	finding.Pos, finding.Package, finding.Function = a.Fset.Position(c.Expr.Pos()), c.In.Pkg.Path, c.In.Name
+	finding.pkg, finding.breach, finding.text = c.In.Pkg, c.In.Breach, digest(c.Expr)
 	return finding
-}
-
-// name returns what is called, as the source has it.
-func (c *call) name() string {
-	named := c.callee
-	for i := 0; named == nil; i++ {
-		if c.targets[i].fn != nil {
-			named = &c.targets[i].callee
-		}
-	}
-	if on := outbound.TypeName(named.on); on != nil {
-		return on.Pkg().Name() + "." + on.Name() + "." + named.fn.Name()
-	}
-	return outbound.FuncName(named.fn)
 }

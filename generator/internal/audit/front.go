@@ -1,16 +1,15 @@
 package audit
 
 import (
-	"go/ast"
 	"go/types"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/conversion"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
@@ -19,14 +18,14 @@ import (
 // reached, such as a repository's. One wrapper there guards them all.
 type front struct {
 	iface   *types.TypeName
-	methods map[*function]bool // the implementations that lead to the calls
+	methods map[*flow.Function]bool // the implementations that lead to the calls
 	// dropped says that a wrapper here would guard some calls a second time.
 	dropped bool
 }
 
 // bareCall is a call that has no wrapper.
 type bareCall struct {
-	*call
+	*flow.Call
 	finding  int // its index in the report, or [noFinding]
 	unjudged bool
 	fronts   []*front
@@ -39,15 +38,15 @@ const noFinding = -1
 func (a *auditor) chooseFronts() {
 	for _, path := range slices.Sorted(maps.Keys(a.unjudged)) {
 		for _, c := range a.unjudged[path] {
-			if c.in.reach&directly != 0 && c.looksRemote() {
-				a.bare = append(a.bare, &bareCall{call: c, finding: noFinding, unjudged: true})
+			if c.In.Reach&flow.Directly != 0 && looksRemote(c) {
+				a.bare = append(a.bare, &bareCall{Call: c, finding: noFinding, unjudged: true})
 			}
 		}
 	}
 	for _, b := range a.bare {
-		a.climb(b, b.in, make(map[*function]bool))
+		a.climb(b, b.In, make(map[*flow.Function]bool))
 		// A call through the queries of a transaction is covered by the store that has those queries too.
-		if own := a.interfaceOf(b.call); own != nil && !b.unjudged {
+		if own := a.interfaceOf(b.Call); own != nil && !b.unjudged {
 			if b.fronts = slices.DeleteFunc(b.fronts, func(f *front) bool { return !types.AssignableTo(f.iface.Type(), own.Type()) }); len(b.fronts) == 0 {
 				b.fronts = []*front{a.front(own)}
 			}
@@ -55,7 +54,7 @@ func (a *auditor) chooseFronts() {
 	}
 	a.widenFronts()
 	for _, f := range a.fronts {
-		seen := make(map[*function]bool)
+		seen := make(map[*flow.Function]bool)
 		for method := range f.methods {
 			f.dropped = f.dropped || a.callsAnother(f, method, seen)
 		}
@@ -68,21 +67,21 @@ func (a *auditor) chooseFronts() {
 
 func (a *auditor) front(iface *types.TypeName) *front {
 	if a.fronts[iface] == nil {
-		a.fronts[iface] = &front{iface: iface, methods: make(map[*function]bool)}
+		a.fronts[iface] = &front{iface: iface, methods: make(map[*flow.Function]bool)}
 	}
 	return a.fronts[iface]
 }
 
 // interfaceOf returns the module's interface through which c is made, if a wrapper of that could guard it.
-func (a *auditor) interfaceOf(c *call) *types.TypeName {
-	if c == nil || c.callee == nil || c.callee.on == nil || !types.IsInterface(c.callee.on) {
+func (a *auditor) interfaceOf(c *flow.Call) *types.TypeName {
+	if c == nil || c.Callee == nil || c.Callee.On == nil || !types.IsInterface(c.Callee.On) {
 		return nil
 	}
-	name := outbound.TypeName(c.callee.on)
-	if name == nil || !a.isInModule(name) || name.Parent() != name.Pkg().Scope() || shape.TypeParamsOf(name.Type()).Len() > 0 {
+	name := outbound.TypeName(c.Callee.On)
+	if name == nil || !a.IsInModule(name) || name.Parent() != name.Pkg().Scope() || shape.TypeParamsOf(name.Type()).Len() > 0 {
 		return nil
 	}
-	if method := shape.Of(c.signature, name.Pkg()); method.WhyForwarded(c.callee.fn.Name()) != "" || method.NeedsSkip(c.callee.fn.Name()) {
+	if method := shape.Of(c.Signature, name.Pkg()); method.WhyForwarded(c.Callee.Fn.Name()) != "" || method.NeedsSkip(c.Callee.Fn.Name()) {
 		return nil
 	}
 	return name
@@ -90,31 +89,26 @@ func (a *auditor) interfaceOf(c *call) *types.TypeName {
 
 // climb goes from f up through its callers to the first interfaces. It stays in the call's
 // package: further up, an interface stands for the service's own work and not for a dependency.
-func (a *auditor) climb(b *bareCall, f *function, seen map[*function]bool) {
+func (a *auditor) climb(b *bareCall, f *flow.Function, seen map[*flow.Function]bool) {
 	// A timeout would stop a function that serves until it is cancelled.
-	if seen[f] || f.pkg != b.in.pkg || f.waits && f.endless {
+	if seen[f] || f.Pkg != b.In.Pkg || f.Waits && f.Endless {
 		return
 	}
 	seen[f] = true
-	if f.parent != nil {
-		if !f.goroutine || f.parent.waits {
-			a.climb(b, f.parent, seen)
+	if f.Parent != nil {
+		if !f.Goroutine || f.Parent.Waits {
+			a.climb(b, f.Parent, seen)
 		}
 		return
 	}
-	callers := f.callers
-	if f.object != nil && f.signature.Recv() != nil {
-		// Where a container or another module connects the two, the method sets are all there is to go by.
-		callers = append(slices.Clip(callers), a.channel(f.object.Name(), f.signature).ofLost.callers...)
-	}
-	for _, from := range callers {
-		iface := a.interfaceOf(from.call)
+	for _, from := range a.PossibleCallers(f) {
+		iface := a.interfaceOf(from.Call)
 		switch {
-		case iface == nil && !from.maybe:
-			a.climb(b, from.function, seen)
-		case iface == nil, f.signature.Recv() == nil:
-		case from.maybe && !types.AssignableTo(types.NewPointer(pointee(f.signature.Recv().Type())), iface.Type()):
-		case b.unjudged && !library.TakesContext(from.call.callee.fn): // too little says that it is a client
+		case iface == nil && !from.Maybe:
+			a.climb(b, from.Function, seen)
+		case iface == nil, f.Signature.Recv() == nil:
+		case from.Maybe && !types.AssignableTo(types.NewPointer(flow.Pointee(f.Signature.Recv().Type())), iface.Type()):
+		case b.unjudged && !library.TakesContext(from.Call.Callee.Fn): // too little says that it is a client
 		default:
 			found := a.front(iface)
 			if found.methods[f] = true; !slices.Contains(b.fronts, found) {
@@ -142,7 +136,7 @@ func (a *auditor) widenFronts() {
 	for _, b := range a.bare {
 		var widened []*front
 		for _, f := range b.fronts {
-			if from := sources[f.iface]; len(from) == 1 && from[0] != nil && types.IsInterface(from[0].Type()) && a.isInModule(from[0]) {
+			if from := sources[f.iface]; len(from) == 1 && from[0] != nil && types.IsInterface(from[0].Type()) && a.IsInModule(from[0]) {
 				maps.Copy(a.front(from[0]).methods, f.methods)
 				f = a.front(from[0])
 			}
@@ -156,20 +150,20 @@ func (a *auditor) widenFronts() {
 
 // callsAnother reports whether f, which is behind outer, calls through a wrapper or through another front.
 // A function that the caller hands in is the caller's work, so it is not followed.
-func (a *auditor) callsAnother(outer *front, f *function, seen map[*function]bool) bool {
+func (a *auditor) callsAnother(outer *front, f *flow.Function, seen map[*flow.Function]bool) bool {
 	if seen[f] {
 		return false
 	}
 	seen[f] = true
-	for _, c := range f.calls {
+	for _, c := range f.Calls {
 		inner := a.fronts[a.interfaceOf(c)]
 		if inner != nil && !types.AssignableTo(outer.iface.Type(), inner.iface.Type()) ||
-			slices.ContainsFunc(c.targets, func(t target) bool { return t.wrapped != nil }) {
+			slices.ContainsFunc(c.Targets, func(t flow.Target) bool { return t.Wrapped != nil }) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(f.edges, func(e edge) bool {
-		return !e.maybe && (e.to.parent == nil || seen[e.to.parent]) && a.callsAnother(outer, e.to, seen)
+	return slices.ContainsFunc(f.Edges, func(e flow.Edge) bool {
+		return !e.Maybe && (e.To.Parent == nil || seen[e.To.Parent]) && a.callsAnother(outer, e.To, seen)
 	})
 }
 
@@ -177,26 +171,26 @@ func (a *auditor) callsAnother(outer *front, f *function, seen map[*function]boo
 func (a *auditor) applyFronts(b *bareCall) {
 	var remedies []Remedy
 	for _, f := range b.fronts {
-		switch w := a.wrapperOfInterface(f.iface, b.in.pkg); {
+		switch w := a.wrapperOfInterface(f.iface, b.In.Pkg); {
 		case w == nil:
 			own := f.iface.Pkg().Path() + "." + f.iface.Name()
 			remedy := Remedy{Dependency: own, Type: own}
-			if a.isHandWritten(f.iface) {
+			if a.IsHandWritten(f.iface) {
 				remedy.Dir, remedy.InPlace = filepath.Dir(a.Fset.Position(f.iface.Pos()).Filename), true
 			}
 			remedies = append(remedies, remedy)
-		case w.unwired != nil:
-			remedies = append(remedies, w.remedy())
-			w.unwired.addInterface(f.iface.Type())
+		case a.wirings[w] != nil:
+			remedies = append(remedies, wrapperRemedy(w))
+			a.wirings[w].addInterface(f.iface.Type())
 			for method := range f.methods {
-				w.unwired.Methods[method.object] = true
+				a.wirings[w].Methods[method.Object] = true
 			}
 		}
 	}
 	switch {
 	case remedies == nil:
-		if b.meantFor != nil {
-			b.meantFor.addCall(b.call)
+		if a.meantFor[b.Call] != nil {
+			a.meantFor[b.Call].addCall(b.Call)
 		}
 	case b.finding != noFinding:
 		finding := &a.report.Findings[b.finding]
@@ -208,48 +202,17 @@ func (a *auditor) applyFronts(b *bareCall) {
 }
 
 // wrapperOfInterface returns the wrapper of iface, or of an interface that only embeds it, which code in pkg could be using.
-func (a *auditor) wrapperOfInterface(iface *types.TypeName, pkg *load.Package) *wrapper {
-	var embedding *wrapper
-	for _, w := range a.wrappers {
-		if outbound.TypeName(w.iface) == iface {
+func (a *auditor) wrapperOfInterface(iface *types.TypeName, pkg *load.Package) *flow.Wrapper {
+	var embedding *flow.Wrapper
+	for _, w := range a.Wrappers {
+		if outbound.TypeName(w.Iface) == iface {
 			return w
 		}
-		declared := w.iface.Underlying().(*types.Interface)
+		declared := w.Iface.Underlying().(*types.Interface)
 		if embedding == nil && !a.isAnotherPrograms(w, pkg) && slices.Contains(slices.Collect(declared.EmbeddedTypes()), iface.Type()) &&
-			types.AssignableTo(iface.Type(), w.iface) {
+			types.AssignableTo(iface.Type(), w.Iface) {
 			embedding = w
 		}
 	}
 	return embedding
-}
-
-// Wiring is a wrapper that is never made, and what it should go round.
-type Wiring struct {
-	Client *model.Client
-	// Interfaces are the types through which its calls are made today, its own included.
-	Interfaces []types.Type
-	// Methods are the hand-written ones that lead to those calls.
-	Methods map[*types.Func]bool
-	// Direct are the calls that are made on a concrete client.
-	Direct []DirectCall
-}
-
-// DirectCall is a call that goes through no interface.
-type DirectCall struct {
-	Package *load.Package
-	Expr    *ast.CallExpr
-}
-
-func (u *Wiring) addInterface(t types.Type) {
-	if !slices.Contains(u.Interfaces, t) {
-		u.Interfaces = append(u.Interfaces, t)
-	}
-}
-
-func (u *Wiring) addCall(c *call) {
-	if c.callee != nil && c.callee.on != nil && types.IsInterface(c.callee.on) {
-		u.addInterface(types.Unalias(c.callee.on))
-	} else if expr, ok := c.expr.(*ast.CallExpr); ok {
-		u.Direct = append(u.Direct, DirectCall{c.in.pkg, expr})
-	}
 }

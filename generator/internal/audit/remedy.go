@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
@@ -24,39 +25,30 @@ type Remedy struct {
 	AtConnection bool
 }
 
-func (w *wrapper) name() string {
-	if w.client != nil {
-		return w.client.Name
+func wrapperRemedy(w *flow.Wrapper) Remedy {
+	remedy := Remedy{Dependency: w.Name(), Advice: "wrap the client with " + outbound.FuncName(w.Constructor) + " where it is made"}
+	if w.Constructed {
+		remedy.Advice = "make the calls through what " + outbound.FuncName(w.Constructor) + " returns"
 	}
-	return w.constructor.Pkg().Name() + "." + w.iface.(interface{ Obj() *types.TypeName }).Obj().Name()
-}
-
-func (w *wrapped) fullName() string { return w.wrapper.name() + "." + w.name }
-
-func (w *wrapper) remedy() Remedy {
-	remedy := Remedy{Dependency: w.name(), Advice: "wrap the client with " + outbound.FuncName(w.constructor) + " where it is made"}
-	if w.constructed {
-		remedy.Advice = "make the calls through what " + outbound.FuncName(w.constructor) + " returns"
-	}
-	if w.client != nil {
-		remedy.Dir = w.client.Package.Dir.Path
+	if w.Client != nil {
+		remedy.Dir = w.Client.Package.Dir.Path
 	}
 	return remedy
 }
 
-func (w *wrapped) remedy() Remedy {
-	remedy := w.wrapper.remedy()
+func forwardedRemedy(w *flow.Wrapped) Remedy {
+	remedy := wrapperRemedy(w.Wrapper)
 	remedy.Advice = "give the forwarded methods a policy, or say why not with //resil:unguarded // reason"
 	return remedy
 }
 
 // libraryRemedy wraps the library's own type. It stands if the call has no [front].
-func libraryRemedy(t target, sent outbound.Call) Remedy {
+func libraryRemedy(t flow.Target, sent outbound.Call) Remedy {
 	remedy := Remedy{Dependency: sent.Dependency, Advice: sent.Advice, Type: sent.Wrap}
-	if concrete := concreteWrap(t.fn, sent); concrete != nil {
+	if concrete := concreteWrap(t.Fn, sent); concrete != nil {
 		// The call keeps compiling, and can move to the method with a context, which a timeout needs.
-		for _, method := range []string{t.fn.Name(), t.fn.Name() + "Context", "DialContext"} {
-			if methodOf(concrete, t.fn.Pkg(), method) != nil && (method != "DialContext" || strings.HasPrefix(t.fn.Name(), "Dial")) {
+		for _, method := range []string{t.Fn.Name(), t.Fn.Name() + "Context", "DialContext"} {
+			if flow.MethodOf(concrete, t.Fn.Pkg(), method) != nil && (method != "DialContext" || strings.HasPrefix(t.Fn.Name(), "Dial")) {
 				remedy.Methods = append(remedy.Methods, method)
 			}
 		}
@@ -65,16 +57,16 @@ func libraryRemedy(t target, sent outbound.Call) Remedy {
 }
 
 // noteOnField keeps a call such as s.db.Close(). The field can only become an interface that has that method too.
-func (a *auditor) noteOnField(c *call) {
-	expr, isCall := c.expr.(*ast.CallExpr)
-	if !isCall || c.callee == nil || outbound.TypeName(c.callee.on) == nil || !c.callee.fn.Exported() {
+func (a *auditor) noteOnField(c *flow.Call) {
+	expr, isCall := c.Expr.(*ast.CallExpr)
+	if !isCall || c.Callee == nil || outbound.TypeName(c.Callee.On) == nil || !c.Callee.Fn.Exported() {
 		return
 	}
 	if method, ok := expr.Fun.(*ast.SelectorExpr); ok {
-		if field, ok := method.X.(*ast.SelectorExpr); ok && a.isHandWritten(c.in.pkg.Info.Uses[field.Sel]) {
-			on := outbound.TypeName(c.callee.on)
+		if field, ok := method.X.(*ast.SelectorExpr); ok && a.IsHandWritten(c.In.Pkg.Info.Uses[field.Sel]) {
+			on := outbound.TypeName(c.Callee.On)
 			name := on.Pkg().Path() + "." + on.Name()
-			a.onFields[name] = append(a.onFields[name], c.callee.fn.Name())
+			a.onFields[name] = append(a.onFields[name], c.Callee.Fn.Name())
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/load"
 )
 
@@ -41,7 +42,7 @@ type Finding struct {
 	also   []Remedy // for the other interfaces through which the call is reached
 	text   string   // a digest of the call, to tell it from its neighbours
 	pkg    *load.Package
-	breach *edge
+	breach *flow.Edge
 }
 
 // Report is the result of an audit.
@@ -128,4 +129,17 @@ func (r *Report) groups() (groups []*group) {
 		}
 	}
 	return slices.DeleteFunc(append(groups, unjudged, unknown, unused), func(g *group) bool { return g.findings == nil })
+}
+
+// count counts a call that is no finding.
+func (r *Report) count(c flow.Cover) {
+	r.Total++
+	switch c {
+	case flow.Enforced:
+		r.Guarded++
+	case flow.Observed:
+		r.Observed++
+	case flow.Untimed, flow.Uncovered:
+		r.TimeoutOff++
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/annotation"
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/hidden"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
@@ -47,8 +48,8 @@ func Check(program *load.Program, clients []*model.Client) diag.List {
 			}
 		}
 	}
-	for _, f := range c.declared {
-		c.checkCallbacks(f)
+	for _, made := range c.program.Calls {
+		c.checkCallbacks(made)
 	}
 	c.checkAllows(clients)
 	return c.warnings
@@ -80,14 +81,14 @@ func (c *checker) checkHidden(client *model.Client, report string) {
 	})
 }
 
-func (c *checker) checkImplementation(outer *model.Method, fn *function) {
+func (c *checker) checkImplementation(outer *model.Method, fn *flow.Function) {
 	if fn == nil {
 		return
 	}
 	timeout, attempts := outer.Policy.Timeout, outer.Policy.MaxAttempts()
-	if timeout.Attempt > 0 && !timeout.Detach && fn.dropsContext(outer.Shape) {
+	if timeout.Attempt > 0 && !timeout.Detach && dropsContext(fn, outer.Shape) {
 		c.warn(outer, annotation.DroppedDeadline, nil, "pass the context on, or add detach to the timeout",
-			"%s has a timeout of %s, but %s (%s) never uses its context", outer.FullName(), span(timeout.Attempt), fn.name(), c.place(fn.decl.Name.Pos()))
+			"%s has a timeout of %s, but %s (%s) never uses its context", outer.FullName(), span(timeout.Attempt), nameOf(fn), c.place(fn.Decl.Name.Pos()))
 	}
 	for _, path := range c.reach(fn) {
 		inner := path.last().guarded
@@ -125,7 +126,7 @@ func (c *checker) checkWrite(outer *model.Method, path path) {
 	}
 }
 
-func (c *checker) checkFallback(outer *model.Method, f model.Fallback, fn *function) {
+func (c *checker) checkFallback(outer *model.Method, f model.Fallback, fn *flow.Function) {
 	for _, path := range c.reach(fn) {
 		if path.inBackground() {
 			continue
@@ -162,7 +163,7 @@ func (c *checker) warn(outer *model.Method, check string, path path, fix, format
 		if step.passes {
 			verb = "passes"
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s %s %s", c.place(step.pos), step.caller.name(), verb, step.calleeName()))
+		lines = append(lines, fmt.Sprintf("%s: %s %s %s", c.place(step.pos), nameOf(step.caller), verb, step.calleeName()))
 	}
 	c.warnings = append(c.warnings, diag.Finding{
 		Pos: outer.Pos, Check: check, Message: strings.Join(lines, "\n"),

@@ -1,46 +1,33 @@
 package chain
 
 import (
-	"go/ast"
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/types/typeutil"
-
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
-// graph is the static calls of the loaded packages, found as they are needed.
+// graph is those of the program's calls that are certain, found as they are needed. It leaves
+// out what package flow only cannot rule out, such as the calls through an unannotated interface.
 type graph struct {
-	program   *load.Program
-	packages  []*load.Package
-	functions map[*types.Func]*function
-	declared  []*function                       // in source order
-	literals  map[*ast.FuncLit]*function        // those that are callbacks
-	clients   map[*types.TypeName]*model.Client // by interface and by wrapper
-	wiring    wiring
+	program *flow.Program
+	calls   map[*flow.Function][]call
+	clients map[*types.TypeName]*model.Client // by interface and by wrapper
+	wiring  wiring
 }
 
-// function is a function or method with its body, or a literal in one.
-type function struct {
-	object  *types.Func
-	decl    *ast.FuncDecl
-	literal *ast.FuncLit
-	info    *types.Info
-	calls   []call
-	read    bool
-}
-
-// call is one call in a function. One of callee, guarded and remote is set.
+// call is one call in a function, or in a literal that it runs. One of callee, guarded and remote is set.
 type call struct {
-	caller     *function
+	caller     *flow.Function
 	pos        token.Pos
-	callee     *function
+	callee     *flow.Function
 	guarded    *model.Method
 	remote     string // "http.Client.Do"
 	passes     bool   // the caller passes the callee to a guarded method
@@ -56,34 +43,18 @@ func (p path) inBackground() bool {
 	return slices.ContainsFunc(p, func(c call) bool { return c.background })
 }
 
+func hasBodies(pkg *load.Package) bool { return pkg.Info.Defs != nil }
+
 func newGraph(program *load.Program, clients []*model.Client) *graph {
-	g := &graph{
-		program: program, literals: make(map[*ast.FuncLit]*function),
-		functions: make(map[*types.Func]*function), clients: make(map[*types.TypeName]*model.Client),
-	}
+	g := &graph{program: flow.Analyze(program, clients, hasBodies), calls: make(map[*flow.Function][]call), clients: make(map[*types.TypeName]*model.Client)}
 	for _, client := range clients {
 		g.clients[client.Interface] = client
-		if wrapper, ok := client.Package.Types.Scope().Lookup(scan.GeneratedNames(client.Interface.Name()).Wrapper).(*types.TypeName); ok {
+		wrapper, ok := client.Package.Types.Scope().Lookup(scan.GeneratedNames(client.Interface.Name()).Wrapper).(*types.TypeName)
+		if ok {
 			g.clients[wrapper] = client
 		}
 	}
-	for _, pkg := range program.Packages {
-		if pkg.Info.Defs == nil {
-			continue
-		}
-		g.packages = append(g.packages, pkg)
-		for _, file := range pkg.Files {
-			for _, decl := range file.Syntax.Decls {
-				if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
-					if object, ok := pkg.Info.Defs[decl.Name].(*types.Func); ok {
-						g.functions[object] = &function{object: object, decl: decl, info: pkg.Info}
-						g.declared = append(g.declared, g.functions[object])
-					}
-				}
-			}
-		}
-	}
-	g.wiring = g.findWiring(clients)
+	g.wiring = g.findWiring()
 	return g
 }
 
@@ -91,24 +62,17 @@ func (g *graph) place(pos token.Pos) string {
 	return diag.Place(g.program.Dir, g.program.Fset.Position(pos))
 }
 
-func (f *function) name() string {
-	if f.literal != nil {
-		return "a literal in " + outbound.FuncName(f.object)
+func nameOf(f *flow.Function) string {
+	if f.Parent != nil {
+		return "a literal in " + f.Name
 	}
-	return outbound.FuncName(f.object)
-}
-
-func (f *function) body() *ast.BlockStmt {
-	if f.literal != nil {
-		return f.literal.Body
-	}
-	return f.decl.Body
+	return f.Name
 }
 
 func (c call) calleeName() string {
 	switch {
 	case c.callee != nil:
-		return c.callee.name()
+		return nameOf(c.callee)
 	case c.guarded != nil:
 		return c.guarded.FullName()
 	}
@@ -117,10 +81,10 @@ func (c call) calleeName() string {
 
 // reach returns a shortest path from start to each guarded method and remote
 // function, one that is waited for if there is such a path.
-func (g *graph) reach(start *function) (found []path) {
+func (g *graph) reach(start *flow.Function) (found []path) {
 	reached := make(map[string]bool)
 	for _, background := range []bool{false, true} {
-		visited := map[*function]bool{start: true}
+		visited := map[*flow.Function]bool{start: true}
 		for queue := []path{nil}; len(queue) > 0; queue = queue[1:] {
 			from := start
 			if queue[0] != nil {
@@ -143,71 +107,117 @@ func (g *graph) reach(start *function) (found []path) {
 	return found
 }
 
-func (g *graph) callsOf(f *function) []call {
-	if f.read {
-		return f.calls
+// callsOf returns the calls that f makes, in source order.
+func (g *graph) callsOf(f *flow.Function) []call {
+	calls, known := g.calls[f]
+	if !known {
+		w := walk{graph: g, owner: f, seen: make(map[visit]bool)}
+		w.enter(f, false)
+		calls = w.found
+		slices.SortStableFunc(calls, func(a, b call) int { return cmp.Compare(a.pos, b.pos) })
+		g.calls[f] = calls
 	}
-	f.read = true
-	ast.PreorderStack(f.body(), nil, func(node ast.Node, stack []ast.Node) bool {
-		if literal, ok := node.(*ast.FuncLit); ok {
-			return f.timingOf(literal, stack[len(stack)-1]) != never
-		}
-		if expr, ok := node.(*ast.CallExpr); ok {
-			calls := g.captured(f, expr)
-			if c, ok := g.classify(f, expr); ok {
-				calls = append(calls, c)
-			}
-			for _, passed := range g.callbacksIn(f, expr) {
-				calls = append(calls, passed.call)
-			}
-			for _, c := range calls {
-				c.background = c.background || f.inBackground(expr, stack)
-				f.calls = append(f.calls, c)
-			}
-		}
-		return true
-	})
-	return f.calls
+	return calls
 }
 
-func (g *graph) classify(f *function, expr *ast.CallExpr) (call, bool) {
-	c := call{caller: f, pos: expr.Pos()}
-	callee, ok := typeutil.Callee(f.info, expr).(*types.Func)
-	if !ok || callee.Pkg() == nil {
+// walk collects the calls of one function, with those of the literals and goroutines that it runs.
+type walk struct {
+	*graph
+	owner *flow.Function
+	seen  map[visit]bool
+	found []call
+}
+
+type visit struct {
+	*flow.Function
+	background bool
+}
+
+// waitedFor are the functions whose callers are known, or all but bound, to wait for what they are given.
+var waitedFor = []string{"sync.WaitGroup.Go", "sync.Once.Do", "errgroup.Group.Go", "singleflight.Group.Do"}
+
+func (w *walk) enter(f *flow.Function, background bool) {
+	if w.seen[visit{f, background}] {
+		return
+	}
+	w.seen[visit{f, background}] = true
+	add := func(c call) {
+		c.caller, c.background = w.owner, c.background || background
+		w.found = append(w.found, c)
+	}
+	for _, made := range f.Calls {
+		called := made.Called()
+		if made.Callee != nil {
+			called.Named = append(called.Named, *made.Callee)
+		}
+		for _, c := range w.meaningsOf(called) {
+			c.pos = made.Expr.Pos()
+			if c.callee != nil && c.callee.Parent != nil && c.callee.Declared() == f.Declared() {
+				w.enter(c.callee, background)
+			} else {
+				add(c)
+			}
+		}
+		for _, passed := range w.callbacksIn(made) {
+			add(passed.call)
+		}
+		// Whoever is handed a literal may run it at any time.
+		waits := made.Callee != nil && made.Callee.Fn.Pkg() != nil && slices.Contains(waitedFor, outbound.FuncName(made.Callee.Fn))
+		for _, passed := range made.Passed() {
+			for _, literal := range passed.Literals {
+				if literal.Declared() == f.Declared() {
+					w.enter(literal, background || !waits)
+				}
+			}
+		}
+	}
+	for _, inner := range f.Nested {
+		if inner.Goroutine {
+			w.enter(inner, true)
+		}
+	}
+}
+
+// meaningsOf returns a call, without its caller and its place, for each function that a value may stand for.
+func (g *graph) meaningsOf(value flow.Origins) (found []call) {
+	for _, literal := range value.Literals {
+		found = append(found, call{callee: literal})
+	}
+	for _, callee := range value.Named {
+		c, ok := g.classify(callee)
+		if ok {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// classify takes a call through an annotated interface for a guarded one, wherever its wrapper is made.
+func (g *graph) classify(callee flow.Callee) (c call, _ bool) {
+	fn := callee.Fn
+	if fn.Pkg() == nil {
 		return c, false
 	}
-	if client := g.clientOf(f.info, expr); client != nil {
-		i := slices.IndexFunc(client.Methods, func(m *model.Method) bool { return m.Name == callee.Name() })
+	if client := g.clientOf(callee.On); client != nil {
+		i := slices.IndexFunc(client.Methods, func(m *model.Method) bool { return m.Name == fn.Name() })
 		if i >= 0 && client.Methods[i].Guarded() {
 			c.guarded = client.Methods[i]
 		}
 		return c, c.guarded != nil
 	}
-	if _, remote := outbound.Of(callee, nil); remote {
-		c.remote = outbound.FuncName(callee)
+	if _, remote := outbound.Of(fn, nil); remote {
+		c.remote = outbound.FuncName(fn)
 		return c, true
 	}
-	c.callee = g.functions[callee.Origin()]
+	c.callee = g.program.Body(fn)
 	return c, c.callee != nil
 }
 
-// clientOf returns the client whose interface or wrapper a method is called on,
-// directly or through embedded fields.
-func (g *graph) clientOf(info *types.Info, expr *ast.CallExpr) *model.Client {
-	selector, _ := ast.Unparen(expr.Fun).(*ast.SelectorExpr)
-	selection := info.Selections[selector]
-	if selection == nil {
-		return nil
-	}
-	holder, fields := selection.Recv(), selection.Index()
-	for _, i := range fields[:len(fields)-1] {
-		if pointer, ok := holder.Underlying().(*types.Pointer); ok {
-			holder = pointer.Elem()
-		}
-		holder = holder.Underlying().(*types.Struct).Field(i).Type()
-	}
-	if alias, ok := holder.(*types.Alias); ok && g.clients[alias.Obj()] != nil {
+// clientOf returns the client whose interface or wrapper t is, or nil.
+func (g *graph) clientOf(t types.Type) *model.Client {
+	alias, ok := t.(*types.Alias)
+	if ok && g.clients[alias.Obj()] != nil {
 		return g.clients[alias.Obj()]
 	}
-	return g.clients[outbound.TypeName(holder)]
+	return g.clients[outbound.TypeName(t)]
 }

@@ -17,9 +17,9 @@ type keptContexts struct {
 }
 
 func (g *graph) newKeptContexts() keptContexts {
-	return keptContexts{others: keeps.NewReader(g.program), loaded: keeps.NewFinder(func(fn *types.Func) *keeps.Body {
-		if f := g.functions[fn]; f != nil {
-			return &keeps.Body{Decl: f.decl, Info: f.info}
+	return keptContexts{others: keeps.NewReader(g.program.Program), loaded: keeps.NewFinder(func(fn *types.Func) *keeps.Body {
+		if f := g.program.Body(fn); f != nil {
+			return &keeps.Body{Decl: f.Decl, Info: f.Pkg.Info}
 		}
 		return nil
 	})}
@@ -32,7 +32,7 @@ func (c *checker) checkKeptContext(m *model.Method, t *types.TypeName) {
 	}
 	var escape *keeps.Escape
 	if fn := c.methodOf(t, m.Func); fn != nil {
-		escape = c.kept.loaded.Find(fn.object, m.Shape.Context)
+		escape = c.kept.loaded.Find(fn.Object, m.Shape.Context)
 	} else if module := c.kept.others.ModuleOf(t.Pkg().Path()); module != nil {
 		escape = module.Find(module.Method(t.Pkg().Path(), t.Name(), m.Name), m.Shape.Context)
 	}

@@ -5,10 +5,9 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -26,18 +25,29 @@ type wiring struct {
 // wrapped is the position of the implementation among a constructor's arguments.
 const wrapped = 1
 
-func (g *graph) findWiring(clients []*model.Client) wiring {
+func (g *graph) findWiring() wiring {
 	w := wiring{arguments: make(map[*model.Client][][]types.Type), claimed: make(map[*types.TypeName][]*model.Client)}
-	constructors := make(map[[2]string]*model.Client)
-	for _, client := range clients {
-		constructors[[2]string{client.Package.Path, scan.GeneratedNames(client.Interface.Name()).Constructor}] = client
-	}
 	claim := func(t types.Type, client *model.Client) {
 		if t != nil && client != nil && outbound.TypeName(t) != nil {
 			w.claimed[outbound.TypeName(t)] = append(w.claimed[outbound.TypeName(t)], client)
 		}
 	}
-	for _, pkg := range g.packages {
+	for _, wrapper := range g.program.Wrappers {
+		for _, made := range wrapper.Constructions {
+			var args []types.Type
+			for _, arg := range made.Expr.(*ast.CallExpr).Args {
+				args = append(args, made.In.Pkg.Info.TypeOf(arg))
+			}
+			if len(args) > wrapped {
+				w.arguments[wrapper.Client] = append(w.arguments[wrapper.Client], args)
+				claim(args[wrapped], wrapper.Client)
+			}
+		}
+	}
+	for _, pkg := range g.program.Packages {
+		if !hasBodies(pkg) {
+			continue
+		}
 		for _, file := range pkg.Files {
 			for node := range ast.Preorder(file.Syntax) {
 				switch node := node.(type) {
@@ -50,39 +60,11 @@ func (g *graph) findWiring(clients []*model.Client) wiring {
 					if declared := pkg.Info.TypeOf(node.Type); declared != nil && len(node.Values) == 1 {
 						claim(pkg.Info.TypeOf(node.Values[0]), g.clients[outbound.TypeName(declared)])
 					}
-				case *ast.CallExpr:
-					if client := constructors[qualifiedName(pkg, node.Fun)]; client != nil && len(node.Args) > wrapped {
-						var args []types.Type
-						for _, arg := range node.Args {
-							args = append(args, pkg.Info.TypeOf(arg))
-						}
-						w.arguments[client] = append(w.arguments[client], args)
-						claim(args[wrapped], client)
-					}
 				}
 			}
 		}
 	}
 	return w
-}
-
-// qualifiedName returns the package path and name of a called function. It goes
-// by syntax, because generated constructors are not among the loaded code.
-func qualifiedName(pkg *load.Package, fun ast.Expr) [2]string {
-	switch fun := ast.Unparen(fun).(type) {
-	case *ast.IndexExpr:
-		return qualifiedName(pkg, fun.X)
-	case *ast.IndexListExpr:
-		return qualifiedName(pkg, fun.X)
-	case *ast.Ident:
-		return [2]string{pkg.Path, fun.Name}
-	case *ast.SelectorExpr:
-		qualifier, _ := fun.X.(*ast.Ident)
-		if imported, ok := pkg.Info.Uses[qualifier].(*types.PkgName); ok {
-			return [2]string{imported.Imported().Path(), fun.Sel.Name}
-		}
-	}
-	return [2]string{}
 }
 
 // passedAs returns the concrete types given as one argument of a client's
@@ -145,17 +127,17 @@ func implements(t *types.TypeName, iface types.Type) bool {
 }
 
 // methodOf returns t's method with the name and size of want, if its body is loaded.
-func (g *graph) methodOf(t *types.TypeName, want types.Object) *function {
+func (g *graph) methodOf(t *types.TypeName, want types.Object) *flow.Function {
 	found, _, _ := types.LookupFieldOrMethod(t.Type(), true, want.Pkg(), want.Name())
 	method, ok := found.(*types.Func)
 	if !ok || method.Signature().Params().Len() != want.Type().(*types.Signature).Params().Len() {
 		return nil
 	}
-	return g.functions[method.Origin()]
+	return g.program.Body(method)
 }
 
 // fallbackBodies returns the functions that a fallback stands for.
-func (g *graph) fallbackBodies(client *model.Client, f model.Fallback, implementations []*types.TypeName) (bodies []*function) {
+func (g *graph) fallbackBodies(client *model.Client, f model.Fallback, implementations []*types.TypeName) (bodies []*flow.Function) {
 	var owners []*types.TypeName
 	switch {
 	case f.Kind == model.Sibling:
@@ -164,13 +146,13 @@ func (g *graph) fallbackBodies(client *model.Client, f model.Fallback, implement
 		owners = g.receiverTypes(client, f.Receiver, implementations)
 	default:
 		if fn, ok := f.Object.(*types.Func); ok {
-			bodies = append(bodies, g.functions[fn.Origin()])
+			bodies = append(bodies, g.program.Body(fn))
 		}
 	}
 	for _, t := range owners {
 		bodies = append(bodies, g.methodOf(t, f.Object))
 	}
-	return slices.DeleteFunc(bodies, func(fn *function) bool { return fn == nil })
+	return slices.DeleteFunc(bodies, func(fn *flow.Function) bool { return fn == nil })
 }
 
 // receiverTypes returns what stands behind a fallback receiver of interface type, if that is clear.

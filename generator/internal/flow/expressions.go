@@ -1,4 +1,4 @@
-package audit
+package flow
 
 import (
 	"cmp"
@@ -41,7 +41,7 @@ func (r *reader) eval(e ast.Expr) *node {
 // typed adds what a static type says of a value to what flows there.
 func (r *reader) typed(n *node, t types.Type) *node {
 	switch instance := r.instance(t); {
-	case instance != nil && isStruct(pointee(t)):
+	case instance != nil && isStruct(Pointee(t)):
 		return instance
 	case instance != nil:
 		return join(instance, n)
@@ -64,7 +64,7 @@ func (r *reader) contents(e ast.Expr) *node {
 	case *ast.FuncLit:
 		return r.literal(e)
 	case *ast.UnaryExpr:
-		r.in.waits = r.in.waits || e.Op == token.ARROW
+		r.in.Waits = r.in.Waits || e.Op == token.ARROW
 		return r.eval(e.X)
 	case *ast.BinaryExpr:
 		r.eval(e.X)
@@ -90,12 +90,12 @@ func (r *reader) contents(e ast.Expr) *node {
 func (r *reader) object(obj types.Object) *node {
 	switch obj := obj.(type) {
 	case *types.Func:
-		return r.functionValue(&callee{fn: obj})
+		return r.functionValue(&Callee{Fn: obj})
 	case *types.Var:
-		if obj.Kind() == types.PackageVar && connection.GuardedBy(obj.Type()) != nil && !r.isAudited(obj.Pkg()) {
+		if obj.Kind() == types.PackageVar && connection.GuardedBy(obj.Type()) != nil && !r.isRead(obj.Pkg()) {
 			return r.holding(&value{kind: guardValue, typ: obj.Type()})
 		}
-		if obj.Kind() == types.PackageVar && !r.isHandWritten(obj) {
+		if obj.Kind() == types.PackageVar && !r.IsHandWritten(obj) {
 			return r.global(obj)
 		}
 		return cmp.Or(r.renewed[obj], r.variable(obj))
@@ -111,12 +111,12 @@ func (r *reader) global(v *types.Var) *node {
 	return r.globals[v]
 }
 
-func (r *reader) functionValue(c *callee) *node {
-	if f := r.bodies[c.fn.Origin()]; f != nil {
+func (r *reader) functionValue(c *Callee) *node {
+	if f := r.bodies[c.Fn.Origin()]; f != nil {
 		f.mentioned = true
-		r.serve(r.channel("", c.fn.Signature()), f)
-	} else if w := r.wrapperMadeBy(c.fn); w != nil { // handed to a container that injects dependencies
-		w.constructed = true
+		r.serve(r.channel("", c.Fn.Signature()), f)
+	} else if w := r.wrapperMadeBy(c.Fn); w != nil { // handed to a container that injects dependencies
+		w.Constructed = true
 		r.put(w.next, unseen)
 	}
 	return r.holding(&value{kind: functionValue, named: c})
@@ -149,7 +149,7 @@ func (r *reader) selector(e *ast.SelectorExpr) *node {
 	}
 	base := r.eval(e.X)
 	switch {
-	case r.isHandWritten(field):
+	case r.IsHandWritten(field):
 		return r.input(field)
 	case !isTracked(field.Type()):
 		return nil
@@ -158,26 +158,26 @@ func (r *reader) selector(e *ast.SelectorExpr) *node {
 	return r.holding(&value{kind: libraryValue, typ: field.Type(), parts: []*node{base}, opaque: isPlain})
 }
 
-func (r *reader) method(e *ast.SelectorExpr, selection *types.Selection) *callee {
-	c := r.throughFields(callee{selection.Obj().(*types.Func), selection.Recv(), r.eval(e.X)}, selection.Index())
+func (r *reader) method(e *ast.SelectorExpr, selection *types.Selection) *Callee {
+	c := r.throughFields(Callee{selection.Obj().(*types.Func), selection.Recv(), r.eval(e.X)}, selection.Index())
 	return &c
 }
 
 // throughFields follows a promoted method to the embedded field that has it, as far as the structs are hand-written.
-func (p *program) throughFields(c callee, index []int) callee {
+func (p *Program) throughFields(c Callee, index []int) Callee {
 	for _, i := range index[:len(index)-1] {
-		fields, ok := underlying(pointee(c.on)).(*types.Struct)
-		if !ok || !p.isOwn(c.on) || p.wrapperOf(c.on) != nil {
+		fields, ok := underlying(Pointee(c.On)).(*types.Struct)
+		if !ok || !p.isOwn(c.On) || p.wrapperOf(c.On) != nil {
 			break
 		}
-		c.on, c.receiver = fields.Field(i).Type(), p.input(fields.Field(i))
+		c.On, c.receiver = fields.Field(i).Type(), p.input(fields.Field(i))
 	}
 	return c
 }
 
 func (r *reader) composite(e *ast.CompositeLit) *node {
 	t := r.info.TypeOf(e)
-	fields, _ := underlying(pointee(t)).(*types.Struct)
+	fields, _ := underlying(Pointee(t)).(*types.Struct)
 	object, elements := &value{kind: libraryValue, typ: t}, new(node)
 	for i, element := range e.Elts {
 		var field *types.Var
@@ -194,7 +194,7 @@ func (r *reader) composite(e *ast.CompositeLit) *node {
 		switch n := r.eval(element); {
 		case field == nil:
 			link(elements, n)
-		case r.isHandWritten(field):
+		case r.IsHandWritten(field):
 			assign(r.input(field), n)
 		default:
 			object.set(field.Name(), n)
@@ -214,7 +214,7 @@ func (r *reader) composite(e *ast.CompositeLit) *node {
 
 // handOver notes that a value is put in a field of a library's object.
 func (r *reader) handOver(e ast.Expr, n *node, field types.Type) {
-	at := &call{expr: e, in: r.in, accepted: r.acceptedAt(e)}
+	at := &Call{Expr: e, In: r.in, Accepted: r.acceptedAt(e)}
 	r.handovers = append(r.handovers, handover{n, field, at})
 }
 
@@ -225,47 +225,24 @@ func (r *reader) call(e *ast.CallExpr) []*node {
 	if kind.IsType() || kind.IsBuiltin() || signature == nil {
 		return []*node{r.typed(r.builtin(e), r.info.TypeOf(e))}
 	}
-	c := &call{expr: e, in: r.in, signature: signature, accepted: cmp.Or(r.acceptance(e.Pos(), e.Lparen, e.Rparen, statement), r.in.accepted)}
+	c := &Call{Expr: e, In: r.in, Signature: signature, Accepted: cmp.Or(r.acceptance(e.Pos(), e.Lparen, e.Rparen, statement), r.in.accepted)}
 	selector, _ := ast.Unparen(e.Fun).(*ast.SelectorExpr)
 	if fn, ok := typeutil.Callee(r.info, e).(*types.Func); !ok {
 		c.function = r.eval(e.Fun)
 	} else if selection := r.info.Selections[selector]; selection != nil {
-		c.callee = r.method(selector, selection)
-		r.in.waits = r.in.waits || fn.Name() == "Wait"
+		c.Callee = r.method(selector, selection)
+		r.in.Waits = r.in.Waits || fn.Name() == "Wait"
 	} else {
-		c.callee = &callee{fn: fn}
+		c.Callee = &Callee{Fn: fn}
 	}
 	c.args = r.evalAll(e.Args)
-	r.calls, r.in.calls = append(r.calls, c), append(r.in.calls, c)
+	r.Calls, r.in.Calls = append(r.Calls, c), append(r.in.Calls, c)
 	results := r.results(c, e)
 	r.connectResults(c, e, results)
 	for i := range results {
 		results[i] = r.typed(results[i], signature.Results().At(i).Type())
 	}
 	return results
-}
-
-// connectResults gives a call that makes a guard or a connection a result that says so, whatever its callee's body shows.
-func (r *reader) connectResults(c *call, e *ast.CallExpr, results []*node) {
-	if len(results) == 0 {
-		return
-	}
-	t := c.signature.Results().At(0).Type()
-	if c.callee != nil && r.guards[c.callee.fn] != nil {
-		results[0] = r.holding(&value{kind: guardValue, typ: t, client: r.guards[c.callee.fn]})
-		return
-	}
-	var at ast.Node = e
-	if r.placeOf[ast.Unparen(e.Fun)] != nil && c.callee == nil { // a guard has adapted a constructor, which is called here
-		at = ast.Unparen(e.Fun)
-	}
-	if _, isConstructor := t.(*types.Signature); r.placeOf[at] == nil || r.placeOf[at].Form == connection.Shorthand || isConstructor {
-		return
-	}
-	object := r.madeBy(c, t)
-	r.madeAt(at, object)
-	r.noteProxy(e, object)
-	results[0] = r.holding(object)
 }
 
 // builtin reads a conversion, or a call such as append, whose result holds what its arguments hold.
@@ -281,8 +258,8 @@ func (r *reader) builtin(e *ast.CallExpr) *node {
 }
 
 // results passes a call's arguments to where they go, and returns where its results come from.
-func (r *reader) results(c *call, e *ast.CallExpr) []*node {
-	results := make([]*node, c.signature.Results().Len())
+func (r *reader) results(c *Call, e *ast.CallExpr) []*node {
+	results := make([]*node, c.Signature.Results().Len())
 	pass := func(param func(int) *node, count int) {
 		for i, arg := range c.args {
 			if count > 0 {
@@ -291,17 +268,17 @@ func (r *reader) results(c *call, e *ast.CallExpr) []*node {
 		}
 	}
 	through := func(name string) {
-		channel := r.channel(name, c.signature)
+		channel := r.channel(name, c.Signature)
 		pass(func(i int) *node { return channel.params[i] }, len(channel.params))
 		copy(results, channel.results)
 	}
-	if c.callee == nil {
+	if c.Callee == nil {
 		through("")
 		return results
 	}
-	fn := c.callee.fn
+	fn := c.Callee.Fn
 	if w := r.wrapperMadeBy(fn); w != nil {
-		w.constructed = true
+		w.Constructed, w.Constructions = true, append(w.Constructions, c)
 		link(w.next, at(c.args, 1))
 		link(w.receivers, join(c.args[min(2, len(c.args)):]...))
 		return results
@@ -311,7 +288,7 @@ func (r *reader) results(c *call, e *ast.CallExpr) []*node {
 		through(fn.Name())
 	} else if body != nil {
 		body.mentioned = true
-		params := body.signature.Params()
+		params := body.Signature.Params()
 		pass(func(i int) *node { return r.input(params.At(i)) }, params.Len())
 		for i, arg := range e.Args {
 			if address, ok := arg.(*ast.UnaryExpr); ok && address.Op == token.AND && i < params.Len() && isVariable(address.X) {
@@ -319,20 +296,20 @@ func (r *reader) results(c *call, e *ast.CallExpr) []*node {
 			}
 		}
 		for i := range results {
-			results[i] = r.variable(body.signature.Results().At(i))
+			results[i] = r.variable(body.Signature.Results().At(i))
 		}
 	}
-	if body == nil && !isAbstract(fn) || !r.isHandWritten(fn) {
+	if body == nil && !isAbstract(fn) || !r.IsHandWritten(fn) {
 		for i, arg := range c.args {
-			r.handovers = append(r.handovers, handover{arg, paramType(c.signature, i), c})
+			r.handovers = append(r.handovers, handover{arg, paramType(c.Signature, i), c})
 		}
 	}
 	for i := range results {
-		switch t := c.signature.Results().At(i).Type(); {
+		switch t := c.Signature.Results().At(i).Type(); {
 		case !isTracked(t):
 		case passedThrough(c, i) != nil:
 			results[i] = passedThrough(c, i)
-		case !r.isHandWritten(fn) && (body == nil || !r.isOwn(t)):
+		case !r.IsHandWritten(fn) && (body == nil || !r.isOwn(t)):
 			object := r.holding(r.madeBy(c, t))
 			if isAbstract(fn) {
 				object = join(results[i], object)
@@ -358,8 +335,8 @@ func isAbstract(fn *types.Func) bool {
 }
 
 // passedThrough returns the argument that a generic function such as Must can only be giving back as result i, or nil.
-func passedThrough(c *call, i int) *node {
-	declared := c.callee.fn.Origin().Signature()
+func passedThrough(c *Call, i int) *node {
+	declared := c.Callee.Fn.Origin().Signature()
 	if declared.TypeParams().Len() == 0 {
 		return nil
 	}
@@ -377,38 +354,38 @@ func passedThrough(c *call, i int) *node {
 }
 
 // madeBy returns the object that a library or generated code makes of a call's arguments.
-func (r *reader) madeBy(c *call, t types.Type) *value {
+func (r *reader) madeBy(c *Call, t types.Type) *value {
 	object := &value{kind: libraryValue, typ: t}
-	if c.callee == nil {
+	if c.Callee == nil {
 		object.parts = c.args
 		return object
 	}
-	fn := c.callee.fn
+	fn := c.Callee.Fn
 	name := outbound.FuncName(fn)
 	object.opaque = name == "resilhttp.Beneath"
-	if connection.GuardedBy(c.callee.on) != nil {
-		object.guards = []*node{c.callee.receiver}
+	if connection.GuardedBy(c.Callee.On) != nil {
+		object.guards = []*node{c.Callee.receiver}
 	}
 	object.hasTimeout = strings.HasPrefix(name, "context.WithTimeout") || strings.HasPrefix(name, "context.WithDeadline")
 	for i, arg := range c.args {
-		if !carriesDeadline(paramType(c.signature, i)) {
+		if !CarriesDeadline(paramType(c.Signature, i)) {
 			object.parts = append(object.parts, arg)
 		} else if name != "context.WithoutCancel" {
 			object.contexts = append(object.contexts, arg)
 		}
 	}
 	// A builder passes on what it was made with. What a client's call returns, such as a transaction, has no wrapper.
-	_, sends := outbound.Of(fn, c.callee.on)
-	if c.callee.on != nil && !sends && r.wrapperOf(c.callee.on) == nil {
+	_, sends := outbound.Of(fn, c.Callee.On)
+	if c.Callee.On != nil && !sends && r.wrapperOf(c.Callee.On) == nil {
 		if !isAbstract(fn) {
-			object.parts = append(object.parts, c.callee.receiver)
+			object.parts = append(object.parts, c.Callee.receiver)
 		}
 		if object.contexts == nil && name != "http.Request.Context" {
-			object.contexts = []*node{c.callee.receiver}
+			object.contexts = []*node{c.Callee.receiver}
 		}
 	}
 	if sends || isAbstract(fn) {
-		object.from = c.callee.receiver
+		object.from = c.Callee.receiver
 	}
 	return object
 }

@@ -1,4 +1,4 @@
-package audit
+package flow
 
 import (
 	"cmp"
@@ -14,25 +14,25 @@ import (
 
 // reader turns one file into flows and calls. It visits each expression once.
 type reader struct {
-	*program
+	*Program
 	file      *load.File
 	info      *types.Info
-	top       *function // the file's initialisers
-	in        *function
+	top       *Function // the file's initialisers
+	in        *Function
 	statement token.Pos
-	placeOf   map[ast.Node]*place
+	placeOf   map[ast.Node]*Place
 	renewed   map[*types.Var]*node // the parameters that have been given another value
 }
 
 // declare adds a file's functions, so that all are known before any is read.
-func (p *program) declare(pkg *load.Package, file *load.File) *reader {
-	top := &function{name: pkg.Name + ".init", pkg: pkg, generated: isGenerated(file)}
-	r := &reader{program: p, file: file, info: pkg.Info, top: top, renewed: make(map[*types.Var]*node)}
-	p.functions = append(p.functions, top)
-	r.placeOf = make(map[ast.Node]*place)
+func (p *Program) declare(pkg *load.Package, file *load.File) *reader {
+	top := &Function{Name: pkg.Name + ".init", Pkg: pkg, Generated: isGenerated(file)}
+	r := &reader{Program: p, file: file, info: pkg.Info, top: top, renewed: make(map[*types.Var]*node)}
+	p.Functions = append(p.Functions, top)
+	r.placeOf = make(map[ast.Node]*Place)
 	for _, found := range connection.In(pkg.Info, file.Syntax) {
-		r.placeOf[found.Node] = &place{Place: found}
-		if !top.generated {
+		r.placeOf[found.Node] = &Place{Place: found}
+		if !top.Generated {
 			p.places = append(p.places, r.placeOf[found.Node])
 		}
 	}
@@ -42,16 +42,16 @@ func (p *program) declare(pkg *load.Package, file *load.File) *reader {
 			continue
 		}
 		if object, ok := pkg.Info.Defs[decl.Name].(*types.Func); ok {
-			f := &function{
-				name: outbound.FuncName(object), pkg: pkg, object: object, signature: object.Signature(),
-				generated: top.generated, accepted: r.acceptance(decl.Pos()),
+			f := &Function{
+				Name: outbound.FuncName(object), Pkg: pkg, Object: object, Decl: decl, Signature: object.Signature(),
+				Generated: top.Generated, accepted: r.acceptance(decl.Pos()),
 			}
-			p.functions, p.bodies[object] = append(p.functions, f), f
-			for param := range f.signature.Params().Variables() {
+			p.Functions, p.bodies[object] = append(p.Functions, f), f
+			for param := range f.Signature.Params().Variables() {
 				p.input(param)
 			}
 			if decl.Recv != nil {
-				c := p.channel(object.Name(), f.signature)
+				c := p.channel(object.Name(), f.Signature)
 				p.serve(c, f)
 				c.methods = append(c.methods, f)
 			}
@@ -88,14 +88,14 @@ func (r *reader) read() {
 }
 
 // nested adds a literal or a goroutine of the current function.
-func (r *reader) nested(signature *types.Signature) *function {
-	f := &function{name: r.in.name, pkg: r.in.pkg, signature: signature, parent: r.in, generated: r.in.generated, accepted: r.in.accepted}
-	r.functions = append(r.functions, f)
+func (r *reader) nested(signature *types.Signature) *Function {
+	f := &Function{Name: r.in.Name, Pkg: r.in.Pkg, Signature: signature, Parent: r.in, Generated: r.in.Generated, accepted: r.in.accepted}
+	r.Functions, r.in.Nested = append(r.Functions, f), append(r.in.Nested, f)
 	return f
 }
 
-func (r *reader) walk(in *function, root ast.Node) {
-	defer func(outer *function, statement token.Pos) { r.in, r.statement = outer, statement }(r.in, r.statement)
+func (r *reader) walk(in *Function, root ast.Node) {
+	defer func(outer *Function, statement token.Pos) { r.in, r.statement = outer, statement }(r.in, r.statement)
 	r.in = in
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n.(type) {
@@ -123,21 +123,21 @@ func (r *reader) walk(in *function, root ast.Node) {
 			}
 		case *ast.ReturnStmt:
 			for i, result := range r.evalAll(n.Results) {
-				if i < in.signature.Results().Len() {
-					assign(r.variable(in.signature.Results().At(i)), result)
+				if i < in.Signature.Results().Len() {
+					assign(r.variable(in.Signature.Results().At(i)), result)
 				}
 			}
 		case *ast.SendStmt:
 			r.store(n.Chan, r.eval(n.Value))
 		case *ast.ForStmt:
-			in.loops, in.endless = append(in.loops, n), in.endless || n.Cond == nil
+			in.loops, in.Endless = append(in.loops, n), in.Endless || n.Cond == nil
 			return true
 		case *ast.RangeStmt:
 			in.loops = append(in.loops, n)
 			r.rangeOver(n)
 		case *ast.GoStmt:
 			goroutine := r.nested(nil)
-			goroutine.goroutine = true
+			goroutine.Goroutine = true
 			r.walk(goroutine, n.Call)
 		case *ast.TypeSpec:
 		case ast.Expr:
@@ -153,7 +153,7 @@ func (r *reader) rangeOver(loop *ast.RangeStmt) {
 	elements := r.eval(loop.X)
 	switch t := r.info.TypeOf(loop.X); underlying(t).(type) {
 	case *types.Chan:
-		r.in.waits, r.in.endless = true, true
+		r.in.Waits, r.in.Endless = true, true
 	case *types.Signature:
 		elements = r.holding(unseen)
 	}
@@ -188,7 +188,7 @@ func (r *reader) store(left ast.Expr, from *node) {
 	case *ast.SelectorExpr:
 		base := r.eval(left.X)
 		switch v, ok := r.info.Uses[left.Sel].(*types.Var); {
-		case ok && r.isHandWritten(v):
+		case ok && r.IsHandWritten(v):
 			assign(r.input(v), from)
 		case ok && v.IsField():
 			r.stores = append(r.stores, store{base, from, v.Name()})
@@ -220,8 +220,8 @@ func underlying(t types.Type) types.Type {
 	return t.Underlying()
 }
 
-// pointee returns what t points at, or else t.
-func pointee(t types.Type) types.Type {
+// Pointee returns what t points at, or else t.
+func Pointee(t types.Type) types.Type {
 	if pointer, ok := underlying(t).(*types.Pointer); ok {
 		return pointer.Elem()
 	}

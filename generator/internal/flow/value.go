@@ -1,4 +1,4 @@
-package audit
+package flow
 
 import (
 	"go/types"
@@ -12,10 +12,15 @@ import (
 // of a type, a parameter or a result. A container's node holds its elements.
 // A nil node holds nothing that matters.
 type node struct {
-	values []*value
-	to     []*node
-	sent   int  // how many of the values have been passed on
-	fed    bool // the source shows something being put here
+	values   []*value
+	to, from []*node
+	sent     int  // how many of the values have been passed on
+	fed      bool // the source shows something being put here
+
+	// These are for [Origins].
+	origin *value     // the one that is made here
+	input  *types.Var // the parameter or field that it is
+	shared bool       // it joins all the calls of one signature
 }
 
 // maxValues keeps the work linear. A node that would hold more holds [unseen] too.
@@ -29,17 +34,17 @@ type value struct {
 	// lost says that it gets to where it is not followed, and so may come back as [unseen].
 	lost bool
 
-	wrapper *wrapper
-	client  *model.Client // a guard's policy; nil if that is not in the audited packages
-	literal *function
-	named   *callee // a function or a method value
+	wrapper *Wrapper
+	client  *model.Client // a guard's policy; nil if that is not in the packages that are read
+	literal *Function
+	named   *Callee // a function or a method value
 
 	// What an object of a library was made with.
 	parts, contexts []*node
 	hasTimeout      bool
 
 	// What it sends through.
-	place  *place  // where it is made, if it is a connection
+	place  *Place  // where it is made, if it is a connection
 	guards []*node // that have been put on it
 	from   *node   // the client whose call has returned it, as a database does a transaction
 	opaque bool    // what it was made with says nothing of that
@@ -93,7 +98,7 @@ func (f *flows) put(n *node, v *value) {
 }
 
 func (f *flows) holding(v *value) *node {
-	n := new(node)
+	n := &node{origin: v}
 	f.put(n, v)
 	return n
 }
@@ -109,7 +114,7 @@ func assign(to, from *node) {
 // link is assign for a flow that may not happen at all.
 func link(to, from *node) {
 	if to != nil && from != nil && to != from {
-		from.to = append(from.to, to)
+		from.to, to.from = append(from.to, to), append(to.from, from)
 	}
 }
 
