@@ -86,7 +86,7 @@ func (f finder) at(n ast.Node) (Place, bool) {
 func (f finder) call(call *ast.CallExpr) (Place, bool) {
 	switch callee := typeutil.Callee(f.Info, call).(type) {
 	case *types.Builtin:
-		return Place{Kind: HTTP, Form: New}, callee.Name() == "new" && f.Types[call.Args[0]].IsType() && IsClient(f.TypeOf(call))
+		return Place{Kind: HTTP, Form: New}, callee.Name() == "new" && len(call.Args) == 1 && f.Types[call.Args[0]].IsType() && IsClient(f.TypeOf(call))
 	case *types.Func:
 		if place, ok := f.guardedCall(call, callee); ok {
 			return place, true

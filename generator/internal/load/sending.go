@@ -159,6 +159,14 @@ func (s *source) declare(decl ast.Decl, imports map[string]string) {
 func (s *source) mentionsOf(root ast.Node, imports map[string]string) *mentions {
 	m := &mentions{in: s}
 	ast.PreorderStack(root, nil, func(node ast.Node, stack []ast.Node) bool {
+		// A struct that has a hook for dialling holds no connection by that. The hook counts as a method.
+		field, isField := node.(*ast.Field)
+		if isField && len(stack) > 1 && isFunctionField(field, stack[len(stack)-2]) {
+			for _, name := range field.Names {
+				s.methods[name.Name] = append(s.methods[name.Name], s.mentionsOf(field.Type, imports))
+			}
+			return false
+		}
 		name, ok := node.(*ast.Ident)
 		if !ok {
 			return true
@@ -185,4 +193,10 @@ func (s *source) mentionsOf(root ast.Node, imports map[string]string) *mentions 
 		return true
 	})
 	return m
+}
+
+func isFunctionField(field *ast.Field, owner ast.Node) bool {
+	_, inStruct := owner.(*ast.StructType)
+	_, isFunction := field.Type.(*ast.FuncType)
+	return inStruct && isFunction
 }
