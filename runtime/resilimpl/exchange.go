@@ -33,7 +33,7 @@ type Exchange struct {
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
 	server := Key(maphash.String(serverSeed, x.Server))
-	if ctx.Value(guardedAbove{}) == server {
+	if above, ok := ctx.Value(guardedAbove{}).(*Watch); ok && above.server == server {
 		return send(ctx, new(Watch))
 	}
 	m.breakerKey, m.limitKey, m.poolKey = server, server, server
@@ -47,8 +47,21 @@ func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, 
 
 var serverSeed = maphash.MakeSeed()
 
-// guardedAbove is the context key of the server whose request a guard is sending.
+// guardedAbove is the context key of the watch of the guard that is sending a request.
 type guardedAbove struct{}
+
+// nestingContext is [context.WithValue] for that key, without an allocation of its own.
+type nestingContext struct {
+	context.Context
+	watch *Watch
+}
+
+func (c *nestingContext) Value(key any) any {
+	if key == (guardedAbove{}) {
+		return c.watch
+	}
+	return c.Context.Value(key)
+}
 
 // exchange is the state that a call at a connection has beside the usual.
 type exchange struct {
@@ -58,6 +71,7 @@ type exchange struct {
 	silence  time.Duration // the longest wait that the timeout allows; zero if it does not apply
 	enforced bool
 	watch    *Watch // of the latest attempt
+	first    Watch  // as a rule there is no other
 }
 
 // fit returns the plan for this one call, whose caller has ctx.
@@ -95,11 +109,16 @@ func (e *exchange) fit(ctx context.Context, plan *state.Plan, now time.Time) *st
 func tryWatched[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
 	e := c.exchange
 	a.allowed, a.observed = 0, 0
-	w := &Watch{method: a.method, start: a.start, silence: e.silence, enforced: e.enforced}
+	w := &e.first
+	if e.watch != nil {
+		w = new(Watch)
+	}
+	w.method, w.server, w.start, w.silence, w.enforced = a.method, e.server, a.start, e.silence, e.enforced
 	e.watch = w
 	ctx := w.begin(a.caller, e.Lasting)
 	if e.Nests {
-		ctx = context.WithValue(ctx, guardedAbove{}, e.server)
+		w.nesting = nestingContext{ctx, w}
+		ctx = &w.nesting
 	}
 	collect(ctx, c, a, r, func(ctx context.Context) (T, error) {
 		defer w.endUnlessKept()

@@ -13,6 +13,8 @@ import (
 // It does nothing for a caller who has a deadline. It is safe for concurrent use.
 type Watch struct {
 	method   *method
+	server   Key
+	nesting  nestingContext
 	start    time.Time
 	silence  time.Duration // the longest wait that it allows; zero if it times nothing
 	enforced bool

@@ -13,8 +13,8 @@ import (
 
 // vague are the words that could stand for any dependency.
 var vague = strings.Fields(`api app base cli client clients cmd common config conn connection database default dial drv driver
-	get grpc handle handler http https impl init internal lib main make must new open pkg pool proxy rdb redis res resp result
-	rpc server service sql svc tmp transport util utils`)
+	get grpc handle handler handlers http https impl init internal lib main make must new open pkg pool proxy rdb redis res resp result
+	routes rpc server service sql svc tmp transport util utils`)
 
 var (
 	word  = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
