@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
 // implementedWith returns the libraries that the type's hand-written
@@ -105,7 +105,7 @@ func looksLike(written *ast.FieldList, wanted *types.Tuple) bool {
 	i := 0
 	for _, field := range written.List {
 		name := strings.TrimPrefix(qualifiers.ReplaceAllString(types.ExprString(field.Type), ""), "*")
-		if declared := outbound.TypeName(wanted.At(i).Type()); declared != nil && token.IsIdentifier(name) && name != declared.Name() {
+		if declared := gotype.Name(wanted.At(i).Type()); declared != nil && token.IsIdentifier(name) && name != declared.Name() {
 			return false
 		}
 		i += max(1, len(field.Names))

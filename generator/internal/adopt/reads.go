@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/resilgen/resilgen/generator/annotation"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -100,7 +100,7 @@ func (b *batch) sendsGet(fn *types.Func) bool {
 // idempotencyLevel reads the option of a unary method from the descriptor that protoc-gen-go embeds.
 // That lies beside the client or, as with connect, beside the method's messages.
 func (b *batch) idempotencyLevel(fn *types.Func) descriptorpb.MethodOptions_IdempotencyLevel {
-	client := outbound.TypeName(fn.Signature().Recv().Type())
+	client := gotype.Name(fn.Signature().Recv().Type())
 	if client == nil || !strings.HasSuffix(client.Name(), "Client") {
 		return descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
 	}
@@ -161,9 +161,9 @@ func messageOf(t types.Type) *types.TypeName {
 		return nil
 	}
 	if envelope, ok := pointer.Elem().(*types.Named); ok && envelope.TypeArgs().Len() == 1 {
-		return outbound.TypeName(envelope.TypeArgs().At(0))
+		return gotype.Name(envelope.TypeArgs().At(0))
 	}
-	return outbound.TypeName(t)
+	return gotype.Name(t)
 }
 
 // descriptorIn returns the descriptor of a .pb.go file, or nil. It is a sum of strings or, in older files, a list of bytes.

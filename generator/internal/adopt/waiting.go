@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
@@ -70,9 +71,7 @@ func saysHowLong(param *types.Var) bool {
 	if shape.Is(t, "time", "Duration") {
 		return param.Name() == "timeout" || waitField.MatchString(param.Name())
 	}
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
+	t = gotype.Pointee(t)
 	options, ok := t.Underlying().(*types.Struct)
 	// Elsewhere than in options, a Timeout may be a setting of the thing that is being created.
 	areOptions := strings.HasSuffix(t.String(), "Options") || strings.HasSuffix(t.String(), "Opts")

@@ -8,9 +8,9 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/conversion"
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -77,7 +77,7 @@ func (a *auditor) interfaceOf(c *flow.Call) *types.TypeName {
 	if c == nil || c.Callee == nil || c.Callee.On == nil || !types.IsInterface(c.Callee.On) {
 		return nil
 	}
-	name := outbound.TypeName(c.Callee.On)
+	name := gotype.Name(c.Callee.On)
 	if name == nil || !a.IsInModule(name) || name.Parent() != name.Pkg().Scope() || shape.TypeParamsOf(name.Type()).Len() > 0 {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (a *auditor) climb(b *bareCall, f *flow.Function, seen map[*flow.Function]b
 		case iface == nil && !from.Maybe:
 			a.climb(b, from.Function, seen)
 		case iface == nil, f.Signature.Recv() == nil:
-		case from.Maybe && !types.AssignableTo(types.NewPointer(flow.Pointee(f.Signature.Recv().Type())), iface.Type()):
+		case from.Maybe && !types.AssignableTo(types.NewPointer(gotype.Pointee(f.Signature.Recv().Type())), iface.Type()):
 		case b.unjudged && !library.TakesContext(from.Call.Callee.Fn): // too little says that it is a client
 		default:
 			found := a.front(iface)
@@ -127,7 +127,7 @@ func (a *auditor) widenFronts() {
 				break
 			}
 			for _, site := range conversion.Find(pkg.Info, file.Syntax) {
-				if to, from := outbound.TypeName(site.To), outbound.TypeName(site.From); to != nil && !slices.Contains(sources[to], from) {
+				if to, from := gotype.Name(site.To), gotype.Name(site.From); to != nil && !slices.Contains(sources[to], from) {
 					sources[to] = append(sources[to], from)
 				}
 			}
@@ -205,7 +205,7 @@ func (a *auditor) applyFronts(b *bareCall) {
 func (a *auditor) wrapperOfInterface(iface *types.TypeName, pkg *load.Package) *flow.Wrapper {
 	var embedding *flow.Wrapper
 	for _, w := range a.Wrappers {
-		if outbound.TypeName(w.Iface) == iface {
+		if gotype.Name(w.Iface) == iface {
 			return w
 		}
 		declared := w.Iface.Underlying().(*types.Interface)

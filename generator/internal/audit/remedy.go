@@ -9,6 +9,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
@@ -26,9 +27,9 @@ type Remedy struct {
 }
 
 func wrapperRemedy(w *flow.Wrapper) Remedy {
-	remedy := Remedy{Dependency: w.Name(), Advice: "wrap the client with " + outbound.FuncName(w.Constructor) + " where it is made"}
+	remedy := Remedy{Dependency: w.Name(), Advice: "wrap the client with " + gotype.FuncName(w.Constructor) + " where it is made"}
 	if w.Constructed {
-		remedy.Advice = "make the calls through what " + outbound.FuncName(w.Constructor) + " returns"
+		remedy.Advice = "make the calls through what " + gotype.FuncName(w.Constructor) + " returns"
 	}
 	if w.Client != nil {
 		remedy.Dir = w.Client.Package.Dir.Path
@@ -59,12 +60,12 @@ func libraryRemedy(t flow.Target, sent outbound.Call) Remedy {
 // noteOnField keeps a call such as s.db.Close(). The field can only become an interface that has that method too.
 func (a *auditor) noteOnField(c *flow.Call) {
 	expr, isCall := c.Expr.(*ast.CallExpr)
-	if !isCall || c.Callee == nil || outbound.TypeName(c.Callee.On) == nil || !c.Callee.Fn.Exported() {
+	if !isCall || c.Callee == nil || gotype.Name(c.Callee.On) == nil || !c.Callee.Fn.Exported() {
 		return
 	}
 	if method, ok := expr.Fun.(*ast.SelectorExpr); ok {
 		if field, ok := method.X.(*ast.SelectorExpr); ok && a.IsHandWritten(c.In.Pkg.Info.Uses[field.Sel]) {
-			on := outbound.TypeName(c.Callee.On)
+			on := gotype.Name(c.Callee.On)
 			name := on.Pkg().Path() + "." + on.Name()
 			a.onFields[name] = append(a.onFields[name], c.Callee.Fn.Name())
 		}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -50,7 +50,7 @@ func isDescribed(importPath string) bool {
 
 // answersRequest recognises a call on what a web framework gives to a handler.
 func answersRequest(c *flow.Call) bool {
-	name := outbound.TypeName(c.Callee.On)
+	name := gotype.Name(c.Callee.On)
 	return name != nil && (name.Name() == "Context" || name.Name() == "Ctx")
 }
 

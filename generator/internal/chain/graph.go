@@ -8,6 +8,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
@@ -162,7 +163,7 @@ func (w *walk) enter(f *flow.Function, background bool) {
 			add(passed.call)
 		}
 		// Whoever is handed a literal may run it at any time.
-		waits := made.Callee != nil && made.Callee.Fn.Pkg() != nil && slices.Contains(waitedFor, outbound.FuncName(made.Callee.Fn))
+		waits := made.Callee != nil && made.Callee.Fn.Pkg() != nil && slices.Contains(waitedFor, gotype.FuncName(made.Callee.Fn))
 		for _, passed := range made.Passed() {
 			for _, literal := range passed.Literals {
 				if literal.Declared() == f.Declared() {
@@ -206,7 +207,7 @@ func (g *graph) classify(callee flow.Callee) (c call, _ bool) {
 		return c, c.guarded != nil
 	}
 	if _, remote := outbound.Of(fn, nil); remote {
-		c.remote = outbound.FuncName(fn)
+		c.remote = gotype.FuncName(fn)
 		return c, true
 	}
 	c.callee = g.program.Body(fn)
@@ -219,5 +220,5 @@ func (g *graph) clientOf(t types.Type) *model.Client {
 	if ok && g.clients[alias.Obj()] != nil {
 		return g.clients[alias.Obj()]
 	}
-	return g.clients[outbound.TypeName(t)]
+	return g.clients[gotype.Name(t)]
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -28,8 +28,8 @@ const wrapped = 1
 func (g *graph) findWiring() wiring {
 	w := wiring{arguments: make(map[*model.Client][][]types.Type), claimed: make(map[*types.TypeName][]*model.Client)}
 	claim := func(t types.Type, client *model.Client) {
-		if t != nil && client != nil && outbound.TypeName(t) != nil {
-			w.claimed[outbound.TypeName(t)] = append(w.claimed[outbound.TypeName(t)], client)
+		if t != nil && client != nil && gotype.Name(t) != nil {
+			w.claimed[gotype.Name(t)] = append(w.claimed[gotype.Name(t)], client)
 		}
 	}
 	for _, wrapper := range g.program.Wrappers {
@@ -58,7 +58,7 @@ func (g *graph) findWiring() wiring {
 					}
 				case *ast.ValueSpec:
 					if declared := pkg.Info.TypeOf(node.Type); declared != nil && len(node.Values) == 1 {
-						claim(pkg.Info.TypeOf(node.Values[0]), g.clients[outbound.TypeName(declared)])
+						claim(pkg.Info.TypeOf(node.Values[0]), g.clients[gotype.Name(declared)])
 					}
 				}
 			}
@@ -72,9 +72,9 @@ func (g *graph) findWiring() wiring {
 func (w wiring) passedAs(client *model.Client, position int) (passed []*types.TypeName, complete bool) {
 	complete = len(w.arguments[client]) > 0
 	for _, args := range w.arguments[client] {
-		if position >= len(args) || args[position] == nil || outbound.TypeName(args[position]) == nil || types.IsInterface(args[position]) {
+		if position >= len(args) || args[position] == nil || gotype.Name(args[position]) == nil || types.IsInterface(args[position]) {
 			complete = false
-		} else if t := outbound.TypeName(args[position]); !slices.Contains(passed, t) {
+		} else if t := gotype.Name(args[position]); !slices.Contains(passed, t) {
 			passed = append(passed, t)
 		}
 	}
@@ -89,7 +89,7 @@ func (g *graph) implementations(client *model.Client) []*types.TypeName {
 	}
 	for _, t := range g.wiring.candidates {
 		claims := g.wiring.claimed[t]
-		isFallback := slices.ContainsFunc(client.Receivers, func(receiver types.Type) bool { return outbound.TypeName(receiver) == t })
+		isFallback := slices.ContainsFunc(client.Receivers, func(receiver types.Type) bool { return gotype.Name(receiver) == t })
 		if !slices.Contains(found, t) && (claims == nil && !isFallback || slices.Contains(claims, client)) &&
 			implements(t, client.Interface.Type()) && !g.decorates(t, client) {
 			found = append(found, t)

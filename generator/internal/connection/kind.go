@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
 )
 
@@ -66,13 +67,11 @@ func EmbeddedIn(iface *types.Interface) (_ *Kind, methods int) {
 
 // nameOf returns the package and the name of a named type, or of a pointer to one.
 func nameOf(t types.Type) (path, name string) {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
+	declared := gotype.Name(t)
+	if declared == nil {
+		return "", ""
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		return named.Obj().Pkg().Path(), named.Obj().Name()
-	}
-	return "", ""
+	return declared.Pkg().Path(), declared.Name()
 }
 
 // Is reports whether t is the named type, or a pointer to it.

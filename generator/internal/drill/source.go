@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -91,7 +91,7 @@ func (s *source) methodsOf(typeName string) (methods map[string]*ast.BlockStmt, 
 // receiver returns the type that decl is a method of, as import/path.Name, or "".
 func (f *sourceFile) receiver(decl *ast.FuncDecl) string {
 	if decl.Recv.NumFields() > 0 {
-		if name := outbound.TypeName(f.pkg.TypesInfo.TypeOf(decl.Recv.List[0].Type)); name != nil {
+		if name := gotype.Name(f.pkg.TypesInfo.TypeOf(decl.Recv.List[0].Type)); name != nil {
 			return name.Pkg().Path() + "." + name.Name()
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/conversion"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -77,7 +77,7 @@ func (r *rewriter) rewriteSites() {
 			return true
 		}
 		fn, made := typeutil.StaticCallee(r.pkg.TypesInfo, call), r.pkg.TypesInfo.TypeOf(call)
-		if name := outbound.TypeName(made); fn != nil && name != nil && fn.Pkg() == name.Pkg() &&
+		if name := gotype.Name(made); fn != nil && name != nil && fn.Pkg() == name.Pkg() &&
 			!slices.ContainsFunc(r.clients, func(c *model.Client) bool { return sameType(c.Interface, name) }) {
 			wrap(wrapFunc, call, made)
 		}
@@ -87,7 +87,7 @@ func (r *rewriter) rewriteSites() {
 
 // clientFor returns the client whose wrapper can stand where a value becomes an interface in the file, or nil.
 func (r *rewriter) clientFor(to types.Type) *model.Client {
-	name := outbound.TypeName(to)
+	name := gotype.Name(to)
 	if name == nil || !types.IsInterface(to) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (r *rewriter) clientFor(to types.Type) *model.Client {
 			return client
 		}
 		declared := client.Interface.Type().Underlying().(*types.Interface)
-		embeds := slices.ContainsFunc(slices.Collect(declared.EmbeddedTypes()), func(t types.Type) bool { return sameType(outbound.TypeName(t), name) })
+		embeds := slices.ContainsFunc(slices.Collect(declared.EmbeddedTypes()), func(t types.Type) bool { return sameType(gotype.Name(t), name) })
 		if embeds && embedding == nil && declared.NumMethods() == to.Underlying().(*types.Interface).NumMethods() {
 			embedding = client
 		}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -41,7 +42,7 @@ func (r *reader) eval(e ast.Expr) *node {
 // typed adds what a static type says of a value to what flows there.
 func (r *reader) typed(n *node, t types.Type) *node {
 	switch instance := r.instance(t); {
-	case instance != nil && isStruct(Pointee(t)):
+	case instance != nil && isStruct(gotype.Pointee(t)):
 		return instance
 	case instance != nil:
 		return join(instance, n)
@@ -166,7 +167,7 @@ func (r *reader) method(e *ast.SelectorExpr, selection *types.Selection) *Callee
 // throughFields follows a promoted method to the embedded field that has it, as far as the structs are hand-written.
 func (p *Program) throughFields(c Callee, index []int) Callee {
 	for _, i := range index[:len(index)-1] {
-		fields, ok := underlying(Pointee(c.On)).(*types.Struct)
+		fields, ok := underlying(gotype.Pointee(c.On)).(*types.Struct)
 		if !ok || !p.isOwn(c.On) || p.wrapperOf(c.On) != nil {
 			break
 		}
@@ -177,7 +178,7 @@ func (p *Program) throughFields(c Callee, index []int) Callee {
 
 func (r *reader) composite(e *ast.CompositeLit) *node {
 	t := r.info.TypeOf(e)
-	fields, _ := underlying(Pointee(t)).(*types.Struct)
+	fields, _ := underlying(gotype.Pointee(t)).(*types.Struct)
 	object, elements := &value{kind: libraryValue, typ: t}, new(node)
 	for i, element := range e.Elts {
 		var field *types.Var
@@ -361,7 +362,7 @@ func (r *reader) madeBy(c *Call, t types.Type) *value {
 		return object
 	}
 	fn := c.Callee.Fn
-	name := outbound.FuncName(fn)
+	name := gotype.FuncName(fn)
 	object.opaque = name == "resilhttp.Beneath"
 	if connection.GuardedBy(c.Callee.On) != nil {
 		object.guards = []*node{c.Callee.receiver}

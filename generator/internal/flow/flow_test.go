@@ -12,8 +12,8 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/fixture"
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/resolve"
 )
 
@@ -159,7 +159,7 @@ func main() {
 		var names []string
 		passed := c.Passed()[0]
 		for _, callee := range passed.Named {
-			names = append(names, outbound.FuncName(callee.Fn))
+			names = append(names, gotype.FuncName(callee.Fn))
 		}
 		for _, input := range passed.Inputs {
 			names = append(names, "input:"+input.Name())

@@ -4,8 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -77,10 +77,10 @@ func (c *Call) Name() string {
 			named = &c.Targets[i].Callee
 		}
 	}
-	if on := outbound.TypeName(named.On); on != nil {
+	if on := gotype.Name(named.On); on != nil {
 		return on.Pkg().Name() + "." + on.Name() + "." + named.Fn.Name()
 	}
-	return outbound.FuncName(named.Fn)
+	return gotype.FuncName(named.Fn)
 }
 
 // paramType returns the type of argument i.

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -191,7 +192,7 @@ func (p *Program) connectLost() {
 			continue
 		}
 		receiver := f.Signature.Recv().Type()
-		name := outbound.TypeName(receiver)
+		name := gotype.Name(receiver)
 		madeElsewhere := name != nil && name.Exported() && f.Pkg.Name != "main" && !p.CoversModule(f.Pkg)
 		if madeElsewhere || slices.ContainsFunc(p.instance(receiver).all(), func(v *value) bool { return v.lost }) {
 			hub := &p.channel(f.Object.Name(), f.Signature).ofLost
@@ -295,7 +296,7 @@ func (p *Program) MayImplement(w *Wrapper) (bodies []*Function) {
 	iface := w.Iface.Underlying().(*types.Interface)
 	for fn := range iface.Methods() {
 		for _, f := range p.channel(fn.Name(), fn.Signature()).methods {
-			if types.Implements(types.NewPointer(Pointee(f.Signature.Recv().Type())), iface) {
+			if types.Implements(types.NewPointer(gotype.Pointee(f.Signature.Recv().Type())), iface) {
 				bodies = append(bodies, f)
 			}
 		}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -132,7 +132,7 @@ func (p *Program) markNeverCalled() {
 			continue
 		}
 		for param := range f.Signature.Params().Variables() {
-			if p.clients[outbound.TypeName(param.Type())] != nil {
+			if p.clients[gotype.Name(param.Type())] != nil {
 				p.put(p.input(param), absent)
 			}
 		}
@@ -163,13 +163,13 @@ func (p *Program) IsHandWritten(obj types.Object) bool {
 
 // isOwn reports whether t, or what it points at, is a hand-written type or one without a name.
 func (p *Program) isOwn(t types.Type) bool {
-	name := outbound.TypeName(t)
+	name := gotype.Name(t)
 	return name == nil || p.IsHandWritten(name)
 }
 
 // instance returns the node that stands for all values of t, if that is a wrapper or a hand-written concrete type.
 func (p *Program) instance(t types.Type) *node {
-	name := outbound.TypeName(t)
+	name := gotype.Name(t)
 	if name == nil || types.IsInterface(name.Type()) {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
@@ -120,7 +121,7 @@ func (c *Call) routeOf(t Target, kinds []*connection.Kind) (r Route) {
 	}
 	// A helper such as a Redis script sends through the client that it is given.
 	for i, arg := range c.args {
-		param := outbound.TypeName(paramType(c.Signature, i))
+		param := gotype.Name(paramType(c.Signature, i))
 		if param != nil && types.IsInterface(param.Type()) && library.Declaring(param.Pkg().Path()) != nil {
 			r.add(trace.nodes([]*node{arg}))
 		}

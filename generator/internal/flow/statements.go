@@ -7,8 +7,8 @@ import (
 	"go/types"
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/load"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -43,7 +43,7 @@ func (p *Program) declare(pkg *load.Package, file *load.File) *reader {
 		}
 		if object, ok := pkg.Info.Defs[decl.Name].(*types.Func); ok {
 			f := &Function{
-				Name: outbound.FuncName(object), Pkg: pkg, Object: object, Decl: decl, Signature: object.Signature(),
+				Name: gotype.FuncName(object), Pkg: pkg, Object: object, Decl: decl, Signature: object.Signature(),
 				Generated: top.Generated, accepted: r.acceptance(decl.Pos()),
 			}
 			p.Functions, p.bodies[object] = append(p.Functions, f), f
@@ -218,14 +218,6 @@ func underlying(t types.Type) types.Type {
 		return nil
 	}
 	return t.Underlying()
-}
-
-// Pointee returns what t points at, or else t.
-func Pointee(t types.Type) types.Type {
-	if pointer, ok := underlying(t).(*types.Pointer); ok {
-		return pointer.Elem()
-	}
-	return t
 }
 
 func isStruct(t types.Type) bool {

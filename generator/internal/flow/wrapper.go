@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
@@ -59,7 +59,7 @@ func (p *Program) wrapperMadeBy(obj types.Object) *Wrapper {
 	if fn == nil || p.bodies[fn] != nil || fn.Signature().Results().Len() != 2 || fn.Signature().Params().Len() < 3 {
 		return nil
 	}
-	made, iface := outbound.TypeName(fn.Signature().Results().At(0).Type()), fn.Signature().Params().At(1).Type()
+	made, iface := gotype.Name(fn.Signature().Results().At(0).Type()), fn.Signature().Params().At(1).Type()
 	declared, ok := iface.(interface{ Obj() *types.TypeName })
 	if made == nil || !ok || scan.GeneratedNames(declared.Obj().Name()).Constructor != fn.Name() {
 		return nil
@@ -73,7 +73,7 @@ func (p *Program) wrapperMadeBy(obj types.Object) *Wrapper {
 
 // wrapperOf returns the wrapper that t is or points at, or nil.
 func (p *Program) wrapperOf(t types.Type) *Wrapper {
-	name := outbound.TypeName(t)
+	name := gotype.Name(t)
 	if name == nil {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (c *Call) isGivenWrapper() bool {
 // Wraps reports whether the wrapper is seen to be given a library's client of type t.
 func (w *Wrapper) Wraps(t types.Type) bool {
 	return slices.ContainsFunc(w.next.all(), func(v *value) bool {
-		return v.kind == libraryValue && outbound.TypeName(v.typ) == outbound.TypeName(t)
+		return v.kind == libraryValue && gotype.Name(v.typ) == gotype.Name(t)
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // calls is one calls line. Its lists hold patterns of path.Match, and one that
@@ -102,13 +104,11 @@ func Instead(name *types.TypeName) string {
 
 // libraryType returns the name of t, or of what it points at, if some library declares that.
 func libraryType(t types.Type) *types.TypeName {
-	if t == nil {
+	name := gotype.Name(t)
+	if name == nil || Declaring(name.Pkg().Path()) == nil {
 		return nil
 	}
-	if named, ok := pointee(t).(*types.Named); ok && named.Obj().Pkg() != nil && Declaring(named.Obj().Pkg().Path()) != nil {
-		return named.Obj()
-	}
-	return nil
+	return name
 }
 
 // TakesContext reports whether a function's first parameter is a context.

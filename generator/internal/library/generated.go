@@ -3,6 +3,8 @@ package library
 import (
 	"go/types"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // This file describes the clients that have no import path to be known by, because
@@ -75,8 +77,8 @@ func (g *Generator) hasOption(signature *types.Signature) bool {
 		return false
 	}
 	last := signature.Params().At(signature.Params().Len() - 1)
-	option, ok := pointee(last.Type().(*types.Slice).Elem()).(*types.Named)
-	return ok && option.Obj().Name() == g.option && (g.optionFrom == "" || option.Obj().Pkg().Path() == g.optionFrom)
+	option := gotype.Name(last.Type().(*types.Slice).Elem())
+	return option != nil && option.Name() == g.option && (g.optionFrom == "" || option.Pkg().Path() == g.optionFrom)
 }
 
 // firstArgumentOf returns the type of the first parameter of owner's constructor, or "".

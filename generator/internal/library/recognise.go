@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // qualifier returns what the description calls a package of the library's own, or "".
@@ -114,7 +116,7 @@ const fieldDepth = 2
 // fields visits the named types of the exported fields of a struct, or of a pointer to one.
 func fields(t types.Type, depth int, visit func(*types.TypeName)) {
 	seen := make(map[types.Type]bool)
-	for level := []types.Type{pointee(t)}; depth > 0; depth-- {
+	for level := []types.Type{types.Unalias(gotype.Pointee(t))}; depth > 0; depth-- {
 		var next []types.Type
 		for _, t := range level {
 			structure, ok := t.Underlying().(*types.Struct)
@@ -122,7 +124,7 @@ func fields(t types.Type, depth int, visit func(*types.TypeName)) {
 				continue
 			}
 			for field := range structure.Fields() {
-				if held := pointee(field.Type()); field.Exported() && !seen[held] {
+				if held := types.Unalias(gotype.Pointee(field.Type())); field.Exported() && !seen[held] {
 					seen[held], next = true, append(next, held)
 					mentions(held, visit)
 				}
@@ -130,11 +132,4 @@ func fields(t types.Type, depth int, visit func(*types.TypeName)) {
 		}
 		level = next
 	}
-}
-
-func pointee(t types.Type) types.Type {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	return types.Unalias(t)
 }

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // This file finds out which functions of a library can reach a socket. The library's source has no types
@@ -39,24 +42,11 @@ func (n *Network) CanSend(from *Package, fn *types.Func) bool {
 	if known {
 		return sends
 	}
-	name := fn.Name()
-	if receiver := fn.Origin().Signature().Recv(); receiver != nil {
-		name = receiverName(receiver.Type()) + "." + name
-	}
+	_, name, _ := strings.Cut(gotype.FuncName(fn), ".")
 	declared := n.source(from, fn.Pkg().Path()).named[name]
 	// Anything may be behind an interface's method.
 	n.sends[fn] = declared == nil || n.leadsToSocket(from, declared)
 	return n.sends[fn]
-}
-
-func receiverName(t types.Type) string {
-	if pointer, ok := t.(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		return named.Obj().Name()
-	}
-	return ""
 }
 
 func (n *Network) leadsToSocket(from *Package, start []*mentions) bool {

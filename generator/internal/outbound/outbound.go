@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
@@ -40,7 +41,7 @@ func Of(fn *types.Func, on types.Type) (Call, bool) {
 	if ok || fn.Signature().Recv() == nil {
 		return wrapping(wrap, fn), ok
 	}
-	owner := TypeName(fn.Signature().Recv().Type())
+	owner := gotype.Name(fn.Signature().Recv().Type())
 	if owner == nil || library.Declaring(fn.Pkg().Path()) != nil {
 		return Call{}, false
 	}
@@ -71,24 +72,4 @@ func exported(owner *types.TypeName) string {
 		return ""
 	}
 	return owner.Pkg().Path() + "." + name
-}
-
-// TypeName returns the declaration of a named type or of a pointer to one, or nil.
-func TypeName(t types.Type) *types.TypeName {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		return named.Origin().Obj()
-	}
-	return nil
-}
-
-// FuncName returns "pkg.F" or "pkg.Type.Method".
-func FuncName(fn *types.Func) string {
-	name := fn.Name()
-	if receiver := fn.Signature().Recv(); receiver != nil && TypeName(receiver.Type()) != nil {
-		name = TypeName(receiver.Type()).Name() + "." + name
-	}
-	return fn.Pkg().Name() + "." + name
 }

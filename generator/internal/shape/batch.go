@@ -1,6 +1,10 @@
 package shape
 
-import "go/types"
+import (
+	"go/types"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
+)
 
 // TakesBatch reports whether a parameter is a list of records or of blobs.
 func (s *Shape) TakesBatch() bool {
@@ -9,7 +13,7 @@ func (s *Shape) TakesBatch() bool {
 		if !ok || s.IsOptions(i) {
 			continue
 		}
-		switch pointee(list.Elem()).Underlying().(type) {
+		switch gotype.Pointee(list.Elem()).Underlying().(type) {
 		case *types.Struct, *types.Slice, *types.Map:
 			return true
 		}

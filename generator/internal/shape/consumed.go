@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
@@ -38,7 +39,7 @@ type Consumed struct {
 // consumedNoun names what an attempt would use up in a t, or returns "".
 func consumedNoun(t types.Type) string {
 	switch _, isFunc := t.Underlying().(*types.Signature); {
-	case library.IsConsumed(nameOf(pointee(t))):
+	case library.IsConsumed(nameOf(gotype.Pointee(t))):
 		return "command"
 	case isChannel(t):
 		return "channel"
@@ -78,7 +79,7 @@ func (a *analysis) findConsumed(i int) {
 	case a.isFilled(i) && !slices.ContainsFunc(search.found, func(c Consumed) bool { return c.Steps == nil }):
 		search.found = append(search.found, Consumed{param, Filled, "argument"})
 	}
-	if len(search.found) == 1 && search.found[0].Kind == Anything && (a.takesLock() || isLocked(pointee(param.Type))) {
+	if len(search.found) == 1 && search.found[0].Kind == Anything && (a.takesLock() || isLocked(gotype.Pointee(param.Type))) {
 		search.found[0].Kind = Locked
 	}
 	a.Consumed = append(a.Consumed, search.found...)
@@ -151,8 +152,8 @@ func (s *partSearch) classify(p Path) {
 }
 
 func (s *partSearch) findInFields(p Path) {
-	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
-	if !ok || isComplete(pointee(p.Type)) {
+	structure, ok := gotype.Pointee(p.Type).Underlying().(*types.Struct)
+	if !ok || isComplete(gotype.Pointee(p.Type)) {
 		return
 	}
 	before, reached := len(s.found), make(map[string]bool)
@@ -180,7 +181,7 @@ func (s *partSearch) findInFields(p Path) {
 // whatever it is called. Plain data with such a method is watched for changes instead.
 func isVisitor(t types.Type) bool {
 	isInterface := types.IsInterface(t)
-	if actsAsContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || !isInterface && (isClient(t) || !HoldsLock(pointee(t))) {
+	if actsAsContext(t) || takesError(t) || hasMethod(t, "ProtoMessage") || !isInterface && (isClient(t) || !HoldsLock(gotype.Pointee(t))) {
 		return false
 	}
 	return slices.ContainsFunc(exportedMethods(t), func(m *types.Func) bool {
@@ -209,7 +210,7 @@ func isOption(t types.Type) bool {
 // embedded structs alone, or nil.
 func (a *analysis) contextField(i int) *Path {
 	level := []Path{{Root: i, Type: a.Params().At(i).Type()}}
-	if actsAsContext(level[0].Type) || isClient(level[0].Type) || isLocked(pointee(level[0].Type)) {
+	if actsAsContext(level[0].Type) || isClient(level[0].Type) || isLocked(gotype.Pointee(level[0].Type)) {
 		return nil
 	}
 	for ; len(level) > 0; level = level[1:] {
@@ -228,7 +229,7 @@ func (a *analysis) contextField(i int) *Path {
 // hasContextAccessors reports whether t points at options that keep their context behind Context and WithContext.
 func hasContextAccessors(t types.Type) bool {
 	get, with := method(t, "Context"), method(t, "WithContext")
-	if !isPointer(t) || get == nil || with == nil || isLocked(pointee(t)) || hasEnding(t, holdsOn) {
+	if !isPointer(t) || get == nil || with == nil || isLocked(gotype.Pointee(t)) || hasEnding(t, holdsOn) {
 		return false
 	}
 	return get.Params().Len() == 0 && get.Results().Len() == 1 && IsContext(get.Results().At(0).Type()) &&
@@ -256,8 +257,8 @@ func WhatIsUsedUp(t types.Type) string {
 
 // IsForOutput reports whether t is a pointer to a slice, a map or a pointer, which is there to be filled in.
 func IsForOutput(t types.Type) bool {
-	_, isArray := pointee(t).Underlying().(*types.Array)
-	return isPointer(t) && (element(pointee(t)) != nil && !isArray || isPointer(pointee(t))) && !IsNamed(pointee(t))
+	_, isArray := gotype.Pointee(t).Underlying().(*types.Array)
+	return isPointer(t) && (element(gotype.Pointee(t)) != nil && !isArray || isPointer(gotype.Pointee(t))) && !IsNamed(gotype.Pointee(t))
 }
 
 // IsOptions reports whether parameter i is a variadic list of functions, or of interfaces that hold no data to use up.

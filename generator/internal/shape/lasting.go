@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
@@ -56,11 +57,11 @@ func (a *analysis) findLasting(i int) {
 // findParts lists the fields of p that can be followed, and
 // reports whether nothing else about p is live.
 func (a *analysis) findParts(p Path) (complete bool) {
-	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
+	structure, ok := gotype.Pointee(p.Type).Underlying().(*types.Struct)
 	if !ok || len(p.Steps) == fieldDepth {
 		return false
 	}
-	complete = livenessOf(pointee(p.Type)) == never
+	complete = livenessOf(gotype.Pointee(p.Type)) == never
 	for field := range structure.Fields() {
 		complete = complete && (field.Exported() || !a.has(field.Type(), live))
 	}
@@ -90,7 +91,7 @@ func (a *analysis) isLazy(t types.Type) bool {
 // needsContext reports whether a t is, or wraps, something that is known to
 // break when its context ends. Depth counts the named fields that may be followed.
 func needsContext(t types.Type, depth int, seen map[types.Type]bool) bool {
-	t = types.Unalias(pointee(t))
+	t = types.Unalias(gotype.Pointee(t))
 	path, name := nameOf(t)
 	if isGRPCStream(t) || isConnectStream(t) || library.IsBound(path, name) {
 		return true
@@ -122,7 +123,7 @@ func isGRPCStream(t types.Type) bool {
 }
 
 func isConnectStream(t types.Type) bool {
-	path, name := nameOf(pointee(t))
+	path, name := nameOf(gotype.Pointee(t))
 	return path == Connect && strings.Contains(name, "Stream") && !isRecord(t)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
@@ -53,7 +54,7 @@ func exportedMethods(t types.Type) (methods []*types.Func) {
 
 // isRecord reports whether all of a t's state is in plain view.
 func isRecord(t types.Type) bool {
-	switch u := pointee(t).Underlying().(type) {
+	switch u := gotype.Pointee(t).Underlying().(type) {
 	case *types.Struct:
 		return u.NumFields() > 0 && !slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return !field.Exported() })
 	case *types.Interface:

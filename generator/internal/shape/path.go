@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/runtime/directive"
 )
 
@@ -41,7 +42,7 @@ func (p Path) then(field string, t types.Type) Path {
 // that code in pkg can name. The fields of an embedded struct that it cannot
 // name are promoted.
 func (p Path) fields(pkg *types.Package) (paths []Path) {
-	structure, ok := pointee(p.Type).Underlying().(*types.Struct)
+	structure, ok := gotype.Pointee(p.Type).Underlying().(*types.Struct)
 	if !ok {
 		return nil
 	}
@@ -81,7 +82,7 @@ func (s *Shape) Select(root int, rootName string, fields []string, pkg *types.Pa
 		// Embedded pointers on the way are spelt out, because each may be nil.
 		holder := path.Type
 		for n, i := range index {
-			field := pointee(holder).Underlying().(*types.Struct).Field(i)
+			field := gotype.Pointee(holder).Underlying().(*types.Struct).Field(i)
 			holder = field.Type()
 			if n < len(index)-1 && !isPointer(holder) {
 				continue
@@ -94,8 +95,8 @@ func (s *Shape) Select(root int, rootName string, fields []string, pkg *types.Pa
 			path = path.then(field.Name(), holder)
 		}
 	}
-	if _, basic := pointee(path.Type).Underlying().(*types.Basic); basic && isPointer(path.Type) {
-		path = path.then("", pointee(path.Type))
+	if _, basic := gotype.Pointee(path.Type).Underlying().(*types.Basic); basic && isPointer(path.Type) {
+		path = path.then("", gotype.Pointee(path.Type))
 	}
 	return path, nil
 }
@@ -121,11 +122,11 @@ func IsKey(t types.Type) bool {
 func (s *Shape) Scalars(i int, pkg *types.Package) (paths []Path) {
 	param := Path{Root: i, Type: s.Params().At(i).Type()}
 	parts := []Path{param}
-	if _, isStruct := pointee(param.Type).Underlying().(*types.Struct); isStruct {
+	if _, isStruct := gotype.Pointee(param.Type).Underlying().(*types.Struct); isStruct {
 		parts = param.fields(pkg)
 	}
 	for _, part := range parts {
-		switch value := pointee(part.Type); {
+		switch value := gotype.Pointee(part.Type); {
 		case !isScalar(value):
 		case isPointer(part.Type):
 			paths = append(paths, part.then("", value))

@@ -3,6 +3,8 @@ package shape
 import (
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // This file decides which arguments the wrapper looks into. What it then reads
@@ -20,7 +22,7 @@ func HoldsLock(t types.Type) bool {
 
 // isLock reports whether t is a lock, or points at one.
 func isLock(t types.Type) bool {
-	path, _ := nameOf(pointee(t))
+	path, _ := nameOf(gotype.Pointee(t))
 	return path == "sync" || path == "sync/atomic" || hasMethod(t, "Lock") && hasMethod(t, "Unlock")
 }
 
@@ -35,7 +37,7 @@ func isLocked(t types.Type) bool {
 // takesLock reports whether a parameter is a bare lock, which may be there for the others.
 func (s *Shape) takesLock() bool {
 	return slices.ContainsFunc(slices.Collect(s.Params().Variables()), func(param *types.Var) bool {
-		path, _ := nameOf(pointee(param.Type()))
+		path, _ := nameOf(gotype.Pointee(param.Type()))
 		return path == "sync" && isLock(param.Type())
 	})
 }
@@ -60,7 +62,7 @@ func (s *Shape) DataParams() (params []int) {
 func (a *analysis) isFilled(i int) bool {
 	t := a.Params().At(i).Type()
 	switch {
-	case !Shares(t), !a.isData(i), a.takesLock(), isComplete(pointee(t)), isLocked(pointee(t)), a.IsConnectRequest(i):
+	case !Shares(t), !a.isData(i), a.takesLock(), isComplete(gotype.Pointee(t)), isLocked(gotype.Pointee(t)), a.IsConnectRequest(i):
 		return false
 	case isMessage(t):
 		// A generated gRPC client only encodes its request.

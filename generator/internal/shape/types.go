@@ -53,14 +53,6 @@ func ReturnsError(function types.Type) bool {
 	return results.Len() > 0 && IsError(results.At(results.Len()-1).Type())
 }
 
-// pointee returns what t points at, or t if it is no pointer.
-func pointee(t types.Type) types.Type {
-	if pointer, ok := t.Underlying().(*types.Pointer); ok {
-		return pointer.Elem()
-	}
-	return t
-}
-
 func isPointer(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Pointer)
 	return ok

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/diag"
-	"github.com/resilgen/resilgen/generator/internal/outbound"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // whyExposed says how the program could tell a wrapper from the value in it, or returns "".
@@ -33,7 +33,7 @@ func (p *program) whyExposed(t target) string {
 				if isKnown || !types.Identical(site.From, held) {
 					continue
 				}
-				name := outbound.TypeName(site.To)
+				name := gotype.Name(site.To)
 				if _, isOwn := p.declared[name]; !isOwn {
 					return p.place(f.locate(site.Expr)) + " passes it on as " + types.TypeString(site.To, (*types.Package).Name) + ", which may be asked for more"
 				}
@@ -91,7 +91,7 @@ func looksInside(f *file, held types.Type) (at ast.Node, use string) {
 
 // assertsInOtherBuild returns a file that this build leaves out, and that may assert a value of the held type, or "".
 func (p *program) assertsInOtherBuild(held types.Type) string {
-	name := outbound.TypeName(held)
+	name := gotype.Name(held)
 	if name == nil || name.Pkg() == nil {
 		return ""
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/resilgen/resilgen/generator/internal/audit"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 )
 
@@ -74,7 +75,7 @@ func (t target) guards(from types.Type) bool {
 
 // isDecorator reports whether the value is a struct that holds another of the target's interface.
 func (t target) isDecorator(pl place) bool {
-	name := outbound.TypeName(pl.from)
+	name := gotype.Name(pl.from)
 	if name == nil {
 		return false
 	}
