@@ -40,6 +40,14 @@ func (g *Guard) Client(client *http.Client) *http.Client {
 	return &copied
 }
 
+// Made is [Guard.Client] for the results of a function that may fail to make one.
+func (g *Guard) Made(client *http.Client, err error) (*http.Client, error) {
+	if err != nil {
+		return client, err
+	}
+	return g.Client(client), nil
+}
+
 // Proxy guards the transport of a reverse proxy that has just been made, and returns that proxy.
 func (g *Guard) Proxy(proxy *httputil.ReverseProxy) *httputil.ReverseProxy {
 	proxy.Transport = g.Transport(proxy.Transport)

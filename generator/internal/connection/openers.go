@@ -54,6 +54,9 @@ var openers = func() map[string]opener {
 		add(opener{HTTP, Result, "Client"}, "(*golang.org/x/"+config+".Config)", "Client")
 	}
 	add(opener{HTTP, Result, "Client"}, "github.com/hashicorp/go-cleanhttp", "DefaultClient", "DefaultPooledClient")
+	add(opener{HTTP, Result, "Made"}, "golang.org/x/oauth2/google", "DefaultClient")
+	add(opener{HTTP, Result, "Made"}, "google.golang.org/api/idtoken", "NewClient")
+	add(opener{HTTP, Result, "Made"}, "github.com/prometheus/common/config", "NewClientFromConfig")
 
 	add(opener{GRPC, Function, ""}, "google.golang.org/grpc", "NewClient", "Dial", "DialContext")
 
