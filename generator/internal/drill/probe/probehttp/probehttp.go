@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/resilgen/resilgen/generator/internal/drill/probe"
@@ -133,5 +134,7 @@ func begin(req *http.Request) probe.Attempt {
 			_ = copied.Close()
 		}
 	}
-	return probe.Send(probe.HTTP(req, body), req.URL.RequestURI(), req.ContentLength, body)
+	// To try another way to authenticate is to send another request. A signature, though, changes with each repeat.
+	scheme, _, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	return probe.Send(probe.HTTP(req, body), req.URL.RequestURI(), scheme, req.ContentLength, body)
 }

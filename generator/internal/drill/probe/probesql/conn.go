@@ -81,7 +81,7 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 		if next, ok := c.Conn.(driver.ConnBeginTx); ok {
 			return next.BeginTx(ctx, options)
 		}
-		return c.Begin() //nolint:staticcheck // it is all that this driver has
+		return c.Begin()
 	})
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (s stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver
 		if next, ok := s.Stmt.(driver.StmtExecContext); ok {
 			return next.ExecContext(ctx, args)
 		}
-		return s.Exec(plain(args)) //nolint:staticcheck // it is all that this driver has
+		return s.Exec(plain(args))
 	})
 }
 
@@ -139,7 +139,7 @@ func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (drive
 		if next, ok := s.Stmt.(driver.StmtQueryContext); ok {
 			return next.QueryContext(ctx, args)
 		}
-		return s.Query(plain(args)) //nolint:staticcheck // it is all that this driver has
+		return s.Query(plain(args))
 	})
 }
 
