@@ -180,6 +180,18 @@ func TestGuardCountsARequestOnce(t *testing.T) {
 	})
 }
 
+func TestGuardClosesAnUploadThatFindsNoServer(t *testing.T) {
+	browse(t, "through two guards", []string{"timeout 2s"}, func(w web) {
+		w.transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }
+		w.client.Transport = w.guard.Transport(decorated{w.client.Transport})
+		body := &trickle{left: 1}
+		w.ends(0, net.ErrClosed, "http://a", body)
+		if body.closes != 1 {
+			w.Errorf("the body was closed %d times", body.closes)
+		}
+	})
+}
+
 func TestBeneath(t *testing.T) {
 	_, m := policytest.Connection("timeout 2s")
 	guard, own := resilhttp.NewGuard(resilhttp.Methods{Request: m}), new(http.Transport)

@@ -33,7 +33,11 @@ type Exchange struct {
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
 	server := Key(maphash.String(serverSeed, x.Server))
-	if above, ok := ctx.Value(guardedAbove{}).(*Watch); ok && above.server == server {
+	above, isNested := ctx.Value(guardedAbove{}).(*Watch)
+	if isNested && above.server == server {
+		for _, arg := range m.arguments {
+			defer arg.Finish()
+		}
 		return send(ctx, new(Watch))
 	}
 	m.breakerKey, m.limitKey, m.poolKey = server, server, server

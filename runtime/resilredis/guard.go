@@ -47,14 +47,14 @@ func (g *Guard) Cluster(cluster *redis.ClusterClient) *redis.ClusterClient {
 	options.ContextTimeoutEnabled = true
 	cluster.OnNewNode(func(node *redis.Client) {
 		node.Options().ContextTimeoutEnabled = obeyed
-		g.hook(node)
+		g.hook(node).inCluster = true
 	})
 	return cluster
 }
 
 // Ring is [Guard.Client] for each shard of a ring.
 func (g *Guard) Ring(ring *redis.Ring) *redis.Ring {
-	ring.OnNewNode(g.hook)
+	ring.OnNewNode(func(shard *redis.Client) { g.hook(shard) })
 	_ = ring.ForEachShard(context.Background(), func(_ context.Context, shard *redis.Client) error { // it has only this function's error
 		g.hook(shard)
 		return nil
@@ -76,7 +76,7 @@ func (g *Guard) Universal(client redis.UniversalClient) redis.UniversalClient {
 // longestDefaultRead is the longest ReadTimeout that go-redis has had as its default. A longer one is the program's choice.
 const longestDefaultRead = 5 * time.Second
 
-func (g *Guard) hook(client *redis.Client) {
+func (g *Guard) hook(client *redis.Client) *hook {
 	options := client.Options()
 	h := &hook{methods: &g.methods, server: options.Addr, obeysCaller: options.ContextTimeoutEnabled}
 	if options.ReadTimeout > longestDefaultRead {
@@ -89,6 +89,7 @@ func (g *Guard) hook(client *redis.Client) {
 	// guard's, so the hook hides the program's, which then have as little effect as before.
 	options.ContextTimeoutEnabled = true
 	client.AddHook(h)
+	return h
 }
 
 var failoverClients atomic.Int64
@@ -99,6 +100,7 @@ type hook struct {
 	server      string
 	patience    time.Duration
 	obeysCaller bool
+	inCluster   bool
 }
 
 func (h *hook) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -113,7 +115,7 @@ func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Process
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		// A cluster queues the commands of a pipeline that was cut for another try, before the hook has returned.
 		i := slices.IndexFunc(cmds, func(cmd redis.Cmder) bool { return isCut(cmd.Err()) })
-		if i >= 0 {
+		if h.inCluster && i >= 0 {
 			return cmds[i].Err()
 		}
 		var own error
