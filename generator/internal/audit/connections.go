@@ -21,6 +21,8 @@ func (a *auditor) explainRoute(t flow.Target, finding *Finding) {
 	switch {
 	case r.Open != nil && a.HasGuardedPlace(r.Open[0].Kind):
 		finding.Message = "is not guarded on the connection that is made at " + diag.Place(a.Dir, a.Fset.Position(r.Open[0].Node.Pos()))
+	case r.IsBare() && r.Maker != "" && a.HasGuardedPlace(flow.OwnKind(sent)):
+		finding.Message = "is not guarded on the client that " + r.Maker + " makes"
 	case r.IsBare():
 	case r.HasGuard() && !r.Lost:
 		finding.Kind, finding.Message = Unknown, "goes through a guard whose policy is not in these packages"

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"go/types"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func (a *auditor) noteUnjudged(c *flow.Call) {
 	if !a.network.Connects(c.In.Pkg, path) && (!mayFail(c) || !a.network.Reaches(c.In.Pkg, path)) {
 		return
 	}
-	if !a.network.CanSend(c.In.Pkg, fn) {
+	if c.Guarded || onlyConfigures(c) || !a.network.CanSend(c.In.Pkg, fn) {
 		return
 	}
 	t := flow.Target{Callee: *c.Callee}
@@ -48,10 +49,24 @@ func isDescribed(importPath string) bool {
 	return importPath != "." && (library.Declaring(importPath) != nil || isDescribed(path.Dir(importPath)))
 }
 
-// answersRequest recognises a call on what a web framework gives to a handler.
+// answersRequest recognises a call on what a server gives to a handler: a framework's context, a response or a gRPC stream.
 func answersRequest(c *flow.Call) bool {
 	name := gotype.Name(c.Callee.On)
-	return name != nil && (name.Name() == "Context" || name.Name() == "Ctx")
+	if name == nil {
+		return false
+	}
+	has := func(method string) bool { return flow.MethodOf(c.Callee.On, nil, method) != nil }
+	return name.Name() == "Context" || name.Name() == "Ctx" || has("WriteHeader") && has("Header") || has("SendHeader") && has("SetTrailer")
+}
+
+// onlyConfigures recognises a function that cannot fail, and makes an option, a middleware or a part of a described library.
+func onlyConfigures(c *flow.Call) bool {
+	if c.Callee.On != nil || mayFail(c) || c.Signature.Results().Len() != 1 {
+		return false
+	}
+	made := c.Signature.Results().At(0).Type()
+	_, isFunction := made.Underlying().(*types.Signature)
+	return isFunction || types.IsInterface(made) && gotype.Name(made) != nil && isDescribed(gotype.Name(made).Pkg().Path())
 }
 
 // mayFail reports whether a call has what one to another process needs: an error to return, or a context.

@@ -363,6 +363,7 @@ func (r *reader) madeBy(c *Call, t types.Type) *value {
 	}
 	fn := c.Callee.Fn
 	name := gotype.FuncName(fn)
+	object.maker = name
 	object.opaque = name == "resilhttp.Beneath"
 	if connection.GuardedBy(c.Callee.On) != nil {
 		object.guards = []*node{c.Callee.receiver}

@@ -59,6 +59,7 @@ type Call struct {
 	args      []*node
 	Accepted  *scan.Acceptance
 	Targets   []Target
+	Guarded   bool // it makes a connection, on which a guard is put at once
 }
 
 // Declared returns the outermost function that f is in, which may be f.

@@ -72,6 +72,7 @@ func (r *reader) connectResults(c *Call, e *ast.CallExpr, results []*node) {
 	object := r.madeBy(c, t)
 	r.madeAt(at, object)
 	r.noteProxy(e, object)
+	c.Guarded = object.guards != nil
 	results[0] = r.holding(object)
 }
 

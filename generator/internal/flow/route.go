@@ -17,6 +17,7 @@ type Route struct {
 	guards    []*value
 	Open      []*Place // where a connection without a guard is made
 	foreign   bool     // a library has made a client that has no guard
+	Maker     string   // the function that has made such a client, if that is known
 	inProcess bool     // it leads to a database without a server
 	Lost      bool     // it leads out of sight
 }
@@ -113,7 +114,7 @@ func (c *Call) routeOf(t Target, kinds []*connection.Kind) (r Route) {
 		case isAny(v.typ): // as from a context or a sync.Map
 			r.Lost = true
 		default:
-			r.foreign = true
+			r.foreign, r.Maker = true, v.maker
 		}
 	}
 	if r.leadsSomewhere() {

@@ -44,6 +44,7 @@ type value struct {
 	hasTimeout      bool
 
 	// What it sends through.
+	maker  string  // the function that has returned it, if one has
 	place  *Place  // where it is made, if it is a connection
 	guards []*node // that have been put on it
 	from   *node   // the client whose call has returned it, as a database does a transaction
