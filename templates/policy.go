@@ -152,6 +152,7 @@ func (w *wrapper) parts(p Policy) (parts []part) {
 	add("Errors", len(lists.Answers)+len(lists.Transient)+len(lists.Failures)+len(lists.Adapters) > 0, lists, func() jen.Code { return w.errorLists(lists) })
 	addOwn("Lasting", p.Lasting, func() jen.Code { return jen.True() })
 	addOwn("Partial", p.Partial, func() jen.Code { return jen.True() })
+	addOwn("NeverHeld", p.NeverHeld, func() jen.Code { return jen.True() })
 	addOwn("Own", p.Own != nil, func() jen.Code {
 		return jen.Index().String().ValuesFunc(func(g *jen.Group) {
 			for _, key := range p.Own {

@@ -41,6 +41,10 @@ func measure(b *testing.B, name string, do call, want error) {
 func BenchmarkSuccess(b *testing.B) {
 	measure(b, "floor", floor(selects), nil)
 	measure(b, "resilgen", generated(b, selects).Get, nil)
+	measure(b, "resilgen-keyed", generated(b, selects).Keyed, nil)
+	measure(b, "resilgen-hedged", generated(b, selects).Hedged, nil)
+	measure(b, "resilgen-starter", starter(b).Get, nil)
+	measure(b, "resilgen-starter-keyed", starter(b).Keyed, nil)
 	measure(b, "resilgen-timeout-off", generated(b, selects).Untimed, nil)
 	measure(b, "failsafe", failsafeExecutor(selects), nil)
 	measure(b, "gobreaker", gobreakerByHand(selects), nil)

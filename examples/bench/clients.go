@@ -5,6 +5,17 @@ import "context"
 
 //go:generate go tool resilgen
 
+// Starter has what init writes.
+//
+//resil:timeout 1s
+//resil:breaker
+type Starter interface {
+	Get(ctx context.Context, id int) (int, error)
+
+	//resil:breaker per=id
+	Keyed(ctx context.Context, id int) (int, error)
+}
+
 // Dependency is what every stack calls.
 //
 //resil:timeout 1s
@@ -24,6 +35,20 @@ type Dependency interface {
 	//resil:fallback resil.Zero
 	//resil:timeout off
 	Untimed(ctx context.Context, id int) (int, error)
+
+	// Keyed has a breaker for each id.
+	//
+	//resil:idempotent
+	//resil:fallback resil.Zero
+	//resil:breaker per=id
+	Keyed(ctx context.Context, id int) (int, error)
+
+	// Hedged has an automatic hedge beside the five.
+	//
+	//resil:idempotent
+	//resil:fallback resil.Zero
+	//resil:hedge
+	Hedged(ctx context.Context, id int) (int, error)
 
 	// Broken is for measuring the refusal of an open breaker.
 	//

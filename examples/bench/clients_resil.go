@@ -7,12 +7,77 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
 const _ = resil.RegenerateIfUndefinedV3
+
+// ResilientStarter wraps [Starter] with the policies in its annotations.
+// It is safe for concurrent use if what it wraps is.
+type ResilientStarter struct {
+	next     Starter
+	policies *policiesOfStarter
+}
+
+var _ Starter = (*ResilientStarter)(nil)
+
+// NewResilientStarter wraps next, and registers it as "bench.Starter".
+// A second wrapper in the same registry needs [resil.WithName] or [resil.Shared].
+func NewResilientStarter(reg *resil.Registry, next Starter, opts ...resil.Option) (*ResilientStarter, error) {
+	const name = "bench.Starter"
+	if err := resilimpl.NotNil(name, "next", next); err != nil {
+		return nil, err
+	}
+	policies, err := resilimpl.Register(reg, name, (*policiesOfStarter).declare, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &ResilientStarter{next: next, policies: policies}, nil
+}
+
+// Get calls [Starter.Get].
+//
+//   - timeout:  1s
+//   - breaker:  bench.Starter, automatic: refuses a call while calls like it are failing
+//   - at worst: 1s, 1 request
+func (r *ResilientStarter) Get(ctx context.Context, id int) (int, error) {
+	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (int, error) {
+		return r.next.Get(ctx, id)
+	})
+}
+
+// Keyed calls [Starter.Keyed].
+//
+//   - timeout:  1s
+//   - breaker:  bench.Starter.Keyed, automatic: refuses a call while calls like it are failing, one for each id
+//   - at worst: 1s, 1 request
+func (r *ResilientStarter) Keyed(ctx context.Context, id int) (int, error) {
+	policy := r.policies.keyed.BreakerKey(resilarg.KeyOf(id))
+	return resilimpl.Call(ctx, policy, func(ctx context.Context) (int, error) {
+		return r.next.Keyed(ctx, id)
+	})
+}
+
+// policiesOfStarter holds the state of each guarded method of [Starter].
+type policiesOfStarter struct {
+	get   resilimpl.Method
+	keyed resilimpl.Method
+}
+
+func (p *policiesOfStarter) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: time.Second}
+	breaker := &resilimpl.Breaker{}
+
+	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
+	p.keyed = client.Method("Keyed", resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: &resilimpl.Breaker{Keys: 10000},
+		Own:     []string{"breaker"},
+	})
+}
 
 // ResilientDependency wraps [Dependency] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
@@ -41,7 +106,7 @@ func NewResilientDependency(reg *resil.Registry, next Dependency, opts ...resil.
 //
 //   - timeout:  1s an attempt, 3.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
 //   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
@@ -55,13 +120,43 @@ func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
 //
 //   - timeout:  off
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
 //   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: the caller's deadline, 3 requests
 func (r *ResilientDependency) Untimed(ctx context.Context, id int) (int, error) {
 	return resilimpl.Call(ctx, r.policies.untimed,
 		func(ctx context.Context) (int, error) { return r.next.Untimed(ctx, id) },
+		resil.Zero)
+}
+
+// Keyed calls [Dependency.Keyed].
+//
+//   - timeout:  1s an attempt, 3.3s in all
+//   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
+//   - breaker:  bench.Dependency.Keyed, automatic: refuses a call while calls like it are failing, one for each id
+//   - pool:     bench.Dependency, 100 at once, no queue
+//   - fallback: resil.Zero
+//   - at worst: 3.3s, 3 requests
+func (r *ResilientDependency) Keyed(ctx context.Context, id int) (int, error) {
+	policy := r.policies.keyed.BreakerKey(resilarg.KeyOf(id))
+	return resilimpl.Call(ctx, policy,
+		func(ctx context.Context) (int, error) { return r.next.Keyed(ctx, id) },
+		resil.Zero)
+}
+
+// Hedged calls [Dependency.Hedged].
+//
+//   - timeout:  1s an attempt, 3.3s in all
+//   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
+//   - hedge:    2 extra attempts, when one is later than usual, while that helps
+//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
+//   - pool:     bench.Dependency, 100 at once, no queue
+//   - fallback: resil.Zero
+//   - at worst: 3.3s, 3 requests
+func (r *ResilientDependency) Hedged(ctx context.Context, id int) (int, error) {
+	return resilimpl.CallAsync(ctx, r.policies.hedged,
+		func(ctx context.Context) (int, error) { return r.next.Hedged(ctx, id) },
 		resil.Zero)
 }
 
@@ -80,7 +175,7 @@ func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
 // Crowded calls [Dependency.Crowded].
 //
 //   - timeout:  1h
-//   - breaker:  bench.Dependency, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
 //   - pool:     bench.Dependency.Crowded, 1 at once, no queue
 //   - at worst: 1h, 1 request
 func (r *ResilientDependency) Crowded(ctx context.Context, id int) (int, error) {
@@ -93,6 +188,8 @@ func (r *ResilientDependency) Crowded(ctx context.Context, id int) (int, error) 
 type policiesOfDependency struct {
 	get     resilimpl.Method
 	untimed resilimpl.Method
+	keyed   resilimpl.Method
+	hedged  resilimpl.Method
 	broken  resilimpl.Method
 	crowded resilimpl.Method
 }
@@ -122,6 +219,23 @@ func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
 		Pool:     pool,
 		Fallback: &resilimpl.Fallback{},
 		Own:      []string{"fallback"},
+	})
+	p.keyed = client.Method("Keyed", resilimpl.Policy{
+		Timeout:  timeout,
+		Retry:    retry,
+		Breaker:  &resilimpl.Breaker{Keys: 10000},
+		Pool:     pool,
+		Fallback: &resilimpl.Fallback{},
+		Own:      []string{"breaker", "fallback"},
+	})
+	p.hedged = client.Method("Hedged", resilimpl.Policy{
+		Timeout:  timeout,
+		Retry:    retry,
+		Hedge:    &resilimpl.Hedge{},
+		Breaker:  breaker,
+		Pool:     pool,
+		Fallback: &resilimpl.Fallback{},
+		Own:      []string{"hedge", "fallback"},
 	})
 	p.broken = client.Method("Broken", resilimpl.Policy{
 		Timeout: timeout,

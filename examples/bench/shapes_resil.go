@@ -44,7 +44,7 @@ func NewResilientShapes(reg *resil.Registry, next Shapes, opts ...resil.Option) 
 // Open calls [Shapes.Open].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Open(ctx context.Context) (io.ReadCloser, error) {
 	return resilimpl.Call(ctx, r.policies.open, func(ctx context.Context) (io.ReadCloser, error) {
@@ -60,7 +60,7 @@ func (r *ResilientShapes) Open(ctx context.Context) (io.ReadCloser, error) {
 // Query calls [Shapes.Query].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Query(ctx context.Context) (Rows, error) {
 	out, err := resilimpl.Call(ctx, r.policies.query, func(ctx context.Context) (Rows, error) {
@@ -83,7 +83,7 @@ func (r *ResilientShapes) Query(ctx context.Context) (Rows, error) {
 // Do calls [Shapes.Do].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - library:  http
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
@@ -100,7 +100,7 @@ func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
 //
 //   - timeout:  1s an attempt, 3.000000003s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 1ns, 2ns
-//   - breaker:  bench.Shapes, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - again if: order is unchanged
 //   - at worst: 3.000000003s, 3 requests
 func (r *ResilientShapes) Place(ctx context.Context, order *Order) error {

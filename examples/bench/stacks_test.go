@@ -51,11 +51,21 @@ type callee call
 
 func (c callee) Get(ctx context.Context, id int) (int, error)     { return c(ctx, id) }
 func (c callee) Untimed(ctx context.Context, id int) (int, error) { return c(ctx, id) }
+func (c callee) Keyed(ctx context.Context, id int) (int, error)   { return c(ctx, id) }
+func (c callee) Hedged(ctx context.Context, id int) (int, error)  { return c(ctx, id) }
 func (c callee) Broken(ctx context.Context, id int) (int, error)  { return c(ctx, id) }
 func (c callee) Crowded(ctx context.Context, id int) (int, error) { return c(ctx, id) }
 
 func generated(tb testing.TB, next call) Dependency {
 	wrapper, err := NewResilientDependency(resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler))), callee(next))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return wrapper
+}
+
+func starter(tb testing.TB) Starter {
+	wrapper, err := NewResilientStarter(resil.NewRegistry(), callee(selects))
 	if err != nil {
 		tb.Fatal(err)
 	}

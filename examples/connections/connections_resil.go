@@ -27,7 +27,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // Begin, Complete, Exec, Ping, Prepare, Query:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  postgres, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  postgres, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
 func newResilientPostgresPolicy(reg *resil.Registry, opts ...resil.Option) (*resilsql.Guard, error) {
@@ -70,7 +70,12 @@ func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 	p.begin = client.Method("Begin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.complete = client.Method("Complete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.exec = client.Method("Exec", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Errors:    errors,
+		NeverHeld: true,
+	})
 	p.prepare = client.Method("Prepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.query = client.Method("Query", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 }
@@ -80,7 +85,7 @@ func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 // Request:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  web, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  web, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  http
 //   - at worst: the caller's deadline, 1 request
 func newResilientWebPolicy(reg *resil.Registry, opts ...resil.Option) (*resilhttp.Guard, error) {
@@ -119,7 +124,7 @@ func (p *policiesForWebPolicy) declare(client *resilimpl.Declaration) {
 // Command, Pipeline:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  cache, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  cache, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func newResilientCachePolicy(reg *resil.Registry, opts ...resil.Option) (*resilredis.Guard, error) {
@@ -156,7 +161,7 @@ func (p *policiesForCachePolicy) declare(client *resilimpl.Declaration) {
 // NewStream, Unary:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  grpc, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  grpc, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  grpc
 //   - at worst: the caller's deadline, 1 request
 func newResilientGrpcPolicy(reg *resil.Registry, opts ...resil.Option) (*resilgrpc.Guard, error) {
@@ -205,7 +210,7 @@ func (p *policiesForGrpcPolicy) declare(client *resilimpl.Declaration) {
 // Unary:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  connect, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  connect, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  connect
 //   - at worst: the caller's deadline, 1 request
 func newResilientConnectPolicy(reg *resil.Registry, opts ...resil.Option) (*resilconnect.Guard, error) {

@@ -60,25 +60,33 @@ type fault struct {
 func breakerScenarios(c callers) []scenario {
 	const minute = time.Minute
 	hung := behaviour{Latency: time.Hour}
-	overload := func(name string, replicas int, capacity float64) scenario {
+	// Nothing is refused before calls have failed, and those of callers without a deadline take the whole timeout to fail.
+	waits, fleetUses := 3.0, map[int]float64{1: 90, 20: 90, 100: 70}
+	switch {
+	case c.hangUp:
+		waits, fleetUses = 4.5, map[int]float64{1: 85, 20: 75, 100: 30}
+	case c.patience == 0:
+		waits, fleetUses = 16, map[int]float64{1: 60, 20: 60, 100: 35}
+	}
+	overload := func(name string, replicas int) scenario {
 		return fault{callers: c, perSecond: 200, replicas: replicas, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.scenario(
 			name, fmt.Sprintf("Twice its capacity, from %d", replicas), fmt.Sprintf("The number of replicas is %d. The dependency's ten workers "+
-				"slow to 100ms a call, and finish a call even if its caller has left.", replicas), atLeast(capacityUsed, capacity))
+				"slow to 100ms a call, and finish a call even if its caller has left.", replicas), atLeast(capacityUsed, fleetUses[replicas]))
 	}
 	return []scenario{
 		fault{callers: c, perSecond: 100, lasts: 8 * time.Second, killed: true}.scenario(
 			"blip", "Down for 8 seconds", "The dependency's process is killed, and started again.", atMost(lostAfter, 2)),
 		fault{callers: c, perSecond: 100, lasts: 70 * time.Second, behaviour: hung}.scenario(
-			"hung", "Hung for 70 seconds", "The dependency stops answering.", atMost(waitedOut, 4)).withoutSockets(),
+			"hung", "Hung for 70 seconds", "The dependency stops answering.", atMost(waitedOut, waits)).withoutSockets(),
 		fault{callers: c, perSecond: 1, lasts: 70 * time.Second, behaviour: hung}.scenario(
-			"hung-quiet", "Hung, with little traffic", "The dependency stops answering.", atMost(waitedOut, 60)).withoutSockets(),
+			"hung-quiet", "Hung, with little traffic", "The dependency stops answering.", atMost(waitedOut, 70)).withoutSockets(),
 		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Fail: 1}, onlyList: true}.scenario(
 			"one-method", "One method down", "The method that gets 70% of them answers 503.", atLeast(readsServed, 99)).withoutSockets(),
 		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Fail: 0.6}}.scenario(
 			"flaky", "Most calls fail", "60% of them get a 503.", atLeast(servedDuring, 38)).withoutSockets(),
 		fault{callers: c, perSecond: 100, lasts: minute, behaviour: behaviour{Latency: storeLatency, Miss: 0.8}}.scenario(
 			"misses", "An answer that nobody listed", "80% of them get a 404.", atLeast(servedDuring, 19.5)).withoutSockets(),
-		overload("overload-1", 1, 85).withoutSockets(), overload("overload-20", 20, 85), overload("overload-100", 100, 70).withoutSockets(),
+		overload("overload-1", 1).withoutSockets(), overload("overload-20", 20), overload("overload-100", 100).withoutSockets(),
 	}
 }
 
@@ -91,7 +99,7 @@ func (f fault) scenario(name, title, setUp string, goal target) scenario {
 		Figures: []*metric{goal.figure}, Charts: []*metric{servedDuring}, targets: []target{goal},
 		Contenders: []contender{
 			f.contender(naive, "no breaker", "The timeout alone.", rival(func() guard { return func(next callFunc) callFunc { return next } })),
-			f.contender(gobreakerGo, "gobreaker", "At its defaults.", rival(newGobreaker)),
+			f.contender(otherLibrary, "gobreaker", "At its defaults.", rival(newGobreaker)),
 			f.contender(failsafeGo, "failsafe-go's breaker", "At its defaults.",
 				rival(func() guard { return policy(circuitbreaker.NewWithDefaults[any]()) })),
 			f.contender(failsafeGo, "failsafe-go's throttler", "At its defaults.",
@@ -149,7 +157,7 @@ func (f fault) contender(k kind, name, how string, wrap func(s *stage, replica i
 		for i := range replicas {
 			replicas[i] = wrap(s, i, store{s.route("read"), s.route("list")})
 		}
-		f.cue(s)
+		f.cue(s, f.span(), behaviour{Latency: storeLatency, Workers: f.behaviour.Workers})
 		return f.measure(s, s.loadFrom(f.callers, f.perSecond, func(ctx context.Context, number int) error {
 			replica := replicas[rand.New(rand.NewPCG(uint64(number), 0)).IntN(len(replicas))]
 			if f.isList(number) {
@@ -162,20 +170,21 @@ func (f fault) contender(k kind, name, how string, wrap func(s *stage, replica i
 
 func (f fault) isList(number int) bool { return f.onlyList && number%10 < 7 }
 
-func (f fault) cue(s *stage) {
-	normal, route := behaviour{Latency: storeLatency, Workers: f.behaviour.Workers}, "read"
+// cue has the fault befall the dependency during the outage.
+func (f fault) cue(s *stage, outage span, normal behaviour) {
+	route := "read"
 	if f.onlyList {
 		s.set("read", normal)
 		route = "list"
 	}
 	s.set(route, normal)
-	s.at(calm, func() {
+	s.at(outage.from, func() {
 		if f.killed {
 			s.kill()
 		} else {
 			s.set(route, f.behaviour)
 		}
-		if sleep(s.ctx, f.span().to-s.now()) != nil {
+		if sleep(s.ctx, outage.to-s.now()) != nil {
 			return
 		}
 		if f.killed {

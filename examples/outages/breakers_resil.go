@@ -39,7 +39,7 @@ func NewResilientStore(reg *resil.Registry, next Store, opts ...resil.Option) (*
 // Read calls [Store.Read].
 //
 //   - timeout:  10s
-//   - breaker:  main.Store, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Store, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientStore) Read(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.read, func(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (r *ResilientStore) Read(ctx context.Context) error {
 // List calls [Store.List].
 //
 //   - timeout:  10s
-//   - breaker:  main.Store, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Store, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientStore) List(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.list, func(ctx context.Context) error {

@@ -41,7 +41,7 @@ func NewResilientCatalogue(reg *resil.Registry, next Catalogue, opts ...resil.Op
 // Product calls [Catalogue.Product].
 //
 //   - timeout:  500ms
-//   - breaker:  main.Catalogue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Catalogue, automatic: refuses a call while calls like it are failing
 //   - coalesce: identical calls of anyone are sent once
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - at worst: 1s, 1 request

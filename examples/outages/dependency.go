@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -11,6 +12,9 @@ import (
 // behaviour is how one of the dependency's routes answers. The zero value succeeds at once.
 type behaviour struct {
 	Latency time.Duration
+	Spread  float64 // the deviation of the latency's logarithm
+	Quota   float64 // if set, the requests a second above which the answer is 429
+	Stuck   float64 // the share of requests that are never answered
 	Workers int     // if set, requests queue for one, and are worked on even after their caller has left
 	Fail    float64 // the share of requests that get a 503
 	Miss    float64 // the share that get a 404
@@ -34,6 +38,8 @@ type dependency struct {
 	keys    map[string]bool
 	ledger  ledger
 
+	tokens    float64 // of the quota, as of filled
+	filled    time.Time
 	busyUntil []time.Time // for each worker, in the order that they were given work
 }
 
@@ -54,6 +60,18 @@ func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
 	d.ledger.Requests++
 	b, changed := d.routes[req.PathValue("route")], d.changed
 	draw := d.random.Float64()
+	if b.Quota > 0 && !d.withinQuota(b.Quota) {
+		d.mu.Unlock()
+		_ = sleep(req.Context(), b.Latency/4) // turning a request away is quicker than serving it
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
+	if b.Spread > 0 {
+		b.Latency = time.Duration(float64(b.Latency) * math.Exp(b.Spread*d.random.NormFloat64()))
+	}
+	if draw < b.Stuck {
+		b.Latency = time.Hour
+	}
 	if b.Workers > 0 {
 		b.Latency += d.queue(b)
 	}
@@ -76,6 +94,16 @@ func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
 	case draw < b.Miss:
 		w.WriteHeader(http.StatusNotFound)
 	}
+}
+
+// withinQuota takes a token from a bucket that holds one second's.
+func (d *dependency) withinQuota(perSecond float64) bool {
+	d.tokens, d.filled = min(perSecond, d.tokens+perSecond*time.Since(d.filled).Seconds()), time.Now()
+	if d.tokens < 1 {
+		return false
+	}
+	d.tokens--
+	return true
 }
 
 // queue gives a request to the worker that is free first, and returns how long it waits for that.

@@ -41,7 +41,7 @@ func NewResilientWatched(reg *resil.Registry, next Watched, opts ...resil.Option
 // Call calls [Watched.Call].
 //
 //   - timeout:  10s
-//   - breaker:  main.Watched, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Watched, automatic: refuses a call while calls like it are failing
 //   - pool:     main.Watched, 10000 at once, no queue
 //   - at worst: 10s, 1 request
 func (r *ResilientWatched) Call(ctx context.Context) error {
@@ -90,7 +90,7 @@ func NewResilientShielded(reg *resil.Registry, next Shielded, opts ...resil.Opti
 // Call calls [Shielded.Call].
 //
 //   - timeout:  10s
-//   - breaker:  main.Shielded, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Shielded, automatic: refuses a call while calls like it are failing
 //   - fallback: spare
 //   - at worst: 20s, 1 request
 func (r *ResilientShielded) Call(ctx context.Context) error {
@@ -143,7 +143,7 @@ func NewResilientRemembering(reg *resil.Registry, next Remembering, opts ...resi
 // Product calls [Remembering.Product].
 //
 //   - timeout:  10s
-//   - breaker:  main.Remembering, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  main.Remembering, automatic: refuses a call while calls like it are failing
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - at worst: 10s, 1 request
 func (r *ResilientRemembering) Product(ctx context.Context, id uint64) (uint64, error) {

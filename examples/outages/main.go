@@ -1,5 +1,5 @@
 // Outages replays well-known outages over HTTP on loopback, against hand-written
-// code, failsafe-go, gobreaker and resilgen. It prints a table for each, and
+// code, other libraries and resilgen. It prints a table for each, and
 // writes a report.
 //
 //	go run ./examples/outages
@@ -22,11 +22,11 @@ import (
 //go:generate go tool resilgen
 
 // timeLimit ends a run on a machine that is too slow for it.
-const timeLimit = 6 * time.Minute
+const timeLimit = 8 * time.Minute
 
 func allScenarios(c callers) []scenario {
 	all := []scenario{retryStorm(), slowDependency(), hang(), killAndRestart(), lostReplies(false), lostReplies(true), queueing(), stampede(), catalogueDown()}
-	return append(all, breakerScenarios(c)...)
+	return slices.Concat(everydayScenarios(), all, breakerScenarios(c))
 }
 
 func main() {

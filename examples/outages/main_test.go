@@ -57,7 +57,7 @@ func TestChoose(t *testing.T) {
 	if got, err := choose(allScenarios(callers{}), "hang, storm"); err != nil || strings.Join(names(got), " ") != "hang storm" {
 		t.Errorf("got %v and %v", names(got), err)
 	}
-	if _, err := choose(allScenarios(callers{}), "strom"); err == nil || !strings.Contains(err.Error(), "there are storm, ") {
+	if _, err := choose(allScenarios(callers{}), "strom"); err == nil || !strings.Contains(err.Error(), "there are ride, ") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -37,10 +37,10 @@ type contender struct {
 type kind string
 
 const (
-	naive       kind = "naive"
-	gobreakerGo kind = "gobreaker"
-	failsafeGo  kind = "failsafe-go"
-	resilgen    kind = "resilgen"
+	naive        kind = "naive"
+	otherLibrary kind = "other"
+	failsafeGo   kind = "failsafe-go"
+	resilgen     kind = "resilgen"
 )
 
 func (k kind) plays(how string, play func(*stage) result) contender {

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-var rivals = flag.Bool("rivals", false, "let the other breakers play in TestBreakers, with every kind of caller")
+var rivals = flag.Bool("rivals", false, "let the other libraries play in the long scenarios, with every kind of caller")
 
 // rehearse runs a scenario on the fake clock, and checks resilgen's targets.
 func rehearse(t *testing.T, d scenario) (o outcome) {
@@ -126,6 +126,15 @@ func TestBreakers(t *testing.T) {
 				rehearse(t, d)
 			})
 		}
+	}
+}
+
+func TestAnOrdinaryBadDay(t *testing.T) {
+	for _, d := range everydayScenarios() {
+		t.Run(d.name, func(t *testing.T) {
+			d.Contenders = slices.DeleteFunc(d.Contenders, func(c contender) bool { return c.Name == awsAdaptive || !*rivals && c.kind != resilgen })
+			rehearse(t, d)
+		})
 	}
 }
 

@@ -58,7 +58,7 @@ func (p *policiesOfProfiles) declare(client *resilimpl.Declaration) {
 
 	p.load = client.Method("Load", resilimpl.Policy{
 		Timeout: timeout,
-		Hedge:   &resilimpl.Hedge{Delay: 24 * time.Millisecond, Extra: 1},
+		Hedge:   &resilimpl.Hedge{Delay: 24 * time.Millisecond},
 		Own:     []string{"hedge"},
 	})
 }

@@ -42,7 +42,7 @@ func NewResilientSearch(reg *resil.Registry, next Search, opts ...resil.Option) 
 // Find calls [Search.Find].
 //
 //   - timeout:  500ms
-//   - breaker:  overload.Search, automatic: refuses while nothing gets through, or to end an overload, one for each q.Tenant
+//   - breaker:  overload.Search, automatic: refuses a call while calls like it are failing, one for each q.Tenant
 //   - limit:    overload.Search, 100/s in bursts of 100, one for each q.Tenant
 //   - pool:     overload.Search, 50 at once, no queue, 10 for each q.Tenant
 //   - at worst: 500ms, 1 request

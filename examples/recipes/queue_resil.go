@@ -39,7 +39,7 @@ func NewResilientQueue(reg *resil.Registry, next Queue, opts ...resil.Option) (*
 // Fetch calls [Queue.Fetch].
 //
 //   - timeout:  off
-//   - breaker:  recipes.Queue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Queue, automatic: refuses a call while calls like it are failing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientQueue) Fetch(ctx context.Context) (Message, error) {
 	return resilimpl.Call(ctx, r.policies.fetch, func(ctx context.Context) (Message, error) {
@@ -51,7 +51,7 @@ func (r *ResilientQueue) Fetch(ctx context.Context) (Message, error) {
 //
 //   - timeout:  5s an attempt, 15.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Queue, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Queue, automatic: refuses a call while calls like it are failing
 //   - at worst: 15.3s, 3 requests
 func (r *ResilientQueue) Commit(ctx context.Context, m Message) error {
 	return resilimpl.Do(ctx, r.policies.commit, func(ctx context.Context) error {

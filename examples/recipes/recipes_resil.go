@@ -42,7 +42,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 // Owner calls [Accounts.Owner].
 //
 //   - timeout:  2s
-//   - breaker:  recipes.Accounts, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Accounts, automatic: refuses a call while calls like it are failing
 //   - expect:   ErrNotFound
 //   - transient: ErrBusy, 503
 //   - failure:  ErrCorrupt
@@ -97,7 +97,7 @@ func NewResilientOrders(reg *resil.Registry, next Orders, opts ...resil.Option) 
 //
 //   - timeout:  300ms an attempt, 1s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Orders, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 3 requests
 func (r *ResilientOrders) Status(ctx context.Context, id string) (string, error) {
 	return resilimpl.Call(ctx, r.policies.status, func(ctx context.Context) (string, error) {
@@ -109,7 +109,7 @@ func (r *ResilientOrders) Status(ctx context.Context, id string) (string, error)
 //
 //   - timeout:  300ms an attempt, 1s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Orders, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - again if: requestID is set
 //   - at worst: 1s, 3 requests
 func (r *ResilientOrders) Place(ctx context.Context, requestID string, sku string) error {
@@ -122,7 +122,7 @@ func (r *ResilientOrders) Place(ctx context.Context, requestID string, sku strin
 // Refund calls [Orders.Refund].
 //
 //   - timeout:  300ms an attempt, 1s in all
-//   - breaker:  recipes.Orders, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - at worst: 300ms, 1 request
 func (r *ResilientOrders) Refund(ctx context.Context, id string) error {
 	return resilimpl.Do(ctx, r.policies.refund, func(ctx context.Context) error {
@@ -178,7 +178,7 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option
 // Product calls [Catalog.Product].
 //
 //   - timeout:  500ms
-//   - breaker:  recipes.Catalog, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Catalog, automatic: refuses a call while calls like it are failing
 //   - expect:   ErrNotFound
 //   - coalesce: identical calls of anyone are sent once
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
@@ -204,7 +204,7 @@ func (r *ResilientCatalog) Product(ctx context.Context, id string) (*Product, er
 // Delete calls [Catalog.Delete].
 //
 //   - timeout:  500ms
-//   - breaker:  recipes.Catalog, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Catalog, automatic: refuses a call while calls like it are failing
 //   - expect:   ErrNotFound
 //   - forgets:  Product with the same id, or with any of these values
 //   - at worst: 500ms, 1 request
@@ -278,7 +278,7 @@ func NewResilientSuggestions(reg *resil.Registry, next Suggestions, opts ...resi
 // Related calls [Suggestions.Related].
 //
 //   - timeout:  100ms
-//   - breaker:  recipes.Suggestions, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Suggestions, automatic: refuses a call while calls like it are failing
 //   - pool:     recipes.Suggestions, 10 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 100ms, 1 request
@@ -334,7 +334,7 @@ func NewResilientMail(reg *resil.Registry, next Mail, opts ...resil.Option) (*Re
 // Send calls [Mail.Send].
 //
 //   - timeout:  5s an attempt, 7s in all
-//   - breaker:  recipes.Mail, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  recipes.Mail, automatic: refuses a call while calls like it are failing
 //   - limit:    recipes.Mail, 50/s in bursts of 50, waiting up to 2s
 //   - at worst: 7s, 1 request
 func (r *ResilientMail) Send(ctx context.Context, to string, text string) error {

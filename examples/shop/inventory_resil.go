@@ -47,7 +47,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 //
 //   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
 //   - stale:    the last good answer of anyone, up to 5m old, in 32MiB
@@ -67,7 +67,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 //
 //   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - pool:     inventory, 20 at once, no queue
 //   - expect:   ErrUnknownSKU
 //   - forgets:  Stock with the same sku, or with any of these values

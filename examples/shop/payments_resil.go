@@ -40,7 +40,7 @@ func NewResilientPayments(reg *resil.Registry, next Payments, opts ...resil.Opti
 // Charge calls [Payments.Charge].
 //
 //   - timeout:  2s
-//   - breaker:  shop.Payments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  shop.Payments, automatic: refuses a call while calls like it are failing
 //   - limit:    shop.Payments, 200/s in bursts of 200
 //   - at worst: 2s, 1 request
 func (r *ResilientPayments) Charge(ctx context.Context, cents int) (Receipt, error) {

@@ -55,7 +55,7 @@ func TestAsTyped(t *testing.T) {
 		}
 		var keys []string
 		for _, key := range spec.Keys {
-			if key.LiveOnly != nil || rapid.Bool().Draw(t, "omit") {
+			if key.LiveOnly != nil || key.Name == spec.ValueUnless || rapid.Bool().Draw(t, "omit") {
 				continue
 			}
 			if key.Kind == directive.Flag {

@@ -52,7 +52,7 @@ func (d Directive) Policy() (*resilimpl.Policy, *directive.Problem) {
 		return p, noEffect
 	case p.Timeout.Attempt == 0 && p.Timeout != resilimpl.Timeout{}:
 		return p, directive.Problemf("put the time for one attempt first, like timeout 1s", "timeout has no duration, and none to inherit")
-	case p.Limit != nil && p.Limit.Per == 0:
+	case p.Limit != nil && p.Limit.Per == 0 && !p.Limit.Adaptive:
 		return p, directive.Problemf("give it one here, like limit "+p.Limit.Name+" 100/s", "limit %s has no rate, here or elsewhere in the package", p.Limit.Name)
 	}
 	return p, directive.Check(p, d.Name)

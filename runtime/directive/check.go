@@ -13,6 +13,10 @@ func Check(p *resilimpl.Policy, name Name) *Problem {
 		return Problemf("use covers=open, or mode=enforce", "mode=observe cannot see how long a result is in use, which covers=all limits")
 	case name == Retry && p.Retry != nil && p.Retry.MaxPause() < p.Retry.Backoff:
 		return Problemf("raise max or lower backoff", "max=%s is below backoff=%s", span(p.Retry.Max), span(p.Retry.Backoff))
+	case name == Breaker && p.Breaker != nil && p.Breaker.Wait > 0 && !p.Breaker.Automatic():
+		return Problemf("remove wait=, or the keys from failures to slowrate", "wait= needs the automatic breaker, and this one is fixed")
+	case name == Limit && p.Limit != nil && p.Limit.Adaptive && p.Limit.Rate > 0:
+		return Problemf("give a rate or say adaptive", "an adaptive limit finds its own rate")
 	case name == Pool && p.Pool != nil && p.Pool.Each > p.Pool.Size+p.Pool.Queue:
 		return Problemf("lower each, or one key can take the whole pool",
 			"each=%d is more than the pool holds, %d", p.Pool.Each, p.Pool.Size+p.Pool.Queue)

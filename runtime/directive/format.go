@@ -19,7 +19,7 @@ func Settings(p *resilimpl.Policy, name Name) (words []string) {
 	if !present {
 		return nil
 	}
-	if lead := t.field(t.spec.Value); lead.IsValid() {
+	if lead := t.field(t.spec.Value); lead.IsValid() && !lead.IsZero() {
 		words = append(words, t.text(t.spec.Value, lead))
 	}
 	if t.spec.Plain != "" && !t.together() {
@@ -31,7 +31,7 @@ func Settings(p *resilimpl.Policy, name Name) (words []string) {
 		if k.derive != nil {
 			value = reflect.ValueOf(k.derive(p))
 		}
-		if value.IsValid() && (k.MayBeZero || !value.IsZero()) && (Directive{}).satisfies(k, t) {
+		if value.IsValid() && (k.MayBeZero && k.Default != "" || !value.IsZero()) && (Directive{}).satisfies(k, t) {
 			words = append(words, strings.TrimSuffix(k.Name+"="+t.text(k, value), "=")) // a flag has no text
 		}
 	}

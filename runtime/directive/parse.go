@@ -160,7 +160,13 @@ func (p *parser) bare(spec *Spec, word string) {
 
 func (p *parser) checkWhole(spec *Spec, words int) {
 	// A method's timeout may inherit its D, and a named limit its rate.
-	optional := p.live || spec.Name == Timeout && len(p.Keys) > 0 || p.Label != "" && !p.GivesNumbers()
+	optional := p.live || spec.Name == Timeout && len(p.Keys) > 0 || p.Label != "" && !p.GivesNumbers() ||
+		spec.ValueOptional || p.Has(spec.ValueUnless)
+	if p.Has(spec.ValueUnless) && p.Value != nil && p.Label == "" {
+		// Beside a value the flag would mean nothing, so that word is the name.
+		p.Label = spec.ValueUnless
+		delete(p.Keys, spec.ValueUnless)
+	}
 	switch {
 	case p.Off && !spec.MayBeOff:
 		p.report(Problemf("remove the directive", "%s cannot be off", spec.Name))

@@ -62,14 +62,16 @@ type Key struct {
 
 // Spec describes a directive.
 type Spec struct {
-	Name     Name
-	Usage    string
-	Value    *Key // the leading value, if it takes one
-	Named    bool // a name may come first, to share it
-	MayBeOff bool
-	ByKey    bool   // on a method it overrides the keys that it gives, and does not replace the interface's
-	Plain    string // how it is printed while it has none of its Together keys
-	Keys     []Key
+	Name          Name
+	Usage         string
+	Value         *Key   // the leading value, if it takes one
+	ValueUnless   string // a flag that takes the value's place
+	ValueOptional bool
+	Named         bool // a name may come first, to share it
+	MayBeOff      bool
+	ByKey         bool   // on a method it overrides the keys that it gives, and does not replace the interface's
+	Plain         string // how it is printed while it has none of its Together keys
+	Keys          []Key
 
 	LiveExample string // a value for live settings; every policy has one
 	LiveOff     bool   // live settings may turn it off

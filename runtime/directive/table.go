@@ -66,7 +66,7 @@ func table() []*Spec {
 		},
 		{
 			Name: Breaker, Usage: "breaker [name]", Named: true, MayBeOff: true, Plain: "automatic", LiveExample: "failures=60%", LiveOff: true,
-			Help: "Refuses calls while that helps. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
+			Help: "Refuses calls while the dependency is failing. It is automatic, unless a key from `failures` to `slowrate` makes it a fixed one.", Keys: []Key{
 				{Name: "on", Kind: List, Otherwise: "signs of illness; for a fixed breaker, every failure", Help: "the whole list of errors that count; timeouts always do"},
 				{Name: "failures", Kind: Share, Live: true, Together: true, Default: "50%", Help: "the share of failed attempts that opens it"},
 				{Name: "min", Kind: Count, Live: true, Together: true, Default: "20", Help: "the fewest attempts in the window that it judges"},
@@ -76,6 +76,7 @@ func table() []*Spec {
 				{Name: "close", Kind: Share, Live: true, Together: true, Default: "60%", Help: "the share of probes that must succeed"},
 				{Name: "slow", Kind: Duration, Live: true, Together: true, Help: "an attempt that takes longer is slow"},
 				{Name: "slowrate", Field: "SlowRate", Kind: Share, Live: true, Together: true, Needs: "slow", Default: "80%", Help: "the share of slow attempts that opens it"},
+				{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Help: "for an automatic breaker: how long into an outage calls are held, and not refused or sent"},
 				per, keys,
 				{Name: "mode", Kind: Word, Live: true, Choices: []string{"auto", "open", "closed", "observe"}, LiveOnly: []string{"open", "closed"}, Default: "auto", Help: "`observe` refuses nothing; only live settings can hold it open or closed"},
 			},
@@ -90,24 +91,26 @@ func table() []*Spec {
 			{Name: "each", Kind: Count, Live: true, Needs: "per", Help: "the most that one key may have in flight or queued; required with `per`"},
 		}},
 		{
-			Name: Limit, Usage: "limit [name] N/s", Named: true, MayBeOff: true, Value: &Key{Field: "Rate", Kind: Rate, Live: true},
+			Name: Limit, Usage: "limit [name] N/s", Named: true, MayBeOff: true, Value: &Key{Field: "Rate", Kind: Rate, Live: true}, ValueUnless: "adaptive",
 			LiveExample: "100/s burst=10", LiveOff: true,
 			Help: "Bounds the rate of attempts with a token bucket. Also `N/m` and `N/h`.", Keys: []Key{
-				{Name: "burst", Kind: Count, Live: true, Otherwise: "one second's tokens, at least 1", derive: capacity, Help: "the size of the bucket; 1 paces evenly"},
+				{Name: "adaptive", Help: "in place of a rate: limits nothing until the dependency says \"too many\", and then finds its quota"},
+				{Name: "burst", Kind: Count, Live: true, Otherwise: "one second's tokens, or a quarter of that if adaptive; at least 1", derive: capacity, Help: "the size of the bucket; 1 paces evenly"},
 				{Name: "wait", Kind: Duration, Live: true, MayBeZero: true, Default: "0s", Help: "the longest that a call waits for a token"},
 				per, keys,
 			},
 		},
 		{
-			Name: Hedge, Usage: "hedge D", MayBeOff: true, Value: &Key{Field: "Delay", Kind: Duration, Live: true},
+			Name: Hedge, Usage: "hedge [D]", MayBeOff: true, Value: &Key{Field: "Delay", Kind: Duration, Live: true}, ValueOptional: true,
 			LiveExample: "50ms extra=1", LiveOff: true,
-			Help: "Starts another attempt of an idempotent method when the last has run for D.", Keys: []Key{
-				{Name: "extra", Kind: Count, Live: true, Default: "1", Most: 99, Help: "the most attempts that it adds"},
+			Help: "Starts another attempt of an idempotent method when the last has run for D or, without D, clearly longer than usual.", Keys: []Key{
+				{Name: "extra", Kind: Count, Live: true, Otherwise: "1, or 2 without D", derive: mostHedges, Most: 99, Help: "the most attempts that it adds"},
 			},
 		},
 	}
 }
 
 func maxPause(p *resilimpl.Policy) any        { return p.Retry.MaxPause() }
+func mostHedges(p *resilimpl.Policy) any      { return p.Hedge.Most() }
 func capacity(p *resilimpl.Policy) any        { return p.Limit.Capacity() }
 func fallbackTimeout(p *resilimpl.Policy) any { return p.FallbackTimeout() }

@@ -146,7 +146,7 @@ func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 func describeLimit(l *state.Limit, now time.Time) LimitSnapshot {
 	s := l.Gate.Usage(now)
 	return LimitSnapshot{
-		Name: l.Name, PerSecond: l.Settings.PerSecond(), Burst: l.Settings.Capacity(),
+		Name: l.Name, Adaptive: l.Settings.Adaptive, PerSecond: max(l.Settings.PerSecond(), s.Quota), Burst: l.Settings.Capacity(),
 		Refused: l.Refused.Load(), Keys: s.Keys, KeyOverflows: s.KeyOverflows, Shared: s.Shared, Degraded: s.Degraded,
 	}
 }

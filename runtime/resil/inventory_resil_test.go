@@ -39,7 +39,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 // Stock calls [Inventory.Stock].
 //
 //   - timeout:  20ms
-//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - at worst: 20ms, 1 request
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
 	return resilimpl.Call(ctx, r.policies.stock, func(ctx context.Context) (int, error) {
@@ -50,7 +50,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 // Estimate calls [Inventory.Estimate].
 //
 //   - timeout:  20ms
-//   - breaker:  shop.Inventory, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - fallback: assumeOne
 //   - at worst: 40ms, 1 request
 func (r *ResilientInventory) Estimate(ctx context.Context, sku string) (int, error) {

@@ -18,7 +18,10 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	spent, runsCaller := callerTime(c.arguments)
 	request := breaker.Request{
 		Key: uint64(c.breakerKey), Lane: m.BreakerLane, Allowed: c.allowed(a.timeout),
-		WaitsByDesign: p.Timeout.Attempt == 0, RunsCaller: runsCaller, Again: c.sent > 0,
+		WaitsByDesign: p.Timeout.Attempt == 0 || p.MayWait, RunsCaller: runsCaller, Again: c.sent > 0,
+	}
+	if c.exchange != nil {
+		request.Slides, request.Scarce = true, c.exchange.Scarce
 	}
 	if p.Breaker != nil && !c.takePermit(a, &request, maxWait, refusal) {
 		return false
@@ -30,9 +33,12 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 		a.permit.Report(health.Report{})
 		return false
 	}
+	if token != nil && p.Limit.Adaptive {
+		a.token = token
+	}
 	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	a.allowed = c.allowed(a.timeout)
+	a.allowed, a.mayWait, a.teachesHedge = c.allowed(a.timeout), request.WaitsByDesign, p.Hedge.Automatic()
 	request.Allowed = a.allowed
 	a.permit.Started(c.ctx, &request, c.now)
 	return true
@@ -49,7 +55,7 @@ func (c *call) allowed(timeout time.Duration) time.Duration {
 func (c *call) takePermit(a *attempt, request *breaker.Request, maxWait time.Duration, refusal *reply) bool {
 	p := c.plan
 	if p.Breaker.Wait > 0 && maxWait > 0 {
-		request.Repeatable = c.ridesOut()
+		request.Repeatable = c.mayGoAgain()
 		request.TimeLeft, request.MaxHold = c.timeLeft(), p.Hold()-c.elapsed
 	}
 	decision := c.state.Breaker.Admit(c.ctx, request, c.now, &a.permit)
@@ -68,9 +74,6 @@ func (c *call) takePermit(a *attempt, request *breaker.Request, maxWait time.Dur
 	return false
 }
 
-// ridesOut reports whether the call would be sent again if it failed in an outage.
-func (c *call) ridesOut() bool { return c.plan.Retry != nil && !c.once && !c.usedUp }
-
 func release(ticket health.Ticket, r health.Report) {
 	if ticket != nil {
 		ticket.Release(r)
@@ -79,7 +82,8 @@ func release(ticket health.Ticket, r health.Report) {
 
 func (c *call) takeToken(token *health.Ticket, maxWait time.Duration, refusal *reply) bool {
 	var waited bool
-	switch *token, waited = c.state.Limit.Gate.Enter(c.ctx, &c.state.Method, uint64(c.limitKey), c.now, min(maxWait, c.totalLeft())); {
+	*token, waited = c.state.Limit.Gate.Enter(c.ctx, &c.state.Method, uint64(c.limitKey), c.now, min(maxWait, c.totalLeft()))
+	switch {
 	case waited && c.endedWhileWaiting(refusal):
 	case *token == nil:
 		c.state.Limit.Refused.Add(1)
@@ -92,7 +96,8 @@ func (c *call) takeToken(token *health.Ticket, maxWait time.Duration, refusal *r
 
 func (c *call) takeSlot(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, err := c.state, c.state.errs.poolFull
-	switch a.slot, a.queued = m.Pool.Gate.Enter(c.ctx, &m.Method, uint64(c.poolKey), c.now, min(maxWait, c.totalLeft())); {
+	a.slot, a.queued = m.Pool.Gate.Enter(c.ctx, &m.Method, uint64(c.poolKey), c.now, min(maxWait, c.totalLeft()))
+	switch {
 	case a.queued && c.endedWhileWaiting(refusal):
 		m.Stats.QueueTimeouts.Add(1)
 		return false

@@ -29,7 +29,11 @@ type attempt struct {
 	queued    bool          // for its slot
 	callbacks time.Duration // what earlier attempts spent in the caller's code
 
+	mayWait      bool // by design, so that running out of time is no failure
+	teachesHedge bool // its method has an automatic hedge
+
 	permit breaker.Permit
+	token  health.Ticket // nil unless its limit is adaptive, and so hears how it ends
 	slot   health.Ticket
 	scope  *marks.Scope // where wrappers beneath say that they have retried; nil if nothing would ask
 
@@ -145,7 +149,7 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 }
 
 func (a *attempt) evidence(kind replyKind, took time.Duration) evidence {
-	return evidence{kind: kind, took: took, timeout: a.timeout, observed: a.observed, allowed: a.allowed, waited: a.waited}
+	return evidence{kind: kind, took: took, timeout: a.timeout, observed: a.observed, mayWait: a.mayWait, allowed: a.allowed, waited: a.waited}
 }
 
 // weigh says what the evidence means for the caller, and for the mechanisms.
@@ -194,8 +198,19 @@ func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
 		a.cancel()
 	}
 	release(a.slot, report)
-	a.permit.Report(report)
+	a.report(report)
 	a.record(r, report, took)
+}
+
+// report tells the breaker and an adaptive limit how the attempt has ended.
+func (a *attempt) report(r health.Report) {
+	if a.token != nil && r != (health.Report{}) {
+		a.token.Release(r)
+		if r.Throttled {
+			r = health.Report{} // the limit deals with that, and the dependency is well
+		}
+	}
+	a.permit.Report(r)
 }
 
 // record counts an attempt that has ended and tells the observers.
@@ -206,6 +221,12 @@ func (a *attempt) record(r *reply, report health.Report, took time.Duration) {
 		a.method.Stats.CountFallback(r.outcome)
 	} else {
 		a.method.Stats.CountAttempt(r.outcome, report, took, a.queued && a.waited > took)
+	}
+	if report.Throttled {
+		a.method.Stats.Throttled.Add(1)
+	}
+	if a.teachesHedge && report.Verdict == health.Healthy {
+		a.method.Hedging.Answered(report.Took, a.start.Add(took))
 	}
 	if a.observed > 0 {
 		a.method.ObserveTimeout(a.observed, took, r.outcome.Answered())

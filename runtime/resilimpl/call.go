@@ -15,7 +15,7 @@ import (
 
 // This file is one call, from the outside in:
 //
-//	fallback( stale( coalesce( total( retry or hedge( breaker( limit( pool( timeout( next )))))))))
+//	fallback( stale( coalesce( total( retry( hedge( breaker( limit( pool( timeout( next ))))))))))
 
 // Call runs attempt under m's policy, on the caller's goroutine, and then the
 // fallbacks if it has failed. None of the functions escapes to the heap.
@@ -77,6 +77,7 @@ type call struct {
 // progress is how far a call's attempts have come.
 type progress struct {
 	sent      int           // attempts started
+	excused   int           // those of them that failed while the call rode out an outage
 	queued    time.Duration // waiting for them to be let in
 	handedOut bool          // the arguments have been in use since they were last rewound
 	exhausted bool          // it has retried, or wanted to, so that callers further up should not
@@ -95,7 +96,7 @@ func run[T any](ctx context.Context, m *Method,
 	if c.exchange != nil {
 		c.plan = c.exchange.fit(c.ctx, c.plan, now)
 	}
-	if c.arguments != nil && c.openEnded() {
+	if c.exchange != nil && c.exchange.Untimed || c.arguments != nil && c.openEnded() {
 		started.Excuse()
 		c.started = state.Started{}
 	}

@@ -24,6 +24,8 @@ type Exchange struct {
 	UnderWay bool
 	// Ping says that the request asks whether the server is up, so it is not held until it is.
 	Ping bool
+	// Scarce says that the request holds one of a few connections, for which other callers queue unseen.
+	Scarce bool
 	// Nests says that sending may lead through another guard, which must then let the request pass uncounted.
 	Nests bool
 }

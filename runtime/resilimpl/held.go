@@ -51,6 +51,9 @@ func (c *heldContext) AfterFunc(f func()) (stop func() bool) { return c.held.lea
 // context, one derived from the attempt's included.
 func HeldBy(ctx context.Context) *Held { return ctx.(*heldContext).held }
 
+// never is a deadline that no attempt reaches.
+const never = 100 * 365 * 24 * time.Hour
+
 // hold moves a to the heap, and returns its context.
 func (c *call) hold(a *attempt) context.Context {
 	h := new(Held)
@@ -63,6 +66,9 @@ func (c *call) hold(a *attempt) context.Context {
 	}
 	switch {
 	case !c.plan.Lasting:
+	case a.allowed == 0 && c.plan.Hedge != nil:
+		// The timeout is only observed, but a loser has to be cancelled.
+		extent, deadline = lease.Open, a.start.Add(never)
 	case a.allowed == 0:
 		extent = lease.Caller
 	case c.plan.Timeout.Covers == CoversOpen:
@@ -156,6 +162,8 @@ func (h *Held) settle(r *reply, report health.Report, took time.Duration, usable
 		h.mu.Lock()
 		h.report = report
 		h.mu.Unlock()
+	case r.err == nil && h.stopAwaiting != nil && report.Verdict == health.TimedOut:
+		h.tellBreaker(report) // it is late whatever its result says, but only that can tell whether the call has failed
 	case pending && h.unseen:
 		h.conclude(*r, health.Report{}, took)
 	default:
@@ -180,7 +188,7 @@ func (h *Held) tellBreaker(report health.Report) {
 	}
 	h.reported, h.report = true, report
 	h.mu.Unlock()
-	h.attempt.permit.Report(report)
+	h.attempt.report(report)
 }
 
 // conclude counts the attempt by its first reply, and ignores later ones.

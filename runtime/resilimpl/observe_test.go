@@ -36,6 +36,17 @@ func TestObservedTimeout(t *testing.T) {
 		equal(t, "timeouts and overruns", s.Timeouts+s.Overruns, 0)
 		equal(t, "logged", strings.Count(log.String(), "would have cut"), 5)
 	})
+	for own, want := range map[string]resil.BreakerState{"timeout": resil.Open, "timeout.mode": resil.Closed} {
+		bubble(t, "callers' deadlines, where the method's own line gives "+own, func(t *testing.T) {
+			p := policytest.Of("timeout 10s mode=observe", "breaker")
+			p.Own = []string{own}
+			r := newRig(p)
+			for range 10 {
+				_, _ = r.call(deadlineIn(t, time.Second), takes(time.Hour))
+			}
+			equal(t, "state", r.breaker().State, want)
+		})
+	}
 	bubble(t, "is enforced by a live setting", func(t *testing.T) {
 		r := newRig(policytest.Of("timeout 1s mode=observe"))
 		configure(r.reg, func(p *resilimpl.Policy) { p.Timeout.Mode = resilimpl.TimeoutEnforce })

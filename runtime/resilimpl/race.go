@@ -2,7 +2,6 @@ package resilimpl
 
 import (
 	"context"
-	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -42,10 +41,18 @@ type runners[T any] struct {
 // race runs an attempt on its own goroutine, and hedges it if the policy says
 // so. It leaves the first answer in best, or else the failure that says most.
 func race[T any](c *call, first *attempt, do func(context.Context) (T, error), best *result[T]) {
-	*best = result[T]{}
+	if c.plan.Hedge.Automatic() && !c.plan.Timeout.Detach {
+		tryEscorted(c, first, do, best)
+		return
+	}
 	r := runners[T]{do: do, arrivals: make(chan arrival[T], c.hedges()+1)}
 	defer r.dismiss()
-	hedge := r.launch(c, first)
+	r.await(c, r.launch(c, first), best)
+}
+
+// await takes in the attempts as they return, and starts another whenever hedge says so.
+func (r *runners[T]) await(c *call, hedge <-chan time.Time, best *result[T]) {
+	*best = result[T]{}
 	for r.out > 0 {
 		select {
 		case <-hedge:
@@ -54,6 +61,9 @@ func race[T any](c *call, first *attempt, do func(context.Context) (T, error), b
 			r.out--
 			next := arrived.result(c)
 			if next.outcome.Answered() {
+				if arrived.runner != r.all[0] {
+					c.hedgeWon(&arrived.attempt)
+				}
 				best.discard()
 				*best = next
 				return
@@ -93,13 +103,21 @@ func (c *call) hedges() int {
 	if c.plan.Hedge == nil || c.once {
 		return 0
 	}
-	return c.plan.Hedge.Extra
+	return c.plan.Hedge.Most()
 }
 
 // hedge starts another attempt if it may. A hedge never waits for a token or a slot.
 func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
+	c.readClock()
+	if ended(c.ctx, c.now) != nil || !c.reusable() {
+		return nil
+	}
+	if c.plan.Hedge.Automatic() && !c.state.Hedging.Spend() {
+		// Other calls may yet show that hedges help. It asks again when it has waited twice as long.
+		return time.After(max(c.hedgeDelay(), c.now.Sub(r.all[0].attempt.start)))
+	}
 	var a attempt
-	if c.readClock(); ended(c.ctx, c.now) != nil || !c.reusable() || !c.withinBudget(cause, func() bool { return c.admitAgain(&a, 0) }) {
+	if !c.withinBudget(cause, func() bool { return c.admitAgain(&a, 0) }) {
 		return nil
 	}
 	c.state.Stats.Hedges.Add(1)
@@ -127,29 +145,55 @@ func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
 		defer func() {
 			run.panicked = recover()
 			stopWatching()
-			late := !run.claim()
-			if run.panicked != nil {
-				// The value goes to the caller as it is, so only the log can say where it began.
-				run.attempt.method.logPanic(run.panicked, late)
-			}
-			if late {
-				run.cleanUp()
-			} else {
-				arrivals <- arrival[T]{runner: run}
-			}
+			run.handIn(arrivals)
 		}()
 		run.value, run.err = invoke(ctx, &run.attempt, do)
 		run.crashed = false
 	}()
-	if c.sent > c.hedges() {
-		return nil
+	if delay := c.hedgeDelay(); delay > 0 {
+		return time.After(delay)
 	}
-	return time.After(c.plan.Hedge.Delay)
+	return nil
+}
+
+// hedgeDelay returns how long the attempt that has just started may run before the next, or zero if none may follow.
+func (c *call) hedgeDelay() time.Duration {
+	switch {
+	case c.counted() > c.hedges():
+		return 0
+	case c.plan.Hedge.Automatic():
+		return c.state.Hedging.Delay()
+	}
+	return c.plan.Hedge.Delay
+}
+
+// hedgeWon takes in a hedge that has brought the call's answer.
+func (c *call) hedgeWon(a *attempt) {
+	c.state.Stats.HedgesWon.Add(1)
+	// A quick hedge has taken the place of an attempt that was stuck, and added no load. Without
+	// the refund, the budget could not cover a sick host that gets more than a tenth of the calls.
+	if c.plan.Hedge.Automatic() && c.state.Hedging.Won(time.Since(a.start)) {
+		c.state.Client.Budget.Refund(c.state.Registry.Age(a.start))
+	}
+}
+
+// handIn gives an attempt that has ended to its call, or cleans up after one that the call no longer waits for.
+func (r *runner[T]) handIn(arrivals chan<- arrival[T]) {
+	late := !r.claim()
+	if r.panicked != nil {
+		// The value goes to the caller as it is, so only the log can say where it began.
+		r.attempt.method.logPanic(r.panicked, late)
+	}
+	if late {
+		r.cleanUp()
+	} else {
+		arrivals <- arrival[T]{runner: r}
+	}
 }
 
 func (r *runner[T]) claim() bool { return r.claimed.CompareAndSwap(false, true) }
 
-// result judges an arrival on the caller's goroutine, where observers expect its events.
+// result judges an arrival on the goroutine that runs the race.
 func (a arrival[T]) result(c *call) (r result[T]) {
 	if !a.abandoned {
 		collect(&a.ctx, c, &a.attempt, &r, a.returns)
@@ -162,13 +206,10 @@ func (a arrival[T]) result(c *call) (r result[T]) {
 	return r
 }
 
-// returns repeats on the caller's goroutine how the attempt's ended.
+// returns repeats on that goroutine how the attempt's ended.
 func (r *runner[T]) returns(context.Context) (T, error) {
-	if r.panicked != nil {
-		panic(r.panicked)
-	}
 	if r.crashed {
-		runtime.Goexit()
+		rethrow(r.panicked)
 	}
 	return r.value, r.err
 }

@@ -17,19 +17,34 @@ import (
 // admitRetry pauses and admits another attempt, if the failure deserves one.
 // Otherwise last stays the call's reply, so a refused retry never hides the real error.
 func (c *call) admitRetry(a *attempt, last *reply) (admitted bool) {
+	pause, ridesOut := c.outagePause(last)
+	if ridesOut {
+		c.excused++
+		admitted = c.pauseAndAdmit(a, last, pause)
+	} else {
+		admitted = c.retryByPolicy(a, last)
+	}
+	if admitted {
+		c.state.Stats.Retries.Add(1)
+	}
+	return admitted
+}
+
+func (c *call) retryByPolicy(a *attempt, last *reply) (admitted bool) {
 	retry := c.plan.Retry
 	switch {
 	case retry == nil, last.outcome == resil.OutcomeCanceled:
 		return false
-	case c.sent >= retry.Attempts:
+	case c.counted() >= retry.Attempts:
 		c.exhausted = c.sent > 1
 		return false
 	case c.once, !c.reusable(), !matchesAny(retry.On, last.err):
 		return false
 	}
-	longest, hint := retry.LongestPause(c.sent), c.state.retryAfter(last.err)
+	longest, hint := retry.LongestPause(c.counted()), c.state.retryAfter(last.err)
 	pause := max(hint, longest-time.Duration(float64(longest)*float64(retry.Jitter)/100*rand.Float64()))
-	switch c.readClock(); {
+	c.readClock()
+	switch {
 	case last.retriedBeneath, hint == policy.Forever: // that is how a server forbids a retry
 		return c.deny(state.DeniedBeneath)
 	case ended(c.ctx, c.now) != nil:
@@ -37,22 +52,21 @@ func (c *call) admitRetry(a *attempt, last *reply) (admitted bool) {
 	case pause >= c.timeLeft(), c.plan.TotalTime == 0 && hint > retry.MaxPause():
 		return c.deny(state.DeniedByDeadline)
 	}
-	if admitted = c.withinBudget(last.err, func() bool { return c.pauseAndAdmit(a, last, pause) }); admitted {
-		c.state.Stats.Retries.Add(1)
-	}
-	return admitted
+	return c.withinBudget(last.err, func() bool { return c.pauseAndAdmit(a, last, pause) })
 }
 
 func (c *call) pauseAndAdmit(a *attempt, last *reply, pause time.Duration) bool {
 	if !last.setAside() {
 		return false
 	}
-	if c.readClock(); pause >= c.timeLeft() { // buffering a response takes time too
+	c.readClock()
+	if pause >= c.timeLeft() { // buffering a response takes time too
 		return c.deny(state.DeniedByDeadline)
 	}
 	c.state.Emit(c.ctx, resil.Event{Kind: resil.Retrying, Outcome: last.outcome, Err: last.err, Attempt: c.sent + 1, Duration: pause})
 	_ = state.Sleep(c.ctx, pause) // ended reports it, and goes by the clock as well
-	if c.readClock(); ended(c.ctx, c.now) == nil && c.admitAgain(a, policy.Forever) {
+	c.readClock()
+	if ended(c.ctx, c.now) == nil && c.admitAgain(a, policy.Forever) {
 		return true
 	}
 	if err := ended(c.ctx, c.now); err != nil {

@@ -31,6 +31,7 @@ type evidence struct {
 	waited     time.Duration // in our own queues, before took
 	timeout    time.Duration // zero unless one is enforced
 	observed   time.Duration // the timeout, if it is only observed
+	mayWait    bool          // by design
 	allowed    time.Duration // the timeout, or what total= had left of it
 	callerErr  error         // set if the caller's context had ended
 }
@@ -72,6 +73,9 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 // cutShort judges an attempt that a deadline ended after the dependency had had it for own.
 func (e *evidence) cutShort(own time.Duration) health.Verdict {
 	declared := e.timeout + e.observed
+	if e.mayWait {
+		declared = 0
+	}
 	switch {
 	case e.timeout > 0 && own >= e.timeout:
 		return health.TimedOut

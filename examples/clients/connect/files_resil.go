@@ -50,7 +50,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - again if: req.Msg.RequestId is set
@@ -65,7 +65,7 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 // Download calls [Files.Download].
 //
 //   - timeout:  30s, to get and consume the result
-//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - at worst: 30s, 1 request
@@ -90,7 +90,7 @@ func (r *ResilientFiles) Echo(ctx context.Context) *connect.BidiStreamForClient[
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     connectclient.Files, 50 at once, no queue
 //   - library:  connect
 //   - at worst: 6.06s, 3 requests

@@ -81,7 +81,7 @@ func (p *policiesOfStatter) declare(client *resilimpl.Declaration) {
 
 	p.stat = client.Method("Stat", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 2 * time.Second, Detach: true},
-		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
+		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond},
 		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Errors:  errors,
 		Own:     []string{"timeout", "timeout.total", "hedge", "pool"},

@@ -45,7 +45,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - again if: in.RequestId is set
@@ -63,7 +63,7 @@ func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, 
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 6.06s, 3 requests
@@ -78,7 +78,7 @@ func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadReque
 // Echo calls [Files.Echo].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 2s, 1 request
@@ -94,7 +94,7 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 6.06s, 3 requests
@@ -109,7 +109,7 @@ func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 // Upload calls [Files.Upload].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
 //   - pool:     grpcclient.Files, 50 at once, no queue
 //   - library:  grpc
 //   - at worst: 2s, 1 request

@@ -44,7 +44,7 @@ func NewResilientDoer(reg *resil.Registry, next Doer, opts ...resil.Option) (*Re
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  media, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  media, automatic: refuses a call while calls like it are failing
 //   - pool:     media, 10 at once, no queue
 //   - library:  http
 //   - again if: the request is idempotent and its body can be sent again

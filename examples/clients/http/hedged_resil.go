@@ -80,7 +80,7 @@ func (p *policiesOfHedgedDoer) declare(client *resilimpl.Declaration) {
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll, Detach: true},
-		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond, Extra: 1},
+		Hedge:   &resilimpl.Hedge{Delay: 20 * time.Millisecond},
 		Pool:    &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
 		Errors:  errors,
 		Lasting: true,

@@ -45,7 +45,7 @@ func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Op
 // CreateDocumentWithBodyWithResponse calls [Documents.CreateDocumentWithBodyWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 10s, 1 request
@@ -62,7 +62,7 @@ func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Cont
 // CreateDocumentWithResponse calls [Documents.CreateDocumentWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 10s, 1 request
@@ -80,7 +80,7 @@ func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, bod
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 30.06s, 3 requests
@@ -98,7 +98,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - again if: body can seek
@@ -118,7 +118,7 @@ func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context
 //
 //   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.Documents, 20 at once, no queue
 //   - library:  http
 //   - at worst: 30.06s, 3 requests
@@ -236,7 +236,7 @@ func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...re
 // CreateDocument calls [RawDocuments.CreateDocument].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 2s, 1 request
@@ -251,7 +251,7 @@ func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.Cre
 // CreateDocumentWithBody calls [RawDocuments.CreateDocumentWithBody].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 2s, 1 request
@@ -267,7 +267,7 @@ func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, cont
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 6.06s, 3 requests
@@ -283,7 +283,7 @@ func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqE
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - at worst: 6.06s, 3 requests
@@ -299,7 +299,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
 //   - pool:     openapiclient.RawDocuments, 20 at once, no queue
 //   - library:  http
 //   - again if: body can seek

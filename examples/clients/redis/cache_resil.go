@@ -54,7 +54,7 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 // ACLCat calls [Cache.ACLCat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -67,7 +67,7 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 // ACLCatArgs calls [Cache.ACLCatArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -80,7 +80,7 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 // ACLDelUser calls [Cache.ACLDelUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -93,7 +93,7 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 // ACLDryRun calls [Cache.ACLDryRun].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -106,7 +106,7 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 // ACLGenPass calls [Cache.ACLGenPass].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -119,7 +119,7 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 // ACLGetUser calls [Cache.ACLGetUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -132,7 +132,7 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 // ACLList calls [Cache.ACLList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -145,7 +145,7 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 // ACLLog calls [Cache.ACLLog].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -158,7 +158,7 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 // ACLLogReset calls [Cache.ACLLogReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -171,7 +171,7 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 // ACLSetUser calls [Cache.ACLSetUser].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -184,7 +184,7 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 // ACLUsers calls [Cache.ACLUsers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -197,7 +197,7 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 // ACLWhoAmI calls [Cache.ACLWhoAmI].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -210,7 +210,7 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 // ARCount calls [Cache.ARCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -223,7 +223,7 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 // ARDel calls [Cache.ARDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -236,7 +236,7 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 // ARDelRange calls [Cache.ARDelRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -249,7 +249,7 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 // ARGet calls [Cache.ARGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -262,7 +262,7 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 // ARGetRange calls [Cache.ARGetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -275,7 +275,7 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 // ARGrep calls [Cache.ARGrep].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -288,7 +288,7 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 // ARGrepWithValues calls [Cache.ARGrepWithValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -301,7 +301,7 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 // ARInfo calls [Cache.ARInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -314,7 +314,7 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 // ARInfoFull calls [Cache.ARInfoFull].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -327,7 +327,7 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 // ARInsert calls [Cache.ARInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -340,7 +340,7 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 // ARLastItems calls [Cache.ARLastItems].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -353,7 +353,7 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 // ARLen calls [Cache.ARLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -366,7 +366,7 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 // ARMGet calls [Cache.ARMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -379,7 +379,7 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 // ARMSet calls [Cache.ARMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -392,7 +392,7 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 // ARNext calls [Cache.ARNext].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -405,7 +405,7 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 // AROpAnd calls [Cache.AROpAnd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -418,7 +418,7 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 // AROpMatch calls [Cache.AROpMatch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -431,7 +431,7 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 // AROpMax calls [Cache.AROpMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -444,7 +444,7 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 // AROpMin calls [Cache.AROpMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -457,7 +457,7 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 // AROpOr calls [Cache.AROpOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -470,7 +470,7 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 // AROpSum calls [Cache.AROpSum].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -483,7 +483,7 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 // AROpUsed calls [Cache.AROpUsed].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -496,7 +496,7 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 // AROpXor calls [Cache.AROpXor].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -509,7 +509,7 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 // ARRing calls [Cache.ARRing].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -522,7 +522,7 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 // ARScan calls [Cache.ARScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -535,7 +535,7 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 // ARSeek calls [Cache.ARSeek].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -548,7 +548,7 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 // ARSet calls [Cache.ARSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -561,7 +561,7 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 // Append calls [Cache.Append].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -574,7 +574,7 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 // BFAdd calls [Cache.BFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -587,7 +587,7 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 // BFCard calls [Cache.BFCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -600,7 +600,7 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 // BFExists calls [Cache.BFExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -613,7 +613,7 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 // BFInfo calls [Cache.BFInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -626,7 +626,7 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 // BFInfoArg calls [Cache.BFInfoArg].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -639,7 +639,7 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 // BFInfoCapacity calls [Cache.BFInfoCapacity].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -652,7 +652,7 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 // BFInfoExpansion calls [Cache.BFInfoExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -665,7 +665,7 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 // BFInfoFilters calls [Cache.BFInfoFilters].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -678,7 +678,7 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 // BFInfoItems calls [Cache.BFInfoItems].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -691,7 +691,7 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 // BFInfoSize calls [Cache.BFInfoSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -704,7 +704,7 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 // BFInsert calls [Cache.BFInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -717,7 +717,7 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 // BFLoadChunk calls [Cache.BFLoadChunk].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -730,7 +730,7 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 // BFMAdd calls [Cache.BFMAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -743,7 +743,7 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 // BFMExists calls [Cache.BFMExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -756,7 +756,7 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 // BFReserve calls [Cache.BFReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -769,7 +769,7 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 // BFReserveExpansion calls [Cache.BFReserveExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -782,7 +782,7 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 // BFReserveNonScaling calls [Cache.BFReserveNonScaling].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -795,7 +795,7 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 // BFReserveWithArgs calls [Cache.BFReserveWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -808,7 +808,7 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 // BFScanDump calls [Cache.BFScanDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -821,7 +821,7 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 // BLMPop calls [Cache.BLMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -834,7 +834,7 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 // BLMove calls [Cache.BLMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -847,7 +847,7 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 // BLMoveM calls [Cache.BLMoveM].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -860,7 +860,7 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 // BLPop calls [Cache.BLPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -873,7 +873,7 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 // BRPop calls [Cache.BRPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -886,7 +886,7 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 // BRPopLPush calls [Cache.BRPopLPush].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -899,7 +899,7 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 // BZMPop calls [Cache.BZMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -912,7 +912,7 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 // BZMove calls [Cache.BZMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -925,7 +925,7 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 // BZMoveCount calls [Cache.BZMoveCount].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -938,7 +938,7 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 // BZPopMax calls [Cache.BZPopMax].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -951,7 +951,7 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 // BZPopMin calls [Cache.BZPopMin].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -964,7 +964,7 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 // BgRewriteAOF calls [Cache.BgRewriteAOF].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -977,7 +977,7 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 // BgSave calls [Cache.BgSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -990,7 +990,7 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 // BitCount calls [Cache.BitCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1003,7 +1003,7 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 // BitField calls [Cache.BitField].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1016,7 +1016,7 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 // BitFieldRO calls [Cache.BitFieldRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1029,7 +1029,7 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 // BitOpAnd calls [Cache.BitOpAnd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1042,7 +1042,7 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 // BitOpAndOr calls [Cache.BitOpAndOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1055,7 +1055,7 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 // BitOpDiff calls [Cache.BitOpDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1068,7 +1068,7 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 // BitOpDiff1 calls [Cache.BitOpDiff1].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1081,7 +1081,7 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 // BitOpNot calls [Cache.BitOpNot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1094,7 +1094,7 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 // BitOpOne calls [Cache.BitOpOne].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1107,7 +1107,7 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 // BitOpOr calls [Cache.BitOpOr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1120,7 +1120,7 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 // BitOpXor calls [Cache.BitOpXor].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1133,7 +1133,7 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 // BitPos calls [Cache.BitPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1146,7 +1146,7 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 // BitPosSpan calls [Cache.BitPosSpan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1159,7 +1159,7 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 // BitRangeIntArray calls [Cache.BitRangeIntArray].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1172,7 +1172,7 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 // BitRangeIntArrayWithOptions calls [Cache.BitRangeIntArrayWithOptions].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1185,7 +1185,7 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 // BlessClear calls [Cache.BlessClear].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1198,7 +1198,7 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 // BlessGet calls [Cache.BlessGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1211,7 +1211,7 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 // BlessScan calls [Cache.BlessScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -1225,7 +1225,7 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 // BlessSet calls [Cache.BlessSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1238,7 +1238,7 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 // CFAdd calls [Cache.CFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1251,7 +1251,7 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 // CFAddNX calls [Cache.CFAddNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1264,7 +1264,7 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 // CFCompact calls [Cache.CFCompact].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1277,7 +1277,7 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 // CFCount calls [Cache.CFCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1290,7 +1290,7 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 // CFDel calls [Cache.CFDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1303,7 +1303,7 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 // CFExists calls [Cache.CFExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1316,7 +1316,7 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 // CFInfo calls [Cache.CFInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1329,7 +1329,7 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 // CFInsert calls [Cache.CFInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1342,7 +1342,7 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 // CFInsertNX calls [Cache.CFInsertNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1355,7 +1355,7 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 // CFLoadChunk calls [Cache.CFLoadChunk].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1368,7 +1368,7 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 // CFMExists calls [Cache.CFMExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1381,7 +1381,7 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 // CFReserve calls [Cache.CFReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1394,7 +1394,7 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 // CFReserveBucketSize calls [Cache.CFReserveBucketSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1407,7 +1407,7 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 // CFReserveExpansion calls [Cache.CFReserveExpansion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1420,7 +1420,7 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 // CFReserveMaxIterations calls [Cache.CFReserveMaxIterations].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1433,7 +1433,7 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 // CFReserveWithArgs calls [Cache.CFReserveWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1446,7 +1446,7 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 // CFScanDump calls [Cache.CFScanDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1459,7 +1459,7 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 // CMSIncrBy calls [Cache.CMSIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1472,7 +1472,7 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 // CMSInfo calls [Cache.CMSInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1485,7 +1485,7 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 // CMSInitByDim calls [Cache.CMSInitByDim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1498,7 +1498,7 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 // CMSInitByDimCellSize calls [Cache.CMSInitByDimCellSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1511,7 +1511,7 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 // CMSInitByProb calls [Cache.CMSInitByProb].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1524,7 +1524,7 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 // CMSInitByProbCellSize calls [Cache.CMSInitByProbCellSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1537,7 +1537,7 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 // CMSMerge calls [Cache.CMSMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1550,7 +1550,7 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 // CMSMergeWithWeight calls [Cache.CMSMergeWithWeight].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1563,7 +1563,7 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 // CMSQuery calls [Cache.CMSQuery].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1576,7 +1576,7 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 // ClientGetName calls [Cache.ClientGetName].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1589,7 +1589,7 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 // ClientID calls [Cache.ClientID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1602,7 +1602,7 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 // ClientInfo calls [Cache.ClientInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1615,7 +1615,7 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 // ClientKill calls [Cache.ClientKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1628,7 +1628,7 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 // ClientKillByFilter calls [Cache.ClientKillByFilter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1641,7 +1641,7 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 // ClientList calls [Cache.ClientList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1654,7 +1654,7 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 // ClientMaintNotifications calls [Cache.ClientMaintNotifications].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1667,7 +1667,7 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 // ClientPause calls [Cache.ClientPause].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1680,7 +1680,7 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 // ClientTracking calls [Cache.ClientTracking].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1693,7 +1693,7 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 // ClientTrackingOff calls [Cache.ClientTrackingOff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1706,7 +1706,7 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 // ClientTrackingOn calls [Cache.ClientTrackingOn].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1719,7 +1719,7 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 // ClientUnblock calls [Cache.ClientUnblock].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1732,7 +1732,7 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 // ClientUnblockWithError calls [Cache.ClientUnblockWithError].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1745,7 +1745,7 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 // ClientUnpause calls [Cache.ClientUnpause].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1758,7 +1758,7 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 // ClusterAddSlots calls [Cache.ClusterAddSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1771,7 +1771,7 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 // ClusterAddSlotsRange calls [Cache.ClusterAddSlotsRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1784,7 +1784,7 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 // ClusterCountFailureReports calls [Cache.ClusterCountFailureReports].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1797,7 +1797,7 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 // ClusterCountKeysInSlot calls [Cache.ClusterCountKeysInSlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1810,7 +1810,7 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 // ClusterDelSlots calls [Cache.ClusterDelSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1823,7 +1823,7 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 // ClusterDelSlotsRange calls [Cache.ClusterDelSlotsRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1836,7 +1836,7 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 // ClusterFailover calls [Cache.ClusterFailover].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1849,7 +1849,7 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 // ClusterForget calls [Cache.ClusterForget].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1862,7 +1862,7 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 // ClusterGetKeysInSlot calls [Cache.ClusterGetKeysInSlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1875,7 +1875,7 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 // ClusterInfo calls [Cache.ClusterInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1888,7 +1888,7 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 // ClusterKeySlot calls [Cache.ClusterKeySlot].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1901,7 +1901,7 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 // ClusterLinks calls [Cache.ClusterLinks].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1914,7 +1914,7 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 // ClusterMeet calls [Cache.ClusterMeet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1927,7 +1927,7 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 // ClusterMyID calls [Cache.ClusterMyID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1940,7 +1940,7 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 // ClusterMyShardID calls [Cache.ClusterMyShardID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1953,7 +1953,7 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 // ClusterNodes calls [Cache.ClusterNodes].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1966,7 +1966,7 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 // ClusterReplicate calls [Cache.ClusterReplicate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1979,7 +1979,7 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 // ClusterResetHard calls [Cache.ClusterResetHard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -1992,7 +1992,7 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 // ClusterResetSoft calls [Cache.ClusterResetSoft].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2005,7 +2005,7 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 // ClusterSaveConfig calls [Cache.ClusterSaveConfig].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2018,7 +2018,7 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 // ClusterShards calls [Cache.ClusterShards].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2031,7 +2031,7 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 // ClusterSlaves calls [Cache.ClusterSlaves].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2044,7 +2044,7 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 // ClusterSlotStats calls [Cache.ClusterSlotStats].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2057,7 +2057,7 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 // ClusterSlotStatsOrderBy calls [Cache.ClusterSlotStatsOrderBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2070,7 +2070,7 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 // ClusterSlots calls [Cache.ClusterSlots].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2083,7 +2083,7 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 // Command calls [Cache.Command].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2096,7 +2096,7 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 // CommandGetKeys calls [Cache.CommandGetKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2109,7 +2109,7 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 // CommandGetKeysAndFlags calls [Cache.CommandGetKeysAndFlags].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2122,7 +2122,7 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 // CommandList calls [Cache.CommandList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2135,7 +2135,7 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 // ConfigGet calls [Cache.ConfigGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2148,7 +2148,7 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 // ConfigResetStat calls [Cache.ConfigResetStat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2161,7 +2161,7 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 // ConfigRewrite calls [Cache.ConfigRewrite].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2174,7 +2174,7 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 // ConfigSet calls [Cache.ConfigSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2187,7 +2187,7 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 // Copy calls [Cache.Copy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2200,7 +2200,7 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 // DBSize calls [Cache.DBSize].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2213,7 +2213,7 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 // DebugObject calls [Cache.DebugObject].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2226,7 +2226,7 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 // Decr calls [Cache.Decr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2239,7 +2239,7 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 // DecrBy calls [Cache.DecrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2252,7 +2252,7 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 // Del calls [Cache.Del].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2265,7 +2265,7 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 // DelExArgs calls [Cache.DelExArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2278,7 +2278,7 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 // Digest calls [Cache.Digest].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2291,7 +2291,7 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 // Dump calls [Cache.Dump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2304,7 +2304,7 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 // Echo calls [Cache.Echo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2317,7 +2317,7 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 // Eval calls [Cache.Eval].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2330,7 +2330,7 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 // EvalRO calls [Cache.EvalRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2343,7 +2343,7 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 // EvalSha calls [Cache.EvalSha].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2356,7 +2356,7 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 // EvalShaRO calls [Cache.EvalShaRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2370,7 +2370,7 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - again if: keys is unchanged
@@ -2385,7 +2385,7 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 // Expire calls [Cache.Expire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2398,7 +2398,7 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 // ExpireAt calls [Cache.ExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2411,7 +2411,7 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 // ExpireGT calls [Cache.ExpireGT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2424,7 +2424,7 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 // ExpireLT calls [Cache.ExpireLT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2437,7 +2437,7 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 // ExpireNX calls [Cache.ExpireNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2450,7 +2450,7 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 // ExpireTime calls [Cache.ExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2463,7 +2463,7 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 // ExpireXX calls [Cache.ExpireXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2476,7 +2476,7 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 // FCall calls [Cache.FCall].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2489,7 +2489,7 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 // FCallRO calls [Cache.FCallRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2502,7 +2502,7 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 // FCallRo calls [Cache.FCallRo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2515,7 +2515,7 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 // FTAggregate calls [Cache.FTAggregate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2528,7 +2528,7 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 // FTAggregateWithArgs calls [Cache.FTAggregateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2541,7 +2541,7 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 // FTAliasAdd calls [Cache.FTAliasAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2554,7 +2554,7 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 // FTAliasDel calls [Cache.FTAliasDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2567,7 +2567,7 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 // FTAliasList calls [Cache.FTAliasList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2580,7 +2580,7 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 // FTAliasUpdate calls [Cache.FTAliasUpdate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2593,7 +2593,7 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 // FTAlter calls [Cache.FTAlter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2606,7 +2606,7 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 // FTConfigGet calls [Cache.FTConfigGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2619,7 +2619,7 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 // FTConfigSet calls [Cache.FTConfigSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2632,7 +2632,7 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 // FTCreate calls [Cache.FTCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2645,7 +2645,7 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 // FTCursorDel calls [Cache.FTCursorDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2658,7 +2658,7 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 // FTCursorRead calls [Cache.FTCursorRead].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2671,7 +2671,7 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 // FTDictAdd calls [Cache.FTDictAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2684,7 +2684,7 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 // FTDictDel calls [Cache.FTDictDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2697,7 +2697,7 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 // FTDictDump calls [Cache.FTDictDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2710,7 +2710,7 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 // FTDropIndex calls [Cache.FTDropIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2723,7 +2723,7 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 // FTDropIndexWithArgs calls [Cache.FTDropIndexWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2736,7 +2736,7 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 // FTExplain calls [Cache.FTExplain].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2749,7 +2749,7 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 // FTExplainWithArgs calls [Cache.FTExplainWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2762,7 +2762,7 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 // FTHybrid calls [Cache.FTHybrid].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2775,7 +2775,7 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 // FTHybridWithArgs calls [Cache.FTHybridWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2788,7 +2788,7 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 // FTInfo calls [Cache.FTInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2801,7 +2801,7 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 // FTSearch calls [Cache.FTSearch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2814,7 +2814,7 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 // FTSearchWithArgs calls [Cache.FTSearchWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2827,7 +2827,7 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 // FTSpellCheck calls [Cache.FTSpellCheck].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2840,7 +2840,7 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 // FTSpellCheckWithArgs calls [Cache.FTSpellCheckWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2853,7 +2853,7 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 // FTSynDump calls [Cache.FTSynDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2866,7 +2866,7 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 // FTSynUpdate calls [Cache.FTSynUpdate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2879,7 +2879,7 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 // FTSynUpdateWithArgs calls [Cache.FTSynUpdateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2892,7 +2892,7 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 // FTTagVals calls [Cache.FTTagVals].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2905,7 +2905,7 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 // FT_List calls [Cache.FT_List].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2918,7 +2918,7 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 // FlushAll calls [Cache.FlushAll].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2931,7 +2931,7 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 // FlushAllAsync calls [Cache.FlushAllAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2944,7 +2944,7 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 // FlushDB calls [Cache.FlushDB].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2957,7 +2957,7 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 // FlushDBAsync calls [Cache.FlushDBAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2970,7 +2970,7 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 // FunctionDelete calls [Cache.FunctionDelete].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2983,7 +2983,7 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 // FunctionDump calls [Cache.FunctionDump].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -2996,7 +2996,7 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 // FunctionFlush calls [Cache.FunctionFlush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3009,7 +3009,7 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 // FunctionFlushAsync calls [Cache.FunctionFlushAsync].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3022,7 +3022,7 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 // FunctionKill calls [Cache.FunctionKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3035,7 +3035,7 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 // FunctionList calls [Cache.FunctionList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3048,7 +3048,7 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 // FunctionLoad calls [Cache.FunctionLoad].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3061,7 +3061,7 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 // FunctionLoadReplace calls [Cache.FunctionLoadReplace].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3074,7 +3074,7 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 // FunctionRestore calls [Cache.FunctionRestore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3087,7 +3087,7 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 // FunctionStats calls [Cache.FunctionStats].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3100,7 +3100,7 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 // GeoAdd calls [Cache.GeoAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3113,7 +3113,7 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 // GeoDist calls [Cache.GeoDist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3126,7 +3126,7 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 // GeoHash calls [Cache.GeoHash].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3139,7 +3139,7 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 // GeoPos calls [Cache.GeoPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3152,7 +3152,7 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 // GeoRadius calls [Cache.GeoRadius].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3165,7 +3165,7 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 // GeoRadiusByMember calls [Cache.GeoRadiusByMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3178,7 +3178,7 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 // GeoRadiusByMemberStore calls [Cache.GeoRadiusByMemberStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3191,7 +3191,7 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 // GeoRadiusStore calls [Cache.GeoRadiusStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3204,7 +3204,7 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 // GeoSearch calls [Cache.GeoSearch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3217,7 +3217,7 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 // GeoSearchLocation calls [Cache.GeoSearchLocation].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3230,7 +3230,7 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 // GeoSearchStore calls [Cache.GeoSearchStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3244,7 +3244,7 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3257,7 +3257,7 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 // GetBit calls [Cache.GetBit].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3270,7 +3270,7 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 // GetDel calls [Cache.GetDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3283,7 +3283,7 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 // GetEx calls [Cache.GetEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3296,7 +3296,7 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 // GetRange calls [Cache.GetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3309,7 +3309,7 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 // GetSet calls [Cache.GetSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3322,7 +3322,7 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 // GetToBuffer calls [Cache.GetToBuffer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3335,7 +3335,7 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 // HDel calls [Cache.HDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3348,7 +3348,7 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 // HExists calls [Cache.HExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3361,7 +3361,7 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 // HExpire calls [Cache.HExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3374,7 +3374,7 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 // HExpireAt calls [Cache.HExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3387,7 +3387,7 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 // HExpireAtWithArgs calls [Cache.HExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3400,7 +3400,7 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 // HExpireTime calls [Cache.HExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3413,7 +3413,7 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 // HExpireWithArgs calls [Cache.HExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3427,7 +3427,7 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3441,7 +3441,7 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -3454,7 +3454,7 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 // HGetDel calls [Cache.HGetDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3467,7 +3467,7 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 // HGetEX calls [Cache.HGetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3480,7 +3480,7 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 // HGetEXWithArgs calls [Cache.HGetEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3493,7 +3493,7 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 // HImportDiscard calls [Cache.HImportDiscard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3506,7 +3506,7 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 // HImportDiscardAll calls [Cache.HImportDiscardAll].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3519,7 +3519,7 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 // HImportPrepare calls [Cache.HImportPrepare].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3532,7 +3532,7 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 // HImportSet calls [Cache.HImportSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3545,7 +3545,7 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 // HIncrBy calls [Cache.HIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3558,7 +3558,7 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 // HIncrByFloat calls [Cache.HIncrByFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3571,7 +3571,7 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 // HKeys calls [Cache.HKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3584,7 +3584,7 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 // HLen calls [Cache.HLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3597,7 +3597,7 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 // HMGet calls [Cache.HMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3610,7 +3610,7 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 // HMSet calls [Cache.HMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3623,7 +3623,7 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 // HPExpire calls [Cache.HPExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3636,7 +3636,7 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 // HPExpireAt calls [Cache.HPExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3649,7 +3649,7 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 // HPExpireAtWithArgs calls [Cache.HPExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3662,7 +3662,7 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 // HPExpireTime calls [Cache.HPExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3675,7 +3675,7 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 // HPExpireWithArgs calls [Cache.HPExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3688,7 +3688,7 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 // HPTTL calls [Cache.HPTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3701,7 +3701,7 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 // HPersist calls [Cache.HPersist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3714,7 +3714,7 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 // HRandField calls [Cache.HRandField].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3727,7 +3727,7 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 // HRandFieldWithValues calls [Cache.HRandFieldWithValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3740,7 +3740,7 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 // HScan calls [Cache.HScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -3754,7 +3754,7 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 // HScanNoValues calls [Cache.HScanNoValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -3768,7 +3768,7 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 // HSet calls [Cache.HSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3781,7 +3781,7 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 // HSetEX calls [Cache.HSetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3794,7 +3794,7 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 // HSetEXWithArgs calls [Cache.HSetEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3807,7 +3807,7 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 // HSetNX calls [Cache.HSetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3820,7 +3820,7 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 // HStrLen calls [Cache.HStrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3833,7 +3833,7 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 // HTTL calls [Cache.HTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3846,7 +3846,7 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 // HVals calls [Cache.HVals].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3859,7 +3859,7 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 // Incr calls [Cache.Incr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3872,7 +3872,7 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 // IncrBy calls [Cache.IncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3885,7 +3885,7 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 // IncrByFloat calls [Cache.IncrByFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3898,7 +3898,7 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 // IncrEXFloat calls [Cache.IncrEXFloat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3911,7 +3911,7 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 // IncrEXInt calls [Cache.IncrEXInt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3924,7 +3924,7 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 // Info calls [Cache.Info].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3937,7 +3937,7 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 // InfoMap calls [Cache.InfoMap].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3950,7 +3950,7 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 // JSONArrAppend calls [Cache.JSONArrAppend].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3963,7 +3963,7 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 // JSONArrIndex calls [Cache.JSONArrIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3976,7 +3976,7 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 // JSONArrIndexWithArgs calls [Cache.JSONArrIndexWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -3989,7 +3989,7 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 // JSONArrInsert calls [Cache.JSONArrInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4002,7 +4002,7 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 // JSONArrLen calls [Cache.JSONArrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4015,7 +4015,7 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 // JSONArrPop calls [Cache.JSONArrPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4028,7 +4028,7 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 // JSONArrTrim calls [Cache.JSONArrTrim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4041,7 +4041,7 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 // JSONArrTrimWithArgs calls [Cache.JSONArrTrimWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4054,7 +4054,7 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 // JSONClear calls [Cache.JSONClear].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4067,7 +4067,7 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 // JSONDebugMemory calls [Cache.JSONDebugMemory].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4080,7 +4080,7 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 // JSONDel calls [Cache.JSONDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4093,7 +4093,7 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 // JSONForget calls [Cache.JSONForget].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4106,7 +4106,7 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 // JSONGet calls [Cache.JSONGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4119,7 +4119,7 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 // JSONGetWithArgs calls [Cache.JSONGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4132,7 +4132,7 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 // JSONMGet calls [Cache.JSONMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4145,7 +4145,7 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 // JSONMSet calls [Cache.JSONMSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4158,7 +4158,7 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 // JSONMSetArgs calls [Cache.JSONMSetArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4171,7 +4171,7 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 // JSONMerge calls [Cache.JSONMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4184,7 +4184,7 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 // JSONNumIncrBy calls [Cache.JSONNumIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4197,7 +4197,7 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 // JSONObjKeys calls [Cache.JSONObjKeys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4210,7 +4210,7 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 // JSONObjLen calls [Cache.JSONObjLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4223,7 +4223,7 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 // JSONSet calls [Cache.JSONSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4236,7 +4236,7 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 // JSONSetMode calls [Cache.JSONSetMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4249,7 +4249,7 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 // JSONSetWithArgs calls [Cache.JSONSetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4262,7 +4262,7 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 // JSONStrAppend calls [Cache.JSONStrAppend].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4275,7 +4275,7 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 // JSONStrLen calls [Cache.JSONStrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4288,7 +4288,7 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 // JSONToggle calls [Cache.JSONToggle].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4301,7 +4301,7 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 // JSONType calls [Cache.JSONType].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4314,7 +4314,7 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 // Keys calls [Cache.Keys].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4327,7 +4327,7 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 // LCS calls [Cache.LCS].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4340,7 +4340,7 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 // LIndex calls [Cache.LIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4353,7 +4353,7 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 // LInsert calls [Cache.LInsert].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4366,7 +4366,7 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 // LInsertAfter calls [Cache.LInsertAfter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4379,7 +4379,7 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 // LInsertBefore calls [Cache.LInsertBefore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4392,7 +4392,7 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 // LLen calls [Cache.LLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4405,7 +4405,7 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 // LMPop calls [Cache.LMPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4418,7 +4418,7 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 // LMove calls [Cache.LMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4431,7 +4431,7 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 // LMoveM calls [Cache.LMoveM].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4444,7 +4444,7 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 // LPop calls [Cache.LPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4457,7 +4457,7 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 // LPopCount calls [Cache.LPopCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4470,7 +4470,7 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 // LPos calls [Cache.LPos].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4483,7 +4483,7 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 // LPosCount calls [Cache.LPosCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4496,7 +4496,7 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 // LPush calls [Cache.LPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4509,7 +4509,7 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 // LPushX calls [Cache.LPushX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4522,7 +4522,7 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 // LRange calls [Cache.LRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4535,7 +4535,7 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 // LRem calls [Cache.LRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4548,7 +4548,7 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 // LSet calls [Cache.LSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4561,7 +4561,7 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 // LTrim calls [Cache.LTrim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4574,7 +4574,7 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 // LastSave calls [Cache.LastSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4587,7 +4587,7 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 // Latency calls [Cache.Latency].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4600,7 +4600,7 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 // LatencyReset calls [Cache.LatencyReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4614,7 +4614,7 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - again if: keys is unchanged
@@ -4629,7 +4629,7 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 // MSet calls [Cache.MSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4642,7 +4642,7 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 // MSetEX calls [Cache.MSetEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4655,7 +4655,7 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 // MSetNX calls [Cache.MSetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4668,7 +4668,7 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 // MemoryUsage calls [Cache.MemoryUsage].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4681,7 +4681,7 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 // Migrate calls [Cache.Migrate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4694,7 +4694,7 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 // ModuleLoadex calls [Cache.ModuleLoadex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4707,7 +4707,7 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 // Move calls [Cache.Move].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4720,7 +4720,7 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 // ObjectEncoding calls [Cache.ObjectEncoding].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4733,7 +4733,7 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 // ObjectFreq calls [Cache.ObjectFreq].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4746,7 +4746,7 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 // ObjectIdleTime calls [Cache.ObjectIdleTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4759,7 +4759,7 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 // ObjectRefCount calls [Cache.ObjectRefCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4772,7 +4772,7 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 // PExpire calls [Cache.PExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4785,7 +4785,7 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 // PExpireAt calls [Cache.PExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4798,7 +4798,7 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 // PExpireTime calls [Cache.PExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4811,7 +4811,7 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 // PFAdd calls [Cache.PFAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4824,7 +4824,7 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 // PFCount calls [Cache.PFCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4837,7 +4837,7 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 // PFMerge calls [Cache.PFMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4850,7 +4850,7 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 // PTTL calls [Cache.PTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4863,7 +4863,7 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 // Persist calls [Cache.Persist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4877,7 +4877,7 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -4895,7 +4895,7 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 // Pipelined calls [Cache.Pipelined].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4917,7 +4917,7 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 // PubSubChannels calls [Cache.PubSubChannels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4930,7 +4930,7 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 // PubSubNumPat calls [Cache.PubSubNumPat].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4943,7 +4943,7 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 // PubSubNumSub calls [Cache.PubSubNumSub].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4956,7 +4956,7 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 // PubSubShardChannels calls [Cache.PubSubShardChannels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4969,7 +4969,7 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 // PubSubShardNumSub calls [Cache.PubSubShardNumSub].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -4982,7 +4982,7 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 // Publish calls [Cache.Publish].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5000,7 +5000,7 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 // RPop calls [Cache.RPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5013,7 +5013,7 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 // RPopCount calls [Cache.RPopCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5026,7 +5026,7 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 // RPopLPush calls [Cache.RPopLPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5039,7 +5039,7 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 // RPush calls [Cache.RPush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5052,7 +5052,7 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 // RPushX calls [Cache.RPushX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5065,7 +5065,7 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 // RandomKey calls [Cache.RandomKey].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5078,7 +5078,7 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 // ReadOnly calls [Cache.ReadOnly].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5091,7 +5091,7 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 // ReadWrite calls [Cache.ReadWrite].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5104,7 +5104,7 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 // Rename calls [Cache.Rename].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5117,7 +5117,7 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 // RenameNX calls [Cache.RenameNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5130,7 +5130,7 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 // ReplicaOf calls [Cache.ReplicaOf].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5143,7 +5143,7 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 // Restore calls [Cache.Restore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5156,7 +5156,7 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 // RestoreReplace calls [Cache.RestoreReplace].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5169,7 +5169,7 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 // SAdd calls [Cache.SAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5182,7 +5182,7 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 // SAddEX calls [Cache.SAddEX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5195,7 +5195,7 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 // SAddEXWithArgs calls [Cache.SAddEXWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5208,7 +5208,7 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 // SCard calls [Cache.SCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5221,7 +5221,7 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 // SDiff calls [Cache.SDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5234,7 +5234,7 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 // SDiffCard calls [Cache.SDiffCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5247,7 +5247,7 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 // SDiffStore calls [Cache.SDiffStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5260,7 +5260,7 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 // SExpire calls [Cache.SExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5273,7 +5273,7 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 // SExpireAt calls [Cache.SExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5286,7 +5286,7 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 // SExpireAtWithArgs calls [Cache.SExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5299,7 +5299,7 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 // SExpireTime calls [Cache.SExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5312,7 +5312,7 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 // SExpireWithArgs calls [Cache.SExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5325,7 +5325,7 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 // SInter calls [Cache.SInter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5338,7 +5338,7 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 // SInterCard calls [Cache.SInterCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5351,7 +5351,7 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 // SInterStore calls [Cache.SInterStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5364,7 +5364,7 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 // SIsMember calls [Cache.SIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5377,7 +5377,7 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 // SMIsMember calls [Cache.SMIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5390,7 +5390,7 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 // SMembers calls [Cache.SMembers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5403,7 +5403,7 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 // SMembersMap calls [Cache.SMembersMap].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5416,7 +5416,7 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 // SMove calls [Cache.SMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5429,7 +5429,7 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 // SPExpire calls [Cache.SPExpire].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5442,7 +5442,7 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 // SPExpireAt calls [Cache.SPExpireAt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5455,7 +5455,7 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 // SPExpireAtWithArgs calls [Cache.SPExpireAtWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5468,7 +5468,7 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 // SPExpireTime calls [Cache.SPExpireTime].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5481,7 +5481,7 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 // SPExpireWithArgs calls [Cache.SPExpireWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5494,7 +5494,7 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 // SPTTL calls [Cache.SPTTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5507,7 +5507,7 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 // SPersist calls [Cache.SPersist].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5520,7 +5520,7 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 // SPop calls [Cache.SPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5533,7 +5533,7 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 // SPopN calls [Cache.SPopN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5546,7 +5546,7 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 // SPublish calls [Cache.SPublish].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5559,7 +5559,7 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 // SRandMember calls [Cache.SRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5572,7 +5572,7 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 // SRandMemberN calls [Cache.SRandMemberN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5585,7 +5585,7 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 // SRem calls [Cache.SRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5598,7 +5598,7 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 // SScan calls [Cache.SScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5612,7 +5612,7 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 // STTL calls [Cache.STTL].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5625,7 +5625,7 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 // SUnion calls [Cache.SUnion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5638,7 +5638,7 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 // SUnionCard calls [Cache.SUnionCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5651,7 +5651,7 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 // SUnionStore calls [Cache.SUnionStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5664,7 +5664,7 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 // Save calls [Cache.Save].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5678,7 +5678,7 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5692,7 +5692,7 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 // ScanType calls [Cache.ScanType].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -5706,7 +5706,7 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 // ScriptExists calls [Cache.ScriptExists].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5719,7 +5719,7 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 // ScriptFlush calls [Cache.ScriptFlush].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5732,7 +5732,7 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 // ScriptKill calls [Cache.ScriptKill].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5745,7 +5745,7 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 // ScriptLoad calls [Cache.ScriptLoad].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5758,7 +5758,7 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 // Set calls [Cache.Set].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5771,7 +5771,7 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 // SetArgs calls [Cache.SetArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5784,7 +5784,7 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 // SetBit calls [Cache.SetBit].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5797,7 +5797,7 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 // SetEx calls [Cache.SetEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5810,7 +5810,7 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 // SetFromBuffer calls [Cache.SetFromBuffer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5823,7 +5823,7 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 // SetIFDEQ calls [Cache.SetIFDEQ].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5836,7 +5836,7 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 // SetIFDEQGet calls [Cache.SetIFDEQGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5849,7 +5849,7 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 // SetIFDNE calls [Cache.SetIFDNE].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5862,7 +5862,7 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 // SetIFDNEGet calls [Cache.SetIFDNEGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5875,7 +5875,7 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 // SetIFEQ calls [Cache.SetIFEQ].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5888,7 +5888,7 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 // SetIFEQGet calls [Cache.SetIFEQGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5901,7 +5901,7 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 // SetIFNE calls [Cache.SetIFNE].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5914,7 +5914,7 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 // SetIFNEGet calls [Cache.SetIFNEGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5927,7 +5927,7 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 // SetNX calls [Cache.SetNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5940,7 +5940,7 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 // SetRange calls [Cache.SetRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5953,7 +5953,7 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 // SetXX calls [Cache.SetXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5971,7 +5971,7 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 // ShutdownNoSave calls [Cache.ShutdownNoSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5984,7 +5984,7 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 // ShutdownSave calls [Cache.ShutdownSave].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -5997,7 +5997,7 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 // SlaveOf calls [Cache.SlaveOf].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6010,7 +6010,7 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 // SlowLogGet calls [Cache.SlowLogGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6023,7 +6023,7 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 // SlowLogLen calls [Cache.SlowLogLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6036,7 +6036,7 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 // SlowLogReset calls [Cache.SlowLogReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6049,7 +6049,7 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 // Sort calls [Cache.Sort].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6062,7 +6062,7 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 // SortInterfaces calls [Cache.SortInterfaces].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6075,7 +6075,7 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 // SortRO calls [Cache.SortRO].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6088,7 +6088,7 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 // SortStore calls [Cache.SortStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6101,7 +6101,7 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 // StrLen calls [Cache.StrLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6114,7 +6114,7 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 // TDigestAdd calls [Cache.TDigestAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6127,7 +6127,7 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 // TDigestByRank calls [Cache.TDigestByRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6140,7 +6140,7 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 // TDigestByRevRank calls [Cache.TDigestByRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6153,7 +6153,7 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 // TDigestCDF calls [Cache.TDigestCDF].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6166,7 +6166,7 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 // TDigestCreate calls [Cache.TDigestCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6179,7 +6179,7 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 // TDigestCreateWithCompression calls [Cache.TDigestCreateWithCompression].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6192,7 +6192,7 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 // TDigestInfo calls [Cache.TDigestInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6205,7 +6205,7 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 // TDigestMax calls [Cache.TDigestMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6218,7 +6218,7 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 // TDigestMerge calls [Cache.TDigestMerge].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6231,7 +6231,7 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 // TDigestMin calls [Cache.TDigestMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6244,7 +6244,7 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 // TDigestQuantile calls [Cache.TDigestQuantile].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6257,7 +6257,7 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 // TDigestRank calls [Cache.TDigestRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6270,7 +6270,7 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 // TDigestReset calls [Cache.TDigestReset].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6283,7 +6283,7 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 // TDigestRevRank calls [Cache.TDigestRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6296,7 +6296,7 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 // TDigestTrimmedMean calls [Cache.TDigestTrimmedMean].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6309,7 +6309,7 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 // TSAdd calls [Cache.TSAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6322,7 +6322,7 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 // TSAddWithArgs calls [Cache.TSAddWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6335,7 +6335,7 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 // TSAlter calls [Cache.TSAlter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6348,7 +6348,7 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 // TSCreate calls [Cache.TSCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6361,7 +6361,7 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 // TSCreateRule calls [Cache.TSCreateRule].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6374,7 +6374,7 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 // TSCreateRuleWithArgs calls [Cache.TSCreateRuleWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6387,7 +6387,7 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 // TSCreateWithArgs calls [Cache.TSCreateWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6400,7 +6400,7 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 // TSDecrBy calls [Cache.TSDecrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6413,7 +6413,7 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 // TSDecrByWithArgs calls [Cache.TSDecrByWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6426,7 +6426,7 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 // TSDel calls [Cache.TSDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6439,7 +6439,7 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 // TSDeleteRule calls [Cache.TSDeleteRule].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6452,7 +6452,7 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 // TSGet calls [Cache.TSGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6465,7 +6465,7 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 // TSGetWithArgs calls [Cache.TSGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6478,7 +6478,7 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 // TSIncrBy calls [Cache.TSIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6491,7 +6491,7 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 // TSIncrByWithArgs calls [Cache.TSIncrByWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6504,7 +6504,7 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 // TSInfo calls [Cache.TSInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6517,7 +6517,7 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 // TSInfoWithArgs calls [Cache.TSInfoWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6530,7 +6530,7 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 // TSMAdd calls [Cache.TSMAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6543,7 +6543,7 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 // TSMGet calls [Cache.TSMGet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6556,7 +6556,7 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 // TSMGetWithArgs calls [Cache.TSMGetWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6569,7 +6569,7 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 // TSMRange calls [Cache.TSMRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6582,7 +6582,7 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 // TSMRangeWithArgs calls [Cache.TSMRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6595,7 +6595,7 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 // TSMRevRange calls [Cache.TSMRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6608,7 +6608,7 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 // TSMRevRangeWithArgs calls [Cache.TSMRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6621,7 +6621,7 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 // TSNRange calls [Cache.TSNRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6634,7 +6634,7 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 // TSNRangeWithArgs calls [Cache.TSNRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6647,7 +6647,7 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 // TSNRevRange calls [Cache.TSNRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6660,7 +6660,7 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 // TSNRevRangeWithArgs calls [Cache.TSNRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6673,7 +6673,7 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 // TSQueryIndex calls [Cache.TSQueryIndex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6686,7 +6686,7 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 // TSQueryLabelValues calls [Cache.TSQueryLabelValues].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6699,7 +6699,7 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 // TSQueryLabels calls [Cache.TSQueryLabels].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6712,7 +6712,7 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 // TSRange calls [Cache.TSRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6725,7 +6725,7 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 // TSRangeWithArgs calls [Cache.TSRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6738,7 +6738,7 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 // TSRead calls [Cache.TSRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -6751,7 +6751,7 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 // TSReadWithArgs calls [Cache.TSReadWithArgs].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -6764,7 +6764,7 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 // TSRevRange calls [Cache.TSRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6777,7 +6777,7 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 // TSRevRangeWithArgs calls [Cache.TSRevRangeWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6791,7 +6791,7 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 6.06s, 3 requests
@@ -6804,7 +6804,7 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 // Time calls [Cache.Time].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6817,7 +6817,7 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 // TopKAdd calls [Cache.TopKAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6830,7 +6830,7 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 // TopKCount calls [Cache.TopKCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6843,7 +6843,7 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 // TopKIncrBy calls [Cache.TopKIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6856,7 +6856,7 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 // TopKInfo calls [Cache.TopKInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6869,7 +6869,7 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 // TopKList calls [Cache.TopKList].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6882,7 +6882,7 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 // TopKListWithCount calls [Cache.TopKListWithCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6895,7 +6895,7 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 // TopKQuery calls [Cache.TopKQuery].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6908,7 +6908,7 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 // TopKReserve calls [Cache.TopKReserve].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6921,7 +6921,7 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 // TopKReserveWithOptions calls [Cache.TopKReserveWithOptions].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6934,7 +6934,7 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 // Touch calls [Cache.Touch].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6952,7 +6952,7 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 // TxPipelined calls [Cache.TxPipelined].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6974,7 +6974,7 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 // Type calls [Cache.Type].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -6987,7 +6987,7 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 // Unlink calls [Cache.Unlink].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7000,7 +7000,7 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 // VAdd calls [Cache.VAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7013,7 +7013,7 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 // VAddWithArgs calls [Cache.VAddWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7026,7 +7026,7 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 // VCard calls [Cache.VCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7039,7 +7039,7 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 // VClearAttributes calls [Cache.VClearAttributes].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7052,7 +7052,7 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 // VDim calls [Cache.VDim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7065,7 +7065,7 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 // VEmb calls [Cache.VEmb].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7078,7 +7078,7 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 // VGetAttr calls [Cache.VGetAttr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7091,7 +7091,7 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 // VInfo calls [Cache.VInfo].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7104,7 +7104,7 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 // VIsMember calls [Cache.VIsMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7117,7 +7117,7 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 // VLinks calls [Cache.VLinks].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7130,7 +7130,7 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 // VLinksWithScores calls [Cache.VLinksWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7143,7 +7143,7 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 // VRandMember calls [Cache.VRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7156,7 +7156,7 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 // VRandMemberCount calls [Cache.VRandMemberCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7169,7 +7169,7 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 // VRange calls [Cache.VRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7182,7 +7182,7 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 // VRem calls [Cache.VRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7195,7 +7195,7 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 // VSetAttr calls [Cache.VSetAttr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7208,7 +7208,7 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 // VSim calls [Cache.VSim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7221,7 +7221,7 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 // VSimWithArgs calls [Cache.VSimWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7234,7 +7234,7 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 // VSimWithArgsWithAttribs calls [Cache.VSimWithArgsWithAttribs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7247,7 +7247,7 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 // VSimWithArgsWithScores calls [Cache.VSimWithArgsWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7260,7 +7260,7 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 // VSimWithArgsWithScoresWithAttribs calls [Cache.VSimWithArgsWithScoresWithAttribs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7273,7 +7273,7 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 // VSimWithScores calls [Cache.VSimWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7286,7 +7286,7 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 // XAck calls [Cache.XAck].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7299,7 +7299,7 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 // XAckDel calls [Cache.XAckDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7312,7 +7312,7 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 // XAdd calls [Cache.XAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7325,7 +7325,7 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 // XAutoClaim calls [Cache.XAutoClaim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7338,7 +7338,7 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 // XAutoClaimJustID calls [Cache.XAutoClaimJustID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7351,7 +7351,7 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 // XAutoClaimWithDeleted calls [Cache.XAutoClaimWithDeleted].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7364,7 +7364,7 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 // XCfgSet calls [Cache.XCfgSet].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7377,7 +7377,7 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 // XClaim calls [Cache.XClaim].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7390,7 +7390,7 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 // XClaimJustID calls [Cache.XClaimJustID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7403,7 +7403,7 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 // XDel calls [Cache.XDel].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7416,7 +7416,7 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 // XDelEx calls [Cache.XDelEx].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7429,7 +7429,7 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 // XGroupCreate calls [Cache.XGroupCreate].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7442,7 +7442,7 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 // XGroupCreateConsumer calls [Cache.XGroupCreateConsumer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7455,7 +7455,7 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 // XGroupCreateMkStream calls [Cache.XGroupCreateMkStream].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7468,7 +7468,7 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 // XGroupDelConsumer calls [Cache.XGroupDelConsumer].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7481,7 +7481,7 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 // XGroupDestroy calls [Cache.XGroupDestroy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7494,7 +7494,7 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 // XGroupSetID calls [Cache.XGroupSetID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7507,7 +7507,7 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 // XInfoConsumers calls [Cache.XInfoConsumers].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7520,7 +7520,7 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 // XInfoGroups calls [Cache.XInfoGroups].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7533,7 +7533,7 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 // XInfoStream calls [Cache.XInfoStream].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7546,7 +7546,7 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 // XInfoStreamFull calls [Cache.XInfoStreamFull].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7559,7 +7559,7 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 // XLen calls [Cache.XLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7572,7 +7572,7 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 // XNack calls [Cache.XNack].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7585,7 +7585,7 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 // XPending calls [Cache.XPending].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7598,7 +7598,7 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 // XPendingExt calls [Cache.XPendingExt].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7611,7 +7611,7 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 // XRange calls [Cache.XRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7624,7 +7624,7 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 // XRangeN calls [Cache.XRangeN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7637,7 +7637,7 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 // XRead calls [Cache.XRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7650,7 +7650,7 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 // XReadGroup calls [Cache.XReadGroup].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7663,7 +7663,7 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 // XReadStreams calls [Cache.XReadStreams].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
 //   - library:  redis
 //   - at worst: the caller's deadline, 1 request
@@ -7676,7 +7676,7 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 // XRevRange calls [Cache.XRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7689,7 +7689,7 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 // XRevRangeN calls [Cache.XRevRangeN].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7702,7 +7702,7 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 // XTrimMaxLen calls [Cache.XTrimMaxLen].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7715,7 +7715,7 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 // XTrimMaxLenApprox calls [Cache.XTrimMaxLenApprox].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7728,7 +7728,7 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 // XTrimMaxLenApproxMode calls [Cache.XTrimMaxLenApproxMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7741,7 +7741,7 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 // XTrimMaxLenMode calls [Cache.XTrimMaxLenMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7754,7 +7754,7 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 // XTrimMinID calls [Cache.XTrimMinID].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7767,7 +7767,7 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 // XTrimMinIDApprox calls [Cache.XTrimMinIDApprox].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7780,7 +7780,7 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 // XTrimMinIDApproxMode calls [Cache.XTrimMinIDApproxMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7793,7 +7793,7 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 // XTrimMinIDMode calls [Cache.XTrimMinIDMode].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7806,7 +7806,7 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 // ZAdd calls [Cache.ZAdd].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7819,7 +7819,7 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 // ZAddArgs calls [Cache.ZAddArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7832,7 +7832,7 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 // ZAddArgsIncr calls [Cache.ZAddArgsIncr].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7845,7 +7845,7 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 // ZAddGT calls [Cache.ZAddGT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7858,7 +7858,7 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 // ZAddLT calls [Cache.ZAddLT].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7871,7 +7871,7 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 // ZAddNX calls [Cache.ZAddNX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7884,7 +7884,7 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 // ZAddXX calls [Cache.ZAddXX].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7897,7 +7897,7 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 // ZCard calls [Cache.ZCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7910,7 +7910,7 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 // ZCount calls [Cache.ZCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7923,7 +7923,7 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 // ZDiff calls [Cache.ZDiff].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7936,7 +7936,7 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 // ZDiffStore calls [Cache.ZDiffStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7949,7 +7949,7 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 // ZDiffWithScores calls [Cache.ZDiffWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7962,7 +7962,7 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 // ZIncrBy calls [Cache.ZIncrBy].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7975,7 +7975,7 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 // ZInter calls [Cache.ZInter].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -7988,7 +7988,7 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 // ZInterCard calls [Cache.ZInterCard].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8001,7 +8001,7 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 // ZInterStore calls [Cache.ZInterStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8014,7 +8014,7 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 // ZInterWithScores calls [Cache.ZInterWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8027,7 +8027,7 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 // ZLexCount calls [Cache.ZLexCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8040,7 +8040,7 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 // ZMPop calls [Cache.ZMPop].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8053,7 +8053,7 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 // ZMScore calls [Cache.ZMScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8066,7 +8066,7 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 // ZMove calls [Cache.ZMove].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8079,7 +8079,7 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 // ZMoveByScore calls [Cache.ZMoveByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8092,7 +8092,7 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 // ZMoveByScoreCount calls [Cache.ZMoveByScoreCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8105,7 +8105,7 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 // ZMoveCount calls [Cache.ZMoveCount].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8118,7 +8118,7 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 // ZMoveMember calls [Cache.ZMoveMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8131,7 +8131,7 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 // ZMoveMemberWithArgs calls [Cache.ZMoveMemberWithArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8144,7 +8144,7 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 // ZPopMax calls [Cache.ZPopMax].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8157,7 +8157,7 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 // ZPopMin calls [Cache.ZPopMin].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8170,7 +8170,7 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 // ZRandMember calls [Cache.ZRandMember].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8183,7 +8183,7 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 // ZRandMemberWithScores calls [Cache.ZRandMemberWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8196,7 +8196,7 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 // ZRange calls [Cache.ZRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8209,7 +8209,7 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 // ZRangeArgs calls [Cache.ZRangeArgs].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8222,7 +8222,7 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 // ZRangeArgsWithScores calls [Cache.ZRangeArgsWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8235,7 +8235,7 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 // ZRangeByLex calls [Cache.ZRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8248,7 +8248,7 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 // ZRangeByScore calls [Cache.ZRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8261,7 +8261,7 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 // ZRangeByScoreWithScores calls [Cache.ZRangeByScoreWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8274,7 +8274,7 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 // ZRangeStore calls [Cache.ZRangeStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8287,7 +8287,7 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 // ZRangeWithScores calls [Cache.ZRangeWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8300,7 +8300,7 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 // ZRank calls [Cache.ZRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8313,7 +8313,7 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 // ZRankWithScore calls [Cache.ZRankWithScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8326,7 +8326,7 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 // ZRem calls [Cache.ZRem].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8339,7 +8339,7 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 // ZRemRangeByLex calls [Cache.ZRemRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8352,7 +8352,7 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 // ZRemRangeByRank calls [Cache.ZRemRangeByRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8365,7 +8365,7 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 // ZRemRangeByScore calls [Cache.ZRemRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8378,7 +8378,7 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 // ZRevRange calls [Cache.ZRevRange].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8391,7 +8391,7 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 // ZRevRangeByLex calls [Cache.ZRevRangeByLex].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8404,7 +8404,7 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 // ZRevRangeByScore calls [Cache.ZRevRangeByScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8417,7 +8417,7 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 // ZRevRangeByScoreWithScores calls [Cache.ZRevRangeByScoreWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8430,7 +8430,7 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 // ZRevRangeWithScores calls [Cache.ZRevRangeWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8443,7 +8443,7 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 // ZRevRank calls [Cache.ZRevRank].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8456,7 +8456,7 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 // ZRevRankWithScore calls [Cache.ZRevRankWithScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8469,7 +8469,7 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 // ZScan calls [Cache.ZScan].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
@@ -8483,7 +8483,7 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 // ZScore calls [Cache.ZScore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8496,7 +8496,7 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 // ZUnion calls [Cache.ZUnion].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8509,7 +8509,7 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 // ZUnionStore calls [Cache.ZUnionStore].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -8522,7 +8522,7 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 // ZUnionWithScores calls [Cache.ZUnionWithScores].
 //
 //   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     redisclient.Cache, 20 at once, no queue
 //   - library:  redis
 //   - at worst: 2s, 1 request
@@ -9624,7 +9624,14 @@ func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 	p.pfMerge = client.Method("PFMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.pttl = client.Method("PTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.persist = client.Method("Persist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Retry:     retry,
+		Breaker:   breaker,
+		Pool:      pool,
+		Errors:    errors,
+		NeverHeld: true,
+	})
 	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.pubSubChannels = client.Method("PubSubChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
 	p.pubSubNumPat = client.Method("PubSubNumPat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})

@@ -46,7 +46,7 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3client.Objects, automatic: refuses a call while calls like it are failing
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - library:  aws
 //   - again if: in is unchanged where it is exported and beside no lock
@@ -70,7 +70,7 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 //
 //   - timeout:  30s an attempt, 1m30.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  s3client.Objects, automatic: refuses a call while calls like it are failing
 //   - pool:     s3client.Objects, 50 at once, no queue
 //   - library:  aws
 //   - again if: in.Body can seek; in is unchanged where it is exported and beside no lock

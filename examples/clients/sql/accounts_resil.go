@@ -44,7 +44,7 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 // AddToBalance calls [Accounts.AddToBalance].
 //
 //   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 5.2s, 1 request
@@ -57,7 +57,7 @@ func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBal
 // CreateAccount calls [Accounts.CreateAccount].
 //
 //   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 5.2s, 1 request
@@ -71,7 +71,7 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //
 //   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - again if: the client is not bound to a transaction
@@ -87,7 +87,7 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //
 //   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - again if: the client is not bound to a transaction

@@ -49,7 +49,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 30.2s, 1 request
@@ -62,7 +62,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all, to get and consume the result
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - at worst: 30.2s, 1 request
@@ -81,7 +81,7 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //
 //   - timeout:  30s an attempt, 1m30.75s in all, to get and consume the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - library:  sql
 //   - again if: the client is not bound to a transaction; opts is unchanged

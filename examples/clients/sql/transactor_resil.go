@@ -44,7 +44,7 @@ func NewResilientTransactor(reg *resil.Registry, next Transactor, opts ...resil.
 //
 //   - timeout:  10s an attempt, 51.15s in all
 //   - retry:    5 attempts on resilsql.Conflict, pausing up to 10ms, 20ms, 40ms, 80ms
-//   - breaker:  database, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
 //   - pool:     database, 10 at once, 50 queued for up to 200ms
 //   - at worst: 51.15s, 5 requests
 func (r *ResilientTransactor) InTx(ctx context.Context, fn func(context.Context, store.Querier) error) error {

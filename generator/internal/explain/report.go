@@ -117,8 +117,9 @@ func describe(dir string, m *model.Method) Method {
 	}
 	if p.Retry != nil {
 		row.Retry = fmt.Sprint("attempts=", p.Retry.Attempts)
-	} else if p.Hedge != nil {
-		row.Retry = "hedge " + directive.Format(&m.Policy, directive.Hedge)
+	}
+	if p.Hedge != nil {
+		row.Retry = strings.TrimSpace(row.Retry + " hedge " + directive.Format(&m.Policy, directive.Hedge))
 	}
 	per := func(kind directive.Name) string {
 		if key := m.Per[kind]; key != nil {
@@ -130,6 +131,9 @@ func describe(dir string, m *model.Method) Method {
 		kind := "automatic"
 		if !p.Breaker.Automatic() {
 			kind = p.Breaker.Failures.String()
+		}
+		if p.Hold() > 0 {
+			kind += " wait=" + directive.FormatDuration(p.Hold())
 		}
 		if p.Breaker.Mode != resil.ModeAuto {
 			kind += " mode=" + p.Breaker.Mode.String()
@@ -146,7 +150,11 @@ func describe(dir string, m *model.Method) Method {
 		}
 	}
 	if p.Limit != nil {
-		row.Limit = strings.TrimSpace(p.Limit.Name+" "+directive.FormatRate(p.Limit.Rate, p.Limit.Per)) + per(directive.Limit)
+		rate := "adaptive"
+		if !p.Limit.Adaptive {
+			rate = directive.FormatRate(p.Limit.Rate, p.Limit.Per)
+		}
+		row.Limit = strings.TrimSpace(p.Limit.Name+" "+rate) + per(directive.Limit)
 	}
 	if p.Stale != nil {
 		row.Fallback = append(row.Fallback, "stale "+directive.FormatDuration(p.Stale.Age))

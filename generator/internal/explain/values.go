@@ -172,15 +172,21 @@ func (t *tracer) timeout() {
 }
 
 func (t *tracer) repeats() {
-	switch p := t.m.Policy; {
-	case p.Retry != nil:
+	p := t.m.Policy
+	if p.Retry == nil && p.Hedge == nil {
+		return
+	}
+	if p.Retry != nil {
 		t.settings(directive.Retry)
 		t.key(directive.Retry, "on", strings.Join(model.Texts(t.m.RetryOn), ","))
-	case p.Hedge != nil:
-		t.lead(directive.Hedge, directive.FormatDuration(p.Hedge.Delay))
+	}
+	if p.Hedge != nil {
+		delay := "automatic"
+		if !p.Hedge.Automatic() {
+			delay = directive.FormatDuration(p.Hedge.Delay)
+		}
+		t.lead(directive.Hedge, delay)
 		t.settings(directive.Hedge)
-	default:
-		return
 	}
 	t.add("retry budget", t.m.Client.Budget.String(), t.source(t.ofInterface(directive.Retry), has("budget"), "default"))
 }

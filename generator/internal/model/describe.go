@@ -36,7 +36,7 @@ func (m *Method) Describe() []Line {
 		{"fallback", m.describeFallback()},
 		{"not seen", m.Shape.WhyPartlyGuarded()},
 		{"again if", m.describeConditions()},
-		{"at worst", m.describeWorstTime() + ", " + plural(m.MaxRequests(), "request")},
+		{"at worst", m.describeWorstTime() + ", " + m.describeRequests()},
 	}
 	for _, l := range m.Libraries {
 		if l.Attempts == library.Unlimited {
@@ -75,6 +75,14 @@ func (m *Method) declaredErrors(name directive.Name) string {
 		}
 	}
 	return strings.Join(texts, ", ")
+}
+
+func (m *Method) describeRequests() string {
+	text := plural(m.MaxRequests(), "request")
+	if m.Policy.Hold() > 0 && m.Policy.Retry != nil {
+		text += " and its probes while it is held"
+	}
+	return text
 }
 
 func (m *Method) describeWorstTime() string {
@@ -130,14 +138,18 @@ func (m *Method) describeRetry() string {
 }
 
 func (m *Method) describeHedge() string {
-	if h := m.Policy.Hedge; h != nil {
-		return plural(h.Extra, "extra attempt") + ", after " + span(h.Delay)
+	switch h := m.Policy.Hedge; {
+	case h == nil:
+		return ""
+	case h.Automatic():
+		return plural(h.Most(), "extra attempt") + ", when one is later than usual, while that helps"
+	default:
+		return plural(h.Most(), "extra attempt") + ", after " + span(h.Delay)
 	}
-	return ""
 }
 
 // AutomaticBreaker says in a line what a breaker without numbers does.
-const AutomaticBreaker = "refuses while nothing gets through, or to end an overload"
+const AutomaticBreaker = "refuses a call while calls like it are failing"
 
 func (m *Method) describeBreaker() string {
 	b := m.Policy.Breaker
@@ -153,6 +165,9 @@ func (m *Method) describeBreaker() string {
 		text += ", for " + span(b.Cooldown)
 	}
 	text += m.describePer(directive.Breaker, "one")
+	if wait := m.Policy.Hold(); wait > 0 {
+		text += "; holds it in an outage's first " + span(wait)
+	}
 	if m.BreakerOn != nil {
 		text += "; counts only timeouts, " + strings.Join(Texts(m.BreakerOn), ", ")
 	}
@@ -174,7 +189,10 @@ func (m *Method) describeLimit() string {
 	if l == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s, %s in bursts of %d", m.UnitName(directive.Limit), directive.FormatRate(l.Rate, l.Per), l.Capacity())
+	text := m.UnitName(directive.Limit) + `, adaptive: paces calls once the dependency says "too many"`
+	if !l.Adaptive {
+		text = fmt.Sprintf("%s, %s in bursts of %d", m.UnitName(directive.Limit), directive.FormatRate(l.Rate, l.Per), l.Capacity())
+	}
 	if l.Wait > 0 {
 		text += ", waiting up to " + span(l.Wait)
 	}

@@ -149,7 +149,7 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 		for _, hedge := range hedges {
 			related := retry.by.isBuiltOn(hedge.by) || hedge.by.isBuiltOn(retry.by)
 			onlyBudget := len(retry.Keys) == 1 && retry.Has("budget")
-			if !retry.Off && !hedge.Off && !related && !onlyBudget && own[directive.Retry] == nil && own[directive.Hedge] == nil {
+			if !retry.Off && hedge.Value != nil && !related && !onlyBudget && own[directive.Retry] == nil && own[directive.Hedge] == nil {
 				pairs = append(pairs, [2]say{retry, hedge})
 			}
 		}

@@ -41,7 +41,7 @@ func (m repeatResolver) resolveIdempotent() {
 	}
 }
 
-// resolveRepeats chooses between retry and hedge. The method's own choice replaces the interface's.
+// resolveRepeats resolves retry and hedge, which only an idempotent method may have.
 func (m repeatResolver) resolveRepeats() {
 	ownRetry, ownHedge := m.given[directive.Retry].Annotation, m.given[directive.Hedge].Annotation
 	for _, own := range []*scan.Annotation{ownRetry, ownHedge} {
@@ -56,19 +56,28 @@ func (m repeatResolver) resolveRepeats() {
 			}
 		}
 	}
-	switch {
-	case !m.Idempotent:
-	case isOn(ownRetry) && isOn(ownHedge):
+	if !m.Idempotent {
+		return
+	}
+	if isOn(ownRetry) && hasDelay(ownHedge) {
 		m.use(ownRetry)
 		m.use(ownHedge)
-		m.errorf(ownHedge, "remove one of them", "%s has both retry and hedge, and can have only one", m.Name)
-	case m.stack.repeats() == directive.Hedge:
-		if a := m.winner(directive.Hedge); a != nil {
-			m.apply(a.Directive, a)
-			m.markOwn(a)
-		}
-	case m.stack.repeats() == directive.Retry:
+		m.errorf(ownHedge, "remove one of them, or the hedge's delay", "%s has both retry and a hedge with a delay, and can have only one", m.Name)
+		return
+	}
+	retried, hedged := m.stack.repeats()
+	if retried {
 		m.resolveRetry(sinceOff(m.stack.all(directive.Retry)))
+	}
+	if hedged {
+		m.resolveHedge()
+	}
+}
+
+func (m repeatResolver) resolveHedge() {
+	if a := m.winner(directive.Hedge); a != nil {
+		m.apply(a.Directive, a)
+		m.markOwn(a)
 	}
 }
 

@@ -243,8 +243,9 @@ func (c *clientResolver) readDefaults() {
 	}
 	retry, hedge := own[directive.Retry], own[directive.Hedge]
 	// A retry that only sets the budget can stand beside a hedge, which spends it.
-	if isOn(retry) && isOn(hedge) && (len(retry.Keys) != 1 || !retry.Has("budget")) {
-		c.findings.Errorf(hedge.Pos, "keep one here, and give the other to the methods that need it", "the interface has both retry and hedge, and a method can have only one")
+	if isOn(retry) && hasDelay(hedge) && (len(retry.Keys) != 1 || !retry.Has("budget")) {
+		c.findings.Errorf(hedge.Pos, "remove the delay, or keep one here and give the other to the methods that need it",
+			"the interface has both retry and a hedge with a delay, and a method can have only one")
 	}
 }
 

@@ -80,19 +80,20 @@ func sinceOff(annotations []*scan.Annotation) []*scan.Annotation {
 	return annotations
 }
 
-// repeats chooses between retry and hedge, and returns "" for neither. Each
-// replaces the other from a stronger layer. In one layer the retry only sets
+// repeats reports which of retry and hedge apply. An automatic hedge works beside a retry. One with a
+// delay does not: each replaces the other from a stronger layer, and in one layer the retry only sets
 // the budget that the hedge spends.
-func (s stack) repeats() directive.Name {
-	retried, hedged := isOn(s.top(directive.Retry)), isOn(s.top(directive.Hedge))
-	switch {
-	case hedged && (!retried || s.height(directive.Hedge) >= s.height(directive.Retry)):
-		return directive.Hedge
-	case retried:
-		return directive.Retry
+func (s stack) repeats() (retried, hedged bool) {
+	retried, hedged = isOn(s.top(directive.Retry)), isOn(s.top(directive.Hedge))
+	if retried && hasDelay(s.top(directive.Hedge)) {
+		hedged = s.height(directive.Hedge) >= s.height(directive.Retry)
+		retried = !hedged
 	}
-	return ""
+	return retried, hedged
 }
+
+// hasDelay reports whether a is a hedge that gives its D. It may be nil.
+func hasDelay(a *scan.Annotation) bool { return isOn(a) && a.Value != nil }
 
 // ofMethod returns the directives after the last default, which are said of the method itself.
 func ofMethod(annotations []*scan.Annotation) (own []*scan.Annotation) {

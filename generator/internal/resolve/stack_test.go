@@ -31,23 +31,27 @@ func printed(annotations []*scan.Annotation) string {
 }
 
 func TestStrongerLayerChoosesBetweenRetryAndHedge(t *testing.T) {
-	for layers, want := range map[string]directive.Name{
+	for layers, want := range map[string]string{
+		"hedge|retry":                         "retry hedge",
+		"retry|hedge":                         "retry hedge",
+		"retry;hedge|hedge 5ms":               "hedge",
 		"timeout 1s":                          "",
-		"retry|":                              directive.Retry,
-		"retry|hedge 5ms":                     directive.Hedge,
-		"hedge 5ms|retry":                     directive.Retry,
+		"retry|":                              "retry",
+		"retry|hedge 5ms":                     "hedge",
+		"hedge 5ms|retry":                     "retry",
 		"retry|retry off":                     "",
-		"retry|retry off|retry":               directive.Retry,
-		"retry|hedge 5ms|hedge off":           directive.Retry,
-		"retry budget=5%;hedge 5ms|":          directive.Hedge,
-		"retry budget=5%;hedge 5ms|retry off": directive.Hedge,
+		"retry|retry off|retry":               "retry",
+		"retry|hedge 5ms|hedge off":           "retry",
+		"retry budget=5%;hedge 5ms|":          "hedge",
+		"retry budget=5%;hedge 5ms|retry off": "hedge",
 	} {
 		var s stack
 		for text := range strings.SplitSeq(layers, "|") {
 			s = append(s, defaultsOf(annotations(t, text)))
 		}
-		if got := s.repeats(); got != want {
-			t.Errorf("%s: got %q, want %q", layers, got, want)
+		retried, hedged := s.repeats()
+		if retried != strings.Contains(want, "retry") || hedged != strings.Contains(want, "hedge") {
+			t.Errorf("%s: retried is %v and hedged is %v, want %q", layers, retried, hedged, want)
 		}
 	}
 }

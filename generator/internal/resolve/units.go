@@ -47,6 +47,9 @@ func (m unitResolver) resolveUnits() {
 		if whole.Has("on") {
 			m.BreakerOn = m.errorList(cmp.Or(definition, a), whole.Keys["on"].List)
 		}
+		if kind == directive.Breaker {
+			m.Policy.NeverHeld = m.Policy.Breaker.Automatic() && shape.ChecksHealth(m.Name)
+		}
 		m.markOwn(a)
 		if per != nil {
 			m.Per[kind] = m.perKey(a, per)
@@ -63,6 +66,14 @@ func mentions(pkg *load.Package, withTests bool) []load.Mention {
 // other mention that gives them, and the directive whose per= applies.
 func (c *clientResolver) complete(a *scan.Annotation) (whole annotation.Directive, definition, per *scan.Annotation) {
 	whole = a.Directive
+	if a.Name == directive.Limit && a.Label == "" && a.Has("adaptive") && len(a.Keys) == 1 {
+		// The word alone is a name, where the package has a limit that is called so.
+		named := *a
+		named.Label, named.Keys = "adaptive", map[string]directive.Value{}
+		if definition, _ := c.definitions(&named); definition != nil {
+			return c.complete(&named)
+		}
+	}
 	if a.Has("per") {
 		per = a
 	}

@@ -33,6 +33,7 @@ const (
 	repositioning // it makes a Next of false something other than the end
 	sending       // it makes a call of its own, as a connection's methods do
 	tellsOutcome  // it is Err under another name
+	checksHealth  // it is there to tell whether the dependency is up
 )
 
 // roles is the one table of what names mean. The runtime is told, and guesses
@@ -91,6 +92,9 @@ var roles = []struct {
 	{"Error", tellsOutcome},
 	{"FirstErr", tellsOutcome},
 
+	{"Ping", checksHealth},
+	{"PingContext", checksHealth},
+
 	{"Await", works},
 	{"Decode", works},
 	{"Flush", works},
@@ -148,6 +152,9 @@ func undoOf(t types.Type) *types.Func {
 	}
 	return nil
 }
+
+// ChecksHealth reports whether a method of this name is there to tell whether the dependency is up.
+func ChecksHealth(name string) bool { return means(name, checksHealth) }
 
 // IsCommit reports whether a method ends a transaction and keeps its writes.
 func IsCommit(name string) bool { return means(name, commits) && !means(name, undoes) }

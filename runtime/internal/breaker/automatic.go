@@ -91,7 +91,7 @@ func (a *automatic) judge(l *lane, c caller) *scope {
 }
 
 // admit reports whether an attempt may start, and if not, how long its refusal should take.
-func (a *automatic) admit(t *ticket, now instant) (ok bool, pause time.Duration) {
+func (a *automatic) admit(t *ticket, scarce bool, now instant) (ok bool, pause time.Duration) {
 	l := t.lane
 	s := a.judge(l, t.caller)
 	switch {
@@ -100,8 +100,10 @@ func (a *automatic) admit(t *ticket, now instant) (ok bool, pause time.Duration)
 	case s.state == HalfOpen && s.limit.admit(now):
 		t.limit, t.inFlight = s.limit, s.limit.inFlight
 		return true, 0
+	case s.state == Open && scarce && s.probesOut > 0: // more would leave the other callers queueing for a connection
 	case s.state == Open && (now-max(l.failed, l.probed) >= longestTurn || s.prober.due(t.caller, now)):
 		t.probe, l.probed = s, now
+		s.probesOut++
 		s.scheduleProbe(t.caller, now)
 		return true, 0
 	case s.state == HalfOpen:
@@ -110,10 +112,13 @@ func (a *automatic) admit(t *ticket, now instant) (ok bool, pause time.Duration)
 	return false, s.pacer.refuse(now, s.gap, s.usual.Typical(), s.spell.cost())
 }
 
-// free gives back an attempt's place under the limit, or in the hold's window.
+// free gives back an attempt's place under the limit, among the probes, or in the hold's window.
 func (a *automatic) free(t *ticket) {
 	if t.limit != nil {
 		t.limit.inFlight--
+	}
+	if t.probe != nil {
+		t.probe.probesOut--
 	}
 	if t.resumed {
 		a.hold.out--
@@ -194,7 +199,7 @@ func (a *automatic) fail(t *ticket, f failure) {
 }
 
 func (a *automatic) openIfDown(s *scope, now instant) bool {
-	if s.down() && s.spell.reach().openEnded {
+	if s.down() && s.spell.reach(0).openEnded {
 		a.measureWaits(now) // the latest figure may be too old to show a caller who stays longer
 	}
 	if !s.down() {

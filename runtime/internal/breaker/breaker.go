@@ -76,6 +76,8 @@ type Request struct {
 	Allowed time.Duration
 	// WaitsByDesign says that running out of time is no failure, as for a long poll.
 	WaitsByDesign bool
+	// Scarce says that the attempt holds one of a few connections, so that only one probe may be out at a time.
+	Scarce bool
 	// Slides says that Allowed starts again whenever the attempt makes progress, so that its age shows nothing.
 	Slides bool
 	// RunsCaller says that the attempt runs the caller's own code, so that its being overdue shows nothing.

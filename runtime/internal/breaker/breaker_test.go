@@ -22,6 +22,7 @@ type bench struct {
 	lane int
 
 	ctx     context.Context
+	scarce  bool
 	timeout time.Duration
 	pause   time.Duration // of the latest refusal
 }
@@ -35,7 +36,7 @@ func newBench(t *testing.T, config policy.Breaker) *bench {
 func (b *bench) wait(d time.Duration) { b.now = b.now.Add(d) }
 
 func (b *bench) admit() (p Permit, ok bool) {
-	r := &Request{Key: b.key, Lane: b.lane, Allowed: b.timeout, WaitsByDesign: b.timeout == 0}
+	r := &Request{Key: b.key, Lane: b.lane, Allowed: b.timeout, WaitsByDesign: b.timeout == 0, Scarce: b.scarce}
 	ctx := cmp.Or(b.ctx, b.t.Context())
 	d := b.Admit(ctx, r, b.now, &p)
 	if d.Admitted {
@@ -168,6 +169,15 @@ func TestAnOverdueAttemptHasFailed(t *testing.T) {
 	atMost(t, "admitted of 450 after a lull", float64(b.hang(9*time.Second)), 25)
 }
 
+func TestProbesDoNotTakeEveryConnection(t *testing.T) {
+	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.scarce = true
+	b.hang(11 * time.Second)
+	atMost(t, "admitted in three timeouts", float64(b.hang(30*time.Second)), 3)
+	b.want(Open)
+}
+
 // hangUp starts 50 attempts a second, whose callers leave after a time although the attempts never return.
 func (b *bench) hangUp(d, after time.Duration) (admitted int) {
 	var leave []context.CancelFunc
@@ -180,6 +190,9 @@ func (b *bench) hangUp(d, after time.Duration) (admitted int) {
 		}
 		admitted += len(b.burst(1))
 	}
+	for _, cancel := range leave {
+		cancel()
+	}
 	b.ctx = nil
 	return admitted
 }
@@ -189,7 +202,8 @@ func TestCallersWhoHangUp(t *testing.T) {
 		b := newBench(t, policy.Breaker{})
 		b.send(100, health.Healthy)
 		atMost(t, "admitted of 450", float64(b.hangUp(9*time.Second, 2*time.Second)), 160)
-		b.want(Open)
+		b.hangUp(20*time.Second, 2*time.Second+60*time.Millisecond)
+		equal(t, "openings, although the times differ a little", b.want(Open).Openings, 1)
 		b.ctx = simulated{t.Context(), b.now.Add(5 * time.Second), true}
 		equal(t, "admitted with a deadline", len(b.burst(50)), 50)
 	})

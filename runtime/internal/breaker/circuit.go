@@ -131,7 +131,7 @@ func (c *circuit) admit(ctx context.Context, r *Request, p *Permit) (d Decision)
 	p.auto, p.ticket = a, ticket{caller: r.caller(ctx, p.start), lane: a.lane(r.Lane), start: now, resumed: fate == resumed}
 	switch fate {
 	case timeUp:
-		d.Admitted, d.Pause = a.admit(&p.ticket, now)
+		d.Admitted, d.Pause = a.admit(&p.ticket, r.Scarce, now)
 	case toProbe, resumed:
 		d.Admitted = true
 	case tooLate:

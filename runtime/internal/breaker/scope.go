@@ -6,6 +6,10 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/latency"
 )
 
+// hangUpSlack is how much longer a caller must stay than those who hung up, to end a state that they have led to.
+// A hang-up is noticed only at the next check, so without it an open breaker would flap.
+const hangUpSlack = 2 * checkEvery
+
 // A scope is the state machine of the package's comment, for one lane or for all
 // of a circuit's. It is guarded by the circuit's lock.
 type scope struct {
@@ -18,9 +22,10 @@ type scope struct {
 	since instant // the start of the spell that led to it
 
 	// These are for the state Open.
-	opened instant
-	queued bool // answers were slow before they stopped, so the timeouts may come from a queue
-	prober prober
+	opened    instant
+	queued    bool // answers were slow before they stopped, so the timeouts may come from a queue
+	prober    prober
+	probesOut int
 
 	limit *limit // nil unless the state is HalfOpen
 	pacer pacer
@@ -30,7 +35,7 @@ type scope struct {
 func (s *scope) judges(state State, c caller) bool { return s.state == state && s.reach.covers(c) }
 
 // down reports whether the scope should open.
-func (s *scope) down() bool { return s.state != Open && s.tooLong() && s.spell.reach() != reach{} }
+func (s *scope) down() bool { return s.state != Open && s.tooLong() && s.spell.reach(0) != reach{} }
 
 // open is the one way into the state Open.
 func (s *scope) open(now instant) {
@@ -38,7 +43,7 @@ func (s *scope) open(now instant) {
 		s.since, s.pacer = s.spell.began, pacer{gap: s.gap}
 	}
 	s.queued = s.spell.timeouts > 0 && (s.state == HalfOpen || s.isSlow(s.lastAnswer))
-	s.state, s.reach, s.opened, s.limit = Open, s.spell.reach(), now, nil
+	s.state, s.reach, s.opened, s.limit = Open, s.spell.reach(0), now, nil
 	s.scheduleProbe(caller{patience: s.reach.patience}, now)
 }
 
@@ -75,9 +80,9 @@ func (s *scope) review(now instant) {
 	switch s.state {
 	case Open:
 		s.expire(now)
-		s.reach = s.spell.reach()
+		s.reach = s.spell.reach(hangUpSlack)
 	case HalfOpen:
-		if s.spell.outwaiting > s.limit.ceiling {
+		if s.spell.outwaiting > s.limit.ceiling+hangUpSlack {
 			s.reach.openEnded = false
 		}
 		if s.limit.over(now) {

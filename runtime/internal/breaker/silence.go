@@ -115,12 +115,12 @@ func (s *silence) tooLong() bool {
 	return s.spell.latest-s.spell.first >= leastSpell && s.spell.latest-s.spell.began >= gaps*s.gap
 }
 
-// reach returns the callers to whom the spell applies.
-func (sp *spell) reach() reach {
+// reach returns the callers to whom the spell applies. A caller stays longer than those who hung up if it does so by more than slack.
+func (sp *spell) reach(slack time.Duration) reach {
 	// Those who hang up stand for all who show no deadline only if they leave at about the same time, and nobody stays longer.
 	longest := sp.hangUps.strongest.patience
 	alike := longest > 0 && sp.hangUps.shared() >= longest-longest/5
-	return reach{patience: sp.unanswered.patience(), openEnded: alike && sp.outwaiting <= longest}
+	return reach{patience: sp.unanswered.patience(), openEnded: alike && sp.outwaiting <= longest+slack}
 }
 
 // cost returns how long the most patient of the failures kept its caller waiting.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -77,19 +78,13 @@ func resultOf(method reflect.Value) reflect.Value {
 }
 
 // awsTransient are the codes that the AWS SDK itself retries. Most come with the status 400.
-var awsTransient = map[string]bool{
-	"RequestTimeout": true, "RequestTimeoutException": true,
-	"Throttling": true, "ThrottlingException": true, "ThrottledException": true, "RequestThrottled": true, "RequestThrottledException": true,
-	"TooManyRequestsException": true, "ProvisionedThroughputExceededException": true, "TransactionInProgressException": true,
-	"RequestLimitExceeded": true, "BandwidthLimitExceeded": true, "LimitExceededException": true, "SlowDown": true,
-	"PriorRequestNotComplete": true, "EC2ThrottledException": true,
-}
+var awsTransient = append([]string{"RequestTimeout", "RequestTimeoutException", "TransactionInProgressException", "PriorRequestNotComplete"}, awsThrottles...)
 
 func awsKind(err error) Kind {
 	var coded interface{ ErrorCode() string }
 	var response interface{ HTTPStatusCode() int }
 	switch isAWS := errors.As(err, &coded); {
-	case isAWS && awsTransient[coded.ErrorCode()], Has(err, hasTransientCode):
+	case isAWS && slices.Contains(awsTransient, coded.ErrorCode()), Has(err, hasTransientCode):
 		return Transient
 	case isAWS && errors.As(err, &response) && response.HTTPStatusCode()/100 == 4 && response.HTTPStatusCode() != tooManyRequests:
 		return Answer
@@ -100,5 +95,5 @@ func awsKind(err error) Kind {
 // hasTransientCode reads the field in which minio-go has S3's code.
 func hasTransientCode(err error) bool {
 	code := field(err, "Code")
-	return code.Kind() == reflect.String && awsTransient[code.String()]
+	return code.Kind() == reflect.String && slices.Contains(awsTransient, code.String())
 }

@@ -21,6 +21,22 @@ type bucket struct {
 	filled  time.Time   // when tokens was right
 	waiters list.List   // of *waiter
 	timer   *time.Timer // runs while there are waiters
+	quota   quota       // of an adaptive limit
+}
+
+// rate returns the tokens that it gains in a second, or zero if it limits nothing.
+func (b *bucket) rate() float64 {
+	if b.limit.config.Adaptive {
+		return b.quota.rate()
+	}
+	return b.limit.config.PerSecond()
+}
+
+func (b *bucket) capacity() float64 {
+	if size := b.limit.config.Capacity(); size > 0 {
+		return float64(size)
+	}
+	return max(1, burstShare*b.rate())
 }
 
 type waiter struct {
@@ -31,19 +47,19 @@ type waiter struct {
 func (b *bucket) refill(now time.Time) {
 	// Callers read the clock before they take the lock, so now may be in the past.
 	if elapsed := now.Sub(b.filled); elapsed > 0 {
-		b.tokens += elapsed.Seconds() * b.limit.config.PerSecond()
+		b.tokens += elapsed.Seconds() * b.rate()
 		b.filled = now
 	}
 	// A timer that fires late costs the waiters no tokens.
-	b.tokens = min(b.tokens, float64(b.limit.config.Capacity()+b.waiters.Len()))
+	b.tokens = min(b.tokens, b.capacity()+float64(b.waiters.Len()))
 }
 
 // timeToHold returns how long after it was last filled the bucket holds n tokens.
 func (b *bucket) timeToHold(n float64) time.Duration {
-	if b.tokens >= n {
+	if b.tokens >= n || b.rate() == 0 {
 		return 0
 	}
-	seconds := min((n-b.tokens)/b.limit.config.PerSecond(), longestWait.Seconds())
+	seconds := min((n-b.tokens)/b.rate(), longestWait.Seconds())
 	return time.Duration(math.Round(seconds * float64(time.Second)))
 }
 
@@ -51,7 +67,7 @@ func (b *bucket) takeOrQueue(now time.Time, maxWait time.Duration) (granted bool
 	b.refill(now)
 	switch wait := b.timeToHold(float64(b.waiters.Len() + 1)); {
 	case wait == 0:
-		b.tokens--
+		b.take(now)
 		return true, nil
 	case wait > maxWait:
 		return false, nil
@@ -62,12 +78,21 @@ func (b *bucket) takeOrQueue(now time.Time, maxWait time.Duration) (granted bool
 	return false, w
 }
 
+func (b *bucket) take(now time.Time) {
+	if b.rate() > 0 {
+		b.tokens--
+	}
+	if b.limit.config.Adaptive {
+		b.quota.accepted.add(now) // until it is known not to be
+	}
+}
+
 // serve hands the tokens that are ready to the waiters, and sets the timer for the next.
 func (b *bucket) serve(now time.Time) {
 	b.refill(now)
 	for b.waiters.Len() > 0 && b.timeToHold(1) == 0 {
 		w := b.waiters.Remove(b.waiters.Front()).(*waiter)
-		b.tokens--
+		b.take(now)
 		w.place = nil
 		close(w.served)
 	}
@@ -103,16 +128,39 @@ func (b *bucket) await(ctx context.Context, w *waiter, maxWait time.Duration) (g
 	return false
 }
 
-// Release gives back a token whose attempt was never sent.
-func (b *bucket) Release(health.Report) {
+// Release gives back a token whose attempt was never sent, or tells an adaptive limit how one has ended.
+func (b *bucket) Release(r health.Report) {
 	b.limit.mu.Lock()
 	defer b.limit.mu.Unlock()
-	b.tokens++
-	b.serve(time.Now())
+	switch {
+	case r == health.Report{}:
+		b.tokens++
+		b.serve(time.Now())
+	case r.Throttled || b.rate() > 0:
+		b.adapt(r, time.Now())
+	}
+}
+
+// adapt moves the rate. A pause that the dependency has asked for is kept as a debt of tokens, so that it holds for all callers.
+func (b *bucket) adapt(r health.Report, now time.Time) {
+	b.refill(now)
+	pause := b.timeToHold(1)
+	b.quota.hear(r, now)
+	if r.Throttled {
+		pause = max(pause, r.RetryAfter, time.Duration(float64(time.Second)/b.rate()))
+	}
+	if pause > 0 {
+		b.tokens = 1 - pause.Seconds()*b.rate()
+	}
+	b.serve(now)
 }
 
 // EvictableAt returns when the bucket is half full. Forgetting it from then on
-// gives its key less than it has already.
+// gives its key less than it has already. A quota that has been found is kept for longer.
 func (b *bucket) EvictableAt() time.Time {
-	return b.filled.Add(b.timeToHold(float64(b.waiters.Len()) + float64(b.limit.config.Capacity())/2))
+	halfFull := b.filled.Add(b.timeToHold(float64(b.waiters.Len()) + b.capacity()/2))
+	if b.quota.estimate > 0 {
+		return halfFull.Add(rememberFor)
+	}
+	return halfFull
 }

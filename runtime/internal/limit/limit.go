@@ -1,7 +1,9 @@
-// Package limit is a rate limit: one token bucket, or one for each key.
+// Package limit is a rate limit: one token bucket, or one for each key. Its rate
+// is declared, or found from the attempts that the dependency answers with "too many".
 package limit
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -72,9 +74,18 @@ func (l *Limit) Take(ctx context.Context, key uint64, now time.Time, maxWait tim
 	return b, w != nil
 }
 
-// Usage returns how many keys have a bucket, and how many attempts have had to share one.
-func (l *Limit) Usage(time.Time) health.Usage {
+// Usage returns how many keys have a bucket, how many attempts have had to share one, and the lowest quota in use.
+func (l *Limit) Usage(now time.Time) health.Usage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return health.Usage{Keys: l.keyed.Len(), KeyOverflows: l.keyed.Overflows()}
+	u := health.Usage{Keys: l.keyed.Len(), KeyOverflows: l.keyed.Overflows()}
+	if !l.config.Adaptive {
+		return u
+	}
+	for _, b := range l.keyed.All() {
+		if rate := b.rate(); rate > 0 && now.Sub(b.filled) < rememberFor {
+			u.Quota = min(rate, cmp.Or(u.Quota, rate))
+		}
+	}
+	return u
 }

@@ -115,8 +115,20 @@ const (
 
 // Hedge starts up to Extra more attempts, each when the last has run for Delay.
 type Hedge struct {
-	Delay time.Duration
-	Extra int
+	Delay time.Duration // zero for an automatic hedge, which finds its own
+	Extra int           // zero means [Hedge.Most]'s default
+}
+
+// Automatic reports whether h is a hedge that finds its own delay. It may be nil.
+func (h *Hedge) Automatic() bool { return h != nil && h.Delay == 0 }
+
+// Most returns the most attempts that it adds. An automatic hedge may add
+// two, since the first can meet the sick host again, and it stops where they do not help.
+func (h *Hedge) Most() int {
+	if h.Automatic() {
+		return cmp.Or(h.Extra, 2)
+	}
+	return cmp.Or(h.Extra, 1)
 }
 
 // Stale says when a method's last good answer stands in for a failure.
@@ -194,13 +206,25 @@ type Limit struct {
 	Burst int // zero means one second's tokens, at least 1
 	Wait  time.Duration
 	Keys  int // above zero for one bucket for each key
+
+	Adaptive bool // it has no rate but the one that the dependency's answers show
 }
 
-// PerSecond returns the rate in tokens a second.
-func (l Limit) PerSecond() float64 { return l.Rate / l.Per.Seconds() }
+// PerSecond returns the rate in tokens a second, or zero if it is adaptive.
+func (l Limit) PerSecond() float64 {
+	if l.Adaptive {
+		return 0
+	}
+	return l.Rate / l.Per.Seconds()
+}
 
-// Capacity returns the size of the bucket.
-func (l Limit) Capacity() int { return cmp.Or(l.Burst, max(1, int(l.PerSecond()))) }
+// Capacity returns the size of the bucket, or zero if that follows an adaptive rate.
+func (l Limit) Capacity() int {
+	if l.Adaptive {
+		return l.Burst
+	}
+	return cmp.Or(l.Burst, max(1, int(l.PerSecond())))
+}
 
 // Equal reports whether two limits admit the same calls, however they are written.
 func (l Limit) Equal(other Limit) bool {
@@ -208,15 +232,17 @@ func (l Limit) Equal(other Limit) bool {
 		l.Wait == other.Wait && l.Keys == other.Keys
 }
 
-// MaxAttempts returns the most attempts that one call can make.
+// MaxAttempts returns the most attempts that one call can make, beside those that fail while its
+// breaker holds calls. A hedge counts as one of a retry's attempts, and a retry as one of a hedge's.
 func (p Policy) MaxAttempts() int {
-	switch {
-	case p.Retry != nil:
-		return p.Retry.Attempts
-	case p.Hedge != nil:
-		return 1 + p.Hedge.Extra
+	most := 1
+	if p.Retry != nil {
+		most = p.Retry.Attempts
 	}
-	return 1
+	if p.Hedge != nil {
+		most = max(most, 1+p.Hedge.Most())
+	}
+	return most
 }
 
 // Hold returns how long the breaker may hold a call back. One that can get an answer elsewhere is not held.
@@ -252,7 +278,7 @@ func (p Policy) Longest() time.Duration {
 	oneAttempt := longest
 	longest += p.Hold()
 	for n := 1; n < p.MaxAttempts(); n++ {
-		if p.Retry != nil {
+		if p.Retry != nil && n < p.Retry.Attempts {
 			longest += min(p.Retry.LongestPause(n)+oneAttempt, Forever-longest)
 		} else {
 			longest += p.Hedge.Delay

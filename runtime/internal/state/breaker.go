@@ -72,6 +72,14 @@ func (b *Breaker) Admit(ctx context.Context, r *breaker.Request, now time.Time, 
 	return d
 }
 
+// Stage returns how far the outage of a key has come. A breaker that does not judge for itself waits for none.
+func (b *Breaker) Stage(key uint64, now time.Time) breaker.Stage {
+	if b.Mode() != policy.ModeAuto {
+		return breaker.Spent
+	}
+	return b.Circuits.Stage(key, now)
+}
+
 // Changed implements [breaker.Listener].
 func (b *Breaker) Changed(from, to breaker.State, reason string) {
 	b.registry.Announce(event.Event{Kind: event.BreakerChanged, Name: b.Name, From: from.String(), To: to.String(), Reason: reason})

@@ -80,6 +80,9 @@ func (d *Declaration) Add(m *Method, name string, p policy.Policy) {
 		if r.SharedLimits[m.Limit.Name] != nil && p.Limit.Keys > 0 {
 			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", m.Limit.Name))
 		}
+		if r.SharedLimits[m.Limit.Name] != nil && p.Limit.Adaptive {
+			d.fail(fmt.Errorf("limit %s is adaptive, so each replica finds its own share: give it a rate, or do not share it", m.Limit.Name))
+		}
 		m.Declared.Limit, p.Limit = &declared, copyOf(m.Limit.Settings)
 	}
 	m.adopt(p)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/budget"
 	"github.com/resilgen/resilgen/runtime/internal/event"
+	"github.com/resilgen/resilgen/runtime/internal/hedge"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
@@ -96,6 +97,8 @@ type Method struct {
 
 	BreakerLane, PoolLane int // the numbers by which those two tell this method from others
 
+	Hedging hedge.Advisor // for a hedge without a delay
+
 	plan  atomic.Pointer[Plan]
 	Stats Stats
 }
@@ -105,7 +108,9 @@ type Method struct {
 type Plan struct {
 	policy.Policy
 	TotalTime time.Duration // [policy.Policy.Total], worked out once
-	Repeats   bool          // a call may make more than one attempt
+	// MayWait says that the method's own line has its timeout observed, as one does that may wait by design.
+	MayWait bool
+	Repeats bool // a call may make more than one attempt
 }
 
 // Plan returns the policy that is in force.
@@ -142,7 +147,8 @@ func same[S any](a, b *S, agree func(S, S) bool) bool {
 
 // adopt puts p in force for the calls that start from now on.
 func (m *Method) adopt(p policy.Policy) {
-	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1})
+	mayWait := p.Timeout.Observed() > 0 && slices.Contains(p.Own, "timeout.mode")
+	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1, MayWait: mayWait})
 }
 
 // Emit tells the observers of something that happened to a call of m.

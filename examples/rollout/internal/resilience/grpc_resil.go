@@ -19,7 +19,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // NewStream, Unary:
 //
 //   - timeout:  300ms an attempt, 1s in all
-//   - breaker:  grpc, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  grpc, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  grpc
 //   - at worst: 300ms, 1 request
 func newResilientGrpcPolicy(reg *resil.Registry, opts ...resil.Option) (*resilgrpc.Guard, error) {

@@ -19,7 +19,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // Request:
 //
 //   - timeout:  300ms an attempt, 1s in all
-//   - breaker:  http, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  http, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  http
 //   - at worst: 300ms, 1 request
 func newResilientHttpPolicy(reg *resil.Registry, opts ...resil.Option) (*resilhttp.Guard, error) {

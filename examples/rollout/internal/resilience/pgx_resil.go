@@ -19,7 +19,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // Begin, Complete, Exec, Ping, Prepare, Query:
 //
 //   - timeout:  300ms an attempt, 1s in all
-//   - breaker:  pgx, automatic: refuses while nothing gets through, or to end an overload, one for each server
+//   - breaker:  pgx, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  sql
 //   - at worst: 300ms, 1 request
 func newResilientPgxPolicy(reg *resil.Registry, opts ...resil.Option) (*resilsql.Guard, error) {
@@ -62,7 +62,12 @@ func (p *policiesForPgxPolicy) declare(client *resilimpl.Declaration) {
 	p.begin = client.Method("Begin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.complete = client.Method("Complete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.exec = client.Method("Exec", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Errors:    errors,
+		NeverHeld: true,
+	})
 	p.prepare = client.Method("Prepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 	p.query = client.Method("Query", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 }

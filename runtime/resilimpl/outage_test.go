@@ -1,0 +1,98 @@
+//go:build go1.26
+
+package resilimpl_test
+
+import (
+	"context"
+	"io"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/policytest"
+	"github.com/resilgen/resilgen/runtime/resil"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
+)
+
+func TestWaitingOutARestart(t *testing.T) {
+	reset := ignoring(ms, answers(0, io.ErrUnexpectedEOF))
+	// restarting fails for 3s.
+	restarting := func() action {
+		back := time.Now().Add(3 * time.Second)
+		return func(ctx context.Context) (int, error) {
+			if time.Now().Before(back) {
+				return reset(ctx)
+			}
+			return 1, nil
+		}
+	}
+	waits := policytest.Of("timeout 1s", "breaker wait=5s")
+	bubble(t, "a retry uses up neither its attempts nor the budget", func(t *testing.T) {
+		p := waits
+		p.Retry = retries(2)
+		r := newRig(p)
+		equal(t, "error", errOf(r.call(t.Context(), restarting())), nil)
+		equal(t, "denied", r.stats().RetriesDenied, 0)
+	})
+	bubble(t, "a retry gives up when the outage has outlasted the wait", func(t *testing.T) {
+		p := waits
+		p.Retry = retries(1)
+		r := newRig(p)
+		about(t, 5001*ms, func() { matches(t, errOf(r.call(t.Context(), reset)), io.ErrUnexpectedEOF) })
+		about(t, 0, func() { matches(t, errOf(r.call(t.Context(), reset)), resil.ErrOpen) })
+	})
+	// failing returns a rig whose next call would be held for over a second.
+	failing := func(p resilimpl.Policy) *rig {
+		r := newRig(p)
+		r.repeat(4, reset)
+		r.calls.Store(0)
+		return r
+	}
+	bubble(t, "a held call leaves with its context, unsent", func(t *testing.T) {
+		r := failing(waits)
+		about(t, 100*ms, func() { matches(t, errOf(r.call(canceledIn(t, 100*ms), succeeds)), context.Canceled) })
+		equal(t, "sent", r.calls.Load(), 0)
+		equal(t, "holding", r.breaker().Holding, 0)
+	})
+	bubble(t, "a held call is sent while its deadline leaves it time", func(t *testing.T) {
+		r := failing(waits)
+		about(t, 310*ms, func() { must(r.call(deadlineIn(t, 400*ms), takes(10*ms))) })
+	})
+	for name, change := range map[string]func(*resilimpl.Policy){
+		"a fallback": func(p *resilimpl.Policy) { p.Fallback = new(resilimpl.Fallback) },
+		"a ping":     func(p *resilimpl.Policy) { p.NeverHeld = true },
+		"observing":  func(p *resilimpl.Policy) { p.Breaker = policytest.Of("breaker wait=5s mode=observe").Breaker },
+	} {
+		bubble(t, name+" is not held", func(t *testing.T) {
+			p := waits
+			change(&p)
+			r := failing(p)
+			about(t, 0, func() { must(r.call(t.Context(), succeeds)) })
+		})
+	}
+	bubble(t, "an error that no restart brings holds nobody", func(t *testing.T) {
+		r := newRig(waits)
+		about(t, 0, func() { r.repeat(10, fails) })
+	})
+	bubble(t, "the held calls are bounded", func(t *testing.T) {
+		r := failing(waits)
+		ctx, leave := context.WithCancel(t.Context())
+		var calls sync.WaitGroup
+		for range 10_050 {
+			calls.Go(func() { _, _ = r.call(ctx, takes(time.Hour)) })
+			time.Sleep(time.Microsecond)
+		}
+		equal(t, "holding", r.breaker().Holding, 10_000)
+		leave()
+		calls.Wait()
+	})
+}
+
+func TestADeadlineThatTheWrapperCannotSee(t *testing.T) {
+	bubble(t, "is no evidence", func(t *testing.T) {
+		r := newRig(policytest.Of("timeout 10s", "breaker wait=5s"))
+		r.repeat(200, ignoring(20*ms, answers(0, context.DeadlineExceeded)))
+		equal(t, "sent", r.calls.Load(), 200)
+		equal(t, "held", r.breaker().Held, 0)
+	})
+}
