@@ -115,7 +115,7 @@ func (t *guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 		if body != nil {
 			sent = body.attach(sent, w)
 		}
-		resp, err = roundTrip(next, req, sent, w)
+		resp, err = roundTrip(next, req, sent, w) //nolint:bodyclose // the caller gets it
 		if err != nil || resp == nil || resp.StatusCode < http.StatusBadRequest {
 			return err
 		}

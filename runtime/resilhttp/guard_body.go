@@ -173,7 +173,7 @@ func (u *uploading) Read(p []byte) (int, error) {
 	defer u.mu.Unlock()
 	u.reading--
 	u.spent = time.Since(u.attached)
-	if err != nil && err != io.EOF { //nolint:errorlint // readers end with a bare io.EOF
+	if err != nil && err != io.EOF {
 		u.failure = err
 	}
 	return n, err
