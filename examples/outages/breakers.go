@@ -66,7 +66,7 @@ func breakerScenarios(c callers) []scenario {
 	case c.hangUp:
 		waits, fleetUses = 4.5, map[int]float64{1: 85, 20: 75, 100: 30}
 	case c.patience == 0:
-		waits, fleetUses = 16, map[int]float64{1: 60, 20: 60, 100: 35}
+		waits, fleetUses = 16, map[int]float64{1: 55, 20: 55, 100: 35}
 	}
 	overload := func(name string, replicas int) scenario {
 		return fault{callers: c, perSecond: 200, replicas: replicas, lasts: minute, behaviour: behaviour{Latency: 5 * storeLatency, Workers: 10}}.scenario(

@@ -160,7 +160,7 @@ func (a *automatic) answer(t *ticket, r health.Report) {
 	if t.resumed && r.Took < a.all.usual.Slow() {
 		a.hold.window++ // it doubles in each round trip, until a queue shows
 	}
-	if a.hold.stage != Idle {
+	if a.hold.stage != Idle && t.start >= a.hold.began { // a server that shuts down still answers what it has
 		a.endHold()
 	}
 	healthy := r.Verdict == health.Healthy

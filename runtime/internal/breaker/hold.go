@@ -33,13 +33,16 @@ const (
 //
 //	idle ── an unlikely run of passing failures ──▶ holding ── wait has passed ──▶ spent
 //	  ▲                                                │                             │
-//	  └──────────────────── an answer ─────────────────┴─────────────────────────────┘
+//	  └───── an answer to a call sent since then ──────┴─────────────────────────────┘
 //
 // While it is holding, it sends one call at a time as a probe. After an answer it lets the rest
 // go no faster than they are answered. It is guarded by the circuit's lock.
 type hold struct {
 	stage Stage
 	began instant
+	// The outage's failures, and their share on a usual day. The scope's own figures change with the answers to earlier calls.
+	failures   int
+	usualShare float64
 
 	repeatable, once list.List // of *waiter, the oldest first
 	timer            *time.Timer
@@ -80,14 +83,16 @@ const (
 	tooLate             // the outage has outlasted the wait
 )
 
-// chance returns how likely the scope's run of failures would be on a usual day.
-func (s *scope) chance() float64 {
-	return math.Pow(max(leastShare, s.usualFailing), float64(s.spell.failures))
-}
+// chance returns how likely the run of failures would be on a usual day.
+func (h *hold) chance() float64 { return math.Pow(max(leastShare, h.usualShare), float64(h.failures)) }
 
 // failed takes in a failure that may pass.
 func (h *hold) failed(all *scope, again bool, now instant) {
-	if h.stage == Idle && all.spell.failures > 0 && (all.chance() < unlikely || all.state == Open) {
+	h.failures++
+	if h.stage == Idle {
+		h.failures, h.usualShare = all.spell.failures, all.usualFailing
+	}
+	if h.stage == Idle && h.failures > 0 && (h.chance() < unlikely || all.state == Open) {
 		h.stage, h.began, h.hasRepeatable = Holding, all.spell.first, false
 		// By Little's law, so many calls are usually out.
 		h.window = max(leastWindow, int(all.usual.Typical()/max(time.Microsecond, all.gap)))
@@ -132,10 +137,10 @@ func (h *hold) next() *waiter {
 }
 
 // nextProbe returns the waiter who should be the next probe, if there is one, and when.
-func (h *hold) nextProbe(all *scope) (_ *waiter, at instant) {
+func (h *hold) nextProbe() (_ *waiter, at instant) {
 	repeatableAt := h.probed + repeatablePause
 	onceAt := h.probed + min(max(quickProbePause, lossFactor*(h.probed-h.began)), longestLossPause)
-	if all.chance() > certain {
+	if h.chance() > certain {
 		repeatableAt, onceAt = h.probed+quickProbePause, h.probed+quickProbePause
 	}
 	if h.hasRepeatable {
@@ -150,7 +155,7 @@ func (h *hold) nextProbe(all *scope) (_ *waiter, at instant) {
 }
 
 // dispatch lets go the waiters whose turn has come. It returns when to call it again, or zero.
-func (h *hold) dispatch(all *scope, wait time.Duration, now instant) (again instant) {
+func (h *hold) dispatch(wait time.Duration, now instant) (again instant) {
 	if h.stage == Holding && now-h.began >= wait {
 		h.stage = Spent
 	}
@@ -162,21 +167,21 @@ func (h *hold) dispatch(all *scope, wait time.Duration, now instant) (again inst
 		}
 	case Spent:
 		why := timeUp
-		if all.spell.failures > 1 { // a probe has failed too
+		if h.failures > 1 { // a probe has failed too
 			why = tooLate
 		}
 		for w := h.next(); w != nil; w = h.next() {
 			w.letGo(why)
 		}
 	case Holding:
-		w, at := h.nextProbe(all)
+		w, at := h.nextProbe()
 		if w != nil && at <= now {
 			h.probed = now
 			if !w.again {
 				h.newlyProbed = now
 			}
 			w.letGo(toProbe)
-			w, at = h.nextProbe(all)
+			w, at = h.nextProbe()
 		}
 		if w != nil {
 			return min(at, h.began+wait)

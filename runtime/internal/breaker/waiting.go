@@ -56,7 +56,7 @@ func (c *circuit) dispatch(a *automatic, now instant) {
 		h.timer.Stop()
 		h.timer = nil
 	}
-	again := h.dispatch(&a.all, c.breaker.config.Load().Wait, now)
+	again := h.dispatch(c.breaker.config.Load().Wait, now)
 	if again == 0 {
 		return
 	}
