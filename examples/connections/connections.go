@@ -14,7 +14,7 @@ import (
 
 //resil:client name=postgres preset=sql
 //resil:timeout 10s mode=observe
-//resil:breaker
+//resil:breaker wait=5s
 type postgresPolicy interface{ resilsql.Connection }
 
 //resil:client name=web preset=http

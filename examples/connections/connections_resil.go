@@ -24,7 +24,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // newResilientPostgresPolicy registers [postgresPolicy] as "postgres", and returns the guard of its connections.
 //
-// Begin, Complete, Exec, Ping, Prepare, Query:
+// Begin, Complete, Exec, Prepare, Query:
+//
+//   - timeout:  10s; observed, so it cuts nothing
+//   - breaker:  postgres, automatic: refuses a call while calls like it are failing, one for each server; holds it in an outage's first 5s
+//   - library:  sql
+//   - at worst: the caller's deadline, 1 request
+//
+// Ping:
 //
 //   - timeout:  10s; observed, so it cuts nothing
 //   - breaker:  postgres, automatic: refuses a call while calls like it are failing, one for each server
@@ -57,7 +64,7 @@ type policiesForPostgresPolicy struct {
 
 func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve}
-	breaker := &resilimpl.Breaker{Keys: 10000}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second, Keys: 10000}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
 			resilimpl.Is(sql.ErrNoRows),

@@ -43,3 +43,30 @@ func TestPostgres(t *testing.T) {
 	is(t, db.QueryRow("SELECT count(*) FROM slow").Scan(&count), nil)
 	equal(t, "rows", count, 2)
 }
+
+func TestPostgresRestarts(t *testing.T) {
+	t.Parallel()
+	g, _, set := guard(t, newResilientPostgresPolicy)
+	set("breaker: wait=1m") // a busy machine may be slow to restart it
+	server := servers.Postgres(t)
+	db, err := g.Open("pgx", server.URL)
+	is(t, err, nil)
+	defer db.Close()
+	db.SetMaxIdleConns(0)
+	is(t, errOf(db.Exec("CREATE TABLE orders (n int)")), nil)
+
+	server.Kill()
+	equal(t, "a ping fails at once", db.Ping() != nil, true)
+	const writes = 10
+	results := make(chan error)
+	for range writes {
+		go func() { results <- errOf(db.Exec("INSERT INTO orders VALUES (1)")) }()
+	}
+	server.Start()
+	for range writes {
+		is(t, <-results, nil)
+	}
+	var count int
+	is(t, db.QueryRow("SELECT count(*) FROM orders").Scan(&count), nil)
+	equal(t, "rows", count, writes)
+}

@@ -45,7 +45,7 @@ func (c *conn) send(ctx context.Context, m resilimpl.Method, x resilimpl.Exchang
 	if c.lost {
 		return driver.ErrBadConn
 	}
-	x.Server, x.UnderWay = c.server, c.held
+	x.Server, x.UnderWay, x.Scarce = c.server, c.held, true
 	if c.tx != nil {
 		c.tx.untimed = c.tx.untimed || x.Untimed // a migration goes on to move its data
 		x.Untimed = c.tx.untimed
