@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // pipes is a network in memory, on which every host is one server.
@@ -54,7 +56,8 @@ func paced(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		}
 	}
-	_, _ = io.Copy(io.Discard, r.Body)
+	received, _ := io.ReadAll(r.Body) // a part of it would show
+	w.Header().Set("Received", string(received))
 	wait("first")
 	w.Header().Set("Content-Type", r.URL.Query().Get("type"))
 	if r.Host == "down" {
@@ -190,6 +193,57 @@ func TestGuardClosesAnUploadThatFindsNoServer(t *testing.T) {
 			w.Errorf("the body was closed %d times", body.closes)
 		}
 	})
+}
+
+func TestAWrapperAboveAGuard(t *testing.T) {
+	// get makes a call through a wrapper, and returns its attempts.
+	get := func(w web, url string) (attempts int, _ error) {
+		p := policytest.Of("timeout 1m", "retry attempts=3")
+		p.Retry.On = []resilimpl.Matcher{func(error) bool { return true }}
+		m := resil.Must(resilimpl.Register(w.reg, "typed", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Get", p) }))
+		err := resilimpl.Do(w.Context(), *m, func(ctx context.Context) error {
+			attempts++
+			resp, err := w.client.Do(resil.Must(http.NewRequestWithContext(ctx, http.MethodGet, url, nil)))
+			if err != nil {
+				return err
+			}
+			return resp.Body.Close()
+		})
+		return attempts, err
+	}
+	browse(t, "replaces its timeout", []string{"timeout 2s"}, func(w web) {
+		if attempts, err := get(w, "http://a?first=30s"); attempts != 1 || err != nil {
+			w.Errorf("got %v after %d attempts", err, attempts)
+		}
+	})
+	browse(t, "does not retry its refusal", []string{"timeout 2s", policytest.OpensAtOnce}, func(w web) {
+		w.ends(0, nil, "http://down", nil)
+		if attempts, err := get(w, "http://down"); attempts != 1 || !errors.Is(err, resil.ErrOpen) {
+			w.Errorf("got %v after %d attempts", err, attempts)
+		}
+	})
+}
+
+func TestGuardDialsAgainWithTheSameBody(t *testing.T) {
+	for name, body := range map[string]io.Reader{"small": strings.NewReader("order"), "streamed": io.MultiReader(strings.NewReader("order"))} {
+		browse(t, name, []string{"timeout 2s", "breaker wait=5s"}, func(w web) {
+			dial, back := w.transport.DialContext, time.Now().Add(3*time.Second)
+			w.transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+				if time.Now().Before(back) {
+					return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+				}
+				return dial(ctx, network, address)
+			}
+			resp, err := w.client.Post("http://a", "", body)
+			if err != nil {
+				w.Fatal(err)
+			}
+			defer resp.Body.Close()
+			if got := resp.Header.Get("Received"); got != "order" {
+				w.Errorf("the server received %q", got)
+			}
+		})
+	}
 }
 
 func TestBeneath(t *testing.T) {
