@@ -19,6 +19,8 @@ func TestAllocations(t *testing.T) {
 		most float64
 	}{
 		{"a success", working.Get, count(floor(selects)) + 1},
+		{"a success with a keyed breaker", working.Keyed, count(floor(selects)) + 1},
+		{"a success with an automatic hedge", working.Hedged, count(floor(selects)) + 3},
 		{"a success under timeout off", working.Untimed, 1},
 		{"a refusal by the breaker", refused.Broken, 0},
 		{"a refusal by the pool", refused.Crowded, 0},

@@ -5,18 +5,25 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/resilgen/resilgen/runtime/internal/marks"
 )
 
 // This file is an automatic hedge. Nearly all its calls need no second attempt, so the first runs on the
 // caller's goroutine. Only if it is late does another goroutine take up the race of race.go, with a copy of the call.
 
-// escort is what that other goroutine needs.
+// escort is what that other goroutine needs. A call that is in time gives its escort back for the next one.
 type escort[T any] struct {
 	call  call
-	first runner[T]
+	first runner[T] // its Held is nil until something asks for it
 	do    func(context.Context) (T, error)
+	late  func() // [escort.race], bound once
 
-	meet     sync.Once // makes the channels, which a call that is in time does not need
+	// The first attempt's Held is made from these.
+	attempt attempt
+	promote sync.Once
+
+	meet     sync.Once // runs prepare
 	arrivals chan arrival[T]
 	done     chan struct{}
 
@@ -26,27 +33,42 @@ type escort[T any] struct {
 	panicked any
 }
 
+// escortedContext is the context of a first attempt that has no [Held] yet, since making one would double the cost of a call.
+type escortedContext struct {
+	marks.Scope
+	escort interface{ held() *Held }
+}
+
 // tryEscorted is [race] with the first attempt on the caller's goroutine.
 func tryEscorted[T any](c *call, a *attempt, do func(context.Context) (T, error), best *result[T]) {
-	ctx, delay := c.newContext(a, true), c.hedgeDelay()
+	delay := c.hedgeDelay()
 	if delay == 0 {
-		collect(ctx, c, a, best, func(ctx context.Context) (T, error) { return invoke(ctx, a, do) })
+		collect(c.newContext(a, true), c, a, best, func(ctx context.Context) (T, error) { return invoke(ctx, a, do) })
 		return
 	}
-	e := &escort[T]{call: *c, do: do}
-	e.first.Held, e.first.crashed = a.held, true
-	timer := time.AfterFunc(delay, e.race)
+	e, reused := c.state.escorts.Get().(*escort[T])
+	if !reused {
+		e = new(escort[T])
+		e.late = e.race
+	}
+	ctx := e.begin(c, a, do)
+	timer := time.AfterFunc(delay, e.late)
+	returned := false
 	defer func() {
-		if e.first.crashed {
+		if !returned {
 			e.abandon(timer) // and the panic goes on from where it began
 		}
 	}()
 	value, err := invoke(ctx, a, do)
-	e.first.value, e.first.err, e.first.crashed = value, err, false
+	returned = true
 	if timer.Stop() {
-		collect(ctx, c, a, best, e.first.returns)
+		a.held = e.first.Held
+		*e = escort[T]{late: e.late}
+		c.state.escorts.Put(e)
+		collect(ctx, c, a, best, func(context.Context) (T, error) { return value, err })
 		return
 	}
+	e.first.value, e.first.err = value, err
 	e.join()
 	*c, *best = e.call, e.best
 	if e.crashed {
@@ -54,13 +76,48 @@ func tryEscorted[T any](c *call, a *attempt, do func(context.Context) (T, error)
 	}
 }
 
-func (e *escort[T]) makeChannels() {
+// begin returns the first attempt's context.
+func (e *escort[T]) begin(c *call, a *attempt, do func(context.Context) (T, error)) context.Context {
+	e.call, e.do = *c, do
+	if c.plan.Lasting || c.state.Registry.Faults != nil {
+		ctx := c.newContext(a, true)
+		e.first.Held = a.held
+		return ctx
+	}
+	ctx := &escortedContext{escort: e}
+	if a.allowed > 0 {
+		ctx.Context, a.cancel = context.WithDeadline(a.caller, a.start.Add(a.allowed))
+	} else {
+		ctx.Context, a.cancel = context.WithCancel(a.caller)
+	}
+	a.scope = &ctx.Scope
+	e.attempt = *a
+	return ctx
+}
+
+// held returns the first attempt's Held, which takes its context and its slot over.
+func (e *escort[T]) held() *Held {
+	e.promote.Do(func() {
+		if e.first.Held != nil {
+			return
+		}
+		h := newHeld(&e.attempt)
+		h.ctx.Context = e.attempt.scope.Context
+		h.lease.Adopt(h.ctx.Context, e.attempt.cancel, h.slotFreer())
+		e.first.Held = h
+	})
+	return e.first.Held
+}
+
+// prepare makes what only a late attempt needs.
+func (e *escort[T]) prepare() {
+	e.held()
 	e.arrivals, e.done = make(chan arrival[T], e.call.hedges()+1), make(chan struct{})
 }
 
 // race runs on its own goroutine, from the moment that the first attempt is late.
 func (e *escort[T]) race() {
-	e.meet.Do(e.makeChannels)
+	e.meet.Do(e.prepare)
 	e.crashed = true
 	defer func() {
 		e.panicked = recover()
@@ -78,7 +135,7 @@ func (e *escort[T]) race() {
 
 // join hands the first attempt to the race, and waits for that to end.
 func (e *escort[T]) join() {
-	e.meet.Do(e.makeChannels)
+	e.meet.Do(e.prepare)
 	e.first.handIn(e.arrivals)
 	<-e.done
 }
@@ -86,9 +143,10 @@ func (e *escort[T]) join() {
 // abandon gives back all that the call holds, when its first attempt has panicked.
 func (e *escort[T]) abandon(timer *time.Timer) {
 	if timer.Stop() {
-		e.first.attempt.drop(crashed)
+		e.held().attempt.drop(crashed)
 		return
 	}
+	e.first.crashed = true
 	e.join()
 	e.best.discard()
 }

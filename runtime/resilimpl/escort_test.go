@@ -75,6 +75,18 @@ func TestAutomaticHedge(t *testing.T) {
 		equal(t, "answer", must(r.async(t.Context(), inTurn(deaf, answers(2, nil)))), 2)
 		equal(t, "closed", late.closed.Load(), 1)
 	})
+	bubble(t, "a first attempt in time is the one that is accepted", func(t *testing.T) {
+		r, accepted := hedging(t, plain), 0
+		var given context.Context
+		must(r.async(t.Context(), func(ctx context.Context) (int, error) {
+			given = ctx
+			resilimpl.HeldBy(ctx).OnAccept(func() { accepted++ })
+			return 1, nil
+		}))
+		equal(t, "accepted", accepted, 1)
+		equal(t, "its context", given.Err(), context.Canceled)
+		equal(t, "in flight", r.pool().InFlight, 0)
+	})
 	bubble(t, "cancels a loser whose result would last, although the timeout is only observed", func(t *testing.T) {
 		p := policytest.Of("timeout 1s covers=open mode=observe", "hedge")
 		p.Lasting = true

@@ -49,16 +49,20 @@ func (c *heldContext) AfterFunc(f func()) (stop func() bool) { return c.held.lea
 
 // HeldBy returns the attempt that was given ctx. It panics for any other
 // context, one derived from the attempt's included.
-func HeldBy(ctx context.Context) *Held { return ctx.(*heldContext).held }
+func HeldBy(ctx context.Context) *Held {
+	if escorted, ok := ctx.(*escortedContext); ok {
+		return escorted.escort.held()
+	}
+	return ctx.(*heldContext).held
+}
 
 // never is a deadline that no attempt reaches.
 const never = 100 * 365 * 24 * time.Hour
 
 // hold moves a to the heap, and returns its context.
 func (c *call) hold(a *attempt) context.Context {
-	h := new(Held)
-	a.held, a.scope = h, &h.ctx.Scope
-	h.attempt, h.ctx.held = *a, h
+	h := newHeld(a)
+	a.scope, h.attempt.scope = &h.ctx.Scope, &h.ctx.Scope
 
 	extent, deadline := lease.Call, time.Time{}
 	if a.allowed > 0 {
@@ -76,12 +80,23 @@ func (c *call) hold(a *attempt) context.Context {
 	case c.plan.Timeout.Covers == CoversAll:
 		extent = lease.All
 	}
-	var freeSlot func()
-	if c.plan.Pool != nil {
-		freeSlot = h.freeSlot
-	}
-	h.ctx.Context = h.lease.Start(a.caller, extent, deadline, freeSlot)
+	h.ctx.Context = h.lease.Start(a.caller, extent, deadline, h.slotFreer())
 	return &h.ctx
+}
+
+func newHeld(a *attempt) *Held {
+	h := new(Held)
+	a.held = h
+	h.attempt, h.ctx.held = *a, h
+	return h
+}
+
+// slotFreer returns what gives the attempt's slot back, or nil if it has none.
+func (h *Held) slotFreer() func() {
+	if h.attempt.slot == nil {
+		return nil
+	}
+	return h.freeSlot
 }
 
 func (h *Held) freeSlot() {

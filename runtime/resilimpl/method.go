@@ -2,6 +2,7 @@ package resilimpl
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/state"
@@ -10,7 +11,8 @@ import (
 // method is one method's state, with the errors that are made for it.
 type method struct {
 	state.Method
-	errs standingErrors
+	errs    standingErrors
+	escorts sync.Pool // of an automatic hedge
 }
 
 // Key stands for the value of a per= expression. Package resilarg makes them.

@@ -62,7 +62,7 @@ func (r *runners[T]) await(c *call, hedge <-chan time.Time, best *result[T]) {
 			next := arrived.result(c)
 			if next.outcome.Answered() {
 				if arrived.runner != r.all[0] {
-					c.hedgeWon(&arrived.attempt)
+					r.won(c, &arrived.attempt)
 				}
 				best.discard()
 				*best = next
@@ -122,7 +122,11 @@ func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
 	}
 	c.state.Stats.Hedges.Add(1)
 	c.state.Emit(c.ctx, resil.Event{Kind: resil.Hedging, Attempt: a.number})
-	return r.launch(c, &a)
+	next = r.launch(c, &a)
+	if next != nil && len(r.all) == 2 && c.plan.Hedge.Automatic() && c.state.Hedging.Pairs() {
+		return r.hedge(c, cause)
+	}
+	return next
 }
 
 // launch starts an attempt, and returns when the next hedge is due, or nil.
@@ -167,13 +171,16 @@ func (c *call) hedgeDelay() time.Duration {
 	return c.plan.Hedge.Delay
 }
 
-// hedgeWon takes in a hedge that has brought the call's answer.
-func (c *call) hedgeWon(a *attempt) {
+// won takes in a hedge that has brought the call's answer.
+func (r *runners[T]) won(c *call, a *attempt) {
 	c.state.Stats.HedgesWon.Add(1)
-	// A quick hedge has taken the place of an attempt that was stuck, and added no load. Without
+	// A quick hedge has taken the place of an attempt that was stuck, so there is no overload. Without
 	// the refund, the budget could not cover a sick host that gets more than a tenth of the calls.
-	if c.plan.Hedge.Automatic() && c.state.Hedging.Won(time.Since(a.start)) {
-		c.state.Client.Budget.Refund(c.state.Registry.Age(a.start))
+	if !c.plan.Hedge.Automatic() || !c.state.Hedging.Won(time.Since(a.start)) {
+		return
+	}
+	for _, hedge := range r.all[1:] {
+		c.state.Client.Budget.Refund(c.state.Registry.Age(hedge.attempt.start))
 	}
 }
 

@@ -24,6 +24,13 @@ const (
 	allowance = 0.002
 )
 
+const (
+	// pairShare is the share of answers that come from hedges, from which they are sent in pairs.
+	pairShare = 0.125
+	// shareAge is the number of answers that this share covers.
+	shareAge = 64
+)
+
 // Advisor is for one method. The zero value is ready, and it is safe for concurrent use.
 type Advisor struct {
 	delay  atomic.Int64 // zero while the usual latency is not known
@@ -32,6 +39,7 @@ type Advisor struct {
 	mu    sync.Mutex
 	usual latency.Usual
 	slow  bool    // the latest answer was
+	won   float64 // the share of recent answers that came from a quick hedge
 	spent float64 // of firstCredit; negative once more has been earned
 }
 
@@ -48,6 +56,7 @@ func (a *Advisor) Answered(took time.Duration, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.usual.Learn(took, now)
+	a.won -= a.won / shareAge
 	// The allowance only ever restores the first credit. More has to be earned by hedges that help.
 	if a.spent > 0 {
 		a.spent -= allowance
@@ -71,6 +80,14 @@ func (a *Advisor) Spend() bool {
 	return true
 }
 
+// Pairs reports whether two hedges should go out together. A host that gets so many of the calls would often get the
+// hedge too, and a balancer that takes its hosts in turn never gives it both.
+func (a *Advisor) Pairs() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.won >= pairShare
+}
+
 // Won takes in a hedge whose answer came first, and reports whether it was quick.
 func (a *Advisor) Won(took time.Duration) (quick bool) {
 	a.mu.Lock()
@@ -78,6 +95,7 @@ func (a *Advisor) Won(took time.Duration) (quick bool) {
 	if took >= a.usual.Slow() {
 		return false
 	}
+	a.won = min(1, a.won+1.0/shareAge)
 	a.spent = max(firstCredit-mostCredit, a.spent-reward)
 	return true
 }

@@ -65,6 +65,11 @@ func (l *Lease) Start(caller context.Context, extent Extent, deadline time.Time,
 	return l.standard
 }
 
+// Adopt is [Lease.Start] under [Call], for an attempt that has its context already.
+func (l *Lease) Adopt(ctx context.Context, cancel, freeSlot func()) {
+	l.extent, l.standard, l.cancel, l.freeSlot = Call, ctx, cancel, freeSlot
+}
+
 func (l *Lease) startOpen(caller context.Context) (ctx context.Context) {
 	if done := caller.Done(); done == nil || !Collects(l.deadline) || withinQuota(done) {
 		l.standard, l.cut = context.WithCancelCause(caller)

@@ -84,7 +84,7 @@ func TestSickHost(t *testing.T) {
 		failed, sent float64
 	}{
 		"one in twenty":                {service{}, fault{Hangs: 0.05}, 0.0005, 1.06},
-		"one in five":                  {service{}, fault{Hangs: 0.2}, 0.012, 1.26},
+		"one in five":                  {service{}, fault{Hangs: 0.2}, 0.012, 1.42},
 		"one in twenty, costly calls":  {service{Usual: 10 * ms, Costly: 0.02}, fault{Hangs: 0.05}, 0.01, 1.12},
 		"none, with uneven latency":    {service{Spread: 0.5}, fault{}, 0, 1.005},
 		"none, with costly calls":      {service{Usual: 5 * ms, Costly: 0.05}, fault{}, 0, 1.005},
