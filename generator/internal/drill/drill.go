@@ -195,8 +195,8 @@ func (b *binary) testsBySite(d *drill) map[site][]string {
 	for name, test := range b.tests {
 		top, _, isSubtest := strings.Cut(name, "/")
 		for at := range test.sites {
-			// A subtest stands in for a long test. But a write that is applied twice may show only in a later one.
-			if d.selects(at) && (!isSubtest || d.methods[at.method] == nil && b.tests[top].took > spare) {
+			// A subtest stands in for a test that fails, or is long. But a method that is applied twice may show only in a later one.
+			if d.selects(at) && (!isSubtest || b.tests[top] == nil || d.methods[at.method] == nil && b.tests[top].took > spare) {
 				reaching[at] = append(reaching[at], name)
 			}
 		}
@@ -229,11 +229,10 @@ func (d *drill) survey(ctx context.Context, b *binary) error {
 		before, crashed := len(seen), !o.ended
 		b.overhead = o.took
 		for name, test := range o.tests {
-			top, _, isSubtest := strings.Cut(name, "/")
-			if test.verdict == "pass" && o.tests[top].verdict == "pass" {
+			if test.verdict == "pass" {
 				b.tests[name] = test
 			}
-			if isSubtest {
+			if strings.Contains(name, "/") {
 				continue
 			}
 			b.overhead, crashed = max(0, b.overhead-test.took), crashed || test.verdict == ""

@@ -63,7 +63,7 @@ func (f *Finding) doubt(reason string) *Finding {
 
 // same reports whether one edit would mend both. A line that panics, waits or destroys may do so for several calls.
 func (f Finding) same(other Finding) bool {
-	isOfLine := f.Kind == Panic || f.Kind == Hang || f.Kind == Destroys
+	isOfLine := f.Kind == Panic || f.Kind == Hang || f.Kind == Destroys || f.Kind == Doubtful
 	return f.Kind == other.Kind && f.Pos == other.Pos && (isOfLine || f.subject.name == other.subject.name)
 }
 
