@@ -46,7 +46,8 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 		Outcomes: make(map[string]uint64, state.OutcomeCount), PeakCallsPerSecond: lately.Peak,
 		Retries: counts.Retries.Load(), Hedges: counts.Hedges.Load(), Coalesced: counts.Coalesced.Load(),
 		HedgesWon: counts.HedgesWon.Load(), Throttled: counts.Throttled.Load(),
-		TimeoutObserved: plan.Timeout.Observed() > 0, WouldCut: counts.Observed.WouldCut.Load(), LongestAnswer: InSeconds(counts.Observed.Longest()),
+		MayWait: plan.MayWait, TimeoutObserved: plan.Timeout.Observed() > 0, ObservedAttempts: counts.Observed.Attempts.Load(),
+		WouldCut: counts.Observed.WouldCut.Load(), LongestAnswer: InSeconds(counts.Observed.Longest()),
 		Timeouts: counts.Timeouts.Load(), Overruns: counts.Overruns.Load(),
 		Fallbacks: counts.Fallbacks.Load(), FallbacksFailed: counts.FallbacksFailed.Load(),
 		Latency: distribution(&counts.Latency), UnjudgedErrors: counts.Unjudged.All(),
@@ -55,7 +56,7 @@ func describeMethod(m *state.Method, now time.Time) MethodSnapshot {
 		s.LastCalled = now.Add(-lately.Idle)
 		if lately.Over {
 			s.Earlier = describeRecent(lately, 0)
-			lately.Totals, lately.Latest = state.Totals{}, 0
+			lately.Totals, lately.Latest = state.Totals{}, state.Totals{}
 		}
 		if !lately.Over || lately.InFlight > 0 {
 			s.Recent = describeRecent(lately, counts.Admitting.Load())
@@ -102,8 +103,8 @@ func describeRecent(t state.Lately, admitting int64) *Recent {
 
 		InFlight: t.InFlight, UsualInFlight: t.Crowd, Admitting: uint64(max(0, admitting)), Stuck: t.Stuck,
 		Oldest: InSeconds(t.Oldest), Silence: InSeconds(t.Silence),
-		Latency: InSeconds(t.MeanLatency()), LatestLatency: InSeconds(t.Latest), UsualLatency: InSeconds(t.Usual), LateAfter: InSeconds(t.LateAfter),
-		CalmSeconds: t.Calm, LastIllness: t.Illness,
+		Latency: InSeconds(t.MeanLatency()), LatestLatency: InSeconds(t.Latest.MeanLatency()), UsualLatency: InSeconds(t.Usual), LateAfter: InSeconds(t.LateAfter),
+		LatestAnswers: t.Latest.Served(), CalmSeconds: t.Calm, LastIllness: t.Illness,
 	}
 	if late := t.Unusual; late.Late > 0 {
 		r.Late = &Lateness{Calls: late.Late, Of: late.Of, Answered: late.Answered, Wait: InSeconds(late.Wait)}
@@ -125,7 +126,7 @@ func describeBreaker(b *state.Breaker, now time.Time) BreakerSnapshot {
 	s := BreakerSnapshot{
 		Name: b.Name, Automatic: b.Settings.Automatic(), Mode: mode.String(), FailureRate: c.FailureRate, SlowRate: c.SlowRate,
 		Openings: c.Openings, Refused: b.Refused.Load(), WouldRefuse: b.WouldRefuse.Load(),
-		Holding: c.Holding, Held: c.Held,
+		Holding: c.Holding, Held: c.Held, LastHeld: c.LastHeld,
 		Keys: c.Keys, OpenKeys: c.OpenKeys, KeyOverflows: c.Overflows,
 	}
 	switch mode {

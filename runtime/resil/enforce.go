@@ -8,10 +8,18 @@ import (
 // EnoughAttempts is the fewest attempts that a proposed timeout should rest on.
 const EnoughAttempts = 500
 
+// Timed returns the number of attempts that [MethodSnapshot.Longest] is the longest of.
+func (m MethodSnapshot) Timed() uint64 {
+	if m.TimeoutObserved {
+		return m.ObservedAttempts
+	}
+	return m.Attempts
+}
+
 // Longest returns the time of the slowest answer. Only an observed timeout measures that. Under
 // an enforced one it is an upper bound, from the slowest attempt of any kind.
 func (m MethodSnapshot) Longest() Seconds {
-	if m.TimeoutObserved && m.LongestAnswer > 0 || len(m.Latency.Buckets) == 0 {
+	if m.TimeoutObserved || len(m.Latency.Buckets) == 0 {
 		return m.LongestAnswer
 	}
 	return m.Latency.Buckets[len(m.Latency.Buckets)-1].To
@@ -24,8 +32,8 @@ func (m MethodSnapshot) Longest() Seconds {
 func (m MethodSnapshot) SafeTimeout(minAttempts uint64) (_ time.Duration, unknown string) {
 	answered := m.Outcomes[OutcomeOK.String()] + m.Outcomes[OutcomeExpected.String()]
 	switch {
-	case m.Attempts < minAttempts:
-		return 0, fmt.Sprintf("too few samples: %d of the %d attempts needed", m.Attempts, minAttempts)
+	case m.Timed() < minAttempts:
+		return 0, fmt.Sprintf("too few samples: %d of the %d attempts needed", m.Timed(), minAttempts)
 	case answered*2 < m.Calls:
 		return 0, fmt.Sprintf("only %d of %d calls were answered, so they do not show a healthy day", answered, m.Calls)
 	case !m.TimeoutObserved && m.Timeouts > 0:

@@ -50,15 +50,17 @@ func (s Seconds) Duration() time.Duration { return time.Duration(math.Round(floa
 type MethodSnapshot struct {
 	Client  string  `json:"client"`
 	Method  string  `json:"method"`
-	Timeout Seconds `json:"timeout_seconds"` // of one attempt; zero for none
+	Timeout Seconds `json:"timeout_seconds"`    // of one attempt; zero for none
+	MayWait bool    `json:"may_wait,omitempty"` // its calls may wait by design, as a consumer's do
 	Breaker string  `json:"breaker,omitempty"`
 	Limit   string  `json:"limit,omitempty"`
 	Pool    string  `json:"pool,omitempty"`
 
-	// TimeoutObserved says that Timeout cuts nothing. The next two are about the time spent in that mode.
-	TimeoutObserved bool    `json:"timeout_observed,omitempty"`
-	WouldCut        uint64  `json:"would_cut,omitempty"`              // attempts that took longer than Timeout
-	LongestAnswer   Seconds `json:"longest_answer_seconds,omitempty"` // the slowest attempt that was answered
+	// TimeoutObserved says that Timeout cuts nothing. The next three are about the time spent in that mode.
+	TimeoutObserved  bool    `json:"timeout_observed,omitempty"`
+	ObservedAttempts uint64  `json:"observed_attempts,omitempty"`      // that Timeout would have applied to; at a connection, those without a deadline
+	WouldCut         uint64  `json:"would_cut,omitempty"`              // attempts that took longer than Timeout
+	LongestAnswer    Seconds `json:"longest_answer_seconds,omitempty"` // the slowest attempt that was answered
 
 	Calls              uint64            `json:"calls"`    // those that have ended
 	Outcomes           map[string]uint64 `json:"outcomes"` // Calls, by [Outcome.String]
@@ -133,6 +135,7 @@ type Recent struct {
 
 	Latency       Seconds   `json:"mean_latency_seconds"`   // of attempts
 	LatestLatency Seconds   `json:"latest_latency_seconds"` // the same, of the last second or two
+	LatestAnswers uint64    `json:"latest_answers"`         // calls that the dependency has answered in that time
 	UsualLatency  Seconds   `json:"usual_latency_seconds"`  // the mean while all was well; zero if that is unknown
 	LateAfter     Seconds   `json:"late_after_seconds"`     // a wait that is far beyond the usual; zero if that is unknown
 	Late          *Lateness `json:"late,omitempty"`         // nil unless more calls have waited that long than chance explains
@@ -195,16 +198,17 @@ type BreakerSnapshot struct {
 	Limit       float64      `json:"limit,omitempty"`        // on attempts in flight, while an automatic breaker sees an overload; it may be below 1
 	OpenMethods []string     `json:"open_methods,omitempty"` // "client.Method", if an automatic breaker is open for these alone
 
-	FailureRate  float64 `json:"failure_rate"` // of recent attempts, from 0 to 1; while open, the rate that opened it
-	SlowRate     float64 `json:"slow_rate"`
-	Openings     uint64  `json:"openings"`
-	Refused      uint64  `json:"refused"`
-	WouldRefuse  uint64  `json:"would_refuse"`      // attempts let through by [ModeObserve]
-	Holding      int     `json:"holding,omitempty"` // calls that wait now for the dependency to come back
-	Held         uint64  `json:"held,omitempty"`    // calls that have done so
-	Keys         int     `json:"keys,omitempty"`
-	OpenKeys     int     `json:"open_keys,omitempty"`
-	KeyOverflows uint64  `json:"key_overflows,omitempty"` // attempts whose key found no room, and shared a breaker
+	FailureRate  float64   `json:"failure_rate"` // of recent attempts, from 0 to 1; while open, the rate that opened it
+	SlowRate     float64   `json:"slow_rate"`
+	Openings     uint64    `json:"openings"`
+	Refused      uint64    `json:"refused"`
+	WouldRefuse  uint64    `json:"would_refuse"`       // attempts let through by [ModeObserve]
+	Holding      int       `json:"holding,omitempty"`  // calls that wait now for the dependency to come back
+	Held         uint64    `json:"held,omitempty"`     // calls that have done so
+	LastHeld     time.Time `json:"last_held,omitzero"` // when the latest of those stopped waiting
+	Keys         int       `json:"keys,omitempty"`
+	OpenKeys     int       `json:"open_keys,omitempty"`
+	KeyOverflows uint64    `json:"key_overflows,omitempty"` // attempts whose key found no room, and shared a breaker
 }
 
 // LimitSnapshot describes one rate limit.

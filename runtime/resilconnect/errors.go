@@ -19,7 +19,7 @@ import (
 // Adapter honours what a server says of retries, and gives the wrapper's own errors a code.
 var Adapter = &resilimpl.Adapter{
 	RetryAfter: retryAfter,
-	Coded: func(kind error, code uint32) error { return codedError{kind, connect.Code(code)} },
+	Coded:      func(kind error, code uint32) error { return codedError{kind, connect.Code(code)} },
 }
 
 // Code matches one code.

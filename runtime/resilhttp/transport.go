@@ -78,7 +78,9 @@ func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
 	if timed {
 		transport.ResponseHeaderTimeout = longest / 100 * 90
 		// The kernel also counts the time for which a server reads nothing, which a call without a timeout must be free to wait out.
-		dialer.Control = func(_, _ string, conn syscall.RawConn) error { return limitUnacknowledged(conn, max(longest, leastSilence)) }
+		dialer.Control = func(_, _ string, conn syscall.RawConn) error {
+			return limitUnacknowledged(conn, max(longest, leastSilence))
+		}
 	}
 	return transport, nil
 }

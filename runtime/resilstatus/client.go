@@ -98,6 +98,10 @@ func (c *client) openBreaker() (resil.BreakerSnapshot, method, bool) {
 			if m.breaker != b.Name || b.OpenMethods != nil && !slices.Contains(b.OpenMethods, c.name+"."+m.name) {
 				return 0
 			}
+			// It may be open only for callers who are less patient than any that come.
+			if m.Calls > 0 && m.Open+m.held+m.Errors+m.OtherErrors+m.Timeouts+m.Overruns+m.Abandoned == 0 {
+				return 0
+			}
 			if m.LastIllness == "" {
 				return 1
 			}

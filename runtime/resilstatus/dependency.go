@@ -102,7 +102,7 @@ func (c *client) overloaded() *Trouble {
 
 // unwell finds a dependency whose attempts fail with signs of illness, or time out.
 func (c *client) unwell() *Trouble {
-	b, m, open := c.openBreaker()
+	_, m, open := c.openBreaker()
 	ill := open
 	if !open {
 		m, ill = c.worst(func(m method) uint64 { return m.notable(m.Errors + m.Timeouts + m.Overruns) })
@@ -114,7 +114,8 @@ func (c *client) unwell() *Trouble {
 	case !ill:
 		return nil
 	case timesOut || m.silent():
-		return m.unlessOver(m.slow(b.Automatic || m.Attempts == 0))
+		// A few answers may be to calls from before the trouble.
+		return m.unlessOver(m.slow(20*m.LatestAnswers <= unanswered))
 	case open && m.Errors <= m.OtherErrors && m.LastIllness != "error", !open && m.unserved() == 0:
 		return nil // failing says more
 	}
@@ -122,6 +123,33 @@ func (c *client) unwell() *Trouble {
 		Cause: Down, Summary: "is down", Evidence: m.evidence(),
 		Remedy: "Look at the dependency and the network to it. No setting here will help.",
 	})
+}
+
+// holding finds a dependency whose breaker keeps calls back until it returns, or has just let them go.
+// Hardly any attempt fails meanwhile, since hardly any is made.
+func (c *client) holding() *Trouble {
+	for _, b := range c.breakers {
+		m, found := c.worst(func(m method) uint64 {
+			if m.breaker != b.Name || b.Holding < several && m.late()+m.Stuck == 0 {
+				return 0
+			}
+			return 1 + m.Errors + m.late()
+		})
+		since := c.now.Sub(b.LastHeld)
+		switch {
+		case !found:
+		case b.Holding > 0:
+			t := &Trouble{Cause: Down, Summary: "is down", Evidence: m.evidence(), Remedy: "None, if it is restarting. Otherwise look at the dependency and the network to it."}
+			if b.Keys > 1 {
+				t.Cause, t.Summary = Shielding, "is down for some of its keys"
+			}
+			return t
+		case since < window+time.Second && m.QueueWait > m.Latency && m.Admitting+m.Stuck == 0:
+			evidence := fmt.Sprintf("Breaker %s let go of the calls that it had held %s ago. %s", b.Name, span(since), m.evidence())
+			return &Trouble{Cause: Recovering, Summary: "is recovering", Evidence: evidence, Remedy: "None."}
+		}
+	}
+	return nil
 }
 
 // slow finds a dependency that keeps calls waiting, whether or not any has failed yet.

@@ -50,7 +50,7 @@ func Diagnose(s resil.Snapshot) []Trouble {
 	for _, c := range clients {
 		// Causes come before what they lead to: a slow dependency also fills its pool.
 		t := cmp.Or(
-			c.heldOpen(), c.recovering(), c.panicking(), c.throttled(), c.timeoutTooTight(), c.ignoringContext(), c.overloaded(), c.unwell(), c.slow(),
+			c.heldOpen(), c.recovering(), c.panicking(), c.throttled(), c.timeoutTooTight(), c.ignoringContext(), c.overloaded(), c.unwell(), c.holding(), c.slow(),
 			c.drained(s.Changes), c.poolFull(clients), c.rateLimited(), c.keysOpen(), c.failing(), c.unexplained(),
 		)
 		if t != nil {
@@ -105,13 +105,13 @@ func doubts(s resil.Snapshot, troubles []Trouble) (sentences []string) {
 		}
 		for _, m := range c.methods {
 			// One call without a timeout, that has been out ever since, is how a subscription looks.
-			suspect := m.timeout > 0 || m.sent() >= several && m.pilingUp()
+			suspect := !m.mayWait || m.sent() >= several && m.pilingUp()
 			switch {
 			case m.LateAfter == 0 && m.Oldest >= 2 && m.sent() > 0 && suspect:
 				sentences = append(sentences, fmt.Sprintf("%s.%s Too few have been answered to tell whether that is usual.", c.name, m.callsOut()))
 			case m.mayWaitForWork() && (m.Late != nil || m.Stuck > 0):
 				sentences = append(sentences, fmt.Sprintf(
-					"%s.%s waits far longer than usual. It has no timeout, and calls are not piling up, so it may be waiting for work.", c.name, m.name))
+					"%s.%s waits far longer than usual. Its calls may wait by design, and they are not piling up, so it may be waiting for work.", c.name, m.name))
 			}
 		}
 	}

@@ -25,12 +25,16 @@ type method struct {
 	name                 string
 	timeout              resil.Seconds
 	breaker, limit, pool string
+	mayWait              bool   // it has no timeout, or is declared to wait by design
 	adaptive             bool   // its limit is
 	held                 uint64 // calls that its breaker holds, those of other methods included
 }
 
 func methodOf(m resil.MethodSnapshot, counts *resil.Recent) method {
-	return method{Recent: *counts, name: m.Method, timeout: m.Timeout, breaker: m.Breaker, limit: m.Limit, pool: m.Pool}
+	return method{
+		Recent: *counts, name: m.Method, timeout: m.Timeout, mayWait: m.Timeout == 0 || m.MayWait,
+		breaker: m.Breaker, limit: m.Limit, pool: m.Pool,
+	}
 }
 
 // notable returns n if it is more than a lone mishap among successes, and nearly
@@ -72,7 +76,7 @@ func (m method) slowed() bool {
 // A hang looks the same only if there are few callers, and each waits for its call before it makes another.
 func (m method) mayWaitForWork() bool {
 	idles := m.Late == nil || m.Late.Answered == 0 || m.Late.Wait >= 1
-	return m.timeout == 0 && idles && m.InFlight <= min(m.UsualInFlight, fewWorkers) && m.failed() == 0 && m.QueueWait == 0
+	return m.mayWait && idles && m.InFlight <= min(m.UsualInFlight, fewWorkers) && m.failed() == 0 && m.QueueWait == 0
 }
 
 // late counts the calls that have waited far longer than usual, if there are too many for chance.
@@ -97,9 +101,9 @@ func (m method) silent() bool {
 	case m.sent() == 0, m.Silence < 1, m.mayWaitForWork():
 		return false
 	case m.LateAfter == 0 && m.sent() >= several:
-		return m.Silence > m.patience()/2 && (m.timeout > 0 || m.pilingUp())
+		return m.Silence > m.patience()/2 && (!m.mayWait || m.pilingUp())
 	case m.LateAfter == 0:
-		return m.timeout > 0 && m.Silence > m.timeout
+		return !m.mayWait && m.Silence > m.timeout
 	case min(m.sent(), m.Stuck) >= several:
 		return m.Silence > m.LateAfter
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -190,6 +191,25 @@ func TestPageShowsStuckCallsAndObservedTimeouts(t *testing.T) {
 	expectText(t, notes["top"], "stuck is not answering.", "600 calls out")
 	expectText(t, notes["rows"], "600 out, the oldest for 5s", "observed timeout 1s", "It would have cut 1 of 1,", "the longest answer took 1m12s",
 		"//resil:method Get timeout 2m30s mode=enforce", "That rests on the traffic of 1m24s", "too few samples: 1 of the 500")
+}
+
+func TestPageShowsHeldCallsHedgesAndQuotas(t *testing.T) {
+	readings := record(t, func(s *scene) {
+		held, hedged := s.client("held", "timeout 1s", "breaker wait=1m"), s.client("hedged", "timeout 1s", "hedge 30ms")
+		paced, unpaced := s.client("paced", "timeout 1s", "limit adaptive wait=30s"), s.client("unpaced", "timeout 1s")
+		oneSickHost := inTurn(append(slices.Repeat([]dependency{quick}, 30), hangs)...)
+		s.play(8, calling(held, failsWith(syscall.ECONNREFUSED)), calling(paced, quota(40)), calling(unpaced, quota(40)),
+			func(int) { _ = resilimpl.DoAsync(context.Background(), hedged, oneSickHost) })
+	})
+	notes := visit{readings: readings[7:], script: `
+		for (const key of ["breaker held", "limit paced"]) note(key, text('[data-key="' + key + '"]'));
+		for (const row of page().querySelectorAll(".method")) note(row.querySelector("h3").innerText, row.innerText.replace(/\s+/g, " "));`,
+	}.run(t)
+	expectText(t, notes["breaker held"], "holding now", "calls held")
+	expectText(t, notes["limit paced"], "adaptive", "quota found", "!quota found none")
+	expectText(t, notes["hedged.Get"], "hedges that won", "!hedges that won 0")
+	expectText(t, notes["unpaced.Get"], `got the answer "too many"`, "//resil:limit adaptive wait=30s")
+	expectText(t, notes["paced.Get"], "limit paced", "!//resil:limit adaptive")
 }
 
 func TestPageWritesDurationsAsTheDiagnosisDoes(t *testing.T) {

@@ -5,6 +5,7 @@ package resilstatus_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -12,8 +13,8 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/resilconfig"
+	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilstatus"
 )
 
 // watch is one client whose page is read every second.
@@ -148,6 +149,18 @@ func TestSlowness(t *testing.T) {
 			w.during(10, takes(280*ms), "has filled its pool", "takes 280ms, and what is usual is not known", "!as usual")
 		})
 	}
+	watching(t, "it is too slow for a few callers", []string{"timeout 10s", "breaker"}, func(w *watch) {
+		mixed := func(do dependency) func(int) {
+			return func(n int) {
+				ctx, cancel := context.WithTimeout(context.Background(), []time.Duration{50 * ms, time.Minute}[min(1, n%10)])
+				defer cancel()
+				_ = resilimpl.Do(ctx, w.m, do)
+			}
+		}
+		w.play(10, mixed(quick))
+		w.play(20, mixed(takes(80*ms)))
+		expectText(w.t, w.says(), "slow: ", "usually 2", "!not answering")
+	})
 	watching(t, "callers leave before the timeout", []string{"timeout 10s"}, func(w *watch) {
 		impatient := func(do dependency) func(int) {
 			return func(int) {
@@ -236,12 +249,46 @@ func TestFailures(t *testing.T) {
 	})
 }
 
-func TestThrottlingSuggestsAnAdaptiveLimit(t *testing.T) {
-	watching(t, "429", []string{"timeout 1s"}, func(w *watch) {
-		w.during(3, quick, well)
-		s := w.reg.Snapshot()
-		recent := s.Methods[0].Recent
-		recent.Throttled, recent.Errors = recent.Attempts, recent.Attempts
-		expectText(w.t, fmt.Sprint(resilstatus.Diagnose(s)), "dep is being throttled.", "//resil:limit adaptive wait=30s")
+// quota answers so many calls in each second, and the others with a 429.
+func quota(perSecond int64) dependency {
+	var second, calls atomic.Int64
+	return func(ctx context.Context) error {
+		now := time.Now().Unix()
+		if second.Swap(now) != now {
+			calls.Store(0)
+		}
+		if calls.Add(1) > perSecond {
+			return &resilhttp.StatusError{Code: http.StatusTooManyRequests}
+		}
+		return quick(ctx)
+	}
+}
+
+func TestAQuota(t *testing.T) {
+	watching(t, "without a limit", []string{"timeout 1s"}, func(w *watch) {
+		w.during(10, quota(40), "dep is being throttled.", "Add //resil:limit adaptive wait=30s")
+	})
+	watching(t, "with an adaptive one", []string{"timeout 1s", "limit adaptive wait=30s"}, func(w *watch) {
+		w.during(5, quick, well)
+		limited := quota(40)
+		w.during(20, limited, "!Add //resil:limit", "!not answering")
+		expectText(w.t, w.says(), "dep is rate limited.", "has found a quota of", "calls waiting")
+	})
+}
+
+func TestCallsThatAreHeld(t *testing.T) {
+	watching(t, "a restart", []string{"timeout 1s", "breaker wait=10s"}, func(w *watch) {
+		w.during(10, quick, well)
+		back := time.Now().Add(6 * time.Second)
+		restarting := func(ctx context.Context) error {
+			if time.Now().Before(back) {
+				return syscall.ECONNREFUSED
+			}
+			return quick(ctx)
+		}
+		w.during(6, restarting, "dep is down.", "calls until the dependency is back")
+		w.during(2, quick)
+		w.during(10, quick, "!is down", "!is slow", "!not answering", "!keeps its callers")
+		expectText(w.t, w.says(), well)
 	})
 }

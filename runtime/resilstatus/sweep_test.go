@@ -70,9 +70,9 @@ func (d *day) addPolicies() {
 	room := 20 + int(4*longest.Seconds()*float64(d.rate))
 	for _, choices := range [][]string{
 		{"timeout off", fmt.Sprint("timeout ", timeout), fmt.Sprint("timeout ", timeout), fmt.Sprint("timeout ", timeout, " mode=observe")},
-		{"", "breaker", "breaker failures=50%"},
-		{"", "", "retry attempts=3"},
-		{"", "", fmt.Sprintf("limit %d/s", 10*d.rate+20), fmt.Sprintf("limit %d/s wait=5s", 10*d.rate+20)},
+		{"", "breaker", "breaker wait=5s", "breaker failures=50%"},
+		{"", "", "retry attempts=3", "hedge"},
+		{"", "", "limit adaptive wait=30s", fmt.Sprintf("limit %d/s", 10*d.rate+20), fmt.Sprintf("limit %d/s wait=5s", 10*d.rate+20)},
 		{"", "", fmt.Sprint("pool size=", room), fmt.Sprint("pool size=", room, " queue=1000 wait=20s")},
 	} {
 		if line := pick(d.random, choices...); line != "" {

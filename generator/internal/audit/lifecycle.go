@@ -2,7 +2,6 @@ package audit
 
 import (
 	"go/types"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/flow"
 	"github.com/resilgen/resilgen/generator/internal/library"
@@ -15,7 +14,7 @@ func isLifeCycle(c *flow.Call, t flow.Target) bool {
 	if t.Fn.Pkg() == nil || library.Declaring(t.Fn.Pkg().Path()) == nil {
 		return false
 	}
-	return cleansUp(t.Fn) || strings.HasPrefix(t.Fn.Name(), "Ping") && c.In.RunsOnce(true)
+	return cleansUp(t.Fn) || shape.ChecksHealth(t.Fn.Name()) && c.In.RunsOnce(true)
 }
 
 func cleansUp(fn *types.Func) bool { return shape.Of(fn.Signature(), fn.Pkg()).CleansUp(fn.Name()) }

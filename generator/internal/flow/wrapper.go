@@ -95,7 +95,7 @@ func (w *Wrapper) Name() string {
 }
 
 // FullName returns "client.Method".
-func (w *Wrapped) FullName() string { return w.Wrapper.Name() + "." + w.name }
+func (w *Wrapped) FullName() string { return w.Name() + "." + w.name }
 
 // isGivenWrapper recognises a library's helper that sends through its argument, such as a Redis script's Run.
 func (c *Call) isGivenWrapper() bool {

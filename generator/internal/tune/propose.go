@@ -203,7 +203,7 @@ func (p planner) aboveLongest(t *Proposal[resilimpl.Timeout], m resil.MethodSnap
 	span := directive.FormatDuration
 	t.Proposed.Attempt, t.Proposed.Mode = timeout, resilimpl.TimeoutEnforce
 	t.step("the longest answer took %s; twice that, rounded up, is %s", span(significant(m.Longest().Duration())), span(timeout))
-	t.step("that rests on %d attempts in %s, at up to %d/s", m.Attempts, span(p.measured.Round(time.Second)), m.PeakCallsPerSecond)
+	t.step("that rests on %d attempts in %s, at up to %d/s", m.Timed(), span(p.measured.Round(time.Second)), m.PeakCallsPerSecond)
 	if p.measured < 24*time.Hour {
 		t.step("that is less than a day, so a nightly job may not be among them")
 	}

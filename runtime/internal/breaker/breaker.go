@@ -42,6 +42,7 @@ type Breaker struct {
 	openings atomic.Uint64
 	held     atomic.Uint64 // calls, ever
 	holding  atomic.Int64  // and now
+	lastHeld atomic.Pointer[time.Time]
 
 	mu    sync.Mutex
 	keyed *keys.Table[*circuit]
@@ -159,6 +160,7 @@ type Snapshot struct {
 	FailureRate, SlowRate float64
 	Openings, Held        uint64
 	Holding               int
+	LastHeld              time.Time // when a call was last let go from a hold
 	Keys, OpenKeys        int
 	Overflows             uint64 // attempts whose key had to share a circuit
 }
@@ -180,6 +182,9 @@ func (b *Breaker) Snapshot(now time.Time) (s Snapshot) {
 		s.FailureRate, s.SlowRate = failed/attempts, slow/attempts
 	}
 	s.Held, s.Holding = b.held.Load(), int(b.holding.Load())
+	if last := b.lastHeld.Load(); last != nil {
+		s.LastHeld = *last
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s.Openings, s.Keys, s.Overflows = b.openings.Load(), b.keyed.Len(), b.keyed.Overflows()

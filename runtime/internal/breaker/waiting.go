@@ -29,7 +29,11 @@ func (c *circuit) await(ctx context.Context, a *automatic, r *Request, now insta
 	}
 	c.breaker.held.Add(1)
 	c.breaker.holding.Add(1)
-	defer c.breaker.holding.Add(-1)
+	defer func() {
+		released := time.Now()
+		c.breaker.lastHeld.Store(&released)
+		c.breaker.holding.Add(-1)
+	}()
 	w := a.hold.add(r)
 	c.dispatch(a, now)
 	c.unlock()

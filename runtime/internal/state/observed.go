@@ -10,6 +10,7 @@ const loggedCuts = 5
 
 // Observed is what a method has seen while its timeout was only observed.
 type Observed struct {
+	Attempts atomic.Uint64 // that it would have applied to
 	WouldCut atomic.Uint64 // attempts that took longer than the timeout
 	longest  atomic.Int64
 }
@@ -20,6 +21,7 @@ func (o *Observed) Longest() time.Duration { return time.Duration(o.longest.Load
 // ObserveTimeout takes in an attempt that has ended under a timeout that is not enforced.
 func (m *Method) ObserveTimeout(timeout, took time.Duration, answered bool) {
 	o := &m.Stats.Observed
+	o.Attempts.Add(1)
 	for answered {
 		longest := o.longest.Load()
 		if int64(took) <= longest || o.longest.CompareAndSwap(longest, int64(took)) {

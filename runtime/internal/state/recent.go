@@ -52,6 +52,11 @@ type Totals struct {
 	seconds float64       // that all attempts took
 }
 
+// Served returns the number of calls that the dependency itself has answered.
+func (t Totals) Served() uint64 {
+	return t.Of[Answered] - min(t.Of[Answered], t.Of[Fallbacks]+t.Of[Stale])
+}
+
 // MeanLatency is that of the attempts.
 func (t Totals) MeanLatency() time.Duration {
 	return time.Duration(t.seconds * float64(time.Second) / float64(max(1, t.Of[Attempts])))
@@ -61,7 +66,7 @@ func (t Totals) MeanLatency() time.Duration {
 type Lately struct {
 	Totals
 	waits.Reading
-	Latest  time.Duration // the mean latency of the last second or two
+	Latest  Totals        // of the last second or two
 	Span    time.Duration // that the totals cover
 	Idle    time.Duration // since about the last call began
 	Over    bool          // no call has begun for so long that the totals are history
@@ -158,7 +163,7 @@ func (s *Stats) Lately(at, timeout time.Duration) (l Lately, ok bool) {
 	}
 	now, first := s.totals(), r.marks[0]
 	l = Lately{Totals: now.since(first), Span: at - first.at, Idle: at - r.second.Load().age}
-	l.Latest = now.since(r.marks[max(0, len(r.marks)-2)]).MeanLatency()
+	l.Latest = now.since(r.marks[max(0, len(r.marks)-2)])
 	l.Over = l.Idle > recentFor+timeout
 	if l.Over {
 		first.at = at - recentFor

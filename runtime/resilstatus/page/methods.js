@@ -31,7 +31,7 @@ const unjudgedLine = (e) => el("p", "",
 function observedLine(m, { line, basis }) {
   const longest = m.longest_answer_seconds ? `, and the longest answer took ${duration(m.longest_answer_seconds)}` : "";
   return el("p", "",
-    el("span", m.would_cut > 0 ? "warn" : "", `The timeout is only observed. It would have cut ${count(m.would_cut ?? 0)} of ${plural(m.attempts, "attempt")}${longest}.`),
+    el("span", m.would_cut > 0 ? "warn" : "", `The timeout is only observed. It would have cut ${count(m.would_cut ?? 0)} of ${plural(m.observed_attempts ?? 0, "attempt")}${longest}.`),
     line ? [" To enforce one, write ", el("code", "", line), `. ${basis}`] : ` ${basis}`);
 }
 
