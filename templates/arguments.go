@@ -117,6 +117,9 @@ func (b *body) snapshot(g *jen.Group) {
 	if i := b.Guard.CallOptions; i != None {
 		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgSlices, "Clone")).Call(jen.Id(b.params[i]))
 	}
+	for _, i := range b.Guard.GRPCRequests {
+		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgGRPC, "Clone")).Call(jen.Id(b.params[i]))
+	}
 	for _, i := range b.Guard.ConnectRequests {
 		g.Id(b.params[i]).Op("=").Add(b.im.ref(pkgConnect, "Clone")).Call(jen.Id(b.params[i]))
 	}

@@ -2,6 +2,7 @@ package templates
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -52,7 +53,14 @@ func (w *wrapper) matcher(m Matcher) jen.Code {
 			jen.Var().Id("err").Id(m.Expr),
 			jen.Return(w.im.ref(pkgErrors, "As").Call(jen.Id("chain"), jen.Op("&").Id("err")).Op("&&").Parens(jen.Id(m.Test))))
 	case m.Test != "":
-		return predicate("err").Values(jen.Return(w.im.ref(pkgStrings, "Contains").Call(selector("err", "Error").Call(), jen.Lit(m.Test))))
+		says := func(text string) *jen.Statement {
+			return w.im.ref(pkgStrings, "Contains").Call(selector("err", "Error").Call(), jen.Lit(text))
+		}
+		condition := says(m.Test)
+		for text := range strings.Lines(m.Unless) {
+			condition.Op("&&").Line().Op("!").Add(says(strings.TrimSuffix(text, "\n")))
+		}
+		return predicate("err").Values(jen.Return(condition))
 	case m.Func == "":
 		return jen.Id(m.Expr)
 	case m.IsType:

@@ -60,11 +60,13 @@ type wrapper struct {
 
 	inTransaction string // the field that says whether the client is bound to a transaction
 
+	sharedDoc  []DocLine
 	funcOfSelf jen.Code // how each method's declaration starts
 }
 
 func newWrapper(client Client, im *Imports) *wrapper {
 	w := &wrapper{Client: client, im: im, handles: make(map[string]string), reused: make(map[string]string)}
+	w.sharedDoc = sharedDoc(client.Methods)
 	members, handles := newScope(), newScope()
 	w.declare = handles.claim("declare")
 	needed := w.typeParamNames()
@@ -155,6 +157,12 @@ func (w *wrapper) structure() jen.Code {
 	doc := []string{
 		fmt.Sprintf("%s wraps [%s] with the policies in its annotations.", w.Wrapper, w.Interface),
 		"It is safe for concurrent use if what it wraps is.",
+	}
+	if w.sharedDoc != nil {
+		doc = append(doc, "", "Each guarded method has these, unless its own comment says otherwise:", "")
+	}
+	for _, line := range w.sharedDoc {
+		doc = append(doc, line.String())
 	}
 	if slices.ContainsFunc(w.Methods, func(m Method) bool { return m.Guard == nil }) {
 		doc = append(doc, "", "These methods are forwarded unguarded:", "")

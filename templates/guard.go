@@ -43,7 +43,7 @@ func (w *wrapper) describeTogether() (lines []string) {
 		})
 		lines = append(lines, "", strings.Join(names, ", ")+":", "")
 		for _, line := range doc {
-			lines = append(lines, fmt.Sprintf("  - %-9s %s", line[0]+":", line[1]))
+			lines = append(lines, line.String())
 		}
 	}
 	return lines

@@ -91,10 +91,7 @@ func (w *wrapper) method(m Method) jen.Code {
 			g.Add(returning(m, call))
 		}), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
 	}
-	doc := []string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}
-	for _, line := range m.Guard.Doc {
-		doc = append(doc, fmt.Sprintf("  - %-9s %s", line[0]+":", line[1]))
-	}
+	doc := append([]string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}, ownDoc(m.Guard.Doc, w.sharedDoc)...)
 	if !m.Guard.InScan {
 		return documented(declaration.BlockFunc(b.guarded), doc...)
 	}
@@ -332,6 +329,11 @@ func (b *body) attemptArguments(concurrent bool) []jen.Code {
 	}
 	if i := guard.CallOptions; b.pushback != "" {
 		args[i] = selector(b.pushback, "Watch").Call(args[i])
+	}
+	for _, i := range guard.GRPCRequests {
+		if concurrent { // an interceptor may write to it
+			args[i] = b.im.ref(pkgGRPC, "Clone").Call(args[i])
+		}
 	}
 	for _, i := range guard.ConnectRequests {
 		// A connect client adds to the request's headers, which would pile up over attempts, and change its key.

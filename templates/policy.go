@@ -39,8 +39,8 @@ type part struct {
 	code  func() jen.Code
 }
 
-// policyDeclaration renders the policies. What methods have from the interface
-// is written once, so that changing an annotation changes one line.
+// policyDeclaration renders the policies. What methods have from the interface, and a
+// policy that several have, is written once, so that changing an annotation changes one line.
 func (w *wrapper) policyDeclaration() jen.Code {
 	needed := w.im.names(pkgTime, pkgResil, pkgImpl, pkgConnect, pkgGRPC, pkgHTTP, pkgRedis, pkgSQL)
 	for _, m := range w.Methods {
@@ -66,23 +66,45 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	} else if w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil }) {
 		shared.statements = append(shared.statements, selector(client, "Budget").Call(w.percent(w.Budget)))
 	}
+	var named []jen.Code
+	policies := make(map[string]jen.Code) // by method
+	for _, group := range w.groupByPolicy() {
+		policy := w.policyLiteral(group[0].Guard.Policy, shared)
+		if len(group) > 1 {
+			name := locals.claim("as" + group[0].Name)
+			named, policy = append(named, jen.Id(name).Op(":=").Add(policy)), jen.Id(name)
+		}
+		for _, m := range group {
+			policies[m.Name] = policy
+		}
+	}
+	shared.statements = append(shared.statements, named...)
 	var methods []jen.Code
-	var policy *Policy
-	var literal jen.Code
 	for _, m := range w.Methods {
-		if m.Guard == nil {
-			continue
+		if m.Guard != nil {
+			methods = append(methods, selector(self, w.handles[m.Name]).Op("=").Add(selector(client, "Method")).Call(jen.Lit(m.Name), policies[m.Name]))
 		}
-		if !reflect.DeepEqual(policy, &m.Guard.Policy) { // most methods have that of the one before
-			policy, literal = &m.Guard.Policy, w.policyLiteral(m.Guard.Policy, shared)
-		}
-		methods = append(methods, selector(self, w.handles[m.Name]).Op("=").Add(selector(client, "Method")).Call(jen.Lit(m.Name), literal))
 	}
 	if shared.statements != nil {
 		shared.statements = append(shared.statements, jen.Empty())
 	}
 	return jen.Line().Func().Params(jen.Id(self).Op("*").Id(w.Policies)).Id(w.declare).
 		Params(jen.Id(client).Op("*").Add(w.im.ref(pkgImpl, "Declaration"))).Block(append(shared.statements, methods...)...)
+}
+
+// groupByPolicy puts the guarded methods that have the same policy together, in the order of the first of each.
+func (w *wrapper) groupByPolicy() (groups [][]Method) {
+	for _, m := range w.Methods {
+		if m.Guard == nil {
+			continue
+		}
+		i := slices.IndexFunc(groups, func(group []Method) bool { return reflect.DeepEqual(&group[0].Guard.Policy, &m.Guard.Policy) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], m)
+	}
+	return groups
 }
 
 // sharedParts are the variables that hold what methods have from the interface.

@@ -57,7 +57,7 @@ const None = -1
 
 // Guard is how a method calls the runtime.
 type Guard struct {
-	Doc    [][2]string // label and text
+	Doc    []DocLine
 	Policy Policy
 	Form   Form
 	Values []string // the result types without the error; for Yielded, the element's type
@@ -74,6 +74,7 @@ type Guard struct {
 	Request         int // an *http.Request
 	CallOptions     int // ...grpc.CallOption
 	ConnectRequests []int
+	GRPCRequests    []int // messages of which each concurrent attempt gets a copy
 	ContextField    *ContextField
 	Commands        []int // parameters that are told the call's error
 	// Miss is the error that the zero fallback answers with, if any.
@@ -146,6 +147,8 @@ type Matcher struct {
 	IsType bool // Expr is Func's type argument
 	// Test narrows a type to the errors of which this expression about err holds. Without a type, it is a part of the message.
 	Test string
+	// Unless has the parts, one a line, that such a message must not have.
+	Unless string
 }
 
 // Path leads from a parameter or result to a value inside it.

@@ -17,6 +17,10 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientStarter wraps [Starter] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1s
 type ResilientStarter struct {
 	next     Starter
 	policies *policiesOfStarter
@@ -40,7 +44,6 @@ func NewResilientStarter(reg *resil.Registry, next Starter, opts ...resil.Option
 
 // Get calls [Starter.Get].
 //
-//   - timeout:  1s
 //   - breaker:  bench.Starter, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 1 request
 func (r *ResilientStarter) Get(ctx context.Context, id int) (int, error) {
@@ -51,7 +54,6 @@ func (r *ResilientStarter) Get(ctx context.Context, id int) (int, error) {
 
 // Keyed calls [Starter.Keyed].
 //
-//   - timeout:  1s
 //   - breaker:  bench.Starter.Keyed, automatic: refuses a call while calls like it are failing, one for each id
 //   - at worst: 1s, 1 request
 func (r *ResilientStarter) Keyed(ctx context.Context, id int) (int, error) {
@@ -81,6 +83,12 @@ func (p *policiesOfStarter) declare(client *resilimpl.Declaration) {
 
 // ResilientDependency wraps [Dependency] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1s an attempt, 3.3s in all
+//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
+//   - pool:     bench.Dependency, 100 at once, no queue
 type ResilientDependency struct {
 	next     Dependency
 	policies *policiesOfDependency
@@ -104,10 +112,7 @@ func NewResilientDependency(reg *resil.Registry, next Dependency, opts ...resil.
 
 // Get calls [Dependency.Get].
 //
-//   - timeout:  1s an attempt, 3.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
-//   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
 func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
@@ -120,8 +125,6 @@ func (r *ResilientDependency) Get(ctx context.Context, id int) (int, error) {
 //
 //   - timeout:  off
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
-//   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: the caller's deadline, 3 requests
 func (r *ResilientDependency) Untimed(ctx context.Context, id int) (int, error) {
@@ -132,10 +135,8 @@ func (r *ResilientDependency) Untimed(ctx context.Context, id int) (int, error) 
 
 // Keyed calls [Dependency.Keyed].
 //
-//   - timeout:  1s an attempt, 3.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - breaker:  bench.Dependency.Keyed, automatic: refuses a call while calls like it are failing, one for each id
-//   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
 func (r *ResilientDependency) Keyed(ctx context.Context, id int) (int, error) {
@@ -147,11 +148,8 @@ func (r *ResilientDependency) Keyed(ctx context.Context, id int) (int, error) {
 
 // Hedged calls [Dependency.Hedged].
 //
-//   - timeout:  1s an attempt, 3.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - hedge:    2 extra attempts, when one is later than usual, while that helps
-//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
-//   - pool:     bench.Dependency, 100 at once, no queue
 //   - fallback: resil.Zero
 //   - at worst: 3.3s, 3 requests
 func (r *ResilientDependency) Hedged(ctx context.Context, id int) (int, error) {
@@ -164,7 +162,6 @@ func (r *ResilientDependency) Hedged(ctx context.Context, id int) (int, error) {
 //
 //   - timeout:  1s
 //   - breaker:  bench.Dependency.Broken, opens at 50% of at least 1 in 10s, for 1h
-//   - pool:     bench.Dependency, 100 at once, no queue
 //   - at worst: 1s, 1 request
 func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
 	return resilimpl.Call(ctx, r.policies.broken, func(ctx context.Context) (int, error) {
@@ -175,7 +172,6 @@ func (r *ResilientDependency) Broken(ctx context.Context, id int) (int, error) {
 // Crowded calls [Dependency.Crowded].
 //
 //   - timeout:  1h
-//   - breaker:  bench.Dependency, automatic: refuses a call while calls like it are failing
 //   - pool:     bench.Dependency.Crowded, 1 at once, no queue
 //   - at worst: 1h, 1 request
 func (r *ResilientDependency) Crowded(ctx context.Context, id int) (int, error) {

@@ -16,6 +16,10 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientCatalog wraps [Catalog] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1s
 type ResilientCatalog struct {
 	next     Catalog
 	policies *policiesOfCatalog
@@ -40,7 +44,6 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option
 
 // Plain calls [Catalog.Plain].
 //
-//   - timeout:  1s
 //   - at worst: 1s, 1 request
 func (r *ResilientCatalog) Plain(ctx context.Context, id int) (*Product, error) {
 	return resilimpl.Call(ctx, r.policies.plain, func(ctx context.Context) (*Product, error) {
@@ -50,7 +53,6 @@ func (r *ResilientCatalog) Plain(ctx context.Context, id int) (*Product, error) 
 
 // Stale calls [Catalog.Stale].
 //
-//   - timeout:  1s
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - at worst: 1s, 1 request
 func (r *ResilientCatalog) Stale(ctx context.Context, id int) (*Product, error) {
@@ -71,7 +73,6 @@ func (r *ResilientCatalog) Stale(ctx context.Context, id int) (*Product, error) 
 
 // Coalesced calls [Catalog.Coalesced].
 //
-//   - timeout:  1s
 //   - coalesce: identical calls of anyone are sent once
 //   - at worst: 2s, 1 request
 func (r *ResilientCatalog) Coalesced(ctx context.Context, id int) (*Product, error) {

@@ -20,6 +20,10 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientShapes wraps [Shapes] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 type ResilientShapes struct {
 	next     Shapes
 	policies *policiesOfShapes
@@ -44,7 +48,6 @@ func NewResilientShapes(reg *resil.Registry, next Shapes, opts ...resil.Option) 
 // Open calls [Shapes.Open].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Open(ctx context.Context) (io.ReadCloser, error) {
 	return resilimpl.Call(ctx, r.policies.open, func(ctx context.Context) (io.ReadCloser, error) {
@@ -60,7 +63,6 @@ func (r *ResilientShapes) Open(ctx context.Context) (io.ReadCloser, error) {
 // Query calls [Shapes.Query].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Query(ctx context.Context) (Rows, error) {
 	out, err := resilimpl.Call(ctx, r.policies.query, func(ctx context.Context) (Rows, error) {
@@ -83,7 +85,6 @@ func (r *ResilientShapes) Query(ctx context.Context) (Rows, error) {
 // Do calls [Shapes.Do].
 //
 //   - timeout:  1s, to get the result
-//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - library:  http
 //   - at worst: 1s, 1 request
 func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
@@ -100,7 +101,6 @@ func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
 //
 //   - timeout:  1s an attempt, 3.000000003s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 1ns, 2ns
-//   - breaker:  bench.Shapes, automatic: refuses a call while calls like it are failing
 //   - again if: order is unchanged
 //   - at worst: 3.000000003s, 3 requests
 func (r *ResilientShapes) Place(ctx context.Context, order *Order) error {
@@ -163,19 +163,15 @@ func (p *policiesOfShapes) declare(client *resilimpl.Declaration) {
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
 	timeout := resilimpl.Timeout{Attempt: time.Second}
+	asOpen := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.open = client.Method("Open", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.query = client.Method("Query", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.open = client.Method("Open", asOpen)
+	p.query = client.Method("Query", asOpen)
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,

@@ -73,18 +73,19 @@ func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 			resilsql.Conflict,
 		},
 	}
+	asBegin := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 
-	p.begin = client.Method("Begin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.complete = client.Method("Complete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.exec = client.Method("Exec", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.begin = client.Method("Begin", asBegin)
+	p.complete = client.Method("Complete", asBegin)
+	p.exec = client.Method("Exec", asBegin)
 	p.ping = client.Method("Ping", resilimpl.Policy{
 		Timeout:   timeout,
 		Breaker:   breaker,
 		Errors:    errors,
 		NeverHeld: true,
 	})
-	p.prepare = client.Method("Prepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.query = client.Method("Query", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.prepare = client.Method("Prepare", asBegin)
+	p.query = client.Method("Query", asBegin)
 }
 
 // newResilientWebPolicy registers [webPolicy] as "web", and returns the guard of its connections.
@@ -158,9 +159,10 @@ func (p *policiesForCachePolicy) declare(client *resilimpl.Declaration) {
 		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.Nil), resilimpl.As[redis.Error]},
 		Transient: []resilimpl.Matcher{resilredis.Transient},
 	}
+	asCommand := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 
-	p.command = client.Method("Command", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.pipeline = client.Method("Pipeline", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.command = client.Method("Command", asCommand)
+	p.pipeline = client.Method("Pipeline", asCommand)
 }
 
 // newResilientGrpcPolicy registers [grpcPolicy] as "grpc", and returns the guard of its connections.
@@ -207,9 +209,10 @@ func (p *policiesForGrpcPolicy) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	asNewStream := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 
-	p.newStream = client.Method("NewStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.unary = client.Method("Unary", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.newStream = client.Method("NewStream", asNewStream)
+	p.unary = client.Method("Unary", asNewStream)
 }
 
 // newResilientConnectPolicy registers [connectPolicy] as "connect", and returns the guard of its connections.

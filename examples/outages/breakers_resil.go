@@ -15,6 +15,11 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientStore wraps [Store] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s
+//   - breaker:  main.Store, automatic: refuses a call while calls like it are failing
 type ResilientStore struct {
 	next     Store
 	policies *policiesOfStore
@@ -38,8 +43,6 @@ func NewResilientStore(reg *resil.Registry, next Store, opts ...resil.Option) (*
 
 // Read calls [Store.Read].
 //
-//   - timeout:  10s
-//   - breaker:  main.Store, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientStore) Read(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.read, func(ctx context.Context) error {
@@ -49,8 +52,6 @@ func (r *ResilientStore) Read(ctx context.Context) error {
 
 // List calls [Store.List].
 //
-//   - timeout:  10s
-//   - breaker:  main.Store, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientStore) List(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.list, func(ctx context.Context) error {
@@ -67,7 +68,8 @@ type policiesOfStore struct {
 func (p *policiesOfStore) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
+	asRead := resilimpl.Policy{Timeout: timeout, Breaker: breaker}
 
-	p.read = client.Method("Read", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
-	p.list = client.Method("List", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
+	p.read = client.Method("Read", asRead)
+	p.list = client.Method("List", asRead)
 }

@@ -16,6 +16,11 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientRecords wraps [Records] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  main.Records, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - limit:    main.Records, adaptive: paces calls once the dependency says "too many", waiting up to 30s
 type ResilientRecords struct {
 	next     Records
 	policies *policiesOfRecords
@@ -42,8 +47,6 @@ func NewResilientRecords(reg *resil.Registry, next Records, opts ...resil.Option
 //   - timeout:  10s an attempt, 2m5.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - hedge:    2 extra attempts, when one is later than usual, while that helps
-//   - breaker:  main.Records, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
-//   - limit:    main.Records, adaptive: paces calls once the dependency says "too many", waiting up to 30s
 //   - at worst: 2m5.3s, 3 requests and its probes while it is held
 func (r *ResilientRecords) Read(ctx context.Context) error {
 	return resilimpl.DoAsync(ctx, r.policies.read, func(ctx context.Context) error {
@@ -54,8 +57,6 @@ func (r *ResilientRecords) Read(ctx context.Context) error {
 // Write calls [Records.Write].
 //
 //   - timeout:  10s an attempt, 45s in all
-//   - breaker:  main.Records, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
-//   - limit:    main.Records, adaptive: paces calls once the dependency says "too many", waiting up to 30s
 //   - at worst: 45s, 1 request
 func (r *ResilientRecords) Write(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.write, func(ctx context.Context) error {

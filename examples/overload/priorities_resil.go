@@ -16,6 +16,11 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientOrders wraps [Orders] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1s
+//   - pool:     overload.Orders, 50 at once, no queue
 type ResilientOrders struct {
 	next     Orders
 	policies *policiesOfOrders
@@ -39,8 +44,6 @@ func NewResilientOrders(reg *resil.Registry, next Orders, opts ...resil.Option) 
 
 // Checkout calls [Orders.Checkout].
 //
-//   - timeout:  1s
-//   - pool:     overload.Orders, 50 at once, no queue
 //   - priority: critical, first in the queue
 //   - at worst: 1s, 1 request
 func (r *ResilientOrders) Checkout(ctx context.Context) error {
@@ -51,8 +54,6 @@ func (r *ResilientOrders) Checkout(ctx context.Context) error {
 
 // Report calls [Orders.Report].
 //
-//   - timeout:  1s
-//   - pool:     overload.Orders, 50 at once, no queue
 //   - priority: low, never queues or takes the last 20% of the pool
 //   - at worst: 1s, 1 request
 func (r *ResilientOrders) Report(ctx context.Context) error {

@@ -15,6 +15,10 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientQueue wraps [Queue] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  recipes.Queue, automatic: refuses a call while calls like it are failing
 type ResilientQueue struct {
 	next     Queue
 	policies *policiesOfQueue
@@ -39,7 +43,6 @@ func NewResilientQueue(reg *resil.Registry, next Queue, opts ...resil.Option) (*
 // Fetch calls [Queue.Fetch].
 //
 //   - timeout:  off
-//   - breaker:  recipes.Queue, automatic: refuses a call while calls like it are failing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientQueue) Fetch(ctx context.Context) (Message, error) {
 	return resilimpl.Call(ctx, r.policies.fetch, func(ctx context.Context) (Message, error) {
@@ -51,7 +54,6 @@ func (r *ResilientQueue) Fetch(ctx context.Context) (Message, error) {
 //
 //   - timeout:  5s an attempt, 15.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Queue, automatic: refuses a call while calls like it are failing
 //   - at worst: 15.3s, 3 requests
 func (r *ResilientQueue) Commit(ctx context.Context, m Message) error {
 	return resilimpl.Do(ctx, r.policies.commit, func(ctx context.Context) error {

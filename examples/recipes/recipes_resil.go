@@ -72,6 +72,11 @@ func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
 
 // ResilientOrders wraps [Orders] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  300ms an attempt, 1s in all
+//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 type ResilientOrders struct {
 	next     Orders
 	policies *policiesOfOrders
@@ -95,9 +100,7 @@ func NewResilientOrders(reg *resil.Registry, next Orders, opts ...resil.Option) 
 
 // Status calls [Orders.Status].
 //
-//   - timeout:  300ms an attempt, 1s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - at worst: 1s, 3 requests
 func (r *ResilientOrders) Status(ctx context.Context, id string) (string, error) {
 	return resilimpl.Call(ctx, r.policies.status, func(ctx context.Context) (string, error) {
@@ -107,9 +110,7 @@ func (r *ResilientOrders) Status(ctx context.Context, id string) (string, error)
 
 // Place calls [Orders.Place].
 //
-//   - timeout:  300ms an attempt, 1s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - again if: requestID is set
 //   - at worst: 1s, 3 requests
 func (r *ResilientOrders) Place(ctx context.Context, requestID string, sku string) error {
@@ -121,8 +122,6 @@ func (r *ResilientOrders) Place(ctx context.Context, requestID string, sku strin
 
 // Refund calls [Orders.Refund].
 //
-//   - timeout:  300ms an attempt, 1s in all
-//   - breaker:  recipes.Orders, automatic: refuses a call while calls like it are failing
 //   - at worst: 300ms, 1 request
 func (r *ResilientOrders) Refund(ctx context.Context, id string) error {
 	return resilimpl.Do(ctx, r.policies.refund, func(ctx context.Context) error {
@@ -145,14 +144,21 @@ func (p *policiesOfOrders) declare(client *resilimpl.Declaration) {
 		On: []resilimpl.Matcher{resil.Transient},
 	}
 	breaker := &resilimpl.Breaker{}
+	asStatus := resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker}
 
-	p.status = client.Method("Status", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker})
-	p.place = client.Method("Place", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker})
+	p.status = client.Method("Status", asStatus)
+	p.place = client.Method("Place", asStatus)
 	p.refund = client.Method("Refund", resilimpl.Policy{Timeout: timeout, Breaker: breaker})
 }
 
 // ResilientCatalog wraps [Catalog] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  500ms
+//   - breaker:  recipes.Catalog, automatic: refuses a call while calls like it are failing
+//   - expect:   ErrNotFound
 type ResilientCatalog struct {
 	next     Catalog
 	policies *policiesOfCatalog
@@ -177,9 +183,6 @@ func NewResilientCatalog(reg *resil.Registry, next Catalog, opts ...resil.Option
 
 // Product calls [Catalog.Product].
 //
-//   - timeout:  500ms
-//   - breaker:  recipes.Catalog, automatic: refuses a call while calls like it are failing
-//   - expect:   ErrNotFound
 //   - coalesce: identical calls of anyone are sent once
 //   - stale:    the last good answer of anyone, up to 10m old, in 32MiB
 //   - at worst: 1s, 1 request
@@ -203,9 +206,6 @@ func (r *ResilientCatalog) Product(ctx context.Context, id string) (*Product, er
 
 // Delete calls [Catalog.Delete].
 //
-//   - timeout:  500ms
-//   - breaker:  recipes.Catalog, automatic: refuses a call while calls like it are failing
-//   - expect:   ErrNotFound
 //   - forgets:  Product with the same id, or with any of these values
 //   - at worst: 500ms, 1 request
 func (r *ResilientCatalog) Delete(ctx context.Context, id string) error {

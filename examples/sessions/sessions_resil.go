@@ -16,6 +16,11 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientStore wraps [Store] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1s
+//   - expect:   ErrNotFound
 type ResilientStore struct {
 	next     Store
 	policies *policiesOfStore
@@ -40,8 +45,6 @@ func NewResilientStore(reg *resil.Registry, next Store, opts ...resil.Option) (*
 
 // Get calls [Store.Get].
 //
-//   - timeout:  1s
-//   - expect:   ErrNotFound
 //   - coalesce: identical calls of the same User are sent once
 //   - stale:    the last good answer of the same User, up to 1m old, in 32MiB
 //   - at worst: 2s, 1 request
@@ -66,8 +69,6 @@ func (r *ResilientStore) Get(ctx context.Context, id string) (*Session, error) {
 
 // Save calls [Store.Save].
 //
-//   - timeout:  1s
-//   - expect:   ErrNotFound
 //   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) Save(ctx context.Context, s *Session) error {
@@ -88,8 +89,6 @@ func (r *ResilientStore) Save(ctx context.Context, s *Session) error {
 
 // Delete calls [Store.Delete].
 //
-//   - timeout:  1s
-//   - expect:   ErrNotFound
 //   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) Delete(ctx context.Context, id string) error {
@@ -106,8 +105,6 @@ func (r *ResilientStore) Delete(ctx context.Context, id string) error {
 
 // Renew calls [Store.Renew].
 //
-//   - timeout:  1s
-//   - expect:   ErrNotFound
 //   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) Renew(ctx context.Context, id string, replaced string) error {
@@ -124,8 +121,6 @@ func (r *ResilientStore) Renew(ctx context.Context, id string, replaced string) 
 
 // SignOut calls [Store.SignOut].
 //
-//   - timeout:  1s
-//   - expect:   ErrNotFound
 //   - forgets:  Get with the same id, or with any of these values
 //   - at worst: 1s, 1 request
 func (r *ResilientStore) SignOut(ctx context.Context, id string, others []Session) error {
@@ -167,6 +162,7 @@ func (p *policiesOfStore) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	coalesce := &resilimpl.Coalesce{}
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrNotFound)}
+	asSave := resilimpl.Policy{Timeout: timeout, Expect: expect}
 
 	p.get = client.Method("Get", resilimpl.Policy{
 		Timeout:  timeout,
@@ -175,8 +171,8 @@ func (p *policiesOfStore) declare(client *resilimpl.Declaration) {
 		Expect:   expect,
 		Own:      []string{"stale"},
 	})
-	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Expect: expect})
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Expect: expect})
-	p.renew = client.Method("Renew", resilimpl.Policy{Timeout: timeout, Expect: expect})
-	p.signOut = client.Method("SignOut", resilimpl.Policy{Timeout: timeout, Expect: expect})
+	p.save = client.Method("Save", asSave)
+	p.delete = client.Method("Delete", asSave)
+	p.renew = client.Method("Renew", asSave)
+	p.signOut = client.Method("SignOut", asSave)
 }

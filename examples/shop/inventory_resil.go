@@ -18,6 +18,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientInventory wraps [Inventory] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  200ms an attempt, 500ms in all
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
+//   - pool:     inventory, 20 at once, no queue
+//   - expect:   ErrUnknownSKU
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -45,11 +52,7 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 
 // Stock calls [Inventory.Stock].
 //
-//   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
-//   - pool:     inventory, 20 at once, no queue
-//   - expect:   ErrUnknownSKU
 //   - stale:    the last good answer of anyone, up to 5m old, in 32MiB
 //   - at worst: 500ms, 2 requests
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
@@ -65,11 +68,7 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 
 // Reserve calls [Inventory.Reserve].
 //
-//   - timeout:  200ms an attempt, 500ms in all
 //   - retry:    2 attempts on resil.Transient or 503, pausing up to 20ms
-//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
-//   - pool:     inventory, 20 at once, no queue
-//   - expect:   ErrUnknownSKU
 //   - forgets:  Stock with the same sku, or with any of these values
 //   - again if: req.RequestID is set
 //   - at worst: 500ms, 2 requests

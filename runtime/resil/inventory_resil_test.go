@@ -15,6 +15,11 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientInventory wraps [Inventory] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  20ms
+//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 type ResilientInventory struct {
 	next     Inventory
 	policies *policiesOfInventory
@@ -38,8 +43,6 @@ func NewResilientInventory(reg *resil.Registry, next Inventory, opts ...resil.Op
 
 // Stock calls [Inventory.Stock].
 //
-//   - timeout:  20ms
-//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - at worst: 20ms, 1 request
 func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error) {
 	return resilimpl.Call(ctx, r.policies.stock, func(ctx context.Context) (int, error) {
@@ -49,8 +52,6 @@ func (r *ResilientInventory) Stock(ctx context.Context, sku string) (int, error)
 
 // Estimate calls [Inventory.Estimate].
 //
-//   - timeout:  20ms
-//   - breaker:  shop.Inventory, automatic: refuses a call while calls like it are failing
 //   - fallback: assumeOne
 //   - at worst: 40ms, 1 request
 func (r *ResilientInventory) Estimate(ctx context.Context, sku string) (int, error) {

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -33,6 +34,9 @@ func Isolate(ctx context.Context, opts []grpc.CallOption) []grpc.CallOption {
 	})
 	return opts
 }
+
+// Clone returns a copy of a request, for an attempt that may outlive its call or run beside another.
+func Clone[M proto.Message](request M) M { return proto.Clone(request).(M) }
 
 func standIn[T any](target *T, copies *[]func()) *T {
 	own := new(T)

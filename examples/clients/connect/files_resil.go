@@ -21,6 +21,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientFiles wraps [Files] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  2s an attempt, 6.06s in all
+//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
+//   - pool:     connectclient.Files, 50 at once, no queue
+//   - library:  connect
+//
 // These methods are forwarded unguarded:
 //
 //   - Echo: a connect stream opens later, and has no error here
@@ -48,11 +55,7 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 
 // Append calls [Files.Append].
 //
-//   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     connectclient.Files, 50 at once, no queue
-//   - library:  connect
 //   - again if: req.Msg.RequestId is set
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv1.AppendRequest]) (*connect.Response[filesv1.FileInfo], error) {
@@ -65,9 +68,6 @@ func (r *ResilientFiles) Append(ctx context.Context, req *connect.Request[filesv
 // Download calls [Files.Download].
 //
 //   - timeout:  30s, to get and consume the result
-//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     connectclient.Files, 50 at once, no queue
-//   - library:  connect
 //   - at worst: 30s, 1 request
 func (r *ResilientFiles) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
@@ -88,11 +88,7 @@ func (r *ResilientFiles) Echo(ctx context.Context) *connect.BidiStreamForClient[
 
 // Stat calls [Files.Stat].
 //
-//   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  connectclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     connectclient.Files, 50 at once, no queue
-//   - library:  connect
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, arg2 *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
@@ -138,8 +134,9 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilconnect.Code(connect.CodeInternal), resilconnect.Code(connect.CodeDataLoss), resilconnect.Code(connect.CodeResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilconnect.Adapter},
 	}
+	asAppend := resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.append = client.Method("Append", asAppend)
 	p.download = client.Method("Download", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll},
 		Breaker: breaker,
@@ -148,5 +145,5 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.stat = client.Method("Stat", asAppend)
 }

@@ -20,6 +20,12 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientFiles wraps [Files] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
+//   - pool:     grpcclient.Files, 50 at once, no queue
+//   - library:  grpc
 type ResilientFiles struct {
 	next     Files
 	policies *policiesOfFiles
@@ -45,9 +51,6 @@ func NewResilientFiles(reg *resil.Registry, next Files, opts ...resil.Option) (*
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     grpcclient.Files, 50 at once, no queue
-//   - library:  grpc
 //   - again if: in.RequestId is set
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
@@ -63,9 +66,6 @@ func (r *ResilientFiles) Append(ctx context.Context, in *filesv1.AppendRequest, 
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     grpcclient.Files, 50 at once, no queue
-//   - library:  grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
@@ -78,9 +78,6 @@ func (r *ResilientFiles) Download(ctx context.Context, in *filesv1.DownloadReque
 // Echo calls [Files.Echo].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     grpcclient.Files, 50 at once, no queue
-//   - library:  grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
@@ -94,9 +91,6 @@ func (r *ResilientFiles) Echo(ctx context.Context, opts ...grpc.CallOption) (grp
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     grpcclient.Files, 50 at once, no queue
-//   - library:  grpc
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
@@ -109,9 +103,6 @@ func (r *ResilientFiles) Stat(ctx context.Context, in *filesv1.StatRequest, opts
 // Upload calls [Files.Upload].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  grpcclient.Files, automatic: refuses a call while calls like it are failing
-//   - pool:     grpcclient.Files, 50 at once, no queue
-//   - library:  grpc
 //   - at worst: 2s, 1 request
 func (r *ResilientFiles) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.upload, func(ctx context.Context) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
@@ -156,8 +147,16 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	asAppend := resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors}
+	asEcho := resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Pool:    pool,
+		Errors:  errors,
+		Lasting: true,
+	}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.append = client.Method("Append", asAppend)
 	p.download = client.Method("Download", resilimpl.Policy{
 		Timeout: timeout,
 		Retry:   retry,
@@ -166,19 +165,7 @@ func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
 		Errors:  errors,
 		Lasting: true,
 	})
-	p.echo = client.Method("Echo", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.upload = client.Method("Upload", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.echo = client.Method("Echo", asEcho)
+	p.stat = client.Method("Stat", asAppend)
+	p.upload = client.Method("Upload", asEcho)
 }

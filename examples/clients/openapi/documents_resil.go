@@ -21,6 +21,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientDocuments wraps [Documents] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
+//   - pool:     openapiclient.Documents, 20 at once, no queue
+//   - library:  http
+//   - timeout:  10s an attempt, 30.06s in all, for the call alone
 type ResilientDocuments struct {
 	next     Documents
 	policies *policiesOfDocuments
@@ -45,9 +52,6 @@ func NewResilientDocuments(reg *resil.Registry, next Documents, opts ...resil.Op
 // CreateDocumentWithBodyWithResponse calls [Documents.CreateDocumentWithBodyWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithBodyWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
@@ -62,9 +66,6 @@ func (r *ResilientDocuments) CreateDocumentWithBodyWithResponse(ctx context.Cont
 // CreateDocumentWithResponse calls [Documents.CreateDocumentWithResponse].
 //
 //   - timeout:  10s, for the call alone
-//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - library:  http
 //   - at worst: 10s, 1 request
 func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.CreateDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithResponse, func(ctx context.Context) (*api.CreateDocumentResponse, error) {
@@ -78,11 +79,7 @@ func (r *ResilientDocuments) CreateDocumentWithResponse(ctx context.Context, bod
 
 // GetDocumentWithResponse calls [Documents.GetDocumentWithResponse].
 //
-//   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - library:  http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*api.GetDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.getDocumentWithResponse, func(ctx context.Context) (*api.GetDocumentResponse, error) {
@@ -96,11 +93,7 @@ func (r *ResilientDocuments) GetDocumentWithResponse(ctx context.Context, id str
 
 // PutDocumentWithBodyWithResponse calls [Documents.PutDocumentWithBodyWithResponse].
 //
-//   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - library:  http
 //   - again if: body can seek
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
@@ -116,11 +109,7 @@ func (r *ResilientDocuments) PutDocumentWithBodyWithResponse(ctx context.Context
 
 // PutDocumentWithResponse calls [Documents.PutDocumentWithResponse].
 //
-//   - timeout:  10s an attempt, 30.06s in all, for the call alone
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.Documents, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.Documents, 20 at once, no queue
-//   - library:  http
 //   - at worst: 30.06s, 3 requests
 func (r *ResilientDocuments) PutDocumentWithResponse(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*api.PutDocumentResponse, error) {
 	return resilimpl.Call(ctx, r.policies.putDocumentWithResponse, func(ctx context.Context) (*api.PutDocumentResponse, error) {
@@ -169,49 +158,38 @@ func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(io.EOF),
 		},
 	}
+	asCreateDocumentWithBodyWithResponse := resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Pool:    pool,
+		Errors:  errors,
+		Lasting: true,
+	}
+	asGetDocumentWithResponse := resilimpl.Policy{
+		Timeout: timeout,
+		Retry:   retry,
+		Breaker: breaker,
+		Pool:    pool,
+		Errors:  errors,
+		Lasting: true,
+	}
 
-	p.createDocumentWithBodyWithResponse = client.Method("CreateDocumentWithBodyWithResponse", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.createDocumentWithResponse = client.Method("CreateDocumentWithResponse", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.getDocumentWithResponse = client.Method("GetDocumentWithResponse", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.putDocumentWithBodyWithResponse = client.Method("PutDocumentWithBodyWithResponse", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.putDocumentWithResponse = client.Method("PutDocumentWithResponse", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.createDocumentWithBodyWithResponse = client.Method("CreateDocumentWithBodyWithResponse", asCreateDocumentWithBodyWithResponse)
+	p.createDocumentWithResponse = client.Method("CreateDocumentWithResponse", asCreateDocumentWithBodyWithResponse)
+	p.getDocumentWithResponse = client.Method("GetDocumentWithResponse", asGetDocumentWithResponse)
+	p.putDocumentWithBodyWithResponse = client.Method("PutDocumentWithBodyWithResponse", asGetDocumentWithResponse)
+	p.putDocumentWithResponse = client.Method("PutDocumentWithResponse", asGetDocumentWithResponse)
 }
 
 // ResilientRawDocuments wraps [RawDocuments] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
+//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
+//   - library:  http
+//   - timeout:  2s an attempt, 6.06s in all, to get the result
 type ResilientRawDocuments struct {
 	next     RawDocuments
 	policies *policiesOfRawDocuments
@@ -236,9 +214,6 @@ func NewResilientRawDocuments(reg *resil.Registry, next RawDocuments, opts ...re
 // CreateDocument calls [RawDocuments.CreateDocument].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - library:  http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.CreateDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.createDocument, func(ctx context.Context) (*http.Response, error) {
@@ -251,9 +226,6 @@ func (r *ResilientRawDocuments) CreateDocument(ctx context.Context, body api.Cre
 // CreateDocumentWithBody calls [RawDocuments.CreateDocumentWithBody].
 //
 //   - timeout:  2s, to get the result
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - library:  http
 //   - at worst: 2s, 1 request
 func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.createDocumentWithBody, func(ctx context.Context) (*http.Response, error) {
@@ -265,11 +237,7 @@ func (r *ResilientRawDocuments) CreateDocumentWithBody(ctx context.Context, cont
 
 // GetDocument calls [RawDocuments.GetDocument].
 //
-//   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - library:  http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.getDocument, func(ctx context.Context) (*http.Response, error) {
@@ -281,11 +249,7 @@ func (r *ResilientRawDocuments) GetDocument(ctx context.Context, id string, reqE
 
 // PutDocument calls [RawDocuments.PutDocument].
 //
-//   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - library:  http
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body api.PutDocumentJSONRequestBody, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
 	return resilimpl.Call(ctx, r.policies.putDocument, func(ctx context.Context) (*http.Response, error) {
@@ -297,11 +261,7 @@ func (r *ResilientRawDocuments) PutDocument(ctx context.Context, id string, body
 
 // PutDocumentWithBody calls [RawDocuments.PutDocumentWithBody].
 //
-//   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  openapiclient.RawDocuments, automatic: refuses a call while calls like it are failing
-//   - pool:     openapiclient.RawDocuments, 20 at once, no queue
-//   - library:  http
 //   - again if: body can seek
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientRawDocuments) PutDocumentWithBody(ctx context.Context, id string, contentType string, body io.Reader, reqEditors ...api.RequestEditorFn) (*http.Response, error) {
@@ -350,43 +310,25 @@ func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(io.EOF),
 		},
 	}
+	asCreateDocument := resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Pool:    pool,
+		Errors:  errors,
+		Lasting: true,
+	}
+	asGetDocument := resilimpl.Policy{
+		Timeout: timeout,
+		Retry:   retry,
+		Breaker: breaker,
+		Pool:    pool,
+		Errors:  errors,
+		Lasting: true,
+	}
 
-	p.createDocument = client.Method("CreateDocument", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.createDocumentWithBody = client.Method("CreateDocumentWithBody", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.getDocument = client.Method("GetDocument", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.putDocument = client.Method("PutDocument", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.putDocumentWithBody = client.Method("PutDocumentWithBody", resilimpl.Policy{
-		Timeout: timeout,
-		Retry:   retry,
-		Breaker: breaker,
-		Pool:    pool,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.createDocument = client.Method("CreateDocument", asCreateDocument)
+	p.createDocumentWithBody = client.Method("CreateDocumentWithBody", asCreateDocument)
+	p.getDocument = client.Method("GetDocument", asGetDocument)
+	p.putDocument = client.Method("PutDocument", asGetDocument)
+	p.putDocumentWithBody = client.Method("PutDocumentWithBody", asGetDocument)
 }

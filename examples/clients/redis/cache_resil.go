@@ -21,6 +21,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientCache wraps [Cache] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  2s
+//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
+//   - pool:     redisclient.Cache, 20 at once, no queue
+//   - library:  redis
+//
 // These methods are forwarded unguarded:
 //
 //   - Pipeline: the calls are made through its result, out of the wrapper's sight
@@ -53,10 +60,6 @@ func NewResilientCache(reg *resil.Registry, next Cache, opts ...resil.Option) (*
 
 // ACLCat calls [Cache.ACLCat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclCat, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -66,10 +69,6 @@ func (r *ResilientCache) ACLCat(ctx context.Context) *redis.StringSliceCmd {
 
 // ACLCatArgs calls [Cache.ACLCatArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclCatArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -79,10 +78,6 @@ func (r *ResilientCache) ACLCatArgs(ctx context.Context, options *redis.ACLCatAr
 
 // ACLDelUser calls [Cache.ACLDelUser].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclDelUser, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -92,10 +87,6 @@ func (r *ResilientCache) ACLDelUser(ctx context.Context, username string) *redis
 
 // ACLDryRun calls [Cache.ACLDryRun].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command ...any) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclDryRun, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -105,10 +96,6 @@ func (r *ResilientCache) ACLDryRun(ctx context.Context, username string, command
 
 // ACLGenPass calls [Cache.ACLGenPass].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclGenPass, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -118,10 +105,6 @@ func (r *ResilientCache) ACLGenPass(ctx context.Context, bit int) *redis.StringC
 
 // ACLGetUser calls [Cache.ACLGetUser].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis.ACLUserCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclGetUser, func(ctx context.Context) (*redis.ACLUserCmd, error) {
@@ -131,10 +114,6 @@ func (r *ResilientCache) ACLGetUser(ctx context.Context, username string) *redis
 
 // ACLList calls [Cache.ACLList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -144,10 +123,6 @@ func (r *ResilientCache) ACLList(ctx context.Context) *redis.StringSliceCmd {
 
 // ACLLog calls [Cache.ACLLog].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclLog, func(ctx context.Context) (*redis.ACLLogCmd, error) {
@@ -157,10 +132,6 @@ func (r *ResilientCache) ACLLog(ctx context.Context, count int64) *redis.ACLLogC
 
 // ACLLogReset calls [Cache.ACLLogReset].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -170,10 +141,6 @@ func (r *ResilientCache) ACLLogReset(ctx context.Context) *redis.StatusCmd {
 
 // ACLSetUser calls [Cache.ACLSetUser].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules ...string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclSetUser, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -183,10 +150,6 @@ func (r *ResilientCache) ACLSetUser(ctx context.Context, username string, rules 
 
 // ACLUsers calls [Cache.ACLUsers].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclUsers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -196,10 +159,6 @@ func (r *ResilientCache) ACLUsers(ctx context.Context) *redis.StringSliceCmd {
 
 // ACLWhoAmI calls [Cache.ACLWhoAmI].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.aclWhoAmI, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -209,10 +168,6 @@ func (r *ResilientCache) ACLWhoAmI(ctx context.Context) *redis.StringCmd {
 
 // ARCount calls [Cache.ARCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arCount, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -222,10 +177,6 @@ func (r *ResilientCache) ARCount(ctx context.Context, key string) *redis.UintCmd
 
 // ARDel calls [Cache.ARDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -235,10 +186,6 @@ func (r *ResilientCache) ARDel(ctx context.Context, key string, indexes ...uint6
 
 // ARDelRange calls [Cache.ARDelRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...redis.ARRange) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arDelRange, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -248,10 +195,6 @@ func (r *ResilientCache) ARDelRange(ctx context.Context, key string, ranges ...r
 
 // ARGet calls [Cache.ARGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -261,10 +204,6 @@ func (r *ResilientCache) ARGet(ctx context.Context, key string, index uint64) *r
 
 // ARGetRange calls [Cache.ARGetRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint64, end uint64) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGetRange, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -274,10 +213,6 @@ func (r *ResilientCache) ARGetRange(ctx context.Context, key string, start uint6
 
 // ARGrep calls [Cache.ARGrep].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.UintSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGrep, func(ctx context.Context) (*redis.UintSliceCmd, error) {
@@ -287,10 +222,6 @@ func (r *ResilientCache) ARGrep(ctx context.Context, key string, start string, e
 
 // ARGrepWithValues calls [Cache.ARGrepWithValues].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start string, end string, args *redis.ARGrepArgs) *redis.AREntrySliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arGrepWithValues, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
@@ -300,10 +231,6 @@ func (r *ResilientCache) ARGrepWithValues(ctx context.Context, key string, start
 
 // ARInfo calls [Cache.ARInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -313,10 +240,6 @@ func (r *ResilientCache) ARInfo(ctx context.Context, key string) *redis.MapStrin
 
 // ARInfoFull calls [Cache.ARInfoFull].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInfoFull, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -326,10 +249,6 @@ func (r *ResilientCache) ARInfoFull(ctx context.Context, key string) *redis.MapS
 
 // ARInsert calls [Cache.ARInsert].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...string) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arInsert, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -339,10 +258,6 @@ func (r *ResilientCache) ARInsert(ctx context.Context, key string, values ...str
 
 // ARLastItems calls [Cache.ARLastItems].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint64, rev bool) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arLastItems, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -352,10 +267,6 @@ func (r *ResilientCache) ARLastItems(ctx context.Context, key string, count uint
 
 // ARLen calls [Cache.ARLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arLen, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -365,10 +276,6 @@ func (r *ResilientCache) ARLen(ctx context.Context, key string) *redis.UintCmd {
 
 // ARMGet calls [Cache.ARMGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint64) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.armGet, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -378,10 +285,6 @@ func (r *ResilientCache) ARMGet(ctx context.Context, key string, indexes ...uint
 
 // ARMSet calls [Cache.ARMSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redis.AREntry) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.armSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -391,10 +294,6 @@ func (r *ResilientCache) ARMSet(ctx context.Context, key string, members ...redi
 
 // ARNext calls [Cache.ARNext].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arNext, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -404,10 +303,6 @@ func (r *ResilientCache) ARNext(ctx context.Context, key string) *redis.UintCmd 
 
 // AROpAnd calls [Cache.AROpAnd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -417,10 +312,6 @@ func (r *ResilientCache) AROpAnd(ctx context.Context, key string, start uint64, 
 
 // AROpMatch calls [Cache.AROpMatch].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64, end uint64, value string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMatch, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -430,10 +321,6 @@ func (r *ResilientCache) AROpMatch(ctx context.Context, key string, start uint64
 
 // AROpMax calls [Cache.AROpMax].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMax, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -443,10 +330,6 @@ func (r *ResilientCache) AROpMax(ctx context.Context, key string, start uint64, 
 
 // AROpMin calls [Cache.AROpMin].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpMin, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -456,10 +339,6 @@ func (r *ResilientCache) AROpMin(ctx context.Context, key string, start uint64, 
 
 // AROpOr calls [Cache.AROpOr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -469,10 +348,6 @@ func (r *ResilientCache) AROpOr(ctx context.Context, key string, start uint64, e
 
 // AROpSum calls [Cache.AROpSum].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, end uint64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpSum, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -482,10 +357,6 @@ func (r *ResilientCache) AROpSum(ctx context.Context, key string, start uint64, 
 
 // AROpUsed calls [Cache.AROpUsed].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpUsed, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -495,10 +366,6 @@ func (r *ResilientCache) AROpUsed(ctx context.Context, key string, start uint64,
 
 // AROpXor calls [Cache.AROpXor].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, end uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -508,10 +375,6 @@ func (r *ResilientCache) AROpXor(ctx context.Context, key string, start uint64, 
 
 // ARRing calls [Cache.ARRing].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, values ...string) *redis.UintCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arRing, func(ctx context.Context) (*redis.UintCmd, error) {
@@ -521,10 +384,6 @@ func (r *ResilientCache) ARRing(ctx context.Context, key string, size uint64, va
 
 // ARScan calls [Cache.ARScan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, end uint64, args *redis.ARScanArgs) *redis.AREntrySliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arScan, func(ctx context.Context) (*redis.AREntrySliceCmd, error) {
@@ -534,10 +393,6 @@ func (r *ResilientCache) ARScan(ctx context.Context, key string, start uint64, e
 
 // ARSeek calls [Cache.ARSeek].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arSeek, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -547,10 +402,6 @@ func (r *ResilientCache) ARSeek(ctx context.Context, key string, index uint64) *
 
 // ARSet calls [Cache.ARSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, values ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.arSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -560,10 +411,6 @@ func (r *ResilientCache) ARSet(ctx context.Context, key string, index uint64, va
 
 // Append calls [Cache.Append].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Append(ctx context.Context, key string, value string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -573,10 +420,6 @@ func (r *ResilientCache) Append(ctx context.Context, key string, value string) *
 
 // BFAdd calls [Cache.BFAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -586,10 +429,6 @@ func (r *ResilientCache) BFAdd(ctx context.Context, key string, element any) *re
 
 // BFCard calls [Cache.BFCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -599,10 +438,6 @@ func (r *ResilientCache) BFCard(ctx context.Context, key string) *redis.IntCmd {
 
 // BFExists calls [Cache.BFExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -612,10 +447,6 @@ func (r *ResilientCache) BFExists(ctx context.Context, key string, element any) 
 
 // BFInfo calls [Cache.BFInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfo, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -625,10 +456,6 @@ func (r *ResilientCache) BFInfo(ctx context.Context, key string) *redis.BFInfoCm
 
 // BFInfoArg calls [Cache.BFInfoArg].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoArg, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -638,10 +465,6 @@ func (r *ResilientCache) BFInfoArg(ctx context.Context, key string, option strin
 
 // BFInfoCapacity calls [Cache.BFInfoCapacity].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoCapacity, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -651,10 +474,6 @@ func (r *ResilientCache) BFInfoCapacity(ctx context.Context, key string) *redis.
 
 // BFInfoExpansion calls [Cache.BFInfoExpansion].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoExpansion, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -664,10 +483,6 @@ func (r *ResilientCache) BFInfoExpansion(ctx context.Context, key string) *redis
 
 // BFInfoFilters calls [Cache.BFInfoFilters].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoFilters, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -677,10 +492,6 @@ func (r *ResilientCache) BFInfoFilters(ctx context.Context, key string) *redis.B
 
 // BFInfoItems calls [Cache.BFInfoItems].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoItems, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -690,10 +501,6 @@ func (r *ResilientCache) BFInfoItems(ctx context.Context, key string) *redis.BFI
 
 // BFInfoSize calls [Cache.BFInfoSize].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInfoSize, func(ctx context.Context) (*redis.BFInfoCmd, error) {
@@ -703,10 +510,6 @@ func (r *ResilientCache) BFInfoSize(ctx context.Context, key string) *redis.BFIn
 
 // BFInsert calls [Cache.BFInsert].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redis.BFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -716,10 +519,6 @@ func (r *ResilientCache) BFInsert(ctx context.Context, key string, options *redi
 
 // BFLoadChunk calls [Cache.BFLoadChunk].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -729,10 +528,6 @@ func (r *ResilientCache) BFLoadChunk(ctx context.Context, key string, iterator i
 
 // BFMAdd calls [Cache.BFMAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfmAdd, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -742,10 +537,6 @@ func (r *ResilientCache) BFMAdd(ctx context.Context, key string, elements ...any
 
 // BFMExists calls [Cache.BFMExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -755,10 +546,6 @@ func (r *ResilientCache) BFMExists(ctx context.Context, key string, elements ...
 
 // BFReserve calls [Cache.BFReserve].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -768,10 +555,6 @@ func (r *ResilientCache) BFReserve(ctx context.Context, key string, errorRate fl
 
 // BFReserveExpansion calls [Cache.BFReserveExpansion].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, errorRate float64, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -781,10 +564,6 @@ func (r *ResilientCache) BFReserveExpansion(ctx context.Context, key string, err
 
 // BFReserveNonScaling calls [Cache.BFReserveNonScaling].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, errorRate float64, capacity int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveNonScaling, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -794,10 +573,6 @@ func (r *ResilientCache) BFReserveNonScaling(ctx context.Context, key string, er
 
 // BFReserveWithArgs calls [Cache.BFReserveWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, options *redis.BFReserveOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -807,10 +582,6 @@ func (r *ResilientCache) BFReserveWithArgs(ctx context.Context, key string, opti
 
 // BFScanDump calls [Cache.BFScanDump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
@@ -821,9 +592,7 @@ func (r *ResilientCache) BFScanDump(ctx context.Context, key string, iterator in
 // BLMPop calls [Cache.BLMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
@@ -834,9 +603,7 @@ func (r *ResilientCache) BLMPop(ctx context.Context, timeout time.Duration, dire
 // BLMove calls [Cache.BLMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMove(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blMove, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -847,9 +614,7 @@ func (r *ResilientCache) BLMove(ctx context.Context, source string, destination 
 // BLMoveM calls [Cache.BLMoveM].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, timeout time.Duration, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -860,9 +625,7 @@ func (r *ResilientCache) BLMoveM(ctx context.Context, source string, destination
 // BLPop calls [Cache.BLPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -873,9 +636,7 @@ func (r *ResilientCache) BLPop(ctx context.Context, timeout time.Duration, keys 
 // BRPop calls [Cache.BRPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.brPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -886,9 +647,7 @@ func (r *ResilientCache) BRPop(ctx context.Context, timeout time.Duration, keys 
 // BRPopLPush calls [Cache.BRPopLPush].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destination string, timeout time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.brPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -899,9 +658,7 @@ func (r *ResilientCache) BRPopLPush(ctx context.Context, source string, destinat
 // BZMPop calls [Cache.BZMPop].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
@@ -912,9 +669,7 @@ func (r *ResilientCache) BZMPop(ctx context.Context, timeout time.Duration, orde
 // BZMove calls [Cache.BZMove].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMove(ctx context.Context, source string, destination string, end string, timeout time.Duration) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -925,9 +680,7 @@ func (r *ResilientCache) BZMove(ctx context.Context, source string, destination 
 // BZMoveCount calls [Cache.BZMoveCount].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destination string, end string, timeout time.Duration, count int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -938,9 +691,7 @@ func (r *ResilientCache) BZMoveCount(ctx context.Context, source string, destina
 // BZPopMax calls [Cache.BZPopMax].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzPopMax, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
@@ -951,9 +702,7 @@ func (r *ResilientCache) BZPopMax(ctx context.Context, timeout time.Duration, ke
 // BZPopMin calls [Cache.BZPopMin].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, keys ...string) *redis.ZWithKeyCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bzPopMin, func(ctx context.Context) (*redis.ZWithKeyCmd, error) {
@@ -963,10 +712,6 @@ func (r *ResilientCache) BZPopMin(ctx context.Context, timeout time.Duration, ke
 
 // BgRewriteAOF calls [Cache.BgRewriteAOF].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bgRewriteAOF, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -976,10 +721,6 @@ func (r *ResilientCache) BgRewriteAOF(ctx context.Context) *redis.StatusCmd {
 
 // BgSave calls [Cache.BgSave].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bgSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -989,10 +730,6 @@ func (r *ResilientCache) BgSave(ctx context.Context) *redis.StatusCmd {
 
 // BitCount calls [Cache.BitCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *redis.BitCount) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1002,10 +739,6 @@ func (r *ResilientCache) BitCount(ctx context.Context, key string, bitCount *red
 
 // BitField calls [Cache.BitField].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitField, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1015,10 +748,6 @@ func (r *ResilientCache) BitField(ctx context.Context, key string, values ...any
 
 // BitFieldRO calls [Cache.BitFieldRO].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitFieldRO, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1028,10 +757,6 @@ func (r *ResilientCache) BitFieldRO(ctx context.Context, key string, values ...a
 
 // BitOpAnd calls [Cache.BitOpAnd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpAnd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1041,10 +766,6 @@ func (r *ResilientCache) BitOpAnd(ctx context.Context, destKey string, keys ...s
 
 // BitOpAndOr calls [Cache.BitOpAndOr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpAndOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1054,10 +775,6 @@ func (r *ResilientCache) BitOpAndOr(ctx context.Context, destKey string, keys ..
 
 // BitOpDiff calls [Cache.BitOpDiff].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpDiff, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1067,10 +784,6 @@ func (r *ResilientCache) BitOpDiff(ctx context.Context, destKey string, keys ...
 
 // BitOpDiff1 calls [Cache.BitOpDiff1].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpDiff1, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1080,10 +793,6 @@ func (r *ResilientCache) BitOpDiff1(ctx context.Context, destKey string, keys ..
 
 // BitOpNot calls [Cache.BitOpNot].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpNot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1093,10 +802,6 @@ func (r *ResilientCache) BitOpNot(ctx context.Context, destKey string, key strin
 
 // BitOpOne calls [Cache.BitOpOne].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpOne, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1106,10 +811,6 @@ func (r *ResilientCache) BitOpOne(ctx context.Context, destKey string, keys ...s
 
 // BitOpOr calls [Cache.BitOpOr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpOr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1119,10 +820,6 @@ func (r *ResilientCache) BitOpOr(ctx context.Context, destKey string, keys ...st
 
 // BitOpXor calls [Cache.BitOpXor].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitOpXor, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1132,10 +829,6 @@ func (r *ResilientCache) BitOpXor(ctx context.Context, destKey string, keys ...s
 
 // BitPos calls [Cache.BitPos].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos ...int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitPos, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1145,10 +838,6 @@ func (r *ResilientCache) BitPos(ctx context.Context, key string, bit int64, pos 
 
 // BitPosSpan calls [Cache.BitPosSpan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, start int64, end int64, span string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitPosSpan, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1158,10 +847,6 @@ func (r *ResilientCache) BitPosSpan(ctx context.Context, key string, bit int8, s
 
 // BitRangeIntArray calls [Cache.BitRangeIntArray].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start int64, end int64) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitRangeIntArray, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1171,10 +856,6 @@ func (r *ResilientCache) BitRangeIntArray(ctx context.Context, key string, start
 
 // BitRangeIntArrayWithOptions calls [Cache.BitRangeIntArrayWithOptions].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key string, start int64, end int64, opts *redis.BitRangeIntArrayOptions) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.bitRangeIntArrayWithOptions, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1184,10 +865,6 @@ func (r *ResilientCache) BitRangeIntArrayWithOptions(ctx context.Context, key st
 
 // BlessClear calls [Cache.BlessClear].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessClear, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1197,10 +874,6 @@ func (r *ResilientCache) BlessClear(ctx context.Context, key string, flag redis.
 
 // BlessGet calls [Cache.BlessGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessGet, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -1210,10 +883,6 @@ func (r *ResilientCache) BlessGet(ctx context.Context, key string) *redis.String
 
 // BlessScan calls [Cache.BlessScan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redis.BlessFlag, count int64) *redis.ScanCmd {
@@ -1224,10 +893,6 @@ func (r *ResilientCache) BlessScan(ctx context.Context, cursor uint64, flag redi
 
 // BlessSet calls [Cache.BlessSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.BlessFlag) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blessSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1237,10 +902,6 @@ func (r *ResilientCache) BlessSet(ctx context.Context, key string, flag redis.Bl
 
 // CFAdd calls [Cache.CFAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1250,10 +911,6 @@ func (r *ResilientCache) CFAdd(ctx context.Context, key string, element any) *re
 
 // CFAddNX calls [Cache.CFAddNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfAddNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1263,10 +920,6 @@ func (r *ResilientCache) CFAddNX(ctx context.Context, key string, element any) *
 
 // CFCompact calls [Cache.CFCompact].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfCompact, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1276,10 +929,6 @@ func (r *ResilientCache) CFCompact(ctx context.Context, key string) *redis.Statu
 
 // CFCount calls [Cache.CFCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1289,10 +938,6 @@ func (r *ResilientCache) CFCount(ctx context.Context, key string, element any) *
 
 // CFDel calls [Cache.CFDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfDel, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1302,10 +947,6 @@ func (r *ResilientCache) CFDel(ctx context.Context, key string, element any) *re
 
 // CFExists calls [Cache.CFExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1315,10 +956,6 @@ func (r *ResilientCache) CFExists(ctx context.Context, key string, element any) 
 
 // CFInfo calls [Cache.CFInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInfo, func(ctx context.Context) (*redis.CFInfoCmd, error) {
@@ -1328,10 +965,6 @@ func (r *ResilientCache) CFInfo(ctx context.Context, key string) *redis.CFInfoCm
 
 // CFInsert calls [Cache.CFInsert].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInsert, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -1341,10 +974,6 @@ func (r *ResilientCache) CFInsert(ctx context.Context, key string, options *redi
 
 // CFInsertNX calls [Cache.CFInsertNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *redis.CFInsertOptions, elements ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfInsertNX, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1354,10 +983,6 @@ func (r *ResilientCache) CFInsertNX(ctx context.Context, key string, options *re
 
 // CFLoadChunk calls [Cache.CFLoadChunk].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator int64, data any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfLoadChunk, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1367,10 +992,6 @@ func (r *ResilientCache) CFLoadChunk(ctx context.Context, key string, iterator i
 
 // CFMExists calls [Cache.CFMExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfmExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -1380,10 +1001,6 @@ func (r *ResilientCache) CFMExists(ctx context.Context, key string, elements ...
 
 // CFReserve calls [Cache.CFReserve].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1393,10 +1010,6 @@ func (r *ResilientCache) CFReserve(ctx context.Context, key string, capacity int
 
 // CFReserveBucketSize calls [Cache.CFReserveBucketSize].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, capacity int64, bucketsize int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveBucketSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1406,10 +1019,6 @@ func (r *ResilientCache) CFReserveBucketSize(ctx context.Context, key string, ca
 
 // CFReserveExpansion calls [Cache.CFReserveExpansion].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, capacity int64, expansion int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveExpansion, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1419,10 +1028,6 @@ func (r *ResilientCache) CFReserveExpansion(ctx context.Context, key string, cap
 
 // CFReserveMaxIterations calls [Cache.CFReserveMaxIterations].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string, capacity int64, maxiterations int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveMaxIterations, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1432,10 +1037,6 @@ func (r *ResilientCache) CFReserveMaxIterations(ctx context.Context, key string,
 
 // CFReserveWithArgs calls [Cache.CFReserveWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, options *redis.CFReserveOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfReserveWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1445,10 +1046,6 @@ func (r *ResilientCache) CFReserveWithArgs(ctx context.Context, key string, opti
 
 // CFScanDump calls [Cache.CFScanDump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator int64) *redis.ScanDumpCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cfScanDump, func(ctx context.Context) (*redis.ScanDumpCmd, error) {
@@ -1458,10 +1055,6 @@ func (r *ResilientCache) CFScanDump(ctx context.Context, key string, iterator in
 
 // CMSIncrBy calls [Cache.CMSIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsIncrBy, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1471,10 +1064,6 @@ func (r *ResilientCache) CMSIncrBy(ctx context.Context, key string, elements ...
 
 // CMSInfo calls [Cache.CMSInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInfo, func(ctx context.Context) (*redis.CMSInfoCmd, error) {
@@ -1484,10 +1073,6 @@ func (r *ResilientCache) CMSInfo(ctx context.Context, key string) *redis.CMSInfo
 
 // CMSInitByDim calls [Cache.CMSInitByDim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int64, height int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByDim, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1497,10 +1082,6 @@ func (r *ResilientCache) CMSInitByDim(ctx context.Context, key string, width int
 
 // CMSInitByDimCellSize calls [Cache.CMSInitByDimCellSize].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, width int64, depth int64, cellSize int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByDimCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1510,10 +1091,6 @@ func (r *ResilientCache) CMSInitByDimCellSize(ctx context.Context, key string, w
 
 // CMSInitByProb calls [Cache.CMSInitByProb].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRate float64, probability float64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByProb, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1523,10 +1100,6 @@ func (r *ResilientCache) CMSInitByProb(ctx context.Context, key string, errorRat
 
 // CMSInitByProbCellSize calls [Cache.CMSInitByProbCellSize].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, errorRate float64, probability float64, cellSize int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsInitByProbCellSize, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1536,10 +1109,6 @@ func (r *ResilientCache) CMSInitByProbCellSize(ctx context.Context, key string, 
 
 // CMSMerge calls [Cache.CMSMerge].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKeys ...string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1549,10 +1118,6 @@ func (r *ResilientCache) CMSMerge(ctx context.Context, destKey string, sourceKey
 
 // CMSMergeWithWeight calls [Cache.CMSMergeWithWeight].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string, sourceKeys map[string]int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsMergeWithWeight, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1562,10 +1127,6 @@ func (r *ResilientCache) CMSMergeWithWeight(ctx context.Context, destKey string,
 
 // CMSQuery calls [Cache.CMSQuery].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.cmsQuery, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -1575,10 +1136,6 @@ func (r *ResilientCache) CMSQuery(ctx context.Context, key string, elements ...a
 
 // ClientGetName calls [Cache.ClientGetName].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientGetName, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1588,10 +1145,6 @@ func (r *ResilientCache) ClientGetName(ctx context.Context) *redis.StringCmd {
 
 // ClientID calls [Cache.ClientID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientID, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1601,10 +1154,6 @@ func (r *ResilientCache) ClientID(ctx context.Context) *redis.IntCmd {
 
 // ClientInfo calls [Cache.ClientInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientInfo, func(ctx context.Context) (*redis.ClientInfoCmd, error) {
@@ -1614,10 +1163,6 @@ func (r *ResilientCache) ClientInfo(ctx context.Context) *redis.ClientInfoCmd {
 
 // ClientKill calls [Cache.ClientKill].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientKill, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1627,10 +1172,6 @@ func (r *ResilientCache) ClientKill(ctx context.Context, ipPort string) *redis.S
 
 // ClientKillByFilter calls [Cache.ClientKillByFilter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientKillByFilter, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1640,10 +1181,6 @@ func (r *ResilientCache) ClientKillByFilter(ctx context.Context, keys ...string)
 
 // ClientList calls [Cache.ClientList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientList, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1653,10 +1190,6 @@ func (r *ResilientCache) ClientList(ctx context.Context) *redis.StringCmd {
 
 // ClientMaintNotifications calls [Cache.ClientMaintNotifications].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled bool, endpointType string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientMaintNotifications, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1666,10 +1199,6 @@ func (r *ResilientCache) ClientMaintNotifications(ctx context.Context, enabled b
 
 // ClientPause calls [Cache.ClientPause].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientPause, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1679,10 +1208,6 @@ func (r *ResilientCache) ClientPause(ctx context.Context, dur time.Duration) *re
 
 // ClientTracking calls [Cache.ClientTracking].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTracking, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1692,10 +1217,6 @@ func (r *ResilientCache) ClientTracking(ctx context.Context, on bool, opt *redis
 
 // ClientTrackingOff calls [Cache.ClientTrackingOff].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTrackingOff, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1705,10 +1226,6 @@ func (r *ResilientCache) ClientTrackingOff(ctx context.Context) *redis.StatusCmd
 
 // ClientTrackingOn calls [Cache.ClientTrackingOn].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.ClientTrackingOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientTrackingOn, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1718,10 +1235,6 @@ func (r *ResilientCache) ClientTrackingOn(ctx context.Context, opt *redis.Client
 
 // ClientUnblock calls [Cache.ClientUnblock].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnblock, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1731,10 +1244,6 @@ func (r *ResilientCache) ClientUnblock(ctx context.Context, id int64) *redis.Int
 
 // ClientUnblockWithError calls [Cache.ClientUnblockWithError].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnblockWithError, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1744,10 +1253,6 @@ func (r *ResilientCache) ClientUnblockWithError(ctx context.Context, id int64) *
 
 // ClientUnpause calls [Cache.ClientUnpause].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clientUnpause, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -1757,10 +1262,6 @@ func (r *ResilientCache) ClientUnpause(ctx context.Context) *redis.BoolCmd {
 
 // ClusterAddSlots calls [Cache.ClusterAddSlots].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterAddSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1770,10 +1271,6 @@ func (r *ResilientCache) ClusterAddSlots(ctx context.Context, slots ...int) *red
 
 // ClusterAddSlotsRange calls [Cache.ClusterAddSlotsRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterAddSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1783,10 +1280,6 @@ func (r *ResilientCache) ClusterAddSlotsRange(ctx context.Context, min int, max 
 
 // ClusterCountFailureReports calls [Cache.ClusterCountFailureReports].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterCountFailureReports, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1796,10 +1289,6 @@ func (r *ResilientCache) ClusterCountFailureReports(ctx context.Context, nodeID 
 
 // ClusterCountKeysInSlot calls [Cache.ClusterCountKeysInSlot].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterCountKeysInSlot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1809,10 +1298,6 @@ func (r *ResilientCache) ClusterCountKeysInSlot(ctx context.Context, slot int) *
 
 // ClusterDelSlots calls [Cache.ClusterDelSlots].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterDelSlots, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1822,10 +1307,6 @@ func (r *ResilientCache) ClusterDelSlots(ctx context.Context, slots ...int) *red
 
 // ClusterDelSlotsRange calls [Cache.ClusterDelSlotsRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterDelSlotsRange, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1835,10 +1316,6 @@ func (r *ResilientCache) ClusterDelSlotsRange(ctx context.Context, min int, max 
 
 // ClusterFailover calls [Cache.ClusterFailover].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterFailover, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1848,10 +1325,6 @@ func (r *ResilientCache) ClusterFailover(ctx context.Context) *redis.StatusCmd {
 
 // ClusterForget calls [Cache.ClusterForget].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterForget, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1861,10 +1334,6 @@ func (r *ResilientCache) ClusterForget(ctx context.Context, nodeID string) *redi
 
 // ClusterGetKeysInSlot calls [Cache.ClusterGetKeysInSlot].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterGetKeysInSlot, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -1874,10 +1343,6 @@ func (r *ResilientCache) ClusterGetKeysInSlot(ctx context.Context, slot int, cou
 
 // ClusterInfo calls [Cache.ClusterInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterInfo, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1887,10 +1352,6 @@ func (r *ResilientCache) ClusterInfo(ctx context.Context) *redis.StringCmd {
 
 // ClusterKeySlot calls [Cache.ClusterKeySlot].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterKeySlot, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -1900,10 +1361,6 @@ func (r *ResilientCache) ClusterKeySlot(ctx context.Context, key string) *redis.
 
 // ClusterLinks calls [Cache.ClusterLinks].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterLinks, func(ctx context.Context) (*redis.ClusterLinksCmd, error) {
@@ -1913,10 +1370,6 @@ func (r *ResilientCache) ClusterLinks(ctx context.Context) *redis.ClusterLinksCm
 
 // ClusterMeet calls [Cache.ClusterMeet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMeet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1926,10 +1379,6 @@ func (r *ResilientCache) ClusterMeet(ctx context.Context, host string, port stri
 
 // ClusterMyID calls [Cache.ClusterMyID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMyID, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1939,10 +1388,6 @@ func (r *ResilientCache) ClusterMyID(ctx context.Context) *redis.StringCmd {
 
 // ClusterMyShardID calls [Cache.ClusterMyShardID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterMyShardID, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1952,10 +1397,6 @@ func (r *ResilientCache) ClusterMyShardID(ctx context.Context) *redis.StringCmd 
 
 // ClusterNodes calls [Cache.ClusterNodes].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterNodes, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -1965,10 +1406,6 @@ func (r *ResilientCache) ClusterNodes(ctx context.Context) *redis.StringCmd {
 
 // ClusterReplicate calls [Cache.ClusterReplicate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterReplicate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1978,10 +1415,6 @@ func (r *ResilientCache) ClusterReplicate(ctx context.Context, nodeID string) *r
 
 // ClusterResetHard calls [Cache.ClusterResetHard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterResetHard, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -1991,10 +1424,6 @@ func (r *ResilientCache) ClusterResetHard(ctx context.Context) *redis.StatusCmd 
 
 // ClusterResetSoft calls [Cache.ClusterResetSoft].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterResetSoft, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2004,10 +1433,6 @@ func (r *ResilientCache) ClusterResetSoft(ctx context.Context) *redis.StatusCmd 
 
 // ClusterSaveConfig calls [Cache.ClusterSaveConfig].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSaveConfig, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2017,10 +1442,6 @@ func (r *ResilientCache) ClusterSaveConfig(ctx context.Context) *redis.StatusCmd
 
 // ClusterShards calls [Cache.ClusterShards].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShardsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterShards, func(ctx context.Context) (*redis.ClusterShardsCmd, error) {
@@ -2030,10 +1451,6 @@ func (r *ResilientCache) ClusterShards(ctx context.Context) *redis.ClusterShards
 
 // ClusterSlaves calls [Cache.ClusterSlaves].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlaves, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2043,10 +1460,6 @@ func (r *ResilientCache) ClusterSlaves(ctx context.Context, nodeID string) *redi
 
 // ClusterSlotStats calls [Cache.ClusterSlotStats].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, endSlot int) *redis.ClusterSlotStatsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlotStats, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
@@ -2056,10 +1469,6 @@ func (r *ResilientCache) ClusterSlotStats(ctx context.Context, startSlot int, en
 
 // ClusterSlotStatsOrderBy calls [Cache.ClusterSlotStatsOrderBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.ClusterSlotStatsOrderByArgs) *redis.ClusterSlotStatsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlotStatsOrderBy, func(ctx context.Context) (*redis.ClusterSlotStatsCmd, error) {
@@ -2069,10 +1478,6 @@ func (r *ResilientCache) ClusterSlotStatsOrderBy(ctx context.Context, a *redis.C
 
 // ClusterSlots calls [Cache.ClusterSlots].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.clusterSlots, func(ctx context.Context) (*redis.ClusterSlotsCmd, error) {
@@ -2082,10 +1487,6 @@ func (r *ResilientCache) ClusterSlots(ctx context.Context) *redis.ClusterSlotsCm
 
 // Command calls [Cache.Command].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.command, func(ctx context.Context) (*redis.CommandsInfoCmd, error) {
@@ -2095,10 +1496,6 @@ func (r *ResilientCache) Command(ctx context.Context) *redis.CommandsInfoCmd {
 
 // CommandGetKeys calls [Cache.CommandGetKeys].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandGetKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2108,10 +1505,6 @@ func (r *ResilientCache) CommandGetKeys(ctx context.Context, commands ...any) *r
 
 // CommandGetKeysAndFlags calls [Cache.CommandGetKeysAndFlags].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ...any) *redis.KeyFlagsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandGetKeysAndFlags, func(ctx context.Context) (*redis.KeyFlagsCmd, error) {
@@ -2121,10 +1514,6 @@ func (r *ResilientCache) CommandGetKeysAndFlags(ctx context.Context, commands ..
 
 // CommandList calls [Cache.CommandList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.commandList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2134,10 +1523,6 @@ func (r *ResilientCache) CommandList(ctx context.Context, filter *redis.FilterBy
 
 // ConfigGet calls [Cache.ConfigGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis.MapStringStringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configGet, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
@@ -2147,10 +1532,6 @@ func (r *ResilientCache) ConfigGet(ctx context.Context, parameter string) *redis
 
 // ConfigResetStat calls [Cache.ConfigResetStat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configResetStat, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2160,10 +1541,6 @@ func (r *ResilientCache) ConfigResetStat(ctx context.Context) *redis.StatusCmd {
 
 // ConfigRewrite calls [Cache.ConfigRewrite].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configRewrite, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2173,10 +1550,6 @@ func (r *ResilientCache) ConfigRewrite(ctx context.Context) *redis.StatusCmd {
 
 // ConfigSet calls [Cache.ConfigSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.configSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2186,10 +1559,6 @@ func (r *ResilientCache) ConfigSet(ctx context.Context, parameter string, value 
 
 // Copy calls [Cache.Copy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey string, db int, replace bool) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.copy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2199,10 +1568,6 @@ func (r *ResilientCache) Copy(ctx context.Context, sourceKey string, destKey str
 
 // DBSize calls [Cache.DBSize].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.dbSize, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2212,10 +1577,6 @@ func (r *ResilientCache) DBSize(ctx context.Context) *redis.IntCmd {
 
 // DebugObject calls [Cache.DebugObject].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.debugObject, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2225,10 +1586,6 @@ func (r *ResilientCache) DebugObject(ctx context.Context, key string) *redis.Str
 
 // Decr calls [Cache.Decr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.decr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2238,10 +1595,6 @@ func (r *ResilientCache) Decr(ctx context.Context, key string) *redis.IntCmd {
 
 // DecrBy calls [Cache.DecrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.decrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2251,10 +1604,6 @@ func (r *ResilientCache) DecrBy(ctx context.Context, key string, decrement int64
 
 // Del calls [Cache.Del].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.del, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2264,10 +1613,6 @@ func (r *ResilientCache) Del(ctx context.Context, keys ...string) *redis.IntCmd 
 
 // DelExArgs calls [Cache.DelExArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelExArgs) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.delExArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2277,10 +1622,6 @@ func (r *ResilientCache) DelExArgs(ctx context.Context, key string, a redis.DelE
 
 // Digest calls [Cache.Digest].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.digest, func(ctx context.Context) (*redis.DigestCmd, error) {
@@ -2290,10 +1631,6 @@ func (r *ResilientCache) Digest(ctx context.Context, key string) *redis.DigestCm
 
 // Dump calls [Cache.Dump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.dump, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2303,10 +1640,6 @@ func (r *ResilientCache) Dump(ctx context.Context, key string) *redis.StringCmd 
 
 // Echo calls [Cache.Echo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2316,10 +1649,6 @@ func (r *ResilientCache) Echo(ctx context.Context, message any) *redis.StringCmd
 
 // Eval calls [Cache.Eval].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2329,10 +1658,6 @@ func (r *ResilientCache) Eval(ctx context.Context, script string, keys []string,
 
 // EvalRO calls [Cache.EvalRO].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2342,10 +1667,6 @@ func (r *ResilientCache) EvalRO(ctx context.Context, script string, keys []strin
 
 // EvalSha calls [Cache.EvalSha].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2355,10 +1676,6 @@ func (r *ResilientCache) EvalSha(ctx context.Context, sha1 string, keys []string
 
 // EvalShaRO calls [Cache.EvalShaRO].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalShaRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2370,9 +1687,6 @@ func (r *ResilientCache) EvalShaRO(ctx context.Context, sha1 string, keys []stri
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - again if: keys is unchanged
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntCmd {
@@ -2384,10 +1698,6 @@ func (r *ResilientCache) Exists(ctx context.Context, keys ...string) *redis.IntC
 
 // Expire calls [Cache.Expire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expire, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2397,10 +1707,6 @@ func (r *ResilientCache) Expire(ctx context.Context, key string, expiration time
 
 // ExpireAt calls [Cache.ExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2410,10 +1716,6 @@ func (r *ResilientCache) ExpireAt(ctx context.Context, key string, tm time.Time)
 
 // ExpireGT calls [Cache.ExpireGT].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireGT, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2423,10 +1725,6 @@ func (r *ResilientCache) ExpireGT(ctx context.Context, key string, expiration ti
 
 // ExpireLT calls [Cache.ExpireLT].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireLT, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2436,10 +1734,6 @@ func (r *ResilientCache) ExpireLT(ctx context.Context, key string, expiration ti
 
 // ExpireNX calls [Cache.ExpireNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2449,10 +1743,6 @@ func (r *ResilientCache) ExpireNX(ctx context.Context, key string, expiration ti
 
 // ExpireTime calls [Cache.ExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -2462,10 +1752,6 @@ func (r *ResilientCache) ExpireTime(ctx context.Context, key string) *redis.Dura
 
 // ExpireXX calls [Cache.ExpireXX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.expireXX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -2475,10 +1761,6 @@ func (r *ResilientCache) ExpireXX(ctx context.Context, key string, expiration ti
 
 // FCall calls [Cache.FCall].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCall(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCall, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2488,10 +1770,6 @@ func (r *ResilientCache) FCall(ctx context.Context, function string, keys []stri
 
 // FCallRO calls [Cache.FCallRO].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCallRO, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2501,10 +1779,6 @@ func (r *ResilientCache) FCallRO(ctx context.Context, function string, keys []st
 
 // FCallRo calls [Cache.FCallRo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.fCallRo, func(ctx context.Context) (*redis.Cmd, error) {
@@ -2514,10 +1788,6 @@ func (r *ResilientCache) FCallRo(ctx context.Context, function string, keys []st
 
 // FTAggregate calls [Cache.FTAggregate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query string) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAggregate, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -2527,10 +1797,6 @@ func (r *ResilientCache) FTAggregate(ctx context.Context, index string, query st
 
 // FTAggregateWithArgs calls [Cache.FTAggregateWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, query string, options *redis.FTAggregateOptions) *redis.AggregateCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAggregateWithArgs, func(ctx context.Context) (*redis.AggregateCmd, error) {
@@ -2540,10 +1806,6 @@ func (r *ResilientCache) FTAggregateWithArgs(ctx context.Context, index string, 
 
 // FTAliasAdd calls [Cache.FTAliasAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2553,10 +1815,6 @@ func (r *ResilientCache) FTAliasAdd(ctx context.Context, index string, alias str
 
 // FTAliasDel calls [Cache.FTAliasDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasDel, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2566,10 +1824,6 @@ func (r *ResilientCache) FTAliasDel(ctx context.Context, alias string) *redis.St
 
 // FTAliasList calls [Cache.FTAliasList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2579,10 +1833,6 @@ func (r *ResilientCache) FTAliasList(ctx context.Context, index string) *redis.S
 
 // FTAliasUpdate calls [Cache.FTAliasUpdate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAliasUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2592,10 +1842,6 @@ func (r *ResilientCache) FTAliasUpdate(ctx context.Context, index string, alias 
 
 // FTAlter calls [Cache.FTAlter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialScan bool, definition []any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2605,10 +1851,6 @@ func (r *ResilientCache) FTAlter(ctx context.Context, index string, skipInitialS
 
 // FTConfigGet calls [Cache.FTConfigGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.MapMapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftConfigGet, func(ctx context.Context) (*redis.MapMapStringInterfaceCmd, error) {
@@ -2618,10 +1860,6 @@ func (r *ResilientCache) FTConfigGet(ctx context.Context, option string) *redis.
 
 // FTConfigSet calls [Cache.FTConfigSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftConfigSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2631,10 +1869,6 @@ func (r *ResilientCache) FTConfigSet(ctx context.Context, option string, value a
 
 // FTCreate calls [Cache.FTCreate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *redis.FTCreateOptions, schema ...*redis.FieldSchema) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2644,10 +1878,6 @@ func (r *ResilientCache) FTCreate(ctx context.Context, index string, options *re
 
 // FTCursorDel calls [Cache.FTCursorDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCursorDel, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2657,10 +1887,6 @@ func (r *ResilientCache) FTCursorDel(ctx context.Context, index string, cursorId
 
 // FTCursorRead calls [Cache.FTCursorRead].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorId int, count int) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftCursorRead, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -2670,10 +1896,6 @@ func (r *ResilientCache) FTCursorRead(ctx context.Context, index string, cursorI
 
 // FTDictAdd calls [Cache.FTDictAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2683,10 +1905,6 @@ func (r *ResilientCache) FTDictAdd(ctx context.Context, dict string, term ...any
 
 // FTDictDel calls [Cache.FTDictDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -2696,10 +1914,6 @@ func (r *ResilientCache) FTDictDel(ctx context.Context, dict string, term ...any
 
 // FTDictDump calls [Cache.FTDictDump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDictDump, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2709,10 +1923,6 @@ func (r *ResilientCache) FTDictDump(ctx context.Context, dict string) *redis.Str
 
 // FTDropIndex calls [Cache.FTDropIndex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDropIndex, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2722,10 +1932,6 @@ func (r *ResilientCache) FTDropIndex(ctx context.Context, index string) *redis.S
 
 // FTDropIndexWithArgs calls [Cache.FTDropIndexWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, options *redis.FTDropIndexOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftDropIndexWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2735,10 +1941,6 @@ func (r *ResilientCache) FTDropIndexWithArgs(ctx context.Context, index string, 
 
 // FTExplain calls [Cache.FTExplain].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplain(ctx context.Context, index string, query string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftExplain, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2748,10 +1950,6 @@ func (r *ResilientCache) FTExplain(ctx context.Context, index string, query stri
 
 // FTExplainWithArgs calls [Cache.FTExplainWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, query string, options *redis.FTExplainOptions) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftExplainWithArgs, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2761,10 +1959,6 @@ func (r *ResilientCache) FTExplainWithArgs(ctx context.Context, index string, qu
 
 // FTHybrid calls [Cache.FTHybrid].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr string, vectorField string, vectorData redis.Vector) *redis.FTHybridCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftHybrid, func(ctx context.Context) (*redis.FTHybridCmd, error) {
@@ -2774,10 +1968,6 @@ func (r *ResilientCache) FTHybrid(ctx context.Context, index string, searchExpr 
 
 // FTHybridWithArgs calls [Cache.FTHybridWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, options *redis.FTHybridOptions) *redis.FTHybridCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftHybridWithArgs, func(ctx context.Context) (*redis.FTHybridCmd, error) {
@@ -2787,10 +1977,6 @@ func (r *ResilientCache) FTHybridWithArgs(ctx context.Context, index string, opt
 
 // FTInfo calls [Cache.FTInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftInfo, func(ctx context.Context) (*redis.FTInfoCmd, error) {
@@ -2800,10 +1986,6 @@ func (r *ResilientCache) FTInfo(ctx context.Context, index string) *redis.FTInfo
 
 // FTSearch calls [Cache.FTSearch].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearch(ctx context.Context, index string, query string) *redis.FTSearchCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSearch, func(ctx context.Context) (*redis.FTSearchCmd, error) {
@@ -2813,10 +1995,6 @@ func (r *ResilientCache) FTSearch(ctx context.Context, index string, query strin
 
 // FTSearchWithArgs calls [Cache.FTSearchWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, query string, options *redis.FTSearchOptions) *redis.FTSearchCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSearchWithArgs, func(ctx context.Context) (*redis.FTSearchCmd, error) {
@@ -2826,10 +2004,6 @@ func (r *ResilientCache) FTSearchWithArgs(ctx context.Context, index string, que
 
 // FTSpellCheck calls [Cache.FTSpellCheck].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query string) *redis.FTSpellCheckCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSpellCheck, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
@@ -2839,10 +2013,6 @@ func (r *ResilientCache) FTSpellCheck(ctx context.Context, index string, query s
 
 // FTSpellCheckWithArgs calls [Cache.FTSpellCheckWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string, query string, options *redis.FTSpellCheckOptions) *redis.FTSpellCheckCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSpellCheckWithArgs, func(ctx context.Context) (*redis.FTSpellCheckCmd, error) {
@@ -2852,10 +2022,6 @@ func (r *ResilientCache) FTSpellCheckWithArgs(ctx context.Context, index string,
 
 // FTSynDump calls [Cache.FTSynDump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTSynDumpCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynDump, func(ctx context.Context) (*redis.FTSynDumpCmd, error) {
@@ -2865,10 +2031,6 @@ func (r *ResilientCache) FTSynDump(ctx context.Context, index string) *redis.FTS
 
 // FTSynUpdate calls [Cache.FTSynUpdate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroupId any, terms []any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynUpdate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2878,10 +2040,6 @@ func (r *ResilientCache) FTSynUpdate(ctx context.Context, index string, synGroup
 
 // FTSynUpdateWithArgs calls [Cache.FTSynUpdateWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, synGroupId any, options *redis.FTSynUpdateOptions, terms []any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftSynUpdateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2891,10 +2049,6 @@ func (r *ResilientCache) FTSynUpdateWithArgs(ctx context.Context, index string, 
 
 // FTTagVals calls [Cache.FTTagVals].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ftTagVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2904,10 +2058,6 @@ func (r *ResilientCache) FTTagVals(ctx context.Context, index string, field stri
 
 // FT_List calls [Cache.FT_List].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ft_List, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -2917,10 +2067,6 @@ func (r *ResilientCache) FT_List(ctx context.Context) *redis.StringSliceCmd {
 
 // FlushAll calls [Cache.FlushAll].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushAll, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2930,10 +2076,6 @@ func (r *ResilientCache) FlushAll(ctx context.Context) *redis.StatusCmd {
 
 // FlushAllAsync calls [Cache.FlushAllAsync].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushAllAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2943,10 +2085,6 @@ func (r *ResilientCache) FlushAllAsync(ctx context.Context) *redis.StatusCmd {
 
 // FlushDB calls [Cache.FlushDB].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushDB, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2956,10 +2094,6 @@ func (r *ResilientCache) FlushDB(ctx context.Context) *redis.StatusCmd {
 
 // FlushDBAsync calls [Cache.FlushDBAsync].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.flushDBAsync, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -2969,10 +2103,6 @@ func (r *ResilientCache) FlushDBAsync(ctx context.Context) *redis.StatusCmd {
 
 // FunctionDelete calls [Cache.FunctionDelete].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionDelete, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2982,10 +2112,6 @@ func (r *ResilientCache) FunctionDelete(ctx context.Context, libName string) *re
 
 // FunctionDump calls [Cache.FunctionDump].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionDump, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -2995,10 +2121,6 @@ func (r *ResilientCache) FunctionDump(ctx context.Context) *redis.StringCmd {
 
 // FunctionFlush calls [Cache.FunctionFlush].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionFlush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3008,10 +2130,6 @@ func (r *ResilientCache) FunctionFlush(ctx context.Context) *redis.StringCmd {
 
 // FunctionFlushAsync calls [Cache.FunctionFlushAsync].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionFlushAsync, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3021,10 +2139,6 @@ func (r *ResilientCache) FunctionFlushAsync(ctx context.Context) *redis.StringCm
 
 // FunctionKill calls [Cache.FunctionKill].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionKill, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3034,10 +2148,6 @@ func (r *ResilientCache) FunctionKill(ctx context.Context) *redis.StringCmd {
 
 // FunctionList calls [Cache.FunctionList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQuery) *redis.FunctionListCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionList, func(ctx context.Context) (*redis.FunctionListCmd, error) {
@@ -3047,10 +2157,6 @@ func (r *ResilientCache) FunctionList(ctx context.Context, q redis.FunctionListQ
 
 // FunctionLoad calls [Cache.FunctionLoad].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionLoad, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3060,10 +2166,6 @@ func (r *ResilientCache) FunctionLoad(ctx context.Context, code string) *redis.S
 
 // FunctionLoadReplace calls [Cache.FunctionLoadReplace].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionLoadReplace, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3073,10 +2175,6 @@ func (r *ResilientCache) FunctionLoadReplace(ctx context.Context, code string) *
 
 // FunctionRestore calls [Cache.FunctionRestore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionRestore, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3086,10 +2184,6 @@ func (r *ResilientCache) FunctionRestore(ctx context.Context, libDump string) *r
 
 // FunctionStats calls [Cache.FunctionStats].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStatsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.functionStats, func(ctx context.Context) (*redis.FunctionStatsCmd, error) {
@@ -3099,10 +2193,6 @@ func (r *ResilientCache) FunctionStats(ctx context.Context) *redis.FunctionStats
 
 // GeoAdd calls [Cache.GeoAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...*redis.GeoLocation) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3112,10 +2202,6 @@ func (r *ResilientCache) GeoAdd(ctx context.Context, key string, geoLocation ...
 
 // GeoDist calls [Cache.GeoDist].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string, member2 string, unit string) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoDist, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3125,10 +2211,6 @@ func (r *ResilientCache) GeoDist(ctx context.Context, key string, member1 string
 
 // GeoHash calls [Cache.GeoHash].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoHash, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3138,10 +2220,6 @@ func (r *ResilientCache) GeoHash(ctx context.Context, key string, members ...str
 
 // GeoPos calls [Cache.GeoPos].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...string) *redis.GeoPosCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoPos, func(ctx context.Context) (*redis.GeoPosCmd, error) {
@@ -3151,10 +2229,6 @@ func (r *ResilientCache) GeoPos(ctx context.Context, key string, members ...stri
 
 // GeoRadius calls [Cache.GeoRadius].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadius, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
@@ -3164,10 +2238,6 @@ func (r *ResilientCache) GeoRadius(ctx context.Context, key string, longitude fl
 
 // GeoRadiusByMember calls [Cache.GeoRadiusByMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.GeoLocationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusByMember, func(ctx context.Context) (*redis.GeoLocationCmd, error) {
@@ -3177,10 +2247,6 @@ func (r *ResilientCache) GeoRadiusByMember(ctx context.Context, key string, memb
 
 // GeoRadiusByMemberStore calls [Cache.GeoRadiusByMemberStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string, member string, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusByMemberStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3190,10 +2256,6 @@ func (r *ResilientCache) GeoRadiusByMemberStore(ctx context.Context, key string,
 
 // GeoRadiusStore calls [Cache.GeoRadiusStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitude float64, latitude float64, query *redis.GeoRadiusQuery) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoRadiusStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3203,10 +2265,6 @@ func (r *ResilientCache) GeoRadiusStore(ctx context.Context, key string, longitu
 
 // GeoSearch calls [Cache.GeoSearch].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.GeoSearchQuery) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearch, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3216,10 +2274,6 @@ func (r *ResilientCache) GeoSearch(ctx context.Context, key string, q *redis.Geo
 
 // GeoSearchLocation calls [Cache.GeoSearchLocation].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *redis.GeoSearchLocationQuery) *redis.GeoSearchLocationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearchLocation, func(ctx context.Context) (*redis.GeoSearchLocationCmd, error) {
@@ -3229,10 +2283,6 @@ func (r *ResilientCache) GeoSearchLocation(ctx context.Context, key string, q *r
 
 // GeoSearchStore calls [Cache.GeoSearchStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store string, q *redis.GeoSearchStoreQuery) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.geoSearchStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3244,9 +2294,6 @@ func (r *ResilientCache) GeoSearchStore(ctx context.Context, key string, store s
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3256,10 +2303,6 @@ func (r *ResilientCache) Get(ctx context.Context, key string) *redis.StringCmd {
 
 // GetBit calls [Cache.GetBit].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getBit, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3269,10 +2312,6 @@ func (r *ResilientCache) GetBit(ctx context.Context, key string, offset int64) *
 
 // GetDel calls [Cache.GetDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getDel, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3282,10 +2321,6 @@ func (r *ResilientCache) GetDel(ctx context.Context, key string) *redis.StringCm
 
 // GetEx calls [Cache.GetEx].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getEx, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3295,10 +2330,6 @@ func (r *ResilientCache) GetEx(ctx context.Context, key string, expiration time.
 
 // GetRange calls [Cache.GetRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, end int64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getRange, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3308,10 +2339,6 @@ func (r *ResilientCache) GetRange(ctx context.Context, key string, start int64, 
 
 // GetSet calls [Cache.GetSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getSet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3321,10 +2348,6 @@ func (r *ResilientCache) GetSet(ctx context.Context, key string, value any) *red
 
 // GetToBuffer calls [Cache.GetToBuffer].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte) *redis.ZeroCopyStringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.getToBuffer, func(ctx context.Context) (*redis.ZeroCopyStringCmd, error) {
@@ -3334,10 +2357,6 @@ func (r *ResilientCache) GetToBuffer(ctx context.Context, key string, buf []byte
 
 // HDel calls [Cache.HDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3347,10 +2366,6 @@ func (r *ResilientCache) HDel(ctx context.Context, key string, fields ...string)
 
 // HExists calls [Cache.HExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExists(ctx context.Context, key string, field string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExists, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3360,10 +2375,6 @@ func (r *ResilientCache) HExists(ctx context.Context, key string, field string) 
 
 // HExpire calls [Cache.HExpire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3373,10 +2384,6 @@ func (r *ResilientCache) HExpire(ctx context.Context, key string, expiration tim
 
 // HExpireAt calls [Cache.HExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3386,10 +2393,6 @@ func (r *ResilientCache) HExpireAt(ctx context.Context, key string, tm time.Time
 
 // HExpireAtWithArgs calls [Cache.HExpireAtWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3399,10 +2402,6 @@ func (r *ResilientCache) HExpireAtWithArgs(ctx context.Context, key string, tm t
 
 // HExpireTime calls [Cache.HExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3412,10 +2411,6 @@ func (r *ResilientCache) HExpireTime(ctx context.Context, key string, fields ...
 
 // HExpireWithArgs calls [Cache.HExpireWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3427,9 +2422,6 @@ func (r *ResilientCache) HExpireWithArgs(ctx context.Context, key string, expira
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3441,9 +2433,6 @@ func (r *ResilientCache) HGet(ctx context.Context, key string, field string) *re
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStringStringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetAll, func(ctx context.Context) (*redis.MapStringStringCmd, error) {
@@ -3453,10 +2442,6 @@ func (r *ResilientCache) HGetAll(ctx context.Context, key string) *redis.MapStri
 
 // HGetDel calls [Cache.HGetDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetDel, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3466,10 +2451,6 @@ func (r *ResilientCache) HGetDel(ctx context.Context, key string, fields ...stri
 
 // HGetEX calls [Cache.HGetEX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetEX, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3479,10 +2460,6 @@ func (r *ResilientCache) HGetEX(ctx context.Context, key string, fields ...strin
 
 // HGetEXWithArgs calls [Cache.HGetEXWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options *redis.HGetEXOptions, fields ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hGetEXWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3492,10 +2469,6 @@ func (r *ResilientCache) HGetEXWithArgs(ctx context.Context, key string, options
 
 // HImportDiscard calls [Cache.HImportDiscard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportDiscard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3505,10 +2478,6 @@ func (r *ResilientCache) HImportDiscard(ctx context.Context, fieldsetName string
 
 // HImportDiscardAll calls [Cache.HImportDiscardAll].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportDiscardAll, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3518,10 +2487,6 @@ func (r *ResilientCache) HImportDiscardAll(ctx context.Context) *redis.IntCmd {
 
 // HImportPrepare calls [Cache.HImportPrepare].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string, fields ...string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportPrepare, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -3531,10 +2496,6 @@ func (r *ResilientCache) HImportPrepare(ctx context.Context, fieldsetName string
 
 // HImportSet calls [Cache.HImportSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetName string, values ...any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hImportSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -3544,10 +2505,6 @@ func (r *ResilientCache) HImportSet(ctx context.Context, key string, fieldsetNam
 
 // HIncrBy calls [Cache.HIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, incr int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3557,10 +2514,6 @@ func (r *ResilientCache) HIncrBy(ctx context.Context, key string, field string, 
 
 // HIncrByFloat calls [Cache.HIncrByFloat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field string, incr float64) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hIncrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3570,10 +2523,6 @@ func (r *ResilientCache) HIncrByFloat(ctx context.Context, key string, field str
 
 // HKeys calls [Cache.HKeys].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hKeys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3583,10 +2532,6 @@ func (r *ResilientCache) HKeys(ctx context.Context, key string) *redis.StringSli
 
 // HLen calls [Cache.HLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3596,10 +2541,6 @@ func (r *ResilientCache) HLen(ctx context.Context, key string) *redis.IntCmd {
 
 // HMGet calls [Cache.HMGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hmGet, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -3609,10 +2550,6 @@ func (r *ResilientCache) HMGet(ctx context.Context, key string, fields ...string
 
 // HMSet calls [Cache.HMSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hmSet, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3622,10 +2559,6 @@ func (r *ResilientCache) HMSet(ctx context.Context, key string, values ...any) *
 
 // HPExpire calls [Cache.HPExpire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration time.Duration, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3635,10 +2568,6 @@ func (r *ResilientCache) HPExpire(ctx context.Context, key string, expiration ti
 
 // HPExpireAt calls [Cache.HPExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Time, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3648,10 +2577,6 @@ func (r *ResilientCache) HPExpireAt(ctx context.Context, key string, tm time.Tim
 
 // HPExpireAtWithArgs calls [Cache.HPExpireAtWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3661,10 +2586,6 @@ func (r *ResilientCache) HPExpireAtWithArgs(ctx context.Context, key string, tm 
 
 // HPExpireTime calls [Cache.HPExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3674,10 +2595,6 @@ func (r *ResilientCache) HPExpireTime(ctx context.Context, key string, fields ..
 
 // HPExpireWithArgs calls [Cache.HPExpireWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, expirationArgs redis.HExpireArgs, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3687,10 +2604,6 @@ func (r *ResilientCache) HPExpireWithArgs(ctx context.Context, key string, expir
 
 // HPTTL calls [Cache.HPTTL].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hpttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3700,10 +2613,6 @@ func (r *ResilientCache) HPTTL(ctx context.Context, key string, fields ...string
 
 // HPersist calls [Cache.HPersist].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3713,10 +2622,6 @@ func (r *ResilientCache) HPersist(ctx context.Context, key string, fields ...str
 
 // HRandField calls [Cache.HRandField].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hRandField, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3726,10 +2631,6 @@ func (r *ResilientCache) HRandField(ctx context.Context, key string, count int) 
 
 // HRandFieldWithValues calls [Cache.HRandFieldWithValues].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, count int) *redis.KeyValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hRandFieldWithValues, func(ctx context.Context) (*redis.KeyValueSliceCmd, error) {
@@ -3739,10 +2640,6 @@ func (r *ResilientCache) HRandFieldWithValues(ctx context.Context, key string, c
 
 // HScan calls [Cache.HScan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -3753,10 +2650,6 @@ func (r *ResilientCache) HScan(ctx context.Context, key string, cursor uint64, m
 
 // HScanNoValues calls [Cache.HScanNoValues].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -3767,10 +2660,6 @@ func (r *ResilientCache) HScanNoValues(ctx context.Context, key string, cursor u
 
 // HSet calls [Cache.HSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSet, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3780,10 +2669,6 @@ func (r *ResilientCache) HSet(ctx context.Context, key string, values ...any) *r
 
 // HSetEX calls [Cache.HSetEX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3793,10 +2678,6 @@ func (r *ResilientCache) HSetEX(ctx context.Context, key string, fieldsAndValues
 
 // HSetEXWithArgs calls [Cache.HSetEXWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options *redis.HSetEXOptions, fieldsAndValues ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3806,10 +2687,6 @@ func (r *ResilientCache) HSetEXWithArgs(ctx context.Context, key string, options
 
 // HSetNX calls [Cache.HSetNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, value any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -3819,10 +2696,6 @@ func (r *ResilientCache) HSetNX(ctx context.Context, key string, field string, v
 
 // HStrLen calls [Cache.HStrLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hStrLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3832,10 +2705,6 @@ func (r *ResilientCache) HStrLen(ctx context.Context, key string, field string) 
 
 // HTTL calls [Cache.HTTL].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.httl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3845,10 +2714,6 @@ func (r *ResilientCache) HTTL(ctx context.Context, key string, fields ...string)
 
 // HVals calls [Cache.HVals].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.hVals, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -3858,10 +2723,6 @@ func (r *ResilientCache) HVals(ctx context.Context, key string) *redis.StringSli
 
 // Incr calls [Cache.Incr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3871,10 +2732,6 @@ func (r *ResilientCache) Incr(ctx context.Context, key string) *redis.IntCmd {
 
 // IncrBy calls [Cache.IncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -3884,10 +2741,6 @@ func (r *ResilientCache) IncrBy(ctx context.Context, key string, value int64) *r
 
 // IncrByFloat calls [Cache.IncrByFloat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value float64) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrByFloat, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -3897,10 +2750,6 @@ func (r *ResilientCache) IncrByFloat(ctx context.Context, key string, value floa
 
 // IncrEXFloat calls [Cache.IncrEXFloat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis.IncrEXFloatArgs) *redis.IncrEXFloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrEXFloat, func(ctx context.Context) (*redis.IncrEXFloatCmd, error) {
@@ -3910,10 +2759,6 @@ func (r *ResilientCache) IncrEXFloat(ctx context.Context, key string, args redis
 
 // IncrEXInt calls [Cache.IncrEXInt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.IncrEXIntArgs) *redis.IncrEXIntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incrEXInt, func(ctx context.Context) (*redis.IncrEXIntCmd, error) {
@@ -3923,10 +2768,6 @@ func (r *ResilientCache) IncrEXInt(ctx context.Context, key string, args redis.I
 
 // Info calls [Cache.Info].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.info, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -3936,10 +2777,6 @@ func (r *ResilientCache) Info(ctx context.Context, section ...string) *redis.Str
 
 // InfoMap calls [Cache.InfoMap].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.InfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.infoMap, func(ctx context.Context) (*redis.InfoCmd, error) {
@@ -3949,10 +2786,6 @@ func (r *ResilientCache) InfoMap(ctx context.Context, section ...string) *redis.
 
 // JSONArrAppend calls [Cache.JSONArrAppend].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path string, values ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrAppend, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3962,10 +2795,6 @@ func (r *ResilientCache) JSONArrAppend(ctx context.Context, key string, path str
 
 // JSONArrIndex calls [Cache.JSONArrIndex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path string, value ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrIndex, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3975,10 +2804,6 @@ func (r *ResilientCache) JSONArrIndex(ctx context.Context, key string, path stri
 
 // JSONArrIndexWithArgs calls [Cache.JSONArrIndexWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrIndexArgs, value ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrIndexWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -3988,10 +2813,6 @@ func (r *ResilientCache) JSONArrIndexWithArgs(ctx context.Context, key string, p
 
 // JSONArrInsert calls [Cache.JSONArrInsert].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path string, index int64, values ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrInsert, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4001,10 +2822,6 @@ func (r *ResilientCache) JSONArrInsert(ctx context.Context, key string, path str
 
 // JSONArrLen calls [Cache.JSONArrLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrLen, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4014,10 +2831,6 @@ func (r *ResilientCache) JSONArrLen(ctx context.Context, key string, path string
 
 // JSONArrPop calls [Cache.JSONArrPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string, index int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4027,10 +2840,6 @@ func (r *ResilientCache) JSONArrPop(ctx context.Context, key string, path string
 
 // JSONArrTrim calls [Cache.JSONArrTrim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrTrim, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4040,10 +2849,6 @@ func (r *ResilientCache) JSONArrTrim(ctx context.Context, key string, path strin
 
 // JSONArrTrimWithArgs calls [Cache.JSONArrTrimWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, path string, options *redis.JSONArrTrimArgs) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonArrTrimWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4053,10 +2858,6 @@ func (r *ResilientCache) JSONArrTrimWithArgs(ctx context.Context, key string, pa
 
 // JSONClear calls [Cache.JSONClear].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonClear, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4066,10 +2867,6 @@ func (r *ResilientCache) JSONClear(ctx context.Context, key string, path string)
 
 // JSONDebugMemory calls [Cache.JSONDebugMemory].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonDebugMemory, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4079,10 +2876,6 @@ func (r *ResilientCache) JSONDebugMemory(ctx context.Context, key string, path s
 
 // JSONDel calls [Cache.JSONDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4092,10 +2885,6 @@ func (r *ResilientCache) JSONDel(ctx context.Context, key string, path string) *
 
 // JSONForget calls [Cache.JSONForget].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonForget, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4105,10 +2894,6 @@ func (r *ResilientCache) JSONForget(ctx context.Context, key string, path string
 
 // JSONGet calls [Cache.JSONGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...string) *redis.JSONCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonGet, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4118,10 +2903,6 @@ func (r *ResilientCache) JSONGet(ctx context.Context, key string, paths ...strin
 
 // JSONGetWithArgs calls [Cache.JSONGetWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, options *redis.JSONGetArgs, paths ...string) *redis.JSONCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonGetWithArgs, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4131,10 +2912,6 @@ func (r *ResilientCache) JSONGetWithArgs(ctx context.Context, key string, option
 
 // JSONMGet calls [Cache.JSONMGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...string) *redis.JSONSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmGet, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
@@ -4144,10 +2921,6 @@ func (r *ResilientCache) JSONMGet(ctx context.Context, path string, keys ...stri
 
 // JSONMSet calls [Cache.JSONMSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4157,10 +2930,6 @@ func (r *ResilientCache) JSONMSet(ctx context.Context, params ...any) *redis.Sta
 
 // JSONMSetArgs calls [Cache.JSONMSetArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetArgs) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonmSetArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4170,10 +2939,6 @@ func (r *ResilientCache) JSONMSetArgs(ctx context.Context, docs []redis.JSONSetA
 
 // JSONMerge calls [Cache.JSONMerge].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string, value string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4183,10 +2948,6 @@ func (r *ResilientCache) JSONMerge(ctx context.Context, key string, path string,
 
 // JSONNumIncrBy calls [Cache.JSONNumIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path string, value float64) *redis.JSONCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonNumIncrBy, func(ctx context.Context) (*redis.JSONCmd, error) {
@@ -4196,10 +2957,6 @@ func (r *ResilientCache) JSONNumIncrBy(ctx context.Context, key string, path str
 
 // JSONObjKeys calls [Cache.JSONObjKeys].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path string) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonObjKeys, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -4209,10 +2966,6 @@ func (r *ResilientCache) JSONObjKeys(ctx context.Context, key string, path strin
 
 // JSONObjLen calls [Cache.JSONObjLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonObjLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4222,10 +2975,6 @@ func (r *ResilientCache) JSONObjLen(ctx context.Context, key string, path string
 
 // JSONSet calls [Cache.JSONSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, value any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4235,10 +2984,6 @@ func (r *ResilientCache) JSONSet(ctx context.Context, key string, path string, v
 
 // JSONSetMode calls [Cache.JSONSetMode].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path string, value any, mode string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSetMode, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4248,10 +2993,6 @@ func (r *ResilientCache) JSONSetMode(ctx context.Context, key string, path strin
 
 // JSONSetWithArgs calls [Cache.JSONSetWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path string, value any, options *redis.JSONSetArgsOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonSetWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4261,10 +3002,6 @@ func (r *ResilientCache) JSONSetWithArgs(ctx context.Context, key string, path s
 
 // JSONStrAppend calls [Cache.JSONStrAppend].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path string, value string) *redis.IntPointerSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonStrAppend, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4274,10 +3011,6 @@ func (r *ResilientCache) JSONStrAppend(ctx context.Context, key string, path str
 
 // JSONStrLen calls [Cache.JSONStrLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonStrLen, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4287,10 +3020,6 @@ func (r *ResilientCache) JSONStrLen(ctx context.Context, key string, path string
 
 // JSONToggle calls [Cache.JSONToggle].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string) *redis.IntPointerSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonToggle, func(ctx context.Context) (*redis.IntPointerSliceCmd, error) {
@@ -4300,10 +3029,6 @@ func (r *ResilientCache) JSONToggle(ctx context.Context, key string, path string
 
 // JSONType calls [Cache.JSONType].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) *redis.JSONSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.jsonType, func(ctx context.Context) (*redis.JSONSliceCmd, error) {
@@ -4313,10 +3038,6 @@ func (r *ResilientCache) JSONType(ctx context.Context, key string, path string) 
 
 // Keys calls [Cache.Keys].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4326,10 +3047,6 @@ func (r *ResilientCache) Keys(ctx context.Context, pattern string) *redis.String
 
 // LCS calls [Cache.LCS].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lcs, func(ctx context.Context) (*redis.LCSCmd, error) {
@@ -4339,10 +3056,6 @@ func (r *ResilientCache) LCS(ctx context.Context, q *redis.LCSQuery) *redis.LCSC
 
 // LIndex calls [Cache.LIndex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lIndex, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4352,10 +3065,6 @@ func (r *ResilientCache) LIndex(ctx context.Context, key string, index int64) *r
 
 // LInsert calls [Cache.LInsert].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, pivot any, value any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsert, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4365,10 +3074,6 @@ func (r *ResilientCache) LInsert(ctx context.Context, key string, op string, piv
 
 // LInsertAfter calls [Cache.LInsertAfter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsertAfter, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4378,10 +3083,6 @@ func (r *ResilientCache) LInsertAfter(ctx context.Context, key string, pivot any
 
 // LInsertBefore calls [Cache.LInsertBefore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot any, value any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lInsertBefore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4391,10 +3092,6 @@ func (r *ResilientCache) LInsertBefore(ctx context.Context, key string, pivot an
 
 // LLen calls [Cache.LLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4404,10 +3101,6 @@ func (r *ResilientCache) LLen(ctx context.Context, key string) *redis.IntCmd {
 
 // LMPop calls [Cache.LMPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int64, keys ...string) *redis.KeyValuesCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lmPop, func(ctx context.Context) (*redis.KeyValuesCmd, error) {
@@ -4417,10 +3110,6 @@ func (r *ResilientCache) LMPop(ctx context.Context, direction string, count int6
 
 // LMove calls [Cache.LMove].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMove(ctx context.Context, source string, destination string, srcpos string, destpos string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lMove, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4430,10 +3119,6 @@ func (r *ResilientCache) LMove(ctx context.Context, source string, destination s
 
 // LMoveM calls [Cache.LMoveM].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination string, srcpos string, destpos string, args redis.LMoveMArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lMoveM, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4443,10 +3128,6 @@ func (r *ResilientCache) LMoveM(ctx context.Context, source string, destination 
 
 // LPop calls [Cache.LPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4456,10 +3137,6 @@ func (r *ResilientCache) LPop(ctx context.Context, key string) *redis.StringCmd 
 
 // LPopCount calls [Cache.LPopCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4469,10 +3146,6 @@ func (r *ResilientCache) LPopCount(ctx context.Context, key string, count int) *
 
 // LPos calls [Cache.LPos].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPos(ctx context.Context, key string, value string, args redis.LPosArgs) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPos, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4482,10 +3155,6 @@ func (r *ResilientCache) LPos(ctx context.Context, key string, value string, arg
 
 // LPosCount calls [Cache.LPosCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string, count int64, args redis.LPosArgs) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPosCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -4495,10 +3164,6 @@ func (r *ResilientCache) LPosCount(ctx context.Context, key string, value string
 
 // LPush calls [Cache.LPush].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPush, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4508,10 +3173,6 @@ func (r *ResilientCache) LPush(ctx context.Context, key string, values ...any) *
 
 // LPushX calls [Cache.LPushX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lPushX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4521,10 +3182,6 @@ func (r *ResilientCache) LPushX(ctx context.Context, key string, values ...any) 
 
 // LRange calls [Cache.LRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4534,10 +3191,6 @@ func (r *ResilientCache) LRange(ctx context.Context, key string, start int64, st
 
 // LRem calls [Cache.LRem].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, value any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4547,10 +3200,6 @@ func (r *ResilientCache) LRem(ctx context.Context, key string, count int64, valu
 
 // LSet calls [Cache.LSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, value any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4560,10 +3209,6 @@ func (r *ResilientCache) LSet(ctx context.Context, key string, index int64, valu
 
 // LTrim calls [Cache.LTrim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, stop int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lTrim, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4573,10 +3218,6 @@ func (r *ResilientCache) LTrim(ctx context.Context, key string, start int64, sto
 
 // LastSave calls [Cache.LastSave].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lastSave, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4586,10 +3227,6 @@ func (r *ResilientCache) LastSave(ctx context.Context) *redis.IntCmd {
 
 // Latency calls [Cache.Latency].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.latency, func(ctx context.Context) (*redis.LatencyCmd, error) {
@@ -4599,10 +3236,6 @@ func (r *ResilientCache) Latency(ctx context.Context) *redis.LatencyCmd {
 
 // LatencyReset calls [Cache.LatencyReset].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.latencyReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4614,9 +3247,6 @@ func (r *ResilientCache) LatencyReset(ctx context.Context, events ...any) *redis
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - again if: keys is unchanged
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceCmd {
@@ -4628,10 +3258,6 @@ func (r *ResilientCache) MGet(ctx context.Context, keys ...string) *redis.SliceC
 
 // MSet calls [Cache.MSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4641,10 +3267,6 @@ func (r *ResilientCache) MSet(ctx context.Context, values ...any) *redis.StatusC
 
 // MSetEX calls [Cache.MSetEX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSetEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4654,10 +3276,6 @@ func (r *ResilientCache) MSetEX(ctx context.Context, args redis.MSetEXArgs, valu
 
 // MSetNX calls [Cache.MSetNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.mSetNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4667,10 +3285,6 @@ func (r *ResilientCache) MSetNX(ctx context.Context, values ...any) *redis.BoolC
 
 // MemoryUsage calls [Cache.MemoryUsage].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ...int) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.memoryUsage, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4680,10 +3294,6 @@ func (r *ResilientCache) MemoryUsage(ctx context.Context, key string, samples ..
 
 // Migrate calls [Cache.Migrate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, key string, db int, timeout time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.migrate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4693,10 +3303,6 @@ func (r *ResilientCache) Migrate(ctx context.Context, host string, port string, 
 
 // ModuleLoadex calls [Cache.ModuleLoadex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoadexConfig) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.moduleLoadex, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4706,10 +3312,6 @@ func (r *ResilientCache) ModuleLoadex(ctx context.Context, conf *redis.ModuleLoa
 
 // Move calls [Cache.Move].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.move, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4719,10 +3321,6 @@ func (r *ResilientCache) Move(ctx context.Context, key string, db int) *redis.Bo
 
 // ObjectEncoding calls [Cache.ObjectEncoding].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectEncoding, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -4732,10 +3330,6 @@ func (r *ResilientCache) ObjectEncoding(ctx context.Context, key string) *redis.
 
 // ObjectFreq calls [Cache.ObjectFreq].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectFreq, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4745,10 +3339,6 @@ func (r *ResilientCache) ObjectFreq(ctx context.Context, key string) *redis.IntC
 
 // ObjectIdleTime calls [Cache.ObjectIdleTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectIdleTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4758,10 +3348,6 @@ func (r *ResilientCache) ObjectIdleTime(ctx context.Context, key string) *redis.
 
 // ObjectRefCount calls [Cache.ObjectRefCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.objectRefCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4771,10 +3357,6 @@ func (r *ResilientCache) ObjectRefCount(ctx context.Context, key string) *redis.
 
 // PExpire calls [Cache.PExpire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpire, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4784,10 +3366,6 @@ func (r *ResilientCache) PExpire(ctx context.Context, key string, expiration tim
 
 // PExpireAt calls [Cache.PExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpireAt, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4797,10 +3375,6 @@ func (r *ResilientCache) PExpireAt(ctx context.Context, key string, tm time.Time
 
 // PExpireTime calls [Cache.PExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.DurationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pExpireTime, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4810,10 +3384,6 @@ func (r *ResilientCache) PExpireTime(ctx context.Context, key string) *redis.Dur
 
 // PFAdd calls [Cache.PFAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4823,10 +3393,6 @@ func (r *ResilientCache) PFAdd(ctx context.Context, key string, els ...any) *red
 
 // PFCount calls [Cache.PFCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4836,10 +3402,6 @@ func (r *ResilientCache) PFCount(ctx context.Context, keys ...string) *redis.Int
 
 // PFMerge calls [Cache.PFMerge].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pfMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4849,10 +3411,6 @@ func (r *ResilientCache) PFMerge(ctx context.Context, dest string, keys ...strin
 
 // PTTL calls [Cache.PTTL].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pttl, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -4862,10 +3420,6 @@ func (r *ResilientCache) PTTL(ctx context.Context, key string) *redis.DurationCm
 
 // Persist calls [Cache.Persist].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.persist, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -4877,9 +3431,6 @@ func (r *ResilientCache) Persist(ctx context.Context, key string) *redis.BoolCmd
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Ping(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ping, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -4894,10 +3445,6 @@ func (r *ResilientCache) Pipeline() redis.Pipeliner {
 
 // Pipelined calls [Cache.Pipelined].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
 	callback := &resilarg.Callback{}
@@ -4916,10 +3463,6 @@ func (r *ResilientCache) Pipelined(ctx context.Context, fn func(redis.Pipeliner)
 
 // PubSubChannels calls [Cache.PubSubChannels].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4929,10 +3472,6 @@ func (r *ResilientCache) PubSubChannels(ctx context.Context, pattern string) *re
 
 // PubSubNumPat calls [Cache.PubSubNumPat].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubNumPat, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4942,10 +3481,6 @@ func (r *ResilientCache) PubSubNumPat(ctx context.Context) *redis.IntCmd {
 
 // PubSubNumSub calls [Cache.PubSubNumSub].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -4955,10 +3490,6 @@ func (r *ResilientCache) PubSubNumSub(ctx context.Context, channels ...string) *
 
 // PubSubShardChannels calls [Cache.PubSubShardChannels].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubShardChannels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -4968,10 +3499,6 @@ func (r *ResilientCache) PubSubShardChannels(ctx context.Context, pattern string
 
 // PubSubShardNumSub calls [Cache.PubSubShardNumSub].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...string) *redis.MapStringIntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.pubSubShardNumSub, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -4981,10 +3508,6 @@ func (r *ResilientCache) PubSubShardNumSub(ctx context.Context, channels ...stri
 
 // Publish calls [Cache.Publish].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Publish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.publish, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -4999,10 +3522,6 @@ func (r *ResilientCache) Quit(ctx context.Context) *redis.StatusCmd {
 
 // RPop calls [Cache.RPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5012,10 +3531,6 @@ func (r *ResilientCache) RPop(ctx context.Context, key string) *redis.StringCmd 
 
 // RPopCount calls [Cache.RPopCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPopCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5025,10 +3540,6 @@ func (r *ResilientCache) RPopCount(ctx context.Context, key string, count int) *
 
 // RPopLPush calls [Cache.RPopLPush].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destination string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPopLPush, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5038,10 +3549,6 @@ func (r *ResilientCache) RPopLPush(ctx context.Context, source string, destinati
 
 // RPush calls [Cache.RPush].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5051,10 +3558,6 @@ func (r *ResilientCache) RPush(ctx context.Context, key string, values ...any) *
 
 // RPushX calls [Cache.RPushX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPushX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5064,10 +3567,6 @@ func (r *ResilientCache) RPushX(ctx context.Context, key string, values ...any) 
 
 // RandomKey calls [Cache.RandomKey].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.randomKey, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5077,10 +3576,6 @@ func (r *ResilientCache) RandomKey(ctx context.Context) *redis.StringCmd {
 
 // ReadOnly calls [Cache.ReadOnly].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.readOnly, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5090,10 +3585,6 @@ func (r *ResilientCache) ReadOnly(ctx context.Context) *redis.StatusCmd {
 
 // ReadWrite calls [Cache.ReadWrite].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.readWrite, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5103,10 +3594,6 @@ func (r *ResilientCache) ReadWrite(ctx context.Context) *redis.StatusCmd {
 
 // Rename calls [Cache.Rename].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rename, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5116,10 +3603,6 @@ func (r *ResilientCache) Rename(ctx context.Context, key string, newkey string) 
 
 // RenameNX calls [Cache.RenameNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.renameNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5129,10 +3612,6 @@ func (r *ResilientCache) RenameNX(ctx context.Context, key string, newkey string
 
 // ReplicaOf calls [Cache.ReplicaOf].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.replicaOf, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5142,10 +3621,6 @@ func (r *ResilientCache) ReplicaOf(ctx context.Context, host string, port string
 
 // Restore calls [Cache.Restore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.restore, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5155,10 +3630,6 @@ func (r *ResilientCache) Restore(ctx context.Context, key string, ttl time.Durat
 
 // RestoreReplace calls [Cache.RestoreReplace].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl time.Duration, value string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.restoreReplace, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5168,10 +3639,6 @@ func (r *ResilientCache) RestoreReplace(ctx context.Context, key string, ttl tim
 
 // SAdd calls [Cache.SAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5181,10 +3648,6 @@ func (r *ResilientCache) SAdd(ctx context.Context, key string, members ...any) *
 
 // SAddEX calls [Cache.SAddEX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAddEX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5194,10 +3657,6 @@ func (r *ResilientCache) SAddEX(ctx context.Context, key string, members ...stri
 
 // SAddEXWithArgs calls [Cache.SAddEXWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options *redis.SAddEXOptions, members ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sAddEXWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5207,10 +3666,6 @@ func (r *ResilientCache) SAddEXWithArgs(ctx context.Context, key string, options
 
 // SCard calls [Cache.SCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5220,10 +3675,6 @@ func (r *ResilientCache) SCard(ctx context.Context, key string) *redis.IntCmd {
 
 // SDiff calls [Cache.SDiff].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5233,10 +3684,6 @@ func (r *ResilientCache) SDiff(ctx context.Context, keys ...string) *redis.Strin
 
 // SDiffCard calls [Cache.SDiffCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOptions, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiffCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5246,10 +3693,6 @@ func (r *ResilientCache) SDiffCard(ctx context.Context, opts *redis.SDiffCardOpt
 
 // SDiffStore calls [Cache.SDiffStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5259,10 +3702,6 @@ func (r *ResilientCache) SDiffStore(ctx context.Context, destination string, key
 
 // SExpire calls [Cache.SExpire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5272,10 +3711,6 @@ func (r *ResilientCache) SExpire(ctx context.Context, key string, expiration tim
 
 // SExpireAt calls [Cache.SExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5285,10 +3720,6 @@ func (r *ResilientCache) SExpireAt(ctx context.Context, key string, tm time.Time
 
 // SExpireAtWithArgs calls [Cache.SExpireAtWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5298,10 +3729,6 @@ func (r *ResilientCache) SExpireAtWithArgs(ctx context.Context, key string, tm t
 
 // SExpireTime calls [Cache.SExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5311,10 +3738,6 @@ func (r *ResilientCache) SExpireTime(ctx context.Context, key string, members ..
 
 // SExpireWithArgs calls [Cache.SExpireWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5324,10 +3747,6 @@ func (r *ResilientCache) SExpireWithArgs(ctx context.Context, key string, expira
 
 // SInter calls [Cache.SInter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5337,10 +3756,6 @@ func (r *ResilientCache) SInter(ctx context.Context, keys ...string) *redis.Stri
 
 // SInterCard calls [Cache.SInterCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5350,10 +3765,6 @@ func (r *ResilientCache) SInterCard(ctx context.Context, limit int64, keys ...st
 
 // SInterStore calls [Cache.SInterStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SInterStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5363,10 +3774,6 @@ func (r *ResilientCache) SInterStore(ctx context.Context, destination string, ke
 
 // SIsMember calls [Cache.SIsMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5376,10 +3783,6 @@ func (r *ResilientCache) SIsMember(ctx context.Context, key string, member any) 
 
 // SMIsMember calls [Cache.SMIsMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.smIsMember, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -5389,10 +3792,6 @@ func (r *ResilientCache) SMIsMember(ctx context.Context, key string, members ...
 
 // SMembers calls [Cache.SMembers].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMembers, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5402,10 +3801,6 @@ func (r *ResilientCache) SMembers(ctx context.Context, key string) *redis.String
 
 // SMembersMap calls [Cache.SMembersMap].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.StringStructMapCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMembersMap, func(ctx context.Context) (*redis.StringStructMapCmd, error) {
@@ -5415,10 +3810,6 @@ func (r *ResilientCache) SMembersMap(ctx context.Context, key string) *redis.Str
 
 // SMove calls [Cache.SMove].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SMove(ctx context.Context, source string, destination string, member any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sMove, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5428,10 +3819,6 @@ func (r *ResilientCache) SMove(ctx context.Context, source string, destination s
 
 // SPExpire calls [Cache.SPExpire].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration time.Duration, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpire, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5441,10 +3828,6 @@ func (r *ResilientCache) SPExpire(ctx context.Context, key string, expiration ti
 
 // SPExpireAt calls [Cache.SPExpireAt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Time, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireAt, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5454,10 +3837,6 @@ func (r *ResilientCache) SPExpireAt(ctx context.Context, key string, tm time.Tim
 
 // SPExpireAtWithArgs calls [Cache.SPExpireAtWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm time.Time, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireAtWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5467,10 +3846,6 @@ func (r *ResilientCache) SPExpireAtWithArgs(ctx context.Context, key string, tm 
 
 // SPExpireTime calls [Cache.SPExpireTime].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireTime, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5480,10 +3855,6 @@ func (r *ResilientCache) SPExpireTime(ctx context.Context, key string, members .
 
 // SPExpireWithArgs calls [Cache.SPExpireWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expiration time.Duration, condition redis.SExpireCondition, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spExpireWithArgs, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5493,10 +3864,6 @@ func (r *ResilientCache) SPExpireWithArgs(ctx context.Context, key string, expir
 
 // SPTTL calls [Cache.SPTTL].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.spttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5506,10 +3873,6 @@ func (r *ResilientCache) SPTTL(ctx context.Context, key string, members ...strin
 
 // SPersist calls [Cache.SPersist].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPersist, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5519,10 +3882,6 @@ func (r *ResilientCache) SPersist(ctx context.Context, key string, members ...st
 
 // SPop calls [Cache.SPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPop, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5532,10 +3891,6 @@ func (r *ResilientCache) SPop(ctx context.Context, key string) *redis.StringCmd 
 
 // SPopN calls [Cache.SPopN].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPopN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5545,10 +3900,6 @@ func (r *ResilientCache) SPopN(ctx context.Context, key string, count int64) *re
 
 // SPublish calls [Cache.SPublish].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SPublish(ctx context.Context, channel string, message any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sPublish, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5558,10 +3909,6 @@ func (r *ResilientCache) SPublish(ctx context.Context, channel string, message a
 
 // SRandMember calls [Cache.SRandMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5571,10 +3918,6 @@ func (r *ResilientCache) SRandMember(ctx context.Context, key string) *redis.Str
 
 // SRandMemberN calls [Cache.SRandMemberN].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRandMemberN, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5584,10 +3927,6 @@ func (r *ResilientCache) SRandMemberN(ctx context.Context, key string, count int
 
 // SRem calls [Cache.SRem].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5597,10 +3936,6 @@ func (r *ResilientCache) SRem(ctx context.Context, key string, members ...any) *
 
 // SScan calls [Cache.SScan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -5611,10 +3946,6 @@ func (r *ResilientCache) SScan(ctx context.Context, key string, cursor uint64, m
 
 // STTL calls [Cache.STTL].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sttl, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -5624,10 +3955,6 @@ func (r *ResilientCache) STTL(ctx context.Context, key string, members ...string
 
 // SUnion calls [Cache.SUnion].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -5637,10 +3964,6 @@ func (r *ResilientCache) SUnion(ctx context.Context, keys ...string) *redis.Stri
 
 // SUnionCard calls [Cache.SUnionCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardOptions, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnionCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5650,10 +3973,6 @@ func (r *ResilientCache) SUnionCard(ctx context.Context, opts *redis.SUnionCardO
 
 // SUnionStore calls [Cache.SUnionStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5663,10 +3982,6 @@ func (r *ResilientCache) SUnionStore(ctx context.Context, destination string, ke
 
 // Save calls [Cache.Save].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.save, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5678,9 +3993,6 @@ func (r *ResilientCache) Save(ctx context.Context) *redis.StatusCmd {
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -5691,10 +4003,6 @@ func (r *ResilientCache) Scan(ctx context.Context, cursor uint64, match string, 
 
 // ScanType calls [Cache.ScanType].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match string, count int64, keyType string) *redis.ScanCmd {
@@ -5705,10 +4013,6 @@ func (r *ResilientCache) ScanType(ctx context.Context, cursor uint64, match stri
 
 // ScriptExists calls [Cache.ScriptExists].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptExists, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -5718,10 +4022,6 @@ func (r *ResilientCache) ScriptExists(ctx context.Context, hashes ...string) *re
 
 // ScriptFlush calls [Cache.ScriptFlush].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptFlush, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5731,10 +4031,6 @@ func (r *ResilientCache) ScriptFlush(ctx context.Context) *redis.StatusCmd {
 
 // ScriptKill calls [Cache.ScriptKill].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptKill, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5744,10 +4040,6 @@ func (r *ResilientCache) ScriptKill(ctx context.Context) *redis.StatusCmd {
 
 // ScriptLoad calls [Cache.ScriptLoad].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.scriptLoad, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5757,10 +4049,6 @@ func (r *ResilientCache) ScriptLoad(ctx context.Context, script string) *redis.S
 
 // Set calls [Cache.Set].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5770,10 +4058,6 @@ func (r *ResilientCache) Set(ctx context.Context, key string, value any, expirat
 
 // SetArgs calls [Cache.SetArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a redis.SetArgs) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5783,10 +4067,6 @@ func (r *ResilientCache) SetArgs(ctx context.Context, key string, value any, a r
 
 // SetBit calls [Cache.SetBit].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, value int) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setBit, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5796,10 +4076,6 @@ func (r *ResilientCache) SetBit(ctx context.Context, key string, offset int64, v
 
 // SetEx calls [Cache.SetEx].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setEx, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5809,10 +4085,6 @@ func (r *ResilientCache) SetEx(ctx context.Context, key string, value any, expir
 
 // SetFromBuffer calls [Cache.SetFromBuffer].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []byte) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setFromBuffer, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5822,10 +4094,6 @@ func (r *ResilientCache) SetFromBuffer(ctx context.Context, key string, buf []by
 
 // SetIFDEQ calls [Cache.SetIFDEQ].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5835,10 +4103,6 @@ func (r *ResilientCache) SetIFDEQ(ctx context.Context, key string, value any, ma
 
 // SetIFDEQGet calls [Cache.SetIFDEQGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5848,10 +4112,6 @@ func (r *ResilientCache) SetIFDEQGet(ctx context.Context, key string, value any,
 
 // SetIFDNE calls [Cache.SetIFDNE].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDNE, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5861,10 +4121,6 @@ func (r *ResilientCache) SetIFDNE(ctx context.Context, key string, value any, ma
 
 // SetIFDNEGet calls [Cache.SetIFDNEGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any, matchDigest uint64, expiration time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFDNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5874,10 +4130,6 @@ func (r *ResilientCache) SetIFDNEGet(ctx context.Context, key string, value any,
 
 // SetIFEQ calls [Cache.SetIFEQ].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFEQ, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5887,10 +4139,6 @@ func (r *ResilientCache) SetIFEQ(ctx context.Context, key string, value any, mat
 
 // SetIFEQGet calls [Cache.SetIFEQGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFEQGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5900,10 +4148,6 @@ func (r *ResilientCache) SetIFEQGet(ctx context.Context, key string, value any, 
 
 // SetIFNE calls [Cache.SetIFNE].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFNE, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5913,10 +4157,6 @@ func (r *ResilientCache) SetIFNE(ctx context.Context, key string, value any, mat
 
 // SetIFNEGet calls [Cache.SetIFNEGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, matchValue any, expiration time.Duration) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setIFNEGet, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -5926,10 +4166,6 @@ func (r *ResilientCache) SetIFNEGet(ctx context.Context, key string, value any, 
 
 // SetNX calls [Cache.SetNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setNX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5939,10 +4175,6 @@ func (r *ResilientCache) SetNX(ctx context.Context, key string, value any, expir
 
 // SetRange calls [Cache.SetRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64, value string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setRange, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -5952,10 +4184,6 @@ func (r *ResilientCache) SetRange(ctx context.Context, key string, offset int64,
 
 // SetXX calls [Cache.SetXX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SetXX(ctx context.Context, key string, value any, expiration time.Duration) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.setXX, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -5970,10 +4198,6 @@ func (r *ResilientCache) Shutdown(ctx context.Context) *redis.StatusCmd {
 
 // ShutdownNoSave calls [Cache.ShutdownNoSave].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.shutdownNoSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5983,10 +4207,6 @@ func (r *ResilientCache) ShutdownNoSave(ctx context.Context) *redis.StatusCmd {
 
 // ShutdownSave calls [Cache.ShutdownSave].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.shutdownSave, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -5996,10 +4216,6 @@ func (r *ResilientCache) ShutdownSave(ctx context.Context) *redis.StatusCmd {
 
 // SlaveOf calls [Cache.SlaveOf].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slaveOf, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6009,10 +4225,6 @@ func (r *ResilientCache) SlaveOf(ctx context.Context, host string, port string) 
 
 // SlowLogGet calls [Cache.SlowLogGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowLogCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogGet, func(ctx context.Context) (*redis.SlowLogCmd, error) {
@@ -6022,10 +4234,6 @@ func (r *ResilientCache) SlowLogGet(ctx context.Context, num int64) *redis.SlowL
 
 // SlowLogLen calls [Cache.SlowLogLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6035,10 +4243,6 @@ func (r *ResilientCache) SlowLogLen(ctx context.Context) *redis.IntCmd {
 
 // SlowLogReset calls [Cache.SlowLogReset].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.slowLogReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6048,10 +4252,6 @@ func (r *ResilientCache) SlowLogReset(ctx context.Context) *redis.StatusCmd {
 
 // Sort calls [Cache.Sort].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sort, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6061,10 +4261,6 @@ func (r *ResilientCache) Sort(ctx context.Context, key string, sort *redis.Sort)
 
 // SortInterfaces calls [Cache.SortInterfaces].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *redis.Sort) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortInterfaces, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -6074,10 +4270,6 @@ func (r *ResilientCache) SortInterfaces(ctx context.Context, key string, sort *r
 
 // SortRO calls [Cache.SortRO].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sort) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortRO, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6087,10 +4279,6 @@ func (r *ResilientCache) SortRO(ctx context.Context, key string, sort *redis.Sor
 
 // SortStore calls [Cache.SortStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) SortStore(ctx context.Context, key string, store string, sort *redis.Sort) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.sortStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6100,10 +4288,6 @@ func (r *ResilientCache) SortStore(ctx context.Context, key string, store string
 
 // StrLen calls [Cache.StrLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.strLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6113,10 +4297,6 @@ func (r *ResilientCache) StrLen(ctx context.Context, key string) *redis.IntCmd {
 
 // TDigestAdd calls [Cache.TDigestAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ...float64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestAdd, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6126,10 +4306,6 @@ func (r *ResilientCache) TDigestAdd(ctx context.Context, key string, elements ..
 
 // TDigestByRank calls [Cache.TDigestByRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestByRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6139,10 +4315,6 @@ func (r *ResilientCache) TDigestByRank(ctx context.Context, key string, rank ...
 
 // TDigestByRevRank calls [Cache.TDigestByRevRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank ...uint64) *redis.FloatSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestByRevRank, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6152,10 +4324,6 @@ func (r *ResilientCache) TDigestByRevRank(ctx context.Context, key string, rank 
 
 // TDigestCDF calls [Cache.TDigestCDF].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCDF, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6165,10 +4333,6 @@ func (r *ResilientCache) TDigestCDF(ctx context.Context, key string, elements ..
 
 // TDigestCreate calls [Cache.TDigestCreate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6178,10 +4342,6 @@ func (r *ResilientCache) TDigestCreate(ctx context.Context, key string) *redis.S
 
 // TDigestCreateWithCompression calls [Cache.TDigestCreateWithCompression].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key string, compression int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestCreateWithCompression, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6191,10 +4351,6 @@ func (r *ResilientCache) TDigestCreateWithCompression(ctx context.Context, key s
 
 // TDigestInfo calls [Cache.TDigestInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDigestInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestInfo, func(ctx context.Context) (*redis.TDigestInfoCmd, error) {
@@ -6204,10 +4360,6 @@ func (r *ResilientCache) TDigestInfo(ctx context.Context, key string) *redis.TDi
 
 // TDigestMax calls [Cache.TDigestMax].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMax, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6217,10 +4369,6 @@ func (r *ResilientCache) TDigestMax(ctx context.Context, key string) *redis.Floa
 
 // TDigestMerge calls [Cache.TDigestMerge].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, options *redis.TDigestMergeOptions, sourceKeys ...string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMerge, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6230,10 +4378,6 @@ func (r *ResilientCache) TDigestMerge(ctx context.Context, destKey string, optio
 
 // TDigestMin calls [Cache.TDigestMin].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestMin, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6243,10 +4387,6 @@ func (r *ResilientCache) TDigestMin(ctx context.Context, key string) *redis.Floa
 
 // TDigestQuantile calls [Cache.TDigestQuantile].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elements ...float64) *redis.FloatSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestQuantile, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -6256,10 +4396,6 @@ func (r *ResilientCache) TDigestQuantile(ctx context.Context, key string, elemen
 
 // TDigestRank calls [Cache.TDigestRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6269,10 +4405,6 @@ func (r *ResilientCache) TDigestRank(ctx context.Context, key string, values ...
 
 // TDigestReset calls [Cache.TDigestReset].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestReset, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6282,10 +4414,6 @@ func (r *ResilientCache) TDigestReset(ctx context.Context, key string) *redis.St
 
 // TDigestRevRank calls [Cache.TDigestRevRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values ...float64) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestRevRank, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6295,10 +4423,6 @@ func (r *ResilientCache) TDigestRevRank(ctx context.Context, key string, values 
 
 // TDigestTrimmedMean calls [Cache.TDigestTrimmedMean].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, lowCutQuantile float64, highCutQuantile float64) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tDigestTrimmedMean, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -6308,10 +4432,6 @@ func (r *ResilientCache) TDigestTrimmedMean(ctx context.Context, key string, low
 
 // TSAdd calls [Cache.TSAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, value float64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6321,10 +4441,6 @@ func (r *ResilientCache) TSAdd(ctx context.Context, key string, timestamp any, v
 
 // TSAddWithArgs calls [Cache.TSAddWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestamp any, value float64, options *redis.TSOptions) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAddWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6334,10 +4450,6 @@ func (r *ResilientCache) TSAddWithArgs(ctx context.Context, key string, timestam
 
 // TSAlter calls [Cache.TSAlter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis.TSAlterOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsAlter, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6347,10 +4459,6 @@ func (r *ResilientCache) TSAlter(ctx context.Context, key string, options *redis
 
 // TSCreate calls [Cache.TSCreate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6360,10 +4468,6 @@ func (r *ResilientCache) TSCreate(ctx context.Context, key string) *redis.Status
 
 // TSCreateRule calls [Cache.TSCreateRule].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateRule, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6373,10 +4477,6 @@ func (r *ResilientCache) TSCreateRule(ctx context.Context, sourceKey string, des
 
 // TSCreateRuleWithArgs calls [Cache.TSCreateRuleWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey string, destKey string, aggregator redis.Aggregator, bucketDuration int, options *redis.TSCreateRuleOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateRuleWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6386,10 +4486,6 @@ func (r *ResilientCache) TSCreateRuleWithArgs(ctx context.Context, sourceKey str
 
 // TSCreateWithArgs calls [Cache.TSCreateWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, options *redis.TSOptions) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsCreateWithArgs, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6399,10 +4495,6 @@ func (r *ResilientCache) TSCreateWithArgs(ctx context.Context, key string, optio
 
 // TSDecrBy calls [Cache.TSDecrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDecrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6412,10 +4504,6 @@ func (r *ResilientCache) TSDecrBy(ctx context.Context, Key string, value float64
 
 // TSDecrByWithArgs calls [Cache.TSDecrByWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDecrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6425,10 +4513,6 @@ func (r *ResilientCache) TSDecrByWithArgs(ctx context.Context, key string, value
 
 // TSDel calls [Cache.TSDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp int, toTimestamp int) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6438,10 +4522,6 @@ func (r *ResilientCache) TSDel(ctx context.Context, Key string, fromTimestamp in
 
 // TSDeleteRule calls [Cache.TSDeleteRule].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, destKey string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsDeleteRule, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6451,10 +4531,6 @@ func (r *ResilientCache) TSDeleteRule(ctx context.Context, sourceKey string, des
 
 // TSGet calls [Cache.TSGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimestampValueCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsGet, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
@@ -6464,10 +4540,6 @@ func (r *ResilientCache) TSGet(ctx context.Context, key string) *redis.TSTimesta
 
 // TSGetWithArgs calls [Cache.TSGetWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options *redis.TSGetOptions) *redis.TSTimestampValueCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsGetWithArgs, func(ctx context.Context) (*redis.TSTimestampValueCmd, error) {
@@ -6477,10 +4549,6 @@ func (r *ResilientCache) TSGetWithArgs(ctx context.Context, key string, options 
 
 // TSIncrBy calls [Cache.TSIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsIncrBy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6490,10 +4558,6 @@ func (r *ResilientCache) TSIncrBy(ctx context.Context, Key string, value float64
 
 // TSIncrByWithArgs calls [Cache.TSIncrByWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value float64, options *redis.TSIncrDecrOptions) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsIncrByWithArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6503,10 +4567,6 @@ func (r *ResilientCache) TSIncrByWithArgs(ctx context.Context, key string, value
 
 // TSInfo calls [Cache.TSInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -6516,10 +4576,6 @@ func (r *ResilientCache) TSInfo(ctx context.Context, key string) *redis.MapStrin
 
 // TSInfoWithArgs calls [Cache.TSInfoWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options *redis.TSInfoOptions) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsInfoWithArgs, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -6529,10 +4585,6 @@ func (r *ResilientCache) TSInfoWithArgs(ctx context.Context, key string, options
 
 // TSMAdd calls [Cache.TSMAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmAdd, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6542,10 +4594,6 @@ func (r *ResilientCache) TSMAdd(ctx context.Context, ktvSlices [][]any) *redis.I
 
 // TSMGet calls [Cache.TSMGet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmGet, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6555,10 +4603,6 @@ func (r *ResilientCache) TSMGet(ctx context.Context, filters []string) *redis.Ma
 
 // TSMGetWithArgs calls [Cache.TSMGetWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, options *redis.TSMGetOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmGetWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6568,10 +4612,6 @@ func (r *ResilientCache) TSMGetWithArgs(ctx context.Context, filters []string, o
 
 // TSMRange calls [Cache.TSMRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6581,10 +4621,6 @@ func (r *ResilientCache) TSMRange(ctx context.Context, fromTimestamp int, toTime
 
 // TSMRangeWithArgs calls [Cache.TSMRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6594,10 +4630,6 @@ func (r *ResilientCache) TSMRangeWithArgs(ctx context.Context, fromTimestamp int
 
 // TSMRevRange calls [Cache.TSMRevRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRevRange, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6607,10 +4639,6 @@ func (r *ResilientCache) TSMRevRange(ctx context.Context, fromTimestamp int, toT
 
 // TSMRevRangeWithArgs calls [Cache.TSMRevRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp int, toTimestamp int, filterExpr []string, options *redis.TSMRevRangeOptions) *redis.MapStringSliceInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsmRevRangeWithArgs, func(ctx context.Context) (*redis.MapStringSliceInterfaceCmd, error) {
@@ -6620,10 +4648,6 @@ func (r *ResilientCache) TSMRevRangeWithArgs(ctx context.Context, fromTimestamp 
 
 // TSNRange calls [Cache.TSNRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6633,10 +4657,6 @@ func (r *ResilientCache) TSNRange(ctx context.Context, keys []string, fromTimest
 
 // TSNRangeWithArgs calls [Cache.TSNRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6646,10 +4666,6 @@ func (r *ResilientCache) TSNRangeWithArgs(ctx context.Context, keys []string, fr
 
 // TSNRevRange calls [Cache.TSNRevRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any) *redis.TSNRangePivotRowSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRevRange, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6659,10 +4675,6 @@ func (r *ResilientCache) TSNRevRange(ctx context.Context, keys []string, fromTim
 
 // TSNRevRangeWithArgs calls [Cache.TSNRevRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string, fromTimestamp any, toTimestamp any, options *redis.TSNRevRangeOptions) *redis.TSNRangePivotRowSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsnRevRangeWithArgs, func(ctx context.Context) (*redis.TSNRangePivotRowSliceCmd, error) {
@@ -6672,10 +4684,6 @@ func (r *ResilientCache) TSNRevRangeWithArgs(ctx context.Context, keys []string,
 
 // TSQueryIndex calls [Cache.TSQueryIndex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryIndex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6685,10 +4693,6 @@ func (r *ResilientCache) TSQueryIndex(ctx context.Context, filterExpr []string) 
 
 // TSQueryLabelValues calls [Cache.TSQueryLabelValues].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, filterExpr []string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryLabelValues, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6698,10 +4702,6 @@ func (r *ResilientCache) TSQueryLabelValues(ctx context.Context, label string, f
 
 // TSQueryLabels calls [Cache.TSQueryLabels].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsQueryLabels, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6711,10 +4711,6 @@ func (r *ResilientCache) TSQueryLabels(ctx context.Context, filterExpr []string)
 
 // TSRange calls [Cache.TSRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6724,10 +4720,6 @@ func (r *ResilientCache) TSRange(ctx context.Context, key string, fromTimestamp 
 
 // TSRangeWithArgs calls [Cache.TSRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6738,9 +4730,7 @@ func (r *ResilientCache) TSRangeWithArgs(ctx context.Context, key string, fromTi
 // TSRead calls [Cache.TSRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRead, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6751,9 +4741,7 @@ func (r *ResilientCache) TSRead(ctx context.Context, key string, timestamp any) 
 // TSReadWithArgs calls [Cache.TSReadWithArgs].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timestamp any, options *redis.TSReadOptions) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsReadWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6763,10 +4751,6 @@ func (r *ResilientCache) TSReadWithArgs(ctx context.Context, key string, timesta
 
 // TSRevRange calls [Cache.TSRevRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimestamp int, toTimestamp int) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRevRange, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6776,10 +4760,6 @@ func (r *ResilientCache) TSRevRange(ctx context.Context, key string, fromTimesta
 
 // TSRevRangeWithArgs calls [Cache.TSRevRangeWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fromTimestamp int, toTimestamp int, options *redis.TSRevRangeOptions) *redis.TSTimestampValueSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.tsRevRangeWithArgs, func(ctx context.Context) (*redis.TSTimestampValueSliceCmd, error) {
@@ -6791,9 +4771,6 @@ func (r *ResilientCache) TSRevRangeWithArgs(ctx context.Context, key string, fro
 //
 //   - timeout:  2s an attempt, 6.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 6.06s, 3 requests
 func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.ttl, func(ctx context.Context) (*redis.DurationCmd, error) {
@@ -6803,10 +4780,6 @@ func (r *ResilientCache) TTL(ctx context.Context, key string) *redis.DurationCmd
 
 // Time calls [Cache.Time].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.time, func(ctx context.Context) (*redis.TimeCmd, error) {
@@ -6816,10 +4789,6 @@ func (r *ResilientCache) Time(ctx context.Context) *redis.TimeCmd {
 
 // TopKAdd calls [Cache.TopKAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKAdd, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6829,10 +4798,6 @@ func (r *ResilientCache) TopKAdd(ctx context.Context, key string, elements ...an
 
 // TopKCount calls [Cache.TopKCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...any) *redis.IntSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKCount, func(ctx context.Context) (*redis.IntSliceCmd, error) {
@@ -6842,10 +4807,6 @@ func (r *ResilientCache) TopKCount(ctx context.Context, key string, elements ...
 
 // TopKIncrBy calls [Cache.TopKIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ...any) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKIncrBy, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6855,10 +4816,6 @@ func (r *ResilientCache) TopKIncrBy(ctx context.Context, key string, elements ..
 
 // TopKInfo calls [Cache.TopKInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKInfoCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKInfo, func(ctx context.Context) (*redis.TopKInfoCmd, error) {
@@ -6868,10 +4825,6 @@ func (r *ResilientCache) TopKInfo(ctx context.Context, key string) *redis.TopKIn
 
 // TopKList calls [Cache.TopKList].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKList, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -6881,10 +4834,6 @@ func (r *ResilientCache) TopKList(ctx context.Context, key string) *redis.String
 
 // TopKListWithCount calls [Cache.TopKListWithCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *redis.MapStringIntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKListWithCount, func(ctx context.Context) (*redis.MapStringIntCmd, error) {
@@ -6894,10 +4843,6 @@ func (r *ResilientCache) TopKListWithCount(ctx context.Context, key string) *red
 
 // TopKQuery calls [Cache.TopKQuery].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...any) *redis.BoolSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKQuery, func(ctx context.Context) (*redis.BoolSliceCmd, error) {
@@ -6907,10 +4852,6 @@ func (r *ResilientCache) TopKQuery(ctx context.Context, key string, elements ...
 
 // TopKReserve calls [Cache.TopKReserve].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKReserve, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6920,10 +4861,6 @@ func (r *ResilientCache) TopKReserve(ctx context.Context, key string, k int64) *
 
 // TopKReserveWithOptions calls [Cache.TopKReserveWithOptions].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string, k int64, width int64, depth int64, decay float64) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.topKReserveWithOptions, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6933,10 +4870,6 @@ func (r *ResilientCache) TopKReserveWithOptions(ctx context.Context, key string,
 
 // Touch calls [Cache.Touch].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Touch(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.touch, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6951,10 +4884,6 @@ func (r *ResilientCache) TxPipeline() redis.Pipeliner {
 
 // TxPipelined calls [Cache.TxPipelined].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
 	callback := &resilarg.Callback{}
@@ -6973,10 +4902,6 @@ func (r *ResilientCache) TxPipelined(ctx context.Context, fn func(redis.Pipeline
 
 // Type calls [Cache.Type].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.typeMethod, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -6986,10 +4911,6 @@ func (r *ResilientCache) Type(ctx context.Context, key string) *redis.StatusCmd 
 
 // Unlink calls [Cache.Unlink].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.unlink, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -6999,10 +4920,6 @@ func (r *ResilientCache) Unlink(ctx context.Context, keys ...string) *redis.IntC
 
 // VAdd calls [Cache.VAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, val redis.Vector) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vAdd, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7012,10 +4929,6 @@ func (r *ResilientCache) VAdd(ctx context.Context, key string, element string, v
 
 // VAddWithArgs calls [Cache.VAddWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element string, val redis.Vector, addArgs *redis.VAddArgs) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vAddWithArgs, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7025,10 +4938,6 @@ func (r *ResilientCache) VAddWithArgs(ctx context.Context, key string, element s
 
 // VCard calls [Cache.VCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7038,10 +4947,6 @@ func (r *ResilientCache) VCard(ctx context.Context, key string) *redis.IntCmd {
 
 // VClearAttributes calls [Cache.VClearAttributes].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vClearAttributes, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7051,10 +4956,6 @@ func (r *ResilientCache) VClearAttributes(ctx context.Context, key string, eleme
 
 // VDim calls [Cache.VDim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vDim, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7064,10 +4965,6 @@ func (r *ResilientCache) VDim(ctx context.Context, key string) *redis.IntCmd {
 
 // VEmb calls [Cache.VEmb].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, raw bool) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vEmb, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7077,10 +4974,6 @@ func (r *ResilientCache) VEmb(ctx context.Context, key string, element string, r
 
 // VGetAttr calls [Cache.VGetAttr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vGetAttr, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7090,10 +4983,6 @@ func (r *ResilientCache) VGetAttr(ctx context.Context, key string, element strin
 
 // VInfo calls [Cache.VInfo].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapStringInterfaceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vInfo, func(ctx context.Context) (*redis.MapStringInterfaceCmd, error) {
@@ -7103,10 +4992,6 @@ func (r *ResilientCache) VInfo(ctx context.Context, key string) *redis.MapString
 
 // VIsMember calls [Cache.VIsMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VIsMember(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vIsMember, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7116,10 +5001,6 @@ func (r *ResilientCache) VIsMember(ctx context.Context, key string, element stri
 
 // VLinks calls [Cache.VLinks].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinks(ctx context.Context, key string, element string) *redis.StringSliceSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vLinks, func(ctx context.Context) (*redis.StringSliceSliceCmd, error) {
@@ -7129,10 +5010,6 @@ func (r *ResilientCache) VLinks(ctx context.Context, key string, element string)
 
 // VLinksWithScores calls [Cache.VLinksWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, element string) *redis.VectorScoreSliceSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vLinksWithScores, func(ctx context.Context) (*redis.VectorScoreSliceSliceCmd, error) {
@@ -7142,10 +5019,6 @@ func (r *ResilientCache) VLinksWithScores(ctx context.Context, key string, eleme
 
 // VRandMember calls [Cache.VRandMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRandMember, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7155,10 +5028,6 @@ func (r *ResilientCache) VRandMember(ctx context.Context, key string) *redis.Str
 
 // VRandMemberCount calls [Cache.VRandMemberCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRandMemberCount, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7168,10 +5037,6 @@ func (r *ResilientCache) VRandMemberCount(ctx context.Context, key string, count
 
 // VRange calls [Cache.VRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRange(ctx context.Context, key string, start string, end string, count int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7181,10 +5046,6 @@ func (r *ResilientCache) VRange(ctx context.Context, key string, start string, e
 
 // VRem calls [Cache.VRem].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vRem, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7194,10 +5055,6 @@ func (r *ResilientCache) VRem(ctx context.Context, key string, element string) *
 
 // VSetAttr calls [Cache.VSetAttr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element string, attr any) *redis.BoolCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSetAttr, func(ctx context.Context) (*redis.BoolCmd, error) {
@@ -7207,10 +5064,6 @@ func (r *ResilientCache) VSetAttr(ctx context.Context, key string, element strin
 
 // VSim calls [Cache.VSim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSim, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7220,10 +5073,6 @@ func (r *ResilientCache) VSim(ctx context.Context, key string, val redis.Vector)
 
 // VSimWithArgs calls [Cache.VSimWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7233,10 +5082,6 @@ func (r *ResilientCache) VSimWithArgs(ctx context.Context, key string, val redis
 
 // VSimWithArgsWithAttribs calls [Cache.VSimWithArgsWithAttribs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorAttribSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithAttribs, func(ctx context.Context) (*redis.VectorAttribSliceCmd, error) {
@@ -7246,10 +5091,6 @@ func (r *ResilientCache) VSimWithArgsWithAttribs(ctx context.Context, key string
 
 // VSimWithArgsWithScores calls [Cache.VSimWithArgsWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
@@ -7259,10 +5100,6 @@ func (r *ResilientCache) VSimWithArgsWithScores(ctx context.Context, key string,
 
 // VSimWithArgsWithScoresWithAttribs calls [Cache.VSimWithArgsWithScoresWithAttribs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, key string, val redis.Vector, args *redis.VSimArgs) *redis.VectorScoreAttribSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithArgsWithScoresWithAttribs, func(ctx context.Context) (*redis.VectorScoreAttribSliceCmd, error) {
@@ -7272,10 +5109,6 @@ func (r *ResilientCache) VSimWithArgsWithScoresWithAttribs(ctx context.Context, 
 
 // VSimWithScores calls [Cache.VSimWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val redis.Vector) *redis.VectorScoreSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.vSimWithScores, func(ctx context.Context) (*redis.VectorScoreSliceCmd, error) {
@@ -7285,10 +5118,6 @@ func (r *ResilientCache) VSimWithScores(ctx context.Context, key string, val red
 
 // XAck calls [Cache.XAck].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, ids ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAck, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7298,10 +5127,6 @@ func (r *ResilientCache) XAck(ctx context.Context, stream string, group string, 
 
 // XAckDel calls [Cache.XAckDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group string, mode string, ids ...string) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAckDel, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7311,10 +5136,6 @@ func (r *ResilientCache) XAckDel(ctx context.Context, stream string, group strin
 
 // XAdd calls [Cache.XAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAdd, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -7324,10 +5145,6 @@ func (r *ResilientCache) XAdd(ctx context.Context, a *redis.XAddArgs) *redis.Str
 
 // XAutoClaim calls [Cache.XAutoClaim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaim, func(ctx context.Context) (*redis.XAutoClaimCmd, error) {
@@ -7337,10 +5154,6 @@ func (r *ResilientCache) XAutoClaim(ctx context.Context, a *redis.XAutoClaimArgs
 
 // XAutoClaimJustID calls [Cache.XAutoClaimJustID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimJustIDCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaimJustID, func(ctx context.Context) (*redis.XAutoClaimJustIDCmd, error) {
@@ -7350,10 +5163,6 @@ func (r *ResilientCache) XAutoClaimJustID(ctx context.Context, a *redis.XAutoCla
 
 // XAutoClaimWithDeleted calls [Cache.XAutoClaimWithDeleted].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAutoClaimArgs) *redis.XAutoClaimWithDeletedCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xAutoClaimWithDeleted, func(ctx context.Context) (*redis.XAutoClaimWithDeletedCmd, error) {
@@ -7363,10 +5172,6 @@ func (r *ResilientCache) XAutoClaimWithDeleted(ctx context.Context, a *redis.XAu
 
 // XCfgSet calls [Cache.XCfgSet].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xCfgSet, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7376,10 +5181,6 @@ func (r *ResilientCache) XCfgSet(ctx context.Context, a *redis.XCfgSetArgs) *red
 
 // XClaim calls [Cache.XClaim].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis.XMessageSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xClaim, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7389,10 +5190,6 @@ func (r *ResilientCache) XClaim(ctx context.Context, a *redis.XClaimArgs) *redis
 
 // XClaimJustID calls [Cache.XClaimJustID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xClaimJustID, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7402,10 +5199,6 @@ func (r *ResilientCache) XClaimJustID(ctx context.Context, a *redis.XClaimArgs) 
 
 // XDel calls [Cache.XDel].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xDel, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7415,10 +5208,6 @@ func (r *ResilientCache) XDel(ctx context.Context, stream string, ids ...string)
 
 // XDelEx calls [Cache.XDelEx].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string, ids ...string) *redis.SliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xDelEx, func(ctx context.Context) (*redis.SliceCmd, error) {
@@ -7428,10 +5217,6 @@ func (r *ResilientCache) XDelEx(ctx context.Context, stream string, mode string,
 
 // XGroupCreate calls [Cache.XGroupCreate].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreate, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7441,10 +5226,6 @@ func (r *ResilientCache) XGroupCreate(ctx context.Context, stream string, group 
 
 // XGroupCreateConsumer calls [Cache.XGroupCreateConsumer].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7454,10 +5235,6 @@ func (r *ResilientCache) XGroupCreateConsumer(ctx context.Context, stream string
 
 // XGroupCreateMkStream calls [Cache.XGroupCreateMkStream].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7467,10 +5244,6 @@ func (r *ResilientCache) XGroupCreateMkStream(ctx context.Context, stream string
 
 // XGroupDelConsumer calls [Cache.XGroupDelConsumer].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, group string, consumer string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupDelConsumer, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7480,10 +5253,6 @@ func (r *ResilientCache) XGroupDelConsumer(ctx context.Context, stream string, g
 
 // XGroupDestroy calls [Cache.XGroupDestroy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupDestroy, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7493,10 +5262,6 @@ func (r *ResilientCache) XGroupDestroy(ctx context.Context, stream string, group
 
 // XGroupSetID calls [Cache.XGroupSetID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupSetID, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -7506,10 +5271,6 @@ func (r *ResilientCache) XGroupSetID(ctx context.Context, stream string, group s
 
 // XInfoConsumers calls [Cache.XInfoConsumers].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group string) *redis.XInfoConsumersCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoConsumers, func(ctx context.Context) (*redis.XInfoConsumersCmd, error) {
@@ -7519,10 +5280,6 @@ func (r *ResilientCache) XInfoConsumers(ctx context.Context, key string, group s
 
 // XInfoGroups calls [Cache.XInfoGroups].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XInfoGroupsCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoGroups, func(ctx context.Context) (*redis.XInfoGroupsCmd, error) {
@@ -7532,10 +5289,6 @@ func (r *ResilientCache) XInfoGroups(ctx context.Context, key string) *redis.XIn
 
 // XInfoStream calls [Cache.XInfoStream].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XInfoStreamCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoStream, func(ctx context.Context) (*redis.XInfoStreamCmd, error) {
@@ -7545,10 +5298,6 @@ func (r *ResilientCache) XInfoStream(ctx context.Context, key string) *redis.XIn
 
 // XInfoStreamFull calls [Cache.XInfoStreamFull].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count int) *redis.XInfoStreamFullCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xInfoStreamFull, func(ctx context.Context) (*redis.XInfoStreamFullCmd, error) {
@@ -7558,10 +5307,6 @@ func (r *ResilientCache) XInfoStreamFull(ctx context.Context, key string, count 
 
 // XLen calls [Cache.XLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7571,10 +5316,6 @@ func (r *ResilientCache) XLen(ctx context.Context, stream string) *redis.IntCmd 
 
 // XNack calls [Cache.XNack].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xNack, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7584,10 +5325,6 @@ func (r *ResilientCache) XNack(ctx context.Context, a *redis.XNackArgs) *redis.I
 
 // XPending calls [Cache.XPending].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPending(ctx context.Context, stream string, group string) *redis.XPendingCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xPending, func(ctx context.Context) (*redis.XPendingCmd, error) {
@@ -7597,10 +5334,6 @@ func (r *ResilientCache) XPending(ctx context.Context, stream string, group stri
 
 // XPendingExt calls [Cache.XPendingExt].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtArgs) *redis.XPendingExtCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xPendingExt, func(ctx context.Context) (*redis.XPendingExtCmd, error) {
@@ -7610,10 +5343,6 @@ func (r *ResilientCache) XPendingExt(ctx context.Context, a *redis.XPendingExtAr
 
 // XRange calls [Cache.XRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7623,10 +5352,6 @@ func (r *ResilientCache) XRange(ctx context.Context, stream string, start string
 
 // XRangeN calls [Cache.XRangeN].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7637,9 +5362,7 @@ func (r *ResilientCache) XRangeN(ctx context.Context, stream string, start strin
 // XRead calls [Cache.XRead].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7650,9 +5373,7 @@ func (r *ResilientCache) XRead(ctx context.Context, a *redis.XReadArgs) *redis.X
 // XReadGroup calls [Cache.XReadGroup].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs) *redis.XStreamSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xReadGroup, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7663,9 +5384,7 @@ func (r *ResilientCache) XReadGroup(ctx context.Context, a *redis.XReadGroupArgs
 // XReadStreams calls [Cache.XReadStreams].
 //
 //   - timeout:  off
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
 //   - pool:     blocking, 10 at once, no queue
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *redis.XStreamSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xReadStreams, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -7675,10 +5394,6 @@ func (r *ResilientCache) XReadStreams(ctx context.Context, streams ...string) *r
 
 // XRevRange calls [Cache.XRevRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start string, stop string) *redis.XMessageSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRevRange, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7688,10 +5403,6 @@ func (r *ResilientCache) XRevRange(ctx context.Context, stream string, start str
 
 // XRevRangeN calls [Cache.XRevRangeN].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start string, stop string, count int64) *redis.XMessageSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRevRangeN, func(ctx context.Context) (*redis.XMessageSliceCmd, error) {
@@ -7701,10 +5412,6 @@ func (r *ResilientCache) XRevRangeN(ctx context.Context, stream string, start st
 
 // XTrimMaxLen calls [Cache.XTrimMaxLen].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLen, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7714,10 +5421,6 @@ func (r *ResilientCache) XTrimMaxLen(ctx context.Context, key string, maxLen int
 
 // XTrimMaxLenApprox calls [Cache.XTrimMaxLenApprox].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxLen int64, limit int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenApprox, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7727,10 +5430,6 @@ func (r *ResilientCache) XTrimMaxLenApprox(ctx context.Context, key string, maxL
 
 // XTrimMaxLenApproxMode calls [Cache.XTrimMaxLenApproxMode].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, maxLen int64, limit int64, mode string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7740,10 +5439,6 @@ func (r *ResilientCache) XTrimMaxLenApproxMode(ctx context.Context, key string, 
 
 // XTrimMaxLenMode calls [Cache.XTrimMaxLenMode].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen int64, mode string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMaxLenMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7753,10 +5448,6 @@ func (r *ResilientCache) XTrimMaxLenMode(ctx context.Context, key string, maxLen
 
 // XTrimMinID calls [Cache.XTrimMinID].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinID, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7766,10 +5457,6 @@ func (r *ResilientCache) XTrimMinID(ctx context.Context, key string, minID strin
 
 // XTrimMinIDApprox calls [Cache.XTrimMinIDApprox].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID string, limit int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDApprox, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7779,10 +5466,6 @@ func (r *ResilientCache) XTrimMinIDApprox(ctx context.Context, key string, minID
 
 // XTrimMinIDApproxMode calls [Cache.XTrimMinIDApproxMode].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, minID string, limit int64, mode string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDApproxMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7792,10 +5475,6 @@ func (r *ResilientCache) XTrimMinIDApproxMode(ctx context.Context, key string, m
 
 // XTrimMinIDMode calls [Cache.XTrimMinIDMode].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID string, mode string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xTrimMinIDMode, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7805,10 +5484,6 @@ func (r *ResilientCache) XTrimMinIDMode(ctx context.Context, key string, minID s
 
 // ZAdd calls [Cache.ZAdd].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAdd, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7818,10 +5493,6 @@ func (r *ResilientCache) ZAdd(ctx context.Context, key string, members ...redis.
 
 // ZAddArgs calls [Cache.ZAddArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZAddArgs) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddArgs, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7831,10 +5502,6 @@ func (r *ResilientCache) ZAddArgs(ctx context.Context, key string, args redis.ZA
 
 // ZAddArgsIncr calls [Cache.ZAddArgsIncr].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redis.ZAddArgs) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddArgsIncr, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -7844,10 +5511,6 @@ func (r *ResilientCache) ZAddArgsIncr(ctx context.Context, key string, args redi
 
 // ZAddGT calls [Cache.ZAddGT].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddGT, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7857,10 +5520,6 @@ func (r *ResilientCache) ZAddGT(ctx context.Context, key string, members ...redi
 
 // ZAddLT calls [Cache.ZAddLT].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddLT, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7870,10 +5529,6 @@ func (r *ResilientCache) ZAddLT(ctx context.Context, key string, members ...redi
 
 // ZAddNX calls [Cache.ZAddNX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddNX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7883,10 +5538,6 @@ func (r *ResilientCache) ZAddNX(ctx context.Context, key string, members ...redi
 
 // ZAddXX calls [Cache.ZAddXX].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zAddXX, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7896,10 +5547,6 @@ func (r *ResilientCache) ZAddXX(ctx context.Context, key string, members ...redi
 
 // ZCard calls [Cache.ZCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7909,10 +5556,6 @@ func (r *ResilientCache) ZCard(ctx context.Context, key string) *redis.IntCmd {
 
 // ZCount calls [Cache.ZCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7922,10 +5565,6 @@ func (r *ResilientCache) ZCount(ctx context.Context, key string, min string, max
 
 // ZDiff calls [Cache.ZDiff].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiff, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7935,10 +5574,6 @@ func (r *ResilientCache) ZDiff(ctx context.Context, keys ...string) *redis.Strin
 
 // ZDiffStore calls [Cache.ZDiffStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiffStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -7948,10 +5583,6 @@ func (r *ResilientCache) ZDiffStore(ctx context.Context, destination string, key
 
 // ZDiffWithScores calls [Cache.ZDiffWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zDiffWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -7961,10 +5592,6 @@ func (r *ResilientCache) ZDiffWithScores(ctx context.Context, keys ...string) *r
 
 // ZIncrBy calls [Cache.ZIncrBy].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment float64, member string) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zIncrBy, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -7974,10 +5601,6 @@ func (r *ResilientCache) ZIncrBy(ctx context.Context, key string, increment floa
 
 // ZInter calls [Cache.ZInter].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInter, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -7987,10 +5610,6 @@ func (r *ResilientCache) ZInter(ctx context.Context, store *redis.ZStore) *redis
 
 // ZInterCard calls [Cache.ZInterCard].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterCard, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8000,10 +5619,6 @@ func (r *ResilientCache) ZInterCard(ctx context.Context, limit int64, keys ...st
 
 // ZInterStore calls [Cache.ZInterStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, store *redis.ZStore) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8013,10 +5628,6 @@ func (r *ResilientCache) ZInterStore(ctx context.Context, destination string, st
 
 // ZInterWithScores calls [Cache.ZInterWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZStore) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zInterWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8026,10 +5637,6 @@ func (r *ResilientCache) ZInterWithScores(ctx context.Context, store *redis.ZSto
 
 // ZLexCount calls [Cache.ZLexCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zLexCount, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8039,10 +5646,6 @@ func (r *ResilientCache) ZLexCount(ctx context.Context, key string, min string, 
 
 // ZMPop calls [Cache.ZMPop].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, keys ...string) *redis.ZSliceWithKeyCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zmPop, func(ctx context.Context) (*redis.ZSliceWithKeyCmd, error) {
@@ -8052,10 +5655,6 @@ func (r *ResilientCache) ZMPop(ctx context.Context, order string, count int64, k
 
 // ZMScore calls [Cache.ZMScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...string) *redis.FloatSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zmScore, func(ctx context.Context) (*redis.FloatSliceCmd, error) {
@@ -8065,10 +5664,6 @@ func (r *ResilientCache) ZMScore(ctx context.Context, key string, members ...str
 
 // ZMove calls [Cache.ZMove].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMove(ctx context.Context, source string, destination string, end string) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMove, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8078,10 +5673,6 @@ func (r *ResilientCache) ZMove(ctx context.Context, source string, destination s
 
 // ZMoveByScore calls [Cache.ZMoveByScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destination string, min string, max string) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveByScore, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8091,10 +5682,6 @@ func (r *ResilientCache) ZMoveByScore(ctx context.Context, source string, destin
 
 // ZMoveByScoreCount calls [Cache.ZMoveByScoreCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, destination string, min string, max string, count int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveByScoreCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8104,10 +5691,6 @@ func (r *ResilientCache) ZMoveByScoreCount(ctx context.Context, source string, d
 
 // ZMoveCount calls [Cache.ZMoveCount].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destination string, end string, count int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveCount, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8117,10 +5700,6 @@ func (r *ResilientCache) ZMoveCount(ctx context.Context, source string, destinat
 
 // ZMoveMember calls [Cache.ZMoveMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destination string, members ...string) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveMember, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8130,10 +5709,6 @@ func (r *ResilientCache) ZMoveMember(ctx context.Context, source string, destina
 
 // ZMoveMemberWithArgs calls [Cache.ZMoveMemberWithArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string, destination string, condition redis.ZMoveMemberCondition, members ...string) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zMoveMemberWithArgs, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8143,10 +5718,6 @@ func (r *ResilientCache) ZMoveMemberWithArgs(ctx context.Context, source string,
 
 // ZPopMax calls [Cache.ZPopMax].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zPopMax, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8156,10 +5727,6 @@ func (r *ResilientCache) ZPopMax(ctx context.Context, key string, count ...int64
 
 // ZPopMin calls [Cache.ZPopMin].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zPopMin, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8169,10 +5736,6 @@ func (r *ResilientCache) ZPopMin(ctx context.Context, key string, count ...int64
 
 // ZRandMember calls [Cache.ZRandMember].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRandMember, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8182,10 +5745,6 @@ func (r *ResilientCache) ZRandMember(ctx context.Context, key string, count int)
 
 // ZRandMemberWithScores calls [Cache.ZRandMemberWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, count int) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRandMemberWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8195,10 +5754,6 @@ func (r *ResilientCache) ZRandMemberWithScores(ctx context.Context, key string, 
 
 // ZRange calls [Cache.ZRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8208,10 +5763,6 @@ func (r *ResilientCache) ZRange(ctx context.Context, key string, start int64, st
 
 // ZRangeArgs calls [Cache.ZRangeArgs].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeArgs, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8221,10 +5772,6 @@ func (r *ResilientCache) ZRangeArgs(ctx context.Context, z redis.ZRangeArgs) *re
 
 // ZRangeArgsWithScores calls [Cache.ZRangeArgsWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRangeArgs) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeArgsWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8234,10 +5781,6 @@ func (r *ResilientCache) ZRangeArgsWithScores(ctx context.Context, z redis.ZRang
 
 // ZRangeByLex calls [Cache.ZRangeByLex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8247,10 +5790,6 @@ func (r *ResilientCache) ZRangeByLex(ctx context.Context, key string, opt *redis
 
 // ZRangeByScore calls [Cache.ZRangeByScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8260,10 +5799,6 @@ func (r *ResilientCache) ZRangeByScore(ctx context.Context, key string, opt *red
 
 // ZRangeByScoreWithScores calls [Cache.ZRangeByScoreWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8273,10 +5808,6 @@ func (r *ResilientCache) ZRangeByScoreWithScores(ctx context.Context, key string
 
 // ZRangeStore calls [Cache.ZRangeStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZRangeArgs) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8286,10 +5817,6 @@ func (r *ResilientCache) ZRangeStore(ctx context.Context, dst string, z redis.ZR
 
 // ZRangeWithScores calls [Cache.ZRangeWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8299,10 +5826,6 @@ func (r *ResilientCache) ZRangeWithScores(ctx context.Context, key string, start
 
 // ZRank calls [Cache.ZRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8312,10 +5835,6 @@ func (r *ResilientCache) ZRank(ctx context.Context, key string, member string) *
 
 // ZRankWithScore calls [Cache.ZRankWithScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
@@ -8325,10 +5844,6 @@ func (r *ResilientCache) ZRankWithScore(ctx context.Context, key string, member 
 
 // ZRem calls [Cache.ZRem].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRem, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8338,10 +5853,6 @@ func (r *ResilientCache) ZRem(ctx context.Context, key string, members ...any) *
 
 // ZRemRangeByLex calls [Cache.ZRemRangeByLex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByLex, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8351,10 +5862,6 @@ func (r *ResilientCache) ZRemRangeByLex(ctx context.Context, key string, min str
 
 // ZRemRangeByRank calls [Cache.ZRemRangeByRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start int64, stop int64) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8364,10 +5871,6 @@ func (r *ResilientCache) ZRemRangeByRank(ctx context.Context, key string, start 
 
 // ZRemRangeByScore calls [Cache.ZRemRangeByScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min string, max string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRemRangeByScore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8377,10 +5880,6 @@ func (r *ResilientCache) ZRemRangeByScore(ctx context.Context, key string, min s
 
 // ZRevRange calls [Cache.ZRevRange].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8390,10 +5889,6 @@ func (r *ResilientCache) ZRevRange(ctx context.Context, key string, start int64,
 
 // ZRevRangeByLex calls [Cache.ZRevRangeByLex].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByLex, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8403,10 +5898,6 @@ func (r *ResilientCache) ZRevRangeByLex(ctx context.Context, key string, opt *re
 
 // ZRevRangeByScore calls [Cache.ZRevRangeByScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByScore, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8416,10 +5907,6 @@ func (r *ResilientCache) ZRevRangeByScore(ctx context.Context, key string, opt *
 
 // ZRevRangeByScoreWithScores calls [Cache.ZRevRangeByScoreWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key string, opt *redis.ZRangeBy) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeByScoreWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8429,10 +5916,6 @@ func (r *ResilientCache) ZRevRangeByScoreWithScores(ctx context.Context, key str
 
 // ZRevRangeWithScores calls [Cache.ZRevRangeWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, start int64, stop int64) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRangeWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -8442,10 +5925,6 @@ func (r *ResilientCache) ZRevRangeWithScores(ctx context.Context, key string, st
 
 // ZRevRank calls [Cache.ZRevRank].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRank, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8455,10 +5934,6 @@ func (r *ResilientCache) ZRevRank(ctx context.Context, key string, member string
 
 // ZRevRankWithScore calls [Cache.ZRevRankWithScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, member string) *redis.RankWithScoreCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zRevRankWithScore, func(ctx context.Context) (*redis.RankWithScoreCmd, error) {
@@ -8468,10 +5943,6 @@ func (r *ResilientCache) ZRevRankWithScore(ctx context.Context, key string, memb
 
 // ZScan calls [Cache.ZScan].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -8482,10 +5953,6 @@ func (r *ResilientCache) ZScan(ctx context.Context, key string, cursor uint64, m
 
 // ZScore calls [Cache.ZScore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) *redis.FloatCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zScore, func(ctx context.Context) (*redis.FloatCmd, error) {
@@ -8495,10 +5962,6 @@ func (r *ResilientCache) ZScore(ctx context.Context, key string, member string) 
 
 // ZUnion calls [Cache.ZUnion].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnion, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -8508,10 +5971,6 @@ func (r *ResilientCache) ZUnion(ctx context.Context, store redis.ZStore) *redis.
 
 // ZUnionStore calls [Cache.ZUnionStore].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *redis.ZStore) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnionStore, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -8521,10 +5980,6 @@ func (r *ResilientCache) ZUnionStore(ctx context.Context, dest string, store *re
 
 // ZUnionWithScores calls [Cache.ZUnionWithScores].
 //
-//   - timeout:  2s
-//   - breaker:  redisclient.Cache, automatic: refuses a call while calls like it are failing
-//   - pool:     redisclient.Cache, 20 at once, no queue
-//   - library:  redis
 //   - at worst: 2s, 1 request
 func (r *ResilientCache) ZUnionWithScores(ctx context.Context, store redis.ZStore) *redis.ZSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.zUnionWithScores, func(ctx context.Context) (*redis.ZSliceCmd, error) {
@@ -9198,432 +6653,385 @@ func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 	}
+	asACLCat := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors}
+	asBLMPop := resilimpl.Policy{
+		Breaker: breaker,
+		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
+		Errors:  errors,
+		Own:     []string{"pool"},
+	}
+	asExists := resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors}
 
-	p.aclCat = client.Method("ACLCat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclCatArgs = client.Method("ACLCatArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclDelUser = client.Method("ACLDelUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclDryRun = client.Method("ACLDryRun", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclGenPass = client.Method("ACLGenPass", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclGetUser = client.Method("ACLGetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclList = client.Method("ACLList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclLog = client.Method("ACLLog", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclLogReset = client.Method("ACLLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclSetUser = client.Method("ACLSetUser", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclUsers = client.Method("ACLUsers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.aclWhoAmI = client.Method("ACLWhoAmI", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arCount = client.Method("ARCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arDel = client.Method("ARDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arDelRange = client.Method("ARDelRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arGet = client.Method("ARGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arGetRange = client.Method("ARGetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arGrep = client.Method("ARGrep", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arGrepWithValues = client.Method("ARGrepWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arInfo = client.Method("ARInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arInfoFull = client.Method("ARInfoFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arInsert = client.Method("ARInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arLastItems = client.Method("ARLastItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arLen = client.Method("ARLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.armGet = client.Method("ARMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.armSet = client.Method("ARMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arNext = client.Method("ARNext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpAnd = client.Method("AROpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpMatch = client.Method("AROpMatch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpMax = client.Method("AROpMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpMin = client.Method("AROpMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpOr = client.Method("AROpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpSum = client.Method("AROpSum", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpUsed = client.Method("AROpUsed", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arOpXor = client.Method("AROpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arRing = client.Method("ARRing", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arScan = client.Method("ARScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arSeek = client.Method("ARSeek", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.arSet = client.Method("ARSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfAdd = client.Method("BFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfCard = client.Method("BFCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfExists = client.Method("BFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfo = client.Method("BFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoArg = client.Method("BFInfoArg", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoCapacity = client.Method("BFInfoCapacity", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoExpansion = client.Method("BFInfoExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoFilters = client.Method("BFInfoFilters", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoItems = client.Method("BFInfoItems", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInfoSize = client.Method("BFInfoSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfInsert = client.Method("BFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfLoadChunk = client.Method("BFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfmAdd = client.Method("BFMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfmExists = client.Method("BFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfReserve = client.Method("BFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfReserveExpansion = client.Method("BFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bfScanDump = client.Method("BFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.blmPop = client.Method("BLMPop", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.blMove = client.Method("BLMove", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.blMoveM = client.Method("BLMoveM", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.blPop = client.Method("BLPop", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.brPop = client.Method("BRPop", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.brPopLPush = client.Method("BRPopLPush", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bzmPop = client.Method("BZMPop", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bzMove = client.Method("BZMove", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bzMoveCount = client.Method("BZMoveCount", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bzPopMax = client.Method("BZPopMax", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bzPopMin = client.Method("BZPopMin", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.bgRewriteAOF = client.Method("BgRewriteAOF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bgSave = client.Method("BgSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitCount = client.Method("BitCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitField = client.Method("BitField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitFieldRO = client.Method("BitFieldRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpAnd = client.Method("BitOpAnd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpAndOr = client.Method("BitOpAndOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpDiff = client.Method("BitOpDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpDiff1 = client.Method("BitOpDiff1", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpNot = client.Method("BitOpNot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpOne = client.Method("BitOpOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpOr = client.Method("BitOpOr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitOpXor = client.Method("BitOpXor", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitPos = client.Method("BitPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitPosSpan = client.Method("BitPosSpan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitRangeIntArray = client.Method("BitRangeIntArray", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.blessClear = client.Method("BlessClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.blessGet = client.Method("BlessGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.blessScan = client.Method("BlessScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.blessSet = client.Method("BlessSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfAdd = client.Method("CFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfAddNX = client.Method("CFAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfCompact = client.Method("CFCompact", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfCount = client.Method("CFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfDel = client.Method("CFDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfExists = client.Method("CFExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfInfo = client.Method("CFInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfInsert = client.Method("CFInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfInsertNX = client.Method("CFInsertNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfLoadChunk = client.Method("CFLoadChunk", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfmExists = client.Method("CFMExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfReserve = client.Method("CFReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfReserveExpansion = client.Method("CFReserveExpansion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cfScanDump = client.Method("CFScanDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsIncrBy = client.Method("CMSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsInfo = client.Method("CMSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsInitByDim = client.Method("CMSInitByDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsInitByProb = client.Method("CMSInitByProb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsMerge = client.Method("CMSMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.cmsQuery = client.Method("CMSQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientGetName = client.Method("ClientGetName", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientID = client.Method("ClientID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientInfo = client.Method("ClientInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientKill = client.Method("ClientKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientKillByFilter = client.Method("ClientKillByFilter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientList = client.Method("ClientList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientMaintNotifications = client.Method("ClientMaintNotifications", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientPause = client.Method("ClientPause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientTracking = client.Method("ClientTracking", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientTrackingOff = client.Method("ClientTrackingOff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientTrackingOn = client.Method("ClientTrackingOn", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientUnblock = client.Method("ClientUnblock", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientUnblockWithError = client.Method("ClientUnblockWithError", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clientUnpause = client.Method("ClientUnpause", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterAddSlots = client.Method("ClusterAddSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterDelSlots = client.Method("ClusterDelSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterFailover = client.Method("ClusterFailover", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterForget = client.Method("ClusterForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterInfo = client.Method("ClusterInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterKeySlot = client.Method("ClusterKeySlot", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterLinks = client.Method("ClusterLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterMeet = client.Method("ClusterMeet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterMyID = client.Method("ClusterMyID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterMyShardID = client.Method("ClusterMyShardID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterNodes = client.Method("ClusterNodes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterReplicate = client.Method("ClusterReplicate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterResetHard = client.Method("ClusterResetHard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterResetSoft = client.Method("ClusterResetSoft", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterSaveConfig = client.Method("ClusterSaveConfig", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterShards = client.Method("ClusterShards", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterSlaves = client.Method("ClusterSlaves", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterSlotStats = client.Method("ClusterSlotStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.clusterSlots = client.Method("ClusterSlots", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.command = client.Method("Command", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.commandGetKeys = client.Method("CommandGetKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.commandList = client.Method("CommandList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.configGet = client.Method("ConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.configResetStat = client.Method("ConfigResetStat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.configRewrite = client.Method("ConfigRewrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.configSet = client.Method("ConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.copy = client.Method("Copy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.dbSize = client.Method("DBSize", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.debugObject = client.Method("DebugObject", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.decr = client.Method("Decr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.decrBy = client.Method("DecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.del = client.Method("Del", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.delExArgs = client.Method("DelExArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.digest = client.Method("Digest", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.dump = client.Method("Dump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.echo = client.Method("Echo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.evalRO = client.Method("EvalRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.evalShaRO = client.Method("EvalShaRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.exists = client.Method("Exists", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expire = client.Method("Expire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireAt = client.Method("ExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireGT = client.Method("ExpireGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireLT = client.Method("ExpireLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireNX = client.Method("ExpireNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireTime = client.Method("ExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.expireXX = client.Method("ExpireXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.fCall = client.Method("FCall", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.fCallRO = client.Method("FCallRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.fCallRo = client.Method("FCallRo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAggregate = client.Method("FTAggregate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAliasAdd = client.Method("FTAliasAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAliasDel = client.Method("FTAliasDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAliasList = client.Method("FTAliasList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAliasUpdate = client.Method("FTAliasUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftAlter = client.Method("FTAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftConfigGet = client.Method("FTConfigGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftConfigSet = client.Method("FTConfigSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftCreate = client.Method("FTCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftCursorDel = client.Method("FTCursorDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftCursorRead = client.Method("FTCursorRead", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftDictAdd = client.Method("FTDictAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftDictDel = client.Method("FTDictDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftDictDump = client.Method("FTDictDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftDropIndex = client.Method("FTDropIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftExplain = client.Method("FTExplain", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftHybrid = client.Method("FTHybrid", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftInfo = client.Method("FTInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSearch = client.Method("FTSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSpellCheck = client.Method("FTSpellCheck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSynDump = client.Method("FTSynDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSynUpdate = client.Method("FTSynUpdate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ftTagVals = client.Method("FTTagVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ft_List = client.Method("FT_List", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.flushAll = client.Method("FlushAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.flushAllAsync = client.Method("FlushAllAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.flushDB = client.Method("FlushDB", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.flushDBAsync = client.Method("FlushDBAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionDelete = client.Method("FunctionDelete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionDump = client.Method("FunctionDump", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionFlush = client.Method("FunctionFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionFlushAsync = client.Method("FunctionFlushAsync", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionKill = client.Method("FunctionKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionList = client.Method("FunctionList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionLoad = client.Method("FunctionLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionLoadReplace = client.Method("FunctionLoadReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionRestore = client.Method("FunctionRestore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.functionStats = client.Method("FunctionStats", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoAdd = client.Method("GeoAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoDist = client.Method("GeoDist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoHash = client.Method("GeoHash", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoPos = client.Method("GeoPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoRadius = client.Method("GeoRadius", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoRadiusByMember = client.Method("GeoRadiusByMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoRadiusStore = client.Method("GeoRadiusStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoSearch = client.Method("GeoSearch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoSearchLocation = client.Method("GeoSearchLocation", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.geoSearchStore = client.Method("GeoSearchStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getBit = client.Method("GetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getDel = client.Method("GetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getEx = client.Method("GetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getRange = client.Method("GetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getSet = client.Method("GetSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getToBuffer = client.Method("GetToBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hDel = client.Method("HDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExists = client.Method("HExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExpire = client.Method("HExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExpireAt = client.Method("HExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExpireTime = client.Method("HExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hExpireWithArgs = client.Method("HExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hGet = client.Method("HGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hGetAll = client.Method("HGetAll", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hGetDel = client.Method("HGetDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hGetEX = client.Method("HGetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hImportDiscard = client.Method("HImportDiscard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hImportDiscardAll = client.Method("HImportDiscardAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hImportPrepare = client.Method("HImportPrepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hImportSet = client.Method("HImportSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hIncrBy = client.Method("HIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hIncrByFloat = client.Method("HIncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hKeys = client.Method("HKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hLen = client.Method("HLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hmGet = client.Method("HMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hmSet = client.Method("HMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpExpire = client.Method("HPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpExpireAt = client.Method("HPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpExpireTime = client.Method("HPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hpttl = client.Method("HPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hPersist = client.Method("HPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hRandField = client.Method("HRandField", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hScan = client.Method("HScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hScanNoValues = client.Method("HScanNoValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hSet = client.Method("HSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hSetEX = client.Method("HSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hSetNX = client.Method("HSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hStrLen = client.Method("HStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.httl = client.Method("HTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.hVals = client.Method("HVals", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.incrBy = client.Method("IncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.incrByFloat = client.Method("IncrByFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.incrEXFloat = client.Method("IncrEXFloat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.incrEXInt = client.Method("IncrEXInt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.info = client.Method("Info", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.infoMap = client.Method("InfoMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrAppend = client.Method("JSONArrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrIndex = client.Method("JSONArrIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrInsert = client.Method("JSONArrInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrLen = client.Method("JSONArrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrPop = client.Method("JSONArrPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrTrim = client.Method("JSONArrTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonClear = client.Method("JSONClear", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonDebugMemory = client.Method("JSONDebugMemory", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonDel = client.Method("JSONDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonForget = client.Method("JSONForget", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonGet = client.Method("JSONGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonmGet = client.Method("JSONMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonmSet = client.Method("JSONMSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonmSetArgs = client.Method("JSONMSetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonMerge = client.Method("JSONMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonObjKeys = client.Method("JSONObjKeys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonObjLen = client.Method("JSONObjLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonSet = client.Method("JSONSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonSetMode = client.Method("JSONSetMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonStrAppend = client.Method("JSONStrAppend", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonStrLen = client.Method("JSONStrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonToggle = client.Method("JSONToggle", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.jsonType = client.Method("JSONType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.keys = client.Method("Keys", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lcs = client.Method("LCS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lIndex = client.Method("LIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lInsert = client.Method("LInsert", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lInsertAfter = client.Method("LInsertAfter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lInsertBefore = client.Method("LInsertBefore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lLen = client.Method("LLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lmPop = client.Method("LMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lMove = client.Method("LMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lMoveM = client.Method("LMoveM", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPop = client.Method("LPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPopCount = client.Method("LPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPos = client.Method("LPos", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPosCount = client.Method("LPosCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPush = client.Method("LPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lPushX = client.Method("LPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lRange = client.Method("LRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lRem = client.Method("LRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lSet = client.Method("LSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lTrim = client.Method("LTrim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.lastSave = client.Method("LastSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.latency = client.Method("Latency", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.latencyReset = client.Method("LatencyReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.mGet = client.Method("MGet", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.mSet = client.Method("MSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.mSetEX = client.Method("MSetEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.mSetNX = client.Method("MSetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.memoryUsage = client.Method("MemoryUsage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.migrate = client.Method("Migrate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.moduleLoadex = client.Method("ModuleLoadex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.move = client.Method("Move", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.objectEncoding = client.Method("ObjectEncoding", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.objectFreq = client.Method("ObjectFreq", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.objectIdleTime = client.Method("ObjectIdleTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.objectRefCount = client.Method("ObjectRefCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pExpire = client.Method("PExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pExpireAt = client.Method("PExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pExpireTime = client.Method("PExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pfAdd = client.Method("PFAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pfCount = client.Method("PFCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pfMerge = client.Method("PFMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pttl = client.Method("PTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.persist = client.Method("Persist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.aclCat = client.Method("ACLCat", asACLCat)
+	p.aclCatArgs = client.Method("ACLCatArgs", asACLCat)
+	p.aclDelUser = client.Method("ACLDelUser", asACLCat)
+	p.aclDryRun = client.Method("ACLDryRun", asACLCat)
+	p.aclGenPass = client.Method("ACLGenPass", asACLCat)
+	p.aclGetUser = client.Method("ACLGetUser", asACLCat)
+	p.aclList = client.Method("ACLList", asACLCat)
+	p.aclLog = client.Method("ACLLog", asACLCat)
+	p.aclLogReset = client.Method("ACLLogReset", asACLCat)
+	p.aclSetUser = client.Method("ACLSetUser", asACLCat)
+	p.aclUsers = client.Method("ACLUsers", asACLCat)
+	p.aclWhoAmI = client.Method("ACLWhoAmI", asACLCat)
+	p.arCount = client.Method("ARCount", asACLCat)
+	p.arDel = client.Method("ARDel", asACLCat)
+	p.arDelRange = client.Method("ARDelRange", asACLCat)
+	p.arGet = client.Method("ARGet", asACLCat)
+	p.arGetRange = client.Method("ARGetRange", asACLCat)
+	p.arGrep = client.Method("ARGrep", asACLCat)
+	p.arGrepWithValues = client.Method("ARGrepWithValues", asACLCat)
+	p.arInfo = client.Method("ARInfo", asACLCat)
+	p.arInfoFull = client.Method("ARInfoFull", asACLCat)
+	p.arInsert = client.Method("ARInsert", asACLCat)
+	p.arLastItems = client.Method("ARLastItems", asACLCat)
+	p.arLen = client.Method("ARLen", asACLCat)
+	p.armGet = client.Method("ARMGet", asACLCat)
+	p.armSet = client.Method("ARMSet", asACLCat)
+	p.arNext = client.Method("ARNext", asACLCat)
+	p.arOpAnd = client.Method("AROpAnd", asACLCat)
+	p.arOpMatch = client.Method("AROpMatch", asACLCat)
+	p.arOpMax = client.Method("AROpMax", asACLCat)
+	p.arOpMin = client.Method("AROpMin", asACLCat)
+	p.arOpOr = client.Method("AROpOr", asACLCat)
+	p.arOpSum = client.Method("AROpSum", asACLCat)
+	p.arOpUsed = client.Method("AROpUsed", asACLCat)
+	p.arOpXor = client.Method("AROpXor", asACLCat)
+	p.arRing = client.Method("ARRing", asACLCat)
+	p.arScan = client.Method("ARScan", asACLCat)
+	p.arSeek = client.Method("ARSeek", asACLCat)
+	p.arSet = client.Method("ARSet", asACLCat)
+	p.append = client.Method("Append", asACLCat)
+	p.bfAdd = client.Method("BFAdd", asACLCat)
+	p.bfCard = client.Method("BFCard", asACLCat)
+	p.bfExists = client.Method("BFExists", asACLCat)
+	p.bfInfo = client.Method("BFInfo", asACLCat)
+	p.bfInfoArg = client.Method("BFInfoArg", asACLCat)
+	p.bfInfoCapacity = client.Method("BFInfoCapacity", asACLCat)
+	p.bfInfoExpansion = client.Method("BFInfoExpansion", asACLCat)
+	p.bfInfoFilters = client.Method("BFInfoFilters", asACLCat)
+	p.bfInfoItems = client.Method("BFInfoItems", asACLCat)
+	p.bfInfoSize = client.Method("BFInfoSize", asACLCat)
+	p.bfInsert = client.Method("BFInsert", asACLCat)
+	p.bfLoadChunk = client.Method("BFLoadChunk", asACLCat)
+	p.bfmAdd = client.Method("BFMAdd", asACLCat)
+	p.bfmExists = client.Method("BFMExists", asACLCat)
+	p.bfReserve = client.Method("BFReserve", asACLCat)
+	p.bfReserveExpansion = client.Method("BFReserveExpansion", asACLCat)
+	p.bfReserveNonScaling = client.Method("BFReserveNonScaling", asACLCat)
+	p.bfReserveWithArgs = client.Method("BFReserveWithArgs", asACLCat)
+	p.bfScanDump = client.Method("BFScanDump", asACLCat)
+	p.blmPop = client.Method("BLMPop", asBLMPop)
+	p.blMove = client.Method("BLMove", asBLMPop)
+	p.blMoveM = client.Method("BLMoveM", asBLMPop)
+	p.blPop = client.Method("BLPop", asBLMPop)
+	p.brPop = client.Method("BRPop", asBLMPop)
+	p.brPopLPush = client.Method("BRPopLPush", asBLMPop)
+	p.bzmPop = client.Method("BZMPop", asBLMPop)
+	p.bzMove = client.Method("BZMove", asBLMPop)
+	p.bzMoveCount = client.Method("BZMoveCount", asBLMPop)
+	p.bzPopMax = client.Method("BZPopMax", asBLMPop)
+	p.bzPopMin = client.Method("BZPopMin", asBLMPop)
+	p.bgRewriteAOF = client.Method("BgRewriteAOF", asACLCat)
+	p.bgSave = client.Method("BgSave", asACLCat)
+	p.bitCount = client.Method("BitCount", asACLCat)
+	p.bitField = client.Method("BitField", asACLCat)
+	p.bitFieldRO = client.Method("BitFieldRO", asACLCat)
+	p.bitOpAnd = client.Method("BitOpAnd", asACLCat)
+	p.bitOpAndOr = client.Method("BitOpAndOr", asACLCat)
+	p.bitOpDiff = client.Method("BitOpDiff", asACLCat)
+	p.bitOpDiff1 = client.Method("BitOpDiff1", asACLCat)
+	p.bitOpNot = client.Method("BitOpNot", asACLCat)
+	p.bitOpOne = client.Method("BitOpOne", asACLCat)
+	p.bitOpOr = client.Method("BitOpOr", asACLCat)
+	p.bitOpXor = client.Method("BitOpXor", asACLCat)
+	p.bitPos = client.Method("BitPos", asACLCat)
+	p.bitPosSpan = client.Method("BitPosSpan", asACLCat)
+	p.bitRangeIntArray = client.Method("BitRangeIntArray", asACLCat)
+	p.bitRangeIntArrayWithOptions = client.Method("BitRangeIntArrayWithOptions", asACLCat)
+	p.blessClear = client.Method("BlessClear", asACLCat)
+	p.blessGet = client.Method("BlessGet", asACLCat)
+	p.blessScan = client.Method("BlessScan", asACLCat)
+	p.blessSet = client.Method("BlessSet", asACLCat)
+	p.cfAdd = client.Method("CFAdd", asACLCat)
+	p.cfAddNX = client.Method("CFAddNX", asACLCat)
+	p.cfCompact = client.Method("CFCompact", asACLCat)
+	p.cfCount = client.Method("CFCount", asACLCat)
+	p.cfDel = client.Method("CFDel", asACLCat)
+	p.cfExists = client.Method("CFExists", asACLCat)
+	p.cfInfo = client.Method("CFInfo", asACLCat)
+	p.cfInsert = client.Method("CFInsert", asACLCat)
+	p.cfInsertNX = client.Method("CFInsertNX", asACLCat)
+	p.cfLoadChunk = client.Method("CFLoadChunk", asACLCat)
+	p.cfmExists = client.Method("CFMExists", asACLCat)
+	p.cfReserve = client.Method("CFReserve", asACLCat)
+	p.cfReserveBucketSize = client.Method("CFReserveBucketSize", asACLCat)
+	p.cfReserveExpansion = client.Method("CFReserveExpansion", asACLCat)
+	p.cfReserveMaxIterations = client.Method("CFReserveMaxIterations", asACLCat)
+	p.cfReserveWithArgs = client.Method("CFReserveWithArgs", asACLCat)
+	p.cfScanDump = client.Method("CFScanDump", asACLCat)
+	p.cmsIncrBy = client.Method("CMSIncrBy", asACLCat)
+	p.cmsInfo = client.Method("CMSInfo", asACLCat)
+	p.cmsInitByDim = client.Method("CMSInitByDim", asACLCat)
+	p.cmsInitByDimCellSize = client.Method("CMSInitByDimCellSize", asACLCat)
+	p.cmsInitByProb = client.Method("CMSInitByProb", asACLCat)
+	p.cmsInitByProbCellSize = client.Method("CMSInitByProbCellSize", asACLCat)
+	p.cmsMerge = client.Method("CMSMerge", asACLCat)
+	p.cmsMergeWithWeight = client.Method("CMSMergeWithWeight", asACLCat)
+	p.cmsQuery = client.Method("CMSQuery", asACLCat)
+	p.clientGetName = client.Method("ClientGetName", asACLCat)
+	p.clientID = client.Method("ClientID", asACLCat)
+	p.clientInfo = client.Method("ClientInfo", asACLCat)
+	p.clientKill = client.Method("ClientKill", asACLCat)
+	p.clientKillByFilter = client.Method("ClientKillByFilter", asACLCat)
+	p.clientList = client.Method("ClientList", asACLCat)
+	p.clientMaintNotifications = client.Method("ClientMaintNotifications", asACLCat)
+	p.clientPause = client.Method("ClientPause", asACLCat)
+	p.clientTracking = client.Method("ClientTracking", asACLCat)
+	p.clientTrackingOff = client.Method("ClientTrackingOff", asACLCat)
+	p.clientTrackingOn = client.Method("ClientTrackingOn", asACLCat)
+	p.clientUnblock = client.Method("ClientUnblock", asACLCat)
+	p.clientUnblockWithError = client.Method("ClientUnblockWithError", asACLCat)
+	p.clientUnpause = client.Method("ClientUnpause", asACLCat)
+	p.clusterAddSlots = client.Method("ClusterAddSlots", asACLCat)
+	p.clusterAddSlotsRange = client.Method("ClusterAddSlotsRange", asACLCat)
+	p.clusterCountFailureReports = client.Method("ClusterCountFailureReports", asACLCat)
+	p.clusterCountKeysInSlot = client.Method("ClusterCountKeysInSlot", asACLCat)
+	p.clusterDelSlots = client.Method("ClusterDelSlots", asACLCat)
+	p.clusterDelSlotsRange = client.Method("ClusterDelSlotsRange", asACLCat)
+	p.clusterFailover = client.Method("ClusterFailover", asACLCat)
+	p.clusterForget = client.Method("ClusterForget", asACLCat)
+	p.clusterGetKeysInSlot = client.Method("ClusterGetKeysInSlot", asACLCat)
+	p.clusterInfo = client.Method("ClusterInfo", asACLCat)
+	p.clusterKeySlot = client.Method("ClusterKeySlot", asACLCat)
+	p.clusterLinks = client.Method("ClusterLinks", asACLCat)
+	p.clusterMeet = client.Method("ClusterMeet", asACLCat)
+	p.clusterMyID = client.Method("ClusterMyID", asACLCat)
+	p.clusterMyShardID = client.Method("ClusterMyShardID", asACLCat)
+	p.clusterNodes = client.Method("ClusterNodes", asACLCat)
+	p.clusterReplicate = client.Method("ClusterReplicate", asACLCat)
+	p.clusterResetHard = client.Method("ClusterResetHard", asACLCat)
+	p.clusterResetSoft = client.Method("ClusterResetSoft", asACLCat)
+	p.clusterSaveConfig = client.Method("ClusterSaveConfig", asACLCat)
+	p.clusterShards = client.Method("ClusterShards", asACLCat)
+	p.clusterSlaves = client.Method("ClusterSlaves", asACLCat)
+	p.clusterSlotStats = client.Method("ClusterSlotStats", asACLCat)
+	p.clusterSlotStatsOrderBy = client.Method("ClusterSlotStatsOrderBy", asACLCat)
+	p.clusterSlots = client.Method("ClusterSlots", asACLCat)
+	p.command = client.Method("Command", asACLCat)
+	p.commandGetKeys = client.Method("CommandGetKeys", asACLCat)
+	p.commandGetKeysAndFlags = client.Method("CommandGetKeysAndFlags", asACLCat)
+	p.commandList = client.Method("CommandList", asACLCat)
+	p.configGet = client.Method("ConfigGet", asACLCat)
+	p.configResetStat = client.Method("ConfigResetStat", asACLCat)
+	p.configRewrite = client.Method("ConfigRewrite", asACLCat)
+	p.configSet = client.Method("ConfigSet", asACLCat)
+	p.copy = client.Method("Copy", asACLCat)
+	p.dbSize = client.Method("DBSize", asACLCat)
+	p.debugObject = client.Method("DebugObject", asACLCat)
+	p.decr = client.Method("Decr", asACLCat)
+	p.decrBy = client.Method("DecrBy", asACLCat)
+	p.del = client.Method("Del", asACLCat)
+	p.delExArgs = client.Method("DelExArgs", asACLCat)
+	p.digest = client.Method("Digest", asACLCat)
+	p.dump = client.Method("Dump", asACLCat)
+	p.echo = client.Method("Echo", asACLCat)
+	p.eval = client.Method("Eval", asACLCat)
+	p.evalRO = client.Method("EvalRO", asACLCat)
+	p.evalSha = client.Method("EvalSha", asACLCat)
+	p.evalShaRO = client.Method("EvalShaRO", asACLCat)
+	p.exists = client.Method("Exists", asExists)
+	p.expire = client.Method("Expire", asACLCat)
+	p.expireAt = client.Method("ExpireAt", asACLCat)
+	p.expireGT = client.Method("ExpireGT", asACLCat)
+	p.expireLT = client.Method("ExpireLT", asACLCat)
+	p.expireNX = client.Method("ExpireNX", asACLCat)
+	p.expireTime = client.Method("ExpireTime", asACLCat)
+	p.expireXX = client.Method("ExpireXX", asACLCat)
+	p.fCall = client.Method("FCall", asACLCat)
+	p.fCallRO = client.Method("FCallRO", asACLCat)
+	p.fCallRo = client.Method("FCallRo", asACLCat)
+	p.ftAggregate = client.Method("FTAggregate", asACLCat)
+	p.ftAggregateWithArgs = client.Method("FTAggregateWithArgs", asACLCat)
+	p.ftAliasAdd = client.Method("FTAliasAdd", asACLCat)
+	p.ftAliasDel = client.Method("FTAliasDel", asACLCat)
+	p.ftAliasList = client.Method("FTAliasList", asACLCat)
+	p.ftAliasUpdate = client.Method("FTAliasUpdate", asACLCat)
+	p.ftAlter = client.Method("FTAlter", asACLCat)
+	p.ftConfigGet = client.Method("FTConfigGet", asACLCat)
+	p.ftConfigSet = client.Method("FTConfigSet", asACLCat)
+	p.ftCreate = client.Method("FTCreate", asACLCat)
+	p.ftCursorDel = client.Method("FTCursorDel", asACLCat)
+	p.ftCursorRead = client.Method("FTCursorRead", asACLCat)
+	p.ftDictAdd = client.Method("FTDictAdd", asACLCat)
+	p.ftDictDel = client.Method("FTDictDel", asACLCat)
+	p.ftDictDump = client.Method("FTDictDump", asACLCat)
+	p.ftDropIndex = client.Method("FTDropIndex", asACLCat)
+	p.ftDropIndexWithArgs = client.Method("FTDropIndexWithArgs", asACLCat)
+	p.ftExplain = client.Method("FTExplain", asACLCat)
+	p.ftExplainWithArgs = client.Method("FTExplainWithArgs", asACLCat)
+	p.ftHybrid = client.Method("FTHybrid", asACLCat)
+	p.ftHybridWithArgs = client.Method("FTHybridWithArgs", asACLCat)
+	p.ftInfo = client.Method("FTInfo", asACLCat)
+	p.ftSearch = client.Method("FTSearch", asACLCat)
+	p.ftSearchWithArgs = client.Method("FTSearchWithArgs", asACLCat)
+	p.ftSpellCheck = client.Method("FTSpellCheck", asACLCat)
+	p.ftSpellCheckWithArgs = client.Method("FTSpellCheckWithArgs", asACLCat)
+	p.ftSynDump = client.Method("FTSynDump", asACLCat)
+	p.ftSynUpdate = client.Method("FTSynUpdate", asACLCat)
+	p.ftSynUpdateWithArgs = client.Method("FTSynUpdateWithArgs", asACLCat)
+	p.ftTagVals = client.Method("FTTagVals", asACLCat)
+	p.ft_List = client.Method("FT_List", asACLCat)
+	p.flushAll = client.Method("FlushAll", asACLCat)
+	p.flushAllAsync = client.Method("FlushAllAsync", asACLCat)
+	p.flushDB = client.Method("FlushDB", asACLCat)
+	p.flushDBAsync = client.Method("FlushDBAsync", asACLCat)
+	p.functionDelete = client.Method("FunctionDelete", asACLCat)
+	p.functionDump = client.Method("FunctionDump", asACLCat)
+	p.functionFlush = client.Method("FunctionFlush", asACLCat)
+	p.functionFlushAsync = client.Method("FunctionFlushAsync", asACLCat)
+	p.functionKill = client.Method("FunctionKill", asACLCat)
+	p.functionList = client.Method("FunctionList", asACLCat)
+	p.functionLoad = client.Method("FunctionLoad", asACLCat)
+	p.functionLoadReplace = client.Method("FunctionLoadReplace", asACLCat)
+	p.functionRestore = client.Method("FunctionRestore", asACLCat)
+	p.functionStats = client.Method("FunctionStats", asACLCat)
+	p.geoAdd = client.Method("GeoAdd", asACLCat)
+	p.geoDist = client.Method("GeoDist", asACLCat)
+	p.geoHash = client.Method("GeoHash", asACLCat)
+	p.geoPos = client.Method("GeoPos", asACLCat)
+	p.geoRadius = client.Method("GeoRadius", asACLCat)
+	p.geoRadiusByMember = client.Method("GeoRadiusByMember", asACLCat)
+	p.geoRadiusByMemberStore = client.Method("GeoRadiusByMemberStore", asACLCat)
+	p.geoRadiusStore = client.Method("GeoRadiusStore", asACLCat)
+	p.geoSearch = client.Method("GeoSearch", asACLCat)
+	p.geoSearchLocation = client.Method("GeoSearchLocation", asACLCat)
+	p.geoSearchStore = client.Method("GeoSearchStore", asACLCat)
+	p.get = client.Method("Get", asExists)
+	p.getBit = client.Method("GetBit", asACLCat)
+	p.getDel = client.Method("GetDel", asACLCat)
+	p.getEx = client.Method("GetEx", asACLCat)
+	p.getRange = client.Method("GetRange", asACLCat)
+	p.getSet = client.Method("GetSet", asACLCat)
+	p.getToBuffer = client.Method("GetToBuffer", asACLCat)
+	p.hDel = client.Method("HDel", asACLCat)
+	p.hExists = client.Method("HExists", asACLCat)
+	p.hExpire = client.Method("HExpire", asACLCat)
+	p.hExpireAt = client.Method("HExpireAt", asACLCat)
+	p.hExpireAtWithArgs = client.Method("HExpireAtWithArgs", asACLCat)
+	p.hExpireTime = client.Method("HExpireTime", asACLCat)
+	p.hExpireWithArgs = client.Method("HExpireWithArgs", asACLCat)
+	p.hGet = client.Method("HGet", asExists)
+	p.hGetAll = client.Method("HGetAll", asExists)
+	p.hGetDel = client.Method("HGetDel", asACLCat)
+	p.hGetEX = client.Method("HGetEX", asACLCat)
+	p.hGetEXWithArgs = client.Method("HGetEXWithArgs", asACLCat)
+	p.hImportDiscard = client.Method("HImportDiscard", asACLCat)
+	p.hImportDiscardAll = client.Method("HImportDiscardAll", asACLCat)
+	p.hImportPrepare = client.Method("HImportPrepare", asACLCat)
+	p.hImportSet = client.Method("HImportSet", asACLCat)
+	p.hIncrBy = client.Method("HIncrBy", asACLCat)
+	p.hIncrByFloat = client.Method("HIncrByFloat", asACLCat)
+	p.hKeys = client.Method("HKeys", asACLCat)
+	p.hLen = client.Method("HLen", asACLCat)
+	p.hmGet = client.Method("HMGet", asACLCat)
+	p.hmSet = client.Method("HMSet", asACLCat)
+	p.hpExpire = client.Method("HPExpire", asACLCat)
+	p.hpExpireAt = client.Method("HPExpireAt", asACLCat)
+	p.hpExpireAtWithArgs = client.Method("HPExpireAtWithArgs", asACLCat)
+	p.hpExpireTime = client.Method("HPExpireTime", asACLCat)
+	p.hpExpireWithArgs = client.Method("HPExpireWithArgs", asACLCat)
+	p.hpttl = client.Method("HPTTL", asACLCat)
+	p.hPersist = client.Method("HPersist", asACLCat)
+	p.hRandField = client.Method("HRandField", asACLCat)
+	p.hRandFieldWithValues = client.Method("HRandFieldWithValues", asACLCat)
+	p.hScan = client.Method("HScan", asACLCat)
+	p.hScanNoValues = client.Method("HScanNoValues", asACLCat)
+	p.hSet = client.Method("HSet", asACLCat)
+	p.hSetEX = client.Method("HSetEX", asACLCat)
+	p.hSetEXWithArgs = client.Method("HSetEXWithArgs", asACLCat)
+	p.hSetNX = client.Method("HSetNX", asACLCat)
+	p.hStrLen = client.Method("HStrLen", asACLCat)
+	p.httl = client.Method("HTTL", asACLCat)
+	p.hVals = client.Method("HVals", asACLCat)
+	p.incr = client.Method("Incr", asACLCat)
+	p.incrBy = client.Method("IncrBy", asACLCat)
+	p.incrByFloat = client.Method("IncrByFloat", asACLCat)
+	p.incrEXFloat = client.Method("IncrEXFloat", asACLCat)
+	p.incrEXInt = client.Method("IncrEXInt", asACLCat)
+	p.info = client.Method("Info", asACLCat)
+	p.infoMap = client.Method("InfoMap", asACLCat)
+	p.jsonArrAppend = client.Method("JSONArrAppend", asACLCat)
+	p.jsonArrIndex = client.Method("JSONArrIndex", asACLCat)
+	p.jsonArrIndexWithArgs = client.Method("JSONArrIndexWithArgs", asACLCat)
+	p.jsonArrInsert = client.Method("JSONArrInsert", asACLCat)
+	p.jsonArrLen = client.Method("JSONArrLen", asACLCat)
+	p.jsonArrPop = client.Method("JSONArrPop", asACLCat)
+	p.jsonArrTrim = client.Method("JSONArrTrim", asACLCat)
+	p.jsonArrTrimWithArgs = client.Method("JSONArrTrimWithArgs", asACLCat)
+	p.jsonClear = client.Method("JSONClear", asACLCat)
+	p.jsonDebugMemory = client.Method("JSONDebugMemory", asACLCat)
+	p.jsonDel = client.Method("JSONDel", asACLCat)
+	p.jsonForget = client.Method("JSONForget", asACLCat)
+	p.jsonGet = client.Method("JSONGet", asACLCat)
+	p.jsonGetWithArgs = client.Method("JSONGetWithArgs", asACLCat)
+	p.jsonmGet = client.Method("JSONMGet", asACLCat)
+	p.jsonmSet = client.Method("JSONMSet", asACLCat)
+	p.jsonmSetArgs = client.Method("JSONMSetArgs", asACLCat)
+	p.jsonMerge = client.Method("JSONMerge", asACLCat)
+	p.jsonNumIncrBy = client.Method("JSONNumIncrBy", asACLCat)
+	p.jsonObjKeys = client.Method("JSONObjKeys", asACLCat)
+	p.jsonObjLen = client.Method("JSONObjLen", asACLCat)
+	p.jsonSet = client.Method("JSONSet", asACLCat)
+	p.jsonSetMode = client.Method("JSONSetMode", asACLCat)
+	p.jsonSetWithArgs = client.Method("JSONSetWithArgs", asACLCat)
+	p.jsonStrAppend = client.Method("JSONStrAppend", asACLCat)
+	p.jsonStrLen = client.Method("JSONStrLen", asACLCat)
+	p.jsonToggle = client.Method("JSONToggle", asACLCat)
+	p.jsonType = client.Method("JSONType", asACLCat)
+	p.keys = client.Method("Keys", asACLCat)
+	p.lcs = client.Method("LCS", asACLCat)
+	p.lIndex = client.Method("LIndex", asACLCat)
+	p.lInsert = client.Method("LInsert", asACLCat)
+	p.lInsertAfter = client.Method("LInsertAfter", asACLCat)
+	p.lInsertBefore = client.Method("LInsertBefore", asACLCat)
+	p.lLen = client.Method("LLen", asACLCat)
+	p.lmPop = client.Method("LMPop", asACLCat)
+	p.lMove = client.Method("LMove", asACLCat)
+	p.lMoveM = client.Method("LMoveM", asACLCat)
+	p.lPop = client.Method("LPop", asACLCat)
+	p.lPopCount = client.Method("LPopCount", asACLCat)
+	p.lPos = client.Method("LPos", asACLCat)
+	p.lPosCount = client.Method("LPosCount", asACLCat)
+	p.lPush = client.Method("LPush", asACLCat)
+	p.lPushX = client.Method("LPushX", asACLCat)
+	p.lRange = client.Method("LRange", asACLCat)
+	p.lRem = client.Method("LRem", asACLCat)
+	p.lSet = client.Method("LSet", asACLCat)
+	p.lTrim = client.Method("LTrim", asACLCat)
+	p.lastSave = client.Method("LastSave", asACLCat)
+	p.latency = client.Method("Latency", asACLCat)
+	p.latencyReset = client.Method("LatencyReset", asACLCat)
+	p.mGet = client.Method("MGet", asExists)
+	p.mSet = client.Method("MSet", asACLCat)
+	p.mSetEX = client.Method("MSetEX", asACLCat)
+	p.mSetNX = client.Method("MSetNX", asACLCat)
+	p.memoryUsage = client.Method("MemoryUsage", asACLCat)
+	p.migrate = client.Method("Migrate", asACLCat)
+	p.moduleLoadex = client.Method("ModuleLoadex", asACLCat)
+	p.move = client.Method("Move", asACLCat)
+	p.objectEncoding = client.Method("ObjectEncoding", asACLCat)
+	p.objectFreq = client.Method("ObjectFreq", asACLCat)
+	p.objectIdleTime = client.Method("ObjectIdleTime", asACLCat)
+	p.objectRefCount = client.Method("ObjectRefCount", asACLCat)
+	p.pExpire = client.Method("PExpire", asACLCat)
+	p.pExpireAt = client.Method("PExpireAt", asACLCat)
+	p.pExpireTime = client.Method("PExpireTime", asACLCat)
+	p.pfAdd = client.Method("PFAdd", asACLCat)
+	p.pfCount = client.Method("PFCount", asACLCat)
+	p.pfMerge = client.Method("PFMerge", asACLCat)
+	p.pttl = client.Method("PTTL", asACLCat)
+	p.persist = client.Method("Persist", asACLCat)
 	p.ping = client.Method("Ping", resilimpl.Policy{
 		Timeout:   timeout,
 		Retry:     retry,
@@ -9632,306 +7040,281 @@ func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
 		Errors:    errors,
 		NeverHeld: true,
 	})
-	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pubSubChannels = client.Method("PubSubChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pubSubNumPat = client.Method("PubSubNumPat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pubSubNumSub = client.Method("PubSubNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pubSubShardChannels = client.Method("PubSubShardChannels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.publish = client.Method("Publish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rPop = client.Method("RPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rPopCount = client.Method("RPopCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rPopLPush = client.Method("RPopLPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rPushX = client.Method("RPushX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.randomKey = client.Method("RandomKey", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.readOnly = client.Method("ReadOnly", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.readWrite = client.Method("ReadWrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.rename = client.Method("Rename", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.renameNX = client.Method("RenameNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.replicaOf = client.Method("ReplicaOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.restore = client.Method("Restore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.restoreReplace = client.Method("RestoreReplace", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sAdd = client.Method("SAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sAddEX = client.Method("SAddEX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sCard = client.Method("SCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sDiff = client.Method("SDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sDiffCard = client.Method("SDiffCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sDiffStore = client.Method("SDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sExpire = client.Method("SExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sExpireAt = client.Method("SExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sExpireTime = client.Method("SExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sExpireWithArgs = client.Method("SExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sInter = client.Method("SInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sInterCard = client.Method("SInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sInterStore = client.Method("SInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sIsMember = client.Method("SIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.smIsMember = client.Method("SMIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sMembers = client.Method("SMembers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sMembersMap = client.Method("SMembersMap", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sMove = client.Method("SMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spExpire = client.Method("SPExpire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spExpireAt = client.Method("SPExpireAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spExpireTime = client.Method("SPExpireTime", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spExpireWithArgs = client.Method("SPExpireWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.spttl = client.Method("SPTTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sPersist = client.Method("SPersist", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sPop = client.Method("SPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sPopN = client.Method("SPopN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sPublish = client.Method("SPublish", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sRandMember = client.Method("SRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sRandMemberN = client.Method("SRandMemberN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sRem = client.Method("SRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sScan = client.Method("SScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sttl = client.Method("STTL", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sUnion = client.Method("SUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sUnionCard = client.Method("SUnionCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sUnionStore = client.Method("SUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.save = client.Method("Save", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scan = client.Method("Scan", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scanType = client.Method("ScanType", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scriptExists = client.Method("ScriptExists", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scriptFlush = client.Method("ScriptFlush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scriptKill = client.Method("ScriptKill", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.scriptLoad = client.Method("ScriptLoad", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setArgs = client.Method("SetArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setBit = client.Method("SetBit", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setEx = client.Method("SetEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setFromBuffer = client.Method("SetFromBuffer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFDEQ = client.Method("SetIFDEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFDEQGet = client.Method("SetIFDEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFDNE = client.Method("SetIFDNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFDNEGet = client.Method("SetIFDNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFEQ = client.Method("SetIFEQ", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFEQGet = client.Method("SetIFEQGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFNE = client.Method("SetIFNE", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setIFNEGet = client.Method("SetIFNEGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setNX = client.Method("SetNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setRange = client.Method("SetRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.setXX = client.Method("SetXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.shutdownNoSave = client.Method("ShutdownNoSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.shutdownSave = client.Method("ShutdownSave", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.slaveOf = client.Method("SlaveOf", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.slowLogGet = client.Method("SlowLogGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.slowLogLen = client.Method("SlowLogLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.slowLogReset = client.Method("SlowLogReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sort = client.Method("Sort", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sortInterfaces = client.Method("SortInterfaces", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sortRO = client.Method("SortRO", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.sortStore = client.Method("SortStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.strLen = client.Method("StrLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestAdd = client.Method("TDigestAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestByRank = client.Method("TDigestByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestByRevRank = client.Method("TDigestByRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestCDF = client.Method("TDigestCDF", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestCreate = client.Method("TDigestCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestInfo = client.Method("TDigestInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestMax = client.Method("TDigestMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestMerge = client.Method("TDigestMerge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestMin = client.Method("TDigestMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestQuantile = client.Method("TDigestQuantile", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestRank = client.Method("TDigestRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestReset = client.Method("TDigestReset", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestRevRank = client.Method("TDigestRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsAdd = client.Method("TSAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsAddWithArgs = client.Method("TSAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsAlter = client.Method("TSAlter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsCreate = client.Method("TSCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsCreateRule = client.Method("TSCreateRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsDecrBy = client.Method("TSDecrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsDel = client.Method("TSDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsDeleteRule = client.Method("TSDeleteRule", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsGet = client.Method("TSGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsGetWithArgs = client.Method("TSGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsIncrBy = client.Method("TSIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsInfo = client.Method("TSInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmAdd = client.Method("TSMAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmGet = client.Method("TSMGet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmRange = client.Method("TSMRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmRevRange = client.Method("TSMRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsnRange = client.Method("TSNRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsnRevRange = client.Method("TSNRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsQueryIndex = client.Method("TSQueryIndex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsQueryLabels = client.Method("TSQueryLabels", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsRange = client.Method("TSRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsRead = client.Method("TSRead", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.tsReadWithArgs = client.Method("TSReadWithArgs", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.tsRevRange = client.Method("TSRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.ttl = client.Method("TTL", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.time = client.Method("Time", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKAdd = client.Method("TopKAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKCount = client.Method("TopKCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKIncrBy = client.Method("TopKIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKInfo = client.Method("TopKInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKList = client.Method("TopKList", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKListWithCount = client.Method("TopKListWithCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKQuery = client.Method("TopKQuery", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKReserve = client.Method("TopKReserve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.touch = client.Method("Touch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.txPipelined = client.Method("TxPipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.typeMethod = client.Method("Type", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.unlink = client.Method("Unlink", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vAdd = client.Method("VAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vAddWithArgs = client.Method("VAddWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vCard = client.Method("VCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vClearAttributes = client.Method("VClearAttributes", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vDim = client.Method("VDim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vEmb = client.Method("VEmb", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vGetAttr = client.Method("VGetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vInfo = client.Method("VInfo", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vIsMember = client.Method("VIsMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vLinks = client.Method("VLinks", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vLinksWithScores = client.Method("VLinksWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vRandMember = client.Method("VRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vRandMemberCount = client.Method("VRandMemberCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vRange = client.Method("VRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vRem = client.Method("VRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSetAttr = client.Method("VSetAttr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSim = client.Method("VSim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSimWithArgs = client.Method("VSimWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.vSimWithScores = client.Method("VSimWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAck = client.Method("XAck", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAckDel = client.Method("XAckDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAdd = client.Method("XAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAutoClaim = client.Method("XAutoClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xCfgSet = client.Method("XCfgSet", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xClaim = client.Method("XClaim", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xClaimJustID = client.Method("XClaimJustID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xDel = client.Method("XDel", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xDelEx = client.Method("XDelEx", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupCreate = client.Method("XGroupCreate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupDestroy = client.Method("XGroupDestroy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xGroupSetID = client.Method("XGroupSetID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xInfoConsumers = client.Method("XInfoConsumers", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xInfoGroups = client.Method("XInfoGroups", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xInfoStream = client.Method("XInfoStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xInfoStreamFull = client.Method("XInfoStreamFull", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xLen = client.Method("XLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xNack = client.Method("XNack", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xPending = client.Method("XPending", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xPendingExt = client.Method("XPendingExt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xRange = client.Method("XRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xRangeN = client.Method("XRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xRead = client.Method("XRead", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.xReadGroup = client.Method("XReadGroup", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.xReadStreams = client.Method("XReadStreams", resilimpl.Policy{
-		Breaker: breaker,
-		Pool:    &resilimpl.Pool{Name: "blocking", Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)},
-		Errors:  errors,
-		Own:     []string{"pool"},
-	})
-	p.xRevRange = client.Method("XRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xRevRangeN = client.Method("XRevRangeN", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMaxLen = client.Method("XTrimMaxLen", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMinID = client.Method("XTrimMinID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAdd = client.Method("ZAdd", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddArgs = client.Method("ZAddArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddArgsIncr = client.Method("ZAddArgsIncr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddGT = client.Method("ZAddGT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddLT = client.Method("ZAddLT", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddNX = client.Method("ZAddNX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zAddXX = client.Method("ZAddXX", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zCard = client.Method("ZCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zCount = client.Method("ZCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zDiff = client.Method("ZDiff", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zDiffStore = client.Method("ZDiffStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zDiffWithScores = client.Method("ZDiffWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zIncrBy = client.Method("ZIncrBy", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zInter = client.Method("ZInter", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zInterCard = client.Method("ZInterCard", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zInterStore = client.Method("ZInterStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zInterWithScores = client.Method("ZInterWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zLexCount = client.Method("ZLexCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zmPop = client.Method("ZMPop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zmScore = client.Method("ZMScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMove = client.Method("ZMove", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMoveByScore = client.Method("ZMoveByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMoveCount = client.Method("ZMoveCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMoveMember = client.Method("ZMoveMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zPopMax = client.Method("ZPopMax", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zPopMin = client.Method("ZPopMin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRandMember = client.Method("ZRandMember", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRange = client.Method("ZRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeArgs = client.Method("ZRangeArgs", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeByLex = client.Method("ZRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeByScore = client.Method("ZRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeStore = client.Method("ZRangeStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRangeWithScores = client.Method("ZRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRank = client.Method("ZRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRankWithScore = client.Method("ZRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRem = client.Method("ZRem", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRemRangeByLex = client.Method("ZRemRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRemRangeByRank = client.Method("ZRemRangeByRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRemRangeByScore = client.Method("ZRemRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRange = client.Method("ZRevRange", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRangeByLex = client.Method("ZRevRangeByLex", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRangeByScore = client.Method("ZRevRangeByScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRank = client.Method("ZRevRank", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zRevRankWithScore = client.Method("ZRevRankWithScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zScan = client.Method("ZScan", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zScore = client.Method("ZScore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zUnion = client.Method("ZUnion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zUnionStore = client.Method("ZUnionStore", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.zUnionWithScores = client.Method("ZUnionWithScores", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
+	p.pipelined = client.Method("Pipelined", asACLCat)
+	p.pubSubChannels = client.Method("PubSubChannels", asACLCat)
+	p.pubSubNumPat = client.Method("PubSubNumPat", asACLCat)
+	p.pubSubNumSub = client.Method("PubSubNumSub", asACLCat)
+	p.pubSubShardChannels = client.Method("PubSubShardChannels", asACLCat)
+	p.pubSubShardNumSub = client.Method("PubSubShardNumSub", asACLCat)
+	p.publish = client.Method("Publish", asACLCat)
+	p.rPop = client.Method("RPop", asACLCat)
+	p.rPopCount = client.Method("RPopCount", asACLCat)
+	p.rPopLPush = client.Method("RPopLPush", asACLCat)
+	p.rPush = client.Method("RPush", asACLCat)
+	p.rPushX = client.Method("RPushX", asACLCat)
+	p.randomKey = client.Method("RandomKey", asACLCat)
+	p.readOnly = client.Method("ReadOnly", asACLCat)
+	p.readWrite = client.Method("ReadWrite", asACLCat)
+	p.rename = client.Method("Rename", asACLCat)
+	p.renameNX = client.Method("RenameNX", asACLCat)
+	p.replicaOf = client.Method("ReplicaOf", asACLCat)
+	p.restore = client.Method("Restore", asACLCat)
+	p.restoreReplace = client.Method("RestoreReplace", asACLCat)
+	p.sAdd = client.Method("SAdd", asACLCat)
+	p.sAddEX = client.Method("SAddEX", asACLCat)
+	p.sAddEXWithArgs = client.Method("SAddEXWithArgs", asACLCat)
+	p.sCard = client.Method("SCard", asACLCat)
+	p.sDiff = client.Method("SDiff", asACLCat)
+	p.sDiffCard = client.Method("SDiffCard", asACLCat)
+	p.sDiffStore = client.Method("SDiffStore", asACLCat)
+	p.sExpire = client.Method("SExpire", asACLCat)
+	p.sExpireAt = client.Method("SExpireAt", asACLCat)
+	p.sExpireAtWithArgs = client.Method("SExpireAtWithArgs", asACLCat)
+	p.sExpireTime = client.Method("SExpireTime", asACLCat)
+	p.sExpireWithArgs = client.Method("SExpireWithArgs", asACLCat)
+	p.sInter = client.Method("SInter", asACLCat)
+	p.sInterCard = client.Method("SInterCard", asACLCat)
+	p.sInterStore = client.Method("SInterStore", asACLCat)
+	p.sIsMember = client.Method("SIsMember", asACLCat)
+	p.smIsMember = client.Method("SMIsMember", asACLCat)
+	p.sMembers = client.Method("SMembers", asACLCat)
+	p.sMembersMap = client.Method("SMembersMap", asACLCat)
+	p.sMove = client.Method("SMove", asACLCat)
+	p.spExpire = client.Method("SPExpire", asACLCat)
+	p.spExpireAt = client.Method("SPExpireAt", asACLCat)
+	p.spExpireAtWithArgs = client.Method("SPExpireAtWithArgs", asACLCat)
+	p.spExpireTime = client.Method("SPExpireTime", asACLCat)
+	p.spExpireWithArgs = client.Method("SPExpireWithArgs", asACLCat)
+	p.spttl = client.Method("SPTTL", asACLCat)
+	p.sPersist = client.Method("SPersist", asACLCat)
+	p.sPop = client.Method("SPop", asACLCat)
+	p.sPopN = client.Method("SPopN", asACLCat)
+	p.sPublish = client.Method("SPublish", asACLCat)
+	p.sRandMember = client.Method("SRandMember", asACLCat)
+	p.sRandMemberN = client.Method("SRandMemberN", asACLCat)
+	p.sRem = client.Method("SRem", asACLCat)
+	p.sScan = client.Method("SScan", asACLCat)
+	p.sttl = client.Method("STTL", asACLCat)
+	p.sUnion = client.Method("SUnion", asACLCat)
+	p.sUnionCard = client.Method("SUnionCard", asACLCat)
+	p.sUnionStore = client.Method("SUnionStore", asACLCat)
+	p.save = client.Method("Save", asACLCat)
+	p.scan = client.Method("Scan", asExists)
+	p.scanType = client.Method("ScanType", asACLCat)
+	p.scriptExists = client.Method("ScriptExists", asACLCat)
+	p.scriptFlush = client.Method("ScriptFlush", asACLCat)
+	p.scriptKill = client.Method("ScriptKill", asACLCat)
+	p.scriptLoad = client.Method("ScriptLoad", asACLCat)
+	p.set = client.Method("Set", asACLCat)
+	p.setArgs = client.Method("SetArgs", asACLCat)
+	p.setBit = client.Method("SetBit", asACLCat)
+	p.setEx = client.Method("SetEx", asACLCat)
+	p.setFromBuffer = client.Method("SetFromBuffer", asACLCat)
+	p.setIFDEQ = client.Method("SetIFDEQ", asACLCat)
+	p.setIFDEQGet = client.Method("SetIFDEQGet", asACLCat)
+	p.setIFDNE = client.Method("SetIFDNE", asACLCat)
+	p.setIFDNEGet = client.Method("SetIFDNEGet", asACLCat)
+	p.setIFEQ = client.Method("SetIFEQ", asACLCat)
+	p.setIFEQGet = client.Method("SetIFEQGet", asACLCat)
+	p.setIFNE = client.Method("SetIFNE", asACLCat)
+	p.setIFNEGet = client.Method("SetIFNEGet", asACLCat)
+	p.setNX = client.Method("SetNX", asACLCat)
+	p.setRange = client.Method("SetRange", asACLCat)
+	p.setXX = client.Method("SetXX", asACLCat)
+	p.shutdownNoSave = client.Method("ShutdownNoSave", asACLCat)
+	p.shutdownSave = client.Method("ShutdownSave", asACLCat)
+	p.slaveOf = client.Method("SlaveOf", asACLCat)
+	p.slowLogGet = client.Method("SlowLogGet", asACLCat)
+	p.slowLogLen = client.Method("SlowLogLen", asACLCat)
+	p.slowLogReset = client.Method("SlowLogReset", asACLCat)
+	p.sort = client.Method("Sort", asACLCat)
+	p.sortInterfaces = client.Method("SortInterfaces", asACLCat)
+	p.sortRO = client.Method("SortRO", asACLCat)
+	p.sortStore = client.Method("SortStore", asACLCat)
+	p.strLen = client.Method("StrLen", asACLCat)
+	p.tDigestAdd = client.Method("TDigestAdd", asACLCat)
+	p.tDigestByRank = client.Method("TDigestByRank", asACLCat)
+	p.tDigestByRevRank = client.Method("TDigestByRevRank", asACLCat)
+	p.tDigestCDF = client.Method("TDigestCDF", asACLCat)
+	p.tDigestCreate = client.Method("TDigestCreate", asACLCat)
+	p.tDigestCreateWithCompression = client.Method("TDigestCreateWithCompression", asACLCat)
+	p.tDigestInfo = client.Method("TDigestInfo", asACLCat)
+	p.tDigestMax = client.Method("TDigestMax", asACLCat)
+	p.tDigestMerge = client.Method("TDigestMerge", asACLCat)
+	p.tDigestMin = client.Method("TDigestMin", asACLCat)
+	p.tDigestQuantile = client.Method("TDigestQuantile", asACLCat)
+	p.tDigestRank = client.Method("TDigestRank", asACLCat)
+	p.tDigestReset = client.Method("TDigestReset", asACLCat)
+	p.tDigestRevRank = client.Method("TDigestRevRank", asACLCat)
+	p.tDigestTrimmedMean = client.Method("TDigestTrimmedMean", asACLCat)
+	p.tsAdd = client.Method("TSAdd", asACLCat)
+	p.tsAddWithArgs = client.Method("TSAddWithArgs", asACLCat)
+	p.tsAlter = client.Method("TSAlter", asACLCat)
+	p.tsCreate = client.Method("TSCreate", asACLCat)
+	p.tsCreateRule = client.Method("TSCreateRule", asACLCat)
+	p.tsCreateRuleWithArgs = client.Method("TSCreateRuleWithArgs", asACLCat)
+	p.tsCreateWithArgs = client.Method("TSCreateWithArgs", asACLCat)
+	p.tsDecrBy = client.Method("TSDecrBy", asACLCat)
+	p.tsDecrByWithArgs = client.Method("TSDecrByWithArgs", asACLCat)
+	p.tsDel = client.Method("TSDel", asACLCat)
+	p.tsDeleteRule = client.Method("TSDeleteRule", asACLCat)
+	p.tsGet = client.Method("TSGet", asACLCat)
+	p.tsGetWithArgs = client.Method("TSGetWithArgs", asACLCat)
+	p.tsIncrBy = client.Method("TSIncrBy", asACLCat)
+	p.tsIncrByWithArgs = client.Method("TSIncrByWithArgs", asACLCat)
+	p.tsInfo = client.Method("TSInfo", asACLCat)
+	p.tsInfoWithArgs = client.Method("TSInfoWithArgs", asACLCat)
+	p.tsmAdd = client.Method("TSMAdd", asACLCat)
+	p.tsmGet = client.Method("TSMGet", asACLCat)
+	p.tsmGetWithArgs = client.Method("TSMGetWithArgs", asACLCat)
+	p.tsmRange = client.Method("TSMRange", asACLCat)
+	p.tsmRangeWithArgs = client.Method("TSMRangeWithArgs", asACLCat)
+	p.tsmRevRange = client.Method("TSMRevRange", asACLCat)
+	p.tsmRevRangeWithArgs = client.Method("TSMRevRangeWithArgs", asACLCat)
+	p.tsnRange = client.Method("TSNRange", asACLCat)
+	p.tsnRangeWithArgs = client.Method("TSNRangeWithArgs", asACLCat)
+	p.tsnRevRange = client.Method("TSNRevRange", asACLCat)
+	p.tsnRevRangeWithArgs = client.Method("TSNRevRangeWithArgs", asACLCat)
+	p.tsQueryIndex = client.Method("TSQueryIndex", asACLCat)
+	p.tsQueryLabelValues = client.Method("TSQueryLabelValues", asACLCat)
+	p.tsQueryLabels = client.Method("TSQueryLabels", asACLCat)
+	p.tsRange = client.Method("TSRange", asACLCat)
+	p.tsRangeWithArgs = client.Method("TSRangeWithArgs", asACLCat)
+	p.tsRead = client.Method("TSRead", asBLMPop)
+	p.tsReadWithArgs = client.Method("TSReadWithArgs", asBLMPop)
+	p.tsRevRange = client.Method("TSRevRange", asACLCat)
+	p.tsRevRangeWithArgs = client.Method("TSRevRangeWithArgs", asACLCat)
+	p.ttl = client.Method("TTL", asExists)
+	p.time = client.Method("Time", asACLCat)
+	p.topKAdd = client.Method("TopKAdd", asACLCat)
+	p.topKCount = client.Method("TopKCount", asACLCat)
+	p.topKIncrBy = client.Method("TopKIncrBy", asACLCat)
+	p.topKInfo = client.Method("TopKInfo", asACLCat)
+	p.topKList = client.Method("TopKList", asACLCat)
+	p.topKListWithCount = client.Method("TopKListWithCount", asACLCat)
+	p.topKQuery = client.Method("TopKQuery", asACLCat)
+	p.topKReserve = client.Method("TopKReserve", asACLCat)
+	p.topKReserveWithOptions = client.Method("TopKReserveWithOptions", asACLCat)
+	p.touch = client.Method("Touch", asACLCat)
+	p.txPipelined = client.Method("TxPipelined", asACLCat)
+	p.typeMethod = client.Method("Type", asACLCat)
+	p.unlink = client.Method("Unlink", asACLCat)
+	p.vAdd = client.Method("VAdd", asACLCat)
+	p.vAddWithArgs = client.Method("VAddWithArgs", asACLCat)
+	p.vCard = client.Method("VCard", asACLCat)
+	p.vClearAttributes = client.Method("VClearAttributes", asACLCat)
+	p.vDim = client.Method("VDim", asACLCat)
+	p.vEmb = client.Method("VEmb", asACLCat)
+	p.vGetAttr = client.Method("VGetAttr", asACLCat)
+	p.vInfo = client.Method("VInfo", asACLCat)
+	p.vIsMember = client.Method("VIsMember", asACLCat)
+	p.vLinks = client.Method("VLinks", asACLCat)
+	p.vLinksWithScores = client.Method("VLinksWithScores", asACLCat)
+	p.vRandMember = client.Method("VRandMember", asACLCat)
+	p.vRandMemberCount = client.Method("VRandMemberCount", asACLCat)
+	p.vRange = client.Method("VRange", asACLCat)
+	p.vRem = client.Method("VRem", asACLCat)
+	p.vSetAttr = client.Method("VSetAttr", asACLCat)
+	p.vSim = client.Method("VSim", asACLCat)
+	p.vSimWithArgs = client.Method("VSimWithArgs", asACLCat)
+	p.vSimWithArgsWithAttribs = client.Method("VSimWithArgsWithAttribs", asACLCat)
+	p.vSimWithArgsWithScores = client.Method("VSimWithArgsWithScores", asACLCat)
+	p.vSimWithArgsWithScoresWithAttribs = client.Method("VSimWithArgsWithScoresWithAttribs", asACLCat)
+	p.vSimWithScores = client.Method("VSimWithScores", asACLCat)
+	p.xAck = client.Method("XAck", asACLCat)
+	p.xAckDel = client.Method("XAckDel", asACLCat)
+	p.xAdd = client.Method("XAdd", asACLCat)
+	p.xAutoClaim = client.Method("XAutoClaim", asACLCat)
+	p.xAutoClaimJustID = client.Method("XAutoClaimJustID", asACLCat)
+	p.xAutoClaimWithDeleted = client.Method("XAutoClaimWithDeleted", asACLCat)
+	p.xCfgSet = client.Method("XCfgSet", asACLCat)
+	p.xClaim = client.Method("XClaim", asACLCat)
+	p.xClaimJustID = client.Method("XClaimJustID", asACLCat)
+	p.xDel = client.Method("XDel", asACLCat)
+	p.xDelEx = client.Method("XDelEx", asACLCat)
+	p.xGroupCreate = client.Method("XGroupCreate", asACLCat)
+	p.xGroupCreateConsumer = client.Method("XGroupCreateConsumer", asACLCat)
+	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", asACLCat)
+	p.xGroupDelConsumer = client.Method("XGroupDelConsumer", asACLCat)
+	p.xGroupDestroy = client.Method("XGroupDestroy", asACLCat)
+	p.xGroupSetID = client.Method("XGroupSetID", asACLCat)
+	p.xInfoConsumers = client.Method("XInfoConsumers", asACLCat)
+	p.xInfoGroups = client.Method("XInfoGroups", asACLCat)
+	p.xInfoStream = client.Method("XInfoStream", asACLCat)
+	p.xInfoStreamFull = client.Method("XInfoStreamFull", asACLCat)
+	p.xLen = client.Method("XLen", asACLCat)
+	p.xNack = client.Method("XNack", asACLCat)
+	p.xPending = client.Method("XPending", asACLCat)
+	p.xPendingExt = client.Method("XPendingExt", asACLCat)
+	p.xRange = client.Method("XRange", asACLCat)
+	p.xRangeN = client.Method("XRangeN", asACLCat)
+	p.xRead = client.Method("XRead", asBLMPop)
+	p.xReadGroup = client.Method("XReadGroup", asBLMPop)
+	p.xReadStreams = client.Method("XReadStreams", asBLMPop)
+	p.xRevRange = client.Method("XRevRange", asACLCat)
+	p.xRevRangeN = client.Method("XRevRangeN", asACLCat)
+	p.xTrimMaxLen = client.Method("XTrimMaxLen", asACLCat)
+	p.xTrimMaxLenApprox = client.Method("XTrimMaxLenApprox", asACLCat)
+	p.xTrimMaxLenApproxMode = client.Method("XTrimMaxLenApproxMode", asACLCat)
+	p.xTrimMaxLenMode = client.Method("XTrimMaxLenMode", asACLCat)
+	p.xTrimMinID = client.Method("XTrimMinID", asACLCat)
+	p.xTrimMinIDApprox = client.Method("XTrimMinIDApprox", asACLCat)
+	p.xTrimMinIDApproxMode = client.Method("XTrimMinIDApproxMode", asACLCat)
+	p.xTrimMinIDMode = client.Method("XTrimMinIDMode", asACLCat)
+	p.zAdd = client.Method("ZAdd", asACLCat)
+	p.zAddArgs = client.Method("ZAddArgs", asACLCat)
+	p.zAddArgsIncr = client.Method("ZAddArgsIncr", asACLCat)
+	p.zAddGT = client.Method("ZAddGT", asACLCat)
+	p.zAddLT = client.Method("ZAddLT", asACLCat)
+	p.zAddNX = client.Method("ZAddNX", asACLCat)
+	p.zAddXX = client.Method("ZAddXX", asACLCat)
+	p.zCard = client.Method("ZCard", asACLCat)
+	p.zCount = client.Method("ZCount", asACLCat)
+	p.zDiff = client.Method("ZDiff", asACLCat)
+	p.zDiffStore = client.Method("ZDiffStore", asACLCat)
+	p.zDiffWithScores = client.Method("ZDiffWithScores", asACLCat)
+	p.zIncrBy = client.Method("ZIncrBy", asACLCat)
+	p.zInter = client.Method("ZInter", asACLCat)
+	p.zInterCard = client.Method("ZInterCard", asACLCat)
+	p.zInterStore = client.Method("ZInterStore", asACLCat)
+	p.zInterWithScores = client.Method("ZInterWithScores", asACLCat)
+	p.zLexCount = client.Method("ZLexCount", asACLCat)
+	p.zmPop = client.Method("ZMPop", asACLCat)
+	p.zmScore = client.Method("ZMScore", asACLCat)
+	p.zMove = client.Method("ZMove", asACLCat)
+	p.zMoveByScore = client.Method("ZMoveByScore", asACLCat)
+	p.zMoveByScoreCount = client.Method("ZMoveByScoreCount", asACLCat)
+	p.zMoveCount = client.Method("ZMoveCount", asACLCat)
+	p.zMoveMember = client.Method("ZMoveMember", asACLCat)
+	p.zMoveMemberWithArgs = client.Method("ZMoveMemberWithArgs", asACLCat)
+	p.zPopMax = client.Method("ZPopMax", asACLCat)
+	p.zPopMin = client.Method("ZPopMin", asACLCat)
+	p.zRandMember = client.Method("ZRandMember", asACLCat)
+	p.zRandMemberWithScores = client.Method("ZRandMemberWithScores", asACLCat)
+	p.zRange = client.Method("ZRange", asACLCat)
+	p.zRangeArgs = client.Method("ZRangeArgs", asACLCat)
+	p.zRangeArgsWithScores = client.Method("ZRangeArgsWithScores", asACLCat)
+	p.zRangeByLex = client.Method("ZRangeByLex", asACLCat)
+	p.zRangeByScore = client.Method("ZRangeByScore", asACLCat)
+	p.zRangeByScoreWithScores = client.Method("ZRangeByScoreWithScores", asACLCat)
+	p.zRangeStore = client.Method("ZRangeStore", asACLCat)
+	p.zRangeWithScores = client.Method("ZRangeWithScores", asACLCat)
+	p.zRank = client.Method("ZRank", asACLCat)
+	p.zRankWithScore = client.Method("ZRankWithScore", asACLCat)
+	p.zRem = client.Method("ZRem", asACLCat)
+	p.zRemRangeByLex = client.Method("ZRemRangeByLex", asACLCat)
+	p.zRemRangeByRank = client.Method("ZRemRangeByRank", asACLCat)
+	p.zRemRangeByScore = client.Method("ZRemRangeByScore", asACLCat)
+	p.zRevRange = client.Method("ZRevRange", asACLCat)
+	p.zRevRangeByLex = client.Method("ZRevRangeByLex", asACLCat)
+	p.zRevRangeByScore = client.Method("ZRevRangeByScore", asACLCat)
+	p.zRevRangeByScoreWithScores = client.Method("ZRevRangeByScoreWithScores", asACLCat)
+	p.zRevRangeWithScores = client.Method("ZRevRangeWithScores", asACLCat)
+	p.zRevRank = client.Method("ZRevRank", asACLCat)
+	p.zRevRankWithScore = client.Method("ZRevRankWithScore", asACLCat)
+	p.zScan = client.Method("ZScan", asACLCat)
+	p.zScore = client.Method("ZScore", asACLCat)
+	p.zUnion = client.Method("ZUnion", asACLCat)
+	p.zUnionStore = client.Method("ZUnionStore", asACLCat)
+	p.zUnionWithScores = client.Method("ZUnionWithScores", asACLCat)
 }

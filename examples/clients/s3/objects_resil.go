@@ -21,6 +21,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientObjects wraps [Objects] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  s3client.Objects, automatic: refuses a call while calls like it are failing
+//   - pool:     s3client.Objects, 50 at once, no queue
+//   - library:  aws
+//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 type ResilientObjects struct {
 	next     Objects
 	policies *policiesOfObjects
@@ -46,12 +53,8 @@ func NewResilientObjects(reg *resil.Registry, next Objects, opts ...resil.Option
 //
 //   - timeout:  2s an attempt, 6.06s in all, to get the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, automatic: refuses a call while calls like it are failing
-//   - pool:     s3client.Objects, 50 at once, no queue
-//   - library:  aws
 //   - again if: in is unchanged where it is exported and beside no lock
 //   - at worst: 6.06s, 3 requests
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
 	policy := r.policies.getObject.Using(resilarg.Unchanged(in))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (*s3.GetObjectOutput, error) {
@@ -70,12 +73,8 @@ func (r *ResilientObjects) GetObject(ctx context.Context, in *s3.GetObjectInput,
 //
 //   - timeout:  30s an attempt, 1m30.06s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 20ms, 40ms
-//   - breaker:  s3client.Objects, automatic: refuses a call while calls like it are failing
-//   - pool:     s3client.Objects, 50 at once, no queue
-//   - library:  aws
 //   - again if: in.Body can seek; in is unchanged where it is exported and beside no lock
 //   - at worst: 1m30.06s, 3 requests
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 9 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientObjects) PutObject(ctx context.Context, in *s3.PutObjectInput, opts ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	policy := r.policies.putObject.Using(resilarg.Unchanged(in, "Body"))
 	if in != nil {

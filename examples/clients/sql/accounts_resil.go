@@ -19,6 +19,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientAccounts wraps [Accounts] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  5s an attempt, 5.2s in all
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
+//   - pool:     database, 10 at once, 50 queued for up to 200ms
+//   - library:  sql
 type ResilientAccounts struct {
 	next          Accounts
 	policies      *policiesOfAccounts
@@ -43,10 +50,6 @@ func NewResilientAccounts(reg *resil.Registry, next Accounts, opts ...resil.Opti
 
 // AddToBalance calls [Accounts.AddToBalance].
 //
-//   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBalanceParams) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.addToBalance, func(ctx context.Context) (int64, error) {
@@ -56,10 +59,6 @@ func (r *ResilientAccounts) AddToBalance(ctx context.Context, arg store.AddToBal
 
 // CreateAccount calls [Accounts.CreateAccount].
 //
-//   - timeout:  5s an attempt, 5.2s in all
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - at worst: 5.2s, 1 request
 func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateAccountParams) error {
 	return resilimpl.Do(ctx, r.policies.createAccount, func(ctx context.Context) error {
@@ -71,9 +70,6 @@ func (r *ResilientAccounts) CreateAccount(ctx context.Context, arg store.CreateA
 //
 //   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - again if: the client is not bound to a transaction
 //   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Account, error) {
@@ -87,9 +83,6 @@ func (r *ResilientAccounts) GetAccount(ctx context.Context, id int64) (store.Acc
 //
 //   - timeout:  5s an attempt, 15.75s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - again if: the client is not bound to a transaction
 //   - at worst: 15.75s, 3 requests
 func (r *ResilientAccounts) ListAccounts(ctx context.Context) ([]store.Account, error) {
@@ -125,9 +118,11 @@ func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 50 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient},
 	}
+	asAddToBalance := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors}
+	asGetAccount := resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors}
 
-	p.addToBalance = client.Method("AddToBalance", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.createAccount = client.Method("CreateAccount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Pool: pool, Errors: errors})
-	p.getAccount = client.Method("GetAccount", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
-	p.listAccounts = client.Method("ListAccounts", resilimpl.Policy{Timeout: timeout, Retry: retry, Breaker: breaker, Pool: pool, Errors: errors})
+	p.addToBalance = client.Method("AddToBalance", asAddToBalance)
+	p.createAccount = client.Method("CreateAccount", asAddToBalance)
+	p.getAccount = client.Method("GetAccount", asGetAccount)
+	p.listAccounts = client.Method("ListAccounts", asGetAccount)
 }

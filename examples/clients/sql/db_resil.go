@@ -21,6 +21,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  database, automatic: refuses a call while calls like it are failing
+//   - pool:     database, 10 at once, 50 queued for up to 200ms
+//   - library:  sql
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -49,9 +55,6 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // ExecContext calls [DB.ExecContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
@@ -62,9 +65,6 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // QueryContext calls [DB.QueryContext].
 //
 //   - timeout:  30s an attempt, 30.2s in all, to get and consume the result
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - at worst: 30.2s, 1 request
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
@@ -81,9 +81,6 @@ func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...an
 //
 //   - timeout:  30s an attempt, 1m30.75s in all, to get and consume the result
 //   - retry:    3 attempts on resil.Transient, pausing up to 50ms, 100ms
-//   - breaker:  database, automatic: refuses a call while calls like it are failing
-//   - pool:     database, 10 at once, 50 queued for up to 200ms
-//   - library:  sql
 //   - again if: the client is not bound to a transaction; opts is unchanged
 //   - at worst: 1m30.75s, 3 requests
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {

@@ -11,7 +11,7 @@ import (
 // Channel is the methods of amqp091.Channel that are called through a wrapper.
 //
 //resil:client name=amqp091.Channel preset=amqp
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 type Channel interface {
 	//resil:skip // a message that is not settled is delivered again

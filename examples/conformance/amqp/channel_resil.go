@@ -19,6 +19,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientChannel wraps [Channel] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  amqp091.Channel, automatic: refuses a call while calls like it are failing
+//   - library:  amqp
+//   - timeout:  off
+//
 // These methods are forwarded unguarded:
 //
 //   - Ack: skipped: a message that is not settled is delivered again
@@ -63,8 +69,6 @@ func (r *ResilientChannel) Close() error {
 // ConsumeWithContext calls [Channel.ConsumeWithContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
 //   - at worst: 10s, 1 request
 func (r *ResilientChannel) ConsumeWithContext(ctx context.Context, queue string, consumer string, autoAck bool, exclusive bool, noLocal bool, noWait bool, args amqp091.Table) (<-chan amqp091.Delivery, error) {
 	return resilimpl.Call(ctx, r.policies.consumeWithContext, func(ctx context.Context) (<-chan amqp091.Delivery, error) {
@@ -74,10 +78,7 @@ func (r *ResilientChannel) ConsumeWithContext(ctx context.Context, queue string,
 
 // Get calls [Channel.Get].
 //
-//   - timeout:  off
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientChannel) Get(queue string, autoAck bool) (amqp091.Delivery, bool, error) {
 	type results struct {
 		v1 amqp091.Delivery
@@ -92,9 +93,6 @@ func (r *ResilientChannel) Get(queue string, autoAck bool) (amqp091.Delivery, bo
 
 // PublishWithContext calls [Channel.PublishWithContext].
 //
-//   - timeout:  off
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientChannel) PublishWithContext(ctx context.Context, exchange string, key string, mandatory bool, immediate bool, msg amqp091.Publishing) error {
 	return resilimpl.Do(ctx, r.policies.publishWithContext, func(ctx context.Context) error {
@@ -104,10 +102,7 @@ func (r *ResilientChannel) PublishWithContext(ctx context.Context, exchange stri
 
 // QueueDeclare calls [Channel.QueueDeclare].
 //
-//   - timeout:  off
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientChannel) QueueDeclare(name string, durable bool, autoDelete bool, exclusive bool, noWait bool, args amqp091.Table) (amqp091.Queue, error) {
 	return resilimpl.Call(context.Background(), r.policies.queueDeclare, func(context.Context) (amqp091.Queue, error) {
 		return r.next.QueueDeclare(name, durable, autoDelete, exclusive, noWait, args)
@@ -116,10 +111,7 @@ func (r *ResilientChannel) QueueDeclare(name string, durable bool, autoDelete bo
 
 // QueueDeclarePassive calls [Channel.QueueDeclarePassive].
 //
-//   - timeout:  off
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientChannel) QueueDeclarePassive(name string, durable bool, autoDelete bool, exclusive bool, noWait bool, args amqp091.Table) (amqp091.Queue, error) {
 	return resilimpl.Call(context.Background(), r.policies.queueDeclarePassive, func(context.Context) (amqp091.Queue, error) {
 		return r.next.QueueDeclarePassive(name, durable, autoDelete, exclusive, noWait, args)
@@ -128,10 +120,7 @@ func (r *ResilientChannel) QueueDeclarePassive(name string, durable bool, autoDe
 
 // TxCommit calls [Channel.TxCommit].
 //
-//   - timeout:  off
-//   - breaker:  amqp091.Channel, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  amqp
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientChannel) TxCommit() error {
 	return resilimpl.Do(context.Background(), r.policies.txCommit, func(context.Context) error {
 		return r.next.TxCommit()
@@ -164,6 +153,7 @@ func (p *policiesOfChannel) declare(client *resilimpl.Declaration) {
 			return errors.As(chain, &err) && (err.Code == 506 || err.Code == 541)
 		}},
 	}
+	asGet := resilimpl.Policy{Breaker: breaker, Errors: errors}
 
 	p.consumeWithContext = client.Method("ConsumeWithContext", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
@@ -173,9 +163,9 @@ func (p *policiesOfChannel) declare(client *resilimpl.Declaration) {
 		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
-	p.get = client.Method("Get", resilimpl.Policy{Breaker: breaker, Errors: errors})
-	p.publishWithContext = client.Method("PublishWithContext", resilimpl.Policy{Breaker: breaker, Errors: errors})
-	p.queueDeclare = client.Method("QueueDeclare", resilimpl.Policy{Breaker: breaker, Errors: errors})
-	p.queueDeclarePassive = client.Method("QueueDeclarePassive", resilimpl.Policy{Breaker: breaker, Errors: errors})
-	p.txCommit = client.Method("TxCommit", resilimpl.Policy{Breaker: breaker, Errors: errors})
+	p.get = client.Method("Get", asGet)
+	p.publishWithContext = client.Method("PublishWithContext", asGet)
+	p.queueDeclare = client.Method("QueueDeclare", asGet)
+	p.queueDeclarePassive = client.Method("QueueDeclarePassive", asGet)
+	p.txCommit = client.Method("TxCommit", asGet)
 }

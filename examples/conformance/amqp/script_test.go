@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -33,7 +34,7 @@ func Test(t *testing.T) {
 			suite.Must(suite.Must(conn.Channel()).QueueDelete(queue, false, false, false))
 			return addr
 		},
-		Dial: func(t *testing.T, addr string) client {
+		Dial: func(t *testing.T, addr string, _ time.Duration) client {
 			conn := suite.Must(amqp.Dial("amqp://" + addr))
 			t.Cleanup(func() { _ = conn.Close() })
 			channel := suite.Must(conn.Channel())
@@ -45,9 +46,10 @@ func Test(t *testing.T) {
 				return suite.Must(NewResilientChannel(reg, plain.another(), resil.Shared()))
 			}}
 		},
-		Work:  work,
-		Held:  held,
-		Write: publish,
+		Work:    work,
+		Held:    held,
+		Write:   publish,
+		Untimed: true,
 		Read: func(_ context.Context, c client) error {
 			return suite.Err(c.QueueDeclarePassive(queue, true, false, false, false, nil))
 		},

@@ -19,6 +19,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  s3.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  aws
+//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 3 requests in all, unless its RetryMaxAttempts is 1
+//   - timeout:  10s
 type ResilientClient struct {
 	next     Client
 	policies *policiesOfClient
@@ -43,11 +51,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // GetObject calls [Client.GetObject].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  aws
 //   - at worst: 10s, 1 request
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 3 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientClient) GetObject(ctx context.Context, params *s3.GetObjectInput, optFns ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
 	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*s3.GetObjectOutput, error) {
 		out, err := r.next.GetObject(ctx, params, optFns...)
@@ -63,12 +67,7 @@ func (r *ResilientClient) GetObject(ctx context.Context, params *s3.GetObjectInp
 
 // HeadObject calls [Client.HeadObject].
 //
-//   - timeout:  10s
-//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  aws
 //   - at worst: 10s, 1 request
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 3 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientClient) HeadObject(ctx context.Context, params *s3.HeadObjectInput, optFns ...func(*s3.Options)) (*s3.HeadObjectOutput, error) {
 	return resilimpl.Call(ctx, r.policies.headObject, func(ctx context.Context) (*s3.HeadObjectOutput, error) {
 		return r.next.HeadObject(ctx, params, optFns...)
@@ -77,12 +76,7 @@ func (r *ResilientClient) HeadObject(ctx context.Context, params *s3.HeadObjectI
 
 // ListObjectVersions calls [Client.ListObjectVersions].
 //
-//   - timeout:  10s
-//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  aws
 //   - at worst: 10s, 1 request
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 3 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientClient) ListObjectVersions(ctx context.Context, params *s3.ListObjectVersionsInput, optFns ...func(*s3.Options)) (*s3.ListObjectVersionsOutput, error) {
 	return resilimpl.Call(ctx, r.policies.listObjectVersions, func(ctx context.Context) (*s3.ListObjectVersionsOutput, error) {
 		return r.next.ListObjectVersions(ctx, params, optFns...)
@@ -92,11 +86,7 @@ func (r *ResilientClient) ListObjectVersions(ctx context.Context, params *s3.Lis
 // PutObject calls [Client.PutObject].
 //
 //   - timeout:  off
-//   - breaker:  s3.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  aws
 //   - at worst: the caller's deadline, 1 request
-//   - AWS SDK:  makes up to 3 attempts of its own within each of these, 3 requests in all, unless its RetryMaxAttempts is 1
 func (r *ResilientClient) PutObject(ctx context.Context, params *s3.PutObjectInput, optFns ...func(*s3.Options)) (*s3.PutObjectOutput, error) {
 	return resilimpl.Call(ctx, r.policies.putObject, func(ctx context.Context) (*s3.PutObjectOutput, error) {
 		return r.next.PutObject(ctx, params, optFns...)
@@ -127,6 +117,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asHeadObject := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
 	p.getObject = client.Method("GetObject", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
@@ -136,7 +127,7 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Lasting: true,
 		Own:     []string{"timeout.total"},
 	})
-	p.headObject = client.Method("HeadObject", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.listObjectVersions = client.Method("ListObjectVersions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.headObject = client.Method("HeadObject", asHeadObject)
+	p.listObjectVersions = client.Method("ListObjectVersions", asHeadObject)
 	p.putObject = client.Method("PutObject", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 }

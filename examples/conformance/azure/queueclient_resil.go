@@ -19,6 +19,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientQueueClient wraps [QueueClient] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1m
+//   - breaker:  azqueue.QueueClient, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  azure
+//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 type ResilientQueueClient struct {
 	next     QueueClient
 	policies *policiesOfQueueClient
@@ -42,12 +50,7 @@ func NewResilientQueueClient(reg *resil.Registry, next QueueClient, opts ...resi
 
 // DeleteMessage calls [QueueClient.DeleteMessage].
 //
-//   - timeout:  1m
-//   - breaker:  azqueue.QueueClient, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) DeleteMessage(ctx context.Context, messageID string, popReceipt string, o *azqueue.DeleteMessageOptions) (azqueue.DeleteMessageResponse, error) {
 	return resilimpl.Call(ctx, r.policies.deleteMessage, func(ctx context.Context) (azqueue.DeleteMessageResponse, error) {
 		return r.next.DeleteMessage(ctx, messageID, popReceipt, o)
@@ -56,12 +59,7 @@ func (r *ResilientQueueClient) DeleteMessage(ctx context.Context, messageID stri
 
 // EnqueueMessage calls [QueueClient.EnqueueMessage].
 //
-//   - timeout:  1m
-//   - breaker:  azqueue.QueueClient, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) EnqueueMessage(ctx context.Context, content string, o *azqueue.EnqueueMessageOptions) (azqueue.EnqueueMessagesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.enqueueMessage, func(ctx context.Context) (azqueue.EnqueueMessagesResponse, error) {
 		return r.next.EnqueueMessage(ctx, content, o)
@@ -70,12 +68,7 @@ func (r *ResilientQueueClient) EnqueueMessage(ctx context.Context, content strin
 
 // GetProperties calls [QueueClient.GetProperties].
 //
-//   - timeout:  1m
-//   - breaker:  azqueue.QueueClient, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) GetProperties(ctx context.Context, options *azqueue.GetQueuePropertiesOptions) (azqueue.GetQueuePropertiesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.getProperties, func(ctx context.Context) (azqueue.GetQueuePropertiesResponse, error) {
 		return r.next.GetProperties(ctx, options)
@@ -84,12 +77,7 @@ func (r *ResilientQueueClient) GetProperties(ctx context.Context, options *azque
 
 // PeekMessages calls [QueueClient.PeekMessages].
 //
-//   - timeout:  1m
-//   - breaker:  azqueue.QueueClient, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  azure
 //   - at worst: 1m, 1 request
-//   - Azure SDK: makes up to 4 attempts of its own within each of these, 4 requests in all, unless its Retry.MaxRetries is -1 (RetryOptions.MaxRetries for Service Bus and Event Hubs)
 func (r *ResilientQueueClient) PeekMessages(ctx context.Context, o *azqueue.PeekMessagesOptions) (azqueue.PeekMessagesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.peekMessages, func(ctx context.Context) (azqueue.PeekMessagesResponse, error) {
 		return r.next.PeekMessages(ctx, o)
@@ -123,9 +111,10 @@ func (p *policiesOfQueueClient) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asDeleteMessage := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.deleteMessage = client.Method("DeleteMessage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.enqueueMessage = client.Method("EnqueueMessage", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.getProperties = client.Method("GetProperties", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.peekMessages = client.Method("PeekMessages", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.deleteMessage = client.Method("DeleteMessage", asDeleteMessage)
+	p.enqueueMessage = client.Method("EnqueueMessage", asDeleteMessage)
+	p.getProperties = client.Method("GetProperties", asDeleteMessage)
+	p.peekMessages = client.Method("PeekMessages", asDeleteMessage)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -18,9 +19,10 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[QueueClient]{
-		Serve:    serve,
-		Dial:     dial(-1),
-		Defaults: dial(0),
+		Serve:      serve,
+		Dial:       dial(-1),
+		Defaults:   dial(0),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain QueueClient) QueueClient {
 			return suite.Must(NewResilientQueueClient(reg, plain))
 		},
@@ -39,9 +41,9 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(retries int32) func(*testing.T, string) QueueClient {
-	return func(t *testing.T, addr string) QueueClient {
-		options := azcore.ClientOptions{Transport: &http.Client{Transport: suite.Transport(t)}, Retry: policy.RetryOptions{MaxRetries: retries}}
+func dial(retries int32) func(*testing.T, string, time.Duration) QueueClient {
+	return func(t *testing.T, addr string, own time.Duration) QueueClient {
+		options := azcore.ClientOptions{Transport: &http.Client{Transport: suite.Transport(t)}, Retry: policy.RetryOptions{MaxRetries: retries, TryTimeout: own}}
 		return suite.Must(azqueue.NewQueueClientWithNoCredential("http://"+addr+"/account/notes", &azqueue.ClientOptions{ClientOptions: options}))
 	}
 }

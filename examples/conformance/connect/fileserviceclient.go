@@ -9,10 +9,10 @@ import (
 // FileServiceClient gives filesv1connect.FileServiceClient its policies.
 //
 //resil:client name=files.v1.FileService
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect connect.CodeNotFound // and the library's other answers, which resilgen explain lists
-//resil:method Download timeout covers=open // limits getting the result, not reading it
+//resil:method Download timeout off // opening it waits for the server's first message
 type FileServiceClient interface {
 	filesv1connect.FileServiceClient
 }

@@ -20,6 +20,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientFileServiceClient wraps [FileServiceClient] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s
+//   - breaker:  files.v1.FileService, automatic: refuses a call while calls like it are failing
+//   - expect:   connect.CodeNotFound
+//   - library:  connect
+//
 // These methods are forwarded unguarded:
 //
 //   - Echo: a connect stream opens later, and has no error here
@@ -47,10 +54,6 @@ func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, 
 
 // Append calls [FileServiceClient.Append].
 //
-//   - timeout:  10s
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   connect.CodeNotFound
-//   - library:  connect
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Append(ctx context.Context, arg2 *connect.Request[filesv1.AppendRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
@@ -60,11 +63,8 @@ func (r *ResilientFileServiceClient) Append(ctx context.Context, arg2 *connect.R
 
 // Download calls [FileServiceClient.Download].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   connect.CodeNotFound
-//   - library:  connect
-//   - at worst: 10s, 1 request
+//   - timeout:  off
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientFileServiceClient) Download(ctx context.Context, arg2 *connect.Request[filesv1.DownloadRequest]) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (*connect.ServerStreamForClient[filesv1.Chunk], error) {
 		out, err := r.next.Download(ctx, arg2)
@@ -84,10 +84,6 @@ func (r *ResilientFileServiceClient) Echo(ctx context.Context) *connect.BidiStre
 
 // Stat calls [FileServiceClient.Stat].
 //
-//   - timeout:  10s
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   connect.CodeNotFound
-//   - library:  connect
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Stat(ctx context.Context, arg2 *connect.Request[filesv1.StatRequest]) (*connect.Response[filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*connect.Response[filesv1.FileInfo], error) {
@@ -127,15 +123,14 @@ func (p *policiesOfFileServiceClient) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilconnect.Code(connect.CodeInternal), resilconnect.Code(connect.CodeDataLoss), resilconnect.Code(connect.CodeResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilconnect.Adapter},
 	}
+	asAppend := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.append = client.Method("Append", asAppend)
 	p.download = client.Method("Download", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
-		Own:     []string{"timeout.total"},
 	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.stat = client.Method("Stat", asAppend)
 }

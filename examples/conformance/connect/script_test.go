@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"testing"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -21,17 +22,18 @@ func Test(t *testing.T) {
 			_, handler := filesv1connect.NewFileServiceHandler(&service{})
 			return suite.ServeHTTP(t, handler)
 		},
-		Dial: func(t *testing.T, addr string) FileServiceClient {
+		Dial: func(t *testing.T, addr string, own time.Duration) FileServiceClient {
 			transport := suite.Transport(t)
 			transport.Protocols = new(http.Protocols)
 			transport.Protocols.SetUnencryptedHTTP2(true)
-			return filesv1connect.NewFileServiceClient(&http.Client{Transport: transport}, "http://"+addr)
+			return filesv1connect.NewFileServiceClient(&http.Client{Transport: transport, Timeout: own}, "http://"+addr)
 		},
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain FileServiceClient) FileServiceClient {
 			return suite.Must(NewResilientFileServiceClient(reg, plain))
 		},
 		Work: work,
-		Held: func(ctx context.Context, c FileServiceClient) []string { return suite.Must(download(ctx, c)) },
+		Held: func(ctx context.Context, c FileServiceClient) []string { return suite.Must(download(ctx, c, "")) },
 		Write: func(ctx context.Context, c FileServiceClient, text string) error {
 			return suite.Err(c.Append(ctx, connect.NewRequest(&filesv1.AppendRequest{Data: []byte(text)})))
 		},
@@ -39,11 +41,15 @@ func Test(t *testing.T) {
 		Read: func(ctx context.Context, c FileServiceClient) error {
 			return suite.Err(c.Append(ctx, connect.NewRequest(&filesv1.AppendRequest{})))
 		},
+		Await: func(ctx context.Context, c FileServiceClient, text string) error {
+			return suite.Err(download(ctx, c, text))
+		},
 	})
 }
 
-func download(ctx context.Context, c FileServiceClient) (texts []string, _ error) {
-	stream, err := c.Download(ctx, connect.NewRequest(&filesv1.DownloadRequest{}))
+// download waits for a text first, unless that is empty.
+func download(ctx context.Context, c FileServiceClient, awaited string) (texts []string, _ error) {
+	stream, err := c.Download(ctx, connect.NewRequest(&filesv1.DownloadRequest{Name: awaited}))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +71,7 @@ func work(ctx context.Context, c FileServiceClient, log *suite.Log) {
 		log.OK("Send", upload.Send(&filesv1.Chunk{Data: []byte("sent")}))
 	}
 	log.OK("CloseAndReceive", suite.Err(upload.CloseAndReceive()))
-	texts, err := download(ctx, c)
+	texts, err := download(ctx, c, "")
 	log.OK("Download", err, texts)
 }
 
@@ -92,7 +98,10 @@ func (s *service) Upload(_ context.Context, stream *connect.ClientStream[filesv1
 	return connect.NewResponse(&filesv1.FileInfo{}), stream.Err()
 }
 
-func (s *service) Download(_ context.Context, _ *connect.Request[filesv1.DownloadRequest], stream *connect.ServerStream[filesv1.Chunk]) (err error) {
+func (s *service) Download(ctx context.Context, req *connect.Request[filesv1.DownloadRequest], stream *connect.ServerStream[filesv1.Chunk]) (err error) {
+	if awaited := req.Msg.GetName(); awaited != "" {
+		s.chunks.Await(ctx, awaited)
+	}
 	for _, text := range s.chunks.All() {
 		err = errors.Join(err, stream.Send(&filesv1.Chunk{Data: []byte(text)}))
 	}

@@ -5,6 +5,7 @@ package consulclient
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/consul/api"
@@ -19,6 +20,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientKV wraps [KV] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s
+//   - breaker:  api.KV, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  consul
 //
 // These methods are forwarded unguarded:
 //
@@ -46,10 +54,6 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 
 // Acquire calls [KV.Acquire].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Acquire(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -72,10 +76,6 @@ func (r *ResilientKV) Acquire(p *api.KVPair, q *api.WriteOptions) (bool, *api.Wr
 
 // CAS calls [KV.CAS].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) CAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -98,10 +98,6 @@ func (r *ResilientKV) CAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteM
 
 // Delete calls [KV.Delete].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Delete(key string, w *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of w, so that the caller's keeps its own context.
@@ -118,10 +114,6 @@ func (r *ResilientKV) Delete(key string, w *api.WriteOptions) (*api.WriteMeta, e
 
 // DeleteCAS calls [KV.DeleteCAS].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) DeleteCAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -144,10 +136,6 @@ func (r *ResilientKV) DeleteCAS(p *api.KVPair, q *api.WriteOptions) (bool, *api.
 
 // DeleteTree calls [KV.DeleteTree].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) DeleteTree(prefix string, w *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of w, so that the caller's keeps its own context.
@@ -164,10 +152,7 @@ func (r *ResilientKV) DeleteTree(prefix string, w *api.WriteOptions) (*api.Write
 
 // Get calls [KV.Get].
 //
-//   - timeout:  off
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Get(key string, q *api.QueryOptions) (*api.KVPair, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -190,10 +175,7 @@ func (r *ResilientKV) Get(key string, q *api.QueryOptions) (*api.KVPair, *api.Qu
 
 // Keys calls [KV.Keys].
 //
-//   - timeout:  off
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Keys(prefix string, separator string, q *api.QueryOptions) ([]string, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -216,10 +198,7 @@ func (r *ResilientKV) Keys(prefix string, separator string, q *api.QueryOptions)
 
 // List calls [KV.List].
 //
-//   - timeout:  off
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) List(prefix string, q *api.QueryOptions) (api.KVPairs, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -242,10 +221,6 @@ func (r *ResilientKV) List(prefix string, q *api.QueryOptions) (api.KVPairs, *ap
 
 // Put calls [KV.Put].
 //
-//   - timeout:  10s
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
 //   - at worst: 10s, 1 request
 func (r *ResilientKV) Put(p *api.KVPair, q *api.WriteOptions) (*api.WriteMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -267,10 +242,7 @@ func (r *ResilientKV) Release(p *api.KVPair, q *api.WriteOptions) (bool, *api.Wr
 
 // Txn calls [KV.Txn].
 //
-//   - timeout:  off
-//   - breaker:  api.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  consul
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientKV) Txn(txn api.KVTxnOps, q *api.QueryOptions) (bool, *api.KVTxnResponse, *api.QueryMeta, error) {
 	// Each attempt gets a copy of q, so that the caller's keeps its own context.
@@ -333,15 +305,66 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asAcquire := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asGet := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	}
 
-	p.acquire = client.Method("Acquire", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.cas = client.Method("CAS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteCAS = client.Method("DeleteCAS", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteTree = client.Method("DeleteTree", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.keys = client.Method("Keys", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.list = client.Method("List", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.put = client.Method("Put", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.txn = client.Method("Txn", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.acquire = client.Method("Acquire", asAcquire)
+	p.cas = client.Method("CAS", asAcquire)
+	p.delete = client.Method("Delete", asAcquire)
+	p.deleteCAS = client.Method("DeleteCAS", asAcquire)
+	p.deleteTree = client.Method("DeleteTree", asAcquire)
+	p.get = client.Method("Get", asGet)
+	p.keys = client.Method("Keys", asGet)
+	p.list = client.Method("List", asGet)
+	p.put = client.Method("Put", asAcquire)
+	p.txn = client.Method("Txn", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.StatusClass(4),
+				resilimpl.Is(api.ErrLockHeld),
+				resilimpl.Is(api.ErrLockNotHeld),
+				resilimpl.Is(api.ErrLockInUse),
+				resilimpl.Is(api.ErrLockConflict),
+				resilimpl.Is(api.ErrSessionExpired),
+				resilimpl.Is(api.ErrSemaphoreHeld),
+				resilimpl.Is(api.ErrSemaphoreNotHeld),
+				resilimpl.Is(api.ErrSemaphoreInUse),
+				resilimpl.Is(api.ErrSemaphoreConflict),
+				func(err error) bool { return strings.Contains(err.Error(), "too large") },
+				func(err error) bool { return strings.Contains(err.Error(), "too many operations") },
+				func(err error) bool { return strings.Contains(err.Error(), "Failed to parse body") },
+				func(err error) bool { return strings.Contains(err.Error(), "Permission denied") },
+				func(err error) bool { return strings.Contains(err.Error(), "ACL not found") },
+				func(err error) bool { return strings.Contains(err.Error(), "No path to datacenter") },
+			},
+			Transient: []resilimpl.Matcher{
+				resilimpl.Status(429),
+				resilimpl.Status(502),
+				resilimpl.Status(503),
+				resilimpl.Status(504),
+				resilimpl.Is(io.EOF),
+				resilimpl.Status(500),
+			},
+			Failures: []resilimpl.Matcher{func(err error) bool {
+				return strings.Contains(err.Error(), "Failed request:") &&
+					!strings.Contains(err.Error(), "too large") &&
+					!strings.Contains(err.Error(), "too many operations") &&
+					!strings.Contains(err.Error(), "Failed to parse body") &&
+					!strings.Contains(err.Error(), "Permission denied") &&
+					!strings.Contains(err.Error(), "ACL not found") &&
+					!strings.Contains(err.Error(), "No path to datacenter")
+			}},
+			Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
+		},
+		Own: []string{"timeout.total", "timeout.mode"},
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,10 +19,11 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[KV]{
-		Serve: serve,
-		Dial:  dial,
-		Wrap:  func(reg *resil.Registry, plain KV) KV { return suite.Must(NewResilientKV(reg, plain)) },
-		Work:  work,
+		Serve:      serve,
+		Dial:       dial,
+		OwnTimeout: suite.ShorterWins,
+		Wrap:       func(reg *resil.Registry, plain KV) KV { return suite.Must(NewResilientKV(reg, plain)) },
+		Work:       work,
 		Held: func(_ context.Context, kv KV) (texts []string) {
 			pairs, _, err := kv.List("notes/", nil)
 			suite.Check(err)
@@ -58,13 +60,13 @@ func serve(t *testing.T) string {
 		// A server hangs up on a large body before it has been sent, so that its answer may be lost.
 		"-hcl", "limits { kv_max_value_size = 1024 }").Addr
 	// The agent holds a query until it has elected itself.
-	_, _, err := dial(t, addr).Get("any", nil)
+	_, _, err := dial(t, addr, 0).Get("any", nil)
 	suite.Check(err)
 	return addr
 }
 
-func dial(t *testing.T, addr string) KV {
-	return suite.Must(api.NewClient(&api.Config{Address: addr, Scheme: "http", Token: "test", HttpClient: &http.Client{Transport: suite.Transport(t)}})).KV()
+func dial(t *testing.T, addr string, own time.Duration) KV {
+	return suite.Must(api.NewClient(&api.Config{Address: addr, Scheme: "http", Token: "test", HttpClient: suite.Client(t, own)})).KV()
 }
 
 func put(ctx context.Context, kv KV, text string) error {
@@ -79,11 +81,33 @@ func work(ctx context.Context, kv KV, log *suite.Log) {
 	log.OK("no key", err, missing == nil)
 	swapped, _, err := kv.CAS(&api.KVPair{Key: "notes/one"}, nil)
 	log.OK("CAS", err, swapped)
+	log.Answer("a value too large for a transaction", transact(kv, 1, 2048))
+	log.Answer("too many operations", transact(kv, 200, 1))
+}
+
+func transact(kv KV, operations, size int) error {
+	_, _, _, err := kv.Txn(slices.Repeat(api.KVTxnOps{{Verb: api.KVSet, Key: "other", Value: make([]byte, size)}}, operations), nil)
+	return err
+}
+
+// Txn reports no status, and only the body.
+func TestFailedTransactionsOpenTheBreaker(t *testing.T) {
+	addr := suite.ServeHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "No cluster leader", http.StatusInternalServerError)
+	}))
+	kv := suite.Must(NewResilientKV(resil.NewRegistry(), dial(t, addr, 0)))
+	for range 300 {
+		if errors.Is(transact(kv, 1, 1), resil.ErrOpen) {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	t.Error("the breaker is still closed")
 }
 
 func TestCallersDeadlineIsNotTheServersFault(t *testing.T) {
 	reg := resil.NewRegistry()
-	kv := suite.Must(NewResilientKV(reg, dial(t, serve(t))))
+	kv := suite.Must(NewResilientKV(reg, dial(t, serve(t), 0)))
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, _, err := kv.Get("key", (&api.QueryOptions{WaitIndex: 1 << 40}).WithContext(ctx))

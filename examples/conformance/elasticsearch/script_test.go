@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 	"github.com/elastic/go-elasticsearch/v9/esapi"
@@ -19,9 +20,10 @@ import (
 // The library's root package adds only a check of the product to this transport, and takes minutes to compile.
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Transport]{
-		Serve:    serve,
-		Dial:     dial(elastictransport.WithDisableRetry()),
-		Defaults: dial(),
+		Serve:      serve,
+		Dial:       dial(elastictransport.WithDisableRetry()),
+		Defaults:   dial(),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain Transport) Transport {
 			return suite.Must(NewResilientTransport(reg, plain))
 		},
@@ -37,13 +39,18 @@ func Test(t *testing.T) {
 			return suite.Err(send(ctx, c, esapi.ClusterHealthRequest{WaitForStatus: "green"}))
 		},
 		Fault: suite.HTTPFault,
+		Open: func(ctx context.Context, c Transport) func() error {
+			return suite.Drain(suite.Must(esapi.SearchRequest{Index: []string{"notes"}}.Do(ctx, c)).Body)
+		},
 	})
 }
 
-func dial(retries ...elastictransport.Option) func(*testing.T, string) Transport {
-	return func(t *testing.T, addr string) Transport {
+func dial(retries ...elastictransport.Option) func(*testing.T, string, time.Duration) Transport {
+	return func(t *testing.T, addr string, own time.Duration) Transport {
+		transport := suite.Transport(t)
+		transport.ResponseHeaderTimeout = own
 		return suite.Must(elastictransport.NewClient(append(retries,
-			elastictransport.WithURLs(&url.URL{Scheme: "http", Host: addr}), elastictransport.WithTransport(suite.Transport(t)))...))
+			elastictransport.WithURLs(&url.URL{Scheme: "http", Host: addr}), elastictransport.WithTransport(transport))...))
 	}
 }
 
@@ -93,4 +100,6 @@ func work(ctx context.Context, c Transport, log *suite.Log) {
 	log.Answer("no document", suite.Err(send(ctx, c, esapi.GetRequest{Index: "notes", DocumentID: "missing"})))
 	found, err := send(ctx, c, esapi.SearchRequest{Index: []string{"notes"}})
 	log.OK("Search", err, len(found))
+	_, traced := any(c).(esapi.Instrumented)
+	log.Note("the library finds its tracing", traced)
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"time"
 
+	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -17,6 +19,10 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientTransport wraps [Transport] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// These methods are forwarded unguarded:
+//
+//   - InstrumentationEnabled: the calls are made through its result, out of the wrapper's sight
 type ResilientTransport struct {
 	next     Transport
 	policies *policiesOfTransport
@@ -38,10 +44,15 @@ func NewResilientTransport(reg *resil.Registry, next Transport, opts ...resil.Op
 	return &ResilientTransport{next: next, policies: policies}, nil
 }
 
+// InstrumentationEnabled forwards to [Transport.InstrumentationEnabled] unguarded.
+func (r *ResilientTransport) InstrumentationEnabled() elastictransport.Instrumentation {
+	return r.next.InstrumentationEnabled()
+}
+
 // Perform calls [Transport.Perform].
 //
-//   - timeout:  off
-//   - breaker:  esapi.Transport, automatic: refuses while nothing gets through, or to end an overload
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
+//   - breaker:  esapi.Transport, automatic: refuses a call while calls like it are failing
 //   - expect:   404
 //   - library:  elasticsearch
 //   - at worst: the caller's deadline, 1 request
@@ -77,9 +88,11 @@ func (p *policiesOfTransport) declare(client *resilimpl.Declaration) {
 	}
 
 	p.perform = client.Method("Perform", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen, Mode: resilimpl.TimeoutObserve},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"timeout.total", "timeout.mode"},
 	})
 }

@@ -9,7 +9,7 @@ import (
 // KV gives clientv3.KV its policies.
 //
 //resil:client name=clientv3.KV
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect rpctypes.ErrLeaseNotFound // and the library's other answers, which resilgen explain lists
 //resil:method Compact timeout off // with WithCompactPhysical it waits until the old revisions are gone

@@ -21,6 +21,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientKV wraps [KV] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  clientv3.KV, automatic: refuses a call while calls like it are failing
+//   - expect:   rpctypes.ErrLeaseNotFound
+//   - library:  etcd
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
+//   - timeout:  10s
+//
 // These methods are forwarded unguarded:
 //
 //   - Txn: skipped: it has no error result to report a failure with
@@ -48,11 +56,7 @@ func NewResilientKV(reg *resil.Registry, next KV, opts ...resil.Option) (*Resili
 // Compact calls [KV.Compact].
 //
 //   - timeout:  off
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: the caller's deadline, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.CompactOption) (*clientv3.CompactResponse, error) {
 	return resilimpl.Call(ctx, r.policies.compact, func(ctx context.Context) (*clientv3.CompactResponse, error) {
 		return r.next.Compact(ctx, rev, opts...)
@@ -61,12 +65,7 @@ func (r *ResilientKV) Compact(ctx context.Context, rev int64, opts ...clientv3.C
 
 // Delete calls [KV.Delete].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Delete(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.DeleteResponse, error) {
 	return resilimpl.Call(ctx, r.policies.delete, func(ctx context.Context) (*clientv3.DeleteResponse, error) {
 		return r.next.Delete(ctx, key, opts...)
@@ -75,12 +74,7 @@ func (r *ResilientKV) Delete(ctx context.Context, key string, opts ...clientv3.O
 
 // Do calls [KV.Do].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Do(ctx context.Context, op clientv3.Op) (clientv3.OpResponse, error) {
 	return resilimpl.Call(ctx, r.policies.do, func(ctx context.Context) (clientv3.OpResponse, error) {
 		return r.next.Do(ctx, op)
@@ -89,12 +83,7 @@ func (r *ResilientKV) Do(ctx context.Context, op clientv3.Op) (clientv3.OpRespon
 
 // Get calls [KV.Get].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*clientv3.GetResponse, error) {
 		return r.next.Get(ctx, key, opts...)
@@ -104,11 +93,7 @@ func (r *ResilientKV) Get(ctx context.Context, key string, opts ...clientv3.OpOp
 // GetStream calls [KV.GetStream].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) GetStream(ctx context.Context, key string, opts ...clientv3.OpOption) (clientv3.GetStreamChan, error) {
 	return resilimpl.Call(ctx, r.policies.getStream, func(ctx context.Context) (clientv3.GetStreamChan, error) {
 		return r.next.GetStream(ctx, key, opts...)
@@ -117,12 +102,7 @@ func (r *ResilientKV) GetStream(ctx context.Context, key string, opts ...clientv
 
 // Put calls [KV.Put].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.KV, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientKV) Put(ctx context.Context, key string, val string, opts ...clientv3.OpOption) (*clientv3.PutResponse, error) {
 	return resilimpl.Call(ctx, r.policies.put, func(ctx context.Context) (*clientv3.PutResponse, error) {
 		return r.next.Put(ctx, key, val, opts...)
@@ -196,11 +176,12 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 		Adapters: []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asDelete := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
 	p.compact = client.Method("Compact", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.do = client.Method("Do", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.delete = client.Method("Delete", asDelete)
+	p.do = client.Method("Do", asDelete)
+	p.get = client.Method("Get", asDelete)
 	p.getStream = client.Method("GetStream", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
@@ -210,5 +191,5 @@ func (p *policiesOfKV) declare(client *resilimpl.Declaration) {
 		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
-	p.put = client.Method("Put", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.put = client.Method("Put", asDelete)
 }

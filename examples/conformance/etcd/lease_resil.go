@@ -21,6 +21,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientLease wraps [Lease] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s
+//   - breaker:  clientv3.Lease, automatic: refuses a call while calls like it are failing
+//   - expect:   rpctypes.ErrLeaseNotFound
+//   - library:  etcd
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -52,12 +60,7 @@ func (r *ResilientLease) Close() error {
 
 // Grant calls [Lease.Grant].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseGrantResponse, error) {
 	return resilimpl.Call(ctx, r.policies.grant, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) {
 		return r.next.Grant(ctx, ttl)
@@ -67,11 +70,7 @@ func (r *ResilientLease) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseG
 // KeepAlive calls [Lease.KeepAlive].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) KeepAlive(ctx context.Context, id clientv3.LeaseID) (<-chan *clientv3.LeaseKeepAliveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.keepAlive, func(ctx context.Context) (<-chan *clientv3.LeaseKeepAliveResponse, error) {
 		return r.next.KeepAlive(ctx, id)
@@ -80,12 +79,7 @@ func (r *ResilientLease) KeepAlive(ctx context.Context, id clientv3.LeaseID) (<-
 
 // KeepAliveOnce calls [Lease.KeepAliveOnce].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) KeepAliveOnce(ctx context.Context, id clientv3.LeaseID) (*clientv3.LeaseKeepAliveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.keepAliveOnce, func(ctx context.Context) (*clientv3.LeaseKeepAliveResponse, error) {
 		return r.next.KeepAliveOnce(ctx, id)
@@ -94,12 +88,7 @@ func (r *ResilientLease) KeepAliveOnce(ctx context.Context, id clientv3.LeaseID)
 
 // Leases calls [Lease.Leases].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Leases(ctx context.Context) (*clientv3.LeaseLeasesResponse, error) {
 	return resilimpl.Call(ctx, r.policies.leases, func(ctx context.Context) (*clientv3.LeaseLeasesResponse, error) {
 		return r.next.Leases(ctx)
@@ -108,12 +97,7 @@ func (r *ResilientLease) Leases(ctx context.Context) (*clientv3.LeaseLeasesRespo
 
 // Revoke calls [Lease.Revoke].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) Revoke(ctx context.Context, id clientv3.LeaseID) (*clientv3.LeaseRevokeResponse, error) {
 	return resilimpl.Call(ctx, r.policies.revoke, func(ctx context.Context) (*clientv3.LeaseRevokeResponse, error) {
 		return r.next.Revoke(ctx, id)
@@ -122,12 +106,7 @@ func (r *ResilientLease) Revoke(ctx context.Context, id clientv3.LeaseID) (*clie
 
 // TimeToLive calls [Lease.TimeToLive].
 //
-//   - timeout:  10s
-//   - breaker:  clientv3.Lease, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientLease) TimeToLive(ctx context.Context, id clientv3.LeaseID, opts ...clientv3.LeaseOption) (*clientv3.LeaseTimeToLiveResponse, error) {
 	return resilimpl.Call(ctx, r.policies.timeToLive, func(ctx context.Context) (*clientv3.LeaseTimeToLiveResponse, error) {
 		return r.next.TimeToLive(ctx, id, opts...)
@@ -196,8 +175,9 @@ func (p *policiesOfLease) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	asGrant := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.grant = client.Method("Grant", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.grant = client.Method("Grant", asGrant)
 	p.keepAlive = client.Method("KeepAlive", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
@@ -207,8 +187,8 @@ func (p *policiesOfLease) declare(client *resilimpl.Declaration) {
 		Partial: true,
 		Own:     []string{"timeout.total"},
 	})
-	p.keepAliveOnce = client.Method("KeepAliveOnce", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.leases = client.Method("Leases", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.revoke = client.Method("Revoke", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.timeToLive = client.Method("TimeToLive", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.keepAliveOnce = client.Method("KeepAliveOnce", asGrant)
+	p.leases = client.Method("Leases", asGrant)
+	p.revoke = client.Method("Revoke", asGrant)
+	p.timeToLive = client.Method("TimeToLive", asGrant)
 }

@@ -11,7 +11,7 @@ import (
 // Mutex is the methods of concurrency.Mutex that are called through a wrapper.
 //
 //resil:client name=concurrency.Mutex preset=etcd
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect rpctypes.ErrLeaseNotFound // and the library's other answers, which resilgen explain lists
 type Mutex interface {

@@ -22,6 +22,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientMutex wraps [Mutex] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  concurrency.Mutex, automatic: refuses a call while calls like it are failing
+//   - expect:   rpctypes.ErrLeaseNotFound
+//   - library:  etcd
+//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
+//
 // These methods are forwarded unguarded:
 //
 //   - Header: it has neither a context nor an error
@@ -67,11 +74,7 @@ func (r *ResilientMutex) Key() string {
 // Lock calls [Mutex.Lock].
 //
 //   - timeout:  off
-//   - breaker:  concurrency.Mutex, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: the caller's deadline, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientMutex) Lock(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.lock, func(ctx context.Context) error {
 		return r.next.Lock(ctx)
@@ -81,11 +84,7 @@ func (r *ResilientMutex) Lock(ctx context.Context) error {
 // TryLock calls [Mutex.TryLock].
 //
 //   - timeout:  10s
-//   - breaker:  concurrency.Mutex, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rpctypes.ErrLeaseNotFound
-//   - library:  etcd
 //   - at worst: 10s, 1 request
-//   - etcd:     makes up to 100 attempts of its own within each of these, 100 requests in all, unless its MaxUnaryRetries is 1
 func (r *ResilientMutex) TryLock(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.tryLock, func(ctx context.Context) error {
 		return r.next.TryLock(ctx)

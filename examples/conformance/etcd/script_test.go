@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
@@ -65,8 +66,8 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(attempts uint) func(*testing.T, string) client {
-	return func(t *testing.T, addr string) client {
+func dial(attempts uint) func(*testing.T, string, time.Duration) client {
+	return func(t *testing.T, addr string, _ time.Duration) client {
 		c := suite.Must(clientv3.New(clientv3.Config{
 			Endpoints: []string{addr}, MaxUnaryRetries: attempts, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithNoProxy()},
 		}))

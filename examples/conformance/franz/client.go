@@ -11,11 +11,13 @@ import (
 // Client is the methods of kgo.Client that are called through a wrapper.
 //
 //resil:client name=kgo.Client preset=franz
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect kerr.MessageTooLarge // and the library's other answers, which resilgen explain lists
 type Client interface {
 	Close()
+	//resil:timeout off // it waits for a rebalance to end
+	CommitRecords(ctx context.Context, rs ...*kgo.Record) error
 	//resil:timeout off // it takes as long as what is buffered needs
 	Flush(ctx context.Context) error
 	Ping(ctx context.Context) error
@@ -23,7 +25,7 @@ type Client interface {
 	PollFetches(ctx context.Context) kgo.Fetches
 	//resil:skip // it has no error result to report a failure with
 	Produce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error))
-	//resil:timeout 10s covers=open // the library leaves the context in the records, which may be sent again
+	//resil:timeout off // the library does not stop it when its context ends: limit it with kgo.RecordDeliveryTimeout
 	ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.ProduceResults
 }
 

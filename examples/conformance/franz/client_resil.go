@@ -19,6 +19,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  off
+//   - breaker:  kgo.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   kerr.MessageTooLarge
+//   - library:  franz
+//   - franz-go: makes attempts of its own until each of these ends, unless it has kgo.RecordRetries(0) and kgo.RequestRetries(0)
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -50,14 +58,18 @@ func (r *ResilientClient) Close() {
 	r.next.Close()
 }
 
+// CommitRecords calls [Client.CommitRecords].
+//
+//   - at worst: the caller's deadline, 1 request
+func (r *ResilientClient) CommitRecords(ctx context.Context, rs ...*kgo.Record) error {
+	return resilimpl.Do(ctx, r.policies.commitRecords, func(ctx context.Context) error {
+		return r.next.CommitRecords(ctx, rs...)
+	})
+}
+
 // Flush calls [Client.Flush].
 //
-//   - timeout:  off
-//   - breaker:  kgo.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kerr.MessageTooLarge
-//   - library:  franz
 //   - at worst: the caller's deadline, 1 request
-//   - franz-go: makes attempts of its own until each of these ends, unless it has kgo.RecordRetries(0) and kgo.RequestRetries(0)
 func (r *ResilientClient) Flush(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.flush, func(ctx context.Context) error {
 		return r.next.Flush(ctx)
@@ -67,11 +79,7 @@ func (r *ResilientClient) Flush(ctx context.Context) error {
 // Ping calls [Client.Ping].
 //
 //   - timeout:  10s
-//   - breaker:  kgo.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kerr.MessageTooLarge
-//   - library:  franz
 //   - at worst: 10s, 1 request
-//   - franz-go: makes attempts of its own until each of these ends, unless it has kgo.RecordRetries(0) and kgo.RequestRetries(0)
 func (r *ResilientClient) Ping(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.ping, func(ctx context.Context) error {
 		return r.next.Ping(ctx)
@@ -90,12 +98,7 @@ func (r *ResilientClient) Produce(ctx context.Context, rArg *kgo.Record, promise
 
 // ProduceSync calls [Client.ProduceSync].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  kgo.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kerr.MessageTooLarge
-//   - library:  franz
-//   - at worst: 10s, 1 request
-//   - franz-go: makes attempts of its own until each of these ends, unless it has kgo.RecordRetries(0) and kgo.RequestRetries(0)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.ProduceResults {
 	out, err := resilimpl.Call(ctx, r.policies.produceSync, func(ctx context.Context) (kgo.ProduceResults, error) {
 		return resilresult.ErrorBy(r.next.ProduceSync(ctx, rs...), func(out kgo.ProduceResults) error { return out.FirstErr() })
@@ -110,9 +113,10 @@ func (r *ResilientClient) ProduceSync(ctx context.Context, rs ...*kgo.Record) kg
 
 // policiesOfClient holds the state of each guarded method of [Client].
 type policiesOfClient struct {
-	flush       resilimpl.Method
-	ping        resilimpl.Method
-	produceSync resilimpl.Method
+	commitRecords resilimpl.Method
+	flush         resilimpl.Method
+	ping          resilimpl.Method
+	produceSync   resilimpl.Method
 }
 
 func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
@@ -159,15 +163,21 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asCommitRecords := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.flush = client.Method("Flush", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.commitRecords = client.Method("CommitRecords", asCommitRecords)
+	p.flush = client.Method("Flush", asCommitRecords)
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
+	})
 	p.produceSync = client.Method("ProduceSync", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
-		Own:     []string{"timeout", "timeout.total"},
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"testing"
 	"time"
 
@@ -28,8 +29,9 @@ func Test(t *testing.T) {
 			t.Cleanup(cluster.Close)
 			return cluster.ListenAddrs()[0]
 		},
-		Dial:     dial(kgo.RequestRetries(0), kgo.RecordRetries(0), kgo.DisableIdempotentWrite()),
-		Defaults: dial(),
+		Dial:       dial(kgo.RequestRetries(0), kgo.RecordRetries(0), kgo.DisableIdempotentWrite()),
+		Defaults:   dial(),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientClient(reg, plain.Client)), func() Client {
 				return suite.Must(NewResilientClient(reg, plain.consumer(), resil.Shared()))
@@ -39,16 +41,17 @@ func Test(t *testing.T) {
 		Held: func(ctx context.Context, c client) []string {
 			return suite.Must(consume(ctx, c, func(p kgo.FetchTopicPartition, r *kgo.Record) bool { return r.Offset+1 == p.HighWatermark }))
 		},
-		Write: write,
-		Read:  func(ctx context.Context, c client) error { return write(ctx, c, "again") },
+		Write:   write,
+		Untimed: true,
+		Read:    func(ctx context.Context, c client) error { return write(ctx, c, "again") },
 		Await: func(ctx context.Context, c client, text string) error {
 			return suite.Err(consume(ctx, c, func(_ kgo.FetchTopicPartition, r *kgo.Record) bool { return string(r.Value) == text }))
 		},
 	})
 }
 
-func dial(retries ...kgo.Opt) func(*testing.T, string) client {
-	return func(t *testing.T, addr string) client {
+func dial(retries ...kgo.Opt) func(*testing.T, string, time.Duration) client {
+	return func(t *testing.T, addr string, own time.Duration) client {
 		open := func(opts ...kgo.Opt) Client {
 			// Whatever address the broker gives for itself, the client comes this way.
 			dialer := kgo.Dialer(func(ctx context.Context, network, _ string) (net.Conn, error) {
@@ -57,7 +60,11 @@ func dial(retries ...kgo.Opt) func(*testing.T, string) client {
 			return suite.Must(kgo.NewClient(append(opts, dialer, kgo.SeedBrokers(addr), kgo.DefaultProduceTopic(topic), kgo.FetchMaxWait(100*time.Millisecond),
 				kgo.ProducerBatchCompression(kgo.NoCompression()))...))
 		}
-		producer := open(retries...)
+		options := slices.Clip(retries)
+		if own > 0 {
+			options = append(options, kgo.ProduceRequestTimeout(own/2), kgo.RequestTimeoutOverhead(own/2))
+		}
+		producer := open(options...)
 		t.Cleanup(producer.Close)
 		return client{producer, func() Client { return open(kgo.ConsumeTopics(topic)) }}
 	}

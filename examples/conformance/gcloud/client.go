@@ -13,7 +13,7 @@ import (
 // Client is the methods of secretmanager.Client that are called through a wrapper.
 //
 //resil:client name=secretmanager.Client preset=gcloud
-//resil:timeout 60s // what most of its clients allow a call, with their own retries: resilgen tune proposes one from real traffic
+//resil:timeout 60s mode=observe // the library limits most calls itself, as gax.WithTimeout says; resilgen tune settles the rest
 //resil:breaker
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type Client interface {

@@ -15,6 +15,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 	"google.golang.org/grpc/codes"
 )
 
@@ -23,6 +24,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1m; observed, so it cuts nothing
+//   - breaker:  secretmanager.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  gcloud
+//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in a generated client's CallOptions is empty, or storage has storage.RetryNever (it repeats only what is safe)
 //
 // These methods are forwarded unguarded:
 //
@@ -51,29 +60,21 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 
 // AccessSecretVersion calls [Client.AccessSecretVersion].
 //
-//   - timeout:  1m
-//   - breaker:  secretmanager.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  gcloud
-//   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in a generated client's CallOptions is empty, or storage has storage.RetryNever (it repeats only what is safe)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) AccessSecretVersion(ctx context.Context, req *secretmanagerpb.AccessSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.AccessSecretVersionResponse, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.accessSecretVersion, func(ctx context.Context) (*secretmanagerpb.AccessSecretVersionResponse, error) {
-		return r.next.AccessSecretVersion(ctx, req, opts...)
+		return r.next.AccessSecretVersion(resilresult.HideDeadline(ctx, caller), req, opts...)
 	})
 }
 
 // AddSecretVersion calls [Client.AddSecretVersion].
 //
-//   - timeout:  1m
-//   - breaker:  secretmanager.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  gcloud
-//   - at worst: 1m, 1 request
-//   - Google Cloud: makes attempts of its own until each of these ends, unless the method's entry in a generated client's CallOptions is empty, or storage has storage.RetryNever (it repeats only what is safe)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) AddSecretVersion(ctx context.Context, req *secretmanagerpb.AddSecretVersionRequest, opts ...gax.CallOption) (*secretmanagerpb.SecretVersion, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.addSecretVersion, func(ctx context.Context) (*secretmanagerpb.SecretVersion, error) {
-		return r.next.AddSecretVersion(ctx, req, opts...)
+		return r.next.AddSecretVersion(resilresult.HideDeadline(ctx, caller), req, opts...)
 	})
 }
 
@@ -94,7 +95,7 @@ type policiesOfClient struct {
 }
 
 func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: time.Minute}
+	timeout := resilimpl.Timeout{Attempt: time.Minute, Mode: resilimpl.TimeoutObserve}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Status(404)}
 	errors := resilimpl.Errors{
@@ -123,7 +124,8 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Failures: []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
 		Adapters: []*resilimpl.Adapter{resilgrpc.Adapter, resilhttp.Adapter},
 	}
+	asAccessSecretVersion := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.accessSecretVersion = client.Method("AccessSecretVersion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.addSecretVersion = client.Method("AddSecretVersion", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.accessSecretVersion = client.Method("AccessSecretVersion", asAccessSecretVersion)
+	p.addSecretVersion = client.Method("AddSecretVersion", asAccessSecretVersion)
 }

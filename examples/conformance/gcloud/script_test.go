@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	secretmanager "cloud.google.com/go/secretmanager/apiv1"
 	"cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
@@ -33,26 +34,30 @@ func Test(t *testing.T) {
 			t.Cleanup(server.Stop)
 			return listener.Addr().String()
 		},
-		Dial: func(t *testing.T, addr string) Client {
-			client := dial(t, addr)
+		Dial: func(t *testing.T, addr string, own time.Duration) Client {
+			client := dial(t, addr, own)
 			client.CallOptions.AccessSecretVersion = []gax.CallOption{}
 			return client
 		},
-		Defaults: func(t *testing.T, addr string) Client { return dial(t, addr) },
-		Wrap:     func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work:     work,
-		Held:     held,
-		Write:    add,
-		Read:     func(ctx context.Context, c Client) error { return suite.Err(access(ctx, c, "0")) },
-		Fault:    suite.Fault{Request: "/versions/0"},
+		Defaults:   func(t *testing.T, addr string, own time.Duration) Client { return dial(t, addr, own) },
+		OwnTimeout: suite.Prevails,
+		Wrap:       func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:       work,
+		Held:       held,
+		Write:      add,
+		Read:       func(ctx context.Context, c Client) error { return suite.Err(access(ctx, c, "0")) },
+		Fault:      suite.Fault{Request: "/versions/0"},
 	})
 }
 
 // dial gives the client its connection, so that it looks for no credentials.
-func dial(t *testing.T, addr string) *secretmanager.Client {
+func dial(t *testing.T, addr string, own time.Duration) *secretmanager.Client {
 	conn := suite.Must(grpc.NewClient("passthrough:///"+addr, grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials())))
 	client := suite.Must(secretmanager.NewClient(t.Context(), option.WithGRPCConn(conn), option.WithoutAuthentication()))
 	t.Cleanup(func() { _ = client.Close() })
+	if own > 0 {
+		client.CallOptions.AddSecretVersion = []gax.CallOption{gax.WithTimeout(own)}
+	}
 	return client
 }
 

@@ -12,7 +12,7 @@ import (
 // GistsService is the methods of github.GistsService that are called through a wrapper.
 //
 //resil:client name=github.GistsService
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type GistsService interface {

@@ -20,6 +20,12 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGistsService wraps [GistsService] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  github.GistsService, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  github
 type ResilientGistsService struct {
 	next     GistsService
 	policies *policiesOfGistsService
@@ -44,9 +50,6 @@ func NewResilientGistsService(reg *resil.Registry, next GistsService, opts ...re
 // Create calls [GistsService.Create].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Create(ctx context.Context, body github.CreateGistRequest) (*github.Gist, *github.Response, error) {
 	type results struct {
@@ -66,9 +69,6 @@ func (r *ResilientGistsService) Create(ctx context.Context, body github.CreateGi
 // CreateComment calls [GistsService.CreateComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) CreateComment(ctx context.Context, gistID string, body github.CreateGistCommentRequest) (*github.GistComment, *github.Response, error) {
 	type results struct {
@@ -88,9 +88,6 @@ func (r *ResilientGistsService) CreateComment(ctx context.Context, gistID string
 // Delete calls [GistsService.Delete].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Delete(ctx context.Context, id string) (*github.Response, error) {
 	return resilimpl.Call(ctx, r.policies.delete, func(ctx context.Context) (*github.Response, error) {
@@ -105,9 +102,6 @@ func (r *ResilientGistsService) Delete(ctx context.Context, id string) (*github.
 // DeleteComment calls [GistsService.DeleteComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) DeleteComment(ctx context.Context, gistID string, commentID int64) (*github.Response, error) {
 	return resilimpl.Call(ctx, r.policies.deleteComment, func(ctx context.Context) (*github.Response, error) {
@@ -122,9 +116,6 @@ func (r *ResilientGistsService) DeleteComment(ctx context.Context, gistID string
 // Fork calls [GistsService.Fork].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Fork(ctx context.Context, id string) (*github.Gist, *github.Response, error) {
 	type results struct {
@@ -144,9 +135,6 @@ func (r *ResilientGistsService) Fork(ctx context.Context, id string) (*github.Gi
 // Get calls [GistsService.Get].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Get(ctx context.Context, id string) (*github.Gist, *github.Response, error) {
 	type results struct {
@@ -166,9 +154,6 @@ func (r *ResilientGistsService) Get(ctx context.Context, id string) (*github.Gis
 // GetComment calls [GistsService.GetComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) GetComment(ctx context.Context, gistID string, commentID int64) (*github.GistComment, *github.Response, error) {
 	type results struct {
@@ -188,9 +173,6 @@ func (r *ResilientGistsService) GetComment(ctx context.Context, gistID string, c
 // GetRevision calls [GistsService.GetRevision].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) GetRevision(ctx context.Context, id string, sha string) (*github.Gist, *github.Response, error) {
 	type results struct {
@@ -210,9 +192,6 @@ func (r *ResilientGistsService) GetRevision(ctx context.Context, id string, sha 
 // IsStarred calls [GistsService.IsStarred].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) IsStarred(ctx context.Context, id string) (bool, *github.Response, error) {
 	type results struct {
@@ -232,9 +211,6 @@ func (r *ResilientGistsService) IsStarred(ctx context.Context, id string) (bool,
 // List calls [GistsService.List].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) List(ctx context.Context, user string, opts *github.GistListOptions) ([]*github.Gist, *github.Response, error) {
 	type results struct {
@@ -254,9 +230,6 @@ func (r *ResilientGistsService) List(ctx context.Context, user string, opts *git
 // ListAll calls [GistsService.ListAll].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListAll(ctx context.Context, opts *github.GistListOptions) ([]*github.Gist, *github.Response, error) {
 	type results struct {
@@ -276,9 +249,6 @@ func (r *ResilientGistsService) ListAll(ctx context.Context, opts *github.GistLi
 // ListAllIter calls [GistsService.ListAllIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListAllIter(ctx context.Context, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
 	return resilresult.Iterate(ctx, r.policies.listAllIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
@@ -289,9 +259,6 @@ func (r *ResilientGistsService) ListAllIter(ctx context.Context, opts *github.Gi
 // ListComments calls [GistsService.ListComments].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListComments(ctx context.Context, gistID string, opts *github.ListOptions) ([]*github.GistComment, *github.Response, error) {
 	type results struct {
@@ -311,9 +278,6 @@ func (r *ResilientGistsService) ListComments(ctx context.Context, gistID string,
 // ListCommentsIter calls [GistsService.ListCommentsIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListCommentsIter(ctx context.Context, gistID string, opts *github.ListOptions) iter.Seq2[*github.GistComment, error] {
 	return resilresult.Iterate(ctx, r.policies.listCommentsIter, func(ctx context.Context) iter.Seq2[*github.GistComment, error] {
@@ -324,9 +288,6 @@ func (r *ResilientGistsService) ListCommentsIter(ctx context.Context, gistID str
 // ListCommits calls [GistsService.ListCommits].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListCommits(ctx context.Context, id string, opts *github.ListOptions) ([]*github.GistCommit, *github.Response, error) {
 	type results struct {
@@ -346,9 +307,6 @@ func (r *ResilientGistsService) ListCommits(ctx context.Context, id string, opts
 // ListCommitsIter calls [GistsService.ListCommitsIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListCommitsIter(ctx context.Context, id string, opts *github.ListOptions) iter.Seq2[*github.GistCommit, error] {
 	return resilresult.Iterate(ctx, r.policies.listCommitsIter, func(ctx context.Context) iter.Seq2[*github.GistCommit, error] {
@@ -359,9 +317,6 @@ func (r *ResilientGistsService) ListCommitsIter(ctx context.Context, id string, 
 // ListForks calls [GistsService.ListForks].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListForks(ctx context.Context, id string, opts *github.ListOptions) ([]*github.GistFork, *github.Response, error) {
 	type results struct {
@@ -381,9 +336,6 @@ func (r *ResilientGistsService) ListForks(ctx context.Context, id string, opts *
 // ListForksIter calls [GistsService.ListForksIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListForksIter(ctx context.Context, id string, opts *github.ListOptions) iter.Seq2[*github.GistFork, error] {
 	return resilresult.Iterate(ctx, r.policies.listForksIter, func(ctx context.Context) iter.Seq2[*github.GistFork, error] {
@@ -394,9 +346,6 @@ func (r *ResilientGistsService) ListForksIter(ctx context.Context, id string, op
 // ListIter calls [GistsService.ListIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListIter(ctx context.Context, user string, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
 	return resilresult.Iterate(ctx, r.policies.listIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
@@ -407,9 +356,6 @@ func (r *ResilientGistsService) ListIter(ctx context.Context, user string, opts 
 // ListStarred calls [GistsService.ListStarred].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListStarred(ctx context.Context, opts *github.GistListOptions) ([]*github.Gist, *github.Response, error) {
 	type results struct {
@@ -429,9 +375,6 @@ func (r *ResilientGistsService) ListStarred(ctx context.Context, opts *github.Gi
 // ListStarredIter calls [GistsService.ListStarredIter].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) ListStarredIter(ctx context.Context, opts *github.GistListOptions) iter.Seq2[*github.Gist, error] {
 	return resilresult.Iterate(ctx, r.policies.listStarredIter, func(ctx context.Context) iter.Seq2[*github.Gist, error] {
@@ -442,9 +385,6 @@ func (r *ResilientGistsService) ListStarredIter(ctx context.Context, opts *githu
 // Star calls [GistsService.Star].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Star(ctx context.Context, id string) (*github.Response, error) {
 	return resilimpl.Call(ctx, r.policies.star, func(ctx context.Context) (*github.Response, error) {
@@ -459,9 +399,6 @@ func (r *ResilientGistsService) Star(ctx context.Context, id string) (*github.Re
 // Unstar calls [GistsService.Unstar].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Unstar(ctx context.Context, id string) (*github.Response, error) {
 	return resilimpl.Call(ctx, r.policies.unstar, func(ctx context.Context) (*github.Response, error) {
@@ -476,9 +413,6 @@ func (r *ResilientGistsService) Unstar(ctx context.Context, id string) (*github.
 // Update calls [GistsService.Update].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) Update(ctx context.Context, id string, body github.UpdateGistRequest) (*github.Gist, *github.Response, error) {
 	type results struct {
@@ -498,9 +432,6 @@ func (r *ResilientGistsService) Update(ctx context.Context, id string, body gith
 // UpdateComment calls [GistsService.UpdateComment].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  github.GistsService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  github
 //   - at worst: 10s, 1 request
 func (r *ResilientGistsService) UpdateComment(ctx context.Context, gistID string, commentID int64, body github.UpdateGistCommentRequest) (*github.GistComment, *github.Response, error) {
 	type results struct {
@@ -568,211 +499,47 @@ func (p *policiesOfGistsService) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asCreate := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
+	asListAllIter := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Partial: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.create = client.Method("Create", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.createComment = client.Method("CreateComment", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.delete = client.Method("Delete", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.deleteComment = client.Method("DeleteComment", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.fork = client.Method("Fork", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.get = client.Method("Get", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.getComment = client.Method("GetComment", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.getRevision = client.Method("GetRevision", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.isStarred = client.Method("IsStarred", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.list = client.Method("List", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listAll = client.Method("ListAll", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listAllIter = client.Method("ListAllIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listComments = client.Method("ListComments", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listCommentsIter = client.Method("ListCommentsIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listCommits = client.Method("ListCommits", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listCommitsIter = client.Method("ListCommitsIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listForks = client.Method("ListForks", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listForksIter = client.Method("ListForksIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listIter = client.Method("ListIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listStarred = client.Method("ListStarred", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listStarredIter = client.Method("ListStarredIter", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.star = client.Method("Star", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.unstar = client.Method("Unstar", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.update = client.Method("Update", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.updateComment = client.Method("UpdateComment", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.create = client.Method("Create", asCreate)
+	p.createComment = client.Method("CreateComment", asCreate)
+	p.delete = client.Method("Delete", asCreate)
+	p.deleteComment = client.Method("DeleteComment", asCreate)
+	p.fork = client.Method("Fork", asCreate)
+	p.get = client.Method("Get", asCreate)
+	p.getComment = client.Method("GetComment", asCreate)
+	p.getRevision = client.Method("GetRevision", asCreate)
+	p.isStarred = client.Method("IsStarred", asCreate)
+	p.list = client.Method("List", asCreate)
+	p.listAll = client.Method("ListAll", asCreate)
+	p.listAllIter = client.Method("ListAllIter", asListAllIter)
+	p.listComments = client.Method("ListComments", asCreate)
+	p.listCommentsIter = client.Method("ListCommentsIter", asListAllIter)
+	p.listCommits = client.Method("ListCommits", asCreate)
+	p.listCommitsIter = client.Method("ListCommitsIter", asListAllIter)
+	p.listForks = client.Method("ListForks", asCreate)
+	p.listForksIter = client.Method("ListForksIter", asListAllIter)
+	p.listIter = client.Method("ListIter", asListAllIter)
+	p.listStarred = client.Method("ListStarred", asCreate)
+	p.listStarredIter = client.Method("ListStarredIter", asListAllIter)
+	p.star = client.Method("Star", asCreate)
+	p.unstar = client.Method("Unstar", asCreate)
+	p.update = client.Method("Update", asCreate)
+	p.updateComment = client.Method("UpdateComment", asCreate)
 }

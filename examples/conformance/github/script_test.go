@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/google/go-github/v93/github"
 
@@ -18,8 +19,9 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[GistsService]{
-		Serve: serve,
-		Dial:  dial,
+		Serve:      serve,
+		Dial:       dial,
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain GistsService) GistsService {
 			return suite.Must(NewResilientGistsService(reg, plain))
 		},
@@ -31,9 +33,9 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(t *testing.T, addr string) GistsService {
+func dial(t *testing.T, addr string, own time.Duration) GistsService {
 	url := "http://" + addr + "/"
-	return suite.Must(github.NewClient(github.WithURLs(&url, &url), github.WithAuthToken("test"), github.WithTransport(suite.Transport(t)))).Gists
+	return suite.Must(github.NewClient(github.WithURLs(&url, &url), github.WithAuthToken("test"), github.WithHTTPClient(suite.Client(t, own)))).Gists
 }
 
 func serve(t *testing.T) string {
@@ -90,7 +92,7 @@ func work(ctx context.Context, gists GistsService, log *suite.Log) {
 
 func TestRateLimitIsNoAnswer(t *testing.T) {
 	reg := resil.NewRegistry()
-	err := get(t.Context(), suite.Must(NewResilientGistsService(reg, dial(t, serve(t)))), "limited")
+	err := get(t.Context(), suite.Must(NewResilientGistsService(reg, dial(t, serve(t), 0))), "limited")
 	if got := suite.Outcomes(reg); got["failed"] != 1 {
 		t.Errorf("%v was counted as %v", err, got)
 	}

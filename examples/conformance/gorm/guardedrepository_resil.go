@@ -18,6 +18,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGuardedRepository wraps [GuardedRepository] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s an attempt, 15s in all
+//   - breaker:  gormclient.GuardedRepository, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
+//   - library:  gorm
 type ResilientGuardedRepository struct {
 	next     GuardedRepository
 	policies *policiesOfGuardedRepository
@@ -41,11 +48,7 @@ func NewResilientGuardedRepository(reg *resil.Registry, next GuardedRepository, 
 
 // Add calls [GuardedRepository.Add].
 //
-//   - timeout:  10s
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
-//   - library:  gorm
-//   - at worst: 10s, 1 request
+//   - at worst: 15s, 1 request
 func (r *ResilientGuardedRepository) Add(ctx context.Context, note Note) error {
 	return resilimpl.Do(ctx, r.policies.add, func(ctx context.Context) error {
 		return r.next.Add(ctx, note)
@@ -54,11 +57,8 @@ func (r *ResilientGuardedRepository) Add(ctx context.Context, note Note) error {
 
 // AddAll calls [GuardedRepository.AddAll].
 //
-//   - timeout:  10s
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
-//   - library:  gorm
-//   - at worst: 10s, 1 request
+//   - timeout:  10s; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientGuardedRepository) AddAll(ctx context.Context, notes ...Note) error {
 	return resilimpl.Do(ctx, r.policies.addAll, func(ctx context.Context) error {
 		return r.next.AddAll(ctx, notes...)
@@ -67,11 +67,7 @@ func (r *ResilientGuardedRepository) AddAll(ctx context.Context, notes ...Note) 
 
 // Find calls [GuardedRepository.Find].
 //
-//   - timeout:  10s
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
-//   - library:  gorm
-//   - at worst: 10s, 1 request
+//   - at worst: 15s, 1 request
 func (r *ResilientGuardedRepository) Find(ctx context.Context, id int) (Note, error) {
 	return resilimpl.Call(ctx, r.policies.find, func(ctx context.Context) (Note, error) {
 		return r.next.Find(ctx, id)
@@ -80,11 +76,8 @@ func (r *ResilientGuardedRepository) Find(ctx context.Context, id int) (Note, er
 
 // Migrate calls [GuardedRepository.Migrate].
 //
-//   - timeout:  10s
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
-//   - library:  gorm
-//   - at worst: 10s, 1 request
+//   - timeout:  10s; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientGuardedRepository) Migrate(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.migrate, func(ctx context.Context) error {
 		return r.next.Migrate(ctx)
@@ -93,11 +86,7 @@ func (r *ResilientGuardedRepository) Migrate(ctx context.Context) error {
 
 // Texts calls [GuardedRepository.Texts].
 //
-//   - timeout:  10s
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
-//   - library:  gorm
-//   - at worst: 10s, 1 request
+//   - at worst: 15s, 1 request
 func (r *ResilientGuardedRepository) Texts(ctx context.Context) ([]string, error) {
 	return resilimpl.Call(ctx, r.policies.texts, func(ctx context.Context) ([]string, error) {
 		return r.next.Texts(ctx)
@@ -115,7 +104,7 @@ type policiesOfGuardedRepository struct {
 
 func (p *policiesOfGuardedRepository) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(ErrInvalidNote), resilimpl.Is(gorm.ErrRecordNotFound)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
@@ -129,10 +118,18 @@ func (p *policiesOfGuardedRepository) declare(client *resilimpl.Declaration) {
 			resilimpl.Is(gorm.ErrCheckConstraintViolated),
 		},
 	}
+	asAdd := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asAddAll := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	}
 
-	p.add = client.Method("Add", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.addAll = client.Method("AddAll", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.find = client.Method("Find", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.migrate = client.Method("Migrate", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.texts = client.Method("Texts", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.add = client.Method("Add", asAdd)
+	p.addAll = client.Method("AddAll", asAddAll)
+	p.find = client.Method("Find", asAdd)
+	p.migrate = client.Method("Migrate", asAddAll)
+	p.texts = client.Method("Texts", asAdd)
 }

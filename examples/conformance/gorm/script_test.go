@@ -3,6 +3,7 @@ package gormclient
 import (
 	"context"
 	"testing"
+	"time"
 
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
@@ -17,7 +18,7 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Repository]{
 		Serve: func(t *testing.T) string { return servers.Postgres(t).Addr },
-		Dial: func(t *testing.T, addr string) Repository {
+		Dial: func(t *testing.T, addr string, _ time.Duration) Repository {
 			config := &gorm.Config{Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true}
 			db := suite.Must(gorm.Open(postgres.Open("postgres://postgres@"+addr+"/postgres?sslmode=disable"), config))
 			t.Cleanup(func() { _ = suite.Must(db.DB()).Close() })

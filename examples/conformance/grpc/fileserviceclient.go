@@ -9,7 +9,7 @@ import (
 // FileServiceClient gives filesv1.FileServiceClient its policies.
 //
 //resil:client name=files.v1.FileService
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect codes.NotFound // and the library's other answers, which resilgen explain lists
 //resil:method Download,Echo,Upload timeout covers=open // limits getting the result, not reading it

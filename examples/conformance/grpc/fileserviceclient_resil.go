@@ -19,6 +19,12 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientFileServiceClient wraps [FileServiceClient] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  files.v1.FileService, automatic: refuses a call while calls like it are failing
+//   - expect:   codes.NotFound
+//   - library:  grpc
 type ResilientFileServiceClient struct {
 	next     FileServiceClient
 	policies *policiesOfFileServiceClient
@@ -43,9 +49,6 @@ func NewResilientFileServiceClient(reg *resil.Registry, next FileServiceClient, 
 // Append calls [FileServiceClient.Append].
 //
 //   - timeout:  10s
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   codes.NotFound
-//   - library:  grpc
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Append(ctx context.Context, in *filesv1.AppendRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	return resilimpl.Call(ctx, r.policies.append, func(ctx context.Context) (*filesv1.FileInfo, error) {
@@ -56,9 +59,6 @@ func (r *ResilientFileServiceClient) Append(ctx context.Context, in *filesv1.App
 // Download calls [FileServiceClient.Download].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   codes.NotFound
-//   - library:  grpc
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Download(ctx context.Context, in *filesv1.DownloadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.download, func(ctx context.Context) (grpc.ServerStreamingClient[filesv1.Chunk], error) {
@@ -71,9 +71,6 @@ func (r *ResilientFileServiceClient) Download(ctx context.Context, in *filesv1.D
 // Echo calls [FileServiceClient.Echo].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   codes.NotFound
-//   - library:  grpc
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Echo(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
 	return resilimpl.Call(ctx, r.policies.echo, func(ctx context.Context) (grpc.BidiStreamingClient[filesv1.Chunk, filesv1.Chunk], error) {
@@ -86,9 +83,6 @@ func (r *ResilientFileServiceClient) Echo(ctx context.Context, opts ...grpc.Call
 // Stat calls [FileServiceClient.Stat].
 //
 //   - timeout:  10s
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   codes.NotFound
-//   - library:  grpc
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Stat(ctx context.Context, in *filesv1.StatRequest, opts ...grpc.CallOption) (*filesv1.FileInfo, error) {
 	return resilimpl.Call(ctx, r.policies.stat, func(ctx context.Context) (*filesv1.FileInfo, error) {
@@ -99,9 +93,6 @@ func (r *ResilientFileServiceClient) Stat(ctx context.Context, in *filesv1.StatR
 // Upload calls [FileServiceClient.Upload].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  files.v1.FileService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   codes.NotFound
-//   - library:  grpc
 //   - at worst: 10s, 1 request
 func (r *ResilientFileServiceClient) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
 	return resilimpl.Call(ctx, r.policies.upload, func(ctx context.Context) (grpc.ClientStreamingClient[filesv1.Chunk, filesv1.FileInfo], error) {
@@ -140,31 +131,19 @@ func (p *policiesOfFileServiceClient) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	asAppend := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asDownload := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.append = client.Method("Append", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.download = client.Method("Download", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.echo = client.Method("Echo", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.stat = client.Method("Stat", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.upload = client.Method("Upload", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.append = client.Method("Append", asAppend)
+	p.download = client.Method("Download", asDownload)
+	p.echo = client.Method("Echo", asDownload)
+	p.stat = client.Method("Stat", asAppend)
+	p.upload = client.Method("Upload", asDownload)
 }

@@ -3,8 +3,10 @@ package grpcclient
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -27,25 +29,35 @@ func Test(t *testing.T) {
 			t.Cleanup(server.Stop)
 			return listener.Addr().String()
 		},
-		Dial: func(t *testing.T, addr string) FileServiceClient {
-			conn := suite.Must(grpc.NewClient("passthrough:///"+addr, grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials())))
+		Dial: func(t *testing.T, addr string, own time.Duration) FileServiceClient {
+			config := "{}"
+			if own > 0 {
+				config = fmt.Sprintf(`{"methodConfig": [{"name": [{}], "timeout": "%.0fs"}]}`, own.Seconds())
+			}
+			conn := suite.Must(grpc.NewClient("passthrough:///"+addr, grpc.WithDefaultServiceConfig(config),
+				grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials())))
 			t.Cleanup(func() { _ = conn.Close() })
 			return filesv1.NewFileServiceClient(conn)
 		},
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain FileServiceClient) FileServiceClient {
 			return suite.Must(NewResilientFileServiceClient(reg, plain))
 		},
 		Work: work,
-		Held: func(ctx context.Context, c FileServiceClient) []string { return suite.Must(download(ctx, c)) },
+		Held: func(ctx context.Context, c FileServiceClient) []string { return suite.Must(download(ctx, c, "")) },
 		Write: func(ctx context.Context, c FileServiceClient, text string) error {
 			return suite.Err(c.Append(ctx, &filesv1.AppendRequest{Data: []byte(text)}))
 		},
-		Read: func(ctx context.Context, c FileServiceClient) error { return suite.Err(download(ctx, c)) },
+		Read: func(ctx context.Context, c FileServiceClient) error { return suite.Err(download(ctx, c, "")) },
+		Await: func(ctx context.Context, c FileServiceClient, text string) error {
+			return suite.Err(download(ctx, c, text))
+		},
 	})
 }
 
-func download(ctx context.Context, c FileServiceClient) (texts []string, _ error) {
-	stream, err := c.Download(ctx, &filesv1.DownloadRequest{})
+// download waits for a text first, unless that is empty.
+func download(ctx context.Context, c FileServiceClient, awaited string) (texts []string, _ error) {
+	stream, err := c.Download(ctx, &filesv1.DownloadRequest{Name: awaited})
 	for err == nil {
 		var chunk *filesv1.Chunk
 		if chunk, err = stream.Recv(); errors.Is(err, io.EOF) {
@@ -69,7 +81,7 @@ func work(ctx context.Context, c FileServiceClient, log *suite.Log) {
 	}
 	info, err = upload.CloseAndRecv()
 	log.OK("CloseAndRecv", err, info.GetSize())
-	texts, err := download(ctx, c)
+	texts, err := download(ctx, c, "")
 	log.OK("Download", err, texts)
 }
 
@@ -93,7 +105,10 @@ func (s *service) Upload(stream grpc.ClientStreamingServer[filesv1.Chunk, filesv
 	return stream.SendAndClose(&filesv1.FileInfo{Size: int64(len(s.chunks.All()))})
 }
 
-func (s *service) Download(_ *filesv1.DownloadRequest, stream grpc.ServerStreamingServer[filesv1.Chunk]) (err error) {
+func (s *service) Download(req *filesv1.DownloadRequest, stream grpc.ServerStreamingServer[filesv1.Chunk]) (err error) {
+	if awaited := req.GetName(); awaited != "" {
+		s.chunks.Await(stream.Context(), awaited)
+	}
 	for _, text := range s.chunks.All() {
 		err = errors.Join(err, stream.Send(&filesv1.Chunk{Data: []byte(text)}))
 	}

@@ -11,10 +11,10 @@ import (
 // Client is the methods of http.Client that are called through a wrapper.
 //
 //resil:client name=httpclient.http.Client
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:method Do breaker per=req.URL.Host // one host's outage must not cost the others a call
-//resil:method Get,Head,Post,PostForm breaker per=url // one host's outage must not cost the others a call
+//resil:method Get,Head,Post,PostForm breaker per=url.Host // one host's outage must not cost the others a call
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type Client interface {
 	CloseIdleConnections()

@@ -21,6 +21,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - expect:   404
+//   - library:  http
+//   - timeout:  off
+//
 // These methods are forwarded unguarded:
 //
 //   - CloseIdleConnections: clean-up must never be refused
@@ -53,9 +59,7 @@ func (r *ResilientClient) CloseIdleConnections() {
 // Do calls [Client.Do].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  httpclient.http.Client.Do, automatic: refuses while nothing gets through, or to end an overload, one for each req.URL.Host
-//   - expect:   404
-//   - library:  http
+//   - breaker:  httpclient.http.Client.Do, automatic: refuses a call while calls like it are failing, one for each req.URL.Host
 //   - at worst: 10s, 1 request
 func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
 	attempts := resilhttp.Borrow(req)
@@ -72,13 +76,10 @@ func (r *ResilientClient) Do(req *http.Request) (*http.Response, error) {
 
 // Get calls [Client.Get].
 //
-//   - timeout:  off
-//   - breaker:  httpclient.http.Client.Get, automatic: refuses while nothing gets through, or to end an overload, one for each url
-//   - expect:   404
-//   - library:  http
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  httpclient.http.Client.Get, automatic: refuses a call while calls like it are failing, one for each url.Host
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Get(url string) (*http.Response, error) {
-	policy := r.policies.get.BreakerKey(resilarg.KeyOf(url))
+	policy := r.policies.get.BreakerKey(resilarg.KeyOf(resilhttp.Host(url)))
 	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Get(url)
 		resilhttp.Hold(ctx, out)
@@ -88,13 +89,10 @@ func (r *ResilientClient) Get(url string) (*http.Response, error) {
 
 // Head calls [Client.Head].
 //
-//   - timeout:  off
-//   - breaker:  httpclient.http.Client.Head, automatic: refuses while nothing gets through, or to end an overload, one for each url
-//   - expect:   404
-//   - library:  http
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  httpclient.http.Client.Head, automatic: refuses a call while calls like it are failing, one for each url.Host
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Head(url string) (*http.Response, error) {
-	policy := r.policies.head.BreakerKey(resilarg.KeyOf(url))
+	policy := r.policies.head.BreakerKey(resilarg.KeyOf(resilhttp.Host(url)))
 	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Head(url)
 		resilhttp.Hold(ctx, out)
@@ -104,13 +102,10 @@ func (r *ResilientClient) Head(url string) (*http.Response, error) {
 
 // Post calls [Client.Post].
 //
-//   - timeout:  off
-//   - breaker:  httpclient.http.Client.Post, automatic: refuses while nothing gets through, or to end an overload, one for each url
-//   - expect:   404
-//   - library:  http
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  httpclient.http.Client.Post, automatic: refuses a call while calls like it are failing, one for each url.Host
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Post(url string, contentType string, body io.Reader) (*http.Response, error) {
-	policy := r.policies.post.BreakerKey(resilarg.KeyOf(url))
+	policy := r.policies.post.BreakerKey(resilarg.KeyOf(resilhttp.Host(url)))
 	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.Post(url, contentType, body)
 		resilhttp.Hold(ctx, out)
@@ -120,13 +115,10 @@ func (r *ResilientClient) Post(url string, contentType string, body io.Reader) (
 
 // PostForm calls [Client.PostForm].
 //
-//   - timeout:  off
-//   - breaker:  httpclient.http.Client.PostForm, automatic: refuses while nothing gets through, or to end an overload, one for each url
-//   - expect:   404
-//   - library:  http
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  httpclient.http.Client.PostForm, automatic: refuses a call while calls like it are failing, one for each url.Host
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) PostForm(url string, data url.Values) (*http.Response, error) {
-	policy := r.policies.postForm.BreakerKey(resilarg.KeyOf(url))
+	policy := r.policies.postForm.BreakerKey(resilarg.KeyOf(resilhttp.Host(url)))
 	return resilimpl.Call(context.Background(), policy, func(ctx context.Context) (*http.Response, error) {
 		out, err := r.next.PostForm(url, data)
 		resilhttp.Hold(ctx, out)
@@ -156,6 +148,13 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asGet := resilimpl.Policy{
+		Breaker: &resilimpl.Breaker{Keys: 10000},
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"breaker"},
+	}
 
 	p.do = client.Method("Do", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
@@ -165,32 +164,8 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Lasting: true,
 		Own:     []string{"timeout.total", "breaker"},
 	})
-	p.get = client.Method("Get", resilimpl.Policy{
-		Breaker: &resilimpl.Breaker{Keys: 10000},
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"breaker"},
-	})
-	p.head = client.Method("Head", resilimpl.Policy{
-		Breaker: &resilimpl.Breaker{Keys: 10000},
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"breaker"},
-	})
-	p.post = client.Method("Post", resilimpl.Policy{
-		Breaker: &resilimpl.Breaker{Keys: 10000},
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"breaker"},
-	})
-	p.postForm = client.Method("PostForm", resilimpl.Policy{
-		Breaker: &resilimpl.Breaker{Keys: 10000},
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"breaker"},
-	})
+	p.get = client.Method("Get", asGet)
+	p.head = client.Method("Head", asGet)
+	p.post = client.Method("Post", asGet)
+	p.postForm = client.Method("PostForm", asGet)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/resilgen/resilgen/examples/conformance/internal/suite"
 	"github.com/resilgen/resilgen/runtime/resil"
@@ -22,9 +23,10 @@ type site struct {
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[site]{
 		Serve: serve,
-		Dial: func(t *testing.T, addr string) site {
-			return site{&http.Client{Transport: suite.Transport(t)}, "http://" + addr}
+		Dial: func(t *testing.T, addr string, own time.Duration) site {
+			return site{suite.Client(t, own), "http://" + addr}
 		},
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain site) site {
 			return site{suite.Must(NewResilientClient(reg, plain.Client)), plain.url}
 		},
@@ -37,6 +39,9 @@ func Test(t *testing.T) {
 		},
 		Read:  func(ctx context.Context, s site) error { return suite.Err(s.send(ctx, "GET", "/notes", "")) },
 		Fault: suite.HTTPFault,
+		Open: func(ctx context.Context, s site) func() error {
+			return suite.Drain(suite.Must(s.Do(suite.Must(http.NewRequestWithContext(ctx, "GET", s.url+"/large", nil)))).Body) //nolint:bodyclose // Drain does
+		},
 	})
 }
 

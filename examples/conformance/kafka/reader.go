@@ -12,11 +12,12 @@ import (
 // Reader is the methods of kafka.Reader that are called through a wrapper.
 //
 //resil:client name=kafka.Reader preset=kafka
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect kafka.MessageSizeTooLarge // and the library's other answers, which resilgen explain lists
 type Reader interface {
 	Close() error
+	//resil:timeout off // it waits for a rebalance to end
 	CommitMessages(ctx context.Context, msgs ...kafka.Message) error
 	Config() kafka.ReaderConfig
 	//resil:timeout off // it waits for a message

@@ -18,6 +18,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientReader wraps [Reader] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  off
+//   - breaker:  kafka.Reader, automatic: refuses a call while calls like it are failing
+//   - expect:   kafka.MessageSizeTooLarge
+//   - library:  kafka
+//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -54,12 +62,7 @@ func (r *ResilientReader) Close() error {
 
 // CommitMessages calls [Reader.CommitMessages].
 //
-//   - timeout:  10s
-//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kafka.MessageSizeTooLarge
-//   - library:  kafka
-//   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientReader) CommitMessages(ctx context.Context, msgs ...kafka.Message) error {
 	return resilimpl.Do(ctx, r.policies.commitMessages, func(ctx context.Context) error {
 		return r.next.CommitMessages(ctx, msgs...)
@@ -73,12 +76,7 @@ func (r *ResilientReader) Config() kafka.ReaderConfig {
 
 // FetchMessage calls [Reader.FetchMessage].
 //
-//   - timeout:  off
-//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kafka.MessageSizeTooLarge
-//   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) FetchMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.fetchMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.FetchMessage(ctx)
@@ -98,11 +96,7 @@ func (r *ResilientReader) Offset() int64 {
 // ReadLag calls [Reader.ReadLag].
 //
 //   - timeout:  10s
-//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kafka.MessageSizeTooLarge
-//   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.readLag, func(ctx context.Context) (int64, error) {
 		return r.next.ReadLag(ctx)
@@ -111,12 +105,7 @@ func (r *ResilientReader) ReadLag(ctx context.Context) (int64, error) {
 
 // ReadMessage calls [Reader.ReadMessage].
 //
-//   - timeout:  off
-//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kafka.MessageSizeTooLarge
-//   - library:  kafka
 //   - at worst: the caller's deadline, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) ReadMessage(ctx context.Context) (kafka.Message, error) {
 	return resilimpl.Call(ctx, r.policies.readMessage, func(ctx context.Context) (kafka.Message, error) {
 		return r.next.ReadMessage(ctx)
@@ -131,11 +120,7 @@ func (r *ResilientReader) SetOffset(offset int64) error {
 // SetOffsetAt calls [Reader.SetOffsetAt].
 //
 //   - timeout:  10s
-//   - breaker:  kafka.Reader, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   kafka.MessageSizeTooLarge
-//   - library:  kafka
 //   - at worst: 10s, 1 request
-//   - kafka-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxAttempts is 1 (a Reader always tries a commit 3 times)
 func (r *ResilientReader) SetOffsetAt(ctx context.Context, t time.Time) error {
 	return resilimpl.Do(ctx, r.policies.setOffsetAt, func(ctx context.Context) error {
 		return r.next.SetOffsetAt(ctx, t)
@@ -157,7 +142,6 @@ type policiesOfReader struct {
 }
 
 func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(kafka.MessageSizeTooLarge)}
 	errors := resilimpl.Errors{
@@ -186,70 +170,43 @@ func (p *policiesOfReader) declare(client *resilimpl.Declaration) {
 		},
 		Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
 	}
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asFetchMessage := resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(kafka.MessageSizeTooLarge),
+				resilimpl.Is(kafka.OffsetOutOfRange),
+				resilimpl.Is(kafka.TopicAlreadyExists),
+				resilimpl.Is(kafka.RebalanceInProgress),
+				resilimpl.Is(kafka.IllegalGeneration),
+				resilimpl.Is(kafka.UnknownMemberId),
+				resilimpl.Is(io.EOF),
+			},
+			Transient: []resilimpl.Matcher{
+				resilimpl.Is(kafka.LeaderNotAvailable),
+				resilimpl.Is(kafka.NotLeaderForPartition),
+				resilimpl.Is(kafka.RequestTimedOut),
+				resilimpl.Is(kafka.NetworkException),
+				resilimpl.Is(kafka.NotEnoughReplicas),
+				resilimpl.Is(kafka.GroupLoadInProgress),
+				resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
+				resilimpl.Is(kafka.NotCoordinatorForGroup),
+				resilimpl.Is(kafka.NotController),
+				resilimpl.Is(kafka.FencedLeaderEpoch),
+				resilimpl.Is(kafka.UnknownLeaderEpoch),
+				resilimpl.Is(kafka.OffsetNotAvailable),
+				resilimpl.Is(kafka.ThrottlingQuotaExceeded),
+			},
+			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
+		},
+	}
+	asReadLag := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.commitMessages = client.Method("CommitMessages", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.fetchMessage = client.Method("FetchMessage", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(kafka.MessageSizeTooLarge),
-				resilimpl.Is(kafka.OffsetOutOfRange),
-				resilimpl.Is(kafka.TopicAlreadyExists),
-				resilimpl.Is(kafka.RebalanceInProgress),
-				resilimpl.Is(kafka.IllegalGeneration),
-				resilimpl.Is(kafka.UnknownMemberId),
-				resilimpl.Is(io.EOF),
-			},
-			Transient: []resilimpl.Matcher{
-				resilimpl.Is(kafka.LeaderNotAvailable),
-				resilimpl.Is(kafka.NotLeaderForPartition),
-				resilimpl.Is(kafka.RequestTimedOut),
-				resilimpl.Is(kafka.NetworkException),
-				resilimpl.Is(kafka.NotEnoughReplicas),
-				resilimpl.Is(kafka.GroupLoadInProgress),
-				resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
-				resilimpl.Is(kafka.NotCoordinatorForGroup),
-				resilimpl.Is(kafka.NotController),
-				resilimpl.Is(kafka.FencedLeaderEpoch),
-				resilimpl.Is(kafka.UnknownLeaderEpoch),
-				resilimpl.Is(kafka.OffsetNotAvailable),
-				resilimpl.Is(kafka.ThrottlingQuotaExceeded),
-			},
-			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
-		},
-	})
-	p.readLag = client.Method("ReadLag", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.readMessage = client.Method("ReadMessage", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(kafka.MessageSizeTooLarge),
-				resilimpl.Is(kafka.OffsetOutOfRange),
-				resilimpl.Is(kafka.TopicAlreadyExists),
-				resilimpl.Is(kafka.RebalanceInProgress),
-				resilimpl.Is(kafka.IllegalGeneration),
-				resilimpl.Is(kafka.UnknownMemberId),
-				resilimpl.Is(io.EOF),
-			},
-			Transient: []resilimpl.Matcher{
-				resilimpl.Is(kafka.LeaderNotAvailable),
-				resilimpl.Is(kafka.NotLeaderForPartition),
-				resilimpl.Is(kafka.RequestTimedOut),
-				resilimpl.Is(kafka.NetworkException),
-				resilimpl.Is(kafka.NotEnoughReplicas),
-				resilimpl.Is(kafka.GroupLoadInProgress),
-				resilimpl.Is(kafka.GroupCoordinatorNotAvailable),
-				resilimpl.Is(kafka.NotCoordinatorForGroup),
-				resilimpl.Is(kafka.NotController),
-				resilimpl.Is(kafka.FencedLeaderEpoch),
-				resilimpl.Is(kafka.UnknownLeaderEpoch),
-				resilimpl.Is(kafka.OffsetNotAvailable),
-				resilimpl.Is(kafka.ThrottlingQuotaExceeded),
-			},
-			Failures: []resilimpl.Matcher{resilimpl.Is(kafka.KafkaStorageError), resilimpl.Is(kafka.NotEnoughReplicasAfterAppend)},
-		},
-	})
-	p.setOffsetAt = client.Method("SetOffsetAt", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.commitMessages = client.Method("CommitMessages", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.fetchMessage = client.Method("FetchMessage", asFetchMessage)
+	p.readLag = client.Method("ReadLag", asReadLag)
+	p.readMessage = client.Method("ReadMessage", asFetchMessage)
+	p.setOffsetAt = client.Method("SetOffsetAt", asReadLag)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"testing"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 
@@ -18,9 +19,10 @@ type client struct {
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
-		Serve:    serve,
-		Dial:     dial(1),
-		Defaults: dial(0),
+		Serve:      serve,
+		Dial:       dial(1),
+		Defaults:   dial(0),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientWriter(reg, plain.Writer)), func() Reader {
 				return suite.Must(NewResilientReader(reg, plain.reader(), resil.Shared()))
@@ -42,14 +44,14 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(attempts int) func(*testing.T, string) client {
-	return func(t *testing.T, addr string) client {
+func dial(attempts int) func(*testing.T, string, time.Duration) client {
+	return func(t *testing.T, addr string, own time.Duration) client {
 		// Whatever address the broker gives for itself, the client comes this way.
 		dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, addr)
 		}
 		transport := &kafka.Transport{Dial: dial}
-		writer := &kafka.Writer{Addr: kafka.TCP(addr), Topic: topic, Transport: transport, RequiredAcks: kafka.RequireAll, MaxAttempts: attempts, BatchSize: 2}
+		writer := &kafka.Writer{Addr: kafka.TCP(addr), Topic: topic, Transport: transport, RequiredAcks: kafka.RequireAll, MaxAttempts: attempts, BatchSize: 2, WriteTimeout: own}
 		t.Cleanup(func() {
 			_ = writer.Close()
 			transport.CloseIdleConnections()

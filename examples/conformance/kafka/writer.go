@@ -9,7 +9,7 @@ import (
 // Writer is the methods of kafka.Writer that are called through a wrapper.
 //
 //resil:client name=kafka.Writer
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect kafka.MessageSizeTooLarge // and the library's other answers, which resilgen explain lists
 type Writer interface {

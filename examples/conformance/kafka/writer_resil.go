@@ -55,7 +55,7 @@ func (r *ResilientWriter) Stats() kafka.WriterStats {
 // WriteMessages calls [Writer.WriteMessages].
 //
 //   - timeout:  10s
-//   - breaker:  kafka.Writer, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  kafka.Writer, automatic: refuses a call while calls like it are failing
 //   - expect:   kafka.MessageSizeTooLarge
 //   - library:  kafka
 //   - at worst: 10s, 1 request

@@ -23,6 +23,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientConfigMapInterface wraps [ConfigMapInterface] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1m
+//   - breaker:  v1.ConfigMapInterface, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  kubernetes
 type ResilientConfigMapInterface struct {
 	next     ConfigMapInterface
 	policies *policiesOfConfigMapInterface
@@ -46,10 +53,6 @@ func NewResilientConfigMapInterface(reg *resil.Registry, next ConfigMapInterface
 
 // Apply calls [ConfigMapInterface.Apply].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Apply(ctx context.Context, configMap *v1.ConfigMapApplyConfiguration, opts metav1.ApplyOptions) (*corev1.ConfigMap, error) {
 	return resilimpl.Call(ctx, r.policies.apply, func(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -59,10 +62,6 @@ func (r *ResilientConfigMapInterface) Apply(ctx context.Context, configMap *v1.C
 
 // Create calls [ConfigMapInterface.Create].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Create(ctx context.Context, configMap *corev1.ConfigMap, opts metav1.CreateOptions) (*corev1.ConfigMap, error) {
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -72,10 +71,6 @@ func (r *ResilientConfigMapInterface) Create(ctx context.Context, configMap *cor
 
 // Delete calls [ConfigMapInterface.Delete].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error {
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
@@ -85,10 +80,6 @@ func (r *ResilientConfigMapInterface) Delete(ctx context.Context, name string, o
 
 // DeleteCollection calls [ConfigMapInterface.DeleteCollection].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) DeleteCollection(ctx context.Context, opts metav1.DeleteOptions, listOpts metav1.ListOptions) error {
 	return resilimpl.Do(ctx, r.policies.deleteCollection, func(ctx context.Context) error {
@@ -98,10 +89,6 @@ func (r *ResilientConfigMapInterface) DeleteCollection(ctx context.Context, opts
 
 // Get calls [ConfigMapInterface.Get].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Get(ctx context.Context, name string, opts metav1.GetOptions) (*corev1.ConfigMap, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -111,10 +98,6 @@ func (r *ResilientConfigMapInterface) Get(ctx context.Context, name string, opts
 
 // List calls [ConfigMapInterface.List].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) List(ctx context.Context, opts metav1.ListOptions) (*corev1.ConfigMapList, error) {
 	return resilimpl.Call(ctx, r.policies.list, func(ctx context.Context) (*corev1.ConfigMapList, error) {
@@ -124,10 +107,6 @@ func (r *ResilientConfigMapInterface) List(ctx context.Context, opts metav1.List
 
 // Patch calls [ConfigMapInterface.Patch].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts metav1.PatchOptions, subresources ...string) (*corev1.ConfigMap, error) {
 	return resilimpl.Call(ctx, r.policies.patch, func(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -137,10 +116,6 @@ func (r *ResilientConfigMapInterface) Patch(ctx context.Context, name string, pt
 
 // Update calls [ConfigMapInterface.Update].
 //
-//   - timeout:  1m
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: 1m, 1 request
 func (r *ResilientConfigMapInterface) Update(ctx context.Context, configMap *corev1.ConfigMap, opts metav1.UpdateOptions) (*corev1.ConfigMap, error) {
 	return resilimpl.Call(ctx, r.policies.update, func(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -151,9 +126,6 @@ func (r *ResilientConfigMapInterface) Update(ctx context.Context, configMap *cor
 // Watch calls [ConfigMapInterface.Watch].
 //
 //   - timeout:  off
-//   - breaker:  v1.ConfigMapInterface, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  kubernetes
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientConfigMapInterface) Watch(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (watch.Interface, error) {
@@ -194,15 +166,16 @@ func (p *policiesOfConfigMapInterface) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asApply := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.apply = client.Method("Apply", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.create = client.Method("Create", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteCollection = client.Method("DeleteCollection", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.list = client.Method("List", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.patch = client.Method("Patch", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.update = client.Method("Update", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.apply = client.Method("Apply", asApply)
+	p.create = client.Method("Create", asApply)
+	p.delete = client.Method("Delete", asApply)
+	p.deleteCollection = client.Method("DeleteCollection", asApply)
+	p.get = client.Method("Get", asApply)
+	p.list = client.Method("List", asApply)
+	p.patch = client.Method("Patch", asApply)
+	p.update = client.Method("Update", asApply)
 	p.watch = client.Method("Watch", resilimpl.Policy{
 		Breaker: breaker,
 		Expect:  expect,

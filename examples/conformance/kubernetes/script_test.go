@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,9 +21,10 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[ConfigMapInterface]{
-		Serve:    serve,
-		Dial:     dial,
-		Defaults: dial, // its retries cannot be turned off
+		Serve:      serve,
+		Dial:       dial,
+		Defaults:   dial, // its retries cannot be turned off
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain ConfigMapInterface) ConfigMapInterface {
 			return suite.Must(NewResilientConfigMapInterface(reg, plain))
 		},
@@ -49,8 +51,8 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(t *testing.T, addr string) ConfigMapInterface {
-	config := &rest.Config{Host: "http://" + addr, Transport: suite.Transport(t), QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
+func dial(t *testing.T, addr string, own time.Duration) ConfigMapInterface {
+	config := &rest.Config{Host: "http://" + addr, Transport: suite.Transport(t), QPS: -1, Timeout: own, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
 	return suite.Must(typed.NewForConfig(config)).ConfigMaps("default")
 }
 

@@ -9,7 +9,7 @@ import (
 // Client is the methods of memcache.Client that are called through a wrapper.
 //
 //resil:client name=memcache.Client preset=memcache
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect memcache.ErrCacheMiss // and the library's other answers, which resilgen explain lists
 type Client interface {

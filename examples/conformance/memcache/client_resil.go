@@ -18,6 +18,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  off
+//   - breaker:  memcache.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   memcache.ErrCacheMiss
+//   - library:  memcache
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -44,11 +51,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 
 // Add calls [Client.Add].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Add(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.add, func(context.Context) error {
 		return r.next.Add(item)
@@ -57,11 +60,7 @@ func (r *ResilientClient) Add(item *memcache.Item) error {
 
 // Append calls [Client.Append].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Append(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.append, func(context.Context) error {
 		return r.next.Append(item)
@@ -75,11 +74,7 @@ func (r *ResilientClient) Close() error {
 
 // CompareAndSwap calls [Client.CompareAndSwap].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) CompareAndSwap(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.compareAndSwap, func(context.Context) error {
 		return r.next.CompareAndSwap(item)
@@ -88,11 +83,7 @@ func (r *ResilientClient) CompareAndSwap(item *memcache.Item) error {
 
 // Decrement calls [Client.Decrement].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Decrement(key string, delta uint64) (uint64, error) {
 	return resilimpl.Call(context.Background(), r.policies.decrement, func(context.Context) (uint64, error) {
 		return r.next.Decrement(key, delta)
@@ -101,11 +92,7 @@ func (r *ResilientClient) Decrement(key string, delta uint64) (uint64, error) {
 
 // Delete calls [Client.Delete].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Delete(key string) error {
 	return resilimpl.Do(context.Background(), r.policies.delete, func(context.Context) error {
 		return r.next.Delete(key)
@@ -114,11 +101,7 @@ func (r *ResilientClient) Delete(key string) error {
 
 // DeleteAll calls [Client.DeleteAll].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) DeleteAll() error {
 	return resilimpl.Do(context.Background(), r.policies.deleteAll, func(context.Context) error {
 		return r.next.DeleteAll()
@@ -127,11 +110,7 @@ func (r *ResilientClient) DeleteAll() error {
 
 // FlushAll calls [Client.FlushAll].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) FlushAll() error {
 	return resilimpl.Do(context.Background(), r.policies.flushAll, func(context.Context) error {
 		return r.next.FlushAll()
@@ -140,11 +119,7 @@ func (r *ResilientClient) FlushAll() error {
 
 // Get calls [Client.Get].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Get(key string) (*memcache.Item, error) {
 	return resilimpl.Call(context.Background(), r.policies.get, func(context.Context) (*memcache.Item, error) {
 		return r.next.Get(key)
@@ -153,11 +128,7 @@ func (r *ResilientClient) Get(key string) (*memcache.Item, error) {
 
 // GetAndTouch calls [Client.GetAndTouch].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) GetAndTouch(key string, expiration int32) (*memcache.Item, error) {
 	return resilimpl.Call(context.Background(), r.policies.getAndTouch, func(context.Context) (*memcache.Item, error) {
 		return r.next.GetAndTouch(key, expiration)
@@ -166,11 +137,7 @@ func (r *ResilientClient) GetAndTouch(key string, expiration int32) (*memcache.I
 
 // GetMulti calls [Client.GetMulti].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) GetMulti(keys []string) (map[string]*memcache.Item, error) {
 	return resilimpl.Call(context.Background(), r.policies.getMulti, func(context.Context) (map[string]*memcache.Item, error) {
 		return r.next.GetMulti(keys)
@@ -179,11 +146,7 @@ func (r *ResilientClient) GetMulti(keys []string) (map[string]*memcache.Item, er
 
 // Increment calls [Client.Increment].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Increment(key string, delta uint64) (uint64, error) {
 	return resilimpl.Call(context.Background(), r.policies.increment, func(context.Context) (uint64, error) {
 		return r.next.Increment(key, delta)
@@ -192,11 +155,7 @@ func (r *ResilientClient) Increment(key string, delta uint64) (uint64, error) {
 
 // Ping calls [Client.Ping].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Ping() error {
 	return resilimpl.Do(context.Background(), r.policies.ping, func(context.Context) error {
 		return r.next.Ping()
@@ -205,11 +164,7 @@ func (r *ResilientClient) Ping() error {
 
 // Prepend calls [Client.Prepend].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Prepend(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.prepend, func(context.Context) error {
 		return r.next.Prepend(item)
@@ -218,11 +173,7 @@ func (r *ResilientClient) Prepend(item *memcache.Item) error {
 
 // Replace calls [Client.Replace].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Replace(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.replace, func(context.Context) error {
 		return r.next.Replace(item)
@@ -231,11 +182,7 @@ func (r *ResilientClient) Replace(item *memcache.Item) error {
 
 // Set calls [Client.Set].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Set(item *memcache.Item) error {
 	return resilimpl.Do(context.Background(), r.policies.set, func(context.Context) error {
 		return r.next.Set(item)
@@ -244,11 +191,7 @@ func (r *ResilientClient) Set(item *memcache.Item) error {
 
 // Touch calls [Client.Touch].
 //
-//   - timeout:  off
-//   - breaker:  memcache.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   memcache.ErrCacheMiss
-//   - library:  memcache
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientClient) Touch(key string, seconds int32) error {
 	return resilimpl.Do(context.Background(), r.policies.touch, func(context.Context) error {
 		return r.next.Touch(key, seconds)
@@ -289,170 +232,39 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
 		Failures:  []resilimpl.Matcher{resilimpl.Is(memcache.ErrServerError), resilimpl.Is(memcache.ErrNoServers), func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") }},
 	}
+	asAdd := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
+	asDecrement := resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors: resilimpl.Errors{
+			Answers: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrCacheMiss),
+				resilimpl.Is(memcache.ErrCASConflict),
+				resilimpl.Is(memcache.ErrNotStored),
+				resilimpl.Is(memcache.ErrMalformedKey),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
+			},
+			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
+			Failures: []resilimpl.Matcher{
+				resilimpl.Is(memcache.ErrServerError),
+				resilimpl.Is(memcache.ErrNoServers),
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
+				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
+			},
+		},
+	}
 
-	p.add = client.Method("Add", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.append = client.Method("Append", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.compareAndSwap = client.Method("CompareAndSwap", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.decrement = client.Method("Decrement", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.delete = client.Method("Delete", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.deleteAll = client.Method("DeleteAll", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.flushAll = client.Method("FlushAll", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.get = client.Method("Get", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.getAndTouch = client.Method("GetAndTouch", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.getMulti = client.Method("GetMulti", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
-	p.increment = client.Method("Increment", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
+	p.add = client.Method("Add", asAdd)
+	p.append = client.Method("Append", asAdd)
+	p.compareAndSwap = client.Method("CompareAndSwap", asAdd)
+	p.decrement = client.Method("Decrement", asDecrement)
+	p.delete = client.Method("Delete", asDecrement)
+	p.deleteAll = client.Method("DeleteAll", asDecrement)
+	p.flushAll = client.Method("FlushAll", asDecrement)
+	p.get = client.Method("Get", asDecrement)
+	p.getAndTouch = client.Method("GetAndTouch", asDecrement)
+	p.getMulti = client.Method("GetMulti", asDecrement)
+	p.increment = client.Method("Increment", asDecrement)
 	p.ping = client.Method("Ping", resilimpl.Policy{
 		Breaker: breaker,
 		Expect:  expect,
@@ -472,28 +284,10 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
 			},
 		},
+		NeverHeld: true,
 	})
-	p.prepend = client.Method("Prepend", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.replace = client.Method("Replace", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.set = client.Method("Set", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.touch = client.Method("Touch", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors: resilimpl.Errors{
-			Answers: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrCacheMiss),
-				resilimpl.Is(memcache.ErrCASConflict),
-				resilimpl.Is(memcache.ErrNotStored),
-				resilimpl.Is(memcache.ErrMalformedKey),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR object too large") },
-			},
-			Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.As[*memcache.ConnectTimeoutError]},
-			Failures: []resilimpl.Matcher{
-				resilimpl.Is(memcache.ErrServerError),
-				resilimpl.Is(memcache.ErrNoServers),
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR out of memory") },
-				func(err error) bool { return strings.Contains(err.Error(), "SERVER_ERROR") },
-			},
-		},
-	})
+	p.prepend = client.Method("Prepend", asAdd)
+	p.replace = client.Method("Replace", asAdd)
+	p.set = client.Method("Set", asAdd)
+	p.touch = client.Method("Touch", asDecrement)
 }

@@ -1,6 +1,7 @@
 package memcacheclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -18,18 +19,20 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Client]{
 		Serve: func(t *testing.T) string { return servers.Memcached(t).Addr },
-		Dial: func(t *testing.T, addr string) Client {
+		Dial: func(t *testing.T, addr string, own time.Duration) Client {
 			client := memcache.New(addr)
-			client.Timeout = 5 * time.Second
+			client.Timeout = cmp.Or(own, 5*time.Second)
 			t.Cleanup(func() { _ = client.Close() })
 			return client
 		},
-		Wrap:  func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work:  work,
-		Held:  func(_ context.Context, c Client) []string { return []string{string(suite.Must(c.Get("notes")).Value)} },
-		Write: func(_ context.Context, c Client, text string) error { return c.Append(item("notes", text)) },
-		Read:  func(_ context.Context, c Client) error { return suite.Err(c.Get("notes")) },
-		Fault: suite.Fault{Request: "gets notes", Reply: "SERVER_ERROR out of memory\r\n"},
+		OwnTimeout: suite.ShorterWins,
+		Wrap:       func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:       work,
+		Held:       func(_ context.Context, c Client) []string { return []string{string(suite.Must(c.Get("notes")).Value)} },
+		Write:      func(_ context.Context, c Client, text string) error { return c.Append(item("notes", text)) },
+		Untimed:    true,
+		Read:       func(_ context.Context, c Client) error { return suite.Err(c.Get("notes")) },
+		Fault:      suite.Fault{Request: "gets notes", Reply: "SERVER_ERROR out of memory\r\n"},
 	})
 }
 

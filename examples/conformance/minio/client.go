@@ -12,7 +12,7 @@ import (
 // Client is the methods of minio.Client that are called through a wrapper.
 //
 //resil:client name=minio.Client
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type Client interface {

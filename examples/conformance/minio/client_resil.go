@@ -20,6 +20,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  minio.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  minio
+//   - minio-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxRetries is 1
+//
 // These methods are forwarded unguarded:
 //
 //   - ListObjects: skipped: it has no error result to report a failure with
@@ -47,11 +54,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 // GetObject calls [Client.GetObject].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  minio
 //   - at worst: 10s, 1 request
-//   - minio-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxRetries is 1
 func (r *ResilientClient) GetObject(ctx context.Context, bucketName string, objectName string, opts minio.GetObjectOptions) (*minio.Object, error) {
 	return resilimpl.Call(ctx, r.policies.getObject, func(ctx context.Context) (*minio.Object, error) {
 		out, err := r.next.GetObject(ctx, bucketName, objectName, opts)
@@ -72,11 +75,7 @@ func (r *ResilientClient) ListObjects(ctx context.Context, bucketName string, op
 // PutObject calls [Client.PutObject].
 //
 //   - timeout:  off
-//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  minio
 //   - at worst: the caller's deadline, 1 request
-//   - minio-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxRetries is 1
 func (r *ResilientClient) PutObject(ctx context.Context, bucketName string, objectName string, reader io.Reader, size int64, opts minio.PutObjectOptions) (minio.UploadInfo, error) {
 	return resilimpl.Call(ctx, r.policies.putObject, func(ctx context.Context) (minio.UploadInfo, error) {
 		return r.next.PutObject(ctx, bucketName, objectName, reader, size, opts)
@@ -86,11 +85,7 @@ func (r *ResilientClient) PutObject(ctx context.Context, bucketName string, obje
 // StatObject calls [Client.StatObject].
 //
 //   - timeout:  10s
-//   - breaker:  minio.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  minio
 //   - at worst: 10s, 1 request
-//   - minio-go: makes up to 10 attempts of its own within each of these, 10 requests in all, unless its MaxRetries is 1
 func (r *ResilientClient) StatObject(ctx context.Context, bucketName string, objectName string, opts minio.StatObjectOptions) (minio.ObjectInfo, error) {
 	return resilimpl.Call(ctx, r.policies.statObject, func(ctx context.Context) (minio.ObjectInfo, error) {
 		return r.next.StatObject(ctx, bucketName, objectName, opts)

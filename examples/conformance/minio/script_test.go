@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"testing"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -16,11 +17,12 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Client]{
-		Serve:    suite.ServeS3,
-		Dial:     dial(1),
-		Defaults: dial(0),
-		Wrap:     func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work:     work,
+		Serve:      suite.ServeS3,
+		Dial:       dial(1),
+		Defaults:   dial(0),
+		OwnTimeout: suite.ShorterWins,
+		Wrap:       func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:       work,
 		Held: func(ctx context.Context, c Client) (keys []string) {
 			for object := range c.ListObjects(ctx, suite.Bucket, minio.ListObjectsOptions{WithVersions: true}) {
 				suite.Check(object.Err)
@@ -28,16 +30,24 @@ func Test(t *testing.T) {
 			}
 			return keys
 		},
-		Write: func(ctx context.Context, c Client, text string) error { return put(ctx, c, text, 1) },
-		Read:  func(ctx context.Context, c Client) error { return stat(ctx, c, "large") },
-		Fault: suite.HTTPFault,
+		Write:   func(ctx context.Context, c Client, text string) error { return put(ctx, c, text, 1) },
+		Untimed: true,
+		Read:    func(ctx context.Context, c Client) error { return stat(ctx, c, "large") },
+		Fault:   suite.HTTPFault,
+		Open: func(ctx context.Context, c Client) func() error {
+			object := suite.Must(c.GetObject(ctx, suite.Bucket, "large", minio.GetObjectOptions{}))
+			suite.Must(object.Read(make([]byte, 1)))
+			return suite.Drain(object)
+		},
 	})
 }
 
-func dial(attempts int) func(*testing.T, string) Client {
-	return func(t *testing.T, addr string) Client {
+func dial(attempts int) func(*testing.T, string, time.Duration) Client {
+	return func(t *testing.T, addr string, own time.Duration) Client {
+		transport := suite.Transport(t)
+		transport.ResponseHeaderTimeout = own
 		return suite.Must(minio.New(addr, &minio.Options{
-			Creds: credentials.NewStaticV4("test", "test", ""), Region: "test", MaxRetries: attempts, Transport: suite.Transport(t),
+			Creds: credentials.NewStaticV4("test", "test", ""), Region: "test", MaxRetries: attempts, Transport: transport,
 		}))
 	}
 }

@@ -12,8 +12,8 @@ import (
 // Collection is the methods of mongo.Collection that are called through a wrapper.
 //
 //resil:client name=mongo.Collection preset=mongo
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
-//resil:breaker
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
+//resil:breaker wait=5s // calls are held through a restart
 //resil:expect mongo.ErrNoDocuments // and the library's other answers, which resilgen explain lists
 type Collection interface {
 	//resil:timeout covers=open // limits getting the result, not reading it
@@ -47,7 +47,7 @@ type Collection interface {
 	UpdateByID(ctx context.Context, id any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error)
 	UpdateMany(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateManyOptions]) (*mongo.UpdateResult, error)
 	UpdateOne(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error)
-	//resil:timeout off // by its name, it waits for something to happen
+	//resil:timeout covers=open mode=observe // by its name, it may wait for something to happen; resilgen tune settles it
 	Watch(ctx context.Context, pipeline any, opts ...options.Lister[options.ChangeStreamOptions]) (*mongo.ChangeStream, error)
 }
 

@@ -21,6 +21,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientCollection wraps [Collection] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  mongo.Collection, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   mongo.ErrNoDocuments
+//   - library:  mongo
+//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all
+//
 // These methods are forwarded unguarded:
 //
 //   - Clone: the calls are made through its result, out of the wrapper's sight
@@ -51,12 +59,8 @@ func NewResilientCollection(reg *resil.Registry, next Collection, opts ...resil.
 
 // Aggregate calls [Collection.Aggregate].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) Aggregate(ctx context.Context, pipeline any, opts ...options.Lister[options.AggregateOptions]) (*mongo.Cursor, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.aggregate, func(ctx context.Context) (*mongo.Cursor, error) {
@@ -71,12 +75,7 @@ func (r *ResilientCollection) Aggregate(ctx context.Context, pipeline any, opts 
 
 // BulkWrite calls [Collection.BulkWrite].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) BulkWrite(ctx context.Context, models []mongo.WriteModel, opts ...options.Lister[options.BulkWriteOptions]) (*mongo.BulkWriteResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.bulkWrite, func(ctx context.Context) (*mongo.BulkWriteResult, error) {
@@ -91,12 +90,7 @@ func (r *ResilientCollection) Clone(opts ...options.Lister[options.CollectionOpt
 
 // CountDocuments calls [Collection.CountDocuments].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) CountDocuments(ctx context.Context, filter any, opts ...options.Lister[options.CountOptions]) (int64, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.countDocuments, func(ctx context.Context) (int64, error) {
@@ -111,12 +105,7 @@ func (r *ResilientCollection) Database() *mongo.Database {
 
 // DeleteMany calls [Collection.DeleteMany].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) DeleteMany(ctx context.Context, filter any, opts ...options.Lister[options.DeleteManyOptions]) (*mongo.DeleteResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.deleteMany, func(ctx context.Context) (*mongo.DeleteResult, error) {
@@ -126,12 +115,7 @@ func (r *ResilientCollection) DeleteMany(ctx context.Context, filter any, opts .
 
 // DeleteOne calls [Collection.DeleteOne].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) DeleteOne(ctx context.Context, filter any, opts ...options.Lister[options.DeleteOneOptions]) (*mongo.DeleteResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.deleteOne, func(ctx context.Context) (*mongo.DeleteResult, error) {
@@ -141,12 +125,8 @@ func (r *ResilientCollection) DeleteOne(ctx context.Context, filter any, opts ..
 
 // Distinct calls [Collection.Distinct].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) Distinct(ctx context.Context, fieldName string, filter any, opts ...options.Lister[options.DistinctOptions]) *mongo.DistinctResult {
 	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.distinct, func(ctx context.Context) (*mongo.DistinctResult, error) {
@@ -162,12 +142,7 @@ func (r *ResilientCollection) Distinct(ctx context.Context, fieldName string, fi
 
 // Drop calls [Collection.Drop].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) Drop(ctx context.Context, opts ...options.Lister[options.DropCollectionOptions]) error {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.drop, func(ctx context.Context) error {
@@ -177,12 +152,7 @@ func (r *ResilientCollection) Drop(ctx context.Context, opts ...options.Lister[o
 
 // EstimatedDocumentCount calls [Collection.EstimatedDocumentCount].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) EstimatedDocumentCount(ctx context.Context, opts ...options.Lister[options.EstimatedDocumentCountOptions]) (int64, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.estimatedDocumentCount, func(ctx context.Context) (int64, error) {
@@ -192,12 +162,8 @@ func (r *ResilientCollection) EstimatedDocumentCount(ctx context.Context, opts .
 
 // Find calls [Collection.Find].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) Find(ctx context.Context, filter any, opts ...options.Lister[options.FindOptions]) (*mongo.Cursor, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.find, func(ctx context.Context) (*mongo.Cursor, error) {
@@ -212,12 +178,8 @@ func (r *ResilientCollection) Find(ctx context.Context, filter any, opts ...opti
 
 // FindOne calls [Collection.FindOne].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) FindOne(ctx context.Context, filter any, opts ...options.Lister[options.FindOneOptions]) *mongo.SingleResult {
 	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOne, func(ctx context.Context) (*mongo.SingleResult, error) {
@@ -233,12 +195,8 @@ func (r *ResilientCollection) FindOne(ctx context.Context, filter any, opts ...o
 
 // FindOneAndDelete calls [Collection.FindOneAndDelete].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) FindOneAndDelete(ctx context.Context, filter any, opts ...options.Lister[options.FindOneAndDeleteOptions]) *mongo.SingleResult {
 	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndDelete, func(ctx context.Context) (*mongo.SingleResult, error) {
@@ -254,12 +212,8 @@ func (r *ResilientCollection) FindOneAndDelete(ctx context.Context, filter any, 
 
 // FindOneAndReplace calls [Collection.FindOneAndReplace].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) FindOneAndReplace(ctx context.Context, filter any, replacement any, opts ...options.Lister[options.FindOneAndReplaceOptions]) *mongo.SingleResult {
 	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndReplace, func(ctx context.Context) (*mongo.SingleResult, error) {
@@ -275,12 +229,8 @@ func (r *ResilientCollection) FindOneAndReplace(ctx context.Context, filter any,
 
 // FindOneAndUpdate calls [Collection.FindOneAndUpdate].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) FindOneAndUpdate(ctx context.Context, filter any, update any, opts ...options.Lister[options.FindOneAndUpdateOptions]) *mongo.SingleResult {
 	caller := resilimpl.OrBackground(ctx)
 	out, err := resilimpl.Call(ctx, r.policies.findOneAndUpdate, func(ctx context.Context) (*mongo.SingleResult, error) {
@@ -301,12 +251,7 @@ func (r *ResilientCollection) Indexes() mongo.IndexView {
 
 // InsertMany calls [Collection.InsertMany].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) InsertMany(ctx context.Context, documents any, opts ...options.Lister[options.InsertManyOptions]) (*mongo.InsertManyResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.insertMany, func(ctx context.Context) (*mongo.InsertManyResult, error) {
@@ -316,12 +261,7 @@ func (r *ResilientCollection) InsertMany(ctx context.Context, documents any, opt
 
 // InsertOne calls [Collection.InsertOne].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) InsertOne(ctx context.Context, document any, opts ...options.Lister[options.InsertOneOptions]) (*mongo.InsertOneResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.insertOne, func(ctx context.Context) (*mongo.InsertOneResult, error) {
@@ -336,12 +276,7 @@ func (r *ResilientCollection) Name() string {
 
 // ReplaceOne calls [Collection.ReplaceOne].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) ReplaceOne(ctx context.Context, filter any, replacement any, opts ...options.Lister[options.ReplaceOptions]) (*mongo.UpdateResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.replaceOne, func(ctx context.Context) (*mongo.UpdateResult, error) {
@@ -356,12 +291,7 @@ func (r *ResilientCollection) SearchIndexes() mongo.SearchIndexView {
 
 // UpdateByID calls [Collection.UpdateByID].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) UpdateByID(ctx context.Context, id any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateByID, func(ctx context.Context) (*mongo.UpdateResult, error) {
@@ -371,12 +301,7 @@ func (r *ResilientCollection) UpdateByID(ctx context.Context, id any, update any
 
 // UpdateMany calls [Collection.UpdateMany].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) UpdateMany(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateManyOptions]) (*mongo.UpdateResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateMany, func(ctx context.Context) (*mongo.UpdateResult, error) {
@@ -386,12 +311,7 @@ func (r *ResilientCollection) UpdateMany(ctx context.Context, filter any, update
 
 // UpdateOne calls [Collection.UpdateOne].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - at worst: 15s, 1 request
 func (r *ResilientCollection) UpdateOne(ctx context.Context, filter any, update any, opts ...options.Lister[options.UpdateOneOptions]) (*mongo.UpdateResult, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.updateOne, func(ctx context.Context) (*mongo.UpdateResult, error) {
@@ -401,15 +321,12 @@ func (r *ResilientCollection) UpdateOne(ctx context.Context, filter any, update 
 
 // Watch calls [Collection.Watch].
 //
-//   - timeout:  off
-//   - breaker:  mongo.Collection, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientCollection) Watch(ctx context.Context, pipeline any, opts ...options.Lister[options.ChangeStreamOptions]) (*mongo.ChangeStream, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (*mongo.ChangeStream, error) {
-		out, err := r.next.Watch(ctx, pipeline, opts...)
+		out, err := r.next.Watch(resilresult.HideDeadline(ctx, caller), pipeline, opts...)
 		// A result that nobody gets has to be taken back.
 		if own := out; own != nil {
 			resilresult.Undo(ctx, func(ctx context.Context) { _ = own.Close(ctx) })
@@ -443,7 +360,7 @@ type policiesOfCollection struct {
 }
 
 func (p *policiesOfCollection) declare(client *resilimpl.Declaration) {
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
@@ -466,79 +383,49 @@ func (p *policiesOfCollection) declare(client *resilimpl.Declaration) {
 		},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asAggregate := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
+	asBulkWrite := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asDistinct := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.aggregate = client.Method("Aggregate", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.bulkWrite = client.Method("BulkWrite", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.countDocuments = client.Method("CountDocuments", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteMany = client.Method("DeleteMany", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteOne = client.Method("DeleteOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.distinct = client.Method("Distinct", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.drop = client.Method("Drop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.estimatedDocumentCount = client.Method("EstimatedDocumentCount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.find = client.Method("Find", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.findOne = client.Method("FindOne", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.findOneAndDelete = client.Method("FindOneAndDelete", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.findOneAndReplace = client.Method("FindOneAndReplace", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.findOneAndUpdate = client.Method("FindOneAndUpdate", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.insertMany = client.Method("InsertMany", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.insertOne = client.Method("InsertOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.replaceOne = client.Method("ReplaceOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.updateByID = client.Method("UpdateByID", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.updateMany = client.Method("UpdateMany", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.updateOne = client.Method("UpdateOne", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.aggregate = client.Method("Aggregate", asAggregate)
+	p.bulkWrite = client.Method("BulkWrite", asBulkWrite)
+	p.countDocuments = client.Method("CountDocuments", asBulkWrite)
+	p.deleteMany = client.Method("DeleteMany", asBulkWrite)
+	p.deleteOne = client.Method("DeleteOne", asBulkWrite)
+	p.distinct = client.Method("Distinct", asDistinct)
+	p.drop = client.Method("Drop", asBulkWrite)
+	p.estimatedDocumentCount = client.Method("EstimatedDocumentCount", asBulkWrite)
+	p.find = client.Method("Find", asAggregate)
+	p.findOne = client.Method("FindOne", asDistinct)
+	p.findOneAndDelete = client.Method("FindOneAndDelete", asDistinct)
+	p.findOneAndReplace = client.Method("FindOneAndReplace", asDistinct)
+	p.findOneAndUpdate = client.Method("FindOneAndUpdate", asDistinct)
+	p.insertMany = client.Method("InsertMany", asBulkWrite)
+	p.insertOne = client.Method("InsertOne", asBulkWrite)
+	p.replaceOne = client.Method("ReplaceOne", asBulkWrite)
+	p.updateByID = client.Method("UpdateByID", asBulkWrite)
+	p.updateMany = client.Method("UpdateMany", asBulkWrite)
+	p.updateOne = client.Method("UpdateOne", asBulkWrite)
 	p.watch = client.Method("Watch", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen, Mode: resilimpl.TimeoutObserve},
 		Breaker: breaker,
 		Expect:  expect,
 		Errors:  errors,
 		Lasting: true,
+		Own:     []string{"timeout.total", "timeout.mode"},
 	})
 }

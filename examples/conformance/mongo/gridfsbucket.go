@@ -12,8 +12,8 @@ import (
 // GridFSBucket is the methods of mongo.GridFSBucket that are called through a wrapper.
 //
 //resil:client name=mongo.GridFSBucket preset=mongo
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
-//resil:breaker
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
+//resil:breaker wait=5s // calls are held through a restart
 //resil:expect mongo.ErrNoDocuments // and the library's other answers, which resilgen explain lists
 type GridFSBucket interface {
 	Delete(ctx context.Context, fileID any) error

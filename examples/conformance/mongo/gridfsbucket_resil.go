@@ -24,6 +24,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientGridFSBucket wraps [GridFSBucket] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  mongo.GridFSBucket, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   mongo.ErrNoDocuments
+//   - library:  mongo
+//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//
 // These methods are forwarded unguarded:
 //
 //   - GetChunksCollection: the calls are made through its result, out of the wrapper's sight
@@ -51,12 +58,8 @@ func NewResilientGridFSBucket(reg *resil.Registry, next GridFSBucket, opts ...re
 
 // Delete calls [GridFSBucket.Delete].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) Delete(ctx context.Context, fileID any) error {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
@@ -67,11 +70,7 @@ func (r *ResilientGridFSBucket) Delete(ctx context.Context, fileID any) error {
 // DownloadToStream calls [GridFSBucket.DownloadToStream].
 //
 //   - timeout:  off
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) DownloadToStream(ctx context.Context, fileID any, stream io.Writer) (int64, error) {
 	policy := r.policies.downloadToStream.Using(resilarg.Writer(&stream))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (int64, error) {
@@ -82,11 +81,7 @@ func (r *ResilientGridFSBucket) DownloadToStream(ctx context.Context, fileID any
 // DownloadToStreamByName calls [GridFSBucket.DownloadToStreamByName].
 //
 //   - timeout:  off
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) DownloadToStreamByName(ctx context.Context, filename string, stream io.Writer, opts ...options.Lister[options.GridFSNameOptions]) (int64, error) {
 	policy := r.policies.downloadToStreamByName.Using(resilarg.Writer(&stream))
 	return resilimpl.Call(ctx, policy, func(ctx context.Context) (int64, error) {
@@ -96,12 +91,8 @@ func (r *ResilientGridFSBucket) DownloadToStreamByName(ctx context.Context, file
 
 // Drop calls [GridFSBucket.Drop].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) Drop(ctx context.Context) error {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.drop, func(ctx context.Context) error {
@@ -111,12 +102,8 @@ func (r *ResilientGridFSBucket) Drop(ctx context.Context) error {
 
 // Find calls [GridFSBucket.Find].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) Find(ctx context.Context, filter any, opts ...options.Lister[options.GridFSFindOptions]) (*mongo.Cursor, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.find, func(ctx context.Context) (*mongo.Cursor, error) {
@@ -141,12 +128,8 @@ func (r *ResilientGridFSBucket) GetFilesCollection() *mongo.Collection {
 
 // OpenDownloadStream calls [GridFSBucket.OpenDownloadStream].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) OpenDownloadStream(ctx context.Context, fileID any) (*mongo.GridFSDownloadStream, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openDownloadStream, func(ctx context.Context) (*mongo.GridFSDownloadStream, error) {
@@ -161,12 +144,8 @@ func (r *ResilientGridFSBucket) OpenDownloadStream(ctx context.Context, fileID a
 
 // OpenDownloadStreamByName calls [GridFSBucket.OpenDownloadStreamByName].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) OpenDownloadStreamByName(ctx context.Context, filename string, opts ...options.Lister[options.GridFSNameOptions]) (*mongo.GridFSDownloadStream, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openDownloadStreamByName, func(ctx context.Context) (*mongo.GridFSDownloadStream, error) {
@@ -181,12 +160,8 @@ func (r *ResilientGridFSBucket) OpenDownloadStreamByName(ctx context.Context, fi
 
 // OpenUploadStream calls [GridFSBucket.OpenUploadStream].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) OpenUploadStream(ctx context.Context, filename string, opts ...options.Lister[options.GridFSUploadOptions]) (*mongo.GridFSUploadStream, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openUploadStream, func(ctx context.Context) (*mongo.GridFSUploadStream, error) {
@@ -201,12 +176,8 @@ func (r *ResilientGridFSBucket) OpenUploadStream(ctx context.Context, filename s
 
 // OpenUploadStreamWithID calls [GridFSBucket.OpenUploadStreamWithID].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) OpenUploadStreamWithID(ctx context.Context, fileID any, filename string, opts ...options.Lister[options.GridFSUploadOptions]) (*mongo.GridFSUploadStream, error) {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.openUploadStreamWithID, func(ctx context.Context) (*mongo.GridFSUploadStream, error) {
@@ -221,12 +192,8 @@ func (r *ResilientGridFSBucket) OpenUploadStreamWithID(ctx context.Context, file
 
 // Rename calls [GridFSBucket.Rename].
 //
-//   - timeout:  10s
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
-//   - at worst: 10s, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientGridFSBucket) Rename(ctx context.Context, fileID any, newFilename string) error {
 	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.rename, func(ctx context.Context) error {
@@ -237,11 +204,7 @@ func (r *ResilientGridFSBucket) Rename(ctx context.Context, fileID any, newFilen
 // UploadFromStream calls [GridFSBucket.UploadFromStream].
 //
 //   - timeout:  off
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) UploadFromStream(ctx context.Context, filename string, source io.Reader, opts ...options.Lister[options.GridFSUploadOptions]) (bson.ObjectID, error) {
 	return resilimpl.Call(ctx, r.policies.uploadFromStream, func(ctx context.Context) (bson.ObjectID, error) {
 		return r.next.UploadFromStream(ctx, filename, source, opts...)
@@ -251,11 +214,7 @@ func (r *ResilientGridFSBucket) UploadFromStream(ctx context.Context, filename s
 // UploadFromStreamWithID calls [GridFSBucket.UploadFromStreamWithID].
 //
 //   - timeout:  off
-//   - breaker:  mongo.GridFSBucket, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   mongo.ErrNoDocuments
-//   - library:  mongo
 //   - at worst: the caller's deadline, 1 request
-//   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false
 func (r *ResilientGridFSBucket) UploadFromStreamWithID(ctx context.Context, fileID any, filename string, source io.Reader, opts ...options.Lister[options.GridFSUploadOptions]) error {
 	return resilimpl.Do(ctx, r.policies.uploadFromStreamWithID, func(ctx context.Context) error {
 		return r.next.UploadFromStreamWithID(ctx, fileID, filename, source, opts...)
@@ -280,7 +239,7 @@ type policiesOfGridFSBucket struct {
 
 func (p *policiesOfGridFSBucket) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.Is(mongo.ErrNoDocuments), resilimpl.Is(mongo.ErrFileNotFound), mongo.IsDuplicateKeyError},
@@ -302,52 +261,27 @@ func (p *policiesOfGridFSBucket) declare(client *resilimpl.Declaration) {
 			},
 		},
 	}
+	asDelete := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asDownloadToStream := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
+	asFind := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.downloadToStream = client.Method("DownloadToStream", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.downloadToStreamByName = client.Method("DownloadToStreamByName", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.drop = client.Method("Drop", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.find = client.Method("Find", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.openDownloadStream = client.Method("OpenDownloadStream", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.openDownloadStreamByName = client.Method("OpenDownloadStreamByName", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.openUploadStream = client.Method("OpenUploadStream", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.openUploadStreamWithID = client.Method("OpenUploadStreamWithID", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.rename = client.Method("Rename", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.uploadFromStream = client.Method("UploadFromStream", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.uploadFromStreamWithID = client.Method("UploadFromStreamWithID", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.delete = client.Method("Delete", asDelete)
+	p.downloadToStream = client.Method("DownloadToStream", asDownloadToStream)
+	p.downloadToStreamByName = client.Method("DownloadToStreamByName", asDownloadToStream)
+	p.drop = client.Method("Drop", asDelete)
+	p.find = client.Method("Find", asFind)
+	p.openDownloadStream = client.Method("OpenDownloadStream", asFind)
+	p.openDownloadStreamByName = client.Method("OpenDownloadStreamByName", asFind)
+	p.openUploadStream = client.Method("OpenUploadStream", asFind)
+	p.openUploadStreamWithID = client.Method("OpenUploadStreamWithID", asFind)
+	p.rename = client.Method("Rename", asDelete)
+	p.uploadFromStream = client.Method("UploadFromStream", asDownloadToStream)
+	p.uploadFromStreamWithID = client.Method("UploadFromStreamWithID", asDownloadToStream)
 }

@@ -32,9 +32,10 @@ type note struct {
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[database]{
-		Serve:    func(t *testing.T) string { return servers.MongoDB(t).Addr },
-		Dial:     dial("&retryReads=false&retryWrites=false"),
-		Defaults: dial(""),
+		Serve:      func(t *testing.T) string { return servers.MongoDB(t).Addr },
+		Dial:       dial("&retryReads=false&retryWrites=false"),
+		Defaults:   dial(""),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain database) database {
 			return database{suite.Must(NewResilientCollection(reg, plain.notes)), suite.Must(NewResilientGridFSBucket(reg, plain.files))}
 		},
@@ -47,12 +48,20 @@ func Test(t *testing.T) {
 			return db.notes.FindOne(ctx, bson.M{"_id": 1}).Decode(new(note))
 		},
 		Fault: suite.Fault{Request: "singleBatch"},
+		Open: func(ctx context.Context, db database) func() error {
+			cursor := suite.Must(db.notes.Find(ctx, bson.M{}, options.Find().SetBatchSize(1)))
+			return func() error { return cursor.All(ctx, new([]bson.M)) }
+		},
 	})
 }
 
-func dial(query string) func(*testing.T, string) database {
-	return func(t *testing.T, addr string) database {
-		client := suite.Must(mongo.Connect(options.Client().ApplyURI("mongodb://" + addr + "/?directConnection=true" + query)))
+func dial(query string) func(*testing.T, string, time.Duration) database {
+	return func(t *testing.T, addr string, own time.Duration) database {
+		settings := options.Client().ApplyURI("mongodb://" + addr + "/?directConnection=true" + query)
+		if own > 0 {
+			settings.SetTimeout(own)
+		}
+		client := suite.Must(mongo.Connect(settings))
 		t.Cleanup(func() {
 			// It tells the server of its sessions, if that is there.
 			ctx, cancel := context.WithTimeout(context.Background(), time.Second)

@@ -11,7 +11,7 @@ import (
 // Conn is the methods of nats.Conn that are called through a wrapper.
 //
 //resil:client name=nats.Conn
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect nats.ErrKeyNotFound // and the library's other answers, which resilgen explain lists
 type Conn interface {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -58,14 +59,15 @@ func (r *ResilientConn) Publish(subj string, data []byte) error {
 // RequestWithContext calls [Conn.RequestWithContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  nats.Conn, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  nats.Conn, automatic: refuses a call while calls like it are failing
 //   - expect:   nats.ErrKeyNotFound
 //   - library:  nats
 //   - at worst: 10s, 1 request
 //   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientConn) RequestWithContext(ctx context.Context, subj string, data []byte) (*nats.Msg, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.requestWithContext, func(ctx context.Context) (*nats.Msg, error) {
-		return r.next.RequestWithContext(ctx, subj, data)
+		return r.next.RequestWithContext(resilresult.HideDeadline(ctx, caller), subj, data)
 	})
 }
 

@@ -7,11 +7,11 @@ import (
 // KeyValue gives jetstream.KeyValue its policies.
 //
 //resil:client name=jetstream.KeyValue
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s mode=observe // the library limits most calls itself, to 5s or its WithDefaultTimeout; resilgen tune settles the rest
 //resil:breaker
 //resil:expect jetstream.ErrKeyNotFound // and the library's other answers, which resilgen explain lists
 //resil:method ListKeys,ListKeysFiltered timeout covers=open // limits getting the result, not reading it
-//resil:method Watch,WatchAll,WatchFiltered timeout off // by its name, it waits for something to happen
+//resil:method Watch,WatchAll,WatchFiltered timeout covers=open mode=observe // by its name, it may wait for something to happen; resilgen tune settles it
 type KeyValue interface {
 	jetstream.KeyValue
 }

@@ -20,6 +20,14 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientKeyValue wraps [KeyValue] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  10s; observed, so it cuts nothing
+//   - breaker:  jetstream.KeyValue, automatic: refuses a call while calls like it are failing
+//   - expect:   jetstream.ErrKeyNotFound
+//   - library:  nats
+//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//
 // These methods are forwarded unguarded:
 //
 //   - Bucket: it has neither a context nor an error
@@ -51,99 +59,72 @@ func (r *ResilientKeyValue) Bucket() string {
 
 // Create calls [KeyValue.Create].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Create(ctx context.Context, key string, value []byte, opts ...jetstream.KVCreateOpt) (uint64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.create, func(ctx context.Context) (uint64, error) {
-		return r.next.Create(ctx, key, value, opts...)
+		return r.next.Create(resilresult.HideDeadline(ctx, caller), key, value, opts...)
 	})
 }
 
 // Delete calls [KeyValue.Delete].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Delete(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.delete, func(ctx context.Context) error {
-		return r.next.Delete(ctx, key, opts...)
+		return r.next.Delete(resilresult.HideDeadline(ctx, caller), key, opts...)
 	})
 }
 
 // Get calls [KeyValue.Get].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
-		return r.next.Get(ctx, key)
+		return r.next.Get(resilresult.HideDeadline(ctx, caller), key)
 	})
 }
 
 // GetRevision calls [KeyValue.GetRevision].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) GetRevision(ctx context.Context, key string, revision uint64) (jetstream.KeyValueEntry, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.getRevision, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
-		return r.next.GetRevision(ctx, key, revision)
+		return r.next.GetRevision(resilresult.HideDeadline(ctx, caller), key, revision)
 	})
 }
 
 // History calls [KeyValue.History].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) History(ctx context.Context, key string, opts ...jetstream.WatchOpt) ([]jetstream.KeyValueEntry, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.history, func(ctx context.Context) ([]jetstream.KeyValueEntry, error) {
-		return r.next.History(ctx, key, opts...)
+		return r.next.History(resilresult.HideDeadline(ctx, caller), key, opts...)
 	})
 }
 
 // Keys calls [KeyValue.Keys].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Keys(ctx context.Context, opts ...jetstream.WatchOpt) ([]string, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.keys, func(ctx context.Context) ([]string, error) {
-		return r.next.Keys(ctx, opts...)
+		return r.next.Keys(resilresult.HideDeadline(ctx, caller), opts...)
 	})
 }
 
 // ListKeys calls [KeyValue.ListKeys].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyLister, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.listKeys, func(ctx context.Context) (jetstream.KeyLister, error) {
-		out, err := r.next.ListKeys(ctx, opts...)
+		out, err := r.next.ListKeys(resilresult.HideDeadline(ctx, caller), opts...)
 		// A result that nobody gets has to be taken back.
 		if own := out; !resilimpl.IsNil(own) {
 			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
@@ -154,15 +135,12 @@ func (r *ResilientKeyValue) ListKeys(ctx context.Context, opts ...jetstream.Watc
 
 // ListKeysFiltered calls [KeyValue.ListKeysFiltered].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...string) (jetstream.KeyLister, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.listKeysFiltered, func(ctx context.Context) (jetstream.KeyLister, error) {
-		out, err := r.next.ListKeysFiltered(ctx, filters...)
+		out, err := r.next.ListKeysFiltered(resilresult.HideDeadline(ctx, caller), filters...)
 		// A result that nobody gets has to be taken back.
 		if own := out; !resilimpl.IsNil(own) {
 			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
@@ -173,99 +151,72 @@ func (r *ResilientKeyValue) ListKeysFiltered(ctx context.Context, filters ...str
 
 // Purge calls [KeyValue.Purge].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Purge(ctx context.Context, key string, opts ...jetstream.KVDeleteOpt) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.purge, func(ctx context.Context) error {
-		return r.next.Purge(ctx, key, opts...)
+		return r.next.Purge(resilresult.HideDeadline(ctx, caller), key, opts...)
 	})
 }
 
 // PurgeDeletes calls [KeyValue.PurgeDeletes].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) PurgeDeletes(ctx context.Context, opts ...jetstream.KVPurgeOpt) error {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Do(ctx, r.policies.purgeDeletes, func(ctx context.Context) error {
-		return r.next.PurgeDeletes(ctx, opts...)
+		return r.next.PurgeDeletes(resilresult.HideDeadline(ctx, caller), opts...)
 	})
 }
 
 // Put calls [KeyValue.Put].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Put(ctx context.Context, key string, value []byte) (uint64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.put, func(ctx context.Context) (uint64, error) {
-		return r.next.Put(ctx, key, value)
+		return r.next.Put(resilresult.HideDeadline(ctx, caller), key, value)
 	})
 }
 
 // PutString calls [KeyValue.PutString].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) PutString(ctx context.Context, key string, value string) (uint64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.putString, func(ctx context.Context) (uint64, error) {
-		return r.next.PutString(ctx, key, value)
+		return r.next.PutString(resilresult.HideDeadline(ctx, caller), key, value)
 	})
 }
 
 // Status calls [KeyValue.Status].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Status(ctx context.Context) (jetstream.KeyValueStatus, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.status, func(ctx context.Context) (jetstream.KeyValueStatus, error) {
-		return r.next.Status(ctx)
+		return r.next.Status(resilresult.HideDeadline(ctx, caller))
 	})
 }
 
 // Update calls [KeyValue.Update].
 //
-//   - timeout:  10s
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
-//   - at worst: 10s, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientKeyValue) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.update, func(ctx context.Context) (uint64, error) {
-		return r.next.Update(ctx, key, value, revision)
+		return r.next.Update(resilresult.HideDeadline(ctx, caller), key, value, revision)
 	})
 }
 
 // Watch calls [KeyValue.Watch].
 //
-//   - timeout:  off
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.watch, func(ctx context.Context) (jetstream.KeyWatcher, error) {
-		out, err := r.next.Watch(ctx, keys, opts...)
+		out, err := r.next.Watch(resilresult.HideDeadline(ctx, caller), keys, opts...)
 		// A result that nobody gets has to be taken back.
 		if own := out; !resilimpl.IsNil(own) {
 			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
@@ -276,15 +227,12 @@ func (r *ResilientKeyValue) Watch(ctx context.Context, keys string, opts ...jets
 
 // WatchAll calls [KeyValue.WatchAll].
 //
-//   - timeout:  off
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.watchAll, func(ctx context.Context) (jetstream.KeyWatcher, error) {
-		out, err := r.next.WatchAll(ctx, opts...)
+		out, err := r.next.WatchAll(resilresult.HideDeadline(ctx, caller), opts...)
 		// A result that nobody gets has to be taken back.
 		if own := out; !resilimpl.IsNil(own) {
 			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
@@ -295,15 +243,12 @@ func (r *ResilientKeyValue) WatchAll(ctx context.Context, opts ...jetstream.Watc
 
 // WatchFiltered calls [KeyValue.WatchFiltered].
 //
-//   - timeout:  off
-//   - breaker:  jetstream.KeyValue, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   jetstream.ErrKeyNotFound
-//   - library:  nats
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
-//   - NATS:     makes up to 3 attempts of its own within each of these, 3 requests in all, unless it is given jetstream.WithRetryAttempts(0) (it repeats only a publish to a stream)
 func (r *ResilientKeyValue) WatchFiltered(ctx context.Context, keys []string, opts ...jetstream.WatchOpt) (jetstream.KeyWatcher, error) {
+	caller := resilimpl.OrBackground(ctx)
 	return resilimpl.Call(ctx, r.policies.watchFiltered, func(ctx context.Context) (jetstream.KeyWatcher, error) {
-		out, err := r.next.WatchFiltered(ctx, keys, opts...)
+		out, err := r.next.WatchFiltered(resilresult.HideDeadline(ctx, caller), keys, opts...)
 		// A result that nobody gets has to be taken back.
 		if own := out; !resilimpl.IsNil(own) {
 			resilresult.Undo(ctx, func(context.Context) { _ = own.Stop() })
@@ -334,7 +279,7 @@ type policiesOfKeyValue struct {
 }
 
 func (p *policiesOfKeyValue) declare(client *resilimpl.Declaration) {
-	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve}
 	breaker := &resilimpl.Breaker{}
 	expect := []resilimpl.Matcher{resilimpl.Is(jetstream.ErrKeyNotFound)}
 	errors := resilimpl.Errors{
@@ -409,71 +354,47 @@ func (p *policiesOfKeyValue) declare(client *resilimpl.Declaration) {
 			},
 		},
 	}
+	asCreate := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asHistory := resilimpl.Policy{
+		Timeout: timeout,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Partial: true,
+	}
+	asListKeys := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Partial: true,
+		Own:     []string{"timeout.total"},
+	}
+	asWatch := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	}
 
-	p.create = client.Method("Create", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.getRevision = client.Method("GetRevision", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.history = client.Method("History", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Partial: true,
-	})
-	p.keys = client.Method("Keys", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Partial: true,
-	})
-	p.listKeys = client.Method("ListKeys", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listKeysFiltered = client.Method("ListKeysFiltered", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Partial: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.purge = client.Method("Purge", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.purgeDeletes = client.Method("PurgeDeletes", resilimpl.Policy{
-		Timeout: timeout,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Partial: true,
-	})
-	p.put = client.Method("Put", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.putString = client.Method("PutString", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.status = client.Method("Status", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.update = client.Method("Update", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.watch = client.Method("Watch", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.watchAll = client.Method("WatchAll", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.watchFiltered = client.Method("WatchFiltered", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.create = client.Method("Create", asCreate)
+	p.delete = client.Method("Delete", asCreate)
+	p.get = client.Method("Get", asCreate)
+	p.getRevision = client.Method("GetRevision", asCreate)
+	p.history = client.Method("History", asHistory)
+	p.keys = client.Method("Keys", asHistory)
+	p.listKeys = client.Method("ListKeys", asListKeys)
+	p.listKeysFiltered = client.Method("ListKeysFiltered", asListKeys)
+	p.purge = client.Method("Purge", asCreate)
+	p.purgeDeletes = client.Method("PurgeDeletes", asHistory)
+	p.put = client.Method("Put", asCreate)
+	p.putString = client.Method("PutString", asCreate)
+	p.status = client.Method("Status", asCreate)
+	p.update = client.Method("Update", asCreate)
+	p.watch = client.Method("Watch", asWatch)
+	p.watchAll = client.Method("WatchAll", asWatch)
+	p.watchFiltered = client.Method("WatchFiltered", asWatch)
 }

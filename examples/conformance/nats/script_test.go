@@ -1,6 +1,7 @@
 package natsclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,12 +25,14 @@ type client struct {
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
 		Serve: func(t *testing.T) string { return servers.NATS(t).Addr },
-		Dial: func(t *testing.T, addr string) client {
+		Dial: func(t *testing.T, addr string, own time.Duration) client {
 			conn := suite.Must(nats.Connect("nats://"+addr, nats.Timeout(time.Minute)))
 			t.Cleanup(conn.Close)
-			kv := suite.Must(suite.Must(jetstream.New(conn)).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "notes", History: 10}))
+			kv := suite.Must(suite.Must(jetstream.New(conn, jetstream.WithDefaultTimeout(cmp.Or(own, 5*time.Second)))).
+				CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "notes", History: 10}))
 			return client{conn, kv}
 		},
+		OwnTimeout: suite.Prevails,
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientConn(reg, plain.conn)), suite.Must(NewResilientKeyValue(reg, plain.kv))}
 		},

@@ -14,7 +14,7 @@ import (
 // ChatCompletionService is the methods of openai.ChatCompletionService that are called through a wrapper.
 //
 //resil:client name=openai.ChatCompletionService
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect 404 // and the library's other answers, which resilgen explain lists
 type ChatCompletionService interface {

@@ -22,6 +22,13 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientChatCompletionService wraps [ChatCompletionService] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  openai.ChatCompletionService, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  openai
+//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 type ResilientChatCompletionService struct {
 	next     ChatCompletionService
 	policies *policiesOfChatCompletionService
@@ -46,11 +53,7 @@ func NewResilientChatCompletionService(reg *resil.Registry, next ChatCompletionS
 // Delete calls [ChatCompletionService.Delete].
 //
 //   - timeout:  10s
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10s, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) Delete(ctx context.Context, completionID string, opts ...option.RequestOption) (*openai.ChatCompletionDeleted, error) {
 	return resilimpl.Call(ctx, r.policies.delete, func(ctx context.Context) (*openai.ChatCompletionDeleted, error) {
 		return r.next.Delete(ctx, completionID, opts...)
@@ -60,11 +63,7 @@ func (r *ResilientChatCompletionService) Delete(ctx context.Context, completionI
 // Get calls [ChatCompletionService.Get].
 //
 //   - timeout:  10s
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10s, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) Get(ctx context.Context, completionID string, opts ...option.RequestOption) (*openai.ChatCompletion, error) {
 	return resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*openai.ChatCompletion, error) {
 		return r.next.Get(ctx, completionID, opts...)
@@ -74,11 +73,7 @@ func (r *ResilientChatCompletionService) Get(ctx context.Context, completionID s
 // List calls [ChatCompletionService.List].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10s, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) List(ctx context.Context, query openai.ChatCompletionListParams, opts ...option.RequestOption) (*pagination.CursorPage[openai.ChatCompletion], error) {
 	return resilimpl.Call(ctx, r.policies.list, func(ctx context.Context) (*pagination.CursorPage[openai.ChatCompletion], error) {
 		return r.next.List(ctx, query, opts...)
@@ -88,11 +83,7 @@ func (r *ResilientChatCompletionService) List(ctx context.Context, query openai.
 // ListAutoPaging calls [ChatCompletionService.ListAutoPaging].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10s, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) ListAutoPaging(ctx context.Context, query openai.ChatCompletionListParams, opts ...option.RequestOption) *pagination.CursorPageAutoPager[openai.ChatCompletion] {
 	out, err := resilimpl.Call(ctx, r.policies.listAutoPaging, func(ctx context.Context) (*pagination.CursorPageAutoPager[openai.ChatCompletion], error) {
 		return resilresult.ErrorOf(r.next.ListAutoPaging(ctx, query, opts...))
@@ -108,11 +99,7 @@ func (r *ResilientChatCompletionService) ListAutoPaging(ctx context.Context, que
 // New calls [ChatCompletionService.New].
 //
 //   - timeout:  10m
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10m, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) New(ctx context.Context, body openai.ChatCompletionNewParams, opts ...option.RequestOption) (*openai.ChatCompletion, error) {
 	return resilimpl.Call(ctx, r.policies.new, func(ctx context.Context) (*openai.ChatCompletion, error) {
 		return r.next.New(ctx, body, opts...)
@@ -122,11 +109,7 @@ func (r *ResilientChatCompletionService) New(ctx context.Context, body openai.Ch
 // NewStreaming calls [ChatCompletionService.NewStreaming].
 //
 //   - timeout:  10m, to get the result
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10m, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) NewStreaming(ctx context.Context, body openai.ChatCompletionNewParams, opts ...option.RequestOption) *ssestream.Stream[openai.ChatCompletionChunk] {
 	out, err := resilimpl.Call(ctx, r.policies.newStreaming, func(ctx context.Context) (*ssestream.Stream[openai.ChatCompletionChunk], error) {
 		out, err := resilresult.ErrorOf(r.next.NewStreaming(ctx, body, opts...))
@@ -147,11 +130,7 @@ func (r *ResilientChatCompletionService) NewStreaming(ctx context.Context, body 
 // Update calls [ChatCompletionService.Update].
 //
 //   - timeout:  10s
-//   - breaker:  openai.ChatCompletionService, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  openai
 //   - at worst: 10s, 1 request
-//   - openai-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless it has option.WithMaxRetries(0)
 func (r *ResilientChatCompletionService) Update(ctx context.Context, completionID string, body openai.ChatCompletionUpdateParams, opts ...option.RequestOption) (*openai.ChatCompletion, error) {
 	return resilimpl.Call(ctx, r.policies.update, func(ctx context.Context) (*openai.ChatCompletion, error) {
 		return r.next.Update(ctx, completionID, body, opts...)
@@ -187,9 +166,10 @@ func (p *policiesOfChatCompletionService) declare(client *resilimpl.Declaration)
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asDelete := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.delete = client.Method("Delete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.delete = client.Method("Delete", asDelete)
+	p.get = client.Method("Get", asDelete)
 	p.list = client.Method("List", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
@@ -222,5 +202,5 @@ func (p *policiesOfChatCompletionService) declare(client *resilimpl.Declaration)
 		Lasting: true,
 		Own:     []string{"timeout", "timeout.total"},
 	})
-	p.update = client.Method("Update", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.update = client.Method("Update", asDelete)
 }

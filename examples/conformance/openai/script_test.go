@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -21,9 +22,10 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[ChatCompletionService]{
-		Serve:    serve,
-		Dial:     dial(option.WithMaxRetries(0)),
-		Defaults: dial(),
+		Serve:      serve,
+		Dial:       dial(option.WithMaxRetries(0)),
+		Defaults:   dial(),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain ChatCompletionService) ChatCompletionService {
 			return suite.Must(NewResilientChatCompletionService(reg, plain))
 		},
@@ -34,14 +36,22 @@ func Test(t *testing.T) {
 		},
 		Read:  func(ctx context.Context, c ChatCompletionService) error { return suite.Err(stream(ctx, c)) },
 		Fault: suite.HTTPFault,
+		Open: func(ctx context.Context, c ChatCompletionService) func() error {
+			chunks := c.NewStreaming(ctx, ask("any"))
+			return func() error {
+				for chunks.Next() {
+				}
+				return errors.Join(chunks.Err(), chunks.Close())
+			}
+		},
 	})
 }
 
-func dial(retries ...option.RequestOption) func(*testing.T, string) ChatCompletionService {
-	return func(t *testing.T, addr string) ChatCompletionService {
+func dial(retries ...option.RequestOption) func(*testing.T, string, time.Duration) ChatCompletionService {
+	return func(t *testing.T, addr string, own time.Duration) ChatCompletionService {
 		// Unlike openai.NewClient, this reads nothing from the environment.
 		return new(openai.NewChatCompletionService(append([]option.RequestOption{option.WithBaseURL("http://" + addr), option.WithAPIKey("test"),
-			option.WithHTTPClient(&http.Client{Transport: suite.Transport(t)})}, retries...)...))
+			option.WithHTTPClient(suite.Client(t, 0)), option.WithRequestTimeout(own)}, retries...)...))
 	}
 }
 
@@ -119,7 +129,7 @@ func TestServersWordOnRetriesIsRead(t *testing.T) {
 		w.Header().Set("Retry-After-Ms", "250")
 		suite.Reply(w, http.StatusConflict, suite.Object{"error": suite.Object{"message": "locked"}})
 	}))
-	_, err := dial(option.WithMaxRetries(0))(t, addr).New(t.Context(), ask("hello"))
+	_, err := dial(option.WithMaxRetries(0))(t, addr, 0).New(t.Context(), ask("hello"))
 	if pause := resilhttp.Adapter.RetryAfter(err); !resilhttp.ShouldRetry(err) || pause != 250*time.Millisecond {
 		t.Errorf("%v asks for a pause of %v", err, pause)
 	}

@@ -13,8 +13,8 @@ import (
 // Pool is the methods of pgxpool.Pool that are called through a wrapper.
 //
 //resil:client name=pgxpool.Pool preset=pgx
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
-//resil:breaker
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
+//resil:breaker wait=5s // calls are held through a restart
 //resil:expect pgx.ErrNoRows // and the library's other answers, which resilgen explain lists
 type Pool interface {
 	//resil:timeout covers=open // limits getting the result, not reading it

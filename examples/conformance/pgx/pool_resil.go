@@ -24,6 +24,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientPool wraps [Pool] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  pgxpool.Pool, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   pgx.ErrNoRows
+//   - library:  pgx
+//
 // These methods are forwarded unguarded:
 //
 //   - AcquireAllIdle: skipped: it has no error result to report a failure with
@@ -54,11 +60,8 @@ func NewResilientPool(reg *resil.Registry, next Pool, opts ...resil.Option) (*Re
 
 // Acquire calls [Pool.Acquire].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.acquire, func(ctx context.Context) (*pgxpool.Conn, error) {
 		out, err := r.next.Acquire(ctx)
@@ -77,11 +80,8 @@ func (r *ResilientPool) AcquireAllIdle(ctx context.Context) []*pgxpool.Conn {
 
 // AcquireFunc calls [Pool.AcquireFunc].
 //
-//   - timeout:  10s
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) AcquireFunc(ctx context.Context, f func(*pgxpool.Conn) error) error {
 	callback := &resilarg.Callback{}
 	if deliver := f; deliver != nil {
@@ -99,11 +99,8 @@ func (r *ResilientPool) AcquireFunc(ctx context.Context, f func(*pgxpool.Conn) e
 
 // Begin calls [Pool.Begin].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) Begin(ctx context.Context) (pgx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.begin, func(ctx context.Context) (pgx.Tx, error) {
 		out, err := r.next.Begin(ctx)
@@ -117,11 +114,8 @@ func (r *ResilientPool) Begin(ctx context.Context) (pgx.Tx, error) {
 
 // BeginTx calls [Pool.BeginTx].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) BeginTx(ctx context.Context, txOptions pgx.TxOptions) (pgx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (pgx.Tx, error) {
 		out, err := r.next.BeginTx(ctx, txOptions)
@@ -146,9 +140,6 @@ func (r *ResilientPool) Config() *pgxpool.Config {
 // CopyFrom calls [Pool.CopyFrom].
 //
 //   - timeout:  off
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientPool) CopyFrom(ctx context.Context, tableName pgx.Identifier, columnNames []string, rowSrc pgx.CopyFromSource) (int64, error) {
 	return resilimpl.Call(ctx, r.policies.copyFrom, func(ctx context.Context) (int64, error) {
@@ -158,11 +149,8 @@ func (r *ResilientPool) CopyFrom(ctx context.Context, tableName pgx.Identifier, 
 
 // Exec calls [Pool.Exec].
 //
-//   - timeout:  10s
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) Exec(ctx context.Context, sql string, arguments ...any) (pgconn.CommandTag, error) {
 	return resilimpl.Call(ctx, r.policies.exec, func(ctx context.Context) (pgconn.CommandTag, error) {
 		return r.next.Exec(ctx, sql, arguments...)
@@ -172,9 +160,7 @@ func (r *ResilientPool) Exec(ctx context.Context, sql string, arguments ...any) 
 // Ping calls [Pool.Ping].
 //
 //   - timeout:  10s
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
+//   - breaker:  pgxpool.Pool, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientPool) Ping(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.ping, func(ctx context.Context) error {
@@ -184,11 +170,8 @@ func (r *ResilientPool) Ping(ctx context.Context) error {
 
 // Query calls [Pool.Query].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	out, err := resilimpl.Call(ctx, r.policies.query, func(ctx context.Context) (pgx.Rows, error) {
 		out, err := r.next.Query(ctx, sql, args...)
@@ -209,11 +192,8 @@ func (r *ResilientPool) Query(ctx context.Context, sql string, args ...any) (pgx
 
 // QueryRow calls [Pool.QueryRow].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRow, func(ctx context.Context) (pgx.Row, error) {
 		out, err := r.next.QueryRow(ctx, sql, args...), error(nil)
@@ -235,11 +215,8 @@ func (r *ResilientPool) Reset() {
 
 // SendBatch calls [Pool.SendBatch].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  pgxpool.Pool, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   pgx.ErrNoRows
-//   - library:  pgx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientPool) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 	out, err := resilimpl.Call(ctx, r.policies.sendBatch, func(ctx context.Context) (pgx.BatchResults, error) {
 		out, err := r.next.SendBatch(ctx, b), error(nil)
@@ -389,7 +366,7 @@ type policiesOfPool struct {
 }
 
 func (p *policiesOfPool) declare(client *resilimpl.Declaration) {
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(pgx.ErrNoRows)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
@@ -406,57 +383,38 @@ func (p *policiesOfPool) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilimpl.As[*pgconn.ConnectError]},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asAcquire := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
+	asAcquireFunc := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asQueryRow := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.acquire = client.Method("Acquire", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.acquireFunc = client.Method("AcquireFunc", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.begin = client.Method("Begin", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.beginTx = client.Method("BeginTx", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.acquire = client.Method("Acquire", asAcquire)
+	p.acquireFunc = client.Method("AcquireFunc", asAcquireFunc)
+	p.begin = client.Method("Begin", asAcquire)
+	p.beginTx = client.Method("BeginTx", asAcquire)
 	p.copyFrom = client.Method("CopyFrom", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.exec = client.Method("Exec", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.query = client.Method("Query", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
+	p.exec = client.Method("Exec", asAcquireFunc)
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
 	})
-	p.queryRow = client.Method("QueryRow", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.sendBatch = client.Method("SendBatch", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.query = client.Method("Query", asAcquire)
+	p.queryRow = client.Method("QueryRow", asQueryRow)
+	p.sendBatch = client.Method("SendBatch", asQueryRow)
 }

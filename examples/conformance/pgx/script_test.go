@@ -3,6 +3,7 @@ package pgxclient
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -16,7 +17,7 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Pool]{
 		Serve: func(t *testing.T) string { return servers.Postgres(t).Addr },
-		Dial: func(t *testing.T, addr string) Pool {
+		Dial: func(t *testing.T, addr string, _ time.Duration) Pool {
 			pool := suite.Must(pgxpool.New(context.Background(), "postgres://postgres@"+addr+"/postgres?sslmode=disable"))
 			t.Cleanup(pool.Close)
 			return pool
@@ -30,6 +31,10 @@ func Test(t *testing.T) {
 		},
 		Read:  func(ctx context.Context, db Pool) error { return suite.Err(texts(ctx, db)) },
 		Fault: suite.PostgresFault,
+		Open: func(ctx context.Context, db Pool) func() error {
+			rows := suite.Must(db.Query(ctx, "SELECT generate_series(1, 100000)"))
+			return func() error { return suite.Err(pgx.CollectRows(rows, pgx.RowTo[int])) }
+		},
 	})
 }
 

@@ -4,11 +4,11 @@ package redigoclient
 
 // GuardedConn gives redigoclient.Conn its policies.
 //
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect redis.ErrNil // and the library's other answers, which resilgen explain lists
 //resil:method Do,DoWithTimeout,Flush,Receive,ReceiveWithTimeout timeout off // it has no context to carry a deadline
-//resil:method DoContext timeout off // a command such as BLPOP waits for as long as it says: if you send none, give this a timeout
+//resil:method DoContext timeout mode=observe // a command such as BLPOP waits for as long as it says; resilgen tune settles it
 //resil:method Err,Send skip // it does not wait for the server
 //resil:method ReceiveContext timeout off // it waits for a message
 type GuardedConn interface {

@@ -18,6 +18,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientGuardedConn wraps [GuardedConn] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  off
+//   - breaker:  redigoclient.GuardedConn, automatic: refuses a call while calls like it are failing
+//   - expect:   redis.ErrNil
+//   - library:  redigo
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -51,11 +58,7 @@ func (r *ResilientGuardedConn) Close() error {
 
 // Do calls [GuardedConn.Do].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientGuardedConn) Do(commandName string, args ...any) (any, error) {
 	return resilimpl.Call(context.Background(), r.policies.do, func(context.Context) (any, error) {
 		return r.next.Do(commandName, args...)
@@ -64,10 +67,7 @@ func (r *ResilientGuardedConn) Do(commandName string, args ...any) (any, error) 
 
 // DoContext calls [GuardedConn.DoContext].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientGuardedConn) DoContext(ctx context.Context, commandName string, args ...any) (any, error) {
 	return resilimpl.Call(ctx, r.policies.doContext, func(ctx context.Context) (any, error) {
@@ -77,11 +77,7 @@ func (r *ResilientGuardedConn) DoContext(ctx context.Context, commandName string
 
 // DoWithTimeout calls [GuardedConn.DoWithTimeout].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientGuardedConn) DoWithTimeout(timeout time.Duration, commandName string, args ...any) (any, error) {
 	return resilimpl.Call(context.Background(), r.policies.doWithTimeout, func(context.Context) (any, error) {
 		return r.next.DoWithTimeout(timeout, commandName, args...)
@@ -95,11 +91,7 @@ func (r *ResilientGuardedConn) Err() error {
 
 // Flush calls [GuardedConn.Flush].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientGuardedConn) Flush() error {
 	return resilimpl.Do(context.Background(), r.policies.flush, func(context.Context) error {
 		return r.next.Flush()
@@ -108,11 +100,7 @@ func (r *ResilientGuardedConn) Flush() error {
 
 // Receive calls [GuardedConn.Receive].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientGuardedConn) Receive() (any, error) {
 	return resilimpl.Call(context.Background(), r.policies.receive, func(context.Context) (any, error) {
 		return r.next.Receive()
@@ -121,10 +109,6 @@ func (r *ResilientGuardedConn) Receive() (any, error) {
 
 // ReceiveContext calls [GuardedConn.ReceiveContext].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientGuardedConn) ReceiveContext(ctx context.Context) (any, error) {
 	return resilimpl.Call(ctx, r.policies.receiveContext, func(ctx context.Context) (any, error) {
@@ -134,11 +118,7 @@ func (r *ResilientGuardedConn) ReceiveContext(ctx context.Context) (any, error) 
 
 // ReceiveWithTimeout calls [GuardedConn.ReceiveWithTimeout].
 //
-//   - timeout:  off
-//   - breaker:  redigoclient.GuardedConn, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.ErrNil
-//   - library:  redigo
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientGuardedConn) ReceiveWithTimeout(timeout time.Duration) (any, error) {
 	return resilimpl.Call(context.Background(), r.policies.receiveWithTimeout, func(context.Context) (any, error) {
 		return r.next.ReceiveWithTimeout(timeout)
@@ -168,12 +148,19 @@ func (p *policiesOfGuardedConn) declare(client *resilimpl.Declaration) {
 		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.ErrNil)},
 		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.Is(redis.ErrPoolExhausted)},
 	}
+	asDo := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.do = client.Method("Do", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.doContext = client.Method("DoContext", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.doWithTimeout = client.Method("DoWithTimeout", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.flush = client.Method("Flush", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.receive = client.Method("Receive", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.receiveContext = client.Method("ReceiveContext", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.receiveWithTimeout = client.Method("ReceiveWithTimeout", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.do = client.Method("Do", asDo)
+	p.doContext = client.Method("DoContext", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	})
+	p.doWithTimeout = client.Method("DoWithTimeout", asDo)
+	p.flush = client.Method("Flush", asDo)
+	p.receive = client.Method("Receive", asDo)
+	p.receiveContext = client.Method("ReceiveContext", asDo)
+	p.receiveWithTimeout = client.Method("ReceiveWithTimeout", asDo)
 }

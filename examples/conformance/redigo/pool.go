@@ -9,7 +9,7 @@ import (
 // Pool is the methods of redis.Pool that are called through a wrapper.
 //
 //resil:client name=redis.Pool
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect redis.ErrNil // and the library's other answers, which resilgen explain lists
 type Pool interface {

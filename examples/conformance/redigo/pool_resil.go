@@ -65,7 +65,7 @@ func (r *ResilientPool) Get() redis.Conn {
 // GetContext calls [Pool.GetContext].
 //
 //   - timeout:  10s, to get the result
-//   - breaker:  redis.Pool, automatic: refuses while nothing gets through, or to end an overload
+//   - breaker:  redis.Pool, automatic: refuses a call while calls like it are failing
 //   - expect:   redis.ErrNil
 //   - library:  redigo
 //   - at worst: 10s, 1 request

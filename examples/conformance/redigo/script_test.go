@@ -40,11 +40,14 @@ func (c client) do(ctx context.Context, command string, args ...any) (any, error
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
 		Serve: func(t *testing.T) string { return servers.Redis(t).Addr },
-		Dial: func(t *testing.T, addr string) client {
-			pool := &redis.Pool{MaxIdle: 8, DialContext: func(ctx context.Context) (redis.Conn, error) { return redis.DialContext(ctx, "tcp", addr) }}
+		Dial: func(t *testing.T, addr string, own time.Duration) client {
+			pool := &redis.Pool{MaxIdle: 8, DialContext: func(ctx context.Context) (redis.Conn, error) {
+				return redis.DialContext(ctx, "tcp", addr, redis.DialReadTimeout(own))
+			}}
 			t.Cleanup(func() { _ = pool.Close() })
 			return client{pool, func(conn Conn) Conn { return conn }}
 		},
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientPool(reg, plain.pool)), func(conn Conn) Conn {
 				return suite.Must(NewResilientGuardedConn(reg, conn, resil.Shared()))

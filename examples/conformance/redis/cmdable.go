@@ -12,7 +12,7 @@ import (
 // Cmdable is the methods of redis.Client that are called through a wrapper.
 //
 //resil:client name=redis.Cmdable
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 //resil:expect redis.Nil // and the library's other answers, which resilgen explain lists
 //resil:retry

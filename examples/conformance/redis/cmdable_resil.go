@@ -20,6 +20,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientCmdable wraps [Cmdable] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  redis.Cmdable, automatic: refuses a call while calls like it are failing
+//   - expect:   redis.Nil
+//   - library:  redis
+//   - timeout:  10s
+//
 // These methods are forwarded unguarded:
 //
 //   - Pipeline: the calls are made through its result, out of the wrapper's sight
@@ -50,9 +57,6 @@ func NewResilientCmdable(reg *resil.Registry, next Cmdable, opts ...resil.Option
 // BLPop calls [Cmdable.BLPop].
 //
 //   - timeout:  off
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCmdable) BLPop(ctx context.Context, timeout time.Duration, keys ...string) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.blPop, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -62,10 +66,6 @@ func (r *ResilientCmdable) BLPop(ctx context.Context, timeout time.Duration, key
 
 // Eval calls [Cmdable.Eval].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.eval, func(ctx context.Context) (*redis.Cmd, error) {
@@ -75,10 +75,6 @@ func (r *ResilientCmdable) Eval(ctx context.Context, script string, keys []strin
 
 // EvalSha calls [Cmdable.EvalSha].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []string, args ...any) *redis.Cmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.evalSha, func(ctx context.Context) (*redis.Cmd, error) {
@@ -88,11 +84,7 @@ func (r *ResilientCmdable) EvalSha(ctx context.Context, sha1 string, keys []stri
 
 // Get calls [Cmdable.Get].
 //
-//   - timeout:  10s
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.get, func(ctx context.Context) (*redis.StringCmd, error) {
@@ -102,10 +94,6 @@ func (r *ResilientCmdable) Get(ctx context.Context, key string) *redis.StringCmd
 
 // Incr calls [Cmdable.Incr].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.incr, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -115,11 +103,7 @@ func (r *ResilientCmdable) Incr(ctx context.Context, key string) *redis.IntCmd {
 
 // LRange calls [Cmdable.LRange].
 //
-//   - timeout:  10s
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) LRange(ctx context.Context, key string, start int64, stop int64) *redis.StringSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.lRange, func(ctx context.Context) (*redis.StringSliceCmd, error) {
@@ -134,10 +118,6 @@ func (r *ResilientCmdable) Pipeline() redis.Pipeliner {
 
 // Pipelined calls [Cmdable.Pipelined].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Pipelined(ctx context.Context, fn func(redis.Pipeliner) error) ([]redis.Cmder, error) {
 	callback := &resilarg.Callback{}
@@ -156,10 +136,6 @@ func (r *ResilientCmdable) Pipelined(ctx context.Context, fn func(redis.Pipeline
 
 // Process calls [Cmdable.Process].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Process(ctx context.Context, cmd redis.Cmder) error {
 	err := resilimpl.Do(ctx, r.policies.process, func(ctx context.Context) error {
@@ -171,10 +147,6 @@ func (r *ResilientCmdable) Process(ctx context.Context, cmd redis.Cmder) error {
 
 // RPush calls [Cmdable.RPush].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any) *redis.IntCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.rPush, func(ctx context.Context) (*redis.IntCmd, error) {
@@ -184,11 +156,7 @@ func (r *ResilientCmdable) RPush(ctx context.Context, key string, values ...any)
 
 // Scan calls [Cmdable.Scan].
 //
-//   - timeout:  10s
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - not seen: the later pages of its Iterator are fetched out of the wrapper's sight
 //   - at worst: 10s, 3 requests
 func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string, count int64) *redis.ScanCmd {
@@ -199,10 +167,6 @@ func (r *ResilientCmdable) Scan(ctx context.Context, cursor uint64, match string
 
 // Set calls [Cmdable.Set].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) Set(ctx context.Context, key string, value any, expiration time.Duration) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.set, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -212,10 +176,6 @@ func (r *ResilientCmdable) Set(ctx context.Context, key string, value any, expir
 
 // XGroupCreateMkStream calls [Cmdable.XGroupCreateMkStream].
 //
-//   - timeout:  10s
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: 10s, 1 request
 func (r *ResilientCmdable) XGroupCreateMkStream(ctx context.Context, stream string, group string, start string) *redis.StatusCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xGroupCreateMkStream, func(ctx context.Context) (*redis.StatusCmd, error) {
@@ -226,9 +186,6 @@ func (r *ResilientCmdable) XGroupCreateMkStream(ctx context.Context, stream stri
 // XRead calls [Cmdable.XRead].
 //
 //   - timeout:  off
-//   - breaker:  redis.Cmdable, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   redis.Nil
-//   - library:  redis
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientCmdable) XRead(ctx context.Context, a *redis.XReadArgs) *redis.XStreamSliceCmd {
 	return resilresult.WithError(resilimpl.Call(ctx, r.policies.xRead, func(ctx context.Context) (*redis.XStreamSliceCmd, error) {
@@ -266,39 +223,28 @@ func (p *policiesOfCmdable) declare(client *resilimpl.Declaration) {
 		Attempts: 3, Backoff: 100 * time.Millisecond, Jitter: resilimpl.Percent(50),
 		On: []resilimpl.Matcher{resil.Transient, resilredis.Transient},
 	}
+	asBLPop := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
+	asEval := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asGet := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
+		Retry:   retry,
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.blPop = client.Method("BLPop", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.eval = client.Method("Eval", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.evalSha = client.Method("EvalSha", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
-		Retry:   retry,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Own:     []string{"timeout.total"},
-	})
-	p.incr = client.Method("Incr", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.lRange = client.Method("LRange", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
-		Retry:   retry,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Own:     []string{"timeout.total"},
-	})
-	p.pipelined = client.Method("Pipelined", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.process = client.Method("Process", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.rPush = client.Method("RPush", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.scan = client.Method("Scan", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Total: 10 * time.Second},
-		Retry:   retry,
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Own:     []string{"timeout.total"},
-	})
-	p.set = client.Method("Set", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.xRead = client.Method("XRead", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.blPop = client.Method("BLPop", asBLPop)
+	p.eval = client.Method("Eval", asEval)
+	p.evalSha = client.Method("EvalSha", asEval)
+	p.get = client.Method("Get", asGet)
+	p.incr = client.Method("Incr", asEval)
+	p.lRange = client.Method("LRange", asGet)
+	p.pipelined = client.Method("Pipelined", asEval)
+	p.process = client.Method("Process", asEval)
+	p.rPush = client.Method("RPush", asEval)
+	p.scan = client.Method("Scan", asGet)
+	p.set = client.Method("Set", asEval)
+	p.xGroupCreateMkStream = client.Method("XGroupCreateMkStream", asEval)
+	p.xRead = client.Method("XRead", asBLPop)
 }

@@ -21,13 +21,14 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Cmdable]{
 		Serve: func(t *testing.T) string { return servers.Redis(t).Addr },
-		Dial: func(t *testing.T, addr string) Cmdable {
-			client := redis.NewClient(&redis.Options{Addr: addr, ContextTimeoutEnabled: true, MaxRetries: -1, DialerRetries: 1})
+		Dial: func(t *testing.T, addr string, own time.Duration) Cmdable {
+			client := redis.NewClient(&redis.Options{Addr: addr, ContextTimeoutEnabled: true, MaxRetries: -1, DialerRetries: 1, ReadTimeout: own})
 			t.Cleanup(func() { _ = client.Close() })
 			return client
 		},
-		Wrap: func(reg *resil.Registry, plain Cmdable) Cmdable { return suite.Must(NewResilientCmdable(reg, plain)) },
-		Work: work,
+		OwnTimeout: suite.ShorterWins,
+		Wrap:       func(reg *resil.Registry, plain Cmdable) Cmdable { return suite.Must(NewResilientCmdable(reg, plain)) },
+		Work:       work,
 		Held: func(ctx context.Context, c Cmdable) []string {
 			return suite.Must(c.LRange(ctx, "notes", 0, -1).Result())
 		},

@@ -20,6 +20,13 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  rueidis.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   rueidis.Nil
+//   - library:  rueidis
+//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
+//
 // These methods are forwarded unguarded:
 //
 //   - B: it has neither a context nor an error
@@ -29,7 +36,6 @@ const _ = resil.RegenerateIfUndefinedV3
 //   - DoMulti: skipped: it has no error result to report a failure with
 //   - DoMultiCache: skipped: it has no error result to report a failure with
 //   - Mode: it has neither a context nor an error
-//   - Nodes: it has neither a context nor an error
 type ResilientClient struct {
 	next     Client
 	policies *policiesOfClient
@@ -73,12 +79,8 @@ func (r *ResilientClient) Dedicated(fn func(rueidis.DedicatedClient) error) erro
 
 // Do calls [Client.Do].
 //
-//   - timeout:  off
-//   - breaker:  rueidis.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rueidis.Nil
-//   - library:  rueidis
+//   - timeout:  10s; observed, so it cuts nothing
 //   - at worst: the caller's deadline, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) Do(ctx context.Context, cmd rueidis.Completed) rueidis.RedisResult {
 	out, err := resilimpl.Call(ctx, r.policies.do, func(ctx context.Context) (rueidis.RedisResult, error) {
 		return resilresult.ErrorBy(r.next.Do(ctx, cmd), func(out rueidis.RedisResult) error { return out.Error() })
@@ -94,11 +96,7 @@ func (r *ResilientClient) Do(ctx context.Context, cmd rueidis.Completed) rueidis
 // DoCache calls [Client.DoCache].
 //
 //   - timeout:  10s
-//   - breaker:  rueidis.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rueidis.Nil
-//   - library:  rueidis
 //   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) DoCache(ctx context.Context, cmd rueidis.Cacheable, ttl time.Duration) rueidis.RedisResult {
 	out, err := resilimpl.Call(ctx, r.policies.doCache, func(ctx context.Context) (rueidis.RedisResult, error) {
 		return resilresult.ErrorBy(r.next.DoCache(ctx, cmd, ttl), func(out rueidis.RedisResult) error { return out.Error() })
@@ -123,12 +121,8 @@ func (r *ResilientClient) DoMultiCache(ctx context.Context, multi ...rueidis.Cac
 
 // DoMultiStream calls [Client.DoMultiStream].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  rueidis.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rueidis.Nil
-//   - library:  rueidis
-//   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) DoMultiStream(ctx context.Context, multi ...rueidis.Completed) rueidis.MultiRedisResultStream {
 	out, err := resilimpl.Call(ctx, r.policies.doMultiStream, func(ctx context.Context) (rueidis.MultiRedisResultStream, error) {
 		return resilresult.ErrorBy(r.next.DoMultiStream(ctx, multi...), func(out rueidis.MultiRedisResultStream) error { return out.Error() })
@@ -143,12 +137,8 @@ func (r *ResilientClient) DoMultiStream(ctx context.Context, multi ...rueidis.Co
 
 // DoStream calls [Client.DoStream].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  rueidis.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rueidis.Nil
-//   - library:  rueidis
-//   - at worst: 10s, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
+//   - timeout:  10s, to get the result; observed, so it cuts nothing
+//   - at worst: the caller's deadline, 1 request
 func (r *ResilientClient) DoStream(ctx context.Context, cmd rueidis.Completed) rueidis.RedisResultStream {
 	out, err := resilimpl.Call(ctx, r.policies.doStream, func(ctx context.Context) (rueidis.RedisResultStream, error) {
 		return resilresult.ErrorBy(r.next.DoStream(ctx, cmd), func(out rueidis.RedisResultStream) error { return out.Error() })
@@ -166,26 +156,17 @@ func (r *ResilientClient) Mode() rueidis.ClientMode {
 	return r.next.Mode()
 }
 
-// Nodes forwards to [Client.Nodes] unguarded.
-func (r *ResilientClient) Nodes() map[string]rueidis.Client {
-	return r.next.Nodes()
-}
-
 // Receive calls [Client.Receive].
 //
 //   - timeout:  off
-//   - breaker:  rueidis.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   rueidis.Nil
-//   - library:  rueidis
 //   - at worst: the caller's deadline, 1 request
-//   - rueidis:  makes attempts of its own until each of these ends, unless its DisableRetry is true (it repeats only reads)
 func (r *ResilientClient) Receive(ctx context.Context, subscribe rueidis.Completed, fn func(rueidis.PubSubMessage)) error {
 	callback := &resilarg.Callback{}
 	if deliver := fn; deliver != nil {
-		fn = func(msg rueidis.PubSubMessage) {
+		fn = func(arg1 rueidis.PubSubMessage) {
 			callback.Begin()
 			defer callback.End()
-			deliver(msg)
+			deliver(arg1)
 		}
 	}
 	policy := r.policies.receive.Using(callback)
@@ -211,24 +192,24 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF), resilimpl.Is(rueidis.ErrClosing), resilimpl.Is(rueidis.ErrDoCacheAborted)},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asDoMultiStream := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	}
 
-	p.do = client.Method("Do", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
+	p.do = client.Method("Do", resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Own:     []string{"timeout.total", "timeout.mode"},
+	})
 	p.doCache = client.Method("DoCache", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.doMultiStream = client.Method("DoMultiStream", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.doStream = client.Method("DoStream", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.doMultiStream = client.Method("DoMultiStream", asDoMultiStream)
+	p.doStream = client.Method("DoStream", asDoMultiStream)
 	p.receive = client.Method("Receive", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 }

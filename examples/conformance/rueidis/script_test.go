@@ -17,11 +17,12 @@ import (
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[Client]{
-		Serve:    func(t *testing.T) string { return servers.Redis(t).Addr },
-		Dial:     dial(false),
-		Defaults: dial(true),
-		Wrap:     func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
-		Work:     work,
+		Serve:      func(t *testing.T) string { return servers.Redis(t).Addr },
+		Dial:       dial(false),
+		Defaults:   dial(true),
+		OwnTimeout: suite.ShorterWins,
+		Wrap:       func(reg *resil.Registry, plain Client) Client { return suite.Must(NewResilientClient(reg, plain)) },
+		Work:       work,
 		Held: func(ctx context.Context, c Client) []string {
 			return suite.Must(c.Do(ctx, c.B().Lrange().Key("notes").Start(0).Stop(-1).Build()).AsStrSlice())
 		},
@@ -35,9 +36,9 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(retries bool) func(*testing.T, string) Client {
-	return func(t *testing.T, addr string) Client {
-		client := suite.Must(rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{addr}, ForceSingleClient: true, DisableRetry: !retries}))
+func dial(retries bool) func(*testing.T, string, time.Duration) Client {
+	return func(t *testing.T, addr string, own time.Duration) Client {
+		client := suite.Must(rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{addr}, ForceSingleClient: true, DisableRetry: !retries, ConnWriteTimeout: own}))
 		t.Cleanup(client.Close)
 		return client
 	}
@@ -62,5 +63,12 @@ func work(ctx context.Context, c Client, log *suite.Log) {
 	stream := c.DoStream(ctx, c.B().Get().Key("n").Build())
 	log.OK("DoStream", suite.Err(stream.WriteTo(&streamed)))
 	log.Note("the stream", streamed.String())
-	log.OK("a script", rueidis.NewLuaScript("return 1").Exec(ctx, c, nil, nil).Error())
+	log.OK("a script", c.Do(ctx, c.B().Eval().Script("return 1").Numkeys(0).Build()).Error())
+}
+
+// Helpers such as MSetNX would take a wrapper for a cluster, and write one key at a time.
+func TestWrapperCannotBeGivenToHelpers(t *testing.T) {
+	if _, ok := any(new(ResilientClient)).(rueidis.Client); ok {
+		t.Error("the wrapper is a rueidis.Client")
+	}
 }

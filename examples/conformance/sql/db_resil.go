@@ -21,6 +21,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  sqlclient.sql.DB, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   sql.ErrNoRows
+//   - library:  sql
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: clean-up must never be refused
@@ -55,10 +61,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // Begin calls [DB.Begin].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Begin() (*sql.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.begin, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.Begin()
@@ -72,11 +75,8 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 
 // BeginTx calls [DB.BeginTx].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
@@ -95,11 +95,8 @@ func (r *ResilientDB) Close() error {
 
 // Conn calls [DB.Conn].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.conn, func(ctx context.Context) (*sql.Conn, error) {
 		out, err := r.next.Conn(ctx)
@@ -119,10 +116,7 @@ func (r *ResilientDB) Driver() driver.Driver {
 // Exec calls [DB.Exec].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(context.Background(), r.policies.exec, func(context.Context) (sql.Result, error) {
 		return r.next.Exec(query, args...)
@@ -131,11 +125,8 @@ func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 
 // ExecContext calls [DB.ExecContext].
 //
-//   - timeout:  10s
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
 		return r.next.ExecContext(ctx, query, args...)
@@ -145,10 +136,8 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // Ping calls [DB.Ping].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  sqlclient.sql.DB, automatic: refuses a call while calls like it are failing
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Ping() error {
 	return resilimpl.Do(context.Background(), r.policies.ping, func(context.Context) error {
 		return r.next.Ping()
@@ -158,9 +147,7 @@ func (r *ResilientDB) Ping() error {
 // PingContext calls [DB.PingContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
+//   - breaker:  sqlclient.sql.DB, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientDB) PingContext(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.pingContext, func(ctx context.Context) error {
@@ -171,10 +158,7 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 // Prepare calls [DB.Prepare].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepare, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.Prepare(query)
@@ -188,11 +172,8 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 
 // PrepareContext calls [DB.PrepareContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareContext, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.PrepareContext(ctx, query)
@@ -207,10 +188,7 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 // Query calls [DB.Query].
 //
 //   - timeout:  off
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.query, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.Query(query, args...)
@@ -224,11 +202,8 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 
 // QueryContext calls [DB.QueryContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
@@ -247,11 +222,8 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 
 // QueryRowContext calls [DB.QueryRowContext].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlclient.sql.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sql
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowContext, func(ctx context.Context) (*sql.Row, error) {
 		return resilresult.ErrorOf(r.next.QueryRowContext(ctx, query, args...))
@@ -306,7 +278,7 @@ type policiesOfDB struct {
 }
 
 func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(sql.ErrNoRows)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
@@ -318,61 +290,43 @@ func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
 		Transient: []resilimpl.Matcher{resilimpl.Is(mysql.ErrInvalidConn)},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asBegin := resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+	}
+	asBeginTx := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.begin = client.Method("Begin", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.beginTx = client.Method("BeginTx", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.conn = client.Method("Conn", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.begin = client.Method("Begin", asBegin)
+	p.beginTx = client.Method("BeginTx", asBeginTx)
+	p.conn = client.Method("Conn", asBeginTx)
 	p.exec = client.Method("Exec", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
 	p.execContext = client.Method("ExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.ping = client.Method("Ping", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.pingContext = client.Method("PingContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.prepare = client.Method("Prepare", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
 	})
-	p.prepareContext = client.Method("PrepareContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
+	p.pingContext = client.Method("PingContext", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
 	})
-	p.query = client.Method("Query", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.queryContext = client.Method("QueryContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
+	p.prepare = client.Method("Prepare", asBegin)
+	p.prepareContext = client.Method("PrepareContext", asBeginTx)
+	p.query = client.Method("Query", asBegin)
+	p.queryContext = client.Method("QueryContext", asBeginTx)
 	p.queryRowContext = client.Method("QueryRowContext", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
 		Breaker: breaker,

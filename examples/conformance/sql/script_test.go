@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"database/sql"
 
@@ -21,7 +22,7 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[DB]{
 		Serve: func(t *testing.T) string { return servers.Postgres(t).Addr },
-		Dial: func(t *testing.T, addr string) DB {
+		Dial: func(t *testing.T, addr string, _ time.Duration) DB {
 			return open(t, "pgx", "postgres://postgres@"+addr+"/postgres?sslmode=disable")
 		},
 		Wrap: func(reg *resil.Registry, plain DB) DB { return suite.Must(NewResilientDB(reg, plain)) },
@@ -32,6 +33,15 @@ func Test(t *testing.T) {
 		},
 		Read:  func(ctx context.Context, db DB) error { return db.QueryRowContext(ctx, "SELECT 1").Scan(new(int)) },
 		Fault: suite.PostgresFault,
+		Open: func(ctx context.Context, db DB) func() error {
+			rows := suite.Must(db.QueryContext(ctx, "SELECT generate_series(1, 100000)"))
+			return func() error {
+				defer rows.Close()
+				for rows.Next() {
+				}
+				return rows.Err()
+			}
+		},
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 // DB is the methods of sqlx.DB that are called through a wrapper.
 //
 //resil:client name=sqlx.DB preset=sqlx
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
-//resil:breaker
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
+//resil:breaker wait=5s // calls are held through a restart
 //resil:expect sql.ErrNoRows // and the library's other answers, which resilgen explain lists
 type DB interface {
 	//resil:timeout off // it has no context to carry a deadline

@@ -21,6 +21,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientDB wraps [DB] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  sqlx.DB, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - expect:   sql.ErrNoRows
+//   - library:  sqlx
+//
 // These methods are forwarded unguarded:
 //
 //   - BindNamed: skipped: it does not wait for the server
@@ -65,10 +71,7 @@ func NewResilientDB(reg *resil.Registry, next DB, opts ...resil.Option) (*Resili
 // Begin calls [DB.Begin].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Begin() (*sql.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.begin, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.Begin()
@@ -82,11 +85,8 @@ func (r *ResilientDB) Begin() (*sql.Tx, error) {
 
 // BeginTx calls [DB.BeginTx].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTx, func(ctx context.Context) (*sql.Tx, error) {
 		out, err := r.next.BeginTx(ctx, opts)
@@ -100,11 +100,8 @@ func (r *ResilientDB) BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx
 
 // BeginTxx calls [DB.BeginTxx].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) BeginTxx(ctx context.Context, opts *sql.TxOptions) (*sqlx.Tx, error) {
 	return resilimpl.Call(ctx, r.policies.beginTxx, func(ctx context.Context) (*sqlx.Tx, error) {
 		out, err := r.next.BeginTxx(ctx, opts)
@@ -119,10 +116,7 @@ func (r *ResilientDB) BeginTxx(ctx context.Context, opts *sql.TxOptions) (*sqlx.
 // Beginx calls [DB.Beginx].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Beginx() (*sqlx.Tx, error) {
 	return resilimpl.Call(context.Background(), r.policies.beginx, func(ctx context.Context) (*sqlx.Tx, error) {
 		out, err := r.next.Beginx()
@@ -146,11 +140,8 @@ func (r *ResilientDB) Close() error {
 
 // Conn calls [DB.Conn].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.conn, func(ctx context.Context) (*sql.Conn, error) {
 		out, err := r.next.Conn(ctx)
@@ -164,11 +155,8 @@ func (r *ResilientDB) Conn(ctx context.Context) (*sql.Conn, error) {
 
 // Connx calls [DB.Connx].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) Connx(ctx context.Context) (*sqlx.Conn, error) {
 	return resilimpl.Call(ctx, r.policies.connx, func(ctx context.Context) (*sqlx.Conn, error) {
 		out, err := r.next.Connx(ctx)
@@ -193,10 +181,7 @@ func (r *ResilientDB) DriverName() string {
 // Exec calls [DB.Exec].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(context.Background(), r.policies.exec, func(context.Context) (sql.Result, error) {
 		return r.next.Exec(query, args...)
@@ -205,11 +190,8 @@ func (r *ResilientDB) Exec(query string, args ...any) (sql.Result, error) {
 
 // ExecContext calls [DB.ExecContext].
 //
-//   - timeout:  10s
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	return resilimpl.Call(ctx, r.policies.execContext, func(ctx context.Context) (sql.Result, error) {
 		return r.next.ExecContext(ctx, query, args...)
@@ -219,10 +201,7 @@ func (r *ResilientDB) ExecContext(ctx context.Context, query string, args ...any
 // Get calls [DB.Get].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Get(dest any, query string, args ...any) error {
 	return resilimpl.Do(context.Background(), r.policies.get, func(context.Context) error {
 		return r.next.Get(dest, query, args...)
@@ -231,11 +210,8 @@ func (r *ResilientDB) Get(dest any, query string, args ...any) error {
 
 // GetContext calls [DB.GetContext].
 //
-//   - timeout:  10s
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) GetContext(ctx context.Context, dest any, query string, args ...any) error {
 	return resilimpl.Do(ctx, r.policies.getContext, func(ctx context.Context) error {
 		return r.next.GetContext(ctx, dest, query, args...)
@@ -270,10 +246,7 @@ func (r *ResilientDB) MustExecContext(ctx context.Context, query string, args ..
 // NamedExec calls [DB.NamedExec].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) NamedExec(query string, arg any) (sql.Result, error) {
 	return resilimpl.Call(context.Background(), r.policies.namedExec, func(context.Context) (sql.Result, error) {
 		return r.next.NamedExec(query, arg)
@@ -282,11 +255,8 @@ func (r *ResilientDB) NamedExec(query string, arg any) (sql.Result, error) {
 
 // NamedExecContext calls [DB.NamedExecContext].
 //
-//   - timeout:  10s
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) NamedExecContext(ctx context.Context, query string, arg any) (sql.Result, error) {
 	return resilimpl.Call(ctx, r.policies.namedExecContext, func(ctx context.Context) (sql.Result, error) {
 		return r.next.NamedExecContext(ctx, query, arg)
@@ -296,10 +266,7 @@ func (r *ResilientDB) NamedExecContext(ctx context.Context, query string, arg an
 // NamedQuery calls [DB.NamedQuery].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) NamedQuery(query string, arg any) (*sqlx.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.namedQuery, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.NamedQuery(query, arg)
@@ -313,11 +280,8 @@ func (r *ResilientDB) NamedQuery(query string, arg any) (*sqlx.Rows, error) {
 
 // NamedQueryContext calls [DB.NamedQueryContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) NamedQueryContext(ctx context.Context, query string, arg any) (*sqlx.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.namedQueryContext, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.NamedQueryContext(ctx, query, arg)
@@ -332,10 +296,8 @@ func (r *ResilientDB) NamedQueryContext(ctx context.Context, query string, arg a
 // Ping calls [DB.Ping].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - breaker:  sqlx.DB, automatic: refuses a call while calls like it are failing
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Ping() error {
 	return resilimpl.Do(context.Background(), r.policies.ping, func(context.Context) error {
 		return r.next.Ping()
@@ -345,9 +307,7 @@ func (r *ResilientDB) Ping() error {
 // PingContext calls [DB.PingContext].
 //
 //   - timeout:  10s
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
+//   - breaker:  sqlx.DB, automatic: refuses a call while calls like it are failing
 //   - at worst: 10s, 1 request
 func (r *ResilientDB) PingContext(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.pingContext, func(ctx context.Context) error {
@@ -358,10 +318,7 @@ func (r *ResilientDB) PingContext(ctx context.Context) error {
 // Prepare calls [DB.Prepare].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepare, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.Prepare(query)
@@ -375,11 +332,8 @@ func (r *ResilientDB) Prepare(query string) (*sql.Stmt, error) {
 
 // PrepareContext calls [DB.PrepareContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareContext, func(ctx context.Context) (*sql.Stmt, error) {
 		out, err := r.next.PrepareContext(ctx, query)
@@ -394,10 +348,7 @@ func (r *ResilientDB) PrepareContext(ctx context.Context, query string) (*sql.St
 // PrepareNamed calls [DB.PrepareNamed].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) PrepareNamed(query string) (*sqlx.NamedStmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.prepareNamed, func(ctx context.Context) (*sqlx.NamedStmt, error) {
 		out, err := r.next.PrepareNamed(query)
@@ -411,11 +362,8 @@ func (r *ResilientDB) PrepareNamed(query string) (*sqlx.NamedStmt, error) {
 
 // PrepareNamedContext calls [DB.PrepareNamedContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) PrepareNamedContext(ctx context.Context, query string) (*sqlx.NamedStmt, error) {
 	return resilimpl.Call(ctx, r.policies.prepareNamedContext, func(ctx context.Context) (*sqlx.NamedStmt, error) {
 		out, err := r.next.PrepareNamedContext(ctx, query)
@@ -430,10 +378,7 @@ func (r *ResilientDB) PrepareNamedContext(ctx context.Context, query string) (*s
 // Preparex calls [DB.Preparex].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Preparex(query string) (*sqlx.Stmt, error) {
 	return resilimpl.Call(context.Background(), r.policies.preparex, func(ctx context.Context) (*sqlx.Stmt, error) {
 		out, err := r.next.Preparex(query)
@@ -447,11 +392,8 @@ func (r *ResilientDB) Preparex(query string) (*sqlx.Stmt, error) {
 
 // PreparexContext calls [DB.PreparexContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) PreparexContext(ctx context.Context, query string) (*sqlx.Stmt, error) {
 	return resilimpl.Call(ctx, r.policies.preparexContext, func(ctx context.Context) (*sqlx.Stmt, error) {
 		out, err := r.next.PreparexContext(ctx, query)
@@ -466,10 +408,7 @@ func (r *ResilientDB) PreparexContext(ctx context.Context, query string) (*sqlx.
 // Query calls [DB.Query].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.query, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.Query(query, args...)
@@ -483,11 +422,8 @@ func (r *ResilientDB) Query(query string, args ...any) (*sql.Rows, error) {
 
 // QueryContext calls [DB.QueryContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryContext, func(ctx context.Context) (*sql.Rows, error) {
 		out, err := r.next.QueryContext(ctx, query, args...)
@@ -506,11 +442,8 @@ func (r *ResilientDB) QueryRow(query string, args ...any) *sql.Row {
 
 // QueryRowContext calls [DB.QueryRowContext].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowContext, func(ctx context.Context) (*sql.Row, error) {
 		return resilresult.ErrorOf(r.next.QueryRowContext(ctx, query, args...))
@@ -530,11 +463,8 @@ func (r *ResilientDB) QueryRowx(query string, args ...any) *sqlx.Row {
 
 // QueryRowxContext calls [DB.QueryRowxContext].
 //
-//   - timeout:  10s, to get and consume the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get and consume the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryRowxContext(ctx context.Context, query string, args ...any) *sqlx.Row {
 	out, err := resilimpl.Call(ctx, r.policies.queryRowxContext, func(ctx context.Context) (*sqlx.Row, error) {
 		return resilresult.ErrorOf(r.next.QueryRowxContext(ctx, query, args...))
@@ -550,10 +480,7 @@ func (r *ResilientDB) QueryRowxContext(ctx context.Context, query string, args .
 // Queryx calls [DB.Queryx].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Queryx(query string, args ...any) (*sqlx.Rows, error) {
 	return resilimpl.Call(context.Background(), r.policies.queryx, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.Queryx(query, args...)
@@ -567,11 +494,8 @@ func (r *ResilientDB) Queryx(query string, args ...any) (*sqlx.Rows, error) {
 
 // QueryxContext calls [DB.QueryxContext].
 //
-//   - timeout:  10s, to get the result
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all, to get the result
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) QueryxContext(ctx context.Context, query string, args ...any) (*sqlx.Rows, error) {
 	return resilimpl.Call(ctx, r.policies.queryxContext, func(ctx context.Context) (*sqlx.Rows, error) {
 		out, err := r.next.QueryxContext(ctx, query, args...)
@@ -591,10 +515,7 @@ func (r *ResilientDB) Rebind(query string) string {
 // Select calls [DB.Select].
 //
 //   - timeout:  off
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: the caller's deadline, 1 request
+//   - at worst: unbounded, 1 request
 func (r *ResilientDB) Select(dest any, query string, args ...any) error {
 	return resilimpl.Do(context.Background(), r.policies.selectMethod, func(context.Context) error {
 		return r.next.Select(dest, query, args...)
@@ -603,11 +524,8 @@ func (r *ResilientDB) Select(dest any, query string, args ...any) error {
 
 // SelectContext calls [DB.SelectContext].
 //
-//   - timeout:  10s
-//   - breaker:  sqlx.DB, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   sql.ErrNoRows
-//   - library:  sqlx
-//   - at worst: 10s, 1 request
+//   - timeout:  10s an attempt, 15s in all
+//   - at worst: 15s, 1 request
 func (r *ResilientDB) SelectContext(ctx context.Context, dest any, query string, args ...any) error {
 	return resilimpl.Do(ctx, r.policies.selectContext, func(ctx context.Context) error {
 		return r.next.SelectContext(ctx, dest, query, args...)
@@ -679,7 +597,7 @@ type policiesOfDB struct {
 }
 
 func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
-	breaker := &resilimpl.Breaker{}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second}
 	expect := []resilimpl.Matcher{resilimpl.Is(sql.ErrNoRows)}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
@@ -690,159 +608,70 @@ func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
 		},
 	}
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
+	asBegin := resilimpl.Policy{
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+	}
+	asBeginTx := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
+	asExec := resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors}
+	asExecContext := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asQueryRowContext := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.begin = client.Method("Begin", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
+	p.begin = client.Method("Begin", asBegin)
+	p.beginTx = client.Method("BeginTx", asBeginTx)
+	p.beginTxx = client.Method("BeginTxx", asBeginTx)
+	p.beginx = client.Method("Beginx", asBegin)
+	p.conn = client.Method("Conn", asBeginTx)
+	p.connx = client.Method("Connx", asBeginTx)
+	p.exec = client.Method("Exec", asExec)
+	p.execContext = client.Method("ExecContext", asExecContext)
+	p.get = client.Method("Get", asExec)
+	p.getContext = client.Method("GetContext", asExecContext)
+	p.namedExec = client.Method("NamedExec", asExec)
+	p.namedExecContext = client.Method("NamedExecContext", asExecContext)
+	p.namedQuery = client.Method("NamedQuery", asBegin)
+	p.namedQueryContext = client.Method("NamedQueryContext", asBeginTx)
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
 	})
-	p.beginTx = client.Method("BeginTx", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
+	p.pingContext = client.Method("PingContext", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Expect:    expect,
+		Errors:    errors,
+		NeverHeld: true,
 	})
-	p.beginTxx = client.Method("BeginTxx", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.beginx = client.Method("Beginx", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.conn = client.Method("Conn", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.connx = client.Method("Connx", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.exec = client.Method("Exec", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.execContext = client.Method("ExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.getContext = client.Method("GetContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.namedExec = client.Method("NamedExec", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.namedExecContext = client.Method("NamedExecContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.namedQuery = client.Method("NamedQuery", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.namedQueryContext = client.Method("NamedQueryContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.ping = client.Method("Ping", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.pingContext = client.Method("PingContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.prepare = client.Method("Prepare", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.prepareContext = client.Method("PrepareContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.prepareNamed = client.Method("PrepareNamed", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.prepareNamedContext = client.Method("PrepareNamedContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.preparex = client.Method("Preparex", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.preparexContext = client.Method("PreparexContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.query = client.Method("Query", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.queryContext = client.Method("QueryContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.queryRowContext = client.Method("QueryRowContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.queryRowxContext = client.Method("QueryRowxContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversAll},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.queryx = client.Method("Queryx", resilimpl.Policy{
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-	})
-	p.queryxContext = client.Method("QueryxContext", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 10 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.selectMethod = client.Method("Select", resilimpl.Policy{Breaker: breaker, Expect: expect, Errors: errors})
-	p.selectContext = client.Method("SelectContext", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.prepare = client.Method("Prepare", asBegin)
+	p.prepareContext = client.Method("PrepareContext", asBeginTx)
+	p.prepareNamed = client.Method("PrepareNamed", asBegin)
+	p.prepareNamedContext = client.Method("PrepareNamedContext", asBeginTx)
+	p.preparex = client.Method("Preparex", asBegin)
+	p.preparexContext = client.Method("PreparexContext", asBeginTx)
+	p.query = client.Method("Query", asBegin)
+	p.queryContext = client.Method("QueryContext", asBeginTx)
+	p.queryRowContext = client.Method("QueryRowContext", asQueryRowContext)
+	p.queryRowxContext = client.Method("QueryRowxContext", asQueryRowContext)
+	p.queryx = client.Method("Queryx", asBegin)
+	p.queryxContext = client.Method("QueryxContext", asBeginTx)
+	p.selectMethod = client.Method("Select", asExec)
+	p.selectContext = client.Method("SelectContext", asExecContext)
 }

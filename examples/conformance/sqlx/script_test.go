@@ -3,6 +3,7 @@ package sqlxclient
 import (
 	"context"
 	"testing"
+	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
@@ -16,7 +17,7 @@ import (
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[DB]{
 		Serve: func(t *testing.T) string { return servers.Postgres(t).Addr },
-		Dial: func(t *testing.T, addr string) DB {
+		Dial: func(t *testing.T, addr string, _ time.Duration) DB {
 			db := suite.Must(sqlx.Open("pgx", "postgres://postgres@"+addr+"/postgres?sslmode=disable"))
 			t.Cleanup(func() { _ = db.Close() })
 			return db
@@ -32,6 +33,15 @@ func Test(t *testing.T) {
 		},
 		Read:  func(ctx context.Context, db DB) error { return db.GetContext(ctx, new(int), "SELECT 1") },
 		Fault: suite.PostgresFault,
+		Open: func(ctx context.Context, db DB) func() error {
+			rows := suite.Must(db.QueryxContext(ctx, "SELECT generate_series(1, 100000)"))
+			return func() error {
+				defer rows.Close()
+				for rows.Next() {
+				}
+				return rows.Err()
+			}
+		},
 	})
 }
 

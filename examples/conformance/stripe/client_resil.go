@@ -21,6 +21,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientClient wraps [Client] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1m20s
+//   - breaker:  customer.Client, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  stripe
+//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 type ResilientClient struct {
 	next     Client
 	policies *policiesOfClient
@@ -44,12 +52,7 @@ func NewResilientClient(reg *resil.Registry, next Client, opts ...resil.Option) 
 
 // CreateFundingInstructions calls [Client.CreateFundingInstructions].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.CustomerCreateFundingInstructionsParams) (*stripe.FundingInstructions, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerCreateFundingInstructionsParams]{
@@ -65,12 +68,7 @@ func (r *ResilientClient) CreateFundingInstructions(id string, params *stripe.Cu
 
 // Del calls [Client.Del].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerParams]{
@@ -86,12 +84,7 @@ func (r *ResilientClient) Del(id string, params *stripe.CustomerParams) (*stripe
 
 // DeleteDiscount calls [Client.DeleteDiscount].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDeleteDiscountParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerDeleteDiscountParams]{
@@ -107,12 +100,7 @@ func (r *ResilientClient) DeleteDiscount(id string, params *stripe.CustomerDelet
 
 // Get calls [Client.Get].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerParams]{
@@ -129,11 +117,7 @@ func (r *ResilientClient) Get(id string, params *stripe.CustomerParams) (*stripe
 // List calls [Client.List].
 //
 //   - timeout:  1m20s, to get the result
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.Iter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerListParams]{
@@ -158,11 +142,7 @@ func (r *ResilientClient) List(listParams *stripe.CustomerListParams) *customer.
 // ListPaymentMethods calls [Client.ListPaymentMethods].
 //
 //   - timeout:  1m20s, to get the result
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaymentMethodsParams) *customer.PaymentMethodIter {
 	// Each attempt gets a copy of listParams, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerListPaymentMethodsParams]{
@@ -186,12 +166,7 @@ func (r *ResilientClient) ListPaymentMethods(listParams *stripe.CustomerListPaym
 
 // New calls [Client.New].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerParams]{
@@ -207,12 +182,7 @@ func (r *ResilientClient) New(params *stripe.CustomerParams) (*stripe.Customer, 
 
 // RetrievePaymentMethod calls [Client.RetrievePaymentMethod].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.CustomerRetrievePaymentMethodParams) (*stripe.PaymentMethod, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerRetrievePaymentMethodParams]{
@@ -229,11 +199,7 @@ func (r *ResilientClient) RetrievePaymentMethod(id string, params *stripe.Custom
 // Search calls [Client.Search].
 //
 //   - timeout:  1m20s, to get the result
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.SearchIter {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerSearchParams]{
@@ -257,12 +223,7 @@ func (r *ResilientClient) Search(params *stripe.CustomerSearchParams) *customer.
 
 // Update calls [Client.Update].
 //
-//   - timeout:  1m20s
-//   - breaker:  customer.Client, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientClient) Update(id string, params *stripe.CustomerParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerParams]{
@@ -306,36 +267,24 @@ func (p *policiesOfClient) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asCreateFundingInstructions := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
+	asList := resilimpl.Policy{
+		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
+		Breaker: breaker,
+		Expect:  expect,
+		Errors:  errors,
+		Lasting: true,
+		Own:     []string{"timeout.total"},
+	}
 
-	p.createFundingInstructions = client.Method("CreateFundingInstructions", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.del = client.Method("Del", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.deleteDiscount = client.Method("DeleteDiscount", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.get = client.Method("Get", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.list = client.Method("List", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.listPaymentMethods = client.Method("ListPaymentMethods", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.new = client.Method("New", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.retrievePaymentMethod = client.Method("RetrievePaymentMethod", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
-	p.search = client.Method("Search", resilimpl.Policy{
-		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
-		Breaker: breaker,
-		Expect:  expect,
-		Errors:  errors,
-		Lasting: true,
-		Own:     []string{"timeout.total"},
-	})
-	p.update = client.Method("Update", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.createFundingInstructions = client.Method("CreateFundingInstructions", asCreateFundingInstructions)
+	p.del = client.Method("Del", asCreateFundingInstructions)
+	p.deleteDiscount = client.Method("DeleteDiscount", asCreateFundingInstructions)
+	p.get = client.Method("Get", asCreateFundingInstructions)
+	p.list = client.Method("List", asList)
+	p.listPaymentMethods = client.Method("ListPaymentMethods", asList)
+	p.new = client.Method("New", asCreateFundingInstructions)
+	p.retrievePaymentMethod = client.Method("RetrievePaymentMethod", asCreateFundingInstructions)
+	p.search = client.Method("Search", asList)
+	p.update = client.Method("Update", asCreateFundingInstructions)
 }

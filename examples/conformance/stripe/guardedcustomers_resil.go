@@ -20,6 +20,14 @@ const _ = resil.RegenerateIfUndefinedV3
 
 // ResilientGuardedCustomers wraps [GuardedCustomers] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
+//
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - timeout:  1m20s
+//   - breaker:  stripeclient.GuardedCustomers, automatic: refuses a call while calls like it are failing
+//   - expect:   404
+//   - library:  stripe
+//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 type ResilientGuardedCustomers struct {
 	next     GuardedCustomers
 	policies *policiesOfGuardedCustomers
@@ -43,12 +51,7 @@ func NewResilientGuardedCustomers(reg *resil.Registry, next GuardedCustomers, op
 
 // Create calls [GuardedCustomers.Create].
 //
-//   - timeout:  1m20s
-//   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.CustomerCreateParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerCreateParams]{
@@ -65,11 +68,7 @@ func (r *ResilientGuardedCustomers) Create(ctx context.Context, params *stripe.C
 // List calls [GuardedCustomers.List].
 //
 //   - timeout:  1m20s, to get the result
-//   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.CustomerListParams) *stripe.V1List[*stripe.Customer] {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerListParams]{
@@ -93,12 +92,7 @@ func (r *ResilientGuardedCustomers) List(ctx context.Context, params *stripe.Cus
 
 // Retrieve calls [GuardedCustomers.Retrieve].
 //
-//   - timeout:  1m20s
-//   - breaker:  stripeclient.GuardedCustomers, automatic: refuses while nothing gets through, or to end an overload
-//   - expect:   404
-//   - library:  stripe
 //   - at worst: 1m20s, 1 request
-//   - stripe-go: makes up to 3 attempts of its own within each of these, 3 requests in all, unless its MaxNetworkRetries is 0
 func (r *ResilientGuardedCustomers) Retrieve(ctx context.Context, id string, params *stripe.CustomerRetrieveParams) (*stripe.Customer, error) {
 	// Each attempt gets a copy of params, so that the caller's keeps its own context.
 	contextField := resilarg.ContextField[stripe.CustomerRetrieveParams]{
@@ -135,8 +129,9 @@ func (p *policiesOfGuardedCustomers) declare(client *resilimpl.Declaration) {
 		},
 		Adapters: []*resilimpl.Adapter{resilhttp.Adapter},
 	}
+	asCreate := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors}
 
-	p.create = client.Method("Create", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.create = client.Method("Create", asCreate)
 	p.list = client.Method("List", resilimpl.Policy{
 		Timeout: resilimpl.Timeout{Attempt: 80 * time.Second, Covers: resilimpl.CoversOpen},
 		Breaker: breaker,
@@ -145,5 +140,5 @@ func (p *policiesOfGuardedCustomers) declare(client *resilimpl.Declaration) {
 		Lasting: true,
 		Own:     []string{"timeout.total"},
 	})
-	p.retrieve = client.Method("Retrieve", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Expect: expect, Errors: errors})
+	p.retrieve = client.Method("Retrieve", asCreate)
 }

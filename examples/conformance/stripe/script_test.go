@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stripe/stripe-go/v85"
 	"github.com/stripe/stripe-go/v85/customer"
@@ -24,9 +25,10 @@ type client struct {
 
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
-		Serve:    serve,
-		Dial:     dial(new(int64(0))),
-		Defaults: dial(nil),
+		Serve:      serve,
+		Dial:       dial(new(int64(0))),
+		Defaults:   dial(nil),
+		OwnTimeout: suite.ShorterWins,
 		Wrap: func(reg *resil.Registry, plain client) client {
 			return client{suite.Must(NewResilientClient(reg, plain.old)), suite.Must(NewResilientGuardedCustomers(reg, plain.current))}
 		},
@@ -42,10 +44,10 @@ func Test(t *testing.T) {
 	})
 }
 
-func dial(retries *int64) func(*testing.T, string) client {
-	return func(t *testing.T, addr string) client {
+func dial(retries *int64) func(*testing.T, string, time.Duration) client {
+	return func(t *testing.T, addr string, own time.Duration) client {
 		backends := stripe.NewBackendsWithConfig(&stripe.BackendConfig{
-			URL: new("http://" + addr), HTTPClient: &http.Client{Transport: suite.Transport(t)}, MaxNetworkRetries: retries,
+			URL: new("http://" + addr), HTTPClient: suite.Client(t, own), MaxNetworkRetries: retries,
 			EnableTelemetry: new(false), LeveledLogger: &stripe.LeveledLogger{Level: stripe.LevelNull},
 		})
 		return client{&customer.Client{B: backends.API, Key: "test"}, stripe.NewClient("test", stripe.WithBackends(backends)).V1Customers}
@@ -104,7 +106,7 @@ func TestServersWordOnRetriesIsRead(t *testing.T) {
 		w.Header().Set("Stripe-Should-Retry", "false")
 		suite.Reply(w, http.StatusServiceUnavailable, suite.Object{"error": suite.Object{"type": "api_error"}})
 	}))
-	_, err := dial(nil)(t, addr).old.Get("0", nil)
+	_, err := dial(nil)(t, addr, 0).old.Get("0", nil)
 	if pause := resilhttp.Adapter.RetryAfter(err); pause != math.MaxInt64 {
 		t.Errorf("%v asks for a pause of %v, want one without end", err, pause)
 	}

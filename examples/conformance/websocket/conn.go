@@ -12,7 +12,7 @@ import (
 // Conn is the methods of websocket.Conn that are called through a wrapper.
 //
 //resil:client name=websocket.Conn preset=websocket
-//resil:timeout 10s // long enough to cut no healthy call: resilgen tune proposes one from real traffic
+//resil:timeout 10s // a first guess: resilgen tune proposes one from real traffic
 //resil:breaker
 type Conn interface {
 	//resil:skip // clean-up must never be refused

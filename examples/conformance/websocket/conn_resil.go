@@ -21,6 +21,12 @@ const _ = resil.RegenerateIfUndefinedV3
 // ResilientConn wraps [Conn] with the policies in its annotations.
 // It is safe for concurrent use if what it wraps is.
 //
+// Each guarded method has these, unless its own comment says otherwise:
+//
+//   - breaker:  websocket.Conn, automatic: refuses a call while calls like it are failing
+//   - library:  websocket
+//   - timeout:  off
+//
 // These methods are forwarded unguarded:
 //
 //   - Close: skipped: clean-up must never be refused
@@ -67,8 +73,6 @@ func (r *ResilientConn) CloseRead(ctx context.Context) context.Context {
 // Ping calls [Conn.Ping].
 //
 //   - timeout:  10s
-//   - breaker:  websocket.Conn, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  websocket
 //   - at worst: 10s, 1 request
 func (r *ResilientConn) Ping(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.ping, func(ctx context.Context) error {
@@ -78,9 +82,6 @@ func (r *ResilientConn) Ping(ctx context.Context) error {
 
 // Read calls [Conn.Read].
 //
-//   - timeout:  off
-//   - breaker:  websocket.Conn, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  websocket
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientConn) Read(ctx context.Context) (websocket.MessageType, []byte, error) {
 	type results struct {
@@ -96,9 +97,6 @@ func (r *ResilientConn) Read(ctx context.Context) (websocket.MessageType, []byte
 
 // Reader calls [Conn.Reader].
 //
-//   - timeout:  off
-//   - breaker:  websocket.Conn, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  websocket
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientConn) Reader(ctx context.Context) (websocket.MessageType, io.Reader, error) {
 	type results struct {
@@ -126,8 +124,6 @@ func (r *ResilientConn) Subprotocol() string {
 // Write calls [Conn.Write].
 //
 //   - timeout:  10s
-//   - breaker:  websocket.Conn, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  websocket
 //   - at worst: 10s, 1 request
 func (r *ResilientConn) Write(ctx context.Context, typ websocket.MessageType, p []byte) error {
 	return resilimpl.Do(ctx, r.policies.write, func(ctx context.Context) error {
@@ -137,9 +133,6 @@ func (r *ResilientConn) Write(ctx context.Context, typ websocket.MessageType, p 
 
 // Writer calls [Conn.Writer].
 //
-//   - timeout:  off
-//   - breaker:  websocket.Conn, automatic: refuses while nothing gets through, or to end an overload
-//   - library:  websocket
 //   - at worst: the caller's deadline, 1 request
 func (r *ResilientConn) Writer(ctx context.Context, typ websocket.MessageType) (io.WriteCloser, error) {
 	return resilimpl.Call(ctx, r.policies.writer, func(ctx context.Context) (io.WriteCloser, error) {
@@ -175,18 +168,20 @@ func (p *policiesOfConn) declare(client *resilimpl.Declaration) {
 			return errors.As(chain, &err) && (err.Code == 1011)
 		}},
 	}
+	asReader := resilimpl.Policy{
+		Breaker: breaker,
+		Errors:  errors,
+		Lasting: true,
+	}
 
-	p.ping = client.Method("Ping", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.ping = client.Method("Ping", resilimpl.Policy{
+		Timeout:   timeout,
+		Breaker:   breaker,
+		Errors:    errors,
+		NeverHeld: true,
+	})
 	p.read = client.Method("Read", resilimpl.Policy{Breaker: breaker, Errors: errors})
-	p.reader = client.Method("Reader", resilimpl.Policy{
-		Breaker: breaker,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.reader = client.Method("Reader", asReader)
 	p.write = client.Method("Write", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.writer = client.Method("Writer", resilimpl.Policy{
-		Breaker: breaker,
-		Errors:  errors,
-		Lasting: true,
-	})
+	p.writer = client.Method("Writer", asReader)
 }

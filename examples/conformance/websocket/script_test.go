@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -25,7 +26,7 @@ type client struct {
 func Test(t *testing.T) {
 	suite.Run(t, suite.Script[client]{
 		Serve: serve,
-		Dial: func(t *testing.T, addr string) client {
+		Dial: func(t *testing.T, addr string, _ time.Duration) client {
 			dial := func(path string) Conn {
 				conn, _, err := websocket.Dial(t.Context(), "ws://"+addr+path, &websocket.DialOptions{HTTPClient: &http.Client{Transport: suite.Transport(t)}}) //nolint:bodyclose // the library closes it
 				suite.Check(err)
@@ -39,10 +40,11 @@ func Test(t *testing.T) {
 				return suite.Must(NewResilientConn(reg, plain.another(path), resil.Shared()))
 			}}
 		},
-		Work:  work,
-		Held:  func(ctx context.Context, c client) []string { return strings.Fields(suite.Must(c.ask(ctx, "?"))) },
-		Write: func(ctx context.Context, c client, text string) error { return suite.Err(c.ask(ctx, text)) },
-		Read:  func(ctx context.Context, c client) error { return suite.Err(c.ask(ctx, "?")) },
+		Work:    work,
+		Held:    func(ctx context.Context, c client) []string { return strings.Fields(suite.Must(c.ask(ctx, "?"))) },
+		Write:   func(ctx context.Context, c client, text string) error { return suite.Err(c.ask(ctx, text)) },
+		Untimed: true,
+		Read:    func(ctx context.Context, c client) error { return suite.Err(c.ask(ctx, "?")) },
 		Await: func(ctx context.Context, c client, _ string) error {
 			_, _, err := c.another("/news").Read(ctx)
 			return err

@@ -33,10 +33,9 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 		lines = append(lines, client)
 	}
 	if a.profile == nil {
-		lines = append(lines, a.interfaceTimeout(slices.Concat(shown, presets), listed), "//resil:breaker")
+		lines = append(lines, a.interfaceTimeout(slices.Concat(shown, presets), listed), interfaceBreaker(slices.Concat(shown, presets)))
 		lines = append(lines, a.hostBreakers()...)
 	}
-	lines = append(lines, a.idleBreakers()...)
 
 	declared := a.declaredErrors(here.Types)
 	answers, remark := a.entries(here, declared.answers), ""
@@ -61,12 +60,20 @@ func (a *adoption) interfaceDirectives(here *load.Package, name string, listed b
 	return lines
 }
 
+// interfaceBreaker holds calls through a restart if the client is a database's alone. A cache's callers would rather fail at once.
+func interfaceBreaker(libraries []*library.Library) string {
+	if len(libraries) == 0 || slices.ContainsFunc(libraries, func(l *library.Library) bool { return !l.IsDatabase() }) {
+		return "//resil:breaker"
+	}
+	return "//resil:breaker wait=5s // calls are held through a restart"
+}
+
 // hostBreakers gives each host its own breaker, in the methods that can be sent to any. Another library's client has its server.
 func (a *adoption) hostBreakers() []string {
 	var keyed byReason
 	for _, s := range a.methods {
 		switch {
-		case !s.guarded, s.timeout.mayIdle, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
+		case !s.guarded, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
 		case s.shape.Request != shape.None && s.shape.HasResponse():
 			keyed.add(model.ParamName(s.shape, s.shape.Request)+".URL.Host", s.fn.Name())
 		case s.shape.HasResponse() && s.shape.Params().Len() > 0 && s.shape.Params().At(0).Name() == "url" && shape.IsString(s.shape.Params().At(0).Type()):

@@ -44,9 +44,6 @@ func (a *adoption) extend(here *load.Package, subject types.Type) error {
 		if s.directive() != "" {
 			lines = append(lines, "\t//resil:"+s.directive())
 		}
-		if s.timeout.mayIdle {
-			lines = append(lines, "\t//resil:"+idleBreaker)
-		}
 		if s.claim != (claim{}) {
 			lines = append(lines, "\t//resil:"+string(s.claim.directive)+" // "+s.claim.evidence)
 		}

@@ -24,6 +24,8 @@ import (
 type claim struct {
 	directive directive.Name // readonly, idempotent, or empty
 	evidence  string
+	// balanced says that it is a read over gRPC or HTTP, where another attempt may reach another host. A database would only do the work twice.
+	balanced bool
 }
 
 func (b *batch) claimOf(fn *types.Func) claim {
@@ -31,19 +33,19 @@ func (b *batch) claimOf(fn *types.Func) claim {
 	case fn.Pkg() == nil:
 		return claim{}
 	case library.Reads(fn):
-		return claim{annotation.Readonly, "the server flags the command as read-only"}
+		return claim{annotation.Readonly, "the server flags the command as read-only", false}
 	case !b.isGenerated(fn):
 		return claim{}
 	case isPlainSelect(queryOf(fn)):
-		return claim{annotation.Readonly, "the query is a plain SELECT"}
+		return claim{annotation.Readonly, "the query is a plain SELECT", false}
 	case b.sendsGet(fn):
-		return claim{annotation.Readonly, "the request is a GET"}
+		return claim{annotation.Readonly, "the request is a GET", true}
 	}
 	switch b.idempotencyLevel(fn) {
 	case descriptorpb.MethodOptions_NO_SIDE_EFFECTS:
-		return claim{annotation.Readonly, "its idempotency_level is NO_SIDE_EFFECTS"}
+		return claim{annotation.Readonly, "its idempotency_level is NO_SIDE_EFFECTS", true}
 	case descriptorpb.MethodOptions_IDEMPOTENT:
-		return claim{annotation.Idempotent, "its idempotency_level is IDEMPOTENT"}
+		return claim{annotation.Idempotent, "its idempotency_level is IDEMPOTENT", false}
 	}
 	return claim{}
 }
@@ -194,7 +196,7 @@ func descriptorIn(file *ast.File) *descriptorpb.FileDescriptorProto {
 	return nil
 }
 
-// retryLines declares the methods that say that they are safe to repeat, and retries them unless a profile decides about that.
+// retryLines declares the methods that say that they are safe to repeat, and retries and hedges them unless a profile decides about that.
 func (a *adoption) retryLines() (lines []string) {
 	var claims []claim
 	names := make(map[claim][]string)
@@ -208,6 +210,15 @@ func (a *adoption) retryLines() (lines []string) {
 	}
 	for _, c := range claims {
 		lines = append(lines, "//resil:method "+strings.Join(names[c], ",")+" "+string(c.directive)+" // "+c.evidence)
+	}
+	var hedged []string
+	for _, s := range a.methods {
+		if s.claim.balanced && s.shape.CanRace() {
+			hedged = append(hedged, s.fn.Name())
+		}
+	}
+	if hedged != nil && a.profile == nil {
+		lines = append(lines, "//resil:method "+strings.Join(hedged, ",")+" hedge // another host may answer when one is late")
 	}
 	return lines
 }

@@ -22,9 +22,6 @@ type timeout struct {
 	duration      string
 	total, covers string
 	why           string
-	// mayIdle says that the method may wait for something to happen, so that
-	// its callers' deadlines pass while the dependency is well.
-	mayIdle bool
 }
 
 // String returns the directive with its remark, or "".
@@ -74,7 +71,7 @@ func (a *adoption) timeoutOf(s starter) timeout {
 	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
 		return timeout{off: true, why: "it takes as long as the data's size needs"}
 	case a.whyItMayWait(s) != "":
-		t.observed, t.mayIdle, t.why = true, true, a.whyItMayWait(s)+settled
+		t.observed, t.why = true, a.whyItMayWait(s)+settled
 	case a.whyItMayBeSlow(s) != "":
 		t.observed, t.why = true, a.whyItMayBeSlow(s)+settled
 	}
@@ -142,21 +139,4 @@ func (a *adoption) interfaceTimeout(libraries []*library.Library, listed bool) s
 		return fmt.Sprintf("//resil:timeout %.0fs mode=observe // %s", longest.Seconds(), own)
 	}
 	return fmt.Sprintf("//resil:timeout %.0fs // %s: resilgen tune proposes one from real traffic", longest.Seconds(), why)
-}
-
-// idleBreaker keeps the breaker from refusing a method that may wait by design. Under
-// an observed timeout, the deadlines of an idle consumer would count as failures.
-const idleBreaker = "breaker mode=observe // if it does wait, a deadline that passes is no sign of an outage"
-
-func (a *adoption) idleBreakers() []string {
-	var names []string
-	for _, s := range a.methods {
-		if s.timeout.mayIdle {
-			names = append(names, s.fn.Name())
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	return []string{"//resil:method " + strings.Join(names, ",") + " " + idleBreaker}
 }

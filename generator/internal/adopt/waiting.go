@@ -42,6 +42,8 @@ func (a *adoption) whyItMayBeSlow(s starter) string {
 		return ""
 	case takesLong.MatchString(a.docOf(s.fn)):
 		return "by its comment, it may take minutes"
+	case s.shape.Covers() == "open":
+		return "" // the data comes after the part that has a timeout
 	case movesMuch.MatchString(s.fn.Name()) && !LooksLikeRead(s.fn.Name()):
 		return "by its name, it may take as long as its data needs"
 	case s.shape.TakesBatch():

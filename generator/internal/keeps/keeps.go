@@ -153,7 +153,7 @@ func (w *walk) assign(targets, values []ast.Expr) {
 		variable, whole := w.root(targets[i])
 		switch {
 		case variable == nil:
-		case whole && w.isCancelledOnReturn(targets):
+		case whole && (w.isCancelledOnReturn(targets) || w.detaches(value)):
 			w.holders[variable] = false
 		case !held:
 		case !w.isLocal(variable):
@@ -260,6 +260,16 @@ func (w *walk) resultHolds(call *ast.CallExpr) bool {
 		return slices.ContainsFunc(call.Args, w.holds)
 	}
 	return false
+}
+
+// detaches recognises context.WithoutCancel, and the contexts that are derived from a call of that or from none of ours.
+func (w *walk) detaches(expr ast.Expr) bool {
+	call, ok := expr.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	name, _ := w.nameOf(call)
+	return strings.HasPrefix(name, "context.With") && !w.holds(call)
 }
 
 // mentions reports whether code uses the context, other than to take its values alone.

@@ -51,6 +51,7 @@ type Library struct {
 	like      []string
 	types     []string
 	generated bool
+	database  bool
 	calls     []calls
 	reads     []string
 	partial   []string
@@ -79,6 +80,8 @@ type Match struct {
 	Type string // as in an error list
 	Test string // a Go expression about err, which is of that type
 	Text string // a part of the message
+	// Unless has the parts, one a line, that the message must not have.
+	Unless string
 }
 
 // Unlimited is the attempts of a library that goes on until its context ends.
@@ -148,6 +151,11 @@ func (l *Library) bases() (bases []*Library) {
 // Partial reports whether the method may return only a part of its result when
 // its context ends, and not say so: its error is nil, or an answer such as "no keys".
 func (l *Library) Partial(method string) bool { return listed(l.partial, method) }
+
+// IsDatabase reports whether the library's server holds data that callers would rather wait for than do without.
+func (l *Library) IsDatabase() bool {
+	return l.database || slices.ContainsFunc(l.bases(), (*Library).IsDatabase)
+}
 
 // WhyOwnTimeout says how the library limits the calls of a client in the package, or returns "".
 // A package that is not the library's may call any part of it.

@@ -37,6 +37,7 @@ var headers = map[string]header{
 	"import":      {usage: "QUALIFIER PATH [FORMER]", read: func(l *Library, args []string) error { return l.addPackage(args, false) }},
 	"types":       {usage: "Q.T,…", read: func(l *Library, args []string) error { return addPatterns(&l.types, args[0]) }},
 	"generated":   {read: func(l *Library, _ []string) error { l.generated = true; return nil }},
+	"database":    {read: func(l *Library, _ []string) error { l.database = true; return nil }},
 	"like":        {usage: "NAME", read: func(l *Library, args []string) error { l.like = append(l.like, args[0]); return nil }},
 	"usual":       {usage: "ERROR,…", read: func(l *Library, args []string) error { l.Usual = strings.Split(args[0], ","); return nil }},
 	"adapter":     {usage: "PACKAGE", builtIn: true, read: func(l *Library, args []string) error { l.Adapter = args[0]; return nil }},
@@ -59,6 +60,7 @@ var headers = map[string]header{
 	"timeout":     {usage: "DURATION TEXT", read: (*Library).readTimeout},
 	"match":       {usage: "NAME TYPE TEXT", read: (*Library).readMatch},
 	"says":        {usage: "NAME TEXT", read: (*Library).readSays},
+	"unless":      {usage: "NAME OTHER,…", read: (*Library).readUnless},
 	"skip":        {usage: "METHOD,… TEXT", read: (*Library).readSkip},
 	"calls":       {usage: "Q.T,… METHOD,… [Q.T]", read: (*Library).readCalls},
 }
@@ -238,6 +240,18 @@ func (l *Library) readMatch(args []string) error {
 }
 
 func (l *Library) readSays(args []string) error { return l.addMatch(args[0], Match{Text: args[1]}) }
+
+func (l *Library) readUnless(args []string) error {
+	var texts []string
+	for name := range strings.SplitSeq(args[0]+","+args[1], ",") {
+		if l.Matches[name].Text == "" {
+			return fmt.Errorf("no says line above has the name %s", name)
+		}
+		texts = append(texts, l.Matches[name].Text)
+	}
+	l.Matches[args[0]] = Match{Text: texts[0], Unless: strings.Join(texts[1:], "\n")}
+	return nil
+}
 
 func (l *Library) addMatch(name string, m Match) error {
 	if _, taken := l.Matches[name]; taken || !token.IsIdentifier(name) {

@@ -73,6 +73,8 @@ type Method struct {
 	Per        map[directive.Name]*Key // by breaker, limit and pool
 	// Consumed are the arguments that have to be looked after.
 	Consumed []shape.Consumed
+	// Cloned are the gRPC requests of which each concurrent attempt gets a copy.
+	Cloned []int
 
 	// Exceptions give the method less than an enforced profile does.
 	Exceptions []Exception
@@ -111,6 +113,8 @@ type ErrorRef struct {
 	Status  int          // for a class, its first digit
 	// Test narrows an ErrorType to those of which this expression about err holds. For a Message it is the text.
 	Test string
+	// Unless has the texts, one a line, that a Message must not have.
+	Unless string
 }
 
 // IsRuntime reports whether the entry is resil.name.

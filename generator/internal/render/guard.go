@@ -11,6 +11,9 @@ import (
 	"github.com/resilgen/resilgen/templates"
 )
 
+// ofOneMethod are the labels of what a method's comment always says itself: whether it is repeated or reused, and its worst case.
+var ofOneMethod = []string{"retry", "hedge", "coalesce", "stale", "forgets", "fallback", "not seen", "again if", "at worst"}
+
 func (r renderer) guard(m *model.Method) *templates.Guard {
 	method := m.Shape
 	g := &templates.Guard{
@@ -22,7 +25,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 		},
 	}
 	for _, line := range m.Describe() {
-		g.Doc = append(g.Doc, [2]string{line.Label, line.Text})
+		g.Doc = append(g.Doc, templates.DocLine{Label: line.Label, Text: line.Text, Shareable: !slices.Contains(ofOneMethod, line.Label)})
 	}
 	for i := range method.Params().Len() {
 		if method.IsConnectRequest(i) {
@@ -33,6 +36,7 @@ func (r renderer) guard(m *model.Method) *templates.Guard {
 	if m.Reuse != nil {
 		g.Reuse = r.reuse(m)
 	}
+	g.GRPCRequests = m.Cloned
 	g.InTransaction = templates.Func(m.InTransaction())
 	g.Commands, g.ErrMethod = method.Commands, method.ErrMethod
 	if miss := method.Miss(); miss != nil && slices.ContainsFunc(m.Fallbacks, func(f model.Fallback) bool { return f.Kind == model.Zero }) {

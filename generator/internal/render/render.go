@@ -167,7 +167,7 @@ func (r renderer) matchers(refs []model.ErrorRef) (list []templates.Matcher) {
 		if ref.Pointer {
 			expr = "*" + expr
 		}
-		list = append(list, templates.Matcher{Func: matcherFuncs[ref.Kind], Expr: expr, IsType: ref.Kind == model.ErrorType, Test: ref.Test})
+		list = append(list, templates.Matcher{Func: matcherFuncs[ref.Kind], Expr: expr, IsType: ref.Kind == model.ErrorType, Test: ref.Test, Unless: ref.Unless})
 	}
 	return list
 }

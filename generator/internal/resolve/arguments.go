@@ -168,9 +168,12 @@ func (m argumentResolver) checkConcurrency() {
 	}
 	var shared []string
 	for i := range m.Shape.Params().Len() {
-		looked := i == m.Shape.Context || i == m.Shape.Request || i == m.Shape.CallOptions || m.Shape.IsConnectRequest(i)
-		if !looked && !refused[i] && !immutable[i] && shape.Shares(m.Shape.Params().At(i).Type()) {
+		switch {
+		case refused[i], immutable[i]:
+		case m.Shape.IsShared(i):
 			shared = append(shared, model.ParamName(m.Shape, i))
+		case m.Shape.IsGRPCRequest(i):
+			m.Cloned = append(m.Cloned, i)
 		}
 	}
 	if shared != nil {

@@ -84,7 +84,7 @@ func (c *clientResolver) describedErrors(l *library.Library, a *scan.Annotation)
 func (c *clientResolver) describedError(l *library.Library, a *scan.Annotation, text string) (refs []model.ErrorRef) {
 	match := l.Matches[text]
 	if match.Text != "" {
-		return []model.ErrorRef{{Text: text, Kind: model.Message, Test: match.Text}}
+		return []model.ErrorRef{{Text: text, Kind: model.Message, Test: match.Text, Unless: match.Unless}}
 	}
 	parsed, _ := scan.ParseReference(cmp.Or(match.Type, text)) // the description's parser has checked it
 	qualifier, name := parsed.Names[0], parsed.Names[1]

@@ -1,7 +1,10 @@
 package suite
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -36,6 +39,16 @@ func Transport(t *testing.T) *http.Transport {
 	transport := &http.Transport{}
 	t.Cleanup(transport.CloseIdleConnections)
 	return transport
+}
+
+// Client returns a client on such a transport, with a timeout of its own unless that is zero.
+func Client(t *testing.T, own time.Duration) *http.Client {
+	return &http.Client{Transport: Transport(t), Timeout: own}
+}
+
+// Drain returns what reads the rest of a body, and closes it.
+func Drain(body io.ReadCloser) func() error {
+	return func() error { return errors.Join(Err(io.Copy(io.Discard, body)), body.Close()) }
 }
 
 // Reply writes a JSON response.
@@ -79,4 +92,11 @@ func (s *Store) All() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.texts)
+}
+
+// Await returns once the store holds a text, or ctx has ended.
+func (s *Store) Await(ctx context.Context, text string) {
+	for ctx.Err() == nil && !slices.Contains(s.All(), text) {
+		time.Sleep(10 * time.Millisecond)
+	}
 }

@@ -38,7 +38,7 @@ func (s session[C]) loseAReply(t *testing.T) {
 	reg := resil.NewRegistry()
 	client, p := s.connect(t, reg)
 	SetTimeout(t, reg, 5*time.Second)
-	direct := s.Dial(t, s.server)
+	direct := s.Dial(t, s.server, 0)
 	written := func() int { return strings.Count(strings.Join(s.Held(t.Context(), direct), " "), text) }
 
 	p.muteAfter(text)
@@ -63,7 +63,7 @@ func (s session[C]) idle(t *testing.T) {
 	reg := resil.NewRegistry()
 	client, _ := s.connect(t, reg)
 	Check(s.Read(t.Context(), client))
-	SetTimeout(t, reg, timeout)
+	setTimeout(t, reg, timeout.String()) // in the mode that init has written
 
 	awaited := make(chan error, 1)
 	if s.Await != nil {
@@ -117,7 +117,7 @@ func (s session[C]) outage(t *testing.T, fail func(*proxy)) {
 // countRequests checks that the wrapper does not make the library send a failing server more than it would anyway.
 func (s session[C]) countRequests(t *testing.T) {
 	// Some libraries try for ever, so the wrapped call gets a while, and the plain one as long as it needs to send as much.
-	const while, patience = 2 * time.Second, 20 * time.Second
+	const while = 2 * time.Second
 	if s.Defaults != nil {
 		s.Dial = s.Defaults
 	}

@@ -21,6 +21,7 @@ type proxy struct {
 	clients map[net.Conn]bool
 	refuses bool
 	marker  []byte
+	resume  chan struct{} // ends the silence that the marker starts; nil if the replies are dropped
 	fault   Fault
 	failed  func() // is called for each request that meets the fault
 }
@@ -58,8 +59,16 @@ func (p *proxy) relay(client net.Conn) {
 	if err != nil {
 		return
 	}
-	var muted atomic.Bool
-	p.running.Go(func() { pump(client, server, func([]byte) bool { return !muted.Load() }) })
+	var silence atomic.Pointer[chan struct{}]
+	p.running.Go(func() {
+		pump(client, server, func([]byte) bool {
+			resume := silence.Load()
+			if resume != nil && *resume != nil {
+				<-*resume
+			}
+			return resume == nil || *resume != nil
+		})
+	})
 	pump(server, client, func(sent []byte) bool {
 		if p.decode != nil {
 			sent = p.decode(sent)
@@ -74,7 +83,7 @@ func (p *proxy) relay(client net.Conn) {
 		}
 		if p.marker != nil && bytes.Contains(sent, p.marker) {
 			p.marker = nil
-			muted.Store(true)
+			silence.Store(new(p.resume))
 		}
 		return true
 	})
@@ -97,7 +106,16 @@ func pump(to, from net.Conn, passes func([]byte) bool) {
 func (p *proxy) muteAfter(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.marker = []byte(text)
+	p.marker, p.resume = []byte(text), nil
+}
+
+// stallAfter holds back the replies on the first connection that sends text, until release is called.
+func (p *proxy) stallAfter(text string) (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	resume := make(chan struct{})
+	p.marker, p.resume = []byte(text), resume
+	return sync.OnceFunc(func() { close(resume) })
 }
 
 // fail keeps the fault's requests from the server, and answers them itself.

@@ -21,9 +21,12 @@ type Script[C any] struct {
 	// Serve starts an empty server, and returns its address.
 	Serve func(t *testing.T) string
 	// Dial returns a client that makes no retries of its own, and is closed when t ends.
-	Dial func(t *testing.T, addr string) C
+	// Own is for the library's own timeout. It is zero for the default.
+	Dial func(t *testing.T, addr string, own time.Duration) C
+	// OwnTimeout says whether there is one.
+	OwnTimeout OwnTimeout
 	// Defaults is Dial with the library's own retries left on. It is nil if that is no different.
-	Defaults func(t *testing.T, addr string) C
+	Defaults func(t *testing.T, addr string, own time.Duration) C
 	Wrap     func(reg *resil.Registry, plain C) C
 
 	// Work is ordinary work. It leaves the server ready for the functions below.
@@ -32,8 +35,12 @@ type Script[C any] struct {
 	Held  func(ctx context.Context, c C) []string
 	Write func(ctx context.Context, c C, text string) error
 	Read  func(ctx context.Context, c C) error
+	// Untimed says that init gives Write no timeout, or none while it waits for its reply.
+	Untimed bool
 	// Await makes a call that waits by design, until Write has written the text. It is nil if the library has none.
 	Await func(ctx context.Context, c C, text string) error
+	// Open starts on a result that is read bit by bit, and returns what reads the rest. It is nil if the library has none.
+	Open func(ctx context.Context, c C) (readRest func() error)
 
 	// Fault is how the server fails. Without one, it hangs up on Write.
 	Fault Fault
@@ -64,6 +71,14 @@ func Run[C any](t *testing.T, script Script[C]) {
 	}
 	t.Run("reply is lost", s.loseAReply)
 	t.Run("idle", s.idle)
+	if s.Open != nil {
+		t.Run("quiet stream", s.quietStream)
+	}
+	t.Run("hang after the request", s.hang)
+	if s.OwnTimeout != HasNone {
+		t.Run("shorter own timeout", s.shorterOwnTimeout)
+		t.Run("longer own timeout", s.longerOwnTimeout)
+	}
 	t.Run("requests to a failing server", s.countRequests)
 	if s.Fault.Reply != "" {
 		t.Run("server fails", func(t *testing.T) { s.outage(t, func(p *proxy) { p.fail(s.Fault, func() {}) }) })
@@ -82,10 +97,15 @@ func (s Script[C]) start(t *testing.T) session[C] { return session[C]{s, s.Serve
 
 // connect returns a client behind a proxy of its own, wrapped unless reg is nil.
 func (s session[C]) connect(t *testing.T, reg *resil.Registry) (C, *proxy) {
+	return s.connectWithin(t, reg, 0)
+}
+
+// connectWithin is connect for a client with a timeout of its own.
+func (s session[C]) connectWithin(t *testing.T, reg *resil.Registry, own time.Duration) (C, *proxy) {
 	p := newProxy(t, s.server, s.Decode)
 	// This runs once the client is closed, which leaves open what a result still holds.
 	t.Cleanup(func() { eventually(t, "connections are left open", p.idle) })
-	client := s.Dial(t, p.addr)
+	client := s.Dial(t, p.addr, own)
 	if reg != nil {
 		client = s.Wrap(reg, client)
 	}
@@ -98,7 +118,7 @@ func (s session[C]) work(t *testing.T, reg *resil.Registry) []string {
 	log := &Log{t: t, addr: p.addr}
 	// A context that ended with the test would free what the wrapper has leaked.
 	s.Work(context.Background(), client, log)
-	log.Note("held", s.Held(t.Context(), s.Dial(t, s.server)))
+	log.Note("held", s.Held(t.Context(), s.Dial(t, s.server, 0)))
 	if reg != nil {
 		got := Outcomes(reg)
 		if got["ok"] == 0 || got["expected"] < log.answers || got["failed"]+got["timeout"]+got["canceled"]+got["open"] > 0 {
@@ -108,8 +128,13 @@ func (s session[C]) work(t *testing.T, reg *resil.Registry) []string {
 	return log.lines
 }
 
-// SetTimeout changes init's timeout through the live settings, so that a test need not wait for it.
+// SetTimeout enforces a timeout through the live settings, so that a test need not wait for init's.
 func SetTimeout(t *testing.T, reg *resil.Registry, timeout time.Duration) {
+	t.Helper()
+	setTimeout(t, reg, timeout.String()+" mode=enforce")
+}
+
+func setTimeout(t *testing.T, reg *resil.Registry, timeout string) {
 	t.Helper()
 	if err := resilconfig.Apply(reg, fmt.Appendf(nil, `clients: {"*": {timeout: %v}}`, timeout)); err != nil {
 		t.Fatal(err)
@@ -130,7 +155,7 @@ func Outcomes(reg *resil.Registry) map[string]uint64 {
 func eventually(t *testing.T, otherwise string, check func() error) {
 	t.Helper()
 	err := check()
-	for deadline := time.Now().Add(20 * time.Second); err != nil && time.Now().Before(deadline); err = check() {
+	for deadline := time.Now().Add(patience); err != nil && time.Now().Before(deadline); err = check() {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if err != nil {

@@ -58,7 +58,8 @@ func (p *policiesForGrpcPolicy) declare(client *resilimpl.Declaration) {
 		Failures:  []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.DataLoss), resilgrpc.Code(codes.ResourceExhausted)},
 		Adapters:  []*resilimpl.Adapter{resilgrpc.Adapter},
 	}
+	asNewStream := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 
-	p.newStream = client.Method("NewStream", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.unary = client.Method("Unary", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.newStream = client.Method("NewStream", asNewStream)
+	p.unary = client.Method("Unary", asNewStream)
 }

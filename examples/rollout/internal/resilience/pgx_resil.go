@@ -58,16 +58,17 @@ func (p *policiesForPgxPolicy) declare(client *resilimpl.Declaration) {
 			resilsql.Conflict,
 		},
 	}
+	asBegin := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 
-	p.begin = client.Method("Begin", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.complete = client.Method("Complete", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.exec = client.Method("Exec", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.begin = client.Method("Begin", asBegin)
+	p.complete = client.Method("Complete", asBegin)
+	p.exec = client.Method("Exec", asBegin)
 	p.ping = client.Method("Ping", resilimpl.Policy{
 		Timeout:   timeout,
 		Breaker:   breaker,
 		Errors:    errors,
 		NeverHeld: true,
 	})
-	p.prepare = client.Method("Prepare", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
-	p.query = client.Method("Query", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
+	p.prepare = client.Method("Prepare", asBegin)
+	p.query = client.Method("Query", asBegin)
 }
