@@ -58,7 +58,8 @@ func BenchmarkPostgres(b *testing.B) {
 		}
 		b.Cleanup(func() { _ = db.Close() })
 		is(b, errOf(db.Exec("CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 100) n")), nil)
-		return func() error { return db.QueryRow("SELECT name FROM users WHERE id = $1", 7).Scan(new(string)) }
+		// A handler's context can be cancelled, which costs package sql and the driver something with or without a guard.
+		return func() error { return db.QueryRowContext(b.Context(), "SELECT name FROM users WHERE id = $1", 7).Scan(new(string)) }
 	})
 }
 

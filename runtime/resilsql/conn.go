@@ -75,7 +75,7 @@ func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
 		return driver.ErrBadConn
 	}
 	if resetter, ok := c.driverConn().(driver.SessionResetter); ok && c.needsReset {
-		_, err := await(ctx, c, w.Enforced(), func() (none, error) { return none{}, resetter.ResetSession(ctx) })
+		_, err := await(ctx, c, c.mustDetach(w), func() (none, error) { return none{}, resetter.ResetSession(ctx) })
 		if c.lost {
 			return err
 		}
@@ -102,6 +102,9 @@ func (c *conn) driverConn() driver.Conn {
 	return c.session.Conn
 }
 
+// mustDetach reports whether the caller could not otherwise leave a call that is given w's context.
+func (c *conn) mustDetach(w *resilimpl.Watch) bool { return w.Enforced() && !c.session.obeysContext }
+
 // await returns what do does. If detach is set and ctx ends first, it gives the
 // connection up, since a driver may ignore its context.
 func await[T any](ctx context.Context, c *conn, detach bool, do func() (T, error)) (zero T, _ error) {
@@ -114,10 +117,15 @@ func await[T any](ctx context.Context, c *conn, detach bool, do func() (T, error
 	var value T
 	var err error
 	done := make(chan any, 1) // what it panicked with, or nil
-	go func() {
+	job := func() {
 		defer func() { done <- recover() }()
 		value, err = do()
-	}()
+	}
+	if c.session == nil {
+		go job()
+	} else {
+		c.session.work <- job
+	}
 	select {
 	case panicked := <-done:
 		if panicked != nil {
@@ -169,7 +177,7 @@ func (c *conn) Ping(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		_, err := await(ctx, c, w.Enforced(), func() (none, error) { return none{}, pinger.Ping(ctx) })
+		_, err := await(ctx, c, c.mustDetach(w), func() (none, error) { return none{}, pinger.Ping(ctx) })
 		return err
 	})
 }
@@ -184,7 +192,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 		if unchecked && !canExec(next) {
 			return nil
 		}
-		args, detach, err := fit(next, args, unchecked, w)
+		args, detach, err := fit(next, args, unchecked, c.mustDetach(w))
 		if err == nil {
 			result, err = await(ctx, c, detach, func() (driver.Result, error) { return execOn(ctx, next, query, args) })
 		}
@@ -206,7 +214,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		if unchecked && !canQuery(next) {
 			return nil
 		}
-		args, detach, err := fit(next, args, unchecked, w)
+		args, detach, err := fit(next, args, unchecked, c.mustDetach(w))
 		if err != nil {
 			return err
 		}

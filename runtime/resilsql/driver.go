@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // This file calls a driver by whichever of the optional interfaces it has, in the order that package sql tries them.
@@ -137,11 +135,11 @@ func withValues[T any](args []driver.NamedValue, call func([]driver.Value) (T, e
 }
 
 // fit readies a statement's arguments for the driver. They are unchecked if they came before the dial.
-func fit(c driver.Conn, args []driver.NamedValue, unchecked bool, w *resilimpl.Watch) (_ []driver.NamedValue, detach bool, err error) {
+func fit(c driver.Conn, args []driver.NamedValue, unchecked, wanted bool) (_ []driver.NamedValue, detach bool, err error) {
 	if unchecked {
 		args, err = check(c, nil, args)
 	}
-	args, detach = detachable(args, w)
+	args, detach = detachable(args, wanted)
 	return args, detach, err
 }
 
@@ -180,8 +178,8 @@ func converterOf(s driver.Stmt, i int) driver.ValueConverter {
 
 // detachable reports whether the caller may leave while the driver has the arguments, and copies
 // the bytes that it could then change. Arguments of the driver's own types cannot be copied.
-func detachable(args []driver.NamedValue, w *resilimpl.Watch) (_ []driver.NamedValue, detach bool) {
-	if !w.Enforced() || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return !isPlain(arg.Value) }) {
+func detachable(args []driver.NamedValue, wanted bool) (_ []driver.NamedValue, detach bool) {
+	if !wanted || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return !isPlain(arg.Value) }) {
 		return args, false
 	}
 	for i, arg := range args {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -73,14 +74,22 @@ func (g *Guard) over(db *sql.DB, server string) *sql.DB {
 }
 
 func inProcess(d driver.Driver) bool {
-	t := reflect.TypeOf(d)
+	return strings.Contains(packageOf(d), "sqlite") || strings.Contains(packageOf(d), "duckdb")
+}
+
+// obedient are the drivers that return as soon as a statement's context ends, whatever the server does.
+var obedient = []string{"github.com/jackc/pgx/v5/stdlib", "github.com/go-sql-driver/mysql"}
+
+// packageOf returns the import path of a value's type, or of what it points at.
+func packageOf(v any) string {
+	t := reflect.TypeOf(v)
 	if t == nil {
-		return false
+		return ""
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return strings.Contains(t.PkgPath(), "sqlite") || strings.Contains(t.PkgPath(), "duckdb")
+	return t.PkgPath()
 }
 
 // connector makes the connections of one guarded database.
@@ -104,34 +113,39 @@ func (c *connector) Close() error { return c.source.Close() }
 // session is one of the driver's own connections.
 type session struct {
 	driver.Conn
-	giveBack chan struct{}
-	closed   chan struct{}
+	obeysContext bool
+	// work is done on the session's goroutine, whose stack has grown to fit the driver already.
+	work   chan func()
+	closed chan struct{}
 }
 
 // dial borrows a new connection from the source. Raw lends it only for as long
-// as its function runs, so that waits on a goroutine until the session is closed.
+// as its function runs, so that stays on a goroutine until the session is closed.
 func (c *connector) dial(ctx context.Context) (*session, error) {
 	lender, err := c.source.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{giveBack: make(chan struct{}), closed: make(chan struct{})}
+	s := &session{work: make(chan func(), 1), closed: make(chan struct{})}
 	lent := make(chan driver.Conn)
 	go func() {
 		defer close(s.closed)
 		_ = lender.Raw(func(raw any) error { // it returns the error below
 			lent <- raw.(driver.Conn)
-			<-s.giveBack
+			for job := range s.work {
+				job()
+			}
 			return driver.ErrBadConn // which has the source close it
 		})
 	}()
 	s.Conn = <-lent
+	s.obeysContext = slices.Contains(obedient, packageOf(s.Conn))
 	return s, nil
 }
 
 // Close is called once.
 func (s *session) Close() error {
-	close(s.giveBack)
+	close(s.work)
 	<-s.closed
 	return nil
 }

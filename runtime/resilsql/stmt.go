@@ -52,7 +52,7 @@ func (s *stmt) prepare(ctx context.Context, w *resilimpl.Watch) error {
 	if s.session == session {
 		return nil
 	}
-	prepared, err := await(ctx, s.conn, w.Enforced(), func() (driver.Stmt, error) { return prepareOn(ctx, session.Conn, s.query) })
+	prepared, err := await(ctx, s.conn, s.conn.mustDetach(w), func() (driver.Stmt, error) { return prepareOn(ctx, session.Conn, s.query) })
 	if err == nil {
 		s.next, s.session = prepared, session
 	}
@@ -64,7 +64,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (resul
 		if err := s.prepare(ctx, w); err != nil {
 			return err
 		}
-		args, detach := detachable(args, w)
+		args, detach := detachable(args, s.conn.mustDetach(w))
 		next := s.next
 		result, err = await(ctx, s.conn, detach, func() (driver.Result, error) { return execPrepared(ctx, next, args) })
 		return err
@@ -77,7 +77,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (resu
 		if err := s.prepare(ctx, w); err != nil {
 			return err
 		}
-		args, detach := detachable(args, w)
+		args, detach := detachable(args, s.conn.mustDetach(w))
 		next := s.next
 		opened, err := await(ctx, s.conn, detach, func() (driver.Rows, error) { return queryPrepared(ctx, next, args) })
 		if err == nil {

@@ -22,7 +22,7 @@ func (c *conn) BeginTx(caller context.Context, options driver.TxOptions) (driver
 	begun := &tx{conn: c, ctx: caller}
 	err := c.send(caller, c.methods.Begin, resilimpl.Exchange{Lasting: true}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
 		next := c.session.Conn
-		begun.next, err = await(ctx, c, w.Enforced(), func() (driver.Tx, error) { return beginOn(ctx, next, options) })
+		begun.next, err = await(ctx, c, c.mustDetach(w), func() (driver.Tx, error) { return beginOn(ctx, next, options) })
 		if err == nil {
 			begun.watch = w
 			w.Keep()
