@@ -180,6 +180,10 @@ func (a *automatic) endHold() {
 }
 
 func (a *automatic) fail(t *ticket, f failure) {
+	if f.patience < t.lane.usual.Typical() {
+		t.giveBack() // it had no fair chance, as after a long wait in our own queue
+		return
+	}
 	if t.limit != nil && f.timedOut {
 		t.limit.observe(t.start, f.took, t.inFlight, true)
 	}

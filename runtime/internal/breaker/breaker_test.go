@@ -231,6 +231,13 @@ func TestHastyCallersSpeakOnlyForThemselves(t *testing.T) {
 	equal(t, "admitted of those who allow more", len(b.burst(20)), 20)
 }
 
+func TestLessThanTheUsualTimeIsNoEvidence(t *testing.T) {
+	b := newBench(t, policy.Breaker{})
+	b.send(100, health.Healthy)
+	b.timeout = 10 * time.Millisecond
+	equal(t, "admitted", b.hang(5*time.Second), 250)
+}
+
 // A paused process finds all its calls overdue at once, although their answers are waiting to be read.
 func TestOneMomentOfTimeoutsIsNoOutage(t *testing.T) {
 	b := newBench(t, policy.Breaker{})
