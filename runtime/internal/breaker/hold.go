@@ -184,7 +184,7 @@ func (h *hold) dispatch(wait time.Duration, now instant) (again instant) {
 			w, at = h.nextProbe()
 		}
 		if w != nil {
-			return min(at, h.began+wait)
+			return min(max(at, now+quickProbePause), h.began+wait)
 		}
 	}
 	return 0
