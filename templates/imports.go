@@ -35,8 +35,6 @@ const (
 	pkgRedis   = runtimeRoot + "resilredis"
 	pkgProto   = runtimeRoot + "resilproto"
 	pkgReuse   = runtimeRoot + "resilreuse"
-	pkgPool    = runtimeRoot + "resilpool"
-	pkgLimit   = runtimeRoot + "resillimit"
 	pkgSQL     = runtimeRoot + "resilsql"
 )
 

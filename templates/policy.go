@@ -55,12 +55,6 @@ func (w *wrapper) policyDeclaration() jen.Code {
 	self, client := locals.claim("p"), locals.claim("client")
 
 	shared := &sharedParts{locals: locals, byField: make(map[string]sharedPart)}
-	if w.some(func(p Policy) bool { return p.Limit != nil }) {
-		shared.statements = append(shared.statements, w.im.ref(pkgLimit, "Link").Call(jen.Id(client)))
-	}
-	if w.some(func(p Policy) bool { return p.Pool != nil }) {
-		shared.statements = append(shared.statements, w.im.ref(pkgPool, "Link").Call(jen.Id(client)))
-	}
 	if w.Budget == resilimpl.NoBudget {
 		shared.statements = append(shared.statements, selector(client, "Budget").Call(w.im.ref(pkgImpl, "NoBudget")))
 	} else if w.some(func(p Policy) bool { return p.Retry != nil || p.Hedge != nil }) {

@@ -9,7 +9,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -191,7 +190,6 @@ type policiesOfDependency struct {
 }
 
 func (p *policiesOfDependency) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	retry := &resilimpl.Retry{

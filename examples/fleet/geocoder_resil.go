@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -54,7 +53,6 @@ type policiesOfGeocoder struct {
 }
 
 func (p *policiesOfGeocoder) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	limit := &resilimpl.Limit{Name: "geocoder", Rate: 300, Per: time.Second}
 

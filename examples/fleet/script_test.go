@@ -15,7 +15,6 @@ import (
 	"github.com/resilgen/resilgen/examples/internal/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )
 
@@ -33,7 +32,6 @@ func newReplica(t *testing.T, rdb *redis.Client, limit resilimpl.Limit, timeout 
 	}
 	reg := resil.NewRegistry(fleet.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
 	r, err := resilimpl.Register(reg, "api", func(r *replica, d *resilimpl.Declaration) {
-		resillimit.Link(d)
 		r.method, r.reg = d.Method("Call", resilimpl.Policy{Limit: &limit}), reg
 	})
 	if err != nil {

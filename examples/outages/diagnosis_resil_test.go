@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilreuse"
 )
 
@@ -56,7 +55,6 @@ type policiesOfWatched struct {
 }
 
 func (p *policiesOfWatched) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 10000, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}

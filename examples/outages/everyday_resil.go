@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -71,7 +70,6 @@ type policiesOfRecords struct {
 }
 
 func (p *policiesOfRecords) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	retry := &resilimpl.Retry{

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -54,7 +53,6 @@ type policiesOfLegacy struct {
 }
 
 func (p *policiesOfLegacy) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 200 * time.Millisecond, Detach: true}
 	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 

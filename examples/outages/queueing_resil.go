@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -54,7 +53,6 @@ type policiesOfLongQueue struct {
 }
 
 func (p *policiesOfLongQueue) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	pool := &resilimpl.Pool{Size: 50, Queue: 100, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 
@@ -101,7 +99,6 @@ type policiesOfShortQueue struct {
 }
 
 func (p *policiesOfShortQueue) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	pool := &resilimpl.Pool{Size: 50, Queue: 10, Wait: 2 * time.Second, Reserve: resilimpl.Percent(20)}
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -69,7 +68,6 @@ type policiesOfOrders struct {
 }
 
 func (p *policiesOfOrders) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: time.Second}
 	pool := &resilimpl.Pool{Size: 50, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 

@@ -9,7 +9,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -56,7 +55,6 @@ type policiesOfExports struct {
 }
 
 func (p *policiesOfExports) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
 	limit := &resilimpl.Limit{Rate: 10, Per: time.Minute, Burst: 10, Keys: 10000}
 

@@ -9,8 +9,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -59,8 +57,6 @@ type policiesOfSearch struct {
 }
 
 func (p *policiesOfSearch) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 500 * time.Millisecond}
 	breaker := &resilimpl.Breaker{Keys: 1000}
 	limit := &resilimpl.Limit{Rate: 100, Per: time.Second, Keys: 1000}

@@ -8,8 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilreuse"
 )
 
@@ -294,7 +292,6 @@ type policiesOfSuggestions struct {
 }
 
 func (p *policiesOfSuggestions) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 100 * time.Millisecond}
 	breaker := &resilimpl.Breaker{}
 	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
@@ -349,7 +346,6 @@ type policiesOfMail struct {
 }
 
 func (p *policiesOfMail) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	limit := &resilimpl.Limit{Rate: 50, Per: time.Second, Wait: 2 * time.Second}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilreuse"
 )
 
@@ -100,7 +99,6 @@ type policiesOfInventory struct {
 }
 
 func (p *policiesOfInventory) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 200 * time.Millisecond, Total: 500 * time.Millisecond}
 	retry := &resilimpl.Retry{

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -55,7 +54,6 @@ type policiesOfPayments struct {
 }
 
 func (p *policiesOfPayments) declare(client *resilimpl.Declaration) {
-	resillimit.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
 	breaker := &resilimpl.Breaker{}
 	limit := &resilimpl.Limit{Rate: 200, Per: time.Second}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -55,7 +54,6 @@ type policiesOfRecommendations struct {
 }
 
 func (p *policiesOfRecommendations) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	timeout := resilimpl.Timeout{Attempt: 100 * time.Millisecond}
 	pool := &resilimpl.Pool{Size: 10, Wait: 200 * time.Millisecond, Reserve: resilimpl.Percent(20)}
 

@@ -12,8 +12,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconfig"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 func value(t *rapid.T, key directive.Key) []string {
@@ -117,8 +115,6 @@ func checkAccepted(t *testing.T, d annotation.Directive) {
 		return
 	}
 	if _, err := resilimpl.Register(resil.NewRegistry(), "C", func(m *resilimpl.Method, c *resilimpl.Declaration) {
-		resilpool.Link(c)
-		resillimit.Link(c)
 		*m = c.Method("M", *policy)
 	}); err != nil {
 		t.Fatalf("%q generates, but its constructor fails: %v", d, err)

@@ -16,16 +16,13 @@ const (
 	Critical = policy.Critical // goes ahead of Normal, and takes its place in a full queue
 )
 
-type priorityKey struct{}
-
 // WithPriority sets the priority of calls made under the returned context. It
 // wins over a method's priority directive.
 func WithPriority(ctx context.Context, p Priority) context.Context {
-	return context.WithValue(ctx, priorityKey{}, p)
+	return policy.WithPriority(ctx, p)
 }
 
 // PriorityOf returns the priority that [WithPriority] set, if it did.
 func PriorityOf(ctx context.Context) (p Priority, ok bool) {
-	p, ok = ctx.Value(priorityKey{}).(Priority)
-	return p, ok
+	return policy.PriorityOf(ctx)
 }

@@ -13,7 +13,7 @@ import (
 // It is safe for concurrent use and needs no closing.
 type Registry state.Opaque
 
-func (r *Registry) state() *state.Registry { return (*state.Opaque)(r).State() }
+func (r *Registry) state() *state.Registry { return state.Of(r) }
 
 // A RegistryOption configures [NewRegistry].
 type RegistryOption func(*Registry)

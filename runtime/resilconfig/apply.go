@@ -50,7 +50,7 @@ func Apply(reg *resil.Registry, data []byte) error {
 func apply(reg *resil.Registry, file string, data []byte) error {
 	refused := &refusals{file: file}
 	root := parse(data, refused)
-	r := resilimpl.StateOf(reg)
+	r := state.Of(reg)
 	r.Lock()
 	defer r.Unlock()
 	if root == nil {

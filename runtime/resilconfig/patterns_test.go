@@ -19,7 +19,6 @@ import (
 func register(t *testing.T, reg *resil.Registry, name string, directives ...string) {
 	t.Helper()
 	if _, err := resilimpl.Register(reg, name, func(m *resilimpl.Method, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		*m = d.Method("Get", policytest.Of(directives...))
 	}); err != nil {
 		t.Fatal(err)

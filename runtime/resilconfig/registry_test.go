@@ -33,7 +33,6 @@ func newRegistry(t testing.TB, opts ...resil.RegistryOption) (*resil.Registry, *
 	pool := *policytest.Of("pool").Pool
 	pool.Name, pool.Size = "inventory", 20
 	methods, err := resilimpl.Register(reg, "shop.Inventory", func(p *inventory, client *resilimpl.Declaration) {
-		policytest.Link(client)
 		method := func(name string, edit func(*resilimpl.Policy), own ...string) resilimpl.Method {
 			policy := resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: 200 * ms, Total: time.Second}, Breaker: policytest.Of("breaker failures=50%").Breaker, Pool: &pool, Own: own}
 			edit(&policy)
@@ -59,7 +58,6 @@ func newRegistry(t testing.TB, opts ...resil.RegistryOption) (*resil.Registry, *
 		t.Fatal(err)
 	}
 	_, err = resilimpl.Register(reg, "shop.Mail", func(send *resilimpl.Method, client *resilimpl.Declaration) {
-		policytest.Link(client)
 		*send = client.Method("Send", resilimpl.Policy{
 			Timeout: resilimpl.Timeout{Attempt: time.Second}, Pool: &pool, Limit: &resilimpl.Limit{Name: "mail", Rate: 100, Per: time.Second},
 		})

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // pollInterval is the time between two readings of the file. Reading is the only way to see every
@@ -75,7 +75,7 @@ func (v version) equal(other version) bool {
 
 func (v version) apply(reg *resil.Registry, path string) error {
 	if v.err != nil {
-		r := resilimpl.StateOf(reg)
+		r := state.Of(reg)
 		r.Lock()
 		defer r.Unlock()
 		return fmt.Errorf("resilconfig: %w", noteRefusal(r, v.err))

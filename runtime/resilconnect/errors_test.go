@@ -160,7 +160,7 @@ func TestWrappersOwnErrorsHaveCodes(t *testing.T) {
 		p := policytest.Of("timeout 1ns", c.policy)
 		p.Errors.Adapters = []*resilimpl.Adapter{resilconnect.Adapter}
 		m, err := resilimpl.Register(resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler))), "C",
-			func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("M", p) })
+			func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("M", p) })
 		if err != nil {
 			t.Fatal(err)
 		}

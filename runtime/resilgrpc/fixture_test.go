@@ -12,7 +12,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	testpb "google.golang.org/grpc/interop/grpc_testing"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -86,7 +85,7 @@ func presetMethod(t *testing.T, policy resilimpl.Policy) (*resil.Registry, resil
 	t.Helper()
 	reg := resil.NewRegistry()
 	policy.Errors = resilimpl.Errors{Answers: []resilimpl.Matcher{resilgrpc.Code(codes.NotFound)}, Adapters: []*resilimpl.Adapter{resilgrpc.Adapter}}
-	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("Call", policy) })
+	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Call", policy) })
 	if err != nil {
 		t.Fatal(err)
 	}

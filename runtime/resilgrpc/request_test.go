@@ -24,7 +24,7 @@ func opens(t *testing.T, call func(context.Context) error) bool {
 	policy := policytest.Of("timeout 1m", "breaker min=10")
 	policy.Errors.Failures = []resilimpl.Matcher{resilgrpc.Code(codes.Internal), resilgrpc.Code(codes.ResourceExhausted)}
 	reg := resil.NewRegistry()
-	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("Call", policy) })
+	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Call", policy) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -57,11 +58,11 @@ type stream struct {
 func hold(ctx context.Context, s grpc.ClientStream) *stream {
 	attempt := resilimpl.HeldBy(ctx)
 	attempt.Undo(func(context.Context) {}) // a stream has nothing to close: ending its context discards it
-	attempt.Lease().Watch()
+	lease.Of(ctx).Watch()
 	outcome := attempt.AwaitOutcome(nil)
 	return &stream{ClientStream: s, outcome: outcome, done: sync.OnceFunc(func() {
 		outcome.Unseen()
-		attempt.Lease().Over()
+		lease.Of(ctx).Over()
 	})}
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/internal/pushback"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilresult"
@@ -29,8 +30,8 @@ func Hold(ctx context.Context, resp *http.Response) {
 		resp.Body = resilresult.WatchReader(ctx, resp.Body)
 		attempt.Undo(closeBody(resp))
 	} else {
-		attempt.Lease().Watch() // so that its context ends now, and not at the deadline
-		attempt.Lease().Over()
+		lease.Of(ctx).Watch() // so that its context ends now, and not at the deadline
+		lease.Of(ctx).Over()
 	}
 	judge(attempt, resp)
 }
@@ -43,7 +44,7 @@ func Inspect(ctx context.Context, resp *http.Response) {
 	}
 	attempt := resilimpl.HeldBy(ctx)
 	if hasBody(resp) {
-		attempt.Lease().OnDiscard(closeBody(resp))
+		lease.Of(ctx).OnDiscard(closeBody(resp))
 	}
 	judge(attempt, resp)
 }

@@ -29,7 +29,6 @@ func guardedDo(t *testing.T, do func(*http.Request) (*http.Response, error), req
 	t.Helper()
 	reg := resil.NewRegistry()
 	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		*m = d.Method("Do", resilimpl.Policy{
 			Timeout: resilimpl.Timeout{Attempt: time.Minute, Covers: resilimpl.CoversAll},
 			Retry:   &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilimpl.Status(429), resilimpl.Status(503)}},
@@ -197,7 +196,6 @@ func TestStatusOfAResponseThatComesWithAnError(t *testing.T) {
 	errAPI := errors.New("the API said no")
 	for status, want := range map[int]int{http.StatusServiceUnavailable: 2, http.StatusNotFound: 1} {
 		method, err := resilimpl.Register(resil.NewRegistry(), "test", func(m *resilimpl.Method, d *resilimpl.Declaration) {
-			policytest.Link(d)
 			retry := &resilimpl.Retry{Attempts: 2, Backoff: time.Millisecond, On: []resilimpl.Matcher{resilimpl.StatusClass(5)}}
 			*m = d.Method("Get", resilimpl.Policy{Retry: retry, Lasting: true})
 		})

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -35,7 +36,7 @@ const (
 // to a host that has vanished does not take every call with it. Live settings do
 // not change a transport.
 func NewTransport(reg *resil.Registry, client string) (*http.Transport, error) {
-	registry := resilimpl.StateOf(reg)
+	registry := state.Of(reg)
 	registry.Lock()
 	defer registry.Unlock()
 	registered := registry.Clients[client]

@@ -20,7 +20,6 @@ func transportFor(t *testing.T, policies ...resilimpl.Policy) *http.Transport {
 	t.Helper()
 	reg := resil.NewRegistry()
 	if _, err := resilimpl.Register(reg, "test", func(_ *struct{}, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		for i, policy := range policies {
 			d.Method(string(rune('A'+i)), policy)
 		}

@@ -20,25 +20,25 @@ import (
 // Call runs attempt under m's policy, on the caller's goroutine, and then the
 // fallbacks if it has failed. None of the functions escapes to the heap.
 func Call[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
-	return run(ctx, &m, attempt, nil, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
+	return run(ctx, &m, attempt, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
 }
 
 // CallAsync is [Call] for a method with detach or hedge, whose attempts run on
 // their own goroutines.
 func CallAsync[T any](ctx context.Context, m Method, attempt func(context.Context) (T, error), fallbacks ...func(context.Context) (T, error)) (T, error) {
-	return run(ctx, &m, nil, attempt, nil, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
+	return run(ctx, &m, nil, attempt, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
 }
 
 // Do is [Call] for a method that returns only an error.
 func Do(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
-	_, err := run(ctx, &m, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil, nil,
+	_, err := run(ctx, &m, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil,
 		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
 	return err
 }
 
 // DoAsync is [CallAsync] for a method that returns only an error.
 func DoAsync(ctx context.Context, m Method, attempt func(context.Context) error, fallbacks ...func(context.Context) error) error {
-	_, err := run(ctx, &m, nil, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) }, nil,
+	_, err := run(ctx, &m, nil, func(ctx context.Context) (none, error) { return none{}, attempt(ctx) },
 		len(fallbacks), func(ctx context.Context, i int) (none, error) { return none{}, fallbacks[i](ctx) })
 	return err
 }
@@ -71,6 +71,8 @@ type call struct {
 
 	started state.Started // zero once its caller is not counted as waiting
 
+	finished bool
+
 	progress
 }
 
@@ -83,40 +85,41 @@ type progress struct {
 	exhausted bool          // it has retried, or wanted to, so that callers further up should not
 }
 
-// run makes a call. It is given one of three things to get its result from. They
-// are separate so that only the one that goes to another goroutine escapes.
+// run makes a call. It is given one of two functions for its attempts. They are
+// separate so that only the one that goes to another goroutine escapes.
 func run[T any](ctx context.Context, m *Method,
-	direct, spawned func(context.Context) (T, error), reuse func(Attempts) Reply[T],
-	fallbacks int, fallback func(context.Context, int) (T, error),
+	direct, spawned func(context.Context) (T, error), fallbacks int, fallback func(context.Context, int) (T, error),
 ) (T, error) {
-	now, started := m.state.StartCall()
 	var c call
-	c.Method, c.plan, c.ctx, c.start, c.now = *m, m.state.Plan(), OrBackground(ctx), now, now
-	c.started = started
+	c.begin(ctx, m)
+	defer c.finish(&panicked) // unless end has got there first
+	var last result[T]
+	repeat(&c, &last, direct, spawned)
+	return end(&c, &last, fallbacks, fallback)
+}
+
+// begin counts a call that starts now, and fixes its policy.
+func (c *call) begin(ctx context.Context, m *Method) {
+	c.start, c.started = m.state.StartCall()
+	c.Method, c.plan, c.ctx, c.now = *m, m.state.Plan(), OrBackground(ctx), c.start
 	if c.exchange != nil {
-		c.plan = c.exchange.fit(c.ctx, c.plan, now)
+		c.plan = c.exchange.fit(c.ctx, c.plan, c.now)
 	}
 	if c.exchange != nil && c.exchange.Untimed || c.arguments != nil && c.openEnded() {
-		started.Excuse()
+		c.started.Excuse()
 		c.started = state.Started{}
 	}
-	var last result[T]
-	final := &panicked // unless the next lines return
-	defer func() { c.finish(final) }()
+}
 
-	if reuse == nil {
-		repeat(&c, &last, direct, spawned)
-	} else {
-		r := reuse(Attempts{c})
-		last, c.progress = result[T]{r.Value, r.reply}, r.progress
-	}
+// end tries the fallbacks if the attempts have brought no answer, and returns what the caller gets.
+func end[T any](c *call, last *result[T], fallbacks int, fallback func(context.Context, int) (T, error)) (T, error) {
 	if !last.outcome.Answered() && fallbacks > 0 {
-		fallBack(&c, &last, fallbacks, fallback)
+		fallBack(c, last, fallbacks, fallback)
 	}
 	if !last.outcome.Answered() {
 		c.warnCallers(&last.reply)
 	}
-	final = &last.reply
+	c.finish(&last.reply)
 	return last.value, last.callerError()
 }
 
@@ -195,7 +198,8 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 		if (i == 0 || rules.Writes) && rules.On != nil && !matchesAny(rules.On, previous) {
 			break
 		}
-		if c.readClock(); ended(c.ctx, c.now) != nil || !c.rewind() {
+		c.readClock()
+		if ended(c.ctx, c.now) != nil || !c.rewind() {
 			break
 		}
 		if i == 0 {
@@ -225,8 +229,12 @@ func fallBack[T any](c *call, last *result[T], count int, fallback func(context.
 	}
 }
 
-// finish hands the final reply over, and counts the call.
+// finish hands the final reply over, and counts the call. Only its first call does anything.
 func (c *call) finish(final *reply) {
+	if c.finished {
+		return
+	}
+	c.finished = true
 	for _, arg := range c.arguments {
 		arg.Finish()
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
 )
 
@@ -38,6 +39,9 @@ type escortedContext struct {
 	marks.Scope
 	escort interface{ held() *Held }
 }
+
+// Lease lets [lease.Of] find the owner of the attempt's context and slot.
+func (c *escortedContext) Lease() *lease.Lease { return &c.escort.held().lease }
 
 // tryEscorted is [race] with the first attempt on the caller's goroutine.
 func tryEscorted[T any](c *call, a *attempt, do func(context.Context) (T, error), best *result[T]) {

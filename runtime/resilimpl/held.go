@@ -47,6 +47,9 @@ type heldContext struct {
 // AfterFunc spares package context a goroutine for each context that is derived from c.
 func (c *heldContext) AfterFunc(f func()) (stop func() bool) { return c.held.lease.AfterFunc(f) }
 
+// Lease lets [lease.Of] find the owner of the attempt's context and slot.
+func (c *heldContext) Lease() *lease.Lease { return &c.held.lease }
+
 // HeldBy returns the attempt that was given ctx. It panics for any other
 // context, one derived from the attempt's included.
 func HeldBy(ctx context.Context) *Held {
@@ -105,9 +108,6 @@ func (h *Held) freeSlot() {
 	h.mu.Unlock()
 	release(h.attempt.slot, report)
 }
-
-// Lease returns the owner of the attempt's context and slot.
-func (h *Held) Lease() *lease.Lease { return &h.lease }
 
 // Undo registers what takes the result back. It is called if nobody gets the
 // result, and a result that comes after its context has ended is then a timeout.

@@ -13,7 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -48,7 +48,7 @@ func newRegistry(opts ...resil.RegistryOption) *resil.Registry {
 }
 
 func declare(reg *resil.Registry, client string, p resilimpl.Policy, opts ...resil.Option) (*resilimpl.Method, error) {
-	return resilimpl.Register(reg, client, func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("Get", p) }, opts...)
+	return resilimpl.Register(reg, client, func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Get", p) }, opts...)
 }
 
 func newRig(p resilimpl.Policy, opts ...resil.RegistryOption) *rig {
@@ -173,7 +173,7 @@ func recovered(do func()) (panicked any) {
 
 // configure changes the policy of each method of the client "C", as live settings do.
 func configure(reg *resil.Registry, change func(*resilimpl.Policy)) {
-	r := resilimpl.StateOf(reg)
+	r := state.Of(reg)
 	r.Lock()
 	defer r.Unlock()
 	for _, m := range r.Clients["C"].Methods {

@@ -38,7 +38,10 @@ func TestWaitingOutARestart(t *testing.T) {
 		p := waits
 		p.Retry = retries(1)
 		r := newRig(p)
-		about(t, 5001*ms, func() { matches(t, errOf(r.call(t.Context(), reset)), io.ErrUnexpectedEOF) })
+		start := time.Now()
+		matches(t, errOf(r.call(t.Context(), reset)), io.ErrUnexpectedEOF)
+		equal(t, "time taken", time.Since(start).Round(100*ms), 5*time.Second)
+		time.Sleep(100 * ms)
 		about(t, 0, func() { matches(t, errOf(r.call(t.Context(), reset)), resil.ErrOpen) })
 	})
 	// failing returns a rig whose next call would be held for over a second.

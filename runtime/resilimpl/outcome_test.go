@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/internal/stopwatch"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -26,9 +27,9 @@ type rows struct {
 func query(ctx context.Context, r *rig) rows {
 	return must(resilimpl.Call(ctx, r.method, func(ctx context.Context) (rows, error) {
 		attempt, receiving := resilimpl.HeldBy(ctx), new(stopwatch.Stopwatch)
-		attempt.Lease().Watch()
+		lease.Of(ctx).Watch()
 		outcome := attempt.AwaitOutcome(receiving)
-		return rows{receiving, outcome.Report, func() { outcome.Unseen(); attempt.Lease().Over() }}, nil
+		return rows{receiving, outcome.Report, func() { outcome.Unseen(); lease.Of(ctx).Over() }}, nil
 	}))
 }
 

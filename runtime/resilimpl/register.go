@@ -8,9 +8,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// StateOf returns what a registry holds, for the runtime's other packages.
-func StateOf(reg *resil.Registry) *state.Registry { return (*state.Opaque)(reg).State() }
-
 // IsNil sees a nil pointer inside an interface too.
 func IsNil(v any) bool {
 	switch value := reflect.ValueOf(v); value.Kind() {
@@ -30,12 +27,15 @@ func NotNil(client, param string, arg any) error {
 }
 
 // A Declaration collects one client's policies for [Register].
-type Declaration struct{ *state.Declaration }
+type Declaration struct{ client *state.Declaration }
+
+// Budget sets the client's retry budget, which is otherwise [DefaultBudget].
+func (d *Declaration) Budget(share Percent) { d.client.Budget(share) }
 
 // Method declares one guarded method.
 func (d *Declaration) Method(name string, p Policy) Method {
 	m := new(method)
-	d.Add(&m.Method, name, p)
+	d.client.Add(&m.Method, name, p)
 	m.errs = m.standingErrors()
 	return Method{state: m}
 }
@@ -44,7 +44,7 @@ func (d *Declaration) Method(name string, p Policy) Method {
 // the generated struct P, unless the wrapper joins an earlier one's. A failed
 // registration leaves the registry as it was.
 func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declaration), opts ...resil.Option) (*P, error) {
-	if reg == nil || StateOf(reg).Epoch.IsZero() {
+	if reg == nil || state.Of(reg) == nil {
 		return nil, fmt.Errorf("resil: %s: the registry is nil; make one with resil.NewRegistry", name)
 	}
 	declared, shared := name, false
@@ -57,7 +57,7 @@ func Register[P any](reg *resil.Registry, name string, declare func(*P, *Declara
 		return nil, fmt.Errorf("resil: %s: resil.WithName was given an empty name", declared)
 	}
 
-	r := StateOf(reg)
+	r := state.Of(reg)
 	r.Lock()
 	defer r.Unlock()
 	if earlier, ok := r.Clients[name]; ok {

@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -88,7 +87,6 @@ func TestBudget(t *testing.T) {
 	bubble(t, "can be off", func(t *testing.T) {
 		r := &rig{reg: newRegistry()}
 		r.method = *must(resilimpl.Register(r.reg, "C", func(m *resilimpl.Method, d *resilimpl.Declaration) {
-			policytest.Link(d)
 			d.Budget(resilimpl.NoBudget)
 			*m = d.Method("Get", quick)
 		}))
@@ -192,7 +190,6 @@ func TestPausesStayInBounds(t *testing.T) {
 		retry.Max = retry.Backoff * time.Duration(rapid.IntRange(1, 1000).Draw(t, "factor"))
 		rapid.SyncTest(t, func(t *rapid.T) {
 			method := must(resilimpl.Register(newRegistry(), "C", func(m *resilimpl.Method, d *resilimpl.Declaration) {
-				policytest.Link(d)
 				d.Budget(resilimpl.NoBudget)
 				*m = d.Method("Get", resilimpl.Policy{Timeout: within(time.Second), Retry: &retry})
 			}))

@@ -4,21 +4,29 @@ import (
 	"context"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
-// This file is what package resilreuse needs of a call, to put stale and
-// coalesce between its fallbacks and its attempts.
-
-// Around is [Call] with a step in place of the attempts. That step makes them
-// with [Make], or gets its reply elsewhere.
-func Around[T any](ctx context.Context, m Method, reuse func(Attempts) Reply[T], fallbacks []func(context.Context) (T, error)) (T, error) {
-	return run(ctx, &m, nil, nil, reuse, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
-}
+// This file is a call in steps, so that package resilreuse can put stale and
+// coalesce between its fallbacks and its attempts:
+//
+//	Begin → Make, or a reply from elsewhere → End
 
 // Attempts are those that one call may make.
 type Attempts struct{ call call }
+
+// Begin starts the call. The caller defers [Attempts.Close].
+func (a *Attempts) Begin(ctx context.Context, m Method) { a.call.begin(ctx, &m) }
+
+// Close counts a call that has panicked before its [End].
+func (a *Attempts) Close() { a.call.finish(&panicked) }
+
+// End tries the fallbacks if r is no answer, and returns what the caller gets.
+func End[T any](a *Attempts, r Reply[T], fallbacks []func(context.Context) (T, error)) (T, error) {
+	a.call.progress = r.progress
+	last := result[T]{r.Value, r.reply}
+	return end(&a.call, &last, len(fallbacks), func(ctx context.Context, i int) (T, error) { return fallbacks[i](ctx) })
+}
 
 // Reply is how a call's attempts ended.
 type Reply[T any] struct {
@@ -52,8 +60,8 @@ func Make[T any](ctx context.Context, a *Attempts, start time.Time, direct, spaw
 }
 
 // Call returns the caller's context, the policy and the time that the call began with.
-func (a *Attempts) Call() (context.Context, *state.Plan, time.Time) {
-	return a.call.ctx, a.call.plan, a.call.start
+func (a *Attempts) Call() (context.Context, *Policy, time.Time) {
+	return a.call.ctx, &a.call.plan.Policy, a.call.start
 }
 
 // Joined counts a call that waits for another's attempts.

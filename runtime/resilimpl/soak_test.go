@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -197,7 +196,6 @@ func TestSoak(t *testing.T) {
 func runSoak(t *testing.T, automatic bool) {
 	reg := newRegistry()
 	s := must(resilimpl.Register(reg, "C", func(s *soak, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		s.automatic, s.start = automatic, time.Now()
 		s.declare(d)
 	}))

@@ -32,7 +32,6 @@ func newRegistry(t *testing.T) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), resil.WithObserver(resilotel.SpanEvents))
 	m, err := resilimpl.Register(reg, "shop", func(m *methods, client *resilimpl.Declaration) {
-		policytest.Link(client)
 		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Name, breaker.Min = "db", 2
 		client.Budget(0)

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilconfig"
@@ -40,7 +41,6 @@ func newRegistry(t *testing.T, name string) (*resil.Registry, *methods) {
 	t.Helper()
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)), shareQuota)
 	m, err := resilimpl.Register(reg, name, func(m *methods, client *resilimpl.Declaration) {
-		policytest.Link(client)
 		timeout, breaker := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("breaker failures=50%").Breaker
 		breaker.Name, breaker.Min, breaker.Keys = "db", 2, 10
 		m.get = client.Method("Get", resilimpl.Policy{
@@ -156,7 +156,6 @@ func TestAnyNameIsALabel(t *testing.T) {
 func TestWideClientExportsWhatIsInUse(t *testing.T) {
 	reg := resil.NewRegistry()
 	get, err := resilimpl.Register(reg, "redis", func(get *resilimpl.Method, client *resilimpl.Declaration) {
-		policytest.Link(client)
 		for i := range 650 {
 			*get = client.Method(fmt.Sprint("M", i), policytest.Of("timeout 1s", "breaker", "pool", "limit 9/s"))
 		}
@@ -188,7 +187,6 @@ func TestRefusedSettingsShow(t *testing.T) {
 func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
 	reg, _ := newRegistry(t, "a\xff")
 	if _, err := resilimpl.Register(reg, "a\xfe", func(m *resilimpl.Method, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		*m = d.Method("Get", policytest.Of("timeout 1s", "breaker"))
 	}); err != nil {
 		t.Fatal(err)
@@ -199,5 +197,5 @@ func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
 }
 
 func shareQuota(reg *resil.Registry) {
-	resilimpl.StateOf(reg).SharedLimits["quota"] = unreachableStore{}
+	state.Of(reg).SharedLimits["quota"] = unreachableStore{}
 }

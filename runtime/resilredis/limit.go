@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -76,7 +77,7 @@ func NewFleet(client redis.Scripter, config FleetConfig) (*Fleet, error) {
 func (f *Fleet) Option() resil.RegistryOption {
 	return func(reg *resil.Registry) {
 		for _, name := range f.config.Limits {
-			resilimpl.StateOf(reg).SharedLimits[name] = &sharedBucket{fleet: f, name: name, registry: resilimpl.StateOf(reg)}
+			state.Of(reg).SharedLimits[name] = &sharedBucket{fleet: f, name: name, registry: state.Of(reg)}
 		}
 		// An observer that removes itself, so that later calls pay nothing for it.
 		var stop func()

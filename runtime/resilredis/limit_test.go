@@ -17,7 +17,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilredis"
@@ -74,7 +73,6 @@ func newFleetMember(t *testing.T, listed string, wait time.Duration) *fleetMembe
 			}
 		}))
 	method, err := resilimpl.Register(m.reg, "maps", func(method *resilimpl.Method, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		*method = d.Method("Find", resilimpl.Policy{Limit: &resilimpl.Limit{Name: "quota", Rate: 100, Per: time.Second, Wait: wait}})
 	})
 	if err != nil {

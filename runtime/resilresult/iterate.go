@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/internal/rewind"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -40,7 +41,7 @@ type iteration[T any] struct {
 // an error that the call may replace, or has to report as a timeout, and keeps that from the loop.
 func (it *iteration[T]) drain(ctx context.Context, seq iter.Seq2[T, error]) (withheld T, last error) {
 	attempt := resilimpl.HeldBy(ctx)
-	if attempt.Lease().Consumed(); seq == nil {
+	if lease.Of(ctx).Consumed(); seq == nil {
 		return withheld, nil
 	}
 	for value, err := range seq {

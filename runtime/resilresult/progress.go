@@ -43,10 +43,10 @@ type Progress struct {
 // if there is nothing to see in the result, so that it needs no stand-in.
 func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
 	attempt := resilimpl.HeldBy(ctx)
-	if err != nil || resilimpl.IsNil(result) || sees&SeesOutcome == 0 && attempt.Lease().Extent() != lease.All {
+	if err != nil || resilimpl.IsNil(result) || sees&SeesOutcome == 0 && lease.Of(ctx).Extent() != lease.All {
 		return nil
 	}
-	p := &Progress{ctx: ctx, lease: attempt.Lease(), sees: sees}
+	p := &Progress{ctx: ctx, lease: lease.Of(ctx), sees: sees}
 	if sees&SeesEnd != 0 {
 		p.lease.Watch()
 	} else {

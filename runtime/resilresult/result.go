@@ -20,7 +20,7 @@ func Undo(ctx context.Context, undo func(context.Context)) { resilimpl.HeldBy(ct
 
 // OnDiscard is [Undo] for a result that the caller gets even if it is late, because something came with it that cannot be undone.
 func OnDiscard(ctx context.Context, undo func(context.Context)) {
-	resilimpl.HeldBy(ctx).Lease().OnDiscard(undo)
+	lease.Of(ctx).OnDiscard(undo)
 }
 
 // CloseIfDiscarded is [OnDiscard] for a result whose type has no Close, while its value may.
@@ -32,7 +32,7 @@ func CloseIfDiscarded(ctx context.Context, result any) {
 
 // Unwatched says that a result lives on unseen beside those that are watched,
 // so that their end must not end the context.
-func Unwatched(ctx context.Context) { resilimpl.HeldBy(ctx).Lease().Unwatched() }
+func Unwatched(ctx context.Context) { lease.Of(ctx).Unwatched() }
 
 // Lazy says that the result may not have reached the dependency yet, so that getting it is no sign of health.
 func Lazy(ctx context.Context) { resilimpl.HeldBy(ctx).OutcomeUnseen() }
@@ -40,7 +40,7 @@ func Lazy(ctx context.Context) { resilimpl.HeldBy(ctx).OutcomeUnseen() }
 // WatchReader returns body, or under covers=all a stand-in that holds the
 // attempt's context and slot until it is closed or read to its end.
 func WatchReader(ctx context.Context, body io.ReadCloser) io.ReadCloser {
-	held := resilimpl.HeldBy(ctx).Lease()
+	held := lease.Of(ctx)
 	if body == nil || held.Extent() != lease.All {
 		return body
 	}

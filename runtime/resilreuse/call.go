@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/marks"
-	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -39,7 +38,7 @@ func CallAsync[T any](ctx context.Context, m resilimpl.Method, key *Key, read Re
 type call struct {
 	*Key
 	ctx   context.Context
-	plan  *state.Plan
+	plan  *resilimpl.Policy
 	start time.Time
 }
 
@@ -58,51 +57,57 @@ func run[T any](ctx context.Context, m resilimpl.Method, key *Key, read Read[T],
 	if read.Copy == nil {
 		read.Copy = assign[T]
 	}
-	return resilimpl.Around(ctx, m, func(attempts resilimpl.Attempts) resilimpl.Reply[T] {
-		c := call{Key: key}
-		c.ctx, c.plan, c.start = attempts.Call()
-		fixed := len(key.bytes)
-		if read.Writable != nil {
-			read.Writable(key)
-		}
-		if c.plan.Stale == nil {
-			key.method.answers.forget(Anything) // no answer would replace them while it is off
-		}
-		if key.bypass {
-			return resilimpl.Make(c.ctx, &attempts, c.start, direct, spawned)
-		}
+	var attempts resilimpl.Attempts
+	attempts.Begin(ctx, m)
+	defer attempts.Close()
+	return resilimpl.End(&attempts, reply(&attempts, key, read, direct, spawned), fallbacks)
+}
 
-		ask := func(ctx context.Context, start time.Time) (r request[T]) {
-			var q question
-			if c.plan.Stale != nil {
-				q = key.method.answers.ask(key)
-				defer key.method.answers.done(q)
-			}
-			key.watch.Context = ctx
-			r.Reply = resilimpl.Make(&key.watch, &attempts, start, direct, spawned)
-			r.staleFor, r.stale = key.watch.Oldest()
-			r.filledIn = read.Writable != nil && key.differs(fixed, read.Writable)
-			r.private = r.filledIn || ctx.Err() != nil
-			if c.plan.Stale != nil && attempts.Answers(&r.Ending) {
-				remember(&c, q, &r, read.Copy, start)
-			}
-			return r
+// reply gets the call's reply from its own attempts, from an identical call's, or from an earlier answer.
+func reply[T any](attempts *resilimpl.Attempts, key *Key, read Read[T], direct, spawned func(context.Context) (T, error)) resilimpl.Reply[T] {
+	c := call{Key: key}
+	c.ctx, c.plan, c.start = attempts.Call()
+	fixed := len(key.bytes)
+	if read.Writable != nil {
+		read.Writable(key)
+	}
+	if c.plan.Stale == nil {
+		key.method.answers.forget(Anything) // no answer would replace them while it is off
+	}
+	if key.bypass {
+		return resilimpl.Make(c.ctx, attempts, c.start, direct, spawned)
+	}
+
+	ask := func(ctx context.Context, start time.Time) (r request[T]) {
+		var q question
+		if c.plan.Stale != nil {
+			q = key.method.answers.ask(key)
+			defer key.method.answers.done(q)
 		}
-		var r request[T]
-		if c.plan.Coalesce != nil && c.ctx.Err() == nil {
-			r = share(&c, &attempts, ask, read.Copy)
-		} else {
-			r = ask(c.ctx, c.start)
+		key.watch.Context = ctx
+		r.Reply = resilimpl.Make(&key.watch, attempts, start, direct, spawned)
+		r.staleFor, r.stale = key.watch.Oldest()
+		r.filledIn = read.Writable != nil && key.differs(fixed, read.Writable)
+		r.private = r.filledIn || ctx.Err() != nil
+		if c.plan.Stale != nil && attempts.Answers(&r.Ending) {
+			remember(&c, q, &r, read.Copy, start)
 		}
-		if c.plan.Stale != nil && !r.filledIn && attempts.MayBeStale(&r.Ending) {
-			if value, age, ok := key.method.answers.get(key); ok && age <= c.plan.Stale.Age {
-				r.Value = read.Copy(new(Copier), *value.(*T))
-				r.ServeStale()
-				marks.MarkStale(c.ctx, age)
-			}
+		return r
+	}
+	var r request[T]
+	if c.plan.Coalesce != nil && c.ctx.Err() == nil {
+		r = share(&c, attempts, ask, read.Copy)
+	} else {
+		r = ask(c.ctx, c.start)
+	}
+	if c.plan.Stale != nil && !r.filledIn && attempts.MayBeStale(&r.Ending) {
+		if value, age, ok := key.method.answers.get(key); ok && age <= c.plan.Stale.Age {
+			r.Value = read.Copy(new(Copier), *value.(*T))
+			r.ServeStale()
+			marks.MarkStale(c.ctx, age)
 		}
-		return r.Reply
-	}, fallbacks)
+	}
+	return r.Reply
 }
 
 // differs reports whether writable now adds something else to the key than it did, from offset on.

@@ -72,7 +72,7 @@ func share[T any](c *call, attempts *resilimpl.Attempts, ask func(context.Contex
 		}
 		// It gets a total of its own, so long as the whole call takes at most two.
 		start := time.Now()
-		if total := c.plan.TotalTime; total > 0 && start.Sub(c.start) > total {
+		if total := c.plan.Total(); total > 0 && start.Sub(c.start) > total {
 			start = c.start.Add(total)
 		}
 		if r, waitsOn := send(c, f, number, copyOf, func() request[T] { return ask(ctx, start) }); !waitsOn {

@@ -62,7 +62,7 @@ func scenario(t *testing.T, name string, policy resilimpl.Policy, test func(rig)
 		synctest.Test(t, func(t *testing.T) {
 			reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)))
 			policy.Expect = []resilimpl.Matcher{resilimpl.Is(errGone)}
-			m, err := resilimpl.Register(reg, "C", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = policytest.Link(d).Method("Get", policy) })
+			m, err := resilimpl.Register(reg, "C", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Get", policy) })
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -25,7 +25,7 @@ func newWaiter(c *call, f *flight, came arrival) waiter {
 	if deadline, ok := c.ctx.Deadline(); ok {
 		w.patience = min(w.patience, deadline.Sub(c.start)/2)
 	}
-	if total := c.plan.TotalTime; total > 0 {
+	if total := c.plan.Total(); total > 0 {
 		w.patience, w.timeUp = min(w.patience, c.plan.Timeout.Attempt/2), time.After(2*total)
 	}
 	w.patience = max(w.patience, 2)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 	"github.com/resilgen/resilgen/runtime/resilstatus"
@@ -48,7 +49,6 @@ func newScene() *scene {
 // client registers a client with one method, Get.
 func (s *scene) client(name string, directives ...string) resilimpl.Method {
 	m, err := resilimpl.Register(s.reg, name, func(m *resilimpl.Method, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		*m = d.Method("Get", policytest.Of(directives...))
 	})
 	if err != nil {
@@ -103,5 +103,5 @@ func takes(d time.Duration) dependency {
 func failsWith(err error) dependency { return func(context.Context) error { return err } }
 
 func shareQuota(reg *resil.Registry) {
-	resilimpl.StateOf(reg).SharedLimits["quota"] = unreachableStore{}
+	state.Of(reg).SharedLimits["quota"] = unreachableStore{}
 }

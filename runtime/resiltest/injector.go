@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -40,7 +41,7 @@ func NewInjector(seed uint64) *Injector { return &Injector{seed: seed} }
 
 // Option installs the injector in a new registry.
 func (in *Injector) Option() resil.RegistryOption {
-	return func(reg *resil.Registry) { resilimpl.StateOf(reg).Faults = in.pick }
+	return func(reg *resil.Registry) { state.Of(reg).Faults = in.pick }
 }
 
 // Always gives fault to every attempt of a client's method.

@@ -15,7 +15,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
@@ -70,7 +69,6 @@ func loseLiveResult(t *testing.T, hold func(context.Context, io.ReadCloser) io.R
 	faults.Script("store", "Get", resiltest.Lost(io.ErrUnexpectedEOF))
 	reg := resil.NewRegistry(faults.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
 	s, err := resilimpl.Register(reg, "store", func(s *store, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		// With one slot, the retry runs only if the lost result has given it back.
 		policy := resilimpl.Policy{Timeout: timeout, Lasting: true, Pool: &resilimpl.Pool{Size: 1}}
 		if attempts > 1 {

@@ -34,7 +34,6 @@ func newStore(t *testing.T, seed uint64) *store {
 	faults := resiltest.NewInjector(seed)
 	reg := resil.NewRegistry(faults.Option(), resil.WithLogger(slog.New(slog.DiscardHandler)))
 	s, err := resilimpl.Register(reg, "store", func(s *store, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		timeout, retry := resilimpl.Timeout{Attempt: time.Second}, *policytest.Of("retry").Retry
 		retry.On = []resilimpl.Matcher{resil.Transient}
 		s.get = d.Method("Get", resilimpl.Policy{Timeout: timeout, Retry: &retry, Breaker: policytest.Of("breaker failures=50%").Breaker})

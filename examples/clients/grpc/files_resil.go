@@ -10,7 +10,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 )
@@ -122,7 +121,6 @@ type policiesOfFiles struct {
 }
 
 func (p *policiesOfFiles) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
 	retry := &resilimpl.Retry{

@@ -11,7 +11,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 )
@@ -64,7 +63,6 @@ type policiesOfStatter struct {
 }
 
 func (p *policiesOfStatter) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{

@@ -11,7 +11,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -65,7 +64,6 @@ type policiesOfDoer struct {
 }
 
 func (p *policiesOfDoer) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
 	retry := &resilimpl.Retry{

@@ -11,7 +11,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -64,7 +63,6 @@ type policiesOfHedgedDoer struct {
 }
 
 func (p *policiesOfHedgedDoer) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{resilimpl.StatusClass(4)},

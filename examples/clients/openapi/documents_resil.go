@@ -13,7 +13,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
 
 // This stops compiling if the file and the runtime no longer fit: regenerate it then.
@@ -131,7 +130,6 @@ type policiesOfDocuments struct {
 }
 
 func (p *policiesOfDocuments) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second}
 	breaker := &resilimpl.Breaker{}
@@ -283,7 +281,6 @@ type policiesOfRawDocuments struct {
 }
 
 func (p *policiesOfRawDocuments) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second, Covers: resilimpl.CoversOpen}
 	breaker := &resilimpl.Breaker{}

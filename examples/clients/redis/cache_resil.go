@@ -10,7 +10,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 )
@@ -6640,7 +6639,6 @@ type policiesOfCache struct {
 }
 
 func (p *policiesOfCache) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 2 * time.Second}
 	breaker := &resilimpl.Breaker{}

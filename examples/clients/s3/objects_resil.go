@@ -12,7 +12,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 )
 
@@ -92,7 +91,6 @@ type policiesOfObjects struct {
 }
 
 func (p *policiesOfObjects) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	retry := &resilimpl.Retry{
 		Attempts: 3, Backoff: 20 * time.Millisecond, Jitter: resilimpl.Percent(50),

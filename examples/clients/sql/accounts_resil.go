@@ -10,7 +10,6 @@ import (
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
@@ -101,7 +100,6 @@ type policiesOfAccounts struct {
 }
 
 func (p *policiesOfAccounts) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 5 * time.Second}
 	breaker := &resilimpl.Breaker{Name: "database"}

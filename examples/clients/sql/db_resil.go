@@ -10,7 +10,6 @@ import (
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilarg"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 	"github.com/resilgen/resilgen/runtime/resilresult"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
@@ -108,7 +107,6 @@ type policiesOfDB struct {
 }
 
 func (p *policiesOfDB) declare(client *resilimpl.Declaration) {
-	resilpool.Link(client)
 	client.Budget(resilimpl.Percent(10))
 	timeout := resilimpl.Timeout{Attempt: 30 * time.Second, Covers: resilimpl.CoversAll}
 	breaker := &resilimpl.Breaker{Name: "database"}

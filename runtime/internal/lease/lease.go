@@ -48,6 +48,9 @@ type Lease struct {
 	handedOver bool
 }
 
+// Of returns the lease of the attempt that was given ctx. It panics for any other context, one derived from the attempt's included.
+func Of(ctx context.Context) *Lease { return ctx.(interface{ Lease() *Lease }).Lease() }
+
 // Start returns the attempt's context. The deadline is zero for none, which
 // only [Call] and [Caller] allow. FreeSlot may be nil.
 func (l *Lease) Start(caller context.Context, extent Extent, deadline time.Time, freeSlot func()) context.Context {

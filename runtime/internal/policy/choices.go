@@ -1,5 +1,7 @@
 package policy
 
+import "context"
+
 // Priority decides which calls a busy pool serves.
 type Priority int8
 
@@ -13,6 +15,19 @@ const (
 // String returns the priority as in an annotation.
 func (p Priority) String() string {
 	return [...]string{"low", "normal", "critical"}[min(max(p, Low), Critical)-Low]
+}
+
+type priorityKey struct{}
+
+// WithPriority returns a context whose calls have that priority.
+func WithPriority(ctx context.Context, p Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, p)
+}
+
+// PriorityOf returns the priority that [WithPriority] set, if it did.
+func PriorityOf(ctx context.Context) (p Priority, ok bool) {
+	p, ok = ctx.Value(priorityKey{}).(Priority)
+	return p, ok
 }
 
 // TimeoutMode says whether a timeout cuts calls.

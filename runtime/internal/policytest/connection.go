@@ -14,7 +14,7 @@ func Connection(directives ...string) (*resil.Registry, resilimpl.Method) {
 		p.Breaker.Keys = 100
 	}
 	reg := resil.NewRegistry(resil.WithLogger(slog.New(slog.DiscardHandler)))
-	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = Link(d).Method("Call", p) })
+	method, err := resilimpl.Register(reg, "test", func(m *resilimpl.Method, d *resilimpl.Declaration) { *m = d.Method("Call", p) })
 	if err != nil {
 		panic(err)
 	}

@@ -6,16 +6,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/directive"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
-	"github.com/resilgen/resilgen/runtime/resillimit"
-	"github.com/resilgen/resilgen/runtime/resilpool"
 )
-
-// Link lets a client that is declared by hand have pools and limits.
-func Link(client *resilimpl.Declaration) *resilimpl.Declaration {
-	resilpool.Link(client)
-	resillimit.Link(client)
-	return client
-}
 
 // Of returns the policy that the directives give, without its error lists. It panics on a mistake.
 func Of(directives ...string) resilimpl.Policy {

@@ -87,7 +87,6 @@ func newReplica(t *testing.T, g guard, methods int) *replica {
 		read.Retry.On = []resilimpl.Matcher{resil.Transient}
 	}
 	r, err := resilimpl.Register(registry, "C", func(r *replica, d *resilimpl.Declaration) {
-		policytest.Link(d)
 		for i := range methods {
 			r.reads = append(r.reads, d.Method("Read"+string(rune('A'+i)), read))
 			r.writes = append(r.writes, d.Method("Write"+string(rune('A'+i)), write))

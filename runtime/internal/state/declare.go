@@ -23,10 +23,6 @@ func (u *Unit[S]) unit() *Unit[S] { return u }
 
 // A Declaration collects one client's methods, under the registry's lock.
 type Declaration struct {
-	// These are set before a method that needs them is added.
-	NewPool  func(*Registry, *Pool) Gate[policy.Pool]
-	NewLimit func(*Registry, *Limit) Gate[policy.Limit]
-
 	registry *Registry
 	client   *Client
 	undo     []func() // these take the client's new units out of the registry
@@ -70,13 +66,13 @@ func (d *Declaration) Add(m *Method, name string, p policy.Policy) {
 	}
 	if p.Pool != nil {
 		declared := *p.Pool
-		m.Pool = share(d, "pool", r.Pools, newUnit(m, "pool", &declared.Name, &declared), equal, gated(d.NewPool))
+		m.Pool = share(d, "pool", r.Pools, newUnit(m, "pool", &declared.Name, &declared), equal, newPool)
 		m.PoolLane, m.Pool.lanes = m.Pool.lanes, m.Pool.lanes+1
 		m.Declared.Pool, p.Pool = &declared, copyOf(m.Pool.Settings)
 	}
 	if p.Limit != nil {
 		declared := *p.Limit
-		m.Limit = share(d, "limit", r.Limits, newUnit(m, "limit", &declared.Name, &declared), policy.Limit.Equal, gated(d.NewLimit))
+		m.Limit = share(d, "limit", r.Limits, newUnit(m, "limit", &declared.Name, &declared), policy.Limit.Equal, newLimit)
 		if r.SharedLimits[m.Limit.Name] != nil && p.Limit.Keys > 0 {
 			d.fail(fmt.Errorf("limit %s has per=, so the fleet cannot share it", m.Limit.Name))
 		}

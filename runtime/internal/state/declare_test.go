@@ -5,9 +5,7 @@ import (
 	"testing"
 
 	"github.com/resilgen/resilgen/runtime/internal/policy"
-	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/internal/state"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 func register(r *state.Registry, client string, p policy.Policy) (*state.Method, error) {
@@ -15,13 +13,12 @@ func register(r *state.Registry, client string, p policy.Policy) (*state.Method,
 	defer r.Unlock()
 	m := new(state.Method)
 	return m, r.Register(client, nil, func(d *state.Declaration) {
-		policytest.Link(&resilimpl.Declaration{Declaration: d})
 		d.Add(m, "Get", p)
 	})
 }
 
 func TestUnitsAreSharedByName(t *testing.T) {
-	r := state.New().State()
+	r := state.Of(state.New())
 	shared := policy.Policy{Pool: &policy.Pool{Name: "db", Size: 2}, Breaker: &policy.Breaker{}}
 	a, errA := register(r, "A", shared)
 	b, errB := register(r, "B", shared)

@@ -10,8 +10,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/stats"
 )
 
-// A Gate is the mechanism of a pool or a limit, whose settings are S. Packages
-// resilpool and resillimit have them, so that a program links only what it declares.
+// A Gate is the mechanism of a pool or a limit, whose settings are S.
 type Gate[S any] interface {
 	// Enter returns a ticket for an attempt of m, or nil for a refusal. MaxWait is what total= has left, or zero
 	// for an attempt that may not wait. If it has waited, time has passed and the caller may have left.
@@ -41,15 +40,6 @@ type Limit = Gated[policy.Limit]
 func (g *Gated[S]) Configure(settings S) {
 	g.Settings = settings
 	g.Gate.Configure(settings)
-}
-
-// gated returns a constructor of units that have a gate from newGate.
-func gated[S any](newGate func(*Registry, *Gated[S]) Gate[S]) func(*Registry, Unit[S]) *Gated[S] {
-	return func(r *Registry, u Unit[S]) *Gated[S] {
-		g := &Gated[S]{Unit: u}
-		g.Gate = newGate(r, g)
-		return g
-	}
 }
 
 // A SharedBucket keeps a limit's tokens outside the process.

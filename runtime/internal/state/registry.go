@@ -18,10 +18,12 @@ import (
 )
 
 // Opaque is what a resil.Registry is defined as, so that none of a [Registry] shows in its API.
-type Opaque struct{ registry Registry }
+type Opaque struct{ registry *Registry }
 
-// State returns the registry inside.
-func (o *Opaque) State() *Registry { return &o.registry }
+// Of returns the registry inside a resil.Registry. It is nil unless that was made by resil.NewRegistry.
+func Of[O ~struct{ registry *Registry }](opaque *O) *Registry {
+	return Opaque(*opaque).registry
+}
 
 // Registry is the state of a program's wrappers. It is safe for concurrent use.
 type Registry struct {
@@ -49,7 +51,7 @@ type Registry struct {
 
 // New returns an empty registry, whose counts start now.
 func New() *Opaque {
-	return &Opaque{Registry{
+	return &Opaque{&Registry{
 		Epoch: time.Now(), Breakers: make(map[string]*Breaker), Pools: make(map[string]*Pool), Limits: make(map[string]*Limit),
 		Clients: make(map[string]*Client), Overrides: make(map[string]Override), SharedLimits: make(map[string]SharedBucket),
 	}}

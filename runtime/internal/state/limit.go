@@ -1,6 +1,4 @@
-// Package resillimit links the rate limit into a program. Generated code calls
-// it for a client that declares one, and nobody else needs to.
-package resillimit
+package state
 
 import (
 	"context"
@@ -10,28 +8,23 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/limit"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
-	"github.com/resilgen/resilgen/runtime/internal/state"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Link lets client's methods have limits.
-func Link(client *resilimpl.Declaration) {
-	client.NewLimit = func(r *state.Registry, unit *state.Limit) state.Gate[policy.Limit] {
-		g := &gate{store: r.SharedLimits[unit.Name]}
-		g.local = limit.New(unit.Settings, func() { r.WarnKeysShare("limit", unit.Name) })
-		g.Configure(unit.Settings)
-		return g
-	}
+func newLimit(r *Registry, u Unit[policy.Limit]) *Limit {
+	g := &limitGate{store: r.SharedLimits[u.Name]}
+	g.local = limit.New(u.Settings, func() { r.WarnKeysShare("limit", u.Name) })
+	g.Configure(u.Settings)
+	return &Limit{Unit: u, Gate: g}
 }
 
-// gate takes its tokens from the fleet's store, if it has one that answers, and otherwise from this process's buckets.
-type gate struct {
+// limitGate takes its tokens from the fleet's store, if it has one that answers, and otherwise from this process's buckets.
+type limitGate struct {
 	local    *limit.Limit
-	store    state.SharedBucket
+	store    SharedBucket
 	settings atomic.Pointer[policy.Limit]
 }
 
-func (g *gate) Configure(settings policy.Limit) {
+func (g *limitGate) Configure(settings policy.Limit) {
 	local := settings
 	if g.store != nil {
 		share := float64(g.store.Share()) / 100
@@ -41,13 +34,13 @@ func (g *gate) Configure(settings policy.Limit) {
 	g.local.Configure(local)
 }
 
-func (g *gate) Usage(now time.Time) health.Usage {
+func (g *limitGate) Usage(now time.Time) health.Usage {
 	u := g.local.Usage(now)
 	u.Shared, u.Degraded = g.store != nil, g.store != nil && !g.store.DownSince().IsZero()
 	return u
 }
 
-func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now time.Time, maxWait time.Duration) (token health.Ticket, waited bool) {
+func (g *limitGate) Enter(caller context.Context, _ *Method, key uint64, now time.Time, maxWait time.Duration) (token health.Ticket, waited bool) {
 	if deadline, ok := caller.Deadline(); ok {
 		maxWait = min(maxWait, deadline.Sub(now))
 	}
@@ -58,7 +51,7 @@ func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now ti
 	}
 	if delay, granted := g.store.Reserve(caller, *settings, maxWait); granted {
 		token = g
-		_ = state.Sleep(caller, delay) // the call notices that its caller has left, and gives the token back
+		_ = Sleep(caller, delay) // the call notices that its caller has left, and gives the token back
 	} else if downSince := g.store.DownSince(); !downSince.IsZero() {
 		g.local.EmptyAt(downSince) // the fleet may have just spent its burst
 		token, _ = g.local.Take(caller, key, time.Now(), maxWait-time.Since(now))
@@ -67,4 +60,4 @@ func (g *gate) Enter(caller context.Context, _ *state.Method, key uint64, now ti
 }
 
 // Release gives a token back to the store.
-func (g *gate) Release(health.Report) { g.store.Refund(*g.settings.Load()) }
+func (g *limitGate) Release(health.Report) { g.store.Refund(*g.settings.Load()) }

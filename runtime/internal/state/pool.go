@@ -1,6 +1,4 @@
-// Package resilpool links the pool into a program. Generated code calls it for
-// a client that declares one, and nobody else needs to.
-package resilpool
+package state
 
 import (
 	"context"
@@ -9,28 +7,25 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/pool"
-	"github.com/resilgen/resilgen/runtime/internal/state"
-	"github.com/resilgen/resilgen/runtime/resil"
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
-// Link lets client's methods have pools.
-func Link(client *resilimpl.Declaration) {
-	client.NewPool = func(_ *state.Registry, unit *state.Pool) state.Gate[policy.Pool] {
-		return &gate{pool.New(unit.Settings), unit}
-	}
+func newPool(_ *Registry, u Unit[policy.Pool]) *Pool {
+	p := &Pool{Unit: u}
+	p.Gate = &poolGate{pool.New(u.Settings), p}
+	return p
 }
 
-type gate struct {
+// poolGate gives out a pool's slots.
+type poolGate struct {
 	*pool.Pool
-	unit *state.Pool
+	unit *Pool
 }
 
-func (g *gate) Enter(caller context.Context, m *state.Method, key uint64, now time.Time, maxWait time.Duration) (_ health.Ticket, waited bool) {
+func (g *poolGate) Enter(caller context.Context, m *Method, key uint64, now time.Time, maxWait time.Duration) (_ health.Ticket, waited bool) {
 	if g.TakeLent() {
 		return lentSlot{g.Pool}, false
 	}
-	priority, ok := resil.PriorityOf(caller)
+	priority, ok := policy.PriorityOf(caller)
 	if !ok {
 		priority = m.Declared.Priority
 	}
