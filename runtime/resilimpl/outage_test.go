@@ -42,7 +42,10 @@ func TestWaitingOutARestart(t *testing.T) {
 		matches(t, errOf(r.call(t.Context(), reset)), io.ErrUnexpectedEOF)
 		equal(t, "time taken", time.Since(start).Round(100*ms), 5*time.Second)
 		time.Sleep(100 * ms)
-		about(t, 0, func() { matches(t, errOf(r.call(t.Context(), reset)), resil.ErrOpen) })
+		held := r.breaker().Held
+		r.repeat(10, reset)
+		equal(t, "held since", r.breaker().Held, held)
+		equal(t, "state", r.breaker().State, resil.Open)
 	})
 	// failing returns a rig whose next call would be held for over a second.
 	failing := func(p resilimpl.Policy) *rig {
