@@ -16,7 +16,9 @@ import (
 
 const (
 	// Header has the value Forbidden on the response of a server that has retried or given up already.
-	Header, Forbidden = "Resil-Retry", "no"
+	Header = "Resil-Retry"
+	// Forbidden is that value.
+	Forbidden = "no"
 	// Trailer is gRPC's own key for a server's word on retries.
 	Trailer = "grpc-retry-pushback-ms"
 )
