@@ -1,6 +1,10 @@
 // Package templates turns plain descriptions of wrappers into Go source. It
 // knows nothing of annotations or of how packages are loaded. Types and
 // references arrive as source text, qualified through the file's [Imports].
+//
+// [Render] takes a [File] and gives its formatted source. The names of fields and variables are
+// claimed from a scope, so that none collides with a name of the user's. The output names a constant
+// of the runtime that ends in [Format], and so stops compiling with a runtime that it does not fit.
 package templates
 
 import (

@@ -1,5 +1,9 @@
 // Package analyzer offers resilgen's annotation and staleness checks to go vet
 // and golangci-lint. The compiler cannot see an edited comment; this can.
+//
+// It takes one package from the driver, and reports the findings of the generator's own pipeline as
+// diagnostics, so the two cannot disagree. It changes no file, and loads nothing for a package that
+// has neither annotations nor output.
 package analyzer
 
 import (

@@ -1,6 +1,10 @@
 // Package annotation reads //resil: comments. Package directive has the policies
 // and the language of values, which live settings share. This one adds what only
 // source code can say: facts about methods, method lines and remarks.
+//
+// It takes the text of one comment, and gives a [Directive] with the problems that it has when taken
+// alone. It knows nothing of what the comment is attached to. A remark always comes out as one line of
+// printable text, so it is safe to show in generated code and on a terminal.
 package annotation
 
 import (

@@ -1,4 +1,13 @@
-// Package adopt writes the first annotations for a type. It is resilgen init.
+// Package adopt writes the first annotations for named types. It is resilgen init, without --all and
+// --wire.
+//
+// It takes a [Request] for each type, and gives a [Plan]: the changes to the files, and what the user
+// should know of each interface. It changes no file, and tries the changes on an overlay, so a plan
+// that has no errors generates.
+//
+// A method is declared safe to repeat only where its source or its library's description says so.
+// Where only a name or a comment suggests that a method waits, its timeout is observed, and not turned
+// off.
 package adopt
 
 import (

@@ -1,9 +1,9 @@
-// Package chain follows static calls from the implementations and callbacks of
-// annotated methods to the annotated methods that they call, and warns of
-// policies that do not fit together.
+// Package chain follows static calls from the implementations and callbacks of annotated methods to
+// the annotated methods that they call, and warns of policies that do not fit together.
 //
-// Where it cannot tell, it stays quiet: a false alarm
-// costs more than a miss.
+// It takes a program that was loaded with function bodies, and its resolved clients. It gives
+// warnings, each with the name of its check. Where it cannot tell, it stays quiet: a false alarm costs
+// more than a miss.
 package chain
 
 import (

@@ -1,5 +1,8 @@
 // Package conversion finds the places where a value becomes an interface. They
 // are where init --wire puts a wrapper, and where a drill puts its faults.
+//
+// It takes one type-checked file, and gives a [Site] for each such place, in the order of the source.
+// It knows nothing of annotations, and does not judge whether a place is safe to edit.
 package conversion
 
 import (

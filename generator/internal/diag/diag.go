@@ -1,4 +1,8 @@
-// Package diag holds the findings of a run.
+// Package diag holds the findings of a run, and formats them for people and for tools.
+//
+// Stages add to a [List] in any order, and may add one finding twice. [List.Sorted] gives each once,
+// in the order of the source. A finding is a warning exactly if it names a check, and any other is an
+// error, which stops generation.
 package diag
 
 import (

@@ -1,5 +1,9 @@
-// Package edit changes comments in hand-written files. It works on bytes, so
-// that all else stays as it was saved: spacing, line endings and byte order mark.
+// Package edit changes hand-written files. It works on bytes, so that all else stays as it was saved:
+// spacing, line endings and byte order mark.
+//
+// Its functions take a file's content and give [Edit] values, which [Apply] turns into the new
+// content. All the offsets refer to the original content, so the edits of one file are applied
+// together and must not overlap. Nothing is written to disk.
 package edit
 
 import (

@@ -1,4 +1,9 @@
 // Package explain shows the effective policies of annotated interfaces.
+//
+// It takes resolved clients and gives a [Report], from which every format is written. It resolves
+// nothing itself, so it shows the policy that is generated. [Diff] compares what two reports mean, and
+// not where or how that was written. [OverlayAt] reads an earlier commit without touching the working
+// tree.
 package explain
 
 import (

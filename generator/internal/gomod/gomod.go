@@ -1,5 +1,9 @@
 // Package gomod adds the runtime to a module's requirements. It works on copies,
 // so that go.mod changes together with the source or not at all.
+//
+// It takes an overlay of source files, and gives it back with the module files that this source needs.
+// It removes no requirement. Only [Module.Vendor] changes the user's files, and it is called after the
+// overlay has been written.
 package gomod
 
 import (

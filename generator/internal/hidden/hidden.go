@@ -1,6 +1,11 @@
 // Package hidden finds the methods that a wrapper would hide. A library that
 // asks a value for a further interface, as gorm asks its pool for BeginTx, gets
 // a no from a wrapper that lacks the method, and quietly does without.
+//
+// It takes a program with function bodies and a resolved client, and gives a report of the type
+// assertions that the wrapper would fail. It reads the assertions of the matched packages, and of the
+// packages that declare the interfaces which the client embeds. An assertion in any other library is
+// not seen.
 package hidden
 
 import (

@@ -1,5 +1,9 @@
 // Package layout works out how generated code turns a value into a key, or
 // copies it so that it shares no memory. What it cannot do exactly, it refuses.
+//
+// A [Planner] takes a type, and gives a tree of [Node] values that package render passes on to the
+// templates, or else a [Problem] that names the field at fault. Each named type is planned once, so a
+// recursive type ends, and the code grows only as the declarations do.
 package layout
 
 import (

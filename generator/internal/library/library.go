@@ -3,6 +3,10 @@
 //
 // Each library is one file, named as preset= names it. Those in descriptions are
 // built in, and [Add] takes a team's own. docs/describing.md gives the format.
+//
+// It takes methods, types and import paths, and answers from the descriptions. The set of descriptions
+// belongs to the process, and is replaced whole, so it is safe for concurrent use. A description with
+// a mistake is never added, and none can take the name of a built-in one.
 package library
 
 import (

@@ -1,9 +1,12 @@
 // Package load finds packages, reads their files and type-checks them.
 //
-// However many packages there are, it lists them once and loads their
-// dependencies' types once. The user's own packages are never compiled: they
-// are checked from source with generated files left out, so neither old output
-// nor code that needs new output can block a run.
+// It takes a [Config] and gives a [Program]. A fault in the user's source is a finding in that
+// program, and an error means that the go command has failed as a whole. An overlay stands in for the
+// files on disk, so that an edit can be checked before it is written.
+//
+// However many packages there are, it lists them once and loads their dependencies' types once. The
+// user's own packages are never compiled: they are checked from source with generated files left out,
+// so neither old output nor code that needs new output can block a run.
 package load
 
 import (

@@ -1,5 +1,9 @@
 // Package model describes annotated interfaces once every directive has been
 // resolved and checked.
+//
+// Package resolve fills in a [Client] and its methods, and the later stages read them. What several of
+// those must agree on, such as a method's worst case and the words for its policy, is worked out here.
+// A method is either forwarded, with the reason, or guarded, with a policy.
 package model
 
 import (

@@ -1,5 +1,9 @@
 // Package outbound says which calls go to another process: those that a library's
 // description lists, and those with the shape of a generated client.
+//
+// It takes a function and the type that it is called on, and gives a [Call] that says what to wrap, or
+// else what to do. It reads no function bodies, so a function that only leads to such a call is not
+// outbound here. Following calls is the job of package flow.
 package outbound
 
 import (

@@ -1,4 +1,9 @@
 // Package output names, recognises, compares and writes generated files.
+//
+// It takes the changes that other stages have worked out, and [Apply] makes them. Each file is
+// replaced in one step, so a run that is killed leaves none half written. If one change fails, those
+// before it are undone. A generated file is known by its header and is never parsed, so one that is
+// broken can still be replaced.
 package output
 
 import (

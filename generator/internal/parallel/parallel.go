@@ -1,4 +1,7 @@
 // Package parallel spreads a stage's work over the processors.
+//
+// Items are taken in no fixed order. A caller keeps its output stable by storing each result at the
+// index of its item.
 package parallel
 
 import (

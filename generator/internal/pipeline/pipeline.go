@@ -1,4 +1,8 @@
 // Package pipeline runs the stages in order: load, scan, resolve and render.
+//
+// It takes a [load.Config] and gives a [Run], which has the resolved clients and the findings. It
+// writes nothing: [Run.Changes] says what to write, in the order of the paths. A run that has an error
+// gives no changes at all, and a file without resilgen's header is never deleted as an orphan.
 package pipeline
 
 import (

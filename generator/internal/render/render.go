@@ -1,4 +1,9 @@
 // Package render describes resolved clients to the templates.
+//
+// It takes the clients of one source file, which must have resolved without an error, and gives the
+// source of their generated file. It turns types into text, and the model into the plain views of
+// package templates. It decides no policy and reports no finding, so an error from it is a fault in
+// resilgen.
 package render
 
 import (

@@ -1,5 +1,13 @@
 // Package resolve turns annotated interfaces into checked policies. Whatever is
 // unsafe, or would have no effect, becomes a finding here.
+//
+// It takes a loaded program, and gives a [model.Client] for each annotated interface, in the order of
+// the source. A method's policy is laid together from its profiles, its libraries, its interface and
+// its own directives. The clients are fit to generate from only if no finding is an error, since no
+// later stage checks a policy again.
+//
+// Packages are resolved at the same time, so the index that they share must not change once it is
+// built.
 package resolve
 
 import (

@@ -1,5 +1,9 @@
 // Package scan finds the directives in a Go file and what each is attached to.
 // It works on syntax alone.
+//
+// It takes a file that was parsed with its comments, and gives a [File]. A directive that is
+// malformed, or attached to nothing usable, becomes a finding, so that a user's mistake is not passed
+// over in silence.
 package scan
 
 import (

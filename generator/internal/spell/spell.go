@@ -1,5 +1,8 @@
 // Package spell writes types as Go source for one package, or says why that
 // package cannot name them.
+//
+// A [Speller] takes a type and gives its text. It goes on after a type that it cannot name, and keeps
+// the first reason in Err. So the caller must check Err before it uses any of the text.
 package spell
 
 import (

@@ -1,5 +1,9 @@
 // Package tune proposes timeouts and pool sizes from a snapshot, and writes
 // them as a report, as live settings or into the annotations.
+//
+// [Propose] takes a snapshot and the resolved clients, and gives a [Plan]. Each proposal shows its
+// arithmetic, or says why the data is not enough for one. [Plan.Changes] writes nothing, and gives
+// edits only if the edited source generates and resolves to the proposed numbers.
 package tune
 
 import (

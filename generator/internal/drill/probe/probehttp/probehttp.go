@@ -1,4 +1,7 @@
 // Package probehttp puts a drill's faults into HTTP transports. An [http.Transport] keeps its type, since libraries assert it.
+//
+// It takes a transport, and asks package probe what should happen to each request. A request that
+// passes several layers counts as one attempt. The rules for package probe's imports hold here too.
 package probehttp
 
 import (

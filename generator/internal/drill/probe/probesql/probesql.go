@@ -1,4 +1,8 @@
 // Package probesql puts a drill's faults between database/sql and its drivers, and so beneath any library that is built on it.
+//
+// It takes a driver, and gives one that asks package probe what should happen to each statement. No
+// driver gets two layers, and DB.Driver keeps its type. The rules for package probe's imports hold
+// here too.
 package probesql
 
 import (
