@@ -2,18 +2,14 @@ package adopt
 
 import (
 	"go/types"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/library"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
 // Some clients keep their errors in a package apart, and only its predicates can tell them from each other.
-
-// holdsErrors leaves out packages called errors that are a module of their own: those make errors, and declare none.
-var holdsErrors = regexp.MustCompile(`/errdefs$|^[^/]+\.[^/]+(/[^/]+){2,}/\w*err(or)?s?$`)
 
 // errorPackages returns those imports of an undescribed client's package that, by their names, hold errors for it.
 func (b *batch) errorPackages(client string) (found []string) {
@@ -21,15 +17,12 @@ func (b *batch) errorPackages(client string) (found []string) {
 		return nil
 	}
 	for _, imported := range b.program.ForeignImports(client) {
-		if holdsErrors.MatchString(imported) && !strings.Contains(imported, "/internal/") {
+		if shape.LooksLikeErrorPackage(imported) && !strings.Contains(imported, "/internal/") {
 			found = append(found, imported)
 		}
 	}
 	return found
 }
-
-// failureClasses are named after the RPC codes that HTTP's 429 and 5xx become.
-var failureClasses = []string{"IsDataLoss", "IsInternal", "IsResourceExhausted"}
 
 // importedFailures returns the predicates in the client's error packages that say that its server is unwell, as a directive names them.
 func (a *adoption) importedFailures() (names []string) {
@@ -40,7 +33,7 @@ func (a *adoption) importedFailures() (names []string) {
 		}
 		for _, name := range pkg.Scope().Names() {
 			fn, ok := pkg.Scope().Lookup(name).(*types.Func)
-			if ok && fn.Exported() && isPredicate(fn) && (failureWords.MatchString(name) || slices.Contains(failureClasses, name)) {
+			if ok && fn.Exported() && isPredicate(fn) && (shape.LooksLikeFailure(name) || shape.IsFailureClass(name)) {
 				names = append(names, strconv.Quote(path)+"."+name)
 			}
 		}

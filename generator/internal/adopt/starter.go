@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -86,18 +85,10 @@ func methodLines(methods []starter) (lines []string) {
 	return lines
 }
 
-var (
-	reads  = regexp.MustCompile(`^(Batch|[A-Z])?(Check|Count|Describe|Exists|Fetch|Find|Get|Has|Head|Is|List|Load|Lookup|Ping|Search|Stat)([A-Z0-9]|$)`)
-	writes = regexp.MustCompile(`(Add|And|Create|Del|Delete|EX|Ex|In|Incr|Lock|Message|Next|Or|Out|Pop|Put|Remove|Set|Store|Update)([A-Z0-9]|$)`)
-)
-
-// LooksLikeRead reports whether a method's name suggests that it changes nothing.
-func LooksLikeRead(name string) bool { return reads.MatchString(name) && !writes.MatchString(name) }
-
 // likelyIdempotent goes by names alone, so it is advice: only a person can know.
 func likelyIdempotent(methods []starter) (names []string) {
 	for _, s := range methods {
-		if name := s.fn.Name(); s.guarded && s.claim == (claim{}) && LooksLikeRead(name) {
+		if name := s.fn.Name(); s.guarded && s.claim == (claim{}) && shape.LooksLikeRead(name) {
 			names = append(names, name)
 		}
 	}

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,17 +13,6 @@ import (
 
 // This file reads what a description would have said from the client's own package.
 // All that it concludes is written as directives, where the user can see and change it.
-
-// An error is taken for an answer by its name, if no word of that points at the server or the network.
-// It is taken for a failure only on words that can mean nothing else.
-var (
-	answerWords = regexp.MustCompile(`NotFound|NotExist|No(Such|Rows|Record|Result|Match)|Exists|Already|Duplicate|Conflict|Invalid|Validation|Missing|` +
-		`Miss$|Expired|Declined|Insufficient|OutOfStock|Denied|Forbidden|Unauthori[sz]ed|TooLarge|TooLong`)
-	serverWords  = regexp.MustCompile(`Conn|Deadline|Host|Leader|Repl(y|ica)|Response|Server|Timeout|Unavailable|Upstream`)
-	failureWords = regexp.MustCompile(`RateLimit|Throttl|TooManyRequests|Overload|Conn(ection)?(Failed|Refused|Lost|Reset)|NotConnected|NotEnoughReplicas|NotLeader|` +
-		`(Request|Dial|Connect|Pool|Server)Time(d?O|o)ut|(OutOf|No)(Brokers|Servers|Hosts|Nodes|Connections|Leader)|` +
-		`^(Is|Err)*(Service|Server|Broker|Leader|Cluster|Upstream)?(Unavailable|NotAvailable)(Error)?$`)
-)
 
 // sortedErrors are the errors, error types and predicates beside the client, by what their names say.
 type sortedErrors struct{ answers, failures, others []types.Object }
@@ -40,10 +28,10 @@ func (a *adoption) declaredErrors(here *types.Package) (sorted sortedErrors) {
 		case !spell.CanName(here, obj), !isError(obj) && !isPredicate(obj):
 		// Protobuf's generators declare an error for each message, and none is a server's.
 		case strings.Contains(a.program.Fset.Position(obj.Pos()).Filename, ".pb."):
-		case failureWords.MatchString(name):
+		case shape.LooksLikeFailure(name):
 			sorted.failures = append(sorted.failures, obj)
 		case isPredicate(obj):
-		case answerWords.MatchString(name) && !serverWords.MatchString(name):
+		case shape.LooksLikeAnswer(name):
 			sorted.answers = append(sorted.answers, obj)
 		case obj.Exported():
 			sorted.others = append(sorted.others, obj)
@@ -89,10 +77,7 @@ func (a *adoption) reportsStatuses() bool {
 	sorted := a.declaredErrors(a.object.Pkg())
 	return a.isForeign() && slices.ContainsFunc(slices.Concat(sorted.answers, sorted.failures, sorted.others), func(obj types.Object) bool {
 		_, isType := obj.(*types.TypeName)
-		return isType && slices.ContainsFunc([]string{"StatusCode", "HTTPStatusCode"}, func(name string) bool {
-			found, _, _ := types.LookupFieldOrMethod(obj.Type(), true, nil, name)
-			return found != nil
-		})
+		return isType && shape.HasStatusCode(obj.Type())
 	})
 }
 
@@ -139,14 +124,12 @@ func holds(t types.Type, depth int, wanted func(*types.Named) bool) bool {
 	return false
 }
 
-var readsToTheEnd = regexp.MustCompile(`^(Read|Reader|ReadAt|Recv|Receive|Next)(Context|Msg|Message)?$`)
-
 // hangUpDirectives make a lost connection count, but not the end of what a method reads.
 func (a *adoption) hangUpDirectives() []string {
 	lines := []string{"//resil:transient io.EOF,net.ErrClosed // the client holds a connection, and these say that it was lost"}
 	var readers []string
 	for _, s := range a.methods {
-		if s.guarded && readsToTheEnd.MatchString(s.fn.Name()) {
+		if s.guarded && shape.LooksLikeReadingToEOF(s.fn.Name()) {
 			readers = append(readers, s.fn.Name())
 		}
 	}

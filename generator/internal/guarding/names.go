@@ -9,12 +9,8 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 )
-
-// vague are the words that could stand for any dependency.
-var vague = strings.Fields(`api app base cli client clients cmd common config conn connection database default dial drv driver
-	get grpc handle handler handlers http https impl init internal lib main make must new open pkg pool proxy rdb redis res resp result
-	routes rpc server service sql svc tmp transport util utils`)
 
 var (
 	word  = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
@@ -25,7 +21,7 @@ var (
 func tells(name string) bool {
 	return plain.MatchString(name) && slices.ContainsFunc(word.FindAllString(name, -1), func(w string) bool {
 		w = strings.TrimPrefix(strings.ToLower(w), "http") // HTTPClient is read as one word
-		return len(w) > 2 && !slices.Contains(vague, w)
+		return len(w) > 2 && !shape.IsVague(w)
 	})
 }
 

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -99,8 +98,6 @@ func forgetting(write, read *model.Method) model.Forgetting {
 	return f
 }
 
-var removal = regexp.MustCompile(`^(Del|Delete|Remove|Drop|Evict|Revoke)([A-Z]|$)`)
-
 // identity returns the values that say which record a write changes, the widest
 // first, and not what it changes it to: the role in SetRole(user, role) would miss the old one.
 func identity(write *model.Method, ours, theirs []scalar) []scalar {
@@ -112,7 +109,7 @@ func identity(write *model.Method, ours, theirs []scalar) []scalar {
 		i := slices.IndexFunc(ours, func(s scalar) bool { return s.in(theirs) != nil })
 		return ours[max(0, i) : i+1]
 	}
-	if last := params[len(params)-1]; len(params) > 1 && last.Root == write.Shape.Params().Len()-1 && !removal.MatchString(write.Name) {
+	if last := params[len(params)-1]; len(params) > 1 && last.Root == write.Shape.Params().Len()-1 && !shape.LooksLikeRemoval(write.Name) {
 		return params[:len(params)-1]
 	}
 	return params

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
@@ -190,20 +189,8 @@ func isVisitor(t types.Type) bool {
 		if isInterface && !IsTypeParam(t) {
 			return !takesOnlyContext(sig) || !answers
 		}
-		return !isPure(m.Name()) && (!answers || !takesOnlyContext(sig) && sig.Results().Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
+		return !looksPure(m.Name()) && (!answers || !takesOnlyContext(sig) && sig.Results().Len() == 1 && (ReturnsError(sig) || returnsBool(sig)))
 	})
-}
-
-// isPure recognises those methods of a concrete type that look like a visitor's, and only answer, encode or configure.
-func isPure(name string) bool {
-	return slices.ContainsFunc([]string{"Apply", "Contains", "DeepCopy", "Encode", "Equal", "Has", "Is", "Less", "Marshal", "Match", "Valid"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// isOption recognises the interfaces that are applied to each attempt's own settings.
-func isOption(t types.Type) bool {
-	_, name := nameOf(t)
-	return strings.Contains(name, "Opt")
 }
 
 // contextField returns the way to a context in parameter i, through

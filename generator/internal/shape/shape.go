@@ -1,6 +1,10 @@
 // Package shape works out what a method's types mean for guarding it: where
 // its context and error are, which results outlive the call, and which
 // arguments an attempt uses up. It knows nothing of annotations.
+//
+// It is also the place for what is known by name. roles.go has the method names
+// with a fixed meaning, and the names_*.go files have what the words in a name or
+// a comment suggest. What holds for one library alone is in its description.
 package shape
 
 import (
