@@ -74,9 +74,7 @@ func mayFail(c *flow.Call) bool { return shape.ReturnsError(c.Signature) || c.Ha
 
 // looksRemote reports whether a call of an undescribed library is a client's method that does some work.
 func looksRemote(c *flow.Call) bool {
-	name := c.Callee.Fn.Name()
-	return c.Callee.On != nil && mayFail(c) && !cleansUp(c.Callee.Fn) &&
-		!slices.ContainsFunc([]string{"Start", "Serve", "Listen", "Run"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return c.Callee.On != nil && mayFail(c) && !cleansUp(c.Callee.Fn) && !shape.LooksLikeStarting(c.Callee.Fn.Name())
 }
 
 // reportUnjudged lists each such library once, at the first of its calls that looks most like a remote one.

@@ -41,6 +41,11 @@ var serves = regexp.MustCompile(`^(Consume|Listen|Receive|Run|Serve|Subscribe|Ta
 // LooksLikeServing reports whether a method's name suggests that it feeds its callback or channel until it is stopped.
 func LooksLikeServing(name string) bool { return serves.MatchString(name) }
 
+var starts = regexp.MustCompile(`^(Listen|Run|Serve|Start)`)
+
+// LooksLikeStarting reports whether a method's name suggests that it starts a server or a worker, and so is no request.
+func LooksLikeStarting(name string) bool { return starts.MatchString(name) }
+
 var movesMuch = regexp.MustCompile(`(^|[a-z])(Backup|Batch|Bulk|Download|Dump|Export|Import|Ingest|Migrate|Rebuild|Reindex|Restore|Sync|Transcode|Upload|Vacuum)([A-Z]|$)`)
 
 // LooksLikeBulkWork reports whether a method's name suggests that it takes as long as its data needs.

@@ -13,6 +13,7 @@ func TestWhatNamesSuggest(t *testing.T) {
 		{"LooksLikeWaiting", LooksLikeWaiting, []string{"Lock", "FetchMessage", "WaitForJob"}, []string{"Unlock", "Watchers", "Read"}},
 		{"LooksLikeTakingNext", LooksLikeTakingNext, []string{"Recv", "NextWithContext"}, []string{"ReadFile"}},
 		{"LooksLikeServing", LooksLikeServing, []string{"Run", "SubscribeTo"}, []string{"Server", "Unsubscribe"}},
+		{"LooksLikeStarting", LooksLikeStarting, []string{"Start", "ListenAndServe"}, []string{"Restart", "List"}},
 		{"LooksLikeBulkWork", LooksLikeBulkWork, []string{"Upload", "StartExport"}, []string{"GetExport", "Important"}},
 		{"LooksLikeReadingToEOF", LooksLikeReadingToEOF, []string{"ReadAt", "RecvMsg"}, []string{"ReadConfig"}},
 		{"looksPure", looksPure, []string{"Validate", "MarshalJSON"}, []string{"Visit", "UnmarshalJSON"}},
