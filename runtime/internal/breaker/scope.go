@@ -15,7 +15,7 @@ const hangUpSlack = 2 * checkEvery
 type scope struct {
 	silence
 	usual      latency.Usual
-	lastAnswer time.Duration // what it took
+	lastAnswer time.Duration // what the latest attempt to be answered took
 
 	state State
 	reach reach   // to whom that state applies
@@ -66,7 +66,9 @@ func (s *scope) answer(start instant, took time.Duration, healthy, probed bool) 
 	case s.state == Closed && healthy && s.worthLearning(now):
 		s.usual.Learn(took, clock(now))
 	}
-	s.lastAnswer = took
+	if start >= s.newest { // the last answers before a hang are the costly queries, which show no queue
+		s.lastAnswer = took
+	}
 	s.silence.answer(start, now)
 }
 

@@ -122,6 +122,9 @@ func TestTheRule(t *testing.T) {
 	if from == 0 {
 		from = rand.Uint64N(1 << 31)
 	}
+	if testing.Short() {
+		*sweep = min(*sweep, 5)
+	}
 	var checked float64
 	var changes []float64
 	for seed := from; seed < from+*sweep; seed++ {
@@ -132,7 +135,7 @@ func TestTheRule(t *testing.T) {
 		checked += bare.count(func(c call) bool { return c.patience > enough })
 		for name, g := range guards {
 			guarded := d.play(t, g)
-			problem := guarded.breaksTheRule(enough, slices.Contains(g.reads, "hedge") && d.Workers+d.Connections > 0)
+			problem := guarded.breaksTheRule(enough, slices.Contains(g.reads, "hedge") && (d.Workers+d.Connections > 0 || d.Calls > 1))
 			if problem != "" {
 				t.Errorf("-sweep.from %d, under %s: %s\n%+v", seed, name, problem, d)
 			}
@@ -155,12 +158,12 @@ func TestTheRule(t *testing.T) {
 	}
 }
 
-// breaksTheRule describes a call that shows so, if there is one. A hedge is one more request, so at a dependency
-// with a queue it crowds the others a little. There the rule can be about refusals alone.
-func (r record) breaksTheRule(enough time.Duration, crowds bool) string {
+// breaksTheRule describes a call that shows so, if there is one. A hedge takes a place in the dependency's queue, and
+// moves the later calls of its task. Where hedges so change what other calls meet, the rule can be about refusals alone.
+func (r record) breaksTheRule(enough time.Duration, hedgesInterfere bool) string {
 	var failures []time.Duration // when each call that was sent failed, or may have had an attempt that did
 	for _, c := range r.calls {
-		if c.sent > 1 || c.sent == 1 && !c.served() {
+		if c.sent > 1 || !refused(c) && !c.served() {
 			failures = append(failures, c.at+min(c.took, c.patience))
 		}
 	}
@@ -170,7 +173,7 @@ func (r record) breaksTheRule(enough time.Duration, crowds bool) string {
 		switch {
 		case c.write && c.sent > 1:
 			return fmt.Sprintf("a write was sent twice: %+v", c)
-		case c.patience > enough && !c.served() && (!crowds || refused(c)):
+		case c.patience > enough && !c.served() && (!hedgesInterfere || refused(c)):
 			return fmt.Sprintf("the bare timeout served all who allow over %v, and this one failed: %+v", enough, c)
 		case refused(c) && (since == len(failures) || failures[since] > c.at+c.took):
 			return fmt.Sprintf("nothing had failed for a minute, and this was refused: %+v", c)
