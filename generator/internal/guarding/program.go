@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -99,7 +100,8 @@ func (p *program) add(pkg *packages.Package, overlay map[string][]byte) error {
 	for _, syntax := range pkg.Syntax {
 		f := &file{Package: pkg, syntax: syntax, path: p.fset.File(syntax.FileStart).Name()}
 		if !slices.Contains(pkg.GoFiles, f.path) {
-			f.path, f.cgo = p.fset.Position(syntax.Package).Filename, true
+			// Under -trimpath, the translation may be that of another copy of the module, with its directory.
+			f.path, f.cgo = filepath.Join(pkg.Dir, filepath.Base(p.fset.Position(syntax.Package).Filename)), true
 		}
 		f.test = strings.HasSuffix(f.path, "_test.go")
 		if !slices.Contains(pkg.GoFiles, f.path) || f.test != (pkg.ForTest != "") {
