@@ -91,6 +91,8 @@ func weakenings(enforced, applied stack) (found []weakening) {
 			add(lastGiving(sources, "attempts"), "turns retry off")
 		case spec.Name == directive.Breaker && ours.Keys["mode"].Text == "observe" && theirs.Keys["mode"].Text != "observe":
 			add(last, "keeps the breaker from refusing")
+		case spec.Name == directive.Timeout && ours.Keys["mode"].Text == "observe" && theirs.Keys["mode"].Text != "observe":
+			add(lastGiving(sources, "mode"), "keeps the timeout from cutting")
 		case spec.Name == directive.Timeout:
 			for _, a := range slices.Backward(sources) {
 				if a.Value != nil {

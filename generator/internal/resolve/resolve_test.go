@@ -77,6 +77,7 @@ func TestClients(t *testing.T) {
 		{"retry off", "policy.Strict", "idempotent", "turns retry off"},
 		{"", "policy.Strict", "idempotent;retry attempts=1", "turns retry off"},
 		{"breaker mode=observe", "policy.Strict", "", "keeps the breaker from refusing"},
+		{"timeout mode=observe", "policy.Strict", "", "keeps the timeout from cutting"},
 		{"", "policy.Strict", "skip", "skips a method"},
 	}
 	lines := func(list string) (text string) {

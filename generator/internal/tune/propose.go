@@ -154,6 +154,8 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 		unknown = p.aboveLongest(&t, m)
 	case source != nil && source.Client.Connection != nil: // one method has requests of every kind, and nothing retries them
 		unknown = p.aboveLongest(&t, m)
+	case source != nil && slices.Contains(source.Policy.Own, "timeout.mode"): // it was once observed, and must go on cutting no healthy call
+		unknown = p.aboveLongest(&t, m)
 	default:
 		unknown = p.aboveP99(&t, m)
 	}
