@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"google.golang.org/grpc"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
@@ -59,7 +59,9 @@ func BenchmarkPostgres(b *testing.B) {
 		b.Cleanup(func() { _ = db.Close() })
 		is(b, errOf(db.Exec("CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 100) n")), nil)
 		// A handler's context can be cancelled, which costs package sql and the driver something with or without a guard.
-		return func() error { return db.QueryRowContext(b.Context(), "SELECT name FROM users WHERE id = $1", 7).Scan(new(string)) }
+		return func() error {
+			return db.QueryRowContext(b.Context(), "SELECT name FROM users WHERE id = $1", 7).Scan(new(string))
+		}
 	})
 }
 

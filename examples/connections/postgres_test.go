@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 )

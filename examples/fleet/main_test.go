@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 )
 
 const memberVariable = "FLEET_TEST_MEMBER"

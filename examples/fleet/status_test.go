@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resilstatus"
 )
 

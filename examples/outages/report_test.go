@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 )
 
 // viewer shows the report at three widths, and writes a line for each about what a reader would see.

@@ -12,7 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/resilgen/resilgen/examples/clients/internal/clienttest"
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/resilgen/resilgen/examples/clients/internal/clienttest"
 	"github.com/resilgen/resilgen/examples/clients/sql/store"
-	"github.com/resilgen/resilgen/examples/internal/servers"
+	"github.com/resilgen/resilgen/examples/lab/servers"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
