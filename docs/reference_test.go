@@ -29,7 +29,8 @@ func entry(spec *directive.Spec) string {
 	if spec.LiveOff {
 		text.WriteString(" Live settings can turn it `off`.")
 	}
-	if text.WriteString("\n"); spec.Keys != nil {
+	text.WriteString("\n")
+	if spec.Keys != nil {
 		text.WriteString("\n| Key | Default | Live | Meaning |\n|---|---|---|---|\n")
 	}
 	for _, key := range spec.Keys {

@@ -54,7 +54,8 @@ func WriteBaseline(ctx context.Context, config Config, file string) (int, error)
 		return 0, err
 	}
 	var count int
-	if change.New, count, err = found.Baseline(); err != nil {
+	change.New, count, err = found.Baseline()
+	if err != nil {
 		return 0, err
 	}
 	return count, output.Apply([]output.Change{change})

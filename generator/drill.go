@@ -27,7 +27,8 @@ func Drill(ctx context.Context, config Config, format Format, options DrillOptio
 	if err != nil {
 		return nil, false, err
 	}
-	if run.CheckOutput(); run.Findings != nil {
+	run.CheckOutput()
+	if run.Findings != nil {
 		for i := range run.Findings {
 			run.Findings[i].Diff = ""
 		}

@@ -24,7 +24,8 @@ func Explain(ctx context.Context, config Config, options ExplainOptions) ([]byte
 	}
 	report := explain.New(config.Dir, run.Clients)
 	if options.Method != "" {
-		if report, err = report.Only(options.Method); err != nil {
+		report, err = report.Only(options.Method)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -39,7 +40,8 @@ func ExplainChanges(ctx context.Context, config Config, ref string) ([]byte, err
 		return nil, err
 	}
 	loading.AllowMissing = true
-	if loading.Overlay, err = explain.OverlayAt(ctx, config.Dir, ref); err != nil {
+	loading.Overlay, err = explain.OverlayAt(ctx, config.Dir, ref)
+	if err != nil {
 		return nil, err
 	}
 	then, err := analyze(ctx, loading)

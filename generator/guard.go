@@ -45,7 +45,8 @@ func GuardConnections(ctx context.Context, config Config, options GuardOptions) 
 	}
 	config.Env = module.Env()
 	loading := config.loading()
-	if loading.Overlay, err = module.RequireRuntime(); err != nil {
+	loading.Overlay, err = module.RequireRuntime()
+	if err != nil {
 		return Guarding{}, err
 	}
 	mended, err := module.MendFormats(loading.Overlay, config.Tags)
@@ -68,12 +69,14 @@ func GuardConnections(ctx context.Context, config Config, options GuardOptions) 
 		maps.Copy(overlay, plan.Edits)
 	}
 	// The policies import parts of the runtime that go.sum may know nothing of yet.
-	if overlay, err = module.Complete(overlay); err != nil {
+	overlay, err = module.Complete(overlay)
+	if err != nil {
 		return Guarding{}, err
 	}
 	policies := loading
 	policies.Patterns = []string{plan.Dir}
-	if overlay, err = generateInto(ctx, policies, overlay, module); err != nil {
+	overlay, err = generateInto(ctx, policies, overlay, module)
+	if err != nil {
 		return Guarding{}, err
 	}
 	loading.Patterns = append(slices.Clip(loading.Patterns), plan.Dir)

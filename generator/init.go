@@ -73,7 +73,8 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 	}
 	config.Env = module.Env()
 	loading := config.loading()
-	if loading.Overlay, err = module.RequireRuntime(); err != nil {
+	loading.Overlay, err = module.RequireRuntime()
+	if err != nil {
 		return Adoption{}, err
 	}
 	requests, err := options.requests(config)
@@ -82,7 +83,8 @@ func Init(ctx context.Context, config Config, options InitOptions) (adoption Ado
 	}
 	var mended []string
 	if options.Wire {
-		if mended, err = module.MendFormats(loading.Overlay, config.Tags); err != nil {
+		mended, err = module.MendFormats(loading.Overlay, config.Tags)
+		if err != nil {
 			return Adoption{}, err
 		}
 	}

@@ -38,14 +38,16 @@ func Tune(ctx context.Context, config Config, options TuneOptions) (Tuning, erro
 	// The report alone needs no source, so it works on a machine without any.
 	run := new(pipeline.Run)
 	if hasGoFiles(config.Dir) || len(config.Patterns) > 0 || options.Write || options.Format == Settings {
-		if run, err = analyze(ctx, config.loading()); err != nil {
+		run, err = analyze(ctx, config.loading())
+		if err != nil {
 			return Tuning{}, err
 		}
 	}
 	plan := tune.Propose(snapshot, run.Clients, options.MinSamples)
 	tuning := Tuning{Report: plan.Text()}
 	if options.Format == Settings {
-		if tuning.Report, err = plan.Settings(); err != nil {
+		tuning.Report, err = plan.Settings()
+		if err != nil {
 			return Tuning{}, err
 		}
 	}

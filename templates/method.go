@@ -288,7 +288,8 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 	switch {
 	case guard.Form == Yielded:
 		seq := b.im.ref(pkgIter, "Seq2").Types(jen.Id(guard.Values[0]), jen.Error())
-		if function.Add(seq); guard.NamedSeq != "" {
+		function.Add(seq)
+		if guard.NamedSeq != "" {
 			call = jen.Add(seq).Call(call)
 		}
 	case b.tuple != "":

@@ -113,7 +113,8 @@ func (b *body) undo(u Undo, root string, steps []Step, locals scope) jen.Code {
 	if u.TakesContext {
 		param = jen.Id(b.ctx)
 	}
-	if call.Call(param.Clone()); u.Returns {
+	call.Call(param.Clone())
+	if u.Returns {
 		call = jen.Id("_").Op("=").Add(call)
 	}
 	register := b.im.function(u.Func).Call(jen.Id(b.ctx), jen.Func().Params(param.Clone().Add(b.im.ref(pkgContext, "Context"))).Values(call))

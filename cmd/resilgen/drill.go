@@ -48,7 +48,8 @@ method, test, fault, file, line, message and replay.`,
 	cmd.Flags().BoolVar(&options.Short, "short", false, "tell the tests to leave out what is long, as go test does")
 	cmd.Flags().StringVar(&options.Method, "method", "", "drill only this `method`: Credit or Ledger.Credit, or requests such as HTTP or 'SQL SELECT'")
 	cmd.Flags().Func("fault", fmt.Sprintf("try only this `fault`: one of %s", generator.Faults()), func(name string) error {
-		if options.Fault = generator.Fault(name); !slices.Contains(generator.Faults(), options.Fault) {
+		options.Fault = generator.Fault(name)
+		if !slices.Contains(generator.Faults(), options.Fault) {
 			return fmt.Errorf("use one of %s", generator.Faults())
 		}
 		return nil

@@ -73,7 +73,8 @@ func action(do func(*cobra.Command, generator.Config) error) func(*cobra.Command
 			err = do(cmd, generator.Config{Dir: dir, Patterns: args, Tags: cmd.Flag("tags").Value.String(), GoFile: os.Getenv("GOFILE")})
 		}
 		if source, ok := errors.AsType[*generator.SourceError](err); ok {
-			if err = errReported; source.Consequence != "" {
+			err = errReported
+			if source.Consequence != "" {
 				err = errors.New(source.Consequence)
 			}
 			err = errors.Join(err, generator.WriteFindings(cmd.ErrOrStderr(), generator.Text, dir, source.Findings))

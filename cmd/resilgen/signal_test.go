@@ -16,7 +16,8 @@ func TestSignalsStopACommandThatIgnoresItsContext(t *testing.T) {
 				signals <- os.Interrupt
 			}
 			<-ctx.Done()
-			if <-exited; time.Since(start) != want {
+			<-exited
+			if time.Since(start) != want {
 				t.Errorf("after %d signals it exited in %v, want %v", count, time.Since(start), want)
 			}
 		})

@@ -87,7 +87,8 @@ func TestSharedBucket(t *testing.T) {
 				}
 			})
 		}
-		if callers.Wait(); time.Since(start) < 499*time.Millisecond {
+		callers.Wait()
+		if time.Since(start) < 499*time.Millisecond {
 			t.Errorf("11 calls at 20/s took %v", time.Since(start))
 		}
 	})

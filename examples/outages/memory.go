@@ -56,7 +56,8 @@ func (m *memory) RoundTrip(req *http.Request) (_ *http.Response, err error) {
 	}
 	defer func() {
 		if p := recover(); p == http.ErrAbortHandler { //nolint:errorlint // net/http compares it in the same way
-			if err = req.Context().Err(); err == nil {
+			err = req.Context().Err()
+			if err == nil {
 				err = io.EOF
 			}
 		} else if p != nil {

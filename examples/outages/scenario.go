@@ -113,7 +113,8 @@ func (d scenario) run(ctx context.Context, net network) (outcome, error) {
 			running.Wait()
 		}
 	}
-	if running.Wait(); ctx.Err() != nil {
+	running.Wait()
+	if ctx.Err() != nil {
 		return o, context.Cause(ctx)
 	}
 	return o, errors.Join(errs...)

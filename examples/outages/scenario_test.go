@@ -18,7 +18,8 @@ func rehearse(t *testing.T, d scenario) (o outcome) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		var err error
-		if o, err = d.run(t.Context(), newMemory()); err != nil {
+		o, err = d.run(t.Context(), newMemory())
+		if err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Minute) // lets detached calls end

@@ -52,7 +52,8 @@ func perform(ctx context.Context, net network, length time.Duration, play func(*
 	}
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
-	if s.port, s.kill, err = net.spawn(s.ctx, "0"); err != nil {
+	s.port, s.kill, err = net.spawn(s.ctx, "0")
+	if err != nil {
 		return result{}, err
 	}
 	s.start = time.Now()
@@ -86,7 +87,8 @@ func (s *stage) at(t time.Duration, cue func()) {
 // serve runs handler until the scenario ends, and returns its URL.
 func (s *stage) serve(handler http.Handler) string {
 	port, stop, err := s.net.serve(handler)
-	if s.check(err); err == nil {
+	s.check(err)
+	if err == nil {
 		s.undoes = append(s.undoes, stop)
 	}
 	return urlOf(port, "/")
@@ -95,7 +97,8 @@ func (s *stage) serve(handler http.Handler) string {
 // restart starts the dependency where it was before it was killed.
 func (s *stage) restart() {
 	_, kill, err := s.net.spawn(s.ctx, s.port)
-	if s.check(err); err == nil {
+	s.check(err)
+	if err == nil {
 		s.kill = kill
 	}
 }

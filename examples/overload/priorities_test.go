@@ -30,7 +30,8 @@ func rush(seed uint64, report func(context.Context) context.Context) (reports ta
 			for start := time.Now(); time.Since(start) < length; time.Sleep(dice.around(10 * time.Millisecond)) {
 				err := orders.Checkout(context.Background())
 				mu.Lock()
-				if checkouts++; err != nil {
+				checkouts++
+				if err != nil {
 					refused++
 				}
 				mu.Unlock()

@@ -57,7 +57,8 @@ func runModel(t *testing.T, seed uint64) {
 	m := &model{T: t, written: make(map[record]int), server: &server{random: rand.New(rand.NewPCG(seed, 1)), history: make(map[record][]version)}}
 	for i := range m.wrappers {
 		var err error
-		if m.wrappers[i], err = NewResilientStore(reg, m.server, resil.Shared()); err != nil {
+		m.wrappers[i], err = NewResilientStore(reg, m.server, resil.Shared())
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -41,25 +41,29 @@ func openShop(o options) (*shop, error) {
 
 func (s *shop) start(o options) (err error) {
 	// The clients come first, because settings may name only what the registry knows.
-	if s.orders, err = newOrders(s.reg, s.backends); err != nil {
+	s.orders, err = newOrders(s.reg, s.backends)
+	if err != nil {
 		return err
 	}
 	s.stops = append(s.stops, s.orders.inventory.Close)
 	var stop func() error
 	if o.settings != "" {
-		if stop, err = watchSettings(s.reg, o.settings); err != nil {
+		stop, err = watchSettings(s.reg, o.settings)
+		if err != nil {
 			return err
 		}
 		s.stops = append(s.stops, stop)
 	}
 	if o.otel != "" {
-		if s.tracer, stop, err = startTelemetry(s.reg, o.otel); err != nil {
+		s.tracer, stop, err = startTelemetry(s.reg, o.otel)
+		if err != nil {
 			return err
 		}
 		s.stops = append(s.stops, stop)
 	}
 	if o.listen != "" {
-		if s.url, stop, err = serve(o.listen, operations(s.reg)); err != nil {
+		s.url, stop, err = serve(o.listen, operations(s.reg))
+		if err != nil {
 			return err
 		}
 		s.stops = append(s.stops, stop)

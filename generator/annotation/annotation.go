@@ -48,7 +48,8 @@ func Parse(text string) (d Directive, problems []*directive.Problem) {
 	_, remark, _ := strings.Cut(text, "//")
 	// A remark is shown in generated comments and on terminals, where it must stay one line of text.
 	d.Remark = strings.Join(strings.FieldsFunc(remark, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-	switch d.Directive, problems = spec.Parse(words); {
+	d.Directive, problems = spec.Parse(words)
+	switch {
 	case problems != nil || d.Remark != "":
 	case d.Name == Allow, d.Name == Accept:
 		problems = append(problems, directive.Problemf("add // and the reason after the list", "%s needs a reason", d.Name))
@@ -79,7 +80,8 @@ func (d *Directive) head(text string) (*directive.Spec, []string, *directive.Pro
 		return nil, nil, problem
 	}
 	d.Methods = methods.List
-	if spec, problem = named(words[2]); problem == nil && PlaceOf(spec.Name)&OnMethod == 0 {
+	spec, problem = named(words[2])
+	if problem == nil && PlaceOf(spec.Name)&OnMethod == 0 {
 		problem = directive.Problemf("give it a line of its own", "%s cannot be given to a method", spec.Name)
 	}
 	return spec, words[3:], problem

@@ -34,7 +34,8 @@ func partOf(p *resilimpl.Policy, name Name) (_ part, present bool) {
 		kind = kind.Elem()
 	}
 	copied := reflect.New(kind).Elem()
-	if present = !held.IsZero(); present {
+	present = !held.IsZero()
+	if present {
 		copied.Set(reflect.Indirect(held))
 	}
 	return part{Lookup(name), copied}, present
@@ -90,7 +91,8 @@ func (t part) set(k *Key, v Value) {
 	case Word:
 		// The field is an enumeration whose values print as the choices.
 		for n := range len(k.Choices) {
-			if field.SetUint(uint64(n)); fmt.Sprint(field) == v.Text {
+			field.SetUint(uint64(n))
+			if fmt.Sprint(field) == v.Text {
 				break
 			}
 		}

@@ -233,7 +233,8 @@ func (d Distribution) Quantile(q float64) Seconds {
 	rank := uint64(math.Ceil(q * float64(d.Count)))
 	var seen uint64
 	for _, b := range d.Buckets {
-		if seen += b.Count; seen >= rank {
+		seen += b.Count
+		if seen >= rank {
 			return (b.From + b.To) / 2
 		}
 	}

@@ -80,7 +80,8 @@ func (c clientSection) reach(budget *resilimpl.Percent, methods map[string]*targ
 				refused.addf(s.line, "remove it", "budget= has no effect: no method of %s has a retry or a hedge", c.name)
 			}
 			s.Keys = maps.Clone(s.Keys)
-			if delete(s.Keys, "budget"); len(s.Keys) == 0 {
+			delete(s.Keys, "budget")
+			if len(s.Keys) == 0 {
 				continue
 			}
 		}
@@ -108,7 +109,8 @@ func (c clientSection) reach(budget *resilimpl.Percent, methods map[string]*targ
 func inherit(s setting, methods map[string]*target, refused *refusals) (reached bool) {
 	for _, t := range methods {
 		part, reaches := s, false
-		if part.Directive, reaches = s.Unclaimed(t.declared.Own); reaches && t.has(s.Name) {
+		part.Directive, reaches = s.Unclaimed(t.declared.Own)
+		if reaches && t.has(s.Name) {
 			t.add(part, refused)
 			reached = true
 		}

@@ -44,7 +44,8 @@ func layUnits(kind directive.Name, doc document, targets []*target, settled map[
 		}
 		settled[unitName{kind, name}] = true
 		for _, t := range u.users {
-			if directive.Copy(t.policy, &shared, kind); off || t.isOff(kind) {
+			directive.Copy(t.policy, &shared, kind)
+			if off || t.isOff(kind) {
 				turnOff(t.policy, kind)
 				note(string(kind)+" "+t.name, name, "off")
 			}
@@ -87,7 +88,8 @@ func (u *unit) lay(name string, p *resilimpl.Policy, refused *refusals) (off boo
 				"%s %s is set to %q here, but to %q on line %d", s.Name, name, s.text(), u.mentions[j].text(), u.mentions[j].line)
 			return false
 		}
-		if off = s.Off; off {
+		off = s.Off
+		if off {
 			continue
 		}
 		// One place may give the key that another's needs, so each rank is laid as one.

@@ -116,7 +116,8 @@ func TestWatchSeesEveryKindOfSave(t *testing.T) {
 		},
 		"through a hard link": func(t *testing.T, path string, size int) {
 			other := filepath.Join(filepath.Dir(path)+"-other", "resil.yaml")
-			if writeSize(t, other, size); size == 1 {
+			writeSize(t, other, size)
+			if size == 1 {
 				must(t, os.Mkdir(filepath.Dir(path), 0o755))
 				must(t, os.Link(other, path))
 			}

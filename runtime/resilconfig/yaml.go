@@ -57,7 +57,8 @@ func refuseSyntax(data []byte, err error, refused *refusals) {
 
 func indentedWithTab(data []byte, number int) bool {
 	for line := range bytes.Lines(data) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t"))
 		}
 	}

@@ -55,7 +55,8 @@ func TestReader(t *testing.T) {
 		original := &file{Reader: strings.NewReader("content")}
 		var param, last io.ReadCloser = original, nil
 		_ = resilimpl.Do(t.Context(), newRig(policy).method.Using(resilarg.Reader(&param)), func(context.Context) error {
-			if must(param.Read(make([]byte, 3))); last == nil {
+			must(param.Read(make([]byte, 3)))
+			if last == nil {
 				last = param
 				return fmt.Errorf("%w: %v", errBusy, param.Close() == nil)
 			}

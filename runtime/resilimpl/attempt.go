@@ -104,7 +104,8 @@ func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], retu
 		}
 	}()
 	value, err := returns(ctx)
-	if *r = (result[T]{}); a.settle(c, err, &r.reply) {
+	*r = (result[T]{})
+	if a.settle(c, err, &r.reply) {
 		r.value = value
 	}
 	settled = true
@@ -131,7 +132,8 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	}
 	// A late answer is an answer, unless it may lack a part or can be taken back.
 	doubtful := c.plan.Partial && e.kind <= expected || undone && err == nil
-	if usable = !late || !doubtful; !usable {
+	usable = !late || !doubtful
+	if !usable {
 		e.kind, failure = missing, nil
 	}
 	var report health.Report
@@ -180,7 +182,8 @@ func (a *attempt) interrupt(kind replyKind) reply {
 
 // drop ends an attempt whose result, if it has one, nobody will get.
 func (a *attempt) drop(kind replyKind) {
-	if a.interrupt(kind); a.held != nil {
+	a.interrupt(kind)
+	if a.held != nil {
 		a.held.lease.Discard()
 	}
 }
@@ -194,7 +197,8 @@ func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
 	if a.over {
 		return
 	}
-	if a.over = true; a.cancel != nil {
+	a.over = true
+	if a.cancel != nil {
 		a.cancel()
 	}
 	release(a.slot, report)

@@ -149,7 +149,8 @@ func (h *Held) arrive(took time.Duration) {
 	if h.openedIn > 0 {
 		return
 	}
-	if h.openedIn, h.late = max(1, took), h.lease.Arrive(h.attempt.start.Add(took)); h.late {
+	h.openedIn, h.late = max(1, took), h.lease.Arrive(h.attempt.start.Add(took))
+	if h.late {
 		h.openedIn = max(took, h.attempt.allowed) // the timer's clock may be a little ahead
 	}
 }
@@ -160,7 +161,8 @@ func (h *Held) returned(took time.Duration, late bool, err error) (_ time.Durati
 	if h.lease.Extent() == lease.Open {
 		late = h.late
 	}
-	switch failure = err; {
+	failure = err
+	switch {
 	case err == nil:
 		failure = h.failure
 	case h.failure != nil && resil.StatusCode(err) == 0:
@@ -216,7 +218,8 @@ func (h *Held) conclude(r reply, report health.Report, took time.Duration) {
 	if !first {
 		return
 	}
-	if h.attempt.record(&r, report, took); h.callAttempts > 0 {
+	h.attempt.record(&r, report, took)
+	if h.callAttempts > 0 {
 		h.attempt.method.endCall(h.attempt.caller, &r, h.callAttempts, h.callStart)
 	}
 }
@@ -227,7 +230,8 @@ func (h *Held) accept(c *call, final *reply) (countsCall bool) {
 	h.lease.Accept()
 	h.buffer = nil // it refers to the result, which must be free to be collected
 	h.mu.Lock()
-	if countsCall = !h.concluded && final.outcome == resil.OutcomeOK; countsCall {
+	countsCall = !h.concluded && final.outcome == resil.OutcomeOK
+	if countsCall {
 		h.callStart, h.callAttempts = c.start, c.sent
 	}
 	h.mu.Unlock()

@@ -68,7 +68,8 @@ func (o *Outcome) judge(err error) {
 		e.kind = h.attempt.method.classify(err, nil)
 	}
 	if e.kind > expected {
-		if e.took = time.Since(h.attempt.start); o.receiving != nil {
+		e.took = time.Since(h.attempt.start)
+		if o.receiving != nil {
 			e.inCallback = max(0, e.took-h.openedIn-o.receiving.Elapsed())
 		}
 		if h.lease.Extent() != lease.All {

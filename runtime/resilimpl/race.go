@@ -207,7 +207,8 @@ func (a arrival[T]) result(c *call) (r result[T]) {
 		return r
 	}
 	// It keeps its slot until it returns, which bounds the goroutines left behind.
-	if r.reply = a.attempt.interrupt(missing); r.outcome == resil.OutcomeCanceled {
+	r.reply = a.attempt.interrupt(missing)
+	if r.outcome == resil.OutcomeCanceled {
 		r.reply = c.state.left(ended(&a.ctx, time.Now()), nil)
 	}
 	return r

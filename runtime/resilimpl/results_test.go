@@ -118,7 +118,8 @@ func TestLateAnswer(t *testing.T) {
 				policy.Partial, policy.Expect = c.partial, []resilimpl.Matcher{resilimpl.Is(errNotFound)}
 				r := newRig(policy)
 				got, err := r.call(t.Context(), func(ctx context.Context) (int, error) {
-					if time.Sleep(2 * time.Second); c.undoable {
+					time.Sleep(2 * time.Second)
+					if c.undoable {
 						resilresult.Undo(ctx, func(context.Context) { undone++ })
 					}
 					return 7, c.err

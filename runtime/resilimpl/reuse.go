@@ -47,12 +47,14 @@ func (e *Ending) Outcome() resil.Outcome { return e.outcome }
 // Their total counts from start. One of the two functions is nil, as for [Call] and [CallAsync].
 func Make[T any](ctx context.Context, a *Attempts, start time.Time, direct, spawned func(context.Context) (T, error)) Reply[T] {
 	c := a.call
-	if c.ctx = ctx; start != c.start {
+	c.ctx = ctx
+	if start != c.start {
 		c.start = start
 		c.readClock()
 	}
 	var last result[T]
-	if repeat(&c, &last, direct, spawned); last.held != nil {
+	repeat(&c, &last, direct, spawned)
+	if last.held != nil {
 		last.held.accept(&c, &last.reply) // the reply may go to many callers, and none may discard it
 		last.held = nil
 	}

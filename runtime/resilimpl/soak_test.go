@@ -174,7 +174,8 @@ func (s *soak) reconfigure(reg *resil.Registry, random *rand.Rand) {
 			p.Breaker.Name = "C"
 			p.Breaker.Failures = failures
 		}
-		if p.Timeout.Attempt = time.Duration(10+random.IntN(20)) * ms; random.IntN(4) == 0 {
+		p.Timeout.Attempt = time.Duration(10+random.IntN(20)) * ms
+		if random.IntN(4) == 0 {
 			p.Retry, p.Hedge = nil, nil
 		}
 	})
@@ -205,7 +206,8 @@ func runSoak(t *testing.T, automatic bool) {
 			workers.Go(func() {
 				random := rand.New(rand.NewPCG(*soakSeed, number*soakWorkers+worker))
 				for range calls / soakWorkers {
-					if s.call(t, random); worker == 0 {
+					s.call(t, random)
+					if worker == 0 {
 						s.reconfigure(reg, random)
 					}
 				}

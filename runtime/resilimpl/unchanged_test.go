@@ -50,7 +50,8 @@ func TestUnchanged(t *testing.T) {
 		bubble(t, name, func(t *testing.T) {
 			attempts := 0
 			_ = resilimpl.Do(t.Context(), newRig(resilimpl.Policy{Retry: retries(2)}).method.Using(resilarg.Unchanged(c.value)), func(context.Context) error {
-				if attempts++; c.fill != nil {
+				attempts++
+				if c.fill != nil {
 					c.fill(attempts)
 				}
 				return errBusy

@@ -43,7 +43,8 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 	outcome, verdict := resil.OutcomeFailed, health.Neutral
 	switch {
 	case e.kind <= expected:
-		if outcome, verdict = resil.OutcomeOK, health.Healthy; e.kind == expected {
+		outcome, verdict = resil.OutcomeOK, health.Healthy
+		if e.kind == expected {
 			outcome = resil.OutcomeExpected
 		}
 		if e.timeout > 0 && own > e.timeout {

@@ -61,7 +61,8 @@ func newFleetMember(t *testing.T, listed string, wait time.Duration) *fleetMembe
 	t.Helper()
 	m := new(fleetMember)
 	var err error
-	if m.fleet, err = resilredis.NewFleet(&m.redis, resilredis.FleetConfig{Limits: []string{listed}, Share: 25}); err != nil {
+	m.fleet, err = resilredis.NewFleet(&m.redis, resilredis.FleetConfig{Limits: []string{listed}, Share: 25})
+	if err != nil {
 		t.Fatal(err)
 	}
 	m.reg = resil.NewRegistry(m.fleet.Option(), resil.WithLogger(slog.New(slog.NewTextHandler(&m.log, nil))),

@@ -41,7 +41,8 @@ type iteration[T any] struct {
 // an error that the call may replace, or has to report as a timeout, and keeps that from the loop.
 func (it *iteration[T]) drain(ctx context.Context, seq iter.Seq2[T, error]) (withheld T, last error) {
 	attempt := resilimpl.HeldBy(ctx)
-	if lease.Of(ctx).Consumed(); seq == nil {
+	lease.Of(ctx).Consumed()
+	if seq == nil {
 		return withheld, nil
 	}
 	for value, err := range seq {

@@ -74,7 +74,8 @@ func (p *Progress) report(err error) {
 // Reported takes what Err returned.
 func (p *Progress) Reported(err error) error {
 	// A nil means little while more is to come.
-	if err = p.own(err); err != nil || p.sees == SeesOutcome {
+	err = p.own(err)
+	if err != nil || p.sees == SeesOutcome {
 		p.report(err)
 	}
 	return err

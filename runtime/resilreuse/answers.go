@@ -103,7 +103,8 @@ func (a *answers) ask(key *Key) question {
 func (a *answers) done(q question) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if q.out--; q.out == 0 && q.place == nil {
+	q.out--
+	if q.out == 0 && q.place == nil {
 		q.table.remove(q.entry)
 	}
 }
@@ -161,7 +162,8 @@ func (t *table) remove(e *entry) {
 	delete(t.entries, e.key)
 	for _, filed := range e.subjects {
 		others := t.bySubject[filed.subject]
-		if others.Remove(filed.place); others.Len() == 0 {
+		others.Remove(filed.place)
+		if others.Len() == 0 {
 			delete(t.bySubject, filed.subject)
 		}
 	}

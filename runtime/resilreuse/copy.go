@@ -135,7 +135,8 @@ func String[S ~string](c *Copier, s *S) {
 	if o.length >= longString && c.find(o) != nil {
 		*s = S(unsafe.String((*byte)(c.find(o)), o.length))
 	} else if c.Count(o.length) {
-		if *s = S(strings.Clone(string(*s))); o.length >= longString {
+		*s = S(strings.Clone(string(*s)))
+		if o.length >= longString {
 			c.note(o, unsafe.Pointer(unsafe.StringData(string(*s))))
 		}
 	}

@@ -111,7 +111,8 @@ func (all *flights) leave(f *flight) {
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if f.callers--; f.callers == 0 {
+	f.callers--
+	if f.callers == 0 {
 		all.close(f)
 	}
 }
@@ -133,7 +134,8 @@ func send[T any](c *call, f *flight, number int, copyOf func(*Copier, T) T, ask 
 		}
 	}()
 	r = ask()
-	if landed = all.endAlone(f); landed {
+	landed = all.endAlone(f)
+	if landed {
 		return r, false
 	}
 	outcome := r.Outcome()
@@ -172,7 +174,8 @@ type landing struct {
 func (all *flights) land(f *flight, number int, l landing) (earlier any, othersOut bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	switch earlier = f.answer; {
+	earlier = f.answer
+	switch {
 	case earlier != nil:
 	case l.filledIn:
 		f.disbanded = true
@@ -182,7 +185,8 @@ func (all *flights) land(f *flight, number int, l landing) (earlier any, othersO
 		f.answered()
 		all.close(f)
 	case l.reply != nil:
-		if f.failures++; number > f.failed {
+		f.failures++
+		if number > f.failed {
 			f.failure, f.failed = l.reply, number
 		}
 	}
@@ -196,7 +200,8 @@ func (all *flights) land(f *flight, number int, l landing) (earlier any, othersO
 // adopt returns the caller's own copy of another's reply.
 func adopt[T any](c *call, shared any, copyOf func(*Copier, T) T) request[T] {
 	r := *shared.(*request[T])
-	if r.Value = copyOf(new(Copier), r.Value); r.stale {
+	r.Value = copyOf(new(Copier), r.Value)
+	if r.stale {
 		marks.MarkStale(c.ctx, r.staleFor)
 	}
 	return r

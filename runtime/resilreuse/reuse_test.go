@@ -363,7 +363,8 @@ func TestACallThatFillsInAnArgumentIsNeitherKeptNorShared(t *testing.T) {
 			var into string
 			read := resilreuse.Read[int]{Writable: func(k *resilreuse.Key) { k.String(into) }, Copy: func(_ *resilreuse.Copier, n int) int { return n }}
 			_, err = resilreuse.Call(r.Context(), r.method, r.wrapper.Key(r.state), read, func(context.Context) (int, error) {
-				if time.Sleep(time.Millisecond); err == nil {
+				time.Sleep(time.Millisecond)
+				if err == nil {
 					into = "filled in"
 				}
 				return 1, err

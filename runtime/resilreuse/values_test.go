@@ -68,7 +68,8 @@ func copyNode(c *Copier, v *node) {
 		}
 	}
 	for key, value := range MapEntries(c, &v.ByName) {
-		if String(c, key); Pointer(c, value) {
+		String(c, key)
+		if Pointer(c, value) {
 			copyNode(c, *value)
 		}
 	}
@@ -94,7 +95,8 @@ func TestCopiesKeepSharingAndCycles(t *testing.T) {
 	for last.Left != nil {
 		last = last.Left
 	}
-	if last.ByName["added"] = nil; &last.Items[0] != &last.Items[0].Items[0] || len(copied.ByName) != 2 || len(original.ByName) != 1 {
+	last.ByName["added"] = nil
+	if &last.Items[0] != &last.Items[0].Items[0] || len(copied.ByName) != 2 || len(original.ByName) != 1 {
 		t.Error("a cycle through a slice or a map is lost")
 	}
 }

@@ -45,7 +45,8 @@ func (w *waiter) wait() (shared any, number int) {
 		select {
 		case <-changed:
 		case <-w.look:
-			if looks, w.looksLeft = true, w.looksLeft-1; w.looksLeft > 0 {
+			looks, w.looksLeft = true, w.looksLeft-1
+			if w.looksLeft > 0 {
 				w.look = time.After(w.patience / 2)
 			}
 		case <-w.ctx.Done():

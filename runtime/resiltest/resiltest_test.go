@@ -248,7 +248,8 @@ func TestAssertionsFail(t *testing.T) {
 			defer close(done)
 			assert(c)
 		}()
-		if <-done; !strings.Contains(c.text, want) {
+		<-done
+		if !strings.Contains(c.text, want) {
 			t.Errorf("got %q, want it to contain %q", c.text, want)
 		}
 	}

@@ -113,7 +113,8 @@ func (s *server) Echo(stream filesv1.FileService_EchoServer) error {
 	_, err := s.arrive(stream.Context())
 	for err == nil {
 		var chunk *filesv1.Chunk
-		if chunk, err = stream.Recv(); err == nil {
+		chunk, err = stream.Recv()
+		if err == nil {
 			err = stream.Send(chunk)
 		}
 	}

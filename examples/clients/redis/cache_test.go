@@ -169,7 +169,8 @@ func TestCacheLeavesNothingOver(t *testing.T) {
 			Connections: func() int {
 				if busy != 0 {
 					stats := f.raw.PoolStats()
-					if busy = int(stats.TotalConns - stats.IdleConns); busy == 0 {
+					busy = int(stats.TotalConns - stats.IdleConns)
+					if busy == 0 {
 						clienttest.Check(t, f.raw.Close())
 					}
 				}

@@ -90,7 +90,8 @@ func TestServerThatIsStartingIsTransient(t *testing.T) {
 
 	var err error
 	clienttest.Eventually(t, func() error {
-		if _, err = pgx.Connect(t.Context(), server.URL); stateOf(err) == "" {
+		_, err = pgx.Connect(t.Context(), server.URL)
+		if stateOf(err) == "" {
 			return err
 		}
 		return nil

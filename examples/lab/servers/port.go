@@ -23,7 +23,8 @@ func FreePort(t testing.TB) string {
 	for range 100 {
 		port := strconv.Itoa(firstPort + rand.N(portCount))
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, port)); err == nil {
+		listener, err = net.Listen("tcp", net.JoinHostPort(loopback, port))
+		if err == nil {
 			_ = listener.Close()
 			return port
 		}

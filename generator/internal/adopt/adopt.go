@@ -124,7 +124,8 @@ func New(ctx context.Context, config load.Config, requests []Request, profile *T
 		}
 		plan.Interfaces = append(plan.Interfaces, &a.result)
 	}
-	if plan.Changes, err = b.changes(); err != nil || plan.Changes == nil {
+	plan.Changes, err = b.changes()
+	if err != nil || plan.Changes == nil {
 		return plan, err
 	}
 	return plan, plan.try(ctx, config)
@@ -132,10 +133,12 @@ func New(ctx context.Context, config load.Config, requests []Request, profile *T
 
 // load loads the packages that get interfaces and those that have the types. It returns the latter's paths.
 func (b *batch) load(ctx context.Context, config load.Config, requests []Request) (paths []string, err error) {
-	if b.finder, err = load.NewFinder(ctx, config); err != nil {
+	b.finder, err = load.NewFinder(ctx, config)
+	if err != nil {
 		return nil, err
 	}
-	if b.module, err = b.finder.Module(); err != nil {
+	b.module, err = b.finder.Module()
+	if err != nil {
 		return nil, err
 	}
 	config.Patterns, config.All, config.Overlay = nil, true, maps.Clone(config.Overlay)
@@ -148,7 +151,8 @@ func (b *batch) load(ctx context.Context, config load.Config, requests []Request
 		maps.Copy(config.Overlay, placeholder(request.Dir))
 	}
 	config.Imports = paths
-	if b.program, err = load.Load(ctx, config); err != nil {
+	b.program, err = load.Load(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	// Only a first load shows where the types' packages keep their errors.
@@ -235,7 +239,8 @@ func (b *batch) lookUpType(path, name string) (*types.TypeName, error) {
 }
 
 func (a *adoption) lookUp(path string) (err error) {
-	if a.object, err = a.lookUpType(path, a.Target.Type); err != nil {
+	a.object, err = a.lookUpType(path, a.Target.Type)
+	if err != nil {
 		return err
 	}
 	if iface, ok := a.object.Type().Underlying().(*types.Interface); ok && !iface.IsMethodSet() {

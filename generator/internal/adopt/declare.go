@@ -164,7 +164,8 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 			continue
 		}
 		trial := spell.Speller{Package: here}
-		if trial.Signature(fn.Signature()); !fn.Exported() && fn.Pkg() != here {
+		trial.Signature(fn.Signature())
+		if !fn.Exported() && fn.Pkg() != here {
 			trial.Err = errors.New("it is unexported")
 		}
 		switch {

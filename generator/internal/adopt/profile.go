@@ -10,7 +10,8 @@ import (
 )
 
 func (b *batch) lookUpProfile(path, name string) (err error) {
-	if b.profile, err = b.lookUpType(path, name); err == nil && !b.program.IsProfile(path, name) {
+	b.profile, err = b.lookUpType(path, name)
+	if err == nil && !b.program.IsProfile(path, name) {
 		return fmt.Errorf("%s.%s is no profile: name an interface with //resil:profile above it", b.profile.Pkg().Name(), name)
 	}
 	return err
@@ -59,7 +60,8 @@ func (a *adoption) importProfile(pkg *load.Package, file *load.File) string {
 	at, lines := file.Syntax.Name.End(), []string{"", "import " + quoted}
 	if n := len(file.Syntax.Imports); n > 0 {
 		last := file.Syntax.Imports[n-1]
-		if at = last.End(); edit.StartsLine(file.Content, file.Offset(a.program.Fset, last.Pos())) {
+		at = last.End()
+		if edit.StartsLine(file.Content, file.Offset(a.program.Fset, last.Pos())) {
 			lines = []string{"", quoted} // in parentheses, as a group of its own
 		}
 	}

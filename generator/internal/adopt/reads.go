@@ -201,7 +201,8 @@ func (a *adoption) retryLines() (lines []string) {
 	var claims []claim
 	names := make(map[claim][]string)
 	for _, s := range a.methods {
-		if names[s.claim] = append(names[s.claim], s.fn.Name()); s.claim != (claim{}) && len(names[s.claim]) == 1 {
+		names[s.claim] = append(names[s.claim], s.fn.Name())
+		if s.claim != (claim{}) && len(names[s.claim]) == 1 {
 			claims = append(claims, s.claim)
 		}
 	}

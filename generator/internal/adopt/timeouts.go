@@ -120,7 +120,8 @@ func (a *adoption) settleTimeouts(listed bool) {
 func (a *adoption) whyObserved(listed bool) (why string) {
 	presets, shown := a.presets(listed)
 	for _, l := range library.Distinct(slices.Concat(presets, shown)) {
-		if why = l.WhyOwnTimeout(a.object.Pkg().Path()); why == "" {
+		why = l.WhyOwnTimeout(a.object.Pkg().Path())
+		if why == "" {
 			return ""
 		}
 	}

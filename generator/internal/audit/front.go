@@ -47,7 +47,8 @@ func (a *auditor) chooseFronts() {
 		a.climb(b, b.In, make(map[*flow.Function]bool))
 		// A call through the queries of a transaction is covered by the store that has those queries too.
 		if own := a.interfaceOf(b.Call); own != nil && !b.unjudged {
-			if b.fronts = slices.DeleteFunc(b.fronts, func(f *front) bool { return !types.AssignableTo(f.iface.Type(), own.Type()) }); len(b.fronts) == 0 {
+			b.fronts = slices.DeleteFunc(b.fronts, func(f *front) bool { return !types.AssignableTo(f.iface.Type(), own.Type()) })
+			if len(b.fronts) == 0 {
 				b.fronts = []*front{a.front(own)}
 			}
 		}
@@ -111,7 +112,8 @@ func (a *auditor) climb(b *bareCall, f *flow.Function, seen map[*flow.Function]b
 		case b.unjudged && !library.TakesContext(from.Call.Callee.Fn): // too little says that it is a client
 		default:
 			found := a.front(iface)
-			if found.methods[f] = true; !slices.Contains(b.fronts, found) {
+			found.methods[f] = true
+			if !slices.Contains(b.fronts, found) {
 				b.fronts = append(b.fronts, found)
 			}
 		}

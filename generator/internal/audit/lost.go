@@ -63,7 +63,8 @@ func (a *auditor) checkHelperContext(c *flow.Call) {
 		if t.Body == nil || t.Fn == nil || !a.reliesOnDeadline(t.Body, make(map[*flow.Function]bool)) {
 			continue
 		}
-		if a.used[c.Accepted] = true; c.Accepted == nil {
+		a.used[c.Accepted] = true
+		if c.Accepted == nil {
 			finding, _ := a.lostDeadline(c, flow.Target{Callee: flow.Callee{Fn: t.Fn}})
 			a.add(c, finding)
 		}

@@ -168,7 +168,8 @@ func adoption(findings []Finding) (initRun, bool) {
 		run.Methods, all = append(run.Methods, f.Remedy.Methods...), all || f.Remedy.Methods == nil
 	}
 	slices.Sort(run.Methods)
-	if run.Methods = slices.Compact(run.Methods); all {
+	run.Methods = slices.Compact(run.Methods)
+	if all {
 		run.Methods = nil
 	}
 	return run, run.Type != ""

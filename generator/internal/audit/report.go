@@ -107,7 +107,8 @@ func (r *Report) groups() (groups []*group) {
 		g := map[Kind]*group{Unjudged: unjudged, Unknown: unknown, Unused: unused}[f.Kind]
 		if g == nil {
 			k := key{f.Remedy.Dependency, f.Remedy.Dir}
-			if g = byKey[k]; g == nil {
+			g = byKey[k]
+			if g == nil {
 				g = &group{title: f.Remedy.Dependency}
 				groups, byKey[k] = append(groups, g), g
 				namesakes[g.title]++

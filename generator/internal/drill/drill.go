@@ -99,16 +99,19 @@ func Run(ctx context.Context, scope *Scope, clients []*model.Client, options Opt
 		return nil, fmt.Errorf("no guarded method is named %s: resilgen explain lists them, and requests go by one of %s", options.Method, protocols)
 	}
 	d.progress("This runs your tests many times, fails their calls and repeats some. A test that uses a real service will do that to it.")
-	if d.source, err = instrument(ctx, scope, clients); err != nil {
+	d.source, err = instrument(ctx, scope, clients)
+	if err != nil {
 		return nil, err
 	}
 	d.report = newReport(config.Dir, d.source, methods, options.Verbose)
 	config.Overlay = d.source.overlay
-	if d.command, err = load.NewCommand(ctx, config); err != nil {
+	d.command, err = load.NewCommand(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	defer d.command.Close()
-	if d.scratch, err = os.MkdirTemp("", "drill"); err != nil {
+	d.scratch, err = os.MkdirTemp("", "drill")
+	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(d.scratch)

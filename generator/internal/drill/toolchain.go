@@ -33,7 +33,8 @@ func findToolchain(ctx context.Context, config load.Config) (toolchain, error) {
 	}
 	t := toolchain{testEnv: config.Env}
 	var err error
-	if t.goFlags, err = ask(nil, "env", "GOFLAGS"); err != nil {
+	t.goFlags, err = ask(nil, "env", "GOFLAGS")
+	if err != nil {
 		return t, err
 	}
 	// The tool is built on demand, and the user's flags are not meant for it.

@@ -56,7 +56,8 @@ func Below(content []byte, offset int, lines ...string) Edit {
 	indent, ending := layout(content, offset)
 	var text strings.Builder
 	for _, line := range lines {
-		if text.WriteString(ending); line != "" {
+		text.WriteString(ending)
+		if line != "" {
 			text.WriteString(indent + line)
 		}
 	}

@@ -112,7 +112,8 @@ func (r Report) answers() table {
 			guarded[m.Client]++
 		}
 		if g := (group{m.Client, strings.Join(m.Answers, ", ")}); g.answers != "" {
-			if methods[g] = append(methods[g], m.Method); len(methods[g]) == 1 {
+			methods[g] = append(methods[g], m.Method)
+			if len(methods[g]) == 1 {
 				groups = append(groups, g)
 			}
 		}

@@ -47,7 +47,8 @@ func OverlayAt(ctx context.Context, dir, ref string) (map[string][]byte, error) 
 				continue
 			}
 			file := filepath.Join(top, filepath.FromSlash(name))
-			if overlay[file] = nil; listing.existed {
+			overlay[file] = nil
+			if listing.existed {
 				content, err := git(ctx, top, "cat-file", "blob", commit+":"+name)
 				if err != nil {
 					return nil, err

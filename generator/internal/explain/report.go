@@ -185,7 +185,8 @@ func (r Report) Only(name string) (Report, error) {
 	only := Report{Pools: []Pool{}}
 	var known []string
 	for _, m := range r.Methods {
-		if known = append(known, m.Method, m.iface+"."+m.Method, m.FullName()); m.isCalled(name) {
+		known = append(known, m.Method, m.iface+"."+m.Method, m.FullName())
+		if m.isCalled(name) {
 			only.Methods = append(only.Methods, m)
 		}
 	}

@@ -167,7 +167,8 @@ func (p *Program) injectedInto(w *Wrapper) (entries []*Function) {
 	}
 	for _, f := range p.MayImplement(w) {
 		if method := w.method(f.Object.Name()); f.Implements == nil && slices.ContainsFunc(p.instance(f.Signature.Recv().Type()).all(), func(v *value) bool { return v.lost }) {
-			if f.Implements = method; method.Forwarded == "" {
+			f.Implements = method
+			if method.Forwarded == "" {
 				entries = append(entries, method.enter(f)...)
 			}
 		}

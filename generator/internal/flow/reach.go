@@ -21,7 +21,8 @@ func mark(f *Function, how Reach, breach *Edge) {
 	if f.Reach&how != 0 {
 		return
 	}
-	if f.Reach |= how; how == Directly {
+	f.Reach |= how
+	if how == Directly {
 		f.Breach = breach
 	}
 	for i, e := range f.Edges {

@@ -60,7 +60,8 @@ func Open(ctx context.Context, config load.Config) (*Module, error) {
 	if env.GOMOD == "" || env.GOMOD == os.DevNull {
 		return nil, errors.New("this directory is in no module: run init in one, or make one with go mod init")
 	}
-	if m.goMod, m.goFlags = env.GOMOD, env.GOFLAGS; env.GOWORK != "off" {
+	m.goMod, m.goFlags = env.GOMOD, env.GOFLAGS
+	if env.GOWORK != "off" {
 		m.goWork = env.GOWORK
 	}
 	_, err = os.Stat(filepath.Join(m.root(), "vendor", "modules.txt"))
@@ -102,12 +103,14 @@ func (m *Module) RequireRuntime() (map[string][]byte, error) {
 		if clone == "" {
 			return files, nil
 		}
-		if clone = diag.Relative(filepath.Dir(m.goMod), clone); !modfile.IsDirectoryPath(clone) {
+		clone = diag.Relative(filepath.Dir(m.goMod), clone)
+		if !modfile.IsDirectoryPath(clone) {
 			clone = "./" + clone
 		}
 		release, err = "v0.0.0", file.AddReplace(path, "", clone, "")
 	}
-	if err = errors.Join(err, file.AddRequire(path, release)); isOld(file.Go) {
+	err = errors.Join(err, file.AddRequire(path, release))
+	if isOld(file.Go) {
 		err = errors.Join(err, file.AddGoStmt(oldestGo))
 	}
 	file.SortBlocks()
@@ -189,7 +192,8 @@ func (m *Module) Complete(overlay map[string][]byte) (map[string][]byte, error) 
 		_, _ = command.Run("get", modFlag, "-t", "./...")
 	}
 	for _, path := range paths {
-		if source[path], err = os.ReadFile(filepath.Join(scratch, filepath.Base(path))); err != nil {
+		source[path], err = os.ReadFile(filepath.Join(scratch, filepath.Base(path)))
+		if err != nil {
 			return nil, err
 		}
 	}

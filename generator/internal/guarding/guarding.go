@@ -95,7 +95,8 @@ func New(ctx context.Context, config load.Config, module load.Module, options Op
 		return Plan{}, err
 	}
 	j := &job{program: p, config: config, options: options, flow: newFlow(p), searches: make(map[searched]bool)}
-	if j.home, err = j.findHome(); err != nil {
+	j.home, err = j.findHome()
+	if err != nil {
 		return Plan{}, err
 	}
 	j.findSites()

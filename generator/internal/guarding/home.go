@@ -33,7 +33,8 @@ func (j *job) findHome() (h home, _ error) {
 		relative, err := filepath.Rel(dir, file)
 		return err == nil && filepath.IsLocal(relative)
 	}
-	switch h.dir = filepath.Join(root, usual); {
+	h.dir = filepath.Join(root, usual)
+	switch {
 	case j.options.In != "":
 		h.dir = j.options.In
 	case !exists(h.dir) && !slices.ContainsFunc(j.files, func(f *file) bool { return !isBelow(j.config.Dir, f.path) }):
@@ -92,7 +93,8 @@ func (j *job) write(files map[string][]byte) (err error) {
 		if d.Already {
 			continue
 		}
-		if files[d.Path], err = templates.RenderDependency(j.describe(d)); err != nil {
+		files[d.Path], err = templates.RenderDependency(j.describe(d))
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +104,8 @@ func (j *job) write(files map[string][]byte) (err error) {
 			continue
 		}
 		helper := templates.Helper{Package: j.home.name, Name: name, Library: s.Via, Guard: s.dependency.Variable}
-		if files[strings.TrimSuffix(s.dependency.Path, ".go")+"_"+strings.ToLower(s.Via)+".go"], err = templates.RenderHelper(helper); err != nil {
+		files[strings.TrimSuffix(s.dependency.Path, ".go")+"_"+strings.ToLower(s.Via)+".go"], err = templates.RenderHelper(helper)
+		if err != nil {
 			return err
 		}
 	}

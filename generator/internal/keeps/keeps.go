@@ -187,7 +187,8 @@ func (w *walk) call(call *ast.CallExpr) bool {
 		escape := *callee.escape
 		if escape.inReceiver {
 			owner, _ := w.root(receiverOf(call))
-			if escape.inReceiver = owner == w.signature().Recv(); owner == nil {
+			escape.inReceiver = owner == w.signature().Recv()
+			if owner == nil {
 				continue
 			}
 			if !escape.inReceiver && w.isLocal(owner) {

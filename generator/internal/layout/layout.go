@@ -98,7 +98,8 @@ func (p *Planner) plan(written types.Type) (*Node, *Problem) {
 	node := &Node{Kind: templates.Declared, Type: written, planning: true}
 	p.known.Set(t, node)
 	elem, problem := p.parts(t)
-	if node.Elem, node.planning = elem, false; problem != nil || elem == nil {
+	node.Elem, node.planning = elem, false
+	if problem != nil || elem == nil {
 		p.known.Set(t, (*Node)(nil))
 		return nil, problem
 	}
@@ -207,13 +208,15 @@ func (p *Planner) parts(t types.Type) (node *Node, problem *Problem) {
 		node.Kind = templates.Pointer
 		node.Elem, problem = p.plan(u.Elem())
 	case *types.Slice:
-		if node.Kind = templates.Slice; p.Job == Key && types.Identical(u.Elem(), types.Typ[types.Byte]) {
+		node.Kind = templates.Slice
+		if p.Job == Key && types.Identical(u.Elem(), types.Typ[types.Byte]) {
 			return &Node{Kind: templates.Bytes, Type: t}, nil
 		}
 		node.Elem, problem = p.plan(u.Elem())
 	case *types.Array:
 		node.Kind = templates.Array
-		if node.Elem, problem = p.plan(u.Elem()); node.Elem == nil {
+		node.Elem, problem = p.plan(u.Elem())
+		if node.Elem == nil {
 			return nil, problem
 		}
 	case *types.Map:
@@ -221,7 +224,8 @@ func (p *Planner) parts(t types.Type) (node *Node, problem *Problem) {
 			return nil, &Problem{Type: t, Why: "has keys that are pointers, interfaces or floating-point numbers"}
 		}
 		node.Kind = templates.Map
-		if node.Key, problem = p.plan(u.Key()); problem == nil {
+		node.Key, problem = p.plan(u.Key())
+		if problem == nil {
 			node.Elem, problem = p.plan(u.Elem())
 		}
 	case *types.Struct:

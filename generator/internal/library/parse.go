@@ -190,17 +190,20 @@ func (l *Library) addPackage(args []string, own bool) error {
 }
 
 func (l *Library) readAttempts(args []string) (err error) {
+	l.Attempts, l.Unless = Unlimited, args[1]
 	if args[0] == "unlimited" {
-		l.Attempts = Unlimited
-	} else if l.Attempts, err = strconv.Atoi(args[0]); err != nil || l.Attempts < 2 {
+		return nil
+	}
+	l.Attempts, err = strconv.Atoi(args[0])
+	if err != nil || l.Attempts < 2 {
 		return fmt.Errorf("%s is not a number of attempts above one", args[0])
 	}
-	l.Unless = args[1]
 	return nil
 }
 
 func (l *Library) readTimeout(args []string) (err error) {
-	if l.Timeout, err = time.ParseDuration(args[0]); err != nil || l.Timeout < time.Second || l.Timeout%time.Second != 0 {
+	l.Timeout, err = time.ParseDuration(args[0])
+	if err != nil || l.Timeout < time.Second || l.Timeout%time.Second != 0 {
 		return fmt.Errorf("%s is not a whole number of seconds, such as 80s", args[0])
 	}
 	l.WhyTimeout = args[1]

@@ -31,7 +31,8 @@ func (l *loader) reportUnreadCgo() {
 		path := filepath.Clean(strings.TrimSpace(line))
 		d := l.dir(filepath.Dir(path))
 		if f := d.File(path); f != nil && f.mentionsDirective {
-			if l.parse(d); len(f.Types) > 0 {
+			l.parse(d)
+			if len(f.Types) > 0 {
 				l.Findings.Errorf(f.Types[0].Pos, "set CGO_ENABLED=1, which needs a C compiler, or move the interface to a file that does not import \"C\"",
 					"%s cannot be read: its file imports \"C\", and cgo is off", f.Types[0].Spec.Name.Name)
 			}

@@ -150,7 +150,8 @@ func (c *fileCache) read(d *Dir) (findings diag.List) {
 		content, overlaid := c.overlay[file]
 		_, named := output.SourceOf(file)
 		if !overlaid {
-			if content, err = os.ReadFile(file); named && errors.Is(err, fs.ErrNotExist) {
+			content, err = os.ReadFile(file)
+			if named && errors.Is(err, fs.ErrNotExist) {
 				continue // an orphan that another run has just deleted
 			} else if err != nil {
 				findings.Errorf(token.Position{Filename: file}, "make it readable, or remove it", "%v", err)

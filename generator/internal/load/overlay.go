@@ -18,7 +18,8 @@ func (t *goTool) addOverlay(files map[string][]byte) (err error) {
 		return nil
 	}
 	if t.scratch == "" {
-		if t.scratch, err = newScratch(); err != nil {
+		t.scratch, err = newScratch()
+		if err != nil {
 			return err
 		}
 		t.replaced = make(map[string]string)

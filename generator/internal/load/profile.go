@@ -78,7 +78,8 @@ func (x *profileIndex) namesProfile(pkg *packages.Package, f *File, expr ast.Exp
 	qualifier, name := ".", ""
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
-		if name = expr.Name; x.declaresProfile(pkg, name) {
+		name = expr.Name
+		if x.declaresProfile(pkg, name) {
 			return true
 		}
 	case *ast.SelectorExpr:

@@ -59,7 +59,8 @@ func put(path string, content []byte) (err error) {
 		return nil
 	}
 	for range maxSweeps {
-		if err = replace(path, content); !errors.Is(err, fs.ErrNotExist) {
+		err = replace(path, content)
+		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}

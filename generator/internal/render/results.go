@@ -26,11 +26,13 @@ var forms = map[shape.ErrorForm]templates.Form{shape.Carried: templates.Carried,
 
 func (r renderer) results(g *templates.Guard, m *model.Method) {
 	s := m.Shape
-	if g.InScan = m.RunsInScan(); g.InScan {
+	g.InScan = m.RunsInScan()
+	if g.InScan {
 		g.Policy.Lasting = false // the row is scanned inside the attempt
 		return
 	}
-	if g.Form, g.AsksErr = forms[s.Error], s.AsksErr; s.Error == shape.Yielded {
+	g.Form, g.AsksErr = forms[s.Error], s.AsksErr
+	if s.Error == shape.Yielded {
 		g.Values = []string{r.Type(s.Element())}
 		if seq := s.Values[0]; !shape.Is(seq, "iter", "Seq2") && shape.IsNamed(seq) {
 			g.NamedSeq = r.Type(seq)

@@ -91,7 +91,8 @@ func (r renderer) plan(job layout.Job, n *layout.Node) *templates.Plan {
 	case templates.Basic:
 		view.Name, view.Type = keyMethod(n.Type)
 	case templates.Time:
-		if view.Name = "Time"; isPointer {
+		view.Name = "Time"
+		if isPointer {
 			view.Name = "Location"
 		} else if !shape.Is(n.Type, "time", "Time") {
 			view.Type = r.extras.imports.Name("time", "time") + ".Time"

@@ -38,7 +38,8 @@ func (m argumentResolver) resolveArguments() {
 		isParam := len(c.Steps) == 0
 		switch {
 		case isParam && slices.Contains(replayed, c.Root):
-			if c.Kind = shape.Replayed; m.canSpell(c.Type.Underlying()) {
+			c.Kind = shape.Replayed
+			if m.canSpell(c.Type.Underlying()) {
 				m.Consumed = append(m.Consumed, c)
 			}
 		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
@@ -47,7 +48,8 @@ func (m argumentResolver) resolveArguments() {
 				"take a function, add //resil:immutable "+m.nameOf(c)+" if calling it changes nothing", !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Callback && !m.canSpell(c.Type.Underlying()):
 			// It cannot be wrapped, so any attempt may have called it.
-			if c.Kind = shape.Fixed; repeats {
+			c.Kind = shape.Fixed
+			if repeats {
 				m.Consumed = append(m.Consumed, c)
 			}
 		case c.Kind == shape.Feed:

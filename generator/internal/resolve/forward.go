@@ -25,7 +25,8 @@ func (m forwardResolver) implementable() bool {
 		return false
 	}
 	speller := spell.Speller{Package: pkg.Types}
-	if speller.Signature(m.Shape.Signature); speller.Err != nil {
+	speller.Signature(m.Shape.Signature)
+	if speller.Err != nil {
 		m.c.findings.Errorf(m.Pos, fix, "%s cannot be implemented from this package: %v", m.Name, speller.Err)
 	}
 	return speller.Err == nil

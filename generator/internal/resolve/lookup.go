@@ -44,7 +44,8 @@ func (c *clientResolver) lookup(a *scan.Annotation, text string, extra ...string
 	known := slices.Clone(extra)
 	for _, pkg := range scopes {
 		visible := func(name string) bool { return pkg == at.pkg.Types || token.IsExported(name) }
-		if obj = pkg.Scope().Lookup(names[0]); obj != nil && visible(names[0]) {
+		obj = pkg.Scope().Lookup(names[0])
+		if obj != nil && visible(names[0]) {
 			ref.Names = names[1:]
 			return c.reachable(a, obj), ref
 		}
@@ -85,7 +86,8 @@ func (c *clientResolver) scopes(a *scan.Annotation, at home, ref scan.Reference,
 			paths = described
 		}
 		if len(paths) > 1 {
-			if paths = c.declaring(a, at, paths, names); paths == nil {
+			paths = c.declaring(a, at, paths, names)
+			if paths == nil {
 				return nil, nil
 			}
 		}

@@ -45,9 +45,13 @@ func (c *clientResolver) resolveMethod(fn *types.Func, w written) (*model.Method
 		m.Readonly = true
 		m.use(readonly.Annotation)
 	}
-	if forward := (forwardResolver{m}); !forward.implementable() {
+	forward := forwardResolver{m}
+	if forward.implementable() {
+		m.Forwarded = forward.whyForwarded()
+	} else {
 		m.Forwarded = unresolved
-	} else if m.Forwarded = forward.whyForwarded(); m.Guarded() && forward.hasError() {
+	}
+	if m.Guarded() && forward.hasError() {
 		m.resolvePolicy()
 	}
 	if c.profiles != nil {
@@ -95,7 +99,8 @@ func (m *methodResolver) winner(name directive.Name) *scan.Annotation {
 		return nil
 	}
 	m.use(a)
-	if m.unsure = m.unsure || a.Broken; a.Off || a.Broken {
+	m.unsure = m.unsure || a.Broken
+	if a.Off || a.Broken {
 		return nil
 	}
 	return a
@@ -131,7 +136,8 @@ func (m *methodResolver) resolvePolicy() {
 func (m *methodResolver) inherit(all []*scan.Annotation) {
 	var merged annotation.Directive
 	for _, a := range all {
-		if m.use(a); a.Broken {
+		m.use(a)
+		if a.Broken {
 			m.unsure = true
 			continue
 		}

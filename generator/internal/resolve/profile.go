@@ -115,7 +115,8 @@ func disagreements(profiles []*profile, layerOf func(*profile) layer, own layer)
 			if a == nil || a.Broken || a.ListsErrors() && !a.Off || name == annotation.Client || name == annotation.Profile {
 				continue // lists and presets add up
 			}
-			if overruled.Or(&overruled, &p.embeds); overruled.Bit(p.index) == 1 {
+			overruled.Or(&overruled, &p.embeds)
+			if overruled.Bit(p.index) == 1 {
 				continue
 			}
 			s := say{a.Directive, p, a}

@@ -93,7 +93,8 @@ func (r *resolver) resolvePackage(pkg *load.Package) (clients []*model.Client, f
 				findings = append(findings, r.claimNames(t, taken)...)
 			}
 			client, found := r.resolveClient(decl{t, home{pkg, file}}, walk)
-			if findings = append(findings, found...); client != nil {
+			findings = append(findings, found...)
+			if client != nil {
 				clients = append(clients, client)
 			}
 		}

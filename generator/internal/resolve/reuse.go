@@ -140,7 +140,8 @@ func (m reuseResolver) planArguments(a *scan.Annotation) {
 		}
 		arg := model.ReusedArgument{Index: i}
 		var problem *layout.Problem
-		switch arg.Key, problem = m.c.keys.Plan(t); {
+		arg.Key, problem = m.c.keys.Plan(t)
+		switch {
 		case problem != nil && problem.Endless:
 			m.reportTypeError()
 		case problem != nil && m.Shape.IsOptions(i):

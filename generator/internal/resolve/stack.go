@@ -98,7 +98,8 @@ func hasDelay(a *scan.Annotation) bool { return isOn(a) && a.Value != nil }
 // ofMethod returns the directives after the last default, which are said of the method itself.
 func ofMethod(annotations []*scan.Annotation) (own []*scan.Annotation) {
 	for _, a := range annotations {
-		if own = append(own, a); !a.OfMethod() {
+		own = append(own, a)
+		if !a.OfMethod() {
 			own = nil
 		}
 	}

@@ -87,7 +87,8 @@ func (c *clientResolver) complete(a *scan.Annotation) (whole annotation.Directiv
 			keyed = definition
 		}
 	}
-	if per = cmp.Or(per, keyed); per != nil {
+	per = cmp.Or(per, keyed)
+	if per != nil {
 		whole.Keys = maps.Clone(whole.Keys)
 		whole.Keys["per"] = per.Keys["per"]
 	}
@@ -208,7 +209,8 @@ func (m unitResolver) resolvePriority() {
 	switch {
 	case a == nil:
 	case m.Policy.Pool != nil || a.Off || m.unsure:
-		if a = m.winner(annotation.Priority); a != nil && m.Policy.Pool != nil {
+		a = m.winner(annotation.Priority)
+		if a != nil && m.Policy.Pool != nil {
 			m.Policy.Priority = a.Priority()
 		}
 	case m.named(a):

@@ -21,7 +21,8 @@ type Reference struct {
 func ParseReference(text string) (ref Reference, ok bool) {
 	text, ref.Pointer = strings.CutPrefix(text, "*")
 	if quoted, ok := strings.CutPrefix(text, `"`); ok {
-		if ref.Path, text, ok = strings.Cut(quoted, `".`); !ok || ref.Path == "" {
+		ref.Path, text, ok = strings.Cut(quoted, `".`)
+		if !ok || ref.Path == "" {
 			return ref, false
 		}
 	}

@@ -44,7 +44,8 @@ func (a *analysis) findLasting(i int) {
 	a.findUndos(root)
 	whole := Lasting{Path: root, Kind: lastingKind(root.Type)}
 	if whole.Kind == Kept || a.Error == Inside {
-		if whole.StandIn = a.standIn(root.Type); whole.StandIn != nil && whole.StandIn.watches() {
+		whole.StandIn = a.standIn(root.Type)
+		if whole.StandIn != nil && whole.StandIn.watches() {
 			whole.Kind = StoodIn
 		}
 	}

@@ -132,7 +132,8 @@ func (a *analysis) readParam(i int) {
 	case takesError(t) && a.Error == Returned:
 		a.Commands = append(a.Commands, i)
 	default:
-		if a.findConsumed(i); a.ContextField == nil {
+		a.findConsumed(i)
+		if a.ContextField == nil {
 			a.ContextField = a.contextField(i)
 		}
 	}

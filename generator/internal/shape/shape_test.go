@@ -177,7 +177,8 @@ func TestUndos(t *testing.T) {
 	}
 	table(t, func(s *Shape) (text string) {
 		for _, undo := range s.Undos {
-			if text = words(text, undo.Text("r")); undo.Method != nil {
+			text = words(text, undo.Text("r"))
+			if undo.Method != nil {
 				text += "." + undo.Method.Name()
 			}
 		}

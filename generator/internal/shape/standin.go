@@ -68,7 +68,8 @@ func (a *analysis) standIn(t types.Type) *StandIn {
 	methods := slices.Collect(t.Underlying().(*types.Interface).Methods())
 	speller := spell.Speller{Package: a.pkg}
 	for _, m := range methods {
-		if speller.Signature(m.Signature()); speller.Err != nil || !m.Exported() && m.Pkg() != a.pkg {
+		speller.Signature(m.Signature())
+		if speller.Err != nil || !m.Exported() && m.Pkg() != a.pkg {
 			return nil
 		}
 	}

@@ -60,7 +60,8 @@ func (n *node) gain(traits trait, noun string) {
 	if traits == 0 {
 		return
 	}
-	if n.traits |= traits; traits&usedUp != 0 {
+	n.traits |= traits
+	if traits&usedUp != 0 {
 		n.noun = noun
 	}
 	for _, e := range n.holders {

@@ -48,7 +48,8 @@ func (p *Plan) Changes(ctx context.Context, config load.Config, run *pipeline.Ru
 			config.Overlay[file.Path] = edit.Apply(file.Content, all)
 		}
 		var err error
-		if run, err = pipeline.Analyze(ctx, config); err != nil {
+		run, err = pipeline.Analyze(ctx, config)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

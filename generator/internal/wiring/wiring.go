@@ -70,7 +70,8 @@ func (j Job) Run(ctx context.Context) (Overlay, []Wrapper, error) {
 
 	overlay := maps.Clone(j.Config.Overlay)
 	wrappers := newProgram(run.Program, report.RunsOnce).wire(unwired, overlay)
-	if overlay, err = j.Finish(overlay); err != nil || wrappers == nil {
+	overlay, err = j.Finish(overlay)
+	if err != nil || wrappers == nil {
 		return overlay, nil, err
 	}
 	return overlay, wrappers, j.checkBuild(ctx, overlay)

@@ -290,7 +290,8 @@ func TestALoopDoesNotBurnThroughItsWork(t *testing.T) {
 				continue
 			}
 			p.Report(r)
-			if b.wait(r.Took); r.Verdict == health.Healthy {
+			b.wait(r.Took)
+			if r.Verdict == health.Healthy {
 				done++
 			}
 		}

@@ -47,7 +47,8 @@ func (p *phase) configure(settings policy.Breaker) {
 
 func (c *circuit) enterPhase(state State, settings policy.Breaker, now time.Time) {
 	next, reason := &phase{state: state}, ""
-	if next.configure(settings); c.phase != nil && state == Open {
+	next.configure(settings)
+	if c.phase != nil && state == Open {
 		next.counted = c.phase.counted
 		reason = fmt.Sprintf("attempts: %d, failed: %d, slow: %d", next.counted.attempts, next.counted.failed, next.counted.slow)
 	}
@@ -64,7 +65,8 @@ func (c *circuit) currentPhase(now time.Time) *phase {
 }
 
 func (p *phase) admit(permit *Permit) bool {
-	if permit.phase = p; p.state != HalfOpen {
+	permit.phase = p
+	if p.state != HalfOpen {
 		return p.state == Closed
 	}
 	// Settings may have lowered the number of probes to below those made, and one more then decides.

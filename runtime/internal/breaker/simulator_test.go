@@ -199,7 +199,8 @@ func (r *run) call(now float64, replica int, bad bool) (end float64) {
 		}
 		report := health.Report{Verdict: verdict}
 		if takes >= limit {
-			if takes, report.Verdict = limit, health.TimedOut; limit < r.timeout {
+			takes, report.Verdict = limit, health.TimedOut
+			if limit < r.timeout {
 				report.Verdict, report.Abandoned, report.HungUp = health.Neutral, true, r.hangsUp
 			}
 		}
@@ -210,7 +211,8 @@ func (r *run) call(now float64, replica int, bad bool) (end float64) {
 	}
 	served := sent && verdict == health.Healthy
 	r.slowest, r.timeouts = max(r.slowest, takes*one(served)), r.timeouts+one(sent && takes >= limit)
-	switch r.total += one(served); {
+	r.total += one(served)
+	switch {
 	case bad:
 	case during:
 		r.calls++
@@ -242,7 +244,8 @@ func (o outage) fate(exposed bool, random *rand.Rand) (takes float64, _ health.V
 
 func pick(shares []float64, draw float64) int {
 	for i, share := range shares {
-		if draw -= share; draw < 0 {
+		draw -= share
+		if draw < 0 {
 			return i
 		}
 	}

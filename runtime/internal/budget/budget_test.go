@@ -37,13 +37,15 @@ func TestAllowance(t *testing.T) {
 func TestWindow(t *testing.T) {
 	var b Budget
 	drain(&b, 0, 3)
-	if b.Refund(0); drain(&b, 9*time.Second, 3) != 1 {
+	b.Refund(0)
+	if drain(&b, 9*time.Second, 3) != 1 {
 		t.Error("a refund did not make room for exactly one retry")
 	}
 	if got := drain(&b, 10*time.Second, 3); got != 9 {
 		t.Errorf("%d retries once nine had left the window", got)
 	}
-	if b.Refund(0); b.Spend(10*time.Second, 3) {
+	b.Refund(0)
+	if b.Spend(10*time.Second, 3) {
 		t.Error("a retry that had left the window was refunded")
 	}
 }

@@ -143,7 +143,8 @@ func (c *Controller) nextLimit(goal float64) float64 {
 	if answered && (c.measuring || !c.Careful) {
 		c.base = min(c.base, r.Mean+r.Margin())
 	}
-	if r.rough = r.rough || !answered; fell {
+	r.rough = r.rough || !answered
+	if fell {
 		c.before = r
 	}
 	switch {

@@ -24,7 +24,8 @@ func settle(c *Controller, latency func(load float64) float64) {
 
 func TestAimsHalfwayToTheCeiling(t *testing.T) {
 	for _, c := range []Controller{{}, {Careful: true}} {
-		if settle(&c, func(load float64) float64 { return max(1, load/10) }); math.Abs(c.Limit()-20) > 1 {
+		settle(&c, func(load float64) float64 { return max(1, load/10) })
+		if math.Abs(c.Limit()-20) > 1 {
 			t.Errorf("careful=%t: the limit is %.1f for a capacity of 10, want 20", c.Careful, c.Limit())
 		}
 	}
@@ -32,14 +33,16 @@ func TestAimsHalfwayToTheCeiling(t *testing.T) {
 
 func TestAReplicaMayGetLessThanOneSlot(t *testing.T) {
 	var c Controller
-	if settle(&c, func(load float64) float64 { return max(1, load*5) }); math.Abs(c.Limit()-0.4) > 0.05 {
+	settle(&c, func(load float64) float64 { return max(1, load*5) })
+	if math.Abs(c.Limit()-0.4) > 0.05 {
 		t.Errorf("the limit is %.2f for a capacity of 0.2, want 0.4", c.Limit())
 	}
 }
 
 func TestTakesBackACutThatDoesNotHelp(t *testing.T) {
 	for _, c := range []Controller{{}, {Careful: true}} {
-		if settle(&c, func(float64) float64 { return 5 }); c.Limit() < 100 || math.Abs(math.Exp(c.Base())-5) > 0.01 {
+		settle(&c, func(float64) float64 { return 5 })
+		if c.Limit() < 100 || math.Abs(math.Exp(c.Base())-5) > 0.01 {
 			t.Errorf("careful=%t: the limit is %.1f and the base %.1f, want at least 100 and 5", c.Careful, c.Limit(), math.Exp(c.Base()))
 		}
 	}

@@ -71,12 +71,14 @@ func WithParts(err error) error {
 // find returns the first thing that read finds in an error of err's tree.
 func find[T any](err error, read func(error) (T, bool)) (found T, ok bool) {
 	for ; err != nil; err = errors.Unwrap(err) {
-		if found, ok = read(err); ok {
+		found, ok = read(err)
+		if ok {
 			return found, true
 		}
 		if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
 			for _, inner := range joined.Unwrap() {
-				if found, ok = find(inner, read); ok {
+				found, ok = find(inner, read)
+				if ok {
 					return found, true
 				}
 			}
@@ -104,7 +106,8 @@ func field(err error, names ...string) reflect.Value { return Field(reflect.Valu
 // result is invalid if a field is missing, or behind a nil pointer.
 func Field(value reflect.Value, names ...string) reflect.Value {
 	for _, name := range names {
-		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+		value = reflect.Indirect(value)
+		if value.Kind() != reflect.Struct {
 			return reflect.Value{}
 		}
 		found, ok := value.Type().FieldByName(name)

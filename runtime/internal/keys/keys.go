@@ -56,7 +56,8 @@ func (t *Table[V]) Get(key uint64, size int, now time.Time) (state V, warn bool)
 			continue
 		}
 		t.overflows++
-		if warn = now.Sub(t.warned) >= warningInterval; warn {
+		warn = now.Sub(t.warned) >= warningInterval
+		if warn {
 			t.warned = now
 		}
 		return t.overflow, warn
@@ -77,7 +78,8 @@ func (t *Table[V]) evict(now time.Time) bool {
 			heap.Pop(&t.order)
 			return true
 		}
-		if first.at = at; at.Sub(now) > recheck {
+		first.at = at
+		if at.Sub(now) > recheck {
 			first.at = now.Add(recheck)
 		}
 		heap.Fix(&t.order, 0)

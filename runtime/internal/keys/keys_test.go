@@ -54,7 +54,8 @@ func TestNewKeysShareWhileNothingIsEvictable(t *testing.T) {
 
 func TestShrinks(t *testing.T) {
 	table, _ := filled(0, 0, 0, 0)
-	if table.Get(9, 2, start); table.Len() != 2 {
+	table.Get(9, 2, start)
+	if table.Len() != 2 {
 		t.Errorf("%d keys in a table of 2", table.Len())
 	}
 }

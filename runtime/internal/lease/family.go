@@ -105,7 +105,10 @@ func (f *family) prune() {
 	if len(f.members) > 0 {
 		f.members = slices.Clone(f.members) // so that a burst leaves no room behind
 		f.pruneLater()
-	} else if f.members = nil; f.stop() { // if that fails, the caller's context has ended and must be left alone
+		return
+	}
+	f.members = nil
+	if f.stop() { // if that fails, the caller's context has ended and must be left alone
 		f.cancel()
 	}
 }

@@ -59,12 +59,14 @@ func TestDiscardUndoesOnce(t *testing.T) {
 	undone := 0
 	ctx := l.Start(t.Context(), lease.Open, time.Now().Add(time.Hour), nil)
 	l.OnDiscard(func(own context.Context) {
-		if undone++; ctx.Err() == nil || own.Err() != nil {
+		undone++
+		if ctx.Err() == nil || own.Err() != nil {
 			t.Errorf("the attempt's context has the error %v, and that for undoing %v", ctx.Err(), own.Err())
 		}
 	})
 	l.Discard()
-	if l.Discard(); undone != 1 {
+	l.Discard()
+	if undone != 1 {
 		t.Errorf("undone %d times", undone)
 	}
 }

@@ -120,7 +120,8 @@ func (b *bucket) await(ctx context.Context, w *waiter, maxWait time.Duration) (g
 	b.limit.mu.Lock()
 	defer b.limit.mu.Unlock()
 	now := time.Now()
-	if b.serve(now); w.place == nil {
+	b.serve(now)
+	if w.place == nil {
 		return true
 	}
 	b.waiters.Remove(w.place)

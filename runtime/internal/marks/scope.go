@@ -70,7 +70,8 @@ func mark(ctx context.Context, change func(*scopeMarks)) {
 		}
 		// If another call gets in between, the same scope is tried again.
 		old, m := scope.marks.Load(), scope.load()
-		if change(&m); scope.marks.CompareAndSwap(old, &m) {
+		change(&m)
+		if scope.marks.CompareAndSwap(old, &m) {
 			ctx = scope.Context
 		}
 	}

@@ -105,7 +105,8 @@ func (a *adaptive) hold(inFlight int, now time.Time) {
 
 // end takes in an attempt, which ended as one of inFlight.
 func (a *adaptive) end(c Claim, r health.Report, inFlight int, queueing bool, now time.Time) {
-	if a.calm++; queueing {
+	a.calm++
+	if queueing {
 		a.reached(now)
 	}
 	l, limit := a.lanes[c.Lane], a.control.Limit()
@@ -124,7 +125,8 @@ func (a *adaptive) end(c Claim, r health.Report, inFlight int, queueing bool, no
 	}
 	// A timeout that a later attempt has overtaken was not waiting in a queue.
 	telling = telling && (!timedOut || !c.Start.Before(a.newest))
-	if l.end(c.Start, r.Took, telling); !telling {
+	l.end(c.Start, r.Took, telling)
+	if !telling {
 		return
 	}
 	if timedOut && len(l.run) > lateByChance {
@@ -158,10 +160,12 @@ func (l *lane) end(start time.Time, took time.Duration, telling bool) {
 // usual latency may have been learnt in an overload.
 func (a *adaptive) doubtIfSaturated(now time.Time) {
 	turnover := max(latency.Enough, a.slots())
-	if a.saturated++; a.calm > a.slots()/4 {
+	a.saturated++
+	if a.calm > a.slots()/4 {
 		a.saturated = 0
 	}
-	if a.trusted--; a.trusted > 0 || a.saturated < 2*turnover {
+	a.trusted--
+	if a.trusted > 0 || a.saturated < 2*turnover {
 		return
 	}
 	a.control.Measure(float64(a.size), now)

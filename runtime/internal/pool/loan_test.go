@@ -54,7 +54,8 @@ func TestALoanChangesNoAnswer(t *testing.T) {
 			locking.Configure(config)
 		default:
 			got, want := lending.Usage(time.Time{}), locking.Usage(time.Time{})
-			if want.Keys = 0; got != want {
+			want.Keys = 0
+			if got != want {
 				t.Fatalf("step %d: got %+v, and without a loan %+v", step, got, want)
 			}
 		}

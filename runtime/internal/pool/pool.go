@@ -83,7 +83,8 @@ func (p *Pool) expire(now time.Time, after time.Duration) {
 	if p.adaptive == nil {
 		return
 	}
-	if p.latest = now; len(p.queue) == 0 && p.adaptive.control.Expired(now, after) {
+	p.latest = now
+	if len(p.queue) == 0 && p.adaptive.control.Expired(now, after) {
 		p.adaptive.lift()
 	}
 	p.updateLimit()
@@ -117,7 +118,8 @@ func (p *Pool) Take(ctx context.Context, c *Claim, priority policy.Priority, now
 func (p *Pool) takeOrQueue(c *Claim, priority policy.Priority, now time.Time, mayQueue bool) (granted bool, _ *waiter) {
 	p.lock()
 	defer p.unlock()
-	if p.expire(now, congestion.CalmTime); !p.withinShare(c.Key) {
+	p.expire(now, congestion.CalmTime)
+	if !p.withinShare(c.Key) {
 		return false, nil
 	}
 	// Nobody is overtaken here: the queue is empty whenever a slot is free.
@@ -154,7 +156,8 @@ func (p *Pool) countKey(key uint64, change int) {
 	if p.perKey == nil {
 		return
 	}
-	if p.perKey[key] += change; p.perKey[key] == 0 {
+	p.perKey[key] += change
+	if p.perKey[key] == 0 {
 		delete(p.perKey, key)
 	}
 }

@@ -43,7 +43,8 @@ func (c *Callback) Returned(err error) error {
 	if err != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.latest = err; c.first == nil {
+		c.latest = err
+		if c.first == nil {
 			c.first = err
 		}
 	}

@@ -74,7 +74,8 @@ func (d *digest) of(v reflect.Value) (sum uint64) {
 	case reflect.Struct:
 		return d.fields(v)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		if sum = shallow(v); d.seen.First(v) {
+		sum = shallow(v)
+		if d.seen.First(v) {
 			behind := d.behind(v)
 			d.total += mix(sum, behind)
 		}

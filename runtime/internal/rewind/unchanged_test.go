@@ -83,7 +83,8 @@ func TestUnchanged(t *testing.T) {
 		if got := watched.Reusable(); got != c.reusable {
 			t.Errorf("%s: reusable = %v", name, got)
 		}
-		if watched.Rewind(); !rewind.Same(v, &left) {
+		watched.Rewind()
+		if !rewind.Same(v, &left) {
 			t.Errorf("%s: what the attempt wrote was erased", name)
 		}
 	}

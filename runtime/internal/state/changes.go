@@ -49,7 +49,8 @@ func (q *changes) remember(e event.Event) {
 			q.latest = slices.Delete(q.latest, i, i+1)
 			break
 		}
-		if passed++; passed > 1 {
+		passed++
+		if passed > 1 {
 			break
 		}
 	}

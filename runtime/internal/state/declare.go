@@ -34,7 +34,8 @@ type Declaration struct {
 func (r *Registry) Register(name string, handles any, declare func(*Declaration)) error {
 	d := &Declaration{registry: r, client: &Client{Name: name, Handles: handles, Methods: make(map[string]*Method)}}
 	d.Budget(policy.DefaultBudget)
-	if declare(d); len(d.errs) > 0 {
+	declare(d)
+	if len(d.errs) > 0 {
 		for _, undo := range d.undo {
 			undo()
 		}

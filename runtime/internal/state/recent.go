@@ -105,7 +105,8 @@ func (s *Stats) totals() Totals {
 	}
 	for outcome := range OutcomeCount {
 		calls := s.Outcomes[outcome].Load()
-		if t.Of[Calls] += calls; outcome.Answered() {
+		t.Of[Calls] += calls
+		if outcome.Answered() {
 			t.Of[Answered] += calls
 		}
 	}

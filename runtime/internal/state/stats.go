@@ -124,7 +124,8 @@ func (m *Method) countLongWait(w Wait, ending waits.Ending) {
 
 // CountFallback counts a fallback that has ended.
 func (s *Stats) CountFallback(outcome event.Outcome) {
-	if s.Fallbacks.Add(1); !outcome.Answered() {
+	s.Fallbacks.Add(1)
+	if !outcome.Answered() {
 		s.FallbacksFailed.Add(1)
 	}
 }
@@ -141,7 +142,8 @@ func (s *Stats) CountAttempt(outcome event.Outcome, r health.Report, took time.D
 	case r.Verdict == health.TimedOut && outcome.Answered():
 		s.countIllness(&s.Overruns, "overrun")
 	case r.Verdict == health.TimedOut:
-		if s.countIllness(&s.timedOut, "timeout"); outcome == event.OutcomeTimeout {
+		s.countIllness(&s.timedOut, "timeout")
+		if outcome == event.OutcomeTimeout {
 			s.Timeouts.Add(1)
 		}
 	case r.Verdict == health.Unwell:

@@ -21,7 +21,8 @@ var epoch = time.Now()
 func (s *Stopwatch) Enter() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.inside++; s.inside == 1 {
+	s.inside++
+	if s.inside == 1 {
 		s.total -= time.Since(epoch)
 	}
 }
@@ -30,7 +31,8 @@ func (s *Stopwatch) Enter() {
 func (s *Stopwatch) Leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.inside--; s.inside == 0 {
+	s.inside--
+	if s.inside == 0 {
 		s.total += time.Since(epoch)
 	}
 }

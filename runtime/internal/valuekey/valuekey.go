@@ -26,7 +26,8 @@ func Append(key []byte, v reflect.Value, pointers int) []byte {
 		if v.IsZero() {
 			return append(key, 0)
 		}
-		if key = append(key, 1); kind != reflect.Bool && pointers > 0 {
+		key = append(key, 1)
+		if kind != reflect.Bool && pointers > 0 {
 			return Append(key, v.Elem(), pointers-1)
 		}
 	case kind == reflect.Array, kind == reflect.Slice:

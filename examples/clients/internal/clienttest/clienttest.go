@@ -104,7 +104,8 @@ func OutlastTimeout(t testing.TB, reg *resil.Registry, method string) {
 func UntilRefused(t testing.TB, call func() error) (admitted int, refusal error) {
 	t.Helper()
 	Eventually(t, func() error {
-		if refusal = call(); errors.Is(refusal, resil.ErrOpen) {
+		refusal = call()
+		if errors.Is(refusal, resil.ErrOpen) {
 			return nil
 		}
 		admitted++

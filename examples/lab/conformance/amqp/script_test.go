@@ -92,7 +92,8 @@ func held(_ context.Context, c client) (texts []string) {
 	defer channel.Close()
 	for {
 		delivery, ok, err := channel.Get(queue, false)
-		if suite.Check(err); !ok {
+		suite.Check(err)
+		if !ok {
 			return texts
 		}
 		texts = append(texts, string(delivery.Body))

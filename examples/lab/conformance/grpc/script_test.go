@@ -60,7 +60,8 @@ func download(ctx context.Context, c FileServiceClient, awaited string) (texts [
 	stream, err := c.Download(ctx, &filesv1.DownloadRequest{Name: awaited})
 	for err == nil {
 		var chunk *filesv1.Chunk
-		if chunk, err = stream.Recv(); errors.Is(err, io.EOF) {
+		chunk, err = stream.Recv()
+		if errors.Is(err, io.EOF) {
 			return texts, nil
 		}
 		texts = append(texts, string(chunk.GetData()))

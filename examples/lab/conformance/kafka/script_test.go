@@ -69,7 +69,8 @@ func held(ctx context.Context, c client) (texts []string) {
 	defer reader.Close()
 	for {
 		m := suite.Must(reader.FetchMessage(ctx))
-		if texts = append(texts, string(m.Value)); m.Offset+1 == m.HighWaterMark {
+		texts = append(texts, string(m.Value))
+		if m.Offset+1 == m.HighWaterMark {
 			return texts
 		}
 	}

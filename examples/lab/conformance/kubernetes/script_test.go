@@ -73,7 +73,8 @@ func serve(t *testing.T) string {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 		var sent corev1.ConfigMap
-		if suite.Check(json.NewDecoder(r.Body).Decode(&sent)); sent.Name == "one" && store.All() != nil {
+		suite.Check(json.NewDecoder(r.Body).Decode(&sent))
+		if sent.Name == "one" && store.All() != nil {
 			refuse(w, http.StatusConflict, metav1.StatusReasonAlreadyExists)
 			return
 		}

@@ -80,7 +80,8 @@ func Covered(value any, wrappers ...any) bool {
 	if isNil(value) || isWrapper(v) {
 		return true
 	}
-	if v = reflect.Indirect(v); v.Kind() == reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() == reflect.Struct {
 		for i := range v.NumField() {
 			if isWrapper(v.Field(i)) {
 				return true
