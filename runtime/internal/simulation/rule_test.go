@@ -99,11 +99,11 @@ func randomHabits(roll dice, usual time.Duration) (habits []habit) {
 	return habits
 }
 
-// notEnough returns the most patience that did not get a call served. After an error, no patience would have.
+// notEnough returns the most patience that did not get a call served, although it was not refused. After an error, no patience would have.
 func (r record) notEnough() (most time.Duration) {
 	for _, c := range r.calls {
 		switch {
-		case c.served():
+		case c.served(), refused(c):
 		case c.took < c.patience:
 			return timeout
 		default:
@@ -112,6 +112,9 @@ func (r record) notEnough() (most time.Duration) {
 	}
 	return most
 }
+
+// enough returns the patience above which no call failed. Those that differ by less than 1% are alike, as they are on a real clock.
+func (r record) enough() time.Duration { return r.notEnough() + r.notEnough()/99 }
 
 func refused(c call) bool { return errors.Is(c.err, resil.ErrOpen) }
 
@@ -130,12 +133,17 @@ func TestTheRule(t *testing.T) {
 	for seed := from; seed < from+*sweep; seed++ {
 		d := randomDay(seed)
 		bare := d.play(t, guard{})
-		// Calls whose patience differs by less than 1% are alike, as they are on a real clock.
-		enough := bare.notEnough() + bare.notEnough()/99
+		enough := bare.enough()
 		checked += bare.count(func(c call) bool { return c.patience > enough })
 		for name, g := range guards {
 			guarded := d.play(t, g)
-			problem := guarded.breaksTheRule(enough, slices.Contains(g.reads, "hedge") && (d.Workers+d.Connections > 0 || d.Calls > 1))
+			limit := enough
+			if slices.Contains(g.reads, "hedge") && (d.Workers+d.Connections > 0 || d.Calls > 1) {
+				// A hedge takes a place in the dependency's queue, and moves the later calls of its task. The day
+				// is then not the bare timeout's, so refusals are held against the failures that it had itself.
+				limit = max(enough, guarded.enough())
+			}
+			problem := guarded.breaksTheRule(limit)
 			if problem != "" {
 				t.Errorf("-sweep.from %d, under %s: %s\n%+v", seed, name, problem, d)
 			}
@@ -158,9 +166,8 @@ func TestTheRule(t *testing.T) {
 	}
 }
 
-// breaksTheRule describes a call that shows so, if there is one. A hedge takes a place in the dependency's queue, and
-// moves the later calls of its task. Where hedges so change what other calls meet, the rule can be about refusals alone.
-func (r record) breaksTheRule(enough time.Duration, hedgesInterfere bool) string {
+// breaksTheRule describes a call that shows so, if there is one.
+func (r record) breaksTheRule(enough time.Duration) string {
 	var failures []time.Duration // when each call that was sent failed, or may have had an attempt that did
 	for _, c := range r.calls {
 		if c.sent > 1 || !refused(c) && !c.served() {
@@ -173,8 +180,8 @@ func (r record) breaksTheRule(enough time.Duration, hedgesInterfere bool) string
 		switch {
 		case c.write && c.sent > 1:
 			return fmt.Sprintf("a write was sent twice: %+v", c)
-		case c.patience > enough && !c.served() && (!hedgesInterfere || refused(c)):
-			return fmt.Sprintf("the bare timeout served all who allow over %v, and this one failed: %+v", enough, c)
+		case c.patience > enough && !c.served():
+			return fmt.Sprintf("nothing failed that allowed over %v, and this one failed: %+v", enough, c)
 		case refused(c) && (since == len(failures) || failures[since] > c.at+c.took):
 			return fmt.Sprintf("nothing had failed for a minute, and this was refused: %+v", c)
 		}
