@@ -26,7 +26,8 @@ func (w *wrapper) guardConstructor() jen.Code {
 		jen.If(jen.Id(err).Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Id(err))),
 		jen.Return(w.im.ref(pkg, "NewGuard").Call(w.im.ref(pkg, "Methods").Values(methods)), jen.Nil()))
 	summary := fmt.Sprintf("%s registers [%s] as %q, and returns the guard of its connections.", w.Constructor, w.Interface, w.Name)
-	return documented(declaration, append([]string{summary}, w.describeTogether()...)...)
+	mention := documented(jen.Var().Id("_").Id(w.Interface), "Nothing implements the policy, so a linter would otherwise take it for unused.")
+	return jen.Add(documented(declaration, append([]string{summary}, w.describeTogether()...)...)).Line().Add(mention)
 }
 
 // describeTogether says each policy once, under the methods that have it.

@@ -52,6 +52,9 @@ func newResilientPostgresPolicy(reg *resil.Registry, opts ...resil.Option) (*res
 	}), nil
 }
 
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ postgresPolicy
+
 // policiesForPostgresPolicy holds the state of each guarded method of [postgresPolicy].
 type policiesForPostgresPolicy struct {
 	begin    resilimpl.Method
@@ -104,6 +107,9 @@ func newResilientWebPolicy(reg *resil.Registry, opts ...resil.Option) (*resilhtt
 	return resilhttp.NewGuard(resilhttp.Methods{Request: policies.request}), nil
 }
 
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ webPolicy
+
 // policiesForWebPolicy holds the state of each guarded method of [webPolicy].
 type policiesForWebPolicy struct {
 	request resilimpl.Method
@@ -146,6 +152,9 @@ func newResilientCachePolicy(reg *resil.Registry, opts ...resil.Option) (*resilr
 	}), nil
 }
 
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ cachePolicy
+
 // policiesForCachePolicy holds the state of each guarded method of [cachePolicy].
 type policiesForCachePolicy struct {
 	command  resilimpl.Method
@@ -183,6 +192,9 @@ func newResilientGrpcPolicy(reg *resil.Registry, opts ...resil.Option) (*resilgr
 		Unary:     policies.unary,
 	}), nil
 }
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ grpcPolicy
 
 // policiesForGrpcPolicy holds the state of each guarded method of [grpcPolicy].
 type policiesForGrpcPolicy struct {
@@ -230,6 +242,9 @@ func newResilientConnectPolicy(reg *resil.Registry, opts ...resil.Option) (*resi
 	}
 	return resilconnect.NewGuard(resilconnect.Methods{Unary: policies.unary}), nil
 }
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ connectPolicy
 
 // policiesForConnectPolicy holds the state of each guarded method of [connectPolicy].
 type policiesForConnectPolicy struct {

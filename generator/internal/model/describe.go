@@ -87,6 +87,8 @@ func (m *Method) describeRequests() string {
 
 func (m *Method) describeWorstTime() string {
 	switch {
+	case m.WorstTime() > 0 && m.Client.Connection != nil:
+		return span(m.WorstTime()) + " for each wait, or else the caller's deadline"
 	case m.WorstTime() > 0:
 		return span(m.WorstTime())
 	case m.Shape.HasContext():

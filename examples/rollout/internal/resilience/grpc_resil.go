@@ -21,7 +21,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //   - timeout:  300ms an attempt, 1s in all
 //   - breaker:  grpc, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  grpc
-//   - at worst: 300ms, 1 request
+//   - at worst: 300ms for each wait, or else the caller's deadline, 1 request
 func newResilientGrpcPolicy(reg *resil.Registry, opts ...resil.Option) (*resilgrpc.Guard, error) {
 	policies, err := resilimpl.Register(reg, "grpc", (*policiesForGrpcPolicy).declare, opts...)
 	if err != nil {
@@ -32,6 +32,9 @@ func newResilientGrpcPolicy(reg *resil.Registry, opts ...resil.Option) (*resilgr
 		Unary:     policies.unary,
 	}), nil
 }
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ grpcPolicy
 
 // policiesForGrpcPolicy holds the state of each guarded method of [grpcPolicy].
 type policiesForGrpcPolicy struct {

@@ -21,7 +21,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //   - timeout:  300ms an attempt, 1s in all
 //   - breaker:  http, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  http
-//   - at worst: 300ms, 1 request
+//   - at worst: 300ms for each wait, or else the caller's deadline, 1 request
 func newResilientHttpPolicy(reg *resil.Registry, opts ...resil.Option) (*resilhttp.Guard, error) {
 	policies, err := resilimpl.Register(reg, "http", (*policiesForHttpPolicy).declare, opts...)
 	if err != nil {
@@ -29,6 +29,9 @@ func newResilientHttpPolicy(reg *resil.Registry, opts ...resil.Option) (*resilht
 	}
 	return resilhttp.NewGuard(resilhttp.Methods{Request: policies.request}), nil
 }
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ httpPolicy
 
 // policiesForHttpPolicy holds the state of each guarded method of [httpPolicy].
 type policiesForHttpPolicy struct {

@@ -21,7 +21,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //   - timeout:  300ms an attempt, 1s in all
 //   - breaker:  pgx, automatic: refuses a call while calls like it are failing, one for each server
 //   - library:  sql
-//   - at worst: 300ms, 1 request
+//   - at worst: 300ms for each wait, or else the caller's deadline, 1 request
 func newResilientPgxPolicy(reg *resil.Registry, opts ...resil.Option) (*resilsql.Guard, error) {
 	policies, err := resilimpl.Register(reg, "pgx", (*policiesForPgxPolicy).declare, opts...)
 	if err != nil {
@@ -36,6 +36,9 @@ func newResilientPgxPolicy(reg *resil.Registry, opts ...resil.Option) (*resilsql
 		Query:    policies.query,
 	}), nil
 }
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ pgxPolicy
 
 // policiesForPgxPolicy holds the state of each guarded method of [pgxPolicy].
 type policiesForPgxPolicy struct {
