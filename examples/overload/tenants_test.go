@@ -104,6 +104,7 @@ func TestAllocationIsBoundedOverAMillionKeys(t *testing.T) {
 				}
 			}
 			time.Sleep(pause)
+			_ = find("broken") // evidence that nobody renews expires
 			for i := 0; i < 100 && find("greedy") == nil; i++ {
 				greedy++
 			}
@@ -127,8 +128,8 @@ func TestAllocationIsBoundedOverAMillionKeys(t *testing.T) {
 				refused++
 			}
 		}
-		if refused < 5 {
-			t.Errorf("%d of the broken tenant's 10 calls were refused: its breaker was reset", refused)
+		if openings := s.Breakers[0].Openings; refused < 5 || openings != 1 {
+			t.Errorf("%d of the broken tenant's 10 calls were refused, after %d openings: its breaker was reset", refused, openings)
 		}
 	})
 }
