@@ -18,6 +18,8 @@ type Order struct {
 	ID    int
 	Buyer string
 	Items []string
+
+	fails bool // the benchmark's own mark, which is unexported so that no wrapper looks at it
 }
 
 // Shapes has one method for each kind of result or argument that needs looking after.

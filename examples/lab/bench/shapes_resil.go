@@ -101,7 +101,7 @@ func (r *ResilientShapes) Do(req *http.Request) (*http.Response, error) {
 //
 //   - timeout:  1s an attempt, 3.000000003s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 1ns, 2ns
-//   - again if: order is unchanged
+//   - again if: order is unchanged where it is exported and beside no lock
 //   - at worst: 3.000000003s, 3 requests
 func (r *ResilientShapes) Place(ctx context.Context, order *Order) error {
 	policy := r.policies.place.Using(resilarg.Unchanged(order))

@@ -35,20 +35,20 @@ func (instant) Do(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(""))}, err
 }
 
-// Place fails once for each order that has items left to fail with. It writes to them, where no wrapper looks.
+// Place fails once for an order that is marked so.
 func (instant) Place(ctx context.Context, order *Order) error {
-	if _, err := selects(ctx, 0); err != nil || order.Items[0] == "" {
+	if _, err := selects(ctx, 0); err != nil || !order.fails {
 		return err
 	}
-	order.Items[0] = ""
+	order.fails = false
 	return syscall.ECONNRESET
 }
 
 // uses returns a whole use of each method, from the call to the result's end.
 func uses(s Shapes, request *http.Request) map[string]call {
-	place := func(first string) call {
+	place := func(fails bool) call {
 		return func(ctx context.Context, id int) (int, error) {
-			return id, s.Place(ctx, &Order{id, "ann", []string{first}})
+			return id, s.Place(ctx, &Order{id, "ann", []string{"tea"}, fails})
 		}
 	}
 	return map[string]call{
@@ -75,8 +75,8 @@ func uses(s Shapes, request *http.Request) map[string]call {
 			}
 			return id, resp.Body.Close()
 		},
-		"retryable": place(""),
-		"retried":   place("fails"),
+		"retryable": place(false),
+		"retried":   place(true),
 	}
 }
 
