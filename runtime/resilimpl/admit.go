@@ -6,6 +6,7 @@ import (
 
 	"github.com/resilgen/resilgen/runtime/internal/breaker"
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
@@ -14,7 +15,11 @@ import (
 // starts the clock of a, which is zero. If it cannot, it says why in refusal.
 func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
-	a.timeout, a.observed = p.Timeout.Enforced(), p.Timeout.Observed()
+	if p.Timeout.Mode == policy.TimeoutObserve {
+		a.observed = p.Timeout.Attempt
+	} else {
+		a.timeout = p.Timeout.Attempt
+	}
 	spent, runsCaller := callerTime(c.arguments)
 	request := breaker.Request{
 		Key: uint64(c.breakerKey), Lane: m.BreakerLane, Allowed: c.allowed(a.timeout),

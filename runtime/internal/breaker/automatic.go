@@ -127,6 +127,10 @@ func (a *automatic) free(t *ticket) {
 
 // report takes in how an attempt ended. If running out of time is how its method ends by design, that is no failure.
 func (a *automatic) report(t *ticket, r health.Report, waitsByDesign bool) {
+	if !r.HungUp && (r.Verdict == health.Healthy || r.Verdict == health.Failed) {
+		a.answer(t, r)
+		return
+	}
 	f := failure{start: t.start, end: t.start + r.Took, took: r.Took, patience: min(r.Took, t.patience), timedOut: true}
 	switch {
 	case r.HungUp && t.openEnded && r.Took >= longWait && !waitsByDesign:
@@ -134,8 +138,6 @@ func (a *automatic) report(t *ticket, r health.Report, waitsByDesign bool) {
 		a.fail(t, f)
 	case r.HungUp:
 		t.giveBack()
-	case r.Verdict == health.Healthy, r.Verdict == health.Failed:
-		a.answer(t, r)
 	case r.Verdict == health.Unwell:
 		f.patience, f.timedOut = policy.Forever, r.Took >= longWait
 		a.fail(t, f)
