@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -49,7 +50,7 @@ func newDependency() http.Handler {
 		paid: make(map[string]bool), keys: make(map[string]bool),
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/work/{route}", d.work)
+	mux.HandleFunc("/route/{route}", d.work)
 	mux.HandleFunc("PUT /behaviour/{route}", d.setBehaviour)
 	mux.HandleFunc("GET /ledger", d.showLedger)
 	return mux
@@ -94,6 +95,9 @@ func (d *dependency) work(w http.ResponseWriter, req *http.Request) {
 	case draw < b.Miss:
 		w.WriteHeader(http.StatusNotFound)
 	}
+	// After a reply without a body, net/http's client hands the connection on before its caller
+	// has the reply. If that caller's deadline passes just then, it fails the next caller's request.
+	_, _ = io.WriteString(w, "done") // the caller may have left
 }
 
 // withinQuota takes a token from a bucket that holds one second's.

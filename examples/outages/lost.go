@@ -83,7 +83,7 @@ func pay(s *stage, keyed bool, guard func(*stage, chargeFunc) chargeFunc) result
 	s.set("charge", behaviour{Latency: 10 * time.Millisecond, Lose: 0.1})
 	charge := guard(s, func(ctx context.Context, p Payment) error {
 		// In the URL, because net/http itself repeats a request that has an Idempotency-Key header.
-		_, err := send(ctx, s.client, http.MethodPost, urlOf(s.port, fmt.Sprintf("/work/charge?order=%d&key=%s", p.Order, p.Key)), nil)
+		_, err := send(ctx, s.client, http.MethodPost, urlOf(s.port, fmt.Sprintf("/route/charge?order=%d&key=%s", p.Order, p.Key)), nil)
 		return err
 	})
 	count := func() float64 { return float64(s.ledger().DoubleCharges) }

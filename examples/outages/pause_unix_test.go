@@ -47,8 +47,8 @@ func start(t *testing.T, env string, args ...string) (*exec.Cmd, *bufio.Scanner)
 	return cmd, lines
 }
 
-// patientFailures makes 200 calls a second for 6s, of which three in ten allow only 100ms. It counts the failures of the others.
-func patientFailures(ctx context.Context, port string) int {
+// patientFailures makes 200 calls a second for 6s, of which three in ten allow only 100ms. It returns the errors of the others.
+func patientFailures(ctx context.Context, port string) (errs []string) {
 	s := &stage{ctx: ctx, abort: func(err error) { panic(err) }, port: port, length: 6 * time.Second, start: time.Now(), client: &http.Client{Transport: loopback{}.transport()}}
 	defer s.client.CloseIdleConnections()
 	s.set("read", behaviour{Latency: storeLatency})
@@ -62,25 +62,28 @@ func patientFailures(ctx context.Context, port string) int {
 		}
 		return client.Read(ctx)
 	})
-	return len(all.where(func(c call) bool { return c.err != nil && !hasty(c.number) }))
+	for _, c := range all.where(func(c call) bool { return c.err != nil && !hasty(c.number) }) {
+		errs = append(errs, c.err.Error())
+	}
+	return errs
 }
 
 func TestAPausedServerCostsNoPatientCall(t *testing.T) {
 	t.Parallel()
 	server, port := start(t, "", "-"+dependencyFlag, "0")
-	failures := make(chan int)
+	failures := make(chan []string)
 	go func() { failures <- patientFailures(t.Context(), port.Text()) }()
 	time.Sleep(time.Second)
 	pause(t, server.Process, 3*time.Second)
-	if n := <-failures; n > 0 {
-		t.Errorf("%d calls failed", n)
+	if errs := <-failures; len(errs) > 0 {
+		t.Errorf("calls failed: %q", errs)
 	}
 }
 
 func TestAPausedClientCostsNoPatientCall(t *testing.T) {
 	if port := os.Getenv(clientVariable); port != "" {
 		fmt.Println("calling")
-		fmt.Println(patientFailures(t.Context(), port), "failed")
+		fmt.Printf("failed: %q\n", patientFailures(t.Context(), port))
 		return
 	}
 	t.Parallel()
@@ -88,7 +91,7 @@ func TestAPausedClientCostsNoPatientCall(t *testing.T) {
 	client, lines := start(t, clientVariable+"="+port.Text(), "-test.run=^"+t.Name()+"$")
 	time.Sleep(time.Second)
 	pause(t, client.Process, 4*time.Second)
-	if !lines.Scan() || lines.Text() != "0 failed" {
-		t.Errorf("the client says %q", lines.Text())
+	if !lines.Scan() || lines.Text() != "failed: []" {
+		t.Errorf("the client says %s", lines.Text())
 	}
 }

@@ -119,7 +119,7 @@ func (s *stage) ledger() (l ledger) {
 }
 
 // route returns a plain client of one of the dependency's routes.
-func (s *stage) route(name string) callFunc { return get(s.client, urlOf(s.port, "/work/"+name)) }
+func (s *stage) route(name string) callFunc { return get(s.client, urlOf(s.port, "/route/"+name)) }
 
 // callFunc is a call to a dependency. It implements the scenarios' annotated interfaces.
 type callFunc func(context.Context) error
