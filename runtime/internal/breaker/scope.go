@@ -27,7 +27,7 @@ type scope struct {
 	prober    prober
 	probesOut int
 
-	limit *limit // nil unless the state is HalfOpen
+	limit *limit // in force while HalfOpen, and kept through an opening that interrupts it
 	pacer pacer
 }
 
@@ -43,7 +43,7 @@ func (s *scope) open(now instant) {
 		s.since, s.pacer = s.spell.began, pacer{gap: s.gap}
 	}
 	s.queued = s.spell.timeouts > 0 && (s.state == HalfOpen || s.isSlow(s.lastAnswer))
-	s.state, s.reach, s.opened, s.limit = Open, s.spell.reach(0), now, nil
+	s.state, s.reach, s.opened = Open, s.spell.reach(0), now
 	s.scheduleProbe(caller{patience: s.reach.patience}, now)
 }
 
@@ -55,12 +55,14 @@ func (s *scope) isSlow(took time.Duration) bool {
 }
 
 // answer takes in an attempt that was answered. Only one that was this scope's own
-// probe can start a limit: any other shows that the silence was chance, or is long over.
+// probe can start a limit. Any other shows that the silence was chance, and brings back the state before it.
 func (s *scope) answer(start instant, took time.Duration, healthy, probed bool) {
 	now := start + took
 	switch {
 	case s.state == Open && probed && s.spell.timeouts > 0 && (s.queued || s.isSlow(took)):
 		s.state, s.limit = HalfOpen, newLimit(s, took, now)
+	case s.state == Open && !probed && s.limit != nil:
+		s.state = HalfOpen // if it closed, a fleet would send all of its traffic into the overload again
 	case s.state == Open:
 		s.close()
 	case s.state == Closed && healthy && s.worthLearning(now):
