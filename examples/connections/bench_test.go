@@ -3,6 +3,7 @@ package connections
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -21,89 +22,135 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
 
-// compare makes the same call plain, observed and enforced by turns, so that the machine's
-// moods fall on all alike. It reports how much slower the median guarded call is.
-func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Option) (*G, error), connect func(*G) func() error) {
+// A caller makes one call, and reads all of the answer.
+type caller func(ctx context.Context) error
+
+// compare makes the same call in four ways by turns, so that the machine's moods fall on all alike: plain, plain under a
+// bare timeout, observed and enforced. It reports how much slower the median call of each is than the plain one.
+func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Option) (*G, error), connect func(*G) caller) {
 	observed, _, _ := guard(b, construct)
 	enforced, _, set := guard(b, construct)
 	set(patient)
-	variants := []func() error{connect(nil), connect(observed), connect(enforced)}
-	times := make([][]time.Duration, len(variants))
-	const turn = 20 // calls in a row
+	plain := connect(nil)
+	variants := []struct {
+		unit  string
+		call  caller
+		times []time.Duration
+	}{{unit: "plain-ns", call: plain}, {unit: "bare-%", call: withTimeout(plain)}, {unit: "observed-%", call: connect(observed)}, {unit: "enforced-%", call: connect(enforced)}}
+	const turn = 20    // calls in a row
+	ctx := b.Context() // it can be cancelled, as a handler's can
 	for b.Loop() {
-		for i, call := range variants {
+		for i := range variants {
 			for range turn {
 				start := time.Now()
-				if err := call(); err != nil {
-					b.Fatal(err)
-				}
-				times[i] = append(times[i], time.Since(start))
+				err := variants[i].call(ctx)
+				variants[i].times = append(variants[i].times, time.Since(start))
+				is(b, err, nil)
 			}
 		}
 	}
-	median := func(i int) float64 { return float64(slices.Sorted(slices.Values(times[i]))[len(times[i])/2]) }
+	median := func(times []time.Duration) float64 { return float64(slices.Sorted(slices.Values(times))[len(times)/2]) }
+	base := median(variants[0].times)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(0), "plain-ns")
-	b.ReportMetric(100*(median(1)/median(0)-1), "observed-%")
-	b.ReportMetric(100*(median(2)/median(0)-1), "enforced-%")
+	b.ReportMetric(base, variants[0].unit)
+	for _, v := range variants[1:] {
+		b.ReportMetric(100*(median(v.times)/base-1), v.unit)
+	}
+}
+
+func withTimeout(call caller) caller {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		return call(ctx)
+	}
 }
 
 func BenchmarkPostgres(b *testing.B) {
 	server := servers.Postgres(b)
-	compare(b, newResilientPostgresPolicy, func(g *resilsql.Guard) func() error {
-		db, err := sql.Open("pgx", server.URL)
-		is(b, err, nil)
-		if g != nil {
-			db = g.Over(db)
+	for _, count := range []int{1, 30, 2000} {
+		b.Run(fmt.Sprint("rows=", count), func(b *testing.B) {
+			compare(b, newResilientPostgresPolicy, func(g *resilsql.Guard) caller {
+				db, err := sql.Open("pgx", server.URL)
+				is(b, err, nil)
+				if g != nil {
+					db = g.Over(db)
+				}
+				b.Cleanup(func() { _ = db.Close() })
+				is(b, errOf(db.Exec("CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 2000) n")), nil)
+				return func(ctx context.Context) error { return readUsers(ctx, db, count) }
+			})
+		})
+	}
+}
+
+func readUsers(ctx context.Context, db *sql.DB, count int) error {
+	rows, err := db.QueryContext(ctx, "SELECT id, name FROM users LIMIT $1", count)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var id int
+	var name string
+	for rows.Next() {
+		if err := rows.Scan(&id, &name); err != nil {
+			return err
 		}
-		b.Cleanup(func() { _ = db.Close() })
-		is(b, errOf(db.Exec("CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 100) n")), nil)
-		// A handler's context can be cancelled, which costs package sql and the driver something with or without a guard.
-		return func() error {
-			return db.QueryRowContext(b.Context(), "SELECT name FROM users WHERE id = $1", 7).Scan(new(string))
-		}
-	})
+	}
+	return rows.Err()
 }
 
 func BenchmarkHTTP(b *testing.B) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }))
-	defer server.Close()
-	compare(b, newResilientWebPolicy, func(g *resilhttp.Guard) func() error {
-		client := &http.Client{Transport: new(http.Transport)}
-		if g != nil {
-			client = g.Client(client)
-		}
-		return func() error {
-			resp, err := client.Get(server.URL)
-			if err != nil {
-				return err
-			}
-			defer resp.Body.Close()
-			return errOf(io.Copy(io.Discard, resp.Body))
-		}
-	})
+	for _, size := range []int{2, 16 << 10, 1 << 20} {
+		b.Run(fmt.Sprint("bytes=", size), func(b *testing.B) {
+			body := make([]byte, size)
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
+			defer server.Close()
+			transport := new(http.Transport)
+			compare(b, newResilientWebPolicy, func(g *resilhttp.Guard) caller {
+				client := &http.Client{Transport: transport}
+				if g != nil {
+					client = g.Client(client)
+				}
+				return func(ctx context.Context) error { return download(ctx, client, server.URL) }
+			})
+		})
+	}
+}
+
+func download(ctx context.Context, client *http.Client, url string) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	return errOf(io.Copy(io.Discard, resp.Body))
 }
 
 func BenchmarkGRPC(b *testing.B) {
-	compare(b, newResilientGrpcPolicy, func(g *resilgrpc.Guard) func() error {
+	compare(b, newResilientGrpcPolicy, func(g *resilgrpc.Guard) caller {
 		dial := grpc.NewClient
 		if g != nil {
 			dial = g.NewClient
 		}
-		client, ctx := dialSleeper(b, dial), context.Background()
-		return func() error { return errOf(client.Check(ctx, after(""))) }
+		client := dialSleeper(b, dial)
+		return func(ctx context.Context) error { return errOf(client.Check(ctx, after(""))) }
 	})
 }
 
 func BenchmarkRedis(b *testing.B) {
 	server := servers.Redis(b)
-	compare(b, newResilientCachePolicy, func(g *resilredis.Guard) func() error {
-		client, ctx := redis.NewClient(&redis.Options{Addr: server.Addr}), context.Background()
+	compare(b, newResilientCachePolicy, func(g *resilredis.Guard) caller {
+		client := redis.NewClient(&redis.Options{Addr: server.Addr})
 		if g != nil {
 			client = g.Client(client)
 		}
 		b.Cleanup(func() { _ = client.Close() })
-		is(b, client.Set(ctx, "key", "value", 0).Err(), nil)
-		return func() error { return client.Get(ctx, "key").Err() }
+		is(b, client.Set(b.Context(), "key", "value", 0).Err(), nil)
+		return func(ctx context.Context) error { return client.Get(ctx, "key").Err() }
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/runtime/internal/pushback"
@@ -145,7 +146,7 @@ func roundTrip(next http.RoundTripper, req, sent *http.Request, w *resilimpl.Wat
 	}
 	w.Keep()
 	if resp.StatusCode != http.StatusSwitchingProtocols { // its body is the connection, which has to stay writable
-		resp.Body = &download{next: resp.Body, watch: w, untimed: isStream(resp.Header.Get("Content-Type"))}
+		resp.Body = &download{next: resp.Body, watch: w, untimed: isStream(resp)}
 	}
 	return resp, nil
 }
@@ -153,13 +154,12 @@ func roundTrip(next http.RoundTripper, req, sent *http.Request, w *resilimpl.Wat
 // streamTypes start the media types of responses that are silent until something happens.
 var streamTypes = []string{"text/event-stream", "application/grpc", "application/connect+", "multipart/x-mixed-replace"}
 
-func isStream(contentType string) bool {
-	for _, start := range streamTypes {
-		if strings.HasPrefix(contentType, start) {
-			return true
-		}
+func isStream(resp *http.Response) bool {
+	if resp.ContentLength > 0 {
+		return false
 	}
-	return false
+	contentType := resp.Header.Get("Content-Type")
+	return slices.ContainsFunc(streamTypes, func(start string) bool { return strings.HasPrefix(contentType, start) })
 }
 
 // download is the body of a response. Each read is one wait for the server.

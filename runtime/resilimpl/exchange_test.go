@@ -1,12 +1,57 @@
+//go:build go1.26
+
 package resilimpl_test
 
 import (
 	"context"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/policytest"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
+
+// A long run of quick waits is not timed one by one, which must hide no stall and invent none.
+func TestAWaitAfterManyQuickOnes(t *testing.T) {
+	const timeout, blur = 2 * time.Second, 5 * time.Millisecond
+	for _, mode := range []string{"observe", "enforce"} {
+		for quick := range 30 {
+			synctest.Test(t, func(t *testing.T) {
+				reg, m := policytest.Connection("timeout 2s mode=" + mode)
+				var ctx context.Context
+				var watch *resilimpl.Watch
+				_ = resilimpl.Send(t.Context(), m, resilimpl.Exchange{Lasting: true}, func(given context.Context, w *resilimpl.Watch) error {
+					ctx, watch = given, w
+					w.Keep()
+					return nil
+				})
+				defer watch.End()
+				wait := func(d time.Duration) (cut bool) {
+					for range quick {
+						watch.Resume()
+						watch.Pause()
+					}
+					watch.Resume()
+					defer watch.Pause()
+					time.Sleep(d)
+					return ctx.Err() != nil
+				}
+				wouldCut := func() bool { return reg.Snapshot().Methods[0].WouldCut > 0 }
+				for _, d := range []time.Duration{0, timeout - 1, 0, timeout - 1} {
+					time.Sleep(time.Hour) // the program's turn
+					if wait(d) || wouldCut() {
+						t.Fatalf("%s: after %d quick waits, one of %v is too long", mode, quick, d)
+					}
+				}
+				cut := wait(timeout + blur + 1)
+				if cut != (mode == "enforce") || wouldCut() != (mode == "observe") {
+					t.Errorf("%s: after %d quick waits, a stall gives cut=%t and would cut=%t", mode, quick, cut, wouldCut())
+				}
+			})
+		}
+	}
+}
 
 func BenchmarkSend(b *testing.B) {
 	for _, mode := range []string{"observe", "enforce"} {

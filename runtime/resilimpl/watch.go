@@ -3,9 +3,17 @@ package resilimpl
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/policy"
+)
+
+// Reading the clock twice for each row would slow a long result by a fifth. So after exactWaits
+// waits a watch only follows whose turn it is, for briskTime. A wait may thus seem shorter by that much, but never longer.
+const (
+	exactWaits = 8
+	briskTime  = 5 * time.Millisecond
 )
 
 // A Watch is the timeout of one attempt at a connection. It counts only the
@@ -24,10 +32,14 @@ type Watch struct {
 	cancel context.CancelFunc
 	cut    context.CancelCauseFunc
 
+	paused atomic.Int32 // a wait is going on while this is zero
+	brisk  atomic.Bool  // waits are not being timed
+
 	mu       sync.Mutex
-	timer    *time.Timer
+	timer    *time.Timer // cuts the context
+	slower   *time.Timer // ends a brisk time
+	waits    uint8       // since the latest brisk time
 	armed    bool
-	paused   int           // a wait is going on while this is zero
 	since    time.Duration // from start to the beginning of that wait
 	longest  time.Duration
 	stalled  bool // it has cut the context
@@ -63,10 +75,13 @@ func (w *Watch) Pause() {
 	if !w.Timed() {
 		return
 	}
+	pauses := w.paused.Add(1)
+	if w.brisk.Load() {
+		return
+	}
 	w.mu.Lock()
-	w.paused++
 	before := w.longest
-	if w.paused == 1 {
+	if pauses == 1 {
 		w.longest = max(before, time.Since(w.start)-w.since)
 	}
 	longest, report := w.longest, w.observed && w.longest > before
@@ -83,14 +98,31 @@ func (w *Watch) Resume() {
 	if !w.Timed() {
 		return
 	}
+	if w.brisk.Load() {
+		w.paused.Add(-1)
+		return
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.paused--
+	w.paused.Add(-1)
 	w.since = time.Since(w.start)
 	if w.timer != nil && !w.armed {
 		w.armed = true
 		w.timer.Reset(w.silence)
 	}
+	w.waits++
+	if w.waits > exactWaits {
+		w.brisk.Store(true)
+		w.slower = time.AfterFunc(briskTime, w.slowDown)
+	}
+}
+
+// slowDown ends a brisk time. A wait that is going on counts from now.
+func (w *Watch) slowDown() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.since, w.waits = time.Since(w.start), 0
+	w.brisk.Store(false)
 }
 
 // check runs when the timer fires. The timer is not moved with each wait, which may be one of a million rows.
@@ -99,7 +131,10 @@ func (w *Watch) check() {
 	defer w.mu.Unlock()
 	left := w.since + w.silence - time.Since(w.start)
 	switch {
-	case w.timer == nil, w.paused > 0:
+	case w.timer == nil:
+	case w.brisk.Load():
+		w.timer.Reset(w.silence)
+	case w.paused.Load() > 0:
 		w.armed = false
 	case left > 0:
 		w.timer.Reset(left)
@@ -117,16 +152,19 @@ func (w *Watch) End() {
 	if w.cancel != nil {
 		w.cancel()
 	}
-	if w.cut == nil {
+	if w.cut == nil && !w.brisk.Load() {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.slower != nil {
+		w.slower.Stop()
+	}
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
+		w.cut(nil)
 	}
-	w.cut(nil)
 }
 
 // Explain returns the error that a failed read of the result should give.
