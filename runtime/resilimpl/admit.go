@@ -43,7 +43,7 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	}
 	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
 	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	a.allowed, a.mayWait, a.teachesHedge = c.allowed(a.timeout), request.WaitsByDesign, p.Hedge.Automatic()
+	a.allowed, a.waitsByDesign, a.teachesHedge = c.allowed(a.timeout), request.WaitsByDesign, p.Hedge.Automatic()
 	request.Allowed = a.allowed
 	a.permit.Started(c.ctx, &request, c.now)
 	return true

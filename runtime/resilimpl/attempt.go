@@ -29,8 +29,8 @@ type attempt struct {
 	queued    bool          // for its slot
 	callbacks time.Duration // what earlier attempts spent in the caller's code
 
-	mayWait      bool // by design, so that running out of time is no failure
-	teachesHedge bool // its method has an automatic hedge
+	waitsByDesign bool // so that running out of time is no failure
+	teachesHedge  bool // its method has an automatic hedge
 
 	permit breaker.Permit
 	token  health.Ticket // nil unless its limit is adaptive, and so hears how it ends
@@ -151,7 +151,10 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 }
 
 func (a *attempt) evidence(kind replyKind, took time.Duration) evidence {
-	return evidence{kind: kind, took: took, timeout: a.timeout, observed: a.observed, mayWait: a.mayWait, allowed: a.allowed, waited: a.waited}
+	return evidence{
+		kind: kind, took: took, waited: a.waited,
+		timeout: a.timeout, observed: a.observed, allowed: a.allowed, waitsByDesign: a.waitsByDesign,
+	}
 }
 
 // weigh says what the evidence means for the caller, and for the mechanisms.

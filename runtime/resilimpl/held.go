@@ -8,6 +8,7 @@ import (
 	"github.com/resilgen/resilgen/runtime/internal/health"
 	"github.com/resilgen/resilgen/runtime/internal/lease"
 	"github.com/resilgen/resilgen/runtime/internal/marks"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -59,9 +60,6 @@ func HeldBy(ctx context.Context) *Held {
 	return ctx.(*heldContext).held
 }
 
-// never is a deadline that no attempt reaches.
-const never = 100 * 365 * 24 * time.Hour
-
 // hold moves a to the heap, and returns its context.
 func (c *call) hold(a *attempt) context.Context {
 	h := newHeld(a)
@@ -75,7 +73,7 @@ func (c *call) hold(a *attempt) context.Context {
 	case !c.plan.Lasting:
 	case a.allowed == 0 && c.plan.Hedge != nil:
 		// The timeout is only observed, but a loser has to be cancelled.
-		extent, deadline = lease.Open, a.start.Add(never)
+		extent, deadline = lease.Open, a.start.Add(policy.Century)
 	case a.allowed == 0:
 		extent = lease.Caller
 	case c.plan.Timeout.Covers == CoversOpen:

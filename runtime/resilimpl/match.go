@@ -42,6 +42,7 @@ func matchesAny(list []Matcher, err error) bool {
 
 // classify sorts an attempt's error.
 func (m *method) classify(err error, arguments []Argument) replyKind {
+	aboutRequest := errinfo.AboutRequest(err)
 	for _, arg := range arguments {
 		code, ok := arg.(callerCode)
 		if !ok {
@@ -50,17 +51,17 @@ func (m *method) classify(err error, arguments []Argument) replyKind {
 		// A callback that may run again, as a transaction's does, passes the library's errors on too.
 		switch caused, replays := code.Caused(err); {
 		case !caused:
-		case !replays, !m.lists(err) && !m.unwell(err):
+		case !replays, !m.lists(err) && (aboutRequest || !m.unwell(err)):
 			return expected
 		case !m.fromLibrary(err):
-			return ofCallback
+			return ofCaller
 		}
 	}
 	if matchesAny(m.Declared.Expect, err) {
 		return expected
 	}
-	if errinfo.AboutRequest(err) {
-		return ofCallback // it is a sign neither of illness nor of health
+	if aboutRequest {
+		return ofCaller // it is a sign neither of illness nor of health
 	}
 	switch ill, breaker := m.unwell(err), m.Declared.Breaker; {
 	case !ill && m.isAnswer(err) && !m.lists(err):
@@ -94,9 +95,6 @@ func (m *method) transient(err error) bool {
 
 // unwell reports whether something says that err is the dependency's fault.
 func (m *method) unwell(err error) bool {
-	if errinfo.AboutRequest(err) {
-		return false
-	}
 	return m.transient(err) || matchesAny(m.Declared.Errors.Failures, err) || errinfo.Status(err)/100 == 5 || errinfo.KindOf(err) == errinfo.Failure
 }
 

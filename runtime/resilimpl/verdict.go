@@ -13,27 +13,27 @@ import (
 type replyKind uint8
 
 const (
-	succeeded  replyKind = iota
-	expected             // an error that is an answer
-	ofCallback           // a failure that may be the caller's: that of a replayed callback, or of one request
-	unjudged             // an error that nothing marks as the dependency's fault
-	unwell               // an error that is a sign of illness
-	missing              // nothing yet, or too late to use, and its context has ended
-	crashed              // a panic or runtime.Goexit
-	lost                 // nothing of interest: another attempt has answered
+	succeeded replyKind = iota
+	expected            // an error that is an answer
+	ofCaller            // a failure that may be the caller's: that of a replayed callback, or of one request
+	unjudged            // an error that nothing marks as the dependency's fault
+	unwell              // an error that is a sign of illness
+	missing             // nothing yet, or too late to use, and its context has ended
+	crashed             // a panic or runtime.Goexit
+	lost                // nothing of interest: another attempt has answered
 )
 
 // evidence is all that is known of an attempt that has ended.
 type evidence struct {
-	kind       replyKind
-	took       time.Duration
-	inCallback time.Duration // the part of took that went in the caller's callback or loop body
-	waited     time.Duration // in our own queues, before took
-	timeout    time.Duration // zero unless one is enforced
-	observed   time.Duration // the timeout, if it is only observed
-	mayWait    bool          // by design
-	allowed    time.Duration // the timeout, or what total= had left of it
-	callerErr  error         // set if the caller's context had ended
+	kind          replyKind
+	took          time.Duration
+	inCallback    time.Duration // the part of took that went in the caller's callback or loop body
+	waited        time.Duration // in our own queues, before took
+	timeout       time.Duration // zero unless one is enforced
+	observed      time.Duration // the timeout, if it is only observed
+	waitsByDesign bool
+	allowed       time.Duration // the timeout, or what total= had left of it
+	callerErr     error         // set if the caller's context had ended
 }
 
 // judge decides whose fault an attempt was. The breaker, the pool, retries and
@@ -60,7 +60,7 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 		outcome, verdict = resil.OutcomeCanceled, e.cutShort(own)
 	case e.callerErr != nil || e.kind == missing:
 		outcome = resil.OutcomeCanceled
-	case e.kind == ofCallback:
+	case e.kind == ofCaller:
 	case e.kind == unwell:
 		verdict = health.Unwell
 	default:
@@ -74,7 +74,7 @@ func (e *evidence) judge() (resil.Outcome, health.Report) {
 // cutShort judges an attempt that a deadline ended after the dependency had had it for own.
 func (e *evidence) cutShort(own time.Duration) health.Verdict {
 	declared := e.timeout + e.observed
-	if e.mayWait {
+	if e.waitsByDesign {
 		declared = 0
 	}
 	switch {

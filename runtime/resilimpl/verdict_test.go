@@ -27,7 +27,7 @@ func TestWhoseFault(t *testing.T) {
 
 		"an unjudged error":         {evidence{kind: unjudged, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Failed},
 		"a reset":                   {evidence{kind: unwell, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Unwell},
-		"a replayed callback fails": {evidence{kind: ofCallback, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Neutral},
+		"a replayed callback fails": {evidence{kind: ofCaller, took: ms, timeout: full, allowed: full}, resil.OutcomeFailed, health.Neutral},
 		"a panic":                   {evidence{kind: crashed, took: ms, timeout: full, allowed: full}, resil.OutcomePanic, health.Failed},
 		"a hedge's loser":           {evidence{kind: lost, took: 2 * full, timeout: full, allowed: full}, resil.OutcomeCanceled, health.Neutral},
 

@@ -133,7 +133,7 @@ func (a *automatic) report(t *ticket, r health.Report, waitsByDesign bool) {
 	}
 	f := failure{start: t.start, end: t.start + r.Took, took: r.Took, patience: min(r.Took, t.patience), timedOut: true}
 	switch {
-	case r.HungUp && t.openEnded && r.Took >= longWait && !waitsByDesign:
+	case r.HungUp && t.keptWaiting(r.Took) && !waitsByDesign:
 		f.hungUp = true
 		a.fail(t, f)
 	case r.HungUp:
@@ -147,6 +147,9 @@ func (a *automatic) report(t *ticket, r health.Report, waitsByDesign bool) {
 		t.giveBack()
 	}
 }
+
+// keptWaiting reports whether a caller who hung up after so long is evidence. One with a deadline that had not passed is not.
+func (c caller) keptWaiting(waited time.Duration) bool { return c.openEnded && waited >= longWait }
 
 // giveBack lets the next call be the probe that this one has failed to be.
 func (t *ticket) giveBack() {
@@ -232,7 +235,7 @@ func (a *automatic) check(now instant) bool {
 		}
 		a.flights.remove(place{int32(index), f.serial})
 		a.free(&f.ticket)
-		if hungUp && (!f.openEnded || waited < longWait) {
+		if hungUp && !f.keptWaiting(waited) {
 			f.giveBack()
 			continue
 		}

@@ -1,6 +1,7 @@
 package errinfo
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,6 +31,16 @@ func AboutRequest(err error) bool {
 func isRPCError(err error) bool {
 	_, isTwirp := err.(interface{ MetaMap() map[string]string })
 	return isTwirp || isConnectError(err) || reflect.ValueOf(err).MethodByName("GRPCStatus").IsValid()
+}
+
+// rpcCode returns the name of the code that an error of gRPC, connect or twirp has.
+func rpcCode(err error) string {
+	coded := reflect.ValueOf(err)
+	status := resultOf(coded.MethodByName("GRPCStatus"))
+	if status.IsValid() {
+		coded = status
+	}
+	return fmt.Sprint(resultOf(coded.MethodByName("Code")))
 }
 
 func isConnectError(err error) bool {

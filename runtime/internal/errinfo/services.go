@@ -2,7 +2,6 @@ package errinfo
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -57,14 +56,10 @@ func rpcKind(err error) Kind {
 		if pkg, _ := typeName(err); strings.HasSuffix(pkg, "/runtime/resil") {
 			return Unknown, true
 		}
-		coded := reflect.ValueOf(err)
-		if _, isTwirp := err.(interface{ MetaMap() map[string]string }); !isTwirp {
-			coded = resultOf(coded.MethodByName("GRPCStatus"))
-		}
-		if !coded.IsValid() {
+		if !isRPCError(err) || isConnectError(err) { // its description lists its codes
 			return Unknown, false
 		}
-		return rpcCodes[fmt.Sprint(resultOf(coded.MethodByName("Code")))], true
+		return rpcCodes[rpcCode(err)], true
 	})
 	return kind
 }

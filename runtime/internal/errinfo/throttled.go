@@ -3,8 +3,6 @@ package errinfo
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 )
 
@@ -26,11 +24,7 @@ func Throttled(err error, asksForPause bool) bool {
 }
 
 func isResourceExhausted(err error) bool {
-	coded := reflect.ValueOf(err)
-	if status := resultOf(coded.MethodByName("GRPCStatus")); status.IsValid() {
-		coded = status
-	}
-	code := fmt.Sprint(resultOf(coded.MethodByName("Code")))
+	code := rpcCode(err)
 	return code == "ResourceExhausted" || code == "resource_exhausted"
 }
 

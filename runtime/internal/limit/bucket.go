@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
+	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
-
-// longestWait keeps the wait for a very slow bucket from overflowing.
-const longestWait = 100 * 365 * 24 * time.Hour
 
 // bucket is a token bucket with a queue. x/time/rate promises each waiter a
 // time in advance, so a waiter that leaves takes its token with it. Here the
@@ -59,7 +57,7 @@ func (b *bucket) timeToHold(n float64) time.Duration {
 	if b.tokens >= n || b.rate() == 0 {
 		return 0
 	}
-	seconds := min((n-b.tokens)/b.rate(), longestWait.Seconds())
+	seconds := min((n-b.tokens)/b.rate(), policy.Century.Seconds())
 	return time.Duration(math.Round(seconds * float64(time.Second)))
 }
 

@@ -295,5 +295,8 @@ func (p Policy) FallbackTimeout() time.Duration {
 	return p.Timeout.Enforced()
 }
 
+// Century is as good as [Forever], and can be added to a time without overflowing.
+const Century = 100 * 365 * 24 * time.Hour
+
 // Forever is longer than any wait.
 const Forever time.Duration = 1<<63 - 1
