@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"slices"
+
 	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/flow"
@@ -17,7 +19,7 @@ func (a *auditor) explainRoute(t flow.Target, finding *Finding) {
 	sent, _ := t.Outbound()
 	isShorthand := flow.OwnKind(sent) == connection.HTTP && t.Fn.Signature().Recv() == nil
 	awaitsWrapper := finding.Remedy.Dependency != sent.Dependency
-	finding.Remedy.AtConnection = !awaitsWrapper && (r.Open != nil || isShorthand)
+	finding.Remedy.AtConnection = !awaitsWrapper && (isShorthand || slices.ContainsFunc(r.Open, canBeGuarded))
 	switch {
 	case r.Open != nil && a.HasGuardedPlace(r.Open[0].Kind):
 		finding.Message = "is not guarded on the connection that is made at " + diag.Place(a.Dir, a.Fset.Position(r.Open[0].Node.Pos()))
@@ -30,6 +32,8 @@ func (a *auditor) explainRoute(t flow.Target, finding *Finding) {
 		finding.Kind, finding.Message = Unknown, "is made on a connection that may or may not have a guard"
 	}
 }
+
+func canBeGuarded(at *flow.Place) bool { return at.Form != connection.Unreachable }
 
 // judgeProxies counts each reverse proxy as one outbound call, where it is made.
 func (a *auditor) judgeProxies() {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // Form is the syntax by which a connection is made. It says what a [Place]'s Node is.
@@ -18,6 +20,7 @@ type Form uint8
 const (
 	Function      Form = iota // a call of sql.Open or grpc.NewClient, for which a guard has a method of the same name
 	Result                    // a call whose result goes through the guard's method Via
+	Configured                // a call of a method whose receiver goes through the guard's method Via
 	Helped                    // a call whose result goes through the helper Via
 	Constructor               // a call of a connect client's constructor
 	Shorthand                 // a call of http.Get or the like
@@ -28,6 +31,12 @@ const (
 	Assignment                // the AssignStmt of x.Transport = t
 	Unreachable               // a call or a statement that no guard can be put on, for the reason in Via
 )
+
+// forms are those of the calls that descriptions list.
+var forms = map[library.How]Form{
+	library.Replaced: Function, library.Through: Result, library.Configured: Configured, library.Helped: Helped,
+	library.Adapted: Constructor, library.Shorthand: Shorthand, library.Never: Unreachable,
+}
 
 // A Place is where connections are made.
 type Place struct {
@@ -91,15 +100,17 @@ func (f finder) call(call *ast.CallExpr) (Place, bool) {
 		if place, ok := f.guardedCall(call, callee); ok {
 			return place, true
 		}
-		o, ok := openerOf(callee)
+		o, ok := library.OpenerOf(callee)
 		if !ok {
 			return Place{}, false
 		}
-		place := Place{Kind: o.kind, Form: o.form, Via: o.via}
-		if outer, isArgument := f.parent().(*ast.CallExpr); isArgument {
+		place := Place{Kind: o.Seam, Form: forms[o.How], Via: o.Via}
+		if selector, isMethod := call.Fun.(*ast.SelectorExpr); isMethod && place.Form == Configured {
+			place.Guard = f.guardIn(ast.Unparen(selector.X))
+		} else if outer, isArgument := f.parent().(*ast.CallExpr); isArgument {
 			place.Guard = f.guardIn(outer)
 		}
-		if o.kind == SQL {
+		if o.Seam == SQL {
 			place.Driver, place.InProcess = f.driverOf(call)
 		}
 		return place, true
@@ -114,15 +125,15 @@ func (f finder) guardedCall(call *ast.CallExpr, callee *types.Func) (Place, bool
 		return Place{}, false
 	}
 	place := Place{Kind: GuardedBy(guard.Type()), Guard: guard}
-	switch name := callee.Name(); name {
-	case "Open", "OpenDB", "NewClient", "Dial", "DialContext":
+	switch name := callee.Name(); {
+	case place.Kind.Replaces(name):
 		place.Form = Function
-	case "DefaultClient":
+	case name == "DefaultClient":
 		place.Form = DefaultClient
-	case "Guarded":
+	case name == "Guarded":
 		place.Form = Constructor
-	case HelperName(Ent, guard.Name()):
-		place.Form, place.Via = Helped, Ent
+	case name == HelperName(library.Ent, guard.Name()):
+		place.Form, place.Via = Helped, library.Ent
 	default:
 		return Place{}, false
 	}
@@ -145,10 +156,10 @@ func (f finder) guardIn(e ast.Expr) types.Object {
 	switch {
 	case callee.Signature().Recv() != nil && isSelector:
 		guard = f.variable(selector.X)
-	case callee.Pkg().Path() == Connect.Path() && len(call.Args) > 0:
+	case callee.Name() == "Guarded" && len(call.Args) > 0:
 		guard = f.variable(call.Args[0])
 	default:
-		for _, helper := range Helpers {
+		for _, helper := range library.Helpers {
 			if name, isHelper := strings.CutPrefix(callee.Name(), HelperName(helper, "")); isHelper && guard == nil {
 				guard = callee.Pkg().Scope().Lookup(name)
 			}
@@ -170,15 +181,16 @@ func (f finder) variable(e ast.Expr) types.Object {
 	return nil
 }
 
-// driverOf reads the first string that a call is given, or the package of a gorm dialector.
+// driverOf reads the first string that a call is given, or the package that has made its driver.
 func (f finder) driverOf(call *ast.CallExpr) (name string, inProcess bool) {
 	for _, arg := range call.Args {
-		if dialector, ok := arg.(*ast.CallExpr); ok && Is(f.TypeOf(arg), "gorm.io/gorm", "Dialector") {
-			made := typeutil.Callee(f.Info, dialector)
-			if made == nil || made.Pkg() == nil || made.Name() != "Open" && made.Name() != "New" {
+		makers := library.DriverMakers(f.TypeOf(arg))
+		if driver, ok := arg.(*ast.CallExpr); ok && makers != nil {
+			made := typeutil.Callee(f.Info, driver)
+			if made == nil || made.Pkg() == nil || !slices.Contains(makers, made.Name()) {
 				return "", false
 			}
-			return made.Pkg().Name(), IsInProcess(made.Pkg().Path())
+			return made.Pkg().Name(), SQL.IsInProcess(made.Pkg().Path())
 		}
 		if basic, ok := f.TypeOf(arg).(*types.Basic); ok && basic.Info()&types.IsString != 0 {
 			if value := f.Types[arg].Value; value != nil {
@@ -187,7 +199,7 @@ func (f finder) driverOf(call *ast.CallExpr) (name string, inProcess bool) {
 			break
 		}
 	}
-	return name, IsInProcess(name)
+	return name, SQL.IsInProcess(name)
 }
 
 func (f finder) assignment(assign *ast.AssignStmt) (Place, bool) {

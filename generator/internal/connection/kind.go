@@ -2,7 +2,8 @@
 // where it opens a database, builds an HTTP client, or dials a gRPC server.
 //
 // It takes one type-checked file at a time, and says what is there and whether it
-// has a guard already. It names nothing and edits nothing: package guarding does.
+// has a guard already. The libraries' descriptions say which functions make
+// connections. It names nothing and edits nothing: package guarding does.
 package connection
 
 import (
@@ -10,33 +11,29 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/gotype"
+	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
 )
 
-// A Kind is a family of connections that one of the runtime's packages can guard.
-type Kind struct {
-	Name    string // for a dependency that the code has no better name for
-	Title   string // for people
-	Package string // of the runtime; it declares Connection and Guard
-	Preset  string // the description of its errors
-	// Libraries are the descriptions whose calls go through such a connection.
-	Libraries []string
-}
-
-// The kinds.
-var (
-	SQL     = &Kind{"database", "SQL", "resilsql", "sql", []string{"sql", "sqlx", "gorm"}}
-	HTTP    = &Kind{"http", "HTTP", "resilhttp", "http", []string{"http"}}
-	GRPC    = &Kind{"grpc", "gRPC", "resilgrpc", "grpc", []string{"grpc"}}
-	Connect = &Kind{"rpc", "connect", "resilconnect", "connect", []string{"connect"}}
-	Redis   = &Kind{"redis", "Redis", "resilredis", "redis", []string{"redis"}}
-)
+// A Kind is a family of connections that one of the runtime's packages can guard. A library's description declares it.
+type Kind = library.Seam
 
 // Kinds lists them all.
-var Kinds = []*Kind{SQL, HTTP, GRPC, Connect, Redis}
+var Kinds = library.Seams()
 
-// Path returns the import path of the kind's package.
-func (k *Kind) Path() string { return load.RuntimeRoot + k.Package }
+// These are the standard library's kinds, which have syntax of their own, and the others that resilgen drill hooks.
+var (
+	SQL   = library.SeamOf("sql")
+	HTTP  = library.SeamOf("http")
+	GRPC  = library.SeamOf("grpc")
+	Redis = library.SeamOf("redis")
+)
+
+// PathOf returns the import path of a kind's package.
+func PathOf(kind *Kind) string { return load.RuntimeRoot + kind.Package }
+
+// HelperName returns the name of the function that applies the guard in the variable called guard.
+func HelperName(helper, guard string) string { return "Guard" + helper + guard }
 
 // declaring returns the kind whose package declares t, or what t points at, under this name. Otherwise it returns nil.
 func declaring(t types.Type, name string) *Kind {
@@ -45,7 +42,7 @@ func declaring(t types.Type, name string) *Kind {
 		return nil
 	}
 	for _, kind := range Kinds {
-		if kind.Path() == path {
+		if PathOf(kind) == path {
 			return kind
 		}
 	}

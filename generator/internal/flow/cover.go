@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
-	"strings"
 
-	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/model"
 )
 
@@ -132,41 +130,17 @@ func guardCover(guard *value, fn *types.Func) Cover {
 	if guard.client == nil {
 		return Uncovered
 	}
+	requests := guard.client.Connection.Requests(fn)
+	if requests == nil {
+		return Untimed
+	}
 	var covers []Cover
 	for _, m := range guard.client.Methods {
-		if slices.Contains(requestsOf(guard.client.Connection, fn), m.Name) {
+		if slices.Contains(requests, m.Name) {
 			covers = append(covers, coverOf(m))
 		}
 	}
 	return Weakest(covers)
-}
-
-// requestsOf returns the methods of a kind's Connection that a call of fn may come to. Fn is nil for a proxy.
-func requestsOf(kind *connection.Kind, fn *types.Func) []string {
-	switch kind {
-	case connection.HTTP:
-		return []string{"Request"}
-	case connection.Redis:
-		if fn.Name() == "Exec" || strings.HasSuffix(fn.Name(), "Pipelined") {
-			return []string{"Pipeline"}
-		}
-		return []string{"Command"}
-	case connection.SQL:
-		for _, request := range []string{"Query", "Exec", "Prepare", "Begin", "Ping"} {
-			if fn.Pkg().Path() == "database/sql" && strings.HasPrefix(fn.Name(), request) {
-				return []string{request}
-			}
-		}
-		if fn.Name() == "Commit" {
-			return []string{"Complete"}
-		}
-		return []string{"Query", "Exec"}
-	}
-	results := fn.Signature().Results()
-	if kind == connection.GRPC && results.Len() > 0 && MethodOf(results.At(0).Type(), nil, "RecvMsg") != nil {
-		return []string{"NewStream"}
-	}
-	return []string{"Unary"}
 }
 
 // ProxyCover returns what a wrapper gives to one of the program's proxies, as its transport.

@@ -143,7 +143,7 @@ func isAny(t types.Type) bool {
 // kindsOf returns the connections that a call can go through.
 func kindsOf(sent outbound.Call) (kinds []*connection.Kind) {
 	for _, kind := range connection.Kinds {
-		if slices.Contains(sent.Through, kind.Preset) {
+		if slices.ContainsFunc(sent.Through, kind.Carries) {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -151,14 +151,7 @@ func kindsOf(sent outbound.Call) (kinds []*connection.Kind) {
 }
 
 // OwnKind returns the connection that a call cannot be made without, or nil. An SDK may make its own.
-func OwnKind(sent outbound.Call) *connection.Kind {
-	for _, kind := range connection.Kinds {
-		if slices.Contains(kind.Libraries, sent.Library) {
-			return kind
-		}
-	}
-	return nil
-}
+func OwnKind(sent outbound.Call) *connection.Kind { return library.SeamOf(sent.Library) }
 
 // traceAll finds each outbound target's route. Where one leads out of sight, it may be
 // any of the program's connections of its kind, so it takes the sum of those.

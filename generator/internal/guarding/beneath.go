@@ -14,6 +14,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/diag"
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // This file is about code that looks beneath a guard. The module's own reads of a
@@ -39,14 +40,14 @@ func (j *job) leaveWhatIsLookedBeneath() {
 			if !j.isForeign(h.to) {
 				continue
 			}
-			library := h.to.Pkg().Path()
+			taker := h.to.Pkg().Path()
 			switch {
 			case !isDatabase(f.TypesInfo.TypeOf(h.value)):
-				if j.libraryHas(library, assertsTransport) {
-					j.leaveClients(expression{h.value, f}, library+" asks for the type of the transport, and is given the client at "+at())
+				if j.libraryHas(taker, assertsTransport) {
+					j.leaveClients(expression{h.value, f}, taker+" asks for the type of the transport, and is given the client at "+at())
 				}
-			case j.libraryHas(library, callsRaw):
-				j.leaveDatabases(library + " uses Conn.Raw, and is given a database at " + at())
+			case j.libraryHas(taker, callsRaw):
+				j.leaveDatabases(taker + " uses Conn.Raw, and is given a database at " + at())
 			case h.to.Name() == "Conn":
 				j.leaveGorm()
 			}
@@ -60,7 +61,7 @@ func (j *job) leaveDatabases(reason string) {
 
 // leaveGorm is for a program that hands gorm a database of its own, which has its guard and its limits already.
 func (j *job) leaveGorm() {
-	j.sites = slices.DeleteFunc(j.sites, func(s *site) bool { return s.Via == connection.Gorm && s.Guard == nil })
+	j.sites = slices.DeleteFunc(j.sites, func(s *site) bool { return s.Via == library.Gorm && s.Guard == nil })
 }
 
 func (j *job) leaveClients(client expression, reason string) {
@@ -211,7 +212,7 @@ func (j *job) editReads() {
 			return
 		}
 		if slices.ContainsFunc(guarded, j.flow.originsOf(expression{owner, f}).meets) {
-			j.wrap(f, read, j.qualifier(f, connection.HTTP.Path(), read.Pos())+".Beneath(", ")")
+			j.wrap(f, read, j.qualifier(f, connection.PathOf(connection.HTTP), read.Pos())+".Beneath(", ")")
 		}
 	})
 }
@@ -223,7 +224,7 @@ func seesNoGuard(f *file, read ast.Expr, path []ast.Node) bool {
 		return true
 	case *ast.CallExpr:
 		callee := typeutil.Callee(f.TypesInfo, parent)
-		return callee != nil && callee.Pkg() != nil && callee.Pkg().Path() == connection.HTTP.Path()
+		return callee != nil && callee.Pkg() != nil && callee.Pkg().Path() == connection.PathOf(connection.HTTP)
 	}
 	return f.wrapped[read]
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/edit"
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // editor holds the changes to one file.
@@ -59,11 +60,13 @@ func (j *job) guardCall(s *site, call *ast.CallExpr, home, guard, unset string) 
 		j.replace(f, call.Fun.(*ast.SelectorExpr).X, guard+".DefaultClient()")
 	case connection.Result:
 		j.wrap(f, call, guard+"."+s.Via+"(", ")")
+	case connection.Configured:
+		j.guardReceiver(f, call.Fun.(*ast.SelectorExpr).X, guard+"."+s.Via)
 	case connection.Constructor:
-		j.wrap(f, call.Fun, j.qualifier(f, s.Kind.Path(), call.Pos())+".Guarded("+guard+", ", ")")
+		j.wrap(f, call.Fun, j.qualifier(f, connection.PathOf(s.Kind), call.Pos())+".Guarded("+guard+", ", ")")
 	case connection.Helped:
 		helper := home + "." + connection.HelperName(s.Via, s.dependency.Variable)
-		if s.Via != connection.Ent {
+		if s.Via != library.Ent {
 			j.wrap(f, call, helper+"(", ")")
 			return
 		}
@@ -80,10 +83,22 @@ func (j *job) guardCall(s *site, call *ast.CallExpr, home, guard, unset string) 
 	}
 }
 
+// guardReceiver passes a configuration, or what a pointer to one points at, through a guard's method.
+func (j *job) guardReceiver(f *file, receiver ast.Expr, method string) {
+	switch _, isPointer := f.TypesInfo.TypeOf(receiver).Underlying().(*types.Pointer); {
+	case isPointer:
+		j.wrap(f, receiver, method+"(*", ")")
+	case is[*ast.ParenExpr](receiver):
+		j.splice(f, receiver.Pos(), receiver.Pos(), method)
+	default:
+		j.wrap(f, receiver, method+"(", ")")
+	}
+}
+
 // whyNotEditable returns what in a place's syntax keeps [job.guard] from it, or "".
 func whyNotEditable(s *site) string {
 	call, isCall := s.Node.(*ast.CallExpr)
-	needsQualifier := s.Form == connection.Function || s.Form == connection.Shorthand || s.Via == connection.Ent
+	needsQualifier := s.Form == connection.Function || s.Form == connection.Shorthand || s.Via == library.Ent
 	spec, isSpec := s.Node.(*ast.ValueSpec)
 	switch {
 	case s.Form == connection.Unreachable:
@@ -92,10 +107,19 @@ func whyNotEditable(s *site) string {
 		return "the file is generated"
 	case isCall && needsQualifier && !is[*ast.SelectorExpr](call.Fun):
 		return "the function is not called by its package's name"
+	case s.Form == connection.Configured && !hasPlainReceiver(s.file.TypesInfo, call):
+		return "the method is not called on the configuration itself"
 	case isSpec && len(spec.Names) > 1:
 		return "several clients are declared together"
 	}
 	return ""
+}
+
+// hasPlainReceiver reports whether a method is called on a value of its own type, and not on one that embeds that.
+func hasPlainReceiver(info *types.Info, call *ast.CallExpr) bool {
+	selector, _ := call.Fun.(*ast.SelectorExpr)
+	method := info.Selections[selector]
+	return method != nil && method.Kind() == types.MethodVal && len(method.Index()) == 1
 }
 
 func is[T ast.Node](n ast.Node) bool {

@@ -129,7 +129,7 @@ func (j *job) findSites() {
 		for _, place := range connection.In(f.TypesInfo, f.syntax) {
 			s := &site{Place: place, file: f}
 			// The call of ent's generated Open is the place, and not what is inside it.
-			if place.InProcess || f.generated && place.Via == connection.EntDriver || isSetAtOnce(s) {
+			if place.InProcess || f.generated && place.Via == library.EntDriver || isSetAtOnce(s) {
 				continue
 			}
 			if s.Guard == nil {
@@ -236,8 +236,7 @@ func (j *job) otherClients() []string {
 			on = f.TypesInfo.TypeOf(selector.X)
 		}
 		outbound, ok := library.Outbound(callee, on)
-		hasGuard := func(k *connection.Kind) bool { return slices.Contains(k.Libraries, outbound.Library.Name) }
-		if ok && outbound.Wrap != "" && !slices.ContainsFunc(connection.Kinds, hasGuard) {
+		if ok && outbound.Wrap != "" && library.SeamOf(outbound.Library.Name) == nil {
 			others[outbound.Wrap] = true
 		}
 	})

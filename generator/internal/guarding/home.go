@@ -128,12 +128,8 @@ func (j *job) describe(d *Dependency) templates.Dependency {
 	case view.Profile == "":
 		view.Directives = append(view.Directives, "timeout 10s mode=observe")
 	}
-	switch {
-	case view.Profile != "":
-	case d.kind == connection.SQL: // its callers would rather wait for a restart than fail
-		view.Directives = append(view.Directives, "breaker wait=5s")
-	default:
-		view.Directives = append(view.Directives, "breaker")
+	if view.Profile == "" {
+		view.Directives = append(view.Directives, d.kind.Breaker)
 	}
 	return view
 }

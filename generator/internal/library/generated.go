@@ -28,6 +28,9 @@ type Generator struct {
 	noContext       bool     // it need not take a context
 }
 
+// entMark is a function that ent writes into every client's package.
+const entMark = "MaskNotFound"
+
 // generators are tried in order.
 var generators = []*Generator{
 	{Needs: "grpc", Through: []string{"grpc"}, option: "CallOption", optionFrom: "google.golang.org/grpc"}, // protoc-gen-go-grpc
@@ -39,12 +42,12 @@ var generators = []*Generator{
 	{Needs: "sql", Through: []string{"sql"}, owners: []string{"Queries", "Querier"}, declares: []string{"DBTX"}},       // sqlc
 	{Through: []string{"http"}, owners: []string{"Client", "Invoker"}, declares: []string{"Invoker", "WithServerURL"}}, // ogen
 	// Even with connect's simple signatures, which show nothing, the constructor takes its HTTP client.
-	{Needs: "connect", Through: []string{"connect", "http"}, owners: []string{"*Client"}, firstArgument: "connectrpc.com/connect.HTTPClient"},
+	{Needs: "connect", Through: []string{"connect", "http"}, owners: []string{"*Client"}, firstArgument: connectPath + ".HTTPClient"},
 	{ // openapi-generator
 		Through: []string{"http"}, Builders: true, methods: []string{"*Execute"}, declares: []string{"GenericOpenAPIError"}, noContext: true,
 	},
 	{ // ent
-		Needs: "sql", Through: []string{"sql"}, Builders: true, declares: []string{"MaskNotFound"},
+		Needs: "sql", Through: []string{"sql"}, Builders: true, declares: []string{entMark},
 		owners: []string{"*Query", "*Select", "*Create", "*Bulk", "*Update", "*Delete", "*One", "*Client"},
 	},
 }
@@ -89,6 +92,32 @@ func firstArgumentOf(owner *types.TypeName) string {
 		return ""
 	}
 	return types.Unalias(constructor.Signature().Params().At(0).Type()).String()
+}
+
+const connectPath = "connectrpc.com/connect"
+
+// generatedOpener recognises the constructor of a connect client, and ent's Open.
+func generatedOpener(fn *types.Func) (Opener, bool) {
+	signature := fn.Signature()
+	params := signature.Params()
+	switch {
+	case signature.Recv() != nil, params.Len() != 3, !signature.Variadic():
+		return Opener{}, false
+	case types.Unalias(params.At(0).Type()).String() == connectPath+".HTTPClient" && signature.Results().Len() == 1 && signature.TypeParams() == nil:
+		option := types.Unalias(params.At(2).Type().(*types.Slice).Elem())
+		return Opener{Seam: SeamOf("connect"), How: Adapted}, option.String() == connectPath+".ClientOption"
+	}
+	return Opener{SeamOf("sql"), Helped, Ent}, fn.Name() == "Open" && fn.Pkg().Scope().Lookup(entMark) != nil
+}
+
+// returnsStream reports whether fn opens a gRPC stream.
+func returnsStream(fn *types.Func) bool {
+	results := fn.Signature().Results()
+	if results.Len() == 0 {
+		return false
+	}
+	receive, _, _ := types.LookupFieldOrMethod(results.At(0).Type(), true, nil, "RecvMsg")
+	return receive != nil
 }
 
 // dials are the standard library's own ways to connect and to look up names, as functions or as methods.

@@ -1,5 +1,6 @@
 // Package library knows client libraries: how a method is recognised as one's,
-// which of its errors are answers, and which of its calls go to a server.
+// which of its errors are answers, which of its calls go to a server, and
+// where it makes its connections.
 //
 // Each library is one file, named as preset= names it. Those in descriptions are
 // built in, and [Add] takes a team's own. docs/describing.md gives the format.
@@ -70,6 +71,10 @@ type Library struct {
 
 	ownTimeout    []string // qualifiers
 	whyOwnTimeout string
+
+	seam    *Seam
+	openers []opens
+	drivers map[string][]string // by the type that stands for one
 }
 
 // Inspection is an interface whose concrete type the library goes by, so that it would misuse a wrapper.

@@ -63,6 +63,14 @@ var headers = map[string]header{
 	"unless":      {usage: "NAME OTHER,…", read: (*Library).readUnless},
 	"skip":        {usage: "METHOD,… TEXT", read: (*Library).readSkip},
 	"calls":       {usage: "Q.T,… METHOD,… [Q.T]", read: (*Library).readCalls},
+
+	// These are about connections: see seam.go.
+	"guard":     {usage: "PACKAGE NAME TEXT", builtIn: true, read: (*Library).readGuard},
+	"opens":     {usage: "PATH FUNC,… TEXT", builtIn: true, read: (*Library).readOpens},
+	"requests":  {usage: "Q.FUNC,… METHOD,…", builtIn: true, read: ofSeam((*Seam).readRequests)},
+	"breaker":   {usage: "TEXT", builtIn: true, read: ofSeam(func(s *Seam, args []string) { s.Breaker += " " + args[0] })},
+	"inprocess": {usage: "NAME,…", builtIn: true, read: ofSeam(func(s *Seam, args []string) { s.inProcess = strings.Split(args[0], ",") })},
+	"driver":    {usage: "Q.T FUNC,…", builtIn: true, read: func(l *Library, args []string) error { l.drivers[args[0]] = strings.Split(args[1], ","); return nil }},
 }
 
 // parser reads one description.
@@ -77,6 +85,7 @@ func parse(file, text string, builtIn bool) (*Library, diag.List) {
 	p := &parser{builtIn: builtIn, Library: &Library{
 		Name: nameOf(file), text: text, Matches: make(map[string]Match),
 		instead: make(map[string]string), waits: make(map[string]string), asksFor: make(map[string][]string),
+		drivers: make(map[string][]string),
 	}}
 	if !builtIn {
 		p.Path = file
