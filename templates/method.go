@@ -62,7 +62,6 @@ type body struct {
 	out      string
 	err      string
 
-	dest                 string // the parameter of a row's Scan
 	progress             string // of a result with a stand-in
 	forget               string // the function that forgets what a write may change
 	field, copied, merge string // for a context in a struct of parameters
@@ -92,13 +91,7 @@ func (w *wrapper) method(m Method) jen.Code {
 		}), fmt.Sprintf("%s forwards to [%s.%[1]s] unguarded.", m.Name, w.Interface))
 	}
 	doc := append([]string{fmt.Sprintf("%s calls [%s.%[1]s].", m.Name, w.Interface), ""}, ownDoc(m.Guard.Doc, w.sharedDoc)...)
-	if !m.Guard.InScan {
-		return documented(declaration.BlockFunc(b.guarded), doc...)
-	}
-	b.dest = b.locals.claim("dest")
-	return documented(declaration.Block(
-		jen.Comment("The call is made in Scan, where the error shows that a retry needs."),
-		jen.Return(w.im.ref(pkgResult, "ScanFunc").Call(jen.Func().Params(jen.Id(b.dest).Op("...").Any()).Error().BlockFunc(b.guarded)))), doc...)
+	return documented(declaration.BlockFunc(b.guarded), doc...)
 }
 
 func signature(m Method, names []string) jen.Code {
@@ -190,6 +183,8 @@ func (b *body) entryPoint() (pkg, name string) {
 	switch {
 	case b.Guard.Form == Yielded:
 		return pkgResult, "Iterate"
+	case b.Guard.Form == Scanned:
+		return pkgResult, "Row"
 	case b.Guard.Reuse != nil:
 		pkg = pkgReuse
 	case len(b.Guard.Values) == 0:
@@ -260,9 +255,6 @@ func (b *body) attempt() jen.Code {
 func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code {
 	guard := b.Guard
 	call := callee.Call(b.attemptArguments(concurrent)...)
-	if guard.InScan {
-		call.Dot("Scan").Call(jen.Id(b.dest).Op("..."))
-	}
 	param, held := jen.Id(b.ctx), b.holding(concurrent)
 	if guard.Context == None && guard.Request == None && guard.ContextField == nil && held == nil && (!concurrent || guard.CallOptions == None) {
 		param = jen.Null()
@@ -292,6 +284,8 @@ func (b *body) closure(callee *jen.Statement, concurrent, compact bool) jen.Code
 		if guard.NamedSeq != "" {
 			call = jen.Add(seq).Call(call)
 		}
+	case guard.Form == Scanned:
+		function.Id(guard.Values[0])
 	case b.tuple != "":
 		function.Params(jen.Id(b.out).Id(b.tuple), jen.Id(b.err).Error())
 		return function.Block(slices.Concat(statements, one(outputs.Op("=").Add(call)), held, b.returnResults())...)

@@ -14,6 +14,10 @@ func (b *body) deliver(g *jen.Group, call jen.Code) {
 	case guard.Form == Carried:
 		g.Return(b.im.ref(pkgResult, "WithError").Call(call))
 		return
+	case guard.Form == Scanned:
+		g.Comment("The query is sent now. Its error shows in Scan, so any retry is made there.")
+		g.Return(call)
+		return
 	case guard.NamedSeq != "":
 		g.Return(jen.Id(guard.NamedSeq).Call(call))
 		return

@@ -71,8 +71,6 @@ type Guard struct {
 	AsksErr   bool
 	ErrMethod string // what it is called, if not Err
 	Failed    []Failed
-	// InScan says that the result is a row whose Scan makes the call. That is guarded as a method with only an error.
-	InScan bool
 
 	Context         int
 	Request         int // an *http.Request
@@ -124,6 +122,7 @@ const (
 	Carried              // in its only result, which can be given an error
 	Inside               // in its only result, which cannot
 	Yielded              // inside a sequence
+	Scanned              // in the Scan of its only result, where the call is also retried
 )
 
 // Policy is a [resilimpl.Policy] with its error lists as source.

@@ -42,7 +42,11 @@ func (h *Held) AwaitOutcome(receiving interface{ Elapsed() time.Duration }) *Out
 
 // Report takes nil or [io.EOF] for a success. Only the first report counts.
 func (o *Outcome) Report(err error) {
-	o.first(func() { o.judge(err) })
+	failure := err
+	if err == io.EOF { //nolint:errorlint // streams end with a bare io.EOF
+		failure = nil
+	}
+	o.first(func() { o.judge(failure) })
 	if err != nil && o.held.onAccept != nil {
 		o.held.onAccept()
 	}
@@ -59,25 +63,22 @@ func (o *Outcome) first(conclude func()) {
 	})
 }
 
-func (o *Outcome) judge(err error) {
+func (o *Outcome) judge(err error) reply {
 	h := o.held
 	e := h.attempt.evidence(succeeded, h.openedIn)
-	if err == io.EOF { //nolint:errorlint // streams end with a bare io.EOF
-		err = nil
-	} else if err != nil {
+	if err != nil {
 		e.kind = h.attempt.method.classify(err, nil)
 	}
 	if e.kind > expected {
+		e.inCallback = o.idle()
 		e.took = time.Since(h.attempt.start)
-		if o.receiving != nil {
-			e.inCallback = max(0, e.took-h.openedIn-o.receiving.Elapsed())
-		}
 		if h.lease.Extent() != lease.All {
 			e.timeout, e.allowed = 0, 0 // only getting the result had a timeout
 		}
 	}
 	r, report := h.attempt.weigh(&e, err)
 	h.conclude(r, report, h.openedIn)
+	return r
 }
 
 // contextEnded leaves the verdict after a deadline to the receive that it cuts short.

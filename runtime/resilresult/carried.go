@@ -96,12 +96,6 @@ type refusal struct{ error }
 func (r refusal) Unwrap() error      { return r.error }
 func (refusal) Is(target error) bool { return target == context.Canceled }
 
-// ScanFunc is a row whose query is made when it is scanned.
-type ScanFunc func(dest ...any) error
-
-// Scan calls f.
-func (f ScanFunc) Scan(dest ...any) error { return f(dest...) }
-
 // ClosedChannel returns a channel with nothing in it, for the stand-in of a failed result.
 func ClosedChannel[T any]() chan T {
 	c := make(chan T)

@@ -261,7 +261,7 @@ func (m *Method) describeConditions() string {
 	if m.Shape.Request != shape.None {
 		conditions = append(conditions, "the request is idempotent and its body can be sent again")
 	}
-	if m.Shape.Error == shape.Inside && !m.Shape.AsksErr && !m.RunsInScan() || slices.ContainsFunc(m.Shape.Lasting, func(l shape.Lasting) bool { return l.Lazy }) {
+	if m.Shape.FailsLater() && !m.RetriesInScan() {
 		conditions = append(conditions, "the result has not been handed out")
 	}
 	for _, c := range m.Consumed {

@@ -161,9 +161,11 @@ func (m *Method) Guarded() bool { return m.Forwarded == "" }
 // Unguarded returns the reason that the method does not count as guarded, or "".
 func (m *Method) Unguarded() string { return cmp.Or(m.Forwarded, m.Shape.WhyPartlyGuarded()) }
 
-// RunsInScan reports whether the call is put off until its row is scanned. Only
+// RetriesInScan reports whether the call is retried when its row is scanned. Only
 // there does the error show that a retry needs.
-func (m *Method) RunsInScan() bool { return m.Policy.Retry != nil && !m.Async() && m.Shape.IsOneRow() }
+func (m *Method) RetriesInScan() bool {
+	return m.Policy.Retry != nil && !m.Async() && m.Shape.IsOneRow()
+}
 
 // InTransaction returns the runtime's function that tells a client in which the method must not be repeated, or "".
 func (m *Method) InTransaction() string {

@@ -26,9 +26,8 @@ var forms = map[shape.ErrorForm]templates.Form{shape.Carried: templates.Carried,
 
 func (r renderer) results(g *templates.Guard, m *model.Method) {
 	s := m.Shape
-	g.InScan = m.RunsInScan()
-	if g.InScan {
-		g.Policy.Lasting = false // the row is scanned inside the attempt
+	if m.RetriesInScan() {
+		g.Form, g.Values = templates.Scanned, []string{r.Type(s.Values[0])}
 		return
 	}
 	g.Form, g.AsksErr = forms[s.Error], s.AsksErr

@@ -52,6 +52,10 @@ func (m argumentResolver) resolveArguments() {
 			if repeats {
 				m.Consumed = append(m.Consumed, c)
 			}
+		case (c.Kind == shape.Reader || c.Kind == shape.Writer) && m.RetriesInScan():
+			// The caller has it back by the time that the row is scanned.
+			c.Kind = shape.Fixed
+			m.Consumed = append(m.Consumed, c)
 		case c.Kind == shape.Feed:
 			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", c.Noun != "source" || !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Fixed && isParam:

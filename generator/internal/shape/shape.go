@@ -188,6 +188,11 @@ func (s *Shape) HasContext() bool {
 // Element returns T for a method whose error is [Yielded].
 func (s *Shape) Element() types.Type { return yields(s.Values[0])[0] }
 
+// FailsLater reports whether a result may show its failure only after it has been handed out.
+func (s *Shape) FailsLater() bool {
+	return s.Error == Inside && !s.AsksErr || slices.ContainsFunc(s.Lasting, func(l Lasting) bool { return l.Lazy })
+}
+
 // IsOneRow reports whether the only result is an interface with nothing but Scan(...any) error.
 func (s *Shape) IsOneRow() bool {
 	if s.Error != Inside || len(methodNames(s.Values[0])) != 1 || !isRow(s.Values[0]) {
