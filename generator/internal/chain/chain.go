@@ -2,8 +2,8 @@
 // the annotated methods that they call, and warns of policies that do not fit together.
 //
 // It takes a program that was loaded with function bodies, and its resolved clients. It gives
-// warnings, each with the name of its check. Where it cannot tell, it stays quiet: a false alarm costs
-// more than a miss.
+// warnings, each with the name of its check, and an error for a call that a wrapper makes send other
+// data. Where it cannot tell, it stays quiet: a false alarm costs more than a miss.
 package chain
 
 import (
@@ -25,7 +25,7 @@ import (
 // unusedAllow names the warning about an allow directive that silences nothing.
 const unusedAllow = "unused-allow"
 
-// Check returns the warnings for clients. The program must have been loaded with function bodies.
+// Check returns the findings for clients. The program must have been loaded with function bodies.
 func Check(program *load.Program, clients []*model.Client) diag.List {
 	c := &checker{graph: newGraph(program, clients), silenced: make(map[allowance]bool)}
 	c.kept = c.newKeptContexts()
@@ -50,14 +50,15 @@ func Check(program *load.Program, clients []*model.Client) diag.List {
 	}
 	for _, made := range c.program.Calls {
 		c.checkCallbacks(made)
+		c.checkSettings(made)
 	}
 	c.checkAllows(clients)
-	return c.warnings
+	return c.findings
 }
 
 type checker struct {
 	*graph
-	warnings diag.List
+	findings diag.List
 	silenced map[allowance]bool
 	kept     keptContexts
 }
@@ -75,7 +76,7 @@ func (c *checker) checkHidden(client *model.Client, report string) {
 	if report == "" || c.allowed(client.Decl.All(), annotation.HiddenMethods) {
 		return
 	}
-	c.warnings = append(c.warnings, diag.Finding{
+	c.findings = append(c.findings, diag.Finding{
 		Pos: client.Decl.Pos, Check: annotation.HiddenMethods, Message: report,
 		Fix: fmt.Sprintf("%s; if none is needed, say //resil:allow %s // reason on any method", hidden.Fix, annotation.HiddenMethods),
 	})
@@ -165,7 +166,7 @@ func (c *checker) warn(outer *model.Method, check string, path path, fix, format
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s %s %s", c.place(step.pos), nameOf(step.caller), verb, step.calleeName()))
 	}
-	c.warnings = append(c.warnings, diag.Finding{
+	c.findings = append(c.findings, diag.Finding{
 		Pos: outer.Pos, Check: check, Message: strings.Join(lines, "\n"),
 		Fix: fmt.Sprintf("%s; if it is meant, say //resil:allow %s // reason", fix, check),
 	})
@@ -195,7 +196,7 @@ func (c *checker) checkAllows(clients []*model.Client) {
 			}
 			for _, check := range a.Value.List {
 				if !c.silenced[allowance{a, check}] {
-					c.warnings = append(c.warnings, diag.Finding{Pos: a.Pos, Check: unusedAllow, Message: "allow " + check + " silences nothing", Fix: "remove it"})
+					c.findings = append(c.findings, diag.Finding{Pos: a.Pos, Check: unusedAllow, Message: "allow " + check + " silences nothing", Fix: "remove it"})
 				}
 			}
 		}

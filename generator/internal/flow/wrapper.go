@@ -108,6 +108,18 @@ func (c *Call) isGivenWrapper() bool {
 	return false
 }
 
+// WrapperGiven returns a wrapper that may be one of c's arguments, or nil.
+func (c *Call) WrapperGiven() *Wrapper {
+	for _, arg := range c.args {
+		for _, v := range arg.all() {
+			if v.kind == wrapperValue {
+				return v.wrapper
+			}
+		}
+	}
+	return nil
+}
+
 // Wraps reports whether the wrapper is seen to be given a library's client of type t.
 func (w *Wrapper) Wraps(t types.Type) bool {
 	return slices.ContainsFunc(w.next.all(), func(v *value) bool {

@@ -65,6 +65,7 @@ type Library struct {
 	bound     []string
 	consumes  []string
 	skips     []skip
+	unwrapped []unwrapped
 	instead   map[string]string
 	waits     map[string]string   // by result type
 	asksFor   map[string][]string // by interface

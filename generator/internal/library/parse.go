@@ -47,6 +47,7 @@ var headers = map[string]header{
 	"waits":       {usage: "Q.T TEXT", read: func(l *Library, args []string) error { l.waits[args[0]] = args[1]; return nil }},
 	"asks":        {usage: "Q.T NAME,…", read: func(l *Library, args []string) error { l.asksFor[args[0]] = strings.Split(args[1], ","); return nil }},
 	"inspects":    {usage: "Q.T METHOD TEXT", read: (*Library).readInspects},
+	"unwrapped":   {usage: "Q.F,… NAME,…", read: (*Library).readUnwrapped},
 	"miss":        {usage: "NAME", read: func(l *Library, args []string) error { l.miss = args[0]; return nil }},
 	"nodeadline":  {read: func(l *Library, _ []string) error { l.NoDeadline = true; return nil }},
 	"eager":       {usage: "QUALIFIER,…", read: func(l *Library, args []string) error { return addPatterns(&l.eager, args[0]) }},
