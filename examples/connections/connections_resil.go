@@ -27,7 +27,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // Begin, Complete, Exec, Prepare, Query:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  postgres, automatic: refuses a call while calls like it are failing, one for each server; holds it in an outage's first 5s
+//   - breaker:  postgres, automatic: refuses a call while calls like it are failing, one for each server; in the first 5s of an outage, calls wait for it to end
 //   - library:  sql
 //   - at worst: the caller's deadline, 1 request
 //

@@ -18,7 +18,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //
 // Each guarded method has these, unless its own comment says otherwise:
 //
-//   - breaker:  main.Records, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - breaker:  main.Records, automatic: refuses a call while calls like it are failing; in the first 5s of an outage, calls wait for it to end
 //   - limit:    main.Records, adaptive: paces calls once the dependency says "too many", waiting up to 30s
 type ResilientRecords struct {
 	next     Records
@@ -46,7 +46,7 @@ func NewResilientRecords(reg *resil.Registry, next Records, opts ...resil.Option
 //   - timeout:  10s an attempt, 2m5.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - hedge:    2 extra attempts, when one is later than usual, while that helps
-//   - at worst: 2m5.3s, 3 requests and its probes while it is held
+//   - at worst: 2m5.3s if each attempt first waits 30s for the limit, 3 requests, and more as probes while it waits for an outage to end
 func (r *ResilientRecords) Read(ctx context.Context) error {
 	return resilimpl.DoAsync(ctx, r.policies.read, func(ctx context.Context) error {
 		return r.next.Read(ctx)
@@ -56,7 +56,7 @@ func (r *ResilientRecords) Read(ctx context.Context) error {
 // Write calls [Records.Write].
 //
 //   - timeout:  10s an attempt, 45s in all
-//   - at worst: 45s, 1 request
+//   - at worst: 45s if it first waits 30s for the limit, 1 request
 func (r *ResilientRecords) Write(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.write, func(ctx context.Context) error {
 		return r.next.Write(ctx)

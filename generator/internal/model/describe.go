@@ -80,7 +80,7 @@ func (m *Method) declaredErrors(name directive.Name) string {
 func (m *Method) describeRequests() string {
 	text := plural(m.MaxRequests(), "request")
 	if m.Policy.Hold() > 0 && m.Policy.Retry != nil {
-		text += " and its probes while it is held"
+		text += ", and more as probes while it waits for an outage to end"
 	}
 	return text
 }
@@ -90,11 +90,23 @@ func (m *Method) describeWorstTime() string {
 	case m.WorstTime() > 0 && m.Client.Connection != nil:
 		return span(m.WorstTime()) + " for each wait, or else the caller's deadline"
 	case m.WorstTime() > 0:
-		return span(m.WorstTime())
+		return span(m.WorstTime()) + m.describeWaitsForLimit()
 	case m.Shape.HasContext():
 		return "the caller's deadline"
 	}
 	return "unbounded"
+}
+
+// describeWaitsForLimit explains a worst case that is far longer than the attempts themselves.
+func (m *Method) describeWaitsForLimit() string {
+	p := m.Policy
+	if p.Limit == nil || p.Limit.Wait == 0 || p.Total() != p.Longest() {
+		return ""
+	}
+	if p.Retry == nil {
+		return " if it first waits " + span(p.Limit.Wait) + " for the limit"
+	}
+	return " if each attempt first waits " + span(p.Limit.Wait) + " for the limit"
 }
 
 func (m *Method) describeTimeout() string {
@@ -168,7 +180,7 @@ func (m *Method) describeBreaker() string {
 	}
 	text += m.describePer(directive.Breaker, "one")
 	if wait := m.Policy.Hold(); wait > 0 {
-		text += "; holds it in an outage's first " + span(wait)
+		text += "; in the first " + span(wait) + " of an outage, calls wait for it to end"
 	}
 	if m.BreakerOn != nil {
 		text += "; counts only timeouts, " + strings.Join(Texts(m.BreakerOn), ", ")

@@ -22,7 +22,7 @@ const _ = resil.RegenerateIfUndefinedV3
 // Each guarded method has these, unless its own comment says otherwise:
 //
 //   - timeout:  10s an attempt, 15s in all
-//   - breaker:  gormclient.GuardedRepository, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - breaker:  gormclient.GuardedRepository, automatic: refuses a call while calls like it are failing; in the first 5s of an outage, calls wait for it to end
 //   - expect:   ErrInvalidNote, gorm.ErrRecordNotFound
 //   - library:  gorm
 type ResilientGuardedRepository struct {

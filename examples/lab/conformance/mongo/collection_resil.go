@@ -23,7 +23,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //
 // Each guarded method has these, unless its own comment says otherwise:
 //
-//   - breaker:  mongo.Collection, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - breaker:  mongo.Collection, automatic: refuses a call while calls like it are failing; in the first 5s of an outage, calls wait for it to end
 //   - expect:   mongo.ErrNoDocuments
 //   - library:  mongo
 //   - MongoDB:  makes up to 2 attempts of its own within each of these, 2 requests in all, unless its retryReads and retryWrites are false

@@ -26,7 +26,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //
 // Each guarded method has these, unless its own comment says otherwise:
 //
-//   - breaker:  pgxpool.Pool, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - breaker:  pgxpool.Pool, automatic: refuses a call while calls like it are failing; in the first 5s of an outage, calls wait for it to end
 //   - expect:   pgx.ErrNoRows
 //   - library:  pgx
 //

@@ -23,7 +23,7 @@ const _ = resil.RegenerateIfUndefinedV3
 //
 // Each guarded method has these, unless its own comment says otherwise:
 //
-//   - breaker:  sqlx.DB, automatic: refuses a call while calls like it are failing; holds it in an outage's first 5s
+//   - breaker:  sqlx.DB, automatic: refuses a call while calls like it are failing; in the first 5s of an outage, calls wait for it to end
 //   - expect:   sql.ErrNoRows
 //   - library:  sqlx
 //
