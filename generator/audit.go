@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/resilgen/resilgen/generator/internal/audit"
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/load"
 	"github.com/resilgen/resilgen/generator/internal/output"
 )
@@ -38,7 +39,7 @@ func Audit(ctx context.Context, config Config, options AuditOptions) (report []b
 		return nil, false, err
 	}
 	found.Subtract(baseline)
-	report, err = found.Render(string(options.Format))
+	report, err = found.Render(diag.Format(options.Format))
 	return report, found.Failed(), err
 }
 

@@ -3,6 +3,7 @@ package generator
 import (
 	"context"
 
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/drill"
 	"github.com/resilgen/resilgen/generator/internal/drill/probe"
 )
@@ -38,6 +39,6 @@ func Drill(ctx context.Context, config Config, format Format, options DrillOptio
 	if err != nil {
 		return nil, false, err
 	}
-	report, err = found.Render(string(format))
+	report, err = found.Render(diag.Format(format))
 	return report, found.Failed(), err
 }

@@ -64,6 +64,9 @@ type Adopted struct {
 // Wrapper says where one wrapper is made now, and where a person still has to make it.
 type Wrapper = wiring.Wrapper
 
+// Manual is a place where a person has to make a wrapper, with the reason and the code to put there.
+type Manual = wiring.Manual
+
 // Init writes the first annotations for interfaces and client types, and adds the runtime
 // to the module's requirements. The new interfaces of a package share one file.
 func Init(ctx context.Context, config Config, options InitOptions) (adoption Adoption, _ error) {

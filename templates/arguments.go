@@ -35,10 +35,9 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	for _, per := range guard.Per {
 		facts = append(facts, b.per(per))
 	}
-	outlives := guard.Policy.Timeout.Detach || guard.Policy.Hedge != nil
 	if guard.Request != None {
 		keeper := "Borrow"
-		if outlives {
+		if b.async() {
 			keeper = "NewRequest"
 		}
 		b.request = b.locals.claim("attempts")
@@ -48,7 +47,7 @@ func (b *body) prepare(g *jen.Group) jen.Code {
 	for _, arg := range guard.Arguments {
 		facts = append(facts, b.argument(g, arg))
 	}
-	if outlives {
+	if b.async() {
 		b.snapshot(g)
 	}
 

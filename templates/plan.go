@@ -162,7 +162,7 @@ func (p planner) copy(plan *Plan, v place) []jen.Code {
 	case ConnectRequest, ConnectResponse:
 		copied := v.value().Op("=").Add(p.im.ref(pkgConnect, map[PlanKind]string{ConnectRequest: "Copy", ConnectResponse: "CopyResponse"}[plan.Kind])).Call(v.value())
 		headers := selector(p.tool, "Header").Call(v.field("Header").value().Call())
-		return one(jen.If(copied, v.value().Op("!=").Nil()).Block(append(p.copy(plan.Elem, v.field("Msg")), headers)...))
+		return []jen.Code{copied, jen.If(v.value().Op("!=").Nil()).Block(append(p.copy(plan.Elem, v.field("Msg")), headers)...)}
 	case Pointer:
 		if plan.Elem == nil {
 			return one(replace("Pointer"))

@@ -72,3 +72,6 @@ func (d Directive) Priority() resil.Priority {
 func FormatTimes(t resilimpl.Timeout) string {
 	return directive.Format(&resilimpl.Policy{Timeout: resilimpl.Timeout{Attempt: t.Attempt, Total: t.Total}}, directive.Timeout)
 }
+
+// Observes reports whether the directive itself says mode=observe.
+func (d Directive) Observes() bool { return d.Keys["mode"].Text == "observe" }

@@ -18,7 +18,6 @@ import (
 	"go/types"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ type adoption struct {
 	Request
 	result    Interface
 	object    *types.TypeName
-	methods   []starter
+	methods   []method
 	qualifier string // how a directive refers to the type's package
 
 	described bool                      // some library's description applies
@@ -269,8 +268,6 @@ func (a *adoption) ownDeclaration() (*load.Package, *load.File) {
 	}
 	return nil, nil
 }
-
-var generatedHeader = regexp.MustCompile(`(?m)^\x{FEFF}?// Code generated .* DO NOT EDIT\.\r?$`)
 
 var errNothingToGuard = errors.New("it has no method with an error result, so there is nothing to guard")
 

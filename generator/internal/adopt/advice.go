@@ -32,7 +32,7 @@ func (i *Interface) Advice() string {
 
 // coverage says how many of a client's methods are guarded, and names the others by their reason.
 func coverage(client *model.Client) string {
-	var unguarded byReason
+	var unguarded grouped[string]
 	guarded := 0
 	for _, m := range client.Methods {
 		if reason := m.Unguarded(); reason != "" {
@@ -41,42 +41,26 @@ func coverage(client *model.Client) string {
 			guarded++
 		}
 	}
-	return fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), guarded, len(client.Methods)) + unguarded.lines("Not guarded, because %s: %s.\n")
+	return fmt.Sprintf("%s: guarded %d of %d methods.\n", client.Interface.Name(), guarded, len(client.Methods)) + describeGroups(unguarded, "Not guarded, because %s: %s.\n")
 }
 
 // untimed names the guarded methods that get no timeout, or one that cuts nothing, by their reason.
-func untimed(methods []starter) string {
-	var off, observed byReason
-	for _, s := range methods {
-		if s.timeout.off {
-			off.add(s.timeout.why, s.fn.Name())
-		} else if s.timeout.observed {
-			observed.add(s.timeout.why, s.fn.Name())
+func untimed(methods []method) string {
+	var off, observed grouped[string]
+	for _, m := range methods {
+		if m.timeout.off {
+			off.add(m.timeout.why, m.fn.Name())
+		} else if m.timeout.observed {
+			observed.add(m.timeout.why, m.fn.Name())
 		}
 	}
-	return off.lines("No timeout for %[2]s: %[1]s.\n") + observed.lines("The timeout is only observed for %[2]s: %[1]s.\n")
+	return describeGroups(off, "No timeout for %[2]s: %[1]s.\n") + describeGroups(observed, "The timeout is only observed for %[2]s: %[1]s.\n")
 }
 
-// byReason holds the names of methods, under reasons in the order in which those came up.
-type byReason struct {
-	reasons []string
-	names   map[string][]string
-}
-
-func (b *byReason) add(reason, name string) {
-	if b.names == nil {
-		b.names = make(map[string][]string)
-	}
-	if b.names[reason] == nil {
-		b.reasons = append(b.reasons, reason)
-	}
-	b.names[reason] = append(b.names[reason], name)
-}
-
-// lines formats each reason and its names.
-func (b *byReason) lines(format string) (text string) {
-	for _, reason := range b.reasons {
-		text += fmt.Sprintf(format, reason, strings.Join(b.names[reason], ", "))
+// describeGroups formats each reason and the names of its methods.
+func describeGroups(byReason grouped[string], format string) (text string) {
+	for _, reason := range byReason.keys {
+		text += fmt.Sprintf(format, reason, strings.Join(byReason.names[reason], ", "))
 	}
 	return text
 }

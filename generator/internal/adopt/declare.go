@@ -93,12 +93,12 @@ func (a *adoption) declareHere() error {
 		}
 	} else {
 		view.Comments = append([]string{fmt.Sprintf("// %s is the methods of %s that are called through a wrapper.", view.Name, original), "//"}, directives...)
-		for _, s := range a.methods {
-			method := templates.StarterMethod{Method: render.Method(speller, s.fn.Name(), s.shape)}
-			if s.directive() != "" {
-				method.Comment = "//resil:" + s.directive()
+		for _, m := range a.methods {
+			listed := templates.StarterMethod{Method: render.Method(speller, m.fn.Name(), m.shape)}
+			if m.directive() != "" {
+				listed.Comment = "//resil:" + m.directive()
 			}
-			view.Methods = append(view.Methods, method)
+			view.Methods = append(view.Methods, listed)
 		}
 		if typeParams.Len() == 0 {
 			view.Implementation = "(" + speller.Type(subject) + ")(nil)"
@@ -170,7 +170,7 @@ func (a *adoption) selectMethods(subject types.Type, here *types.Package, embeds
 		}
 		switch {
 		case trial.Err == nil:
-			a.methods = append(a.methods, a.newStarter(fn, here))
+			a.methods = append(a.methods, a.newMethod(fn, here))
 		case embeds || a.Methods != nil:
 			return fmt.Errorf("%s cannot be implemented from this package: %w; list the other methods with --methods", fn.Name(), trial.Err)
 		default:

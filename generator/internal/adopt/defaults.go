@@ -70,35 +70,33 @@ func interfaceBreaker(libraries []*library.Library) string {
 
 // hostBreakers gives each host its own breaker, in the methods that can be sent to any. Another library's client has its server.
 func (a *adoption) hostBreakers() []string {
-	var keyed byReason
-	for _, s := range a.methods {
+	var keyed grouped[string]
+	for _, m := range a.methods {
 		switch {
-		case !s.guarded, slices.ContainsFunc(s.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
-		case s.shape.Request != shape.None && s.shape.HasResponse():
-			keyed.add(model.ParamName(s.shape, s.shape.Request)+".URL.Host", s.fn.Name())
-		case s.shape.HasResponse() && s.shape.Params().Len() > 0 && s.shape.Params().At(0).Name() == "url" && shape.IsString(s.shape.Params().At(0).Type()):
-			keyed.add("url.Host", s.fn.Name())
+		case !m.guarded, slices.ContainsFunc(m.libraries, func(l *library.Library) bool { return l != library.Declaring("net/http") }):
+		case m.shape.Request != shape.None && m.shape.HasResponse():
+			keyed.add(model.ParamName(m.shape, m.shape.Request)+".URL.Host", m.fn.Name())
+		case m.shape.HasResponse() && m.shape.Params().Len() > 0 && m.shape.Params().At(0).Name() == "url" && shape.IsString(m.shape.Params().At(0).Type()):
+			keyed.add("url.Host", m.fn.Name())
 		}
 	}
-	var lines []string
-	for _, key := range keyed.reasons {
-		lines = append(lines, "//resil:method "+strings.Join(keyed.names[key], ",")+" breaker per="+key+" // one host's outage must not cost the others a call")
-	}
-	return lines
+	return keyed.methodLines(func(key string) string {
+		return "breaker per=" + key + " // one host's outage must not cost the others a call"
+	})
 }
 
 // presets returns the libraries that the interface has to name, and those that its methods show.
 func (a *adoption) presets(listed bool) (presets, shown []*library.Library) {
 	everywhere := library.All()
 	var behind []*library.Library
-	for _, s := range a.methods {
-		if !s.guarded {
+	for _, m := range a.methods {
+		if !m.guarded {
 			continue
 		}
-		visible := s.libraries
+		visible := m.libraries
 		if listed {
-			visible = library.Of(types.NewFunc(s.fn.Pos(), nil, s.fn.Name(), s.fn.Signature()), nil)
-			behind = append(behind, s.libraries...)
+			visible = library.Of(types.NewFunc(m.fn.Pos(), nil, m.fn.Name(), m.fn.Signature()), nil)
+			behind = append(behind, m.libraries...)
 		}
 		shown = append(shown, visible...)
 		everywhere = slices.DeleteFunc(slices.Clone(everywhere), func(l *library.Library) bool { return !slices.Contains(library.WithBases(visible), l) })

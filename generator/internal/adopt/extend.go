@@ -40,14 +40,14 @@ func (a *adoption) extend(here *load.Package, subject types.Type) error {
 		return importer.Name(pkg.Path(), pkg.Name(), spec.Pos())
 	}
 	var lines []string
-	for _, s := range a.methods {
-		if s.directive() != "" {
-			lines = append(lines, "\t//resil:"+s.directive())
+	for _, m := range a.methods {
+		if m.directive() != "" {
+			lines = append(lines, "\t//resil:"+m.directive())
 		}
-		if s.claim != (claim{}) {
-			lines = append(lines, "\t//resil:"+string(s.claim.directive)+" // "+s.claim.evidence)
+		if m.claim != (claim{}) {
+			lines = append(lines, "\t//resil:"+m.claim.String())
 		}
-		lines = append(lines, "\t"+s.fn.Name()+strings.TrimPrefix(types.TypeString(s.fn.Signature(), qualify), "func"))
+		lines = append(lines, "\t"+m.fn.Name()+strings.TrimPrefix(types.TypeString(m.fn.Signature(), qualify), "func"))
 	}
 	at := file.Offset(a.program.Fset, literal.Methods.Closing)
 	newLine := edit.Break(file.Content, at)

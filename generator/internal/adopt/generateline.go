@@ -23,8 +23,13 @@ func (a *adoption) generateLine(dir *load.Dir) string {
 		return ""
 	}
 	a.generating[dir] = true
+	return GenerateLine(dir.Path, a.module)
+}
+
+// GenerateLine returns the go:generate line for a directory of the module.
+func GenerateLine(dir string, module load.Module) string {
 	self, _ := os.Executable() // without it, the tool is taken to be installed
-	return "//go:generate " + toolCommand(dir.Path, a.module, self)
+	return "//go:generate " + toolCommand(dir, module, self)
 }
 
 // toolCommand returns how to run the tool, whose executable is self, from dir.

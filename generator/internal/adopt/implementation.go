@@ -41,14 +41,14 @@ func (a *adoption) implementedWith() (found []*library.Library) {
 
 // isGeneratedClient recognises an interface that a server of the module may implement too.
 func (a *adoption) isGeneratedClient() bool {
-	return slices.ContainsFunc(a.methods, func(s starter) bool { return s.libraries != nil && a.program.GeneratorImports(nil, s.fn) != nil })
+	return slices.ContainsFunc(a.methods, func(m method) bool { return m.libraries != nil && a.program.GeneratorImports(nil, m.fn) != nil })
 }
 
 func (a *adoption) guardedSignatures() map[string]*types.Signature {
 	signatures := make(map[string]*types.Signature)
-	for _, s := range a.methods {
-		if s.guarded {
-			signatures[s.fn.Name()] = s.fn.Signature()
+	for _, m := range a.methods {
+		if m.guarded {
+			signatures[m.fn.Name()] = m.fn.Signature()
 		}
 	}
 	return signatures
@@ -127,8 +127,9 @@ func parseIfMentioned(dir string, wanted map[string]*types.Signature) (files []*
 	if !mentioned {
 		return nil
 	}
-	for _, content := range slices.DeleteFunc(contents, generatedHeader.Match) {
-		if file, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution); err == nil {
+	for _, content := range contents {
+		file, err := parser.ParseFile(token.NewFileSet(), "", content, parser.ParseComments|parser.SkipObjectResolution)
+		if err == nil && !ast.IsGenerated(file) {
 			files = append(files, file)
 		}
 	}

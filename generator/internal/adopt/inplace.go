@@ -19,7 +19,7 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		return nil
 	}
 	for fn := range a.object.Type().Underlying().(*types.Interface).Methods() {
-		a.methods = append(a.methods, a.newStarter(fn, pkg.Types))
+		a.methods = append(a.methods, a.newMethod(fn, pkg.Types))
 	}
 	if !anyGuarded(a.methods) {
 		return fmt.Errorf("%s: %w", name, errNothingToGuard)
@@ -49,12 +49,12 @@ func (a *adoption) annotateInPlace(pkg *load.Package, file *load.File) error {
 		}
 		insert(top, line, "")
 	}
-	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool {
-		field := fieldOf(spec, s.fn.Name())
-		if field == nil || !edit.StartsLine(file.Content, file.Offset(a.program.Fset, field.Pos())) || s.directive() == "" {
+	elsewhere := slices.DeleteFunc(slices.Clone(a.methods), func(m method) bool {
+		field := fieldOf(spec, m.fn.Name())
+		if field == nil || !edit.StartsLine(file.Content, file.Offset(a.program.Fset, field.Pos())) || m.directive() == "" {
 			return false
 		}
-		insert(field, "//resil:"+s.directive())
+		insert(field, "//resil:"+m.directive())
 		return true
 	})
 	insert(start, slices.Concat(a.interfaceDirectives(pkg, "", false, file.Imports()), a.retryLines(), methodLines(elsewhere))...)

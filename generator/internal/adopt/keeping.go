@@ -19,18 +19,18 @@ type implementer struct {
 // spareKeptContexts takes the timeout from each method whose implementation goes on
 // using its context after it has returned, since a timeout ends that context then.
 func (a *adoption) spareKeptContexts() {
-	exposed := func(s starter) bool {
-		return s.guarded && s.shape.Context != shape.None && !s.timeout.off && s.timeout.covers != "open"
+	exposed := func(m method) bool {
+		return m.guarded && m.shape.Context != shape.None && !m.timeout.off && m.timeout.covers != "open"
 	}
 	if !slices.ContainsFunc(a.methods, exposed) {
 		return
 	}
 	for _, t := range a.implementers() {
-		for i, s := range a.methods {
-			if !exposed(s) {
+		for i, m := range a.methods {
+			if !exposed(m) {
 				continue
 			}
-			escape := t.module.Find(t.module.Method(t.path, t.name, s.fn.Name()), s.shape.Context)
+			escape := t.module.Find(t.module.Method(t.path, t.name, m.fn.Name()), m.shape.Context)
 			if escape != nil {
 				file := filepath.Base(a.program.Fset.Position(escape.Pos).Filename)
 				a.methods[i].timeout = timeout{off: true, why: "it " + escape.How + " in " + file + ", which a timeout would end on return"}
@@ -55,7 +55,7 @@ func (a *adoption) implementers() (found []implementer) {
 	wanted := a.guardedSignatures()
 	search := func(module *keeps.Module, path, dir string) {
 		for name, t := range typesIn(dir, wanted) {
-			lacks := func(s starter) bool { return s.guarded && module.Method(path, name, s.fn.Name()) == nil }
+			lacks := func(m method) bool { return m.guarded && module.Method(path, name, m.fn.Name()) == nil }
 			if len(t.methods) > 0 && !slices.ContainsFunc(a.methods, lacks) {
 				found = append(found, implementer{module, path, name})
 			}

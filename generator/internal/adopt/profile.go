@@ -1,13 +1,26 @@
 package adopt
 
 import (
+	"context"
 	"fmt"
 	"go/ast"
+	"go/types"
 	"strconv"
 
 	"github.com/resilgen/resilgen/generator/internal/edit"
 	"github.com/resilgen/resilgen/generator/internal/load"
 )
+
+// FindProfile returns the profile that a target names, as seen from config's directory.
+func FindProfile(ctx context.Context, config load.Config, profile Target) (*types.TypeName, error) {
+	b := new(batch)
+	paths, err := b.load(ctx, config, []Request{{Target: profile, Dir: config.Dir}})
+	if err != nil {
+		return nil, err
+	}
+	err = b.lookUpProfile(paths[0], profile.Type)
+	return b.profile, err
+}
 
 func (b *batch) lookUpProfile(path, name string) (err error) {
 	b.profile, err = b.lookUpType(path, name)

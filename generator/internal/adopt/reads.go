@@ -28,6 +28,9 @@ type claim struct {
 	balanced bool
 }
 
+// String returns the directive with its remark.
+func (c claim) String() string { return string(c.directive) + " // " + c.evidence }
+
 func (b *batch) claimOf(fn *types.Func) claim {
 	switch {
 	case fn.Pkg() == nil:
@@ -198,28 +201,22 @@ func descriptorIn(file *ast.File) *descriptorpb.FileDescriptorProto {
 
 // retryLines declares the methods that say that they are safe to repeat, and retries and hedges them unless a profile decides about that.
 func (a *adoption) retryLines() (lines []string) {
-	var claims []claim
-	names := make(map[claim][]string)
-	for _, s := range a.methods {
-		names[s.claim] = append(names[s.claim], s.fn.Name())
-		if s.claim != (claim{}) && len(names[s.claim]) == 1 {
-			claims = append(claims, s.claim)
+	var claimed grouped[claim]
+	var hedged []string
+	for _, m := range a.methods {
+		if m.claim != (claim{}) {
+			claimed.add(m.claim, m.fn.Name())
+		}
+		if m.claim.balanced && m.shape.CanRace() {
+			hedged = append(hedged, m.fn.Name())
 		}
 	}
-	if claims != nil && a.profile == nil {
+	if claimed.keys != nil && a.profile == nil {
 		lines = append(lines, "//resil:retry")
 	}
-	for _, c := range claims {
-		lines = append(lines, "//resil:method "+strings.Join(names[c], ",")+" "+string(c.directive)+" // "+c.evidence)
-	}
-	var hedged []string
-	for _, s := range a.methods {
-		if s.claim.balanced && s.shape.CanRace() {
-			hedged = append(hedged, s.fn.Name())
-		}
-	}
+	lines = append(lines, claimed.methodLines(claim.String)...)
 	if hedged != nil && a.profile == nil {
-		lines = append(lines, "//resil:method "+strings.Join(hedged, ",")+" hedge // another host may answer when one is late")
+		lines = append(lines, methodLine(hedged, "hedge // another host may answer when one is late"))
 	}
 	return lines
 }

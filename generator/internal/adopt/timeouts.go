@@ -48,17 +48,20 @@ func (t timeout) String() string {
 // keepsLimit reports whether the method is held to its interface's duration.
 func (t timeout) keepsLimit() bool { return !t.off && !t.observed && t.duration == "" }
 
+// firstGuess is the timeout of an interface whose libraries ask for no longer one.
+const firstGuess = 10 * time.Second
+
 // settled ends the remark of a timeout that is observed.
 const settled = "; resilgen tune settles it"
 
 // whyCovers are the remarks for covers=.
 var whyCovers = map[string]string{"open": "limits getting the result, not reading it", "all": "limits reading the result too"}
 
-func (a *adoption) timeoutOf(s starter) timeout {
-	t := timeout{covers: s.shape.Covers(), why: whyCovers[s.shape.Covers()]}
-	described, waitingResult := s.describedTimeout(), library.WhyResultWaits(s.shape.Values)
+func (a *adoption) timeoutOf(m method) timeout {
+	t := timeout{covers: m.shape.Covers(), why: whyCovers[m.shape.Covers()]}
+	described, waitingResult := m.describedTimeout(), library.WhyResultWaits(m.shape.Values)
 	switch {
-	case !s.shape.HasContext():
+	case !m.shape.HasContext():
 		return timeout{off: true, why: "it has no context to carry a deadline"}
 	case described != nil:
 		t.off, t.observed, t.why = described.Off, described.Observes(), described.Remark
@@ -68,12 +71,12 @@ func (a *adoption) timeoutOf(s starter) timeout {
 		}
 	case waitingResult != "":
 		return timeout{off: true, why: waitingResult}
-	case s.takes(shape.Reader, shape.Writer) && !s.shape.HasResponse():
+	case m.takes(shape.Reader, shape.Writer) && !m.shape.HasResponse():
 		return timeout{off: true, why: "it takes as long as the data's size needs"}
-	case a.whyItMayWait(s) != "":
-		t.observed, t.why = true, a.whyItMayWait(s)+settled
-	case a.whyItMayBeSlow(s) != "":
-		t.observed, t.why = true, a.whyItMayBeSlow(s)+settled
+	case a.whyItMayWait(m) != "":
+		t.observed, t.why = true, a.whyItMayWait(m)+settled
+	case a.whyItMayBeSlow(m) != "":
+		t.observed, t.why = true, a.whyItMayBeSlow(m)+settled
 	}
 	if t.observed && t.covers != "" {
 		t.covers = "open" // the reading of a result cannot be observed
@@ -82,10 +85,10 @@ func (a *adoption) timeoutOf(s starter) timeout {
 }
 
 // describedTimeout returns the timeout that a library's description gives the method, or nil.
-func (s starter) describedTimeout() *scan.Annotation {
-	for _, l := range library.WithBases(s.libraries) {
+func (m method) describedTimeout() *scan.Annotation {
+	for _, l := range library.WithBases(m.libraries) {
 		for _, a := range l.Annotations {
-			if a.Name == directive.Timeout && a.Reaches(s.fn.Name()) {
+			if a.Name == directive.Timeout && a.Reaches(m.fn.Name()) {
 				return a
 			}
 		}
@@ -96,21 +99,21 @@ func (s starter) describedTimeout() *scan.Annotation {
 // settleTimeouts corrects the methods' timeouts by what is known only of them all. Listed is as for interfaceDirectives.
 func (a *adoption) settleTimeouts(listed bool) {
 	observed := a.profile == nil && a.whyObserved(listed) != ""
-	for i, s := range a.methods {
-		if observed && s.timeout.covers == "all" {
+	for i, m := range a.methods {
+		if observed && m.timeout.covers == "all" {
 			a.methods[i].timeout.covers, a.methods[i].timeout.why = "open", whyCovers["open"]
 		}
 	}
 	a.spareKeptContexts()
-	for i, s := range a.methods {
-		if !s.guarded || !s.timeout.keepsLimit() || s.takes(shape.Reader, shape.Writer, shape.Feed, shape.Locked) {
+	for i, m := range a.methods {
+		if !m.guarded || !m.timeout.keepsLimit() || m.takes(shape.Reader, shape.Writer, shape.Feed, shape.Locked) {
 			continue
 		}
-		a.methods[i].claim = a.claimOf(s.fn)
+		a.methods[i].claim = a.claimOf(m.fn)
 		// A profile has its own limits.
 		if a.methods[i].claim != (claim{}) && a.profile == nil {
-			a.methods[i].timeout.total = "10s"
-			a.methods[i].timeout.why = cmp.Or(s.timeout.why, "retries do not make the worst case longer")
+			a.methods[i].timeout.total = directive.FormatDuration(firstGuess)
+			a.methods[i].timeout.why = cmp.Or(m.timeout.why, "retries do not make the worst case longer")
 		}
 	}
 }
@@ -130,7 +133,7 @@ func (a *adoption) whyObserved(listed bool) (why string) {
 
 // interfaceTimeout returns the directive for the longest timeout that one of the libraries needs.
 func (a *adoption) interfaceTimeout(libraries []*library.Library, listed bool) string {
-	longest, why := 10*time.Second, "a first guess"
+	longest, why := firstGuess, "a first guess"
 	for _, l := range library.WithBases(libraries) {
 		if l.Timeout > longest {
 			longest, why = l.Timeout, l.WhyTimeout

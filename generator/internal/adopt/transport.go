@@ -16,7 +16,7 @@ const toTransport = "give it an *http.Client of your own, and run resilgen init 
 
 // isHTTPSDK reports whether the client is another module's, has no description, and is built on net/http.
 func (a *adoption) isHTTPSDK() bool {
-	if !a.isForeign() || library.Declaring(a.object.Pkg().Path()) != nil || slices.ContainsFunc(a.methods, func(s starter) bool { return a.isGenerated(s.fn) && s.libraries != nil }) {
+	if !a.isForeign() || library.Declaring(a.object.Pkg().Path()) != nil || slices.ContainsFunc(a.methods, func(m method) bool { return a.isGenerated(m.fn) && m.libraries != nil }) {
 		return false
 	}
 	isHTTP := func(t *types.Named) bool {
@@ -26,7 +26,7 @@ func (a *adoption) isHTTPSDK() bool {
 		return holds(a.object.Type(), connDepth, isHTTP)
 	}
 	// An interface shows no fields, and its implementation is often unexported, so what its package imports has to do.
-	return a.program.Imports(a.object.Pkg().Path(), "net/http") && !slices.ContainsFunc(a.methods, func(s starter) bool { return s.shape.Request != shape.None })
+	return a.program.Imports(a.object.Pkg().Path(), "net/http") && !slices.ContainsFunc(a.methods, func(m method) bool { return m.shape.Request != shape.None })
 }
 
 // checkWorthWrapping refuses a client whose wrapper would only seem to guard it. Methods that are asked for by name are not in doubt.
@@ -34,12 +34,12 @@ func (a *adoption) checkWorthWrapping() error {
 	if a.Methods != nil || library.Declaring(a.object.Pkg().Path()) != nil {
 		return nil
 	}
-	guarded := slices.DeleteFunc(slices.Clone(a.methods), func(s starter) bool { return !s.guarded })
+	guarded := slices.DeleteFunc(slices.Clone(a.methods), func(m method) bool { return !m.guarded })
 	var problem, advice string
 	switch {
-	case !slices.ContainsFunc(guarded, func(s starter) bool { return !s.isGetter() }):
+	case !slices.ContainsFunc(guarded, func(m method) bool { return !m.isGetter() }):
 		problem, advice = "all that it could guard is getters, such as "+guarded[0].fn.Name(), "wrap the type that makes the calls"
-	case a.isHTTPSDK() && !slices.ContainsFunc(guarded, func(s starter) bool { return s.shape.HasContext() }):
+	case a.isHTTPSDK() && !slices.ContainsFunc(guarded, func(m method) bool { return m.shape.HasContext() }):
 		problem = "none of its calls takes a context, so none could have a timeout"
 	default:
 		return nil
@@ -51,7 +51,7 @@ func (a *adoption) checkWorthWrapping() error {
 }
 
 // isGetter reports whether a method takes nothing, not even a context, and returns something.
-func (s starter) isGetter() bool { return s.shape.Params().Len() == 0 && len(s.shape.Values) > 0 }
+func (m method) isGetter() bool { return m.shape.Params().Len() == 0 && len(m.shape.Values) > 0 }
 
 // transportAdvice leads from an SDK's methods to its transport, or is "".
 func (a *adoption) transportAdvice() string {

@@ -92,8 +92,8 @@ func (a *adoption) holdsConnection() bool {
 		return holds(a.object.Type(), connDepth, isSocket)
 	}
 	// An interface shows no fields, but a library's own tells by what its package imports.
-	return slices.ContainsFunc(a.methods, func(s starter) bool {
-		return s.fn.Name() == "Close" && s.fn.Pkg() == a.object.Pkg() && slices.Contains(a.program.GeneratorImports(nil, s.fn), "net")
+	return slices.ContainsFunc(a.methods, func(m method) bool {
+		return m.fn.Name() == "Close" && m.fn.Pkg() == a.object.Pkg() && slices.Contains(a.program.GeneratorImports(nil, m.fn), "net")
 	})
 }
 
@@ -128,13 +128,13 @@ func holds(t types.Type, depth int, wanted func(*types.Named) bool) bool {
 func (a *adoption) hangUpDirectives() []string {
 	lines := []string{"//resil:transient io.EOF,net.ErrClosed // the client holds a connection, and these say that it was lost"}
 	var readers []string
-	for _, s := range a.methods {
-		if s.guarded && shape.LooksLikeReadingToEOF(s.fn.Name()) {
-			readers = append(readers, s.fn.Name())
+	for _, m := range a.methods {
+		if m.guarded && shape.LooksLikeReadingToEOF(m.fn.Name()) {
+			readers = append(readers, m.fn.Name())
 		}
 	}
 	if readers != nil {
-		lines = append(lines, "//resil:method "+strings.Join(readers, ",")+" expect io.EOF // there is no more to read")
+		lines = append(lines, methodLine(readers, "expect io.EOF // there is no more to read"))
 	}
 	return lines
 }

@@ -16,18 +16,18 @@ import (
 // comments, so all that follows from one is a timeout that is observed before it is enforced.
 
 // whyItMayWait returns what suggests that a method waits for something to happen, or "".
-func (a *adoption) whyItMayWait(s starter) string {
-	name := s.fn.Name()
+func (a *adoption) whyItMayWait(m method) string {
+	name := m.fn.Name()
 	switch {
-	case slices.ContainsFunc(slices.Collect(s.shape.Params().Variables()), shape.SaysHowLongToWait):
+	case slices.ContainsFunc(slices.Collect(m.shape.Params().Variables()), shape.SaysHowLongToWait):
 		return "it may wait for as long as its argument says"
-	case shape.LooksLikeWaiting(name), shape.LooksLikeTakingNext(name) && s.shape.Params().Len() == 1 && len(s.shape.Values) > 0,
-		shape.LooksLikeServing(name) && s.shape.Covers() == "" && s.takes(shape.Callback, shape.Feed):
+	case shape.LooksLikeWaiting(name), shape.LooksLikeTakingNext(name) && m.shape.Params().Len() == 1 && len(m.shape.Values) > 0,
+		shape.LooksLikeServing(name) && m.shape.Covers() == "" && m.takes(shape.Callback, shape.Feed):
 		return "by its name, it may wait for something to happen"
-	case s.isDescribed():
+	case m.isDescribed():
 		return ""
 	}
-	phrase := shape.WaitingPhrase(a.docOf(s.fn))
+	phrase := shape.WaitingPhrase(a.docOf(m.fn))
 	if phrase != "" {
 		return `its comment says "` + phrase + `"`
 	}
@@ -35,25 +35,25 @@ func (a *adoption) whyItMayWait(s starter) string {
 }
 
 // whyItMayBeSlow returns what suggests that a healthy call takes as long as its work is large, or "".
-func (a *adoption) whyItMayBeSlow(s starter) string {
+func (a *adoption) whyItMayBeSlow(m method) string {
 	switch {
-	case s.isDescribed():
+	case m.isDescribed():
 		return ""
-	case shape.SaysItTakesLong(a.docOf(s.fn)):
+	case shape.SaysItTakesLong(a.docOf(m.fn)):
 		return "by its comment, it may take minutes"
-	case s.shape.Covers() == "open":
+	case m.shape.Covers() == "open":
 		return "" // the data comes after the part that has a timeout
-	case shape.LooksLikeBulkWork(s.fn.Name()):
+	case shape.LooksLikeBulkWork(m.fn.Name()):
 		return "by its name, it may take as long as its data needs"
-	case s.shape.TakesBatch():
+	case m.shape.TakesBatch():
 		return "it takes a batch, which may be large"
 	}
 	return ""
 }
 
 // isDescribed reports whether a library declares the method, whose description knows better than a name or a comment.
-func (s starter) isDescribed() bool {
-	return s.fn.Pkg() == nil || library.Declaring(s.fn.Pkg().Path()) != nil
+func (m method) isDescribed() bool {
+	return m.fn.Pkg() == nil || library.Declaring(m.fn.Pkg().Path()) != nil
 }
 
 // docOf returns the doc comment of a method, in lower case and on one line.

@@ -9,24 +9,13 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/diag"
 )
 
-// Render returns the report as "json", "markdown", "github", "sarif", or else as text.
-func (r *Report) Render(format string) ([]byte, error) {
-	var out bytes.Buffer
-	var err error
-	switch format {
-	case "json":
-		err = r.writeJSON(&out)
-	case "markdown":
-		r.writeMarkdown(&out)
-	case "github":
-		r.writeGitHub(&out)
-	case "sarif":
-		err = diag.WriteSARIF(&out, r.dir, r.results())
-	default:
-		r.writeText(&out)
-	}
-	return out.Bytes(), err
+// Render returns the report in one of the formats of [diag.Render].
+func (r *Report) Render(format diag.Format) ([]byte, error) {
+	return diag.Render(printed{r}, format, "audit", r.dir)
 }
+
+// printed is a report as a [diag.Report].
+type printed struct{ *Report }
 
 func (f Finding) sentence() string {
 	if f.NoDeadline && f.Kind.fails() && f.Kind != NoDeadline {
@@ -52,8 +41,8 @@ func (g *group) fixes() []string {
 	return append([]string{guardConnections, "or, for a typed wrapper:"}, fixes...)
 }
 
-// summary returns the report's last lines.
-func (r *Report) summary() (lines []string) {
+// Summary returns the report's last lines.
+func (r printed) Summary() (lines []string) {
 	if r.Accepted > 0 {
 		lines = append(lines, fmt.Sprintf("%d accepted with //resil:unguarded", r.Accepted))
 	}
@@ -80,7 +69,7 @@ func (r *Report) summary() (lines []string) {
 	return append(lines, last)
 }
 
-func (r *Report) writeText(out *bytes.Buffer) {
+func (r printed) WriteText(out *bytes.Buffer) {
 	for _, g := range r.groups() {
 		fmt.Fprintln(out, "#", g.title)
 		for _, f := range g.findings {
@@ -91,10 +80,10 @@ func (r *Report) writeText(out *bytes.Buffer) {
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
+	fmt.Fprintln(out, strings.Join(r.Summary(), "\n"))
 }
 
-func (r *Report) writeMarkdown(out *bytes.Buffer) {
+func (r printed) WriteMarkdown(out *bytes.Buffer) {
 	for _, g := range r.groups() {
 		fmt.Fprintf(out, "### %s\n\n| Place | Finding |\n|---|---|\n", diag.EscapeMarkdown(g.title))
 		for _, f := range g.findings {
@@ -111,17 +100,10 @@ func (r *Report) writeMarkdown(out *bytes.Buffer) {
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintln(out, strings.Join(r.summary(), "\n\n"))
+	fmt.Fprintln(out, strings.Join(r.Summary(), "\n\n"))
 }
 
-func (r *Report) writeGitHub(out *bytes.Buffer) {
-	for _, result := range r.results() {
-		out.WriteString(result.WorkflowCommand("audit", r.dir))
-	}
-	fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
-}
-
-func (r *Report) writeJSON(out *bytes.Buffer) error {
+func (r printed) Document() any {
 	type entry struct {
 		File       string `json:"file"`
 		Line       int    `json:"line"`
@@ -158,7 +140,7 @@ func (r *Report) writeJSON(out *bytes.Buffer) error {
 			})
 		}
 	}
-	return diag.WriteIndented(out, document)
+	return document
 }
 
 var rules = map[Kind]string{
@@ -172,7 +154,7 @@ var rules = map[Kind]string{
 	Unused:     "An unguarded directive accepts nothing",
 }
 
-func (r *Report) results() (results []diag.Result) {
+func (r printed) Results() (results []diag.Result) {
 	for _, g := range r.groups() {
 		for _, f := range g.findings {
 			text := strings.Join(append([]string{f.sentence()}, g.fixes()...), "\n")

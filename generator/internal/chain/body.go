@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -44,23 +43,10 @@ func dropsContext(f *flow.Function, method *shape.Shape) bool {
 	return blocks && !used
 }
 
-// prompt are the packages that an in-memory implementation needs, none of which waits on the outside world.
-var prompt = []string{"bytes", "cmp", "errors", "fmt", "maps", "math", "slices", "sort", "strconv", "strings", "sync/atomic", shape.GRPC + "/status"}
-
 func mayBlock(f *flow.Function, expr *ast.CallExpr) bool {
 	if kind := f.Pkg.Info.Types[expr.Fun]; kind.IsType() || kind.IsBuiltin() {
 		return false
 	}
 	callee, ok := typeutil.Callee(f.Pkg.Info, expr).(*types.Func)
-	if !ok || callee.Pkg() == nil {
-		return !ok
-	}
-	switch path := callee.Pkg().Path(); path {
-	case "sync":
-		return callee.Name() == "Wait"
-	case "time":
-		return callee.Name() == "Sleep"
-	default:
-		return !slices.Contains(prompt, path)
-	}
+	return !ok || !shape.ReturnsPromptly(callee)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/model"
 	"github.com/resilgen/resilgen/generator/internal/outbound"
 	"github.com/resilgen/resilgen/generator/internal/scan"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
 // graph is those of the program's calls that are certain, found as they are needed. It leaves
@@ -134,9 +135,6 @@ type visit struct {
 	background bool
 }
 
-// waitedFor are the functions whose callers are known, or all but bound, to wait for what they are given.
-var waitedFor = []string{"sync.WaitGroup.Go", "sync.Once.Do", "errgroup.Group.Go", "singleflight.Group.Do"}
-
 func (w *walk) enter(f *flow.Function, background bool) {
 	if w.seen[visit{f, background}] {
 		return
@@ -163,7 +161,7 @@ func (w *walk) enter(f *flow.Function, background bool) {
 			add(passed.call)
 		}
 		// Whoever is handed a literal may run it at any time.
-		waits := made.Callee != nil && made.Callee.Fn.Pkg() != nil && slices.Contains(waitedFor, gotype.FuncName(made.Callee.Fn))
+		waits := made.Callee != nil && shape.IsWaitedFor(made.Callee.Fn)
 		for _, passed := range made.Passed() {
 			for _, literal := range passed.Literals {
 				if literal.Declared() == f.Declared() {

@@ -111,9 +111,8 @@ func implements(t *types.TypeName, iface types.Type) bool {
 	methods := iface.Underlying().(*types.Interface)
 	generic := shape.TypeParamsOf(iface).Len() > 0 || shape.TypeParamsOf(t.Type()).Len() > 0
 	for want := range methods.Methods() {
-		found, _, _ := types.LookupFieldOrMethod(t.Type(), true, want.Pkg(), want.Name())
-		have, ok := found.(*types.Func)
-		if !ok {
+		have := gotype.Method(t.Type(), want.Pkg(), want.Name())
+		if have == nil {
 			return false
 		}
 		// Which instance is meant is not known, so generic signatures are compared by size.
@@ -128,9 +127,8 @@ func implements(t *types.TypeName, iface types.Type) bool {
 
 // methodOf returns t's method with the name and size of want, if its body is loaded.
 func (g *graph) methodOf(t *types.TypeName, want types.Object) *flow.Function {
-	found, _, _ := types.LookupFieldOrMethod(t.Type(), true, want.Pkg(), want.Name())
-	method, ok := found.(*types.Func)
-	if !ok || method.Signature().Params().Len() != want.Type().(*types.Signature).Params().Len() {
+	method := gotype.Method(t.Type(), want.Pkg(), want.Name())
+	if method == nil || method.Signature().Params().Len() != want.Type().(*types.Signature).Params().Len() {
 		return nil
 	}
 	return g.program.Body(method)

@@ -10,6 +10,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // Site is a place where a value is given an interface type that it did not have.
@@ -65,7 +67,7 @@ func (f *finder) visit(n ast.Node) {
 			f.pair(n.Results, func(i int) types.Type { return typeAt(signature.Results(), i) })
 		}
 	case *ast.SendStmt:
-		if channel, ok := underlying(f.info.TypeOf(n.Chan)).(*types.Chan); ok {
+		if channel, ok := gotype.Underlying(f.info.TypeOf(n.Chan)).(*types.Chan); ok {
 			f.single(n.Value, channel.Elem())
 		}
 	}
@@ -77,7 +79,7 @@ func (f *finder) call(call *ast.CallExpr) {
 		f.single(call.Args[0], callee.Type)
 		return
 	}
-	signature, ok := underlying(callee.Type).(*types.Signature)
+	signature, ok := gotype.Underlying(callee.Type).(*types.Signature)
 	if !ok {
 		return
 	}
@@ -94,7 +96,7 @@ func (f *finder) call(call *ast.CallExpr) {
 }
 
 func (f *finder) literal(literal *ast.CompositeLit) {
-	t := underlying(f.info.TypeOf(literal))
+	t := gotype.Underlying(f.info.TypeOf(literal))
 	if pointer, ok := t.(*types.Pointer); ok { // an element of []*T may leave &T out
 		t = pointer.Elem().Underlying()
 	}
@@ -137,7 +139,7 @@ func (f *finder) single(value ast.Expr, to types.Type) {
 }
 
 func (f *finder) add(site Site) {
-	_, ok := underlying(site.To).(*types.Interface)
+	_, ok := gotype.Underlying(site.To).(*types.Interface)
 	if _, isParam := site.To.(*types.TypeParam); !ok || isParam || site.From == nil || types.Identical(site.From, site.To) {
 		return
 	}
@@ -173,11 +175,4 @@ func typeAt(tuple *types.Tuple, i int) types.Type {
 		return nil
 	}
 	return tuple.At(i).Type()
-}
-
-func underlying(t types.Type) types.Type {
-	if t == nil {
-		return nil
-	}
-	return t.Underlying()
 }

@@ -39,12 +39,11 @@ func (l *List) Errorf(pos token.Position, fix, format string, args ...any) {
 	*l = append(*l, Finding{Pos: pos, Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
-// Problem adds a directive's problem, unless it is nil, and reports whether it did.
-func (l *List) Problem(pos token.Position, p *directive.Problem) bool {
+// Problem adds a directive's problem, unless it is nil.
+func (l *List) Problem(pos token.Position, p *directive.Problem) {
 	if p != nil {
 		*l = append(*l, Finding{Pos: pos, Message: p.Message, Fix: p.Fix, Wrong: p.Wrong, Right: p.Right})
 	}
-	return p != nil
 }
 
 // HasErrors reports whether any finding is more than a warning.

@@ -18,6 +18,10 @@ const (
 	Text   Format = "text"
 	JSON   Format = "json"
 	GitHub Format = "github" // workflow commands, which become notes on a pull request
+
+	// These are only for a [Report].
+	Markdown Format = "markdown"
+	SARIF    Format = "sarif"
 )
 
 // Write prints the findings in source order, with paths as seen from dir.

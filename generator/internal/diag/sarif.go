@@ -17,8 +17,8 @@ type Result struct {
 	Fails             bool
 }
 
-// WorkflowCommand returns the line that makes GitHub show the result of a resilgen command.
-func (r Result) WorkflowCommand(command, dir string) string {
+// workflowCommand returns the line that makes GitHub show the result of a resilgen command.
+func (r Result) workflowCommand(command, dir string) string {
 	level := "notice"
 	if r.Fails {
 		level = "error"

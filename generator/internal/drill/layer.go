@@ -64,7 +64,8 @@ func resilgenCovered_NAME PARAMS(next NAME ARGS) bool {
 }
 
 func ` + layerFunc + `NAME PARAMS(next NAME ARGS) NAME ARGS {
-	if next = resilgenProbe.Plain(next); resilgenCovered_NAME ARGS(next) {
+	next = resilgenProbe.Plain(next)
+	if resilgenCovered_NAME ARGS(next) {
 		return next
 	}
 	return resilgenLayer_NAME ARGS{next, false}

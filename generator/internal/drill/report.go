@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -233,57 +232,4 @@ func (r *Report) count(methods bool) (drilled, total int) {
 		}
 	}
 	return drilled, total
-}
-
-// summary returns the report's last paragraphs.
-func (r *Report) summary() (lines []string) {
-	for _, test := range slices.Sorted(maps.Keys(r.dropped)) {
-		lines = append(lines, fmt.Sprintf("Left out %s, because %s:\n\t%s", test, r.dropped[test].reason, strings.ReplaceAll(r.dropped[test].output, "\n", "\n\t")))
-	}
-	if len(r.spared) > 0 {
-		lines = append(lines, "Some calls are reached only by slow tests, which -run brings in: "+strings.Join(slices.Sorted(maps.Keys(r.spared)), ", "))
-	}
-	undrilled := r.undrilled()
-	for _, reason := range slices.Sorted(maps.Keys(undrilled)) {
-		lines = append(lines, fmt.Sprintf("Not drilled, because %s: %s", reason, strings.Join(undrilled[reason], ", ")))
-	}
-	if r.drilled() == 0 {
-		return append(lines, r.whyNothing())
-	}
-	var drilled []string
-	if n, total := r.count(true); total > 0 {
-		drilled = append(drilled, fmt.Sprintf("%d of %d methods", n, total))
-	}
-	if n, total := r.count(false); total > 0 {
-		drilled = append(drilled, fmt.Sprintf("%d of %d calls at connections", n, total))
-	}
-	last := strings.Join(drilled, " and ") + " drilled, " + counted(len(r.failing()), "finding")
-	if n := len(r.accepted()); n > 0 {
-		last += fmt.Sprintf(", %d accepted", n)
-	}
-	if n := len(r.notes()); n > 0 && !r.showNotes {
-		last += ", " + counted(n, "note") + " (see -v)"
-	}
-	return append(lines, last)
-}
-
-// whyNothing returns the last line of a run that has drilled nothing, or "" for any other.
-func (r *Report) whyNothing() string {
-	const start = "Nothing was drilled, so this run shows nothing: "
-	switch {
-	case r.drilled() > 0:
-		return ""
-	case r.source.Tested == nil:
-		return start + "these packages have no tests."
-	case len(r.subjects)+len(r.dropped) > 0:
-		return start + "no test that passes has met a fault."
-	}
-	return start + "in no test does the code call an annotated interface, or send through net/http, database/sql, gRPC or go-redis v9."
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -3,7 +3,6 @@ package explain
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -31,9 +30,7 @@ func (r Report) Render(format Format, sources bool) ([]byte, error) {
 	var out bytes.Buffer
 	switch format {
 	case JSON:
-		encoder := json.NewEncoder(&out)
-		encoder.SetIndent("", "  ")
-		err := encoder.Encode(r)
+		err := diag.WriteIndented(&out, r)
 		return out.Bytes(), err
 	case Mermaid:
 		r.draw(&out)

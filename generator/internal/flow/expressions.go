@@ -167,7 +167,7 @@ func (r *reader) method(e *ast.SelectorExpr, selection *types.Selection) *Callee
 // throughFields follows a promoted method to the embedded field that has it, as far as the structs are hand-written.
 func (p *Program) throughFields(c Callee, index []int) Callee {
 	for _, i := range index[:len(index)-1] {
-		fields, ok := underlying(gotype.Pointee(c.On)).(*types.Struct)
+		fields, ok := gotype.Underlying(gotype.Pointee(c.On)).(*types.Struct)
 		if !ok || !p.isOwn(c.On) || p.wrapperOf(c.On) != nil {
 			break
 		}
@@ -178,7 +178,7 @@ func (p *Program) throughFields(c Callee, index []int) Callee {
 
 func (r *reader) composite(e *ast.CompositeLit) *node {
 	t := r.info.TypeOf(e)
-	fields, _ := underlying(gotype.Pointee(t)).(*types.Struct)
+	fields, _ := gotype.Underlying(gotype.Pointee(t)).(*types.Struct)
 	object, elements := &value{kind: libraryValue, typ: t}, new(node)
 	for i, element := range e.Elts {
 		var field *types.Var
@@ -222,7 +222,7 @@ func (r *reader) handOver(e ast.Expr, n *node, field types.Type) {
 // call reads a call, and returns its results.
 func (r *reader) call(e *ast.CallExpr) []*node {
 	statement, kind := r.statement, r.info.Types[e.Fun]
-	signature, _ := underlying(kind.Type).(*types.Signature)
+	signature, _ := gotype.Underlying(kind.Type).(*types.Signature)
 	if kind.IsType() || kind.IsBuiltin() || signature == nil {
 		return []*node{r.typed(r.builtin(e), r.info.TypeOf(e))}
 	}

@@ -3,6 +3,8 @@ package flow
 import (
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // Origins is what a function value is, as far as the code near it shows. Unlike a call's
@@ -21,7 +23,7 @@ func (c *Call) Called() Origins { return originsOf(c.function) }
 func (c *Call) Passed() []Origins {
 	all := make([]Origins, len(c.args))
 	for i, arg := range c.args {
-		_, isFunction := underlying(paramType(c.Signature, i)).(*types.Signature)
+		_, isFunction := gotype.Underlying(paramType(c.Signature, i)).(*types.Signature)
 		if isFunction {
 			all[i] = originsOf(arg)
 		}

@@ -151,7 +151,7 @@ func (r *reader) walk(in *Function, root ast.Node) {
 
 func (r *reader) rangeOver(loop *ast.RangeStmt) {
 	elements := r.eval(loop.X)
-	switch t := r.info.TypeOf(loop.X); underlying(t).(type) {
+	switch t := r.info.TypeOf(loop.X); gotype.Underlying(t).(type) {
 	case *types.Chan:
 		r.in.Waits, r.in.Endless = true, true
 	case *types.Signature:
@@ -213,14 +213,9 @@ func at(nodes []*node, i int) *node {
 	return nil
 }
 
-func underlying(t types.Type) types.Type {
-	if t == nil {
-		return nil
-	}
-	return t.Underlying()
-}
-
 func isStruct(t types.Type) bool {
-	_, ok := underlying(t).(*types.Struct)
+	_, ok := gotype.Underlying(t).(*types.Struct)
 	return ok
 }
+
+func underlying(t types.Type) types.Type { return gotype.Underlying(t) }

@@ -36,3 +36,18 @@ func FuncName(fn *types.Func) string {
 	}
 	return fn.Pkg().Name() + "." + name
 }
+
+// Underlying returns the underlying type of t, or nil for nil.
+func Underlying(t types.Type) types.Type {
+	if t == nil {
+		return nil
+	}
+	return t.Underlying()
+}
+
+// Method returns the method of t or of a pointer to it, or nil. Pkg is needed for an unexported name.
+func Method(t types.Type, pkg *types.Package, name string) *types.Func {
+	found, _, _ := types.LookupFieldOrMethod(t, true, pkg, name)
+	method, _ := found.(*types.Func)
+	return method
+}

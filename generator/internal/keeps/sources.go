@@ -9,6 +9,8 @@ import (
 	"go/types"
 	"path/filepath"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // Sources gives the bodies of one module's functions without compiling it, or
@@ -36,9 +38,7 @@ func (s *Sources) Method(importPath, typeName, method string) *types.Func {
 	if err != nil || pkg.Scope().Lookup(typeName) == nil {
 		return nil
 	}
-	found, _, _ := types.LookupFieldOrMethod(pkg.Scope().Lookup(typeName).Type(), true, pkg, method)
-	fn, _ := found.(*types.Func)
-	return fn
+	return gotype.Method(pkg.Scope().Lookup(typeName).Type(), pkg, method)
 }
 
 var errUnknown = errors.New("the package's types are not at hand")

@@ -72,12 +72,6 @@ func (p *Planner) Plan(t types.Type) (*Node, *Problem) {
 	return node, problem
 }
 
-// immutable are types that hold pointers, but have no method that writes through them.
-var immutable = []string{
-	"time.Location", "net/netip.Addr", "net/netip.AddrPort", "net/netip.Prefix", "net/url.Userinfo",
-	"github.com/shopspring/decimal.Decimal",
-}
-
 func (p *Planner) plan(written types.Type) (*Node, *Problem) {
 	t := types.Unalias(written)
 	if node, known, problem := p.special(t); known {
@@ -169,7 +163,7 @@ func (p *Planner) special(t types.Type) (_ *Node, known bool, _ *Problem) {
 		return node(templates.Time, templates.Time)
 	case name == "math/big.Int":
 		return node(templates.Opaque, templates.BigInt)
-	case slices.Contains(immutable, name):
+	case shape.IsImmutable(name):
 		return node(templates.Opaque, templates.Opaque) // their text does not tell all their values apart
 	case strings.HasPrefix(name, "sync.") || strings.HasPrefix(name, "sync/"):
 		return refuse("is a lock")

@@ -20,8 +20,7 @@ const (
 	// ToolPath is the import path of the command.
 	ToolPath = toolModule + "/cmd/resilgen"
 
-	dropOldModule = "an old version of " + toolModule + " holds a runtime too: update it, or drop it with go get " + toolModule + "@none"
-	updateTool    = "run go get -tool " + ToolPath + "@latest, with -modfile=tools.mod if the tool is listed there, or install the binary again"
+	updateTool = "run go get -tool " + ToolPath + "@latest, with -modfile=tools.mod if the tool is listed there, or install the binary again"
 )
 
 // release is what tells one runtime from another.
@@ -83,15 +82,8 @@ func (l *loader) requireRuntime() {
 	pkg := cmp.Or(l.listed[RuntimePath], l.exported[RuntimePath])
 	if err := l.whyUnusable(RuntimePath, pkg); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "; to add")
-		fix := ownRuntime().get()
-		if strings.Contains(cause, "ambiguous import") {
-			fix = dropOldModule
-		}
-		l.Findings.Errorf(token.Position{}, fix+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
+		l.Findings.Errorf(token.Position{}, ownRuntime().get()+vendor, "the generated code needs resilgen's runtime, which this module cannot import: %s", cause)
 	} else if how, fix := misfit(ownRuntime(), l.releaseOf(pkg)); how != "" {
-		if pkg.Module != nil && pkg.Module.Path == toolModule {
-			fix = dropOldModule + "; then " + fix
-		}
 		l.Findings.Errorf(token.Position{}, fix+vendor, "this module's resilgen runtime is %s than the one that this tool generates for", how)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/annotation"
+	"github.com/resilgen/resilgen/generator/internal/diag"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/runtime/directive"
@@ -51,13 +52,6 @@ func (m *Method) Describe() []Line {
 
 var span = directive.FormatDuration
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Texts returns the entries of an error list as they are written.
 func Texts(refs []ErrorRef) (list []string) {
 	for _, ref := range refs {
@@ -78,7 +72,7 @@ func (m *Method) declaredErrors(name directive.Name) string {
 }
 
 func (m *Method) describeRequests() string {
-	text := plural(m.MaxRequests(), "request")
+	text := diag.Count(m.MaxRequests(), "request")
 	if m.Policy.Hold() > 0 && m.Policy.Retry != nil {
 		text += ", and more as probes while it waits for an outage to end"
 	}
@@ -137,7 +131,7 @@ func (m *Method) describeRetry() string {
 	if r == nil {
 		return ""
 	}
-	text := plural(r.Attempts, "attempt") + " on " + directive.OneOf(Texts(m.RetryOn))
+	text := diag.Count(r.Attempts, "attempt") + " on " + directive.OneOf(Texts(m.RetryOn))
 	var pauses []string
 	for n := 1; n < r.Attempts; n++ {
 		pauses = append(pauses, span(r.LongestPause(n)))
@@ -156,9 +150,9 @@ func (m *Method) describeHedge() string {
 	case h == nil:
 		return ""
 	case h.Automatic():
-		return plural(h.Most(), "extra attempt") + ", when one is later than usual, while that helps"
+		return diag.Count(h.Most(), "extra attempt") + ", when one is later than usual, while that helps"
 	default:
-		return plural(h.Most(), "extra attempt") + ", after " + span(h.Delay)
+		return diag.Count(h.Most(), "extra attempt") + ", after " + span(h.Delay)
 	}
 }
 

@@ -42,7 +42,7 @@ func (m argumentResolver) resolveArguments() {
 			if m.canSpell(c.Type.Underlying()) {
 				m.Consumed = append(m.Consumed, c)
 			}
-		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == "visitor"):
+		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == shape.VisitorNoun):
 		case c.Kind == shape.Visitor:
 			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),
 				"take a function, add //resil:immutable "+m.nameOf(c)+" if calling it changes nothing", !m.FallsBackOnlyIfRejected())
@@ -57,13 +57,13 @@ func (m argumentResolver) resolveArguments() {
 			c.Kind = shape.Fixed
 			m.Consumed = append(m.Consumed, c)
 		case c.Kind == shape.Feed:
-			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", c.Noun != "source" || !m.FallsBackOnlyIfRejected())
+			m.refuseRepeats(fmt.Sprintf("a second attempt would find the %s %s half used", c.Noun, m.nameOf(c)), "take a slice", c.Noun != shape.SourceNoun || !m.FallsBackOnlyIfRejected())
 		case c.Kind == shape.Fixed && isParam:
 			want := "an io.Writer"
 			switch c.Noun {
-			case "reader":
+			case shape.ReaderNoun:
 				want = "an io.Reader or io.ReadSeeker"
-			case "command":
+			case shape.CommandNoun:
 				want = "the values that it is built from, in an interface of your own"
 			}
 			m.refuseRepeats(fmt.Sprintf("the %s %s is a %s, which nothing can stand in for while an attempt uses it", c.Noun, m.nameOf(c), m.c.show(c.Type)),
@@ -82,19 +82,11 @@ func (m argumentResolver) canSpell(t types.Type) bool {
 }
 
 func (m argumentResolver) refuseRepeats(problem, advice string, fallbackToo bool) {
-	refuse := func(name directive.Name) {
-		problem := fmt.Sprintf("%s is unsafe: %s", name, problem)
-		if sources := m.Sources[name]; m.named(sources[len(sources)-1]) {
-			m.errorf(sources[len(sources)-1], fmt.Sprintf("%s, or remove %s", advice, name), "%s: %s", m.Name, problem)
-		} else {
-			m.decide(problem, string(name)+" off", advice+", or do without")
-		}
-	}
 	if m.Policy.Retry != nil {
-		refuse(directive.Retry)
+		m.refuse(m.lastWith(directive.Retry, ""), advice, "%s", problem)
 	}
 	if m.Policy.Fallback != nil && fallbackToo {
-		refuse(directive.Fallback)
+		m.refuse(m.lastWith(directive.Fallback, ""), advice, "%s", problem)
 	}
 }
 
@@ -167,9 +159,9 @@ func (m argumentResolver) checkConcurrency() {
 		refuse("the body of the caller's loop")
 	}
 	for _, c := range m.Shape.Consumed {
-		if c.Kind != shape.Anything && c.Kind != shape.Filled && c.Noun != "visitor" && !refused[c.Root] {
+		if c.Kind != shape.Anything && c.Kind != shape.Filled && c.Noun != shape.VisitorNoun && !refused[c.Root] {
 			refused[c.Root] = true
-			refuse("the " + c.Noun + " " + m.nameOf(c))
+			refuse("the " + string(c.Noun) + " " + m.nameOf(c))
 		}
 	}
 	var shared []string

@@ -55,6 +55,16 @@ func (m *methodResolver) decide(problem, directive, advice string) {
 	m.c.decisions = append(m.c.decisions, decision{choice{problem, directive, advice}, []*model.Method{m.Method}})
 }
 
+// refuse reports that a directive is unsafe for the method: at its own line if it names the method, and else as a decision to make.
+func (m *methodResolver) refuse(a *scan.Annotation, advice, format string, args ...any) {
+	problem := fmt.Sprintf("%s is unsafe: %s", a.Name, fmt.Sprintf(format, args...))
+	if m.named(a) {
+		m.errorf(a, fmt.Sprintf("%s, or remove %s", advice, a.Name), "%s: %s", m.Name, problem)
+	} else {
+		m.decide(problem, string(a.Name)+" off", advice+", or do without")
+	}
+}
+
 // fewMethods is how many methods are still easier to fix one by one, each at its own line.
 const fewMethods = 3
 

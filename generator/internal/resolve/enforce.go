@@ -89,9 +89,9 @@ func weakenings(enforced, applied stack) (found []weakening) {
 			add(last, "turns %s off", spec.Name)
 		case spec.Name == directive.Retry && ours.Keys["attempts"].Count == 1 && theirs.Keys["attempts"].Count != 1:
 			add(lastGiving(sources, "attempts"), "turns retry off")
-		case spec.Name == directive.Breaker && ours.Keys["mode"].Text == "observe" && theirs.Keys["mode"].Text != "observe":
+		case spec.Name == directive.Breaker && ours.Observes() && !theirs.Observes():
 			add(last, "keeps the breaker from refusing")
-		case spec.Name == directive.Timeout && ours.Keys["mode"].Text == "observe" && theirs.Keys["mode"].Text != "observe":
+		case spec.Name == directive.Timeout && ours.Observes() && !theirs.Observes():
 			add(lastGiving(sources, "mode"), "keeps the timeout from cutting")
 		case spec.Name == directive.Timeout:
 			for _, a := range slices.Backward(sources) {

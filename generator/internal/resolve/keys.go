@@ -48,7 +48,8 @@ func (m *methodResolver) pathKey(a *scan.Annotation, text string) *model.Key {
 		return nil
 	}
 	path, problem := m.Shape.Select(root, ref.Names[0], ref.Names[1:], m.c.Package.Types)
-	if m.c.findings.Problem(a.Pos, problem) {
+	if problem != nil {
+		m.c.findings.Problem(a.Pos, problem)
 		return nil
 	}
 	return &model.Key{Text: text, Path: path}

@@ -165,9 +165,9 @@ func (m *methodResolver) apply(d annotation.Directive, a *scan.Annotation) (ok b
 		m.c.readings[a] = read
 	}
 	directive.Copy(&m.Policy, read.policy, d.Name)
-	ok = !m.c.findings.Problem(a.Pos, read.problem)
-	m.unsure = m.unsure || !ok
-	return ok
+	m.c.findings.Problem(a.Pos, read.problem)
+	m.unsure = m.unsure || read.problem != nil
+	return read.problem == nil
 }
 
 // lastGiving returns the strongest of the directives that give key, or nil.

@@ -84,15 +84,6 @@ func (m reuseResolver) whoAsks(a *scan.Annotation) (_ model.Key, ok bool) {
 	return model.Key{}, false
 }
 
-func (m reuseResolver) refuseReuse(a *scan.Annotation, advice, format string, args ...any) {
-	problem := fmt.Sprintf("%s is unsafe: %s", a.Name, fmt.Sprintf(format, args...))
-	if m.named(a) {
-		m.errorf(a, fmt.Sprintf("%s, or remove %s", advice, a.Name), "%s: %s", m.Name, problem)
-	} else {
-		m.decide(problem, string(a.Name)+" off", advice+", or do without")
-	}
-}
-
 func (m reuseResolver) describeProblem(whole types.Type, p *layout.Problem) string {
 	if types.Identical(whole, p.Type) {
 		return fmt.Sprintf("its type, %s, %s", m.c.show(whole), p.Why)
@@ -111,7 +102,7 @@ func (m reuseResolver) reportTypeError() {
 func (m reuseResolver) planResults(a *scan.Annotation) {
 	const advice = "return plain data, or give the type a Clone method"
 	if len(m.Shape.Values) == 0 {
-		m.refuseReuse(a, "return the answer", "there is no result to keep or share")
+		m.refuse(a, "return the answer", "there is no result to keep or share")
 	}
 	for _, t := range m.Shape.Values {
 		node, problem := m.c.copies.Plan(t)
@@ -119,11 +110,11 @@ func (m reuseResolver) planResults(a *scan.Annotation) {
 		case problem != nil && problem.Endless:
 			m.reportTypeError()
 		case problem != nil:
-			m.refuseReuse(a, advice, "a result cannot be copied: %s", m.describeProblem(t, problem))
+			m.refuse(a, advice, "a result cannot be copied: %s", m.describeProblem(t, problem))
 		case m.Shape.Error != shape.Returned:
-			m.refuseReuse(a, "return the error beside it", "the result, a %s, carries its own error", m.c.show(t))
+			m.refuse(a, "return the error beside it", "the result, a %s, carries its own error", m.c.show(t))
 		case m.Shape.Lasting != nil:
-			m.refuseReuse(a, "return plain data", "a result, of type %s, outlives the call", m.c.show(t))
+			m.refuse(a, "return plain data", "a result, of type %s, outlives the call", m.c.show(t))
 		default:
 			m.Reuse.Results = append(m.Reuse.Results, node)
 			continue
@@ -147,9 +138,9 @@ func (m reuseResolver) planArguments(a *scan.Annotation) {
 		case problem != nil && m.Shape.IsOptions(i):
 			arg.Key = nil
 		case problem != nil:
-			m.refuseReuse(a, "take plain data", "%s cannot be part of a key: %s", name, m.describeProblem(t, problem))
+			m.refuse(a, "take plain data", "%s cannot be part of a key: %s", name, m.describeProblem(t, problem))
 		case shape.IsForOutput(t):
-			m.refuseReuse(a, "return the answer as a result", "%s, a %s, would not be filled in for a caller who gets another's answer", name, m.c.show(t))
+			m.refuse(a, "return the answer as a result", "%s, a %s, would not be filled in for a caller who gets another's answer", name, m.c.show(t))
 		}
 		m.Reuse.Arguments = append(m.Reuse.Arguments, arg)
 	}

@@ -40,7 +40,8 @@ func (m unitResolver) resolveUnits() {
 		if definition != nil {
 			m.Sources[kind] = []*scan.Annotation{definition, a}
 		}
-		if !m.apply(whole, a) {
+		applied := m.apply(whole, a)
+		if !applied {
 			directive.Copy(&m.Policy, new(resilimpl.Policy), kind)
 			continue
 		}
@@ -146,7 +147,9 @@ func (r *resolver) checkSharing(pkg *load.Package) (findings diag.List) {
 func (r *resolver) compare(first, second *scan.Annotation) (findings diag.List) {
 	a, problemA := first.Policy()
 	b, problemB := second.Policy()
-	if findings.Problem(first.Pos, problemA) || findings.Problem(second.Pos, problemB) {
+	findings.Problem(first.Pos, problemA)
+	findings.Problem(second.Pos, problemB)
+	if findings != nil {
 		return findings
 	}
 	if !agree(a, b, first.Name) || onText(first) != onText(second) {

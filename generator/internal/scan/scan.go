@@ -193,8 +193,9 @@ func (s *scanner) read(t *Type, place annotation.Place, params []string, groups 
 				problems = misplaced(a, place, found)
 			}
 			for _, problem := range problems {
-				a.Broken = t.Findings.Problem(a.Pos, problem)
+				t.Findings.Problem(a.Pos, problem)
 			}
+			a.Broken = len(problems) > 0
 			found = append(found, a)
 		}
 	}

@@ -32,28 +32,46 @@ const (
 type Consumed struct {
 	Path
 	Kind ConsumedKind
-	Noun string // for messages: "reader"
+	Noun Noun
 }
 
+// Noun says what a consumed argument is, in the word that messages use for it. The empty one is for plain data.
+type Noun string
+
+// The nouns.
+const (
+	ReaderNoun   Noun = "reader"
+	WriterNoun   Noun = "writer"
+	CallbackNoun Noun = "callback"
+	ChannelNoun  Noun = "channel"
+	IteratorNoun Noun = "iterator"
+	StreamNoun   Noun = "stream"
+	SourceNoun   Noun = "source"   // it has a method that advances it
+	CommandNoun  Noun = "command"  // its library recycles it
+	RequestNoun  Noun = "request"  // an *http.Request other than the call's own
+	VisitorNoun  Noun = "visitor"  // the implementation may hand something over by calling it
+	ArgumentNoun Noun = "argument" // only its value shows what is in it
+)
+
 // consumedNoun names what an attempt would use up in a t, or returns "".
-func consumedNoun(t types.Type) string {
+func consumedNoun(t types.Type) Noun {
 	switch _, isFunc := t.Underlying().(*types.Signature); {
 	case library.IsConsumed(nameOf(gotype.Pointee(t))):
-		return "command"
+		return CommandNoun
 	case isChannel(t):
-		return "channel"
+		return ChannelNoun
 	case yields(t) != nil:
-		return "iterator"
+		return IteratorNoun
 	case isFunc:
-		return "callback"
+		return CallbackNoun
 	case hasIOMethod(t, "Read"):
-		return "reader"
+		return ReaderNoun
 	case hasIOMethod(t, "Write"):
-		return "writer"
+		return WriterNoun
 	case hasMethod(t, "Send") && hasMethod(t, "SendMsg"), hasMethod(t, "RecvMsg"), isConnectStream(t):
-		return "stream"
+		return StreamNoun
 	case slices.ContainsFunc(exportedMethods(t), advances):
-		return "source"
+		return SourceNoun
 	}
 	return ""
 }
@@ -74,9 +92,9 @@ func (a *analysis) findConsumed(i int) {
 	search.find(param)
 	switch {
 	case search.hidden || len(search.found) > maxConsumed:
-		search.found = []Consumed{{param, Anything, "argument"}}
+		search.found = []Consumed{{param, Anything, ArgumentNoun}}
 	case a.isFilled(i) && !slices.ContainsFunc(search.found, func(c Consumed) bool { return c.Steps == nil }):
-		search.found = append(search.found, Consumed{param, Filled, "argument"})
+		search.found = append(search.found, Consumed{param, Filled, ArgumentNoun})
 	}
 	if len(search.found) == 1 && search.found[0].Kind == Anything && (a.takesLock() || isLocked(gotype.Pointee(param.Type))) {
 		search.found[0].Kind = Locked
@@ -114,34 +132,34 @@ func (s *partSearch) classify(p Path) {
 	noun := consumedNoun(t)
 	add := func(kind ConsumedKind) { s.found = append(s.found, Consumed{p, kind, noun}) }
 	switch {
-	case noun == "reader" && isOnlyReader(t):
+	case noun == ReaderNoun && isOnlyReader(t):
 		add(Reader)
-	case noun == "writer" && isParam && onlyIOMethods(t, "Write", "Close"):
+	case noun == WriterNoun && isParam && onlyIOMethods(t, "Write", "Close"):
 		add(Writer)
-	case noun == "callback" && isParam:
+	case noun == CallbackNoun && isParam:
 		add(Callback)
-	case isParam && slices.Contains([]string{"channel", "iterator", "stream", "source"}, noun):
+	case isParam && slices.Contains([]Noun{ChannelNoun, IteratorNoun, StreamNoun, SourceNoun}, noun):
 		add(Feed)
 	case noun != "":
 		add(Fixed)
 	case element(t) != nil:
 		if s.has(t, usedUp|drained) {
-			noun = cmp.Or(s.visit(t).noun, "reader")
+			noun = cmp.Or(s.visit(t).noun, ReaderNoun)
 			add(Many)
 		} else if item := element(t); isParam && types.IsInterface(item) && isVisitor(item) && !isOption(item) {
-			noun = "visitor"
+			noun = VisitorNoun
 			add(Many)
 		}
 	case isParam && isAny(t):
 		add(Anything)
 	case IsPointerTo(t, "net/http", "Request"):
-		noun = "request"
+		noun = RequestNoun
 		add(Fixed)
 	case isParam && isVisitor(t):
-		noun = "visitor"
+		noun = VisitorNoun
 		add(Visitor)
 	case types.IsInterface(t) && isVisitor(t):
-		noun = "visitor"
+		noun = VisitorNoun
 		add(Fixed)
 	case len(p.Steps) == consumedDepth:
 		s.hidden = s.hidden || s.has(t, drained)
@@ -159,7 +177,7 @@ func (s *partSearch) findInFields(p Path) {
 	for _, field := range p.fields(s.pkg) {
 		// An unexported function or writer is the type's own business, but a half-read body never is.
 		name := field.Steps[len(field.Steps)-1].Field
-		if token.IsExported(name) || consumedNoun(field.Type) == "reader" {
+		if token.IsExported(name) || consumedNoun(field.Type) == ReaderNoun {
 			reached[name] = true
 			s.find(field)
 		}
@@ -233,12 +251,12 @@ func WhatIsUsedUp(t types.Type) string {
 	switch noun := consumedNoun(t); {
 	case actsAsContext(t):
 		return "a context"
-	case noun == "" || noun == "source" && isRecord(t):
+	case noun == "" || noun == SourceNoun && isRecord(t):
 		return ""
-	case noun == "iterator":
+	case noun == IteratorNoun:
 		return "an iterator"
 	default:
-		return "a " + noun
+		return "a " + string(noun)
 	}
 }
 
@@ -254,5 +272,5 @@ func (s *Shape) IsOptions(i int) bool {
 		return false
 	}
 	option := element(s.Params().At(i).Type())
-	return consumedNoun(option) == "callback" || methodNames(option) != nil && consumedNoun(option) == ""
+	return consumedNoun(option) == CallbackNoun || methodNames(option) != nil && consumedNoun(option) == ""
 }

@@ -3,7 +3,6 @@ package shape
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
@@ -132,8 +131,7 @@ func otherErrMethod(t types.Type) string {
 
 // errorMethod returns a t's method of this name, if that takes nothing and returns only an error.
 func errorMethod(t types.Type, name string) *types.Func {
-	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-	if m, ok := found.(*types.Func); ok && m.Signature().Params().Len() == 0 && m.Signature().Results().Len() == 1 && ReturnsError(m.Type()) {
+	if m := gotype.Method(t, nil, name); m != nil && m.Signature().Params().Len() == 0 && m.Signature().Results().Len() == 1 && ReturnsError(m.Type()) {
 		return m
 	}
 	return nil
@@ -146,13 +144,9 @@ func takesError(t types.Type) bool {
 	return set != nil && errorOf(t) != nil && set.Params().Len() == 1 && set.Results().Len() == 0 && IsError(set.Params().At(0).Type())
 }
 
-// answering are the standard packages that hand a result out only once the other side has answered.
-var answering = []string{"bufio", "bytes", "crypto/tls", "net", "os", "strings"}
-
 // isAnswered reports whether m belongs to a result that is known not to be lazy.
 func isAnswered(m *types.Func) bool {
-	path := declaredIn(m)
-	return library.IsEager(path) || slices.ContainsFunc(answering, func(pkg string) bool { return path == pkg || strings.HasPrefix(path, pkg+"/") })
+	return library.IsEager(declaredIn(m)) || isAnswering(declaredIn(m))
 }
 
 func declaredIn(obj types.Object) string {

@@ -51,7 +51,7 @@ func (s *Shape) isData(i int) bool {
 // DataParams returns the parameters that may hold the name of a record.
 func (s *Shape) DataParams() (params []int) {
 	for i := range s.Params().Len() {
-		if t := s.Params().At(i).Type(); s.isData(i) && consumedNoun(t) != "callback" && (!s.takesLock() || !Shares(t) || isLock(t)) {
+		if t := s.Params().At(i).Type(); s.isData(i) && consumedNoun(t) != CallbackNoun && (!s.takesLock() || !Shares(t) || isLock(t)) {
 			params = append(params, i)
 		}
 	}

@@ -4,7 +4,8 @@
 //
 // It is also the place for what is known by name. roles.go has the method names
 // with a fixed meaning, and the names_*.go files have what the words in a name or
-// a comment suggest. What holds for one library alone is in its description.
+// a comment suggest. standard.go has facts about the standard library. What holds for one client
+// library alone is in its description.
 //
 // It takes a signature and the package that will hold the wrapper, and gives a [Shape]. That says what
 // the types allow, and package resolve decides what to refuse. What a method's name means, such as

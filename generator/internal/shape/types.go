@@ -3,6 +3,8 @@ package shape
 import (
 	"go/types"
 	"slices"
+
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // nameOf returns the package path and name of a named type, or empty strings.
@@ -72,8 +74,7 @@ func IsTypeParam(t types.Type) bool {
 
 // method returns the signature of an exported method of t or *t, or nil.
 func method(t types.Type, name string) *types.Signature {
-	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-	if fn, ok := found.(*types.Func); ok {
+	if fn := gotype.Method(t, nil, name); fn != nil {
 		return fn.Signature()
 	}
 	return nil

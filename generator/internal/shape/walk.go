@@ -41,7 +41,7 @@ type Walk struct{ nodes typeutil.Map }
 // cycles need no second pass.
 type node struct {
 	traits  trait
-	noun    string // what is used up, if it has that trait
+	noun    Noun // what is used up, if it has that trait
 	holders []edge
 	// ifDynamic are traits that count only once the type proves able to hold a context.
 	ifDynamic trait
@@ -52,7 +52,7 @@ type edge struct {
 	carries trait
 }
 
-func (n *node) gain(traits trait, noun string) {
+func (n *node) gain(traits trait, noun Noun) {
 	if (n.traits|traits)&dynamic != 0 {
 		traits |= n.ifDynamic
 	}
@@ -114,9 +114,9 @@ func (w *Walk) visitMethods(n *node, t types.Type) {
 	if isPointer(t) || isMessage(t) {
 		return // a pointer's methods are looked at with its element
 	}
-	if noun := consumedNoun(t); noun != "" && noun != "callback" {
+	if noun := consumedNoun(t); noun != "" && noun != CallbackNoun {
 		n.gain(usedUp, noun)
-		if noun == "iterator" || noun == "source" && types.IsInterface(t) || noun == "reader" && isOnlyReader(t) {
+		if noun == IteratorNoun || noun == SourceNoun && types.IsInterface(t) || noun == ReaderNoun && isOnlyReader(t) {
 			n.gain(drained, "")
 		}
 	}

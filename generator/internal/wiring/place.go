@@ -61,8 +61,7 @@ func (t target) guards(from types.Type) bool {
 		return true
 	}
 	for _, m := range t.Client.Methods {
-		found, _, _ := types.LookupFieldOrMethod(from, true, m.Func.Pkg(), m.Name)
-		if method, ok := found.(*types.Func); ok {
+		if method := gotype.Method(from, m.Func.Pkg(), m.Name); method != nil {
 			_, isOutbound := outbound.Of(method, from)
 			if isOutbound || t.Methods[method.Origin()] {
 				return true

@@ -120,7 +120,7 @@ func isFailure(l location, err ast.Expr) bool {
 	info := l.file.pkg.Info
 	if call, ok := err.(*ast.CallExpr); ok {
 		fn := typeutil.StaticCallee(info, call)
-		return fn != nil && slices.Contains([]string{"errors.New", "fmt.Errorf"}, fn.FullName())
+		return fn != nil && shape.MakesError(fn)
 	}
 	if selector, ok := err.(*ast.SelectorExpr); ok {
 		err = selector.Sel
@@ -159,9 +159,6 @@ func checkedBy(info *types.Info, n ast.Node) types.Object {
 	return info.Uses[name]
 }
 
-// exits are the standard library's functions that do not return.
-var exits = []string{"os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln", "log.Panic", "log.Panicf", "log.Panicln"}
-
 // leaves reports whether a statement ends its function.
 func leaves(info *types.Info, statement ast.Stmt) bool {
 	switch statement := statement.(type) {
@@ -176,7 +173,7 @@ func leaves(info *types.Info, statement ast.Stmt) bool {
 		case *types.Builtin:
 			return callee.Name() == "panic"
 		case *types.Func:
-			return slices.Contains(exits, callee.FullName())
+			return shape.NeverReturns(callee)
 		}
 	}
 	return false
