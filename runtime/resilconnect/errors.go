@@ -4,6 +4,7 @@ package resilconnect
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	"connectrpc.com/connect"
@@ -38,19 +39,23 @@ func Transient(err error) bool {
 	return code == connect.CodeUnavailable || code == connect.CodeDeadlineExceeded
 }
 
-// retryAfter reads RetryInfo, gRPC's pushback, Retry-After and the header of resilhttp's middleware,
-// since a connect client may talk to any of those servers. A retry that is forbidden waits for ever.
 func retryAfter(err error) time.Duration {
 	var coded *connect.Error
 	if !errors.As(err, &coded) {
 		return 0
 	}
-	pause, allowed := pushback.OfGRPC(coded.Meta().Values(pushback.Trailer))
-	if !allowed || coded.Meta().Get(pushback.Header) == pushback.Forbidden {
+	delay, _ := retryInfo(err)
+	return max(delay, pauseIn(coded.Meta()))
+}
+
+// pauseIn reads gRPC's pushback, Retry-After and the header of resilhttp's middleware, since
+// a connect client may talk to any of those servers. A retry that is forbidden waits for ever.
+func pauseIn(header http.Header) time.Duration {
+	pause, allowed := pushback.OfGRPC(header.Values(pushback.Trailer))
+	if !allowed || header.Get(pushback.Header) == pushback.Forbidden {
 		return policy.Forever
 	}
-	delay, _ := retryInfo(err)
-	return max(delay, pause, pushback.OfHTTP(coded.Meta()))
+	return max(pause, pushback.OfHTTP(header))
 }
 
 func retryInfo(err error) (delay time.Duration, ok bool) {

@@ -38,7 +38,7 @@ func Guarded[C any](g *Guard, newClient func(connect.HTTPClient, string, ...conn
 		if standard, ok := httpClient.(*http.Client); ok && standard != nil {
 			patience = standard.Timeout
 		}
-		return newClient(httpClient, url, append(slices.Clip(opts), connect.WithInterceptors(g.interceptor(patience)))...)
+		return newClient(listener{httpClient}, url, append(slices.Clip(opts), connect.WithInterceptors(g.interceptor(patience)))...)
 	}
 }
 
@@ -47,8 +47,9 @@ func (g *Guard) interceptor(patience time.Duration) connect.UnaryInterceptorFunc
 		return func(ctx context.Context, req connect.AnyRequest) (resp connect.AnyResponse, err error) {
 			x := resilimpl.Exchange{Server: req.Peer().Addr, Operation: req.Spec().Procedure, Patience: patience, Nests: true}
 			err = resilimpl.Send(ctx, g.methods.Unary, x, func(ctx context.Context, _ *resilimpl.Watch) (err error) {
-				resp, err = next(ctx, req)
-				return err
+				var header failedHeader
+				resp, err = next(header.listen(ctx), req)
+				return header.restore(err)
 			})
 			if err != nil {
 				return nil, err
