@@ -39,6 +39,8 @@ func ExplainChanges(ctx context.Context, config Config, ref string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
+	// The second load replaces the team's descriptions, which a report goes by.
+	after := explain.New(config.Dir, now.Clients)
 	loading.AllowMissing = true
 	loading.Overlay, err = explain.OverlayAt(ctx, config.Dir, ref)
 	if err != nil {
@@ -52,5 +54,5 @@ func ExplainChanges(ctx context.Context, config Config, ref string) ([]byte, err
 	if err != nil {
 		return nil, fmt.Errorf("at %s: %w", ref, err)
 	}
-	return explain.Diff(explain.New(config.Dir, then.Clients), explain.New(config.Dir, now.Clients)), nil
+	return explain.Diff(explain.New(config.Dir, then.Clients), after), nil
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // OverlayAt returns the overlay that makes the work tree around dir look as it
@@ -43,7 +45,7 @@ func OverlayAt(ctx context.Context, dir, ref string) (map[string][]byte, error) 
 		for name := range strings.SplitSeq(names, "\x00") {
 			isModuleFile := slices.Contains([]string{"go.mod", "go.sum", "modules.txt"}, path.Base(name))
 			// A module that is new still has to be one, for its packages to be found empty.
-			if path.Ext(name) != ".go" && (!isModuleFile || !listing.existed) {
+			if path.Ext(name) != ".go" && path.Ext(name) != library.Extension && (!isModuleFile || !listing.existed) {
 				continue
 			}
 			file := filepath.Join(top, filepath.FromSlash(name))

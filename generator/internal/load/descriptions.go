@@ -2,6 +2,7 @@ package load
 
 import (
 	"go/token"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,18 +41,42 @@ func moduleDir(pkg *packages.Package) string {
 }
 
 func (l *loader) readDescriptionsIn(dir string) {
-	entries, _ := os.ReadDir(dir) // the go command has just read it
-	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		// Editors leave hidden files beside the one that is open.
-		if filepath.Ext(name) != library.Extension || entry.IsDir() || name[0] == '.' || slices.Contains(l.described.names, name) {
+	for _, path := range l.descriptionFiles(dir) {
+		text, overlaid := l.config.Overlay[path]
+		if overlaid && text == nil {
+			library.Remove(path) // an earlier load may have read it from the disk
+			continue
+		}
+		name := filepath.Base(path)
+		if slices.Contains(l.described.names, name) {
 			continue
 		}
 		l.described.names = append(l.described.names, name)
-		if text, err := os.ReadFile(path); err != nil {
+		var err error
+		if !overlaid {
+			text, err = os.ReadFile(path)
+		}
+		if err != nil {
 			l.Findings.Errorf(token.Position{Filename: path}, "make it readable, or remove it", "cannot read the description: %v", err)
 		} else {
 			l.Findings = append(l.Findings, library.Add(path, string(text))...)
 		}
 	}
+}
+
+// descriptionFiles returns the paths of those in dir, on the disk or in the overlay, in order.
+func (l *loader) descriptionFiles(dir string) []string {
+	paths := slices.Collect(maps.Keys(l.config.Overlay))
+	entries, _ := os.ReadDir(dir) // the go command has just read it
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		// Editors leave hidden files beside the one that is open.
+		return filepath.Ext(path) != library.Extension || filepath.Dir(path) != filepath.Clean(dir) || filepath.Base(path)[0] == '.'
+	})
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
