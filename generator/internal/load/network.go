@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/packages"
 )
 
 // connects matches the ways in which Go source opens a connection or sends a request with the standard library.
@@ -28,7 +30,7 @@ func NewNetwork(program *Program) *Network {
 // connections. Importing net is not enough: many packages do so only to parse or to serve.
 func (n *Network) Reaches(from *Package, path string) bool {
 	reaches, known := n.reaches[path]
-	if listed := n.program.find(from, path); !known && listed != nil && !isPlatform(path) {
+	if listed := n.program.find(from, path); !known && listed != nil && !isPlatform(listed) {
 		n.reaches[path] = false // against cycles, which do not compile but may be listed
 		reaches = n.Connects(from, path) || slices.ContainsFunc(sortedKeys(listed.Imports), func(next string) bool { return n.Reaches(from, next) })
 		n.reaches[path] = reaches
@@ -39,7 +41,7 @@ func (n *Network) Reaches(from *Package, path string) bool {
 // Connects reports whether the package's own source opens connections.
 func (n *Network) Connects(from *Package, path string) bool {
 	opens, known := n.connects[path]
-	if listed := n.program.find(from, path); !known && listed != nil && !isPlatform(path) {
+	if listed := n.program.find(from, path); !known && listed != nil && !isPlatform(listed) {
 		mayConnect := slices.ContainsFunc(sortedKeys(listed.Imports), func(path string) bool {
 			return path == "crypto/tls" || path == "database/sql" || strings.HasPrefix(path+"/", "net/")
 		})
@@ -53,6 +55,6 @@ func (n *Network) Connects(from *Package, path string) bool {
 }
 
 // isPlatform takes x/net for part of the standard library, since most servers link its HTTP/2 client.
-func isPlatform(path string) bool {
-	return isStandard(path) || strings.HasPrefix(path, "golang.org/x/net/")
+func isPlatform(pkg *packages.Package) bool {
+	return pkg.Module == nil && isStandard(pkg.PkgPath) || strings.HasPrefix(pkg.PkgPath, "golang.org/x/net/")
 }
