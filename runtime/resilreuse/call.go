@@ -1,6 +1,10 @@
 // Package resilreuse is the stale and coalesce directives: it serves the last
 // good answer, and sends identical calls once. Only generated code calls it, so
 // a program that uses neither does not link it.
+//
+// [Call] takes a call's [Key] and its attempt, and gives the reply of that attempt, of an identical
+// call's, or of an earlier one. No two callers get results that share memory. No caller gets
+// an answer that was asked for before a write which may have changed it, or by another wrapper.
 package resilreuse
 
 import (

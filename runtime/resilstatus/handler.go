@@ -2,6 +2,9 @@
 // trouble and why, and the same as JSON.
 //
 //	mux.Handle("/debug/resil", resilstatus.Handler(reg))
+//
+// It takes a registry, and goes by its snapshots alone. So it changes nothing, and shows
+// no argument or key. It has no authentication: mount it where only operators can reach it.
 package resilstatus
 
 import (

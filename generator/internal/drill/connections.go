@@ -12,6 +12,7 @@ import (
 
 	"github.com/resilgen/resilgen/generator/internal/connection"
 	"github.com/resilgen/resilgen/generator/internal/conversion"
+	"github.com/resilgen/resilgen/generator/internal/library"
 )
 
 // This file puts the faults in at connections. Every value keeps its type, but for a transport of a test's own.
@@ -19,14 +20,24 @@ import (
 // The default transport and the registered drivers are hooked when the tests
 // start, which reaches what libraries open too. The others are hooked where they are made.
 
-// protocols are what the probe calls the kinds of connection.
-var protocols = []string{"HTTP", "SQL", "gRPC", "Redis"}
+// drilledKinds are the connections for which the probe has a layer. It calls their protocols by their titles.
+var drilledKinds = []*connection.Kind{connection.HTTP, connection.SQL, connection.GRPC, connection.Redis}
+
+func protocols() (titles []string) {
+	for _, kind := range drilledKinds {
+		titles = append(titles, kind.Title)
+	}
+	return titles
+}
 
 const httpPath = "net/http"
 
-// connects reports whether a package's tests link a library that can get faults. gRPC links net/http.
+// connects reports whether a package's tests link a library that can get faults.
 func (t Tested) connects() bool {
-	return slices.Contains(t.links, httpPath) || slices.Contains(t.links, "database/sql") || slices.Contains(t.links, "github.com/redis/go-redis/v9")
+	return slices.ContainsFunc(t.links, func(path string) bool {
+		linked := library.Declaring(path)
+		return linked != nil && slices.ContainsFunc(drilledKinds, func(kind *connection.Kind) bool { return kind.Preset == linked.Name })
+	})
 }
 
 // startFile returns a test file that hooks the defaults. It is in the external test package, whose imports have registered their drivers by then.

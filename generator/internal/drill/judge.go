@@ -186,7 +186,7 @@ func (t *trial) notIdempotent(ctx context.Context, lost *outcome) (*Finding, err
 	}
 	found.Message += fmt.Sprintf("in %s it makes a second record when it is applied twice: the ID is %q, and then %q", t.test, u.ids[0], u.ids[1])
 	// A fake often numbers its replies where the real thing would not.
-	if _, inTest := t.source.methodsOf(u.success.implementation); inTest {
+	if t.source.hasMethodsInTests(u.success.implementation) {
 		return found.doubt("that may only be its fake"), nil
 	}
 	return found, nil

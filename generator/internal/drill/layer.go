@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
+	"github.com/resilgen/resilgen/generator/internal/render"
 	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
@@ -26,6 +27,10 @@ const (
 
 // layerFile returns the source of the layers of one file's clients. Only the compiler reads it.
 func (s *source) layerFile(clients []*model.Client) ([]byte, error) {
+	failed, err := render.FailedResults(clients)
+	if err != nil {
+		return nil, err
+	}
 	var imports []string
 	speller := &spell.Speller{Package: clients[0].Package.Types, Qualify: func(pkg *types.Package) string {
 		if !slices.Contains(imports, pkg.Path()) {
@@ -35,7 +40,7 @@ func (s *source) layerFile(clients []*model.Client) ([]byte, error) {
 	}}
 	var body, head strings.Builder
 	for _, client := range clients {
-		s.writeLayer(&body, speller, client)
+		writeLayer(&body, speller, client, failed)
 	}
 	fmt.Fprintf(&head, "package %s\n\nimport resilgenProbe %q\n", clients[0].Package.Name, s.probePath)
 	for i, path := range imports {
@@ -88,7 +93,8 @@ func ` + assertedFunc + `NAME PARAMS(value any) any {
 }
 `
 
-func (s *source) writeLayer(out *strings.Builder, speller *spell.Speller, client *model.Client) {
+// writeLayer takes failed from [render.FailedResults].
+func writeLayer(out *strings.Builder, speller *spell.Speller, client *model.Client, failed map[*model.Method]map[int]string) {
 	var params, args []string
 	for param := range client.TypeParams.TypeParams() {
 		params, args = append(params, param.Obj().Name()+" "+speller.Type(param.Constraint())), append(args, param.Obj().Name())
@@ -107,13 +113,18 @@ func (s *source) writeLayer(out *strings.Builder, speller *spell.Speller, client
 	}
 	out.WriteString(strings.NewReplacer("NAME", name, " PARAMS", bracket(params), " ARGS", bracket(args), "WRAPPER", names.Wrapper, "CONSTRUCT", construct).Replace(layerTypes))
 	for _, m := range client.Methods {
-		if m.Guarded() && whyNotDrilled(m) == "" {
-			s.writeMethod(out, speller, m, name+bracket(args))
+		if !m.Guarded() || whyNotDrilled(m) != "" {
+			continue
 		}
+		standIns := make(map[int]string)
+		for i, typeName := range failed[m] {
+			standIns[i] = typeName + bracket(args) + "{resilgenErr}"
+		}
+		writeMethod(out, speller, m, name+bracket(args), standIns)
 	}
 }
 
-func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, instance string) {
+func writeMethod(out *strings.Builder, speller *spell.Speller, m *model.Method, instance string, standIns map[int]string) {
 	signature := m.Func.Signature()
 	var params, args, data, results, values []string
 	ctx := ""
@@ -136,7 +147,7 @@ func (s *source) writeMethod(out *strings.Builder, speller *spell.Speller, m *mo
 	header := fmt.Sprintf("%s(%s) (%s)", m.Name, strings.Join(params, ", "), strings.Join(results, ", "))
 	next := "resilgenSelf.resilgenNext_" + m.Client.Interface.Name()
 	call := next + "." + m.Name + "(" + strings.Join(args, ", ") + ")"
-	fail := s.failing(speller, m, call)
+	fail := failing(speller, m, call, standIns)
 
 	fmt.Fprintf(out, "\nfunc (resilgenSelf resilgenLayer_%s) %s {\n", instance, header)
 	fmt.Fprintf(out, "resilgenAttempt := resilgenProbe.Begin(%q, %q, %s, %t, []any{%s})\n", clientKey(m.Client), m.Name, next, m.Readonly, strings.Join(data, ", "))

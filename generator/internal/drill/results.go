@@ -3,14 +3,11 @@ package drill
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/model"
-	"github.com/resilgen/resilgen/generator/internal/scan"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 	"github.com/resilgen/resilgen/generator/internal/spell"
 )
@@ -43,8 +40,8 @@ func endContext(s *shape.Shape) string {
 }
 
 // failing returns the statements that return resilgenErr, in the way that the wrapper returns an error.
-func (s *source) failing(speller *spell.Speller, m *model.Method, call string) string {
-	standIns := s.failedStandIns(m)
+// StandIns are the values that it puts in place of missing results, by their indexes.
+func failing(speller *spell.Speller, m *model.Method, call string, standIns map[int]string) string {
 	switch form := m.Shape; {
 	case form.Error == shape.Returned:
 		var values []string
@@ -87,23 +84,4 @@ func ending(speller *spell.Speller, m *model.Method, values []string, fail strin
 func errorIn(speller *spell.Speller, m *model.Method, result string) string {
 	// It is no method expression, since the method may need the result's address.
 	return fmt.Sprintf("resilgenProbe.ErrorIn(%s, func(resilgenOwn %s) error { return resilgenOwn.%s() })", result, speller.Type(m.Shape.Values[0]), cmp.Or(m.Shape.ErrMethod, "Err"))
-}
-
-// failedStandIns returns, by the index of the result, the values that the wrapper puts in place of a missing one.
-func (s *source) failedStandIns(m *model.Method) map[int]string {
-	standIns, indexes := make(map[int]string), slices.Sorted(maps.Keys(m.Shape.Failed))
-	if len(indexes) == 0 {
-		return nil
-	}
-	wrapper, _ := s.methodsOf(m.Client.Package.Path + "." + scan.GeneratedNames(m.Client.Interface.Name()).Wrapper)
-	for _, statement := range wrapper[m.Name].List {
-		if check, ok := statement.(*ast.IfStmt); ok && strings.Contains(types.ExprString(check.Cond), ".IsMissing(") {
-			for n := range ast.Preorder(check.Body) {
-				if literal, ok := n.(*ast.CompositeLit); ok {
-					standIns[indexes[len(standIns)]] = types.ExprString(literal.Type) + "{resilgenErr}"
-				}
-			}
-		}
-	}
-	return standIns
 }

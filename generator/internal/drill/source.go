@@ -16,7 +16,8 @@ import (
 	"github.com/resilgen/resilgen/generator/internal/scan"
 )
 
-// source is the user's code with its tests, as the compiler sees it.
+// source is the user's code with its tests, as the compiler sees it. It answers questions about the single lines
+// that a stack trace names. Which code calls which is seen in the runs, so the drill has no use for package flow.
 type source struct {
 	*Scope
 	fset    *token.FileSet
@@ -75,17 +76,16 @@ func (s *source) declarationOf(dir, test string) token.Position {
 	return token.Position{Filename: dir}
 }
 
-// methodsOf returns the bodies of a type's own methods, and whether they are in the files of tests.
-func (s *source) methodsOf(typeName string) (methods map[string]*ast.BlockStmt, inTest bool) {
-	methods = make(map[string]*ast.BlockStmt)
+// hasMethodsInTests reports whether a file of tests declares a method of the type with this import/path.Name.
+func (s *source) hasMethodsInTests(typeName string) bool {
 	for _, f := range s.files {
 		for _, decl := range f.syntax.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok && f.receiver(decl) == typeName {
-				methods[decl.Name.Name], inTest = decl.Body, inTest || f.isTest()
+			if decl, ok := decl.(*ast.FuncDecl); ok && f.isTest() && f.receiver(decl) == typeName {
+				return true
 			}
 		}
 	}
-	return methods, inTest
+	return false
 }
 
 // receiver returns the type that decl is a method of, as import/path.Name, or "".

@@ -25,6 +25,35 @@ import (
 
 // File returns the generated source for the clients of one source file. Previous is what was generated before, or nil.
 func File(clients []*model.Client, previous []byte) ([]byte, error) {
+	view, err := describe(clients)
+	if err != nil {
+		return nil, err
+	}
+	view.Previous = previous
+	return templates.Render(view)
+}
+
+// FailedResults returns the types that [File] declares to carry a failure in place of a missing result, by method and
+// by the index of that result. Each is a struct of one error, with the type parameters of its client.
+func FailedResults(clients []*model.Client) (map[*model.Method]map[int]string, error) {
+	view, err := describe(clients)
+	names := make(map[*model.Method]map[int]string)
+	for i, client := range view.Clients {
+		for j, method := range client.Methods {
+			if method.Guard == nil {
+				continue
+			}
+			byResult := make(map[int]string)
+			for _, failed := range method.Guard.Failed {
+				byResult[failed.Result] = failed.StandIn.Failure
+			}
+			names[clients[i].Methods[j]] = byResult
+		}
+	}
+	return names, err
+}
+
+func describe(clients []*model.Client) (templates.File, error) {
 	pkg, source := clients[0].Package, clients[0].File
 	taken := slices.Collect(maps.Keys(pkg.Dir.Declared(pkg.Name)))
 	typeParams := make(map[*types.TypeParam]string)
@@ -37,7 +66,7 @@ func File(clients []*model.Client, previous []byte) ([]byte, error) {
 			typeParams[param], taken = name, append(taken, name)
 		}
 	}
-	view := templates.File{Package: pkg.Name, Imports: templates.NewImports(taken), Previous: previous}
+	view := templates.File{Package: pkg.Name, Imports: templates.NewImports(taken)}
 	if source.Constraint != nil {
 		view.Constraint = source.Constraint.String()
 	}
@@ -48,10 +77,7 @@ func File(clients []*model.Client, previous []byte) ([]byte, error) {
 	for _, client := range clients {
 		view.Clients = append(view.Clients, r.client(client, view.Imports))
 	}
-	if r.Err != nil {
-		return nil, r.Err
-	}
-	return templates.Render(view)
+	return view, r.Err
 }
 
 type renderer struct {
