@@ -108,3 +108,21 @@ func TestAFailedWriteUndoesTheOthers(t *testing.T) {
 		t.Errorf("the mode went from %v to %v", before.Mode(), after.Mode())
 	}
 }
+
+func TestALinkedFileIsEditedWhereItLies(t *testing.T) {
+	target, link := filepath.Join(t.TempDir(), "store.go"), filepath.Join(t.TempDir(), "store.go")
+	if err := os.WriteFile(target, []byte("old"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(target, link); err != nil {
+		t.Skip(err)
+	}
+	if err := Apply([]Change{{Path: link, Old: []byte("old"), New: []byte("new")}}); err != nil {
+		t.Fatal(err)
+	}
+	content, _ := os.ReadFile(target)
+	linked, _ := os.Readlink(link)
+	if string(content) != "new" || linked != target {
+		t.Errorf("the file holds %q, and the link leads to %q", content, linked)
+	}
+}

@@ -70,8 +70,11 @@ func put(path string, content []byte) (err error) {
 	return nil
 }
 
-// replace gives path its content in one step, and keeps its mode.
+// replace gives path its content in one step, and keeps its mode. A symbolic link stays one, and the file that it leads to changes.
 func replace(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil { // a new file has none
+		path = target
+	}
 	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), temporaryName()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
