@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/resilgen/resilgen/generator/internal/adopt"
@@ -79,9 +78,12 @@ func GuardConnections(ctx context.Context, config Config, options GuardOptions) 
 	if err != nil {
 		return Guarding{}, err
 	}
-	loading.Patterns = append(slices.Clip(loading.Patterns), plan.Dir)
-	if err := checkBuild(ctx, loading, overlay, config.Patterns); err != nil {
+	broken, err := load.NewlyBroken(ctx, loading, overlay, plan.Dir)
+	if err != nil {
 		return Guarding{}, err
+	}
+	if broken != "" {
+		return Guarding{}, fmt.Errorf("the module would not build with the guards, so nothing was changed: %s", broken)
 	}
 	result.Requirements = describeRequirements(config.Dir, module, overlay, mended)
 	result.Diff, err = commit(config.Dir, module, overlay, options.DryRun)
@@ -108,30 +110,6 @@ func (o GuardOptions) plan(ctx context.Context, config Config, loading load.Conf
 		return guarding.Plan{}, err
 	}
 	return guarding.New(ctx, loading, module, options)
-}
-
-// checkBuild returns an error if the overlay breaks a package or a test. One of those matched before that did not compile anyway is not held against it.
-func checkBuild(ctx context.Context, loading load.Config, overlay map[string][]byte, before []string) error {
-	brokenWith := func(overlay map[string][]byte, patterns []string) (map[string]string, error) {
-		loading.Overlay = overlay
-		command, err := load.NewCommand(ctx, loading)
-		if err != nil {
-			return nil, err
-		}
-		defer command.Close()
-		return command.Broken(patterns)
-	}
-	broken, err := brokenWith(overlay, loading.Patterns)
-	if err != nil || len(broken) == 0 {
-		return err
-	}
-	already, err := brokenWith(nil, before)
-	for _, pkg := range slices.Sorted(maps.Keys(broken)) {
-		if err == nil && already[pkg] == "" {
-			err = fmt.Errorf("the module would not build with the guards, so nothing was changed: %s", broken[pkg])
-		}
-	}
-	return err
 }
 
 func (g *Guarding) relativeTo(dir string) {

@@ -74,34 +74,9 @@ func (j Job) Run(ctx context.Context) (Overlay, []Wrapper, error) {
 	if err != nil || wrappers == nil {
 		return overlay, nil, err
 	}
-	return overlay, wrappers, j.checkBuild(ctx, overlay)
-}
-
-func (j Job) checkBuild(ctx context.Context, overlay Overlay) error {
-	broken, err := j.compile(ctx, overlay)
-	if err != nil || len(broken) == 0 {
-		return err
+	broken, err := load.NewlyBroken(ctx, j.Config, overlay)
+	if broken != "" {
+		err = fmt.Errorf("the module would not build with the wrappers, so nothing was changed: %s", broken)
 	}
-	before, err := j.compile(ctx, nil)
-	if err != nil {
-		return err
-	}
-	for _, pkg := range slices.Sorted(maps.Keys(broken)) {
-		if before[pkg] == "" {
-			return fmt.Errorf("the module would not build with the wrappers, so nothing was changed: %s", broken[pkg])
-		}
-	}
-	return nil
-}
-
-// compile returns the first error of each package that does not build with an overlay.
-func (j Job) compile(ctx context.Context, overlay Overlay) (map[string]string, error) {
-	config := j.Config
-	config.Overlay = overlay
-	command, err := load.NewCommand(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	defer command.Close()
-	return command.Broken(config.Patterns)
+	return overlay, wrappers, err
 }
