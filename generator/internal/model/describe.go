@@ -74,7 +74,7 @@ func (m *Method) declaredErrors(name directive.Name) string {
 func (m *Method) describeRequests() string {
 	text := diag.Count(m.MaxRequests(), "request")
 	if m.Policy.Hold() > 0 && m.Policy.Retry != nil {
-		text += ", and more as probes while it waits for an outage to end"
+		text += ", plus probes while it waits for an outage to end"
 	}
 	return text
 }
@@ -98,9 +98,9 @@ func (m *Method) describeWaitsForLimit() string {
 		return ""
 	}
 	if p.Retry == nil {
-		return " if it first waits " + span(p.Limit.Wait) + " for the limit"
+		return " (if it waits " + span(p.Limit.Wait) + " for the limit)"
 	}
-	return " if each attempt first waits " + span(p.Limit.Wait) + " for the limit"
+	return " (if each attempt waits " + span(p.Limit.Wait) + " for the limit)"
 }
 
 func (m *Method) describeTimeout() string {
