@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/resilgen/resilgen/generator/internal/flow"
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 )
 
 // This file finds the calls that a wrapper's deadline does not reach.
@@ -43,7 +44,7 @@ func (a *auditor) lostDeadline(c *flow.Call, t flow.Target) (Finding, bool) {
 		finding.Remedy.Advice = "give the callback a context from the guarded method, and pass it on"
 	case c.In.Declared().Signature != nil && !takesDeadline(c.In.Declared().Signature):
 		finding.Remedy.Advice = "give " + c.In.Name + " a context from the guarded method, and pass it on"
-	case t.On != nil && flow.MethodOf(t.On, t.Fn.Pkg(), twin) != nil:
+	case t.On != nil && gotype.Method(t.On, t.Fn.Pkg(), twin) != nil:
 		finding.Remedy.Advice = "call " + twin + " with the context that the guarded method gets"
 	}
 	return finding, true

@@ -49,7 +49,7 @@ func libraryRemedy(t flow.Target, sent outbound.Call) Remedy {
 	if concrete := concreteWrap(t.Fn, sent); concrete != nil {
 		// The call keeps compiling, and can move to the method with a context, which a timeout needs.
 		for _, method := range []string{t.Fn.Name(), t.Fn.Name() + "Context", "DialContext"} {
-			if flow.MethodOf(concrete, t.Fn.Pkg(), method) != nil && (method != "DialContext" || strings.HasPrefix(t.Fn.Name(), "Dial")) {
+			if gotype.Method(concrete, t.Fn.Pkg(), method) != nil && (method != "DialContext" || strings.HasPrefix(t.Fn.Name(), "Dial")) {
 				remedy.Methods = append(remedy.Methods, method)
 			}
 		}

@@ -55,7 +55,7 @@ func answersRequest(c *flow.Call) bool {
 	if name == nil {
 		return false
 	}
-	has := func(method string) bool { return flow.MethodOf(c.Callee.On, nil, method) != nil }
+	has := func(method string) bool { return gotype.Method(c.Callee.On, nil, method) != nil }
 	return name.Name() == "Context" || name.Name() == "Ctx" || has("WriteHeader") && has("Header") || has("SendHeader") && has("SetTrailer")
 }
 

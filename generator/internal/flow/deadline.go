@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"strings"
 
+	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
@@ -47,7 +48,7 @@ func (c *Call) isLimited(t Target, ends func(*value) bool) bool {
 	if t.On != nil {
 		timeout, _, _ := types.LookupFieldOrMethod(t.On, true, nil, "Timeout")
 		// A builder or a transaction keeps the context that it was made with, unless the method has a twin that takes one.
-		kept := contexts == nil && MethodOf(t.On, t.Fn.Pkg(), t.Fn.Name()+"Context") == nil
+		kept := contexts == nil && gotype.Method(t.On, t.Fn.Pkg(), t.Fn.Name()+"Context") == nil
 		for _, v := range t.receiver.all() {
 			if v.hasTimeout || timeout != nil && v == unseen && ends(v) {
 				return true

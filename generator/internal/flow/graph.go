@@ -81,7 +81,7 @@ func (p *Program) called(n *node) (targets []Target) {
 
 // Behind returns what a wrapper's method calls.
 func (p *Program) Behind(w *Wrapped) []Target {
-	fn := MethodOf(w.Iface, w.Constructor.Pkg(), w.name)
+	fn := gotype.Method(w.Iface, w.Constructor.Pkg(), w.name)
 	if fn == nil {
 		return nil
 	}

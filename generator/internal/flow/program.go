@@ -182,7 +182,7 @@ func (p *Program) instance(t types.Type) *node {
 	} else if p.IsHandWritten(name) && types.NewMethodSet(types.NewPointer(name.Type())).Len() > 0 {
 		v := &value{kind: ownValue, typ: name.Type()}
 		// A transport of the user's sends through what it holds.
-		if fields, ok := name.Type().Underlying().(*types.Struct); ok && (MethodOf(t, nil, "RoundTrip") != nil || MethodOf(t, nil, "Do") != nil) {
+		if fields, ok := name.Type().Underlying().(*types.Struct); ok && (gotype.Method(t, nil, "RoundTrip") != nil || gotype.Method(t, nil, "Do") != nil) {
 			for field := range fields.Fields() {
 				v.parts = append(v.parts, p.input(field))
 			}
@@ -191,13 +191,6 @@ func (p *Program) instance(t types.Type) *node {
 	}
 	p.instances[name] = n
 	return n
-}
-
-// MethodOf returns the method of t or of a pointer to it, or nil. Pkg is needed for an unexported name.
-func MethodOf(t types.Type, pkg *types.Package, name string) *types.Func {
-	found, _, _ := types.LookupFieldOrMethod(t, true, pkg, name)
-	method, _ := found.(*types.Func)
-	return method
 }
 
 func (p *Program) variable(v *types.Var) *node {
