@@ -46,7 +46,7 @@ func NewResilientRecords(reg *resil.Registry, next Records, opts ...resil.Option
 //   - timeout:  10s an attempt, 2m5.3s in all
 //   - retry:    3 attempts on resil.Transient, pausing up to 100ms, 200ms
 //   - hedge:    2 extra attempts, when one is later than usual, while that helps
-//   - at worst: 2m5.3s if each attempt first waits 30s for the limit, 3 requests, and more as probes while it waits for an outage to end
+//   - at worst: 2m5.3s (if each attempt waits 30s for the limit), 3 requests, plus probes while it waits for an outage to end
 func (r *ResilientRecords) Read(ctx context.Context) error {
 	return resilimpl.DoAsync(ctx, r.policies.read, func(ctx context.Context) error {
 		return r.next.Read(ctx)
@@ -56,7 +56,7 @@ func (r *ResilientRecords) Read(ctx context.Context) error {
 // Write calls [Records.Write].
 //
 //   - timeout:  10s an attempt, 45s in all
-//   - at worst: 45s if it first waits 30s for the limit, 1 request
+//   - at worst: 45s (if it waits 30s for the limit), 1 request
 func (r *ResilientRecords) Write(ctx context.Context) error {
 	return resilimpl.Do(ctx, r.policies.write, func(ctx context.Context) error {
 		return r.next.Write(ctx)

@@ -333,7 +333,7 @@ func NewResilientMail(reg *resil.Registry, next Mail, opts ...resil.Option) (*Re
 //   - timeout:  5s an attempt, 7s in all
 //   - breaker:  recipes.Mail, automatic: refuses a call while calls like it are failing
 //   - limit:    recipes.Mail, 50/s in bursts of 50, waiting up to 2s
-//   - at worst: 7s if it first waits 2s for the limit, 1 request
+//   - at worst: 7s, 1 request
 func (r *ResilientMail) Send(ctx context.Context, to string, text string) error {
 	return resilimpl.Do(ctx, r.policies.send, func(ctx context.Context) error {
 		return r.next.Send(ctx, to, text)

@@ -94,7 +94,7 @@ func (m *Method) describeWorstTime() string {
 // describeWaitsForLimit explains a worst case that is far longer than the attempts themselves.
 func (m *Method) describeWaitsForLimit() string {
 	p := m.Policy
-	if p.Limit == nil || p.Limit.Wait == 0 || p.Total() != p.Longest() {
+	if p.Limit == nil || p.Limit.Wait <= p.Timeout.Attempt || p.Total() != p.Longest() {
 		return ""
 	}
 	if p.Retry == nil {
