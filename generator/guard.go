@@ -35,6 +35,12 @@ type Guarding struct {
 // ConnectionReport says which connections have been given a guard, and which have not.
 type ConnectionReport = guarding.Report
 
+// Dependency is what some connections lead to, with its policy and their places.
+type Dependency = guarding.Dependency
+
+// Left is a connection that has not been given a guard, with the reason.
+type Left = guarding.Left
+
 // GuardConnections writes a policy for each dependency that the configured packages
 // connect to, and puts its guard on those connections. It changes nothing unless the result compiles.
 func GuardConnections(ctx context.Context, config Config, options GuardOptions) (result Guarding, _ error) {
