@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/resilgen/resilgen/generator/annotation"
+	"github.com/resilgen/resilgen/runtime/directive"
 )
 
 // Diff returns how the policies differ between two reports, as Markdown. Where
@@ -72,13 +75,14 @@ func (m Method) settings() []setting {
 		if i < 0 {
 			i, all = len(all), append(all, setting{name: name})
 		}
-		// The order of an error list, and how expect is spread over lines, have no effect.
-		if name != "expect" && key != "on" {
+		// The order of an error list, and how one that adds up is spread over lines, have no effect.
+		addsUp := slices.Contains([]directive.Name{annotation.Expect, annotation.Transient, annotation.Failure}, directive.Name(name))
+		if !addsUp && key != "on" {
 			all[i].values = append(all[i].values, Value{Name: key, Value: v.Value})
 			continue
 		}
 		entries := strings.Split(v.Value, ",")
-		if name == "expect" && all[i].values != nil {
+		if addsUp && all[i].values != nil {
 			entries, all[i].values = append(entries, strings.Split(all[i].values[0].Value, ",")...), nil
 		}
 		slices.Sort(entries)

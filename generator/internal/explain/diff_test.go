@@ -16,6 +16,8 @@ func TestDiffShowsEffectsAndNotSpelling(t *testing.T) {
 		{"timeout 1s", "timeout 1000ms // a remark", none},
 		{"timeout 1s", "method Get timeout 1s", none},
 		{"timeout 1s;expect 404,409", "timeout 1s;expect 409;method Get expect 404", none},
+		{"timeout 1s;transient 502,503;failure 500,501", "timeout 1s;transient 503,502;failure 501;method Get failure 500", none},
+		{"timeout 1s;transient 503", "timeout 1s;transient 503,502", "| c.Get | transient | 503 | 502,503 |"},
 		{"timeout 1s", "timeout 2s", "| c.Get | timeout | 1s | 2s |"},
 		{"timeout 1s;pool size=5", "timeout 1s;pool size=6", "| c.Get | pool | size=5 | size=6 |"},
 		{"timeout 1s", "timeout 1s;method Get skip // a|b", `forwarded: skipped: a\|b |`},
