@@ -1,11 +1,9 @@
 package flow
 
 import (
-	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -89,7 +87,7 @@ func read(loaded *load.Program, clients []*model.Client, include func(*load.Pack
 	for _, pkg := range loaded.Packages {
 		for _, file := range pkg.Files {
 			if pkg.Main {
-				p.handWritten[loaded.Fset.File(file.Syntax.Package)] = !isGenerated(file)
+				p.handWritten[loaded.Fset.File(file.Syntax.Package)] = !file.Generated()
 			}
 			if include(pkg) {
 				readers = append(readers, p.declare(pkg, file))
@@ -137,11 +135,6 @@ func (p *Program) markNeverCalled() {
 			}
 		}
 	}
-}
-
-// isGenerated goes by the content as saved, since cgo's translation says that it is generated.
-func isGenerated(file *load.File) bool {
-	return ast.IsGenerated(file.Syntax) && strings.Contains(string(file.Content), " DO NOT EDIT.")
 }
 
 // set records a field of a library's object.

@@ -26,7 +26,7 @@ type reader struct {
 
 // declare adds a file's functions, so that all are known before any is read.
 func (p *Program) declare(pkg *load.Package, file *load.File) *reader {
-	top := &Function{Name: pkg.Name + ".init", Pkg: pkg, Generated: isGenerated(file)}
+	top := &Function{Name: pkg.Name + ".init", Pkg: pkg, Generated: file.Generated()}
 	r := &reader{Program: p, file: file, info: pkg.Info, top: top, renewed: make(map[*types.Var]*node)}
 	p.Functions = append(p.Functions, top)
 	r.placeOf = make(map[ast.Node]*Place)

@@ -83,7 +83,7 @@ func (p *Planner) plan(written types.Type) (*Node, *Problem) {
 		return p.parts(t)
 	}
 	if node, ok := p.known.At(t).(*Node); ok {
-		if node != nil && node.planning && !p.canName(node.Type) {
+		if node != nil && node.planning && !spell.CanSpell(p.Package, node.Type) {
 			return nil, &Problem{Type: t, Why: "is recursive, and cannot be named here"}
 		}
 		return p.inlined(node)
@@ -110,7 +110,7 @@ func (p *Planner) inlined(node *Node) (*Node, *Problem) {
 		return node, nil
 	case node.Elem.Kind < templates.Pointer:
 		return node.Elem, nil
-	case p.canName(node.Type):
+	case spell.CanSpell(p.Package, node.Type):
 		return node, nil
 	case node.Elem.statements() > mostInlined:
 		return nil, &Problem{Type: node.Type, Why: "cannot be named here, and has too many parts to do without a function of its own"}
@@ -129,12 +129,6 @@ func (n *Node) statements() int {
 		}
 	}
 	return n.size
-}
-
-func (p *Planner) canName(t types.Type) bool {
-	speller := spell.Speller{Package: p.Package}
-	speller.Type(t)
-	return speller.Err == nil
 }
 
 // special plans the types that are not taken apart.

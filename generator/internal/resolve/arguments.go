@@ -39,14 +39,14 @@ func (m argumentResolver) resolveArguments() {
 		switch {
 		case isParam && slices.Contains(replayed, c.Root):
 			c.Kind = shape.Replayed
-			if m.canSpell(c.Type.Underlying()) {
+			if spell.CanSpell(m.c.Package.Types, c.Type.Underlying()) {
 				m.Consumed = append(m.Consumed, c)
 			}
 		case immutable[c.Root] && (c.Kind == shape.Filled || c.Noun == shape.VisitorNoun):
 		case c.Kind == shape.Visitor:
 			m.refuseRepeats(fmt.Sprintf("the visitor %s would be given again what an earlier attempt gave it", m.nameOf(c)),
 				"take a function, add //resil:immutable "+m.nameOf(c)+" if calling it changes nothing", !m.FallsBackOnlyIfRejected())
-		case c.Kind == shape.Callback && !m.canSpell(c.Type.Underlying()):
+		case c.Kind == shape.Callback && !spell.CanSpell(m.c.Package.Types, c.Type.Underlying()):
 			// It cannot be wrapped, so any attempt may have called it.
 			c.Kind = shape.Fixed
 			if repeats {
@@ -73,12 +73,6 @@ func (m argumentResolver) resolveArguments() {
 			m.Consumed = append(m.Consumed, c)
 		}
 	}
-}
-
-func (m argumentResolver) canSpell(t types.Type) bool {
-	speller := spell.Speller{Package: m.c.Package.Types}
-	speller.Type(t)
-	return speller.Err == nil
 }
 
 func (m argumentResolver) refuseRepeats(problem, advice string, fallbackToo bool) {

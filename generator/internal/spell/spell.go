@@ -38,6 +38,13 @@ func CanName(pkg *types.Package, obj types.Object) bool {
 	}
 }
 
+// CanSpell reports whether code in pkg can write the type t.
+func CanSpell(pkg *types.Package, t types.Type) bool {
+	speller := Speller{Package: pkg}
+	speller.Type(t)
+	return speller.Err == nil
+}
+
 // Object returns the qualified name of a package-level object.
 func (s *Speller) Object(obj types.Object) string {
 	switch owner := obj.Pkg(); {
