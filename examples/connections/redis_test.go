@@ -75,3 +75,23 @@ func TestRedisHandshakeIsNoCall(t *testing.T) {
 	equal(t, "the server's own error", strings.HasPrefix(client.Incr(t.Context(), "text").Err().Error(), "ERR"), true)
 	equal(t, "calls", calls(reg), 2)
 }
+
+func TestRedisKeepsTheProgramsTimeouts(t *testing.T) {
+	t.Parallel()
+	g, _, set := guard(t, newResilientCachePolicy)
+	set(short)
+	ctx, addr := t.Context(), servers.Redis(t).Addr
+	client := g.Client(redis.NewClient(&redis.Options{Addr: addr}))
+	defer client.Close()
+
+	copied := client.WithTimeout(time.Minute)
+	is(t, copied.Eval(ctx, slowIncrement, []string{"n"}).Err(), nil)
+	is(t, copied.Watch(ctx, func(tx *redis.Tx) error { return tx.Eval(ctx, slowIncrement, []string{"n"}).Err() }), nil)
+
+	// This is no version's default, but is below the longest of those. go-redis sends the command again if it runs out.
+	chosen := g.Client(redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: 4900 * time.Millisecond}))
+	defer chosen.Close()
+	is(t, chosen.Eval(ctx, slowIncrement, []string{"n"}).Err(), nil)
+
+	is(t, client.Eval(ctx, slowIncrement, []string{"n"}).Err(), resil.ErrTimeout)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/resilgen/resilgen/runtime/internal/rediscommand"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
@@ -73,13 +74,10 @@ func (g *Guard) Universal(client redis.UniversalClient) redis.UniversalClient {
 	return client
 }
 
-// longestDefaultRead is the longest ReadTimeout that go-redis has had as its default. A longer one is the program's choice.
-const longestDefaultRead = 5 * time.Second
-
 func (g *Guard) hook(client *redis.Client) *hook {
 	options := client.Options()
 	h := &hook{methods: &g.methods, server: options.Addr, obeysCaller: options.ContextTimeoutEnabled}
-	if options.ReadTimeout > longestDefaultRead {
+	if options.ReadTimeout != defaultReadTimeout() {
 		h.patience = options.ReadTimeout
 	}
 	if options.Addr == "FailoverClient" { // what go-redis calls any server behind sentinels
@@ -101,17 +99,28 @@ type hook struct {
 	patience    time.Duration
 	obeysCaller bool
 	inCluster   bool
+	// copied says that WithTimeout has made a copy of the client. The hook times nothing for that
+	// copy, nor for any transaction that is set up afterwards, which may be the copy's.
+	copied atomic.Bool
 }
 
-func (h *hook) DialHook(next redis.DialHook) redis.DialHook { return next }
+// DialHook is the first that go-redis calls whenever it sets the hook up, for a client or a transaction.
+func (h *hook) DialHook(next redis.DialHook) redis.DialHook {
+	if calledByWithTimeout() {
+		h.copied.Store(true)
+	}
+	return next
+}
 
 func (h *hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	untimed := h.copied.Load()
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		return h.send(ctx, h.methods.Command, []redis.Cmder{cmd}, func(ctx context.Context) error { return next(ctx, cmd) })
+		return h.send(ctx, h.methods.Command, []redis.Cmder{cmd}, untimed, func(ctx context.Context) error { return next(ctx, cmd) })
 	}
 }
 
 func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	untimed := h.copied.Load()
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		// A cluster queues the commands of a pipeline that was cut for another try, before the hook has returned.
 		i := slices.IndexFunc(cmds, func(cmd redis.Cmder) bool { return isCut(cmd.Err()) })
@@ -119,7 +128,7 @@ func (h *hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Process
 			return cmds[i].Err()
 		}
 		var own error
-		err := h.send(ctx, h.methods.Pipeline, cmds, func(ctx context.Context) error {
+		err := h.send(ctx, h.methods.Pipeline, cmds, untimed, func(ctx context.Context) error {
 			own = next(ctx, cmds)
 			return own
 		})
@@ -143,9 +152,9 @@ func (f final) Unwrap() error { return f.error }
 
 func isCut(err error) bool { return err != nil && errors.Is(err, resil.ErrTimeout) }
 
-func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, next func(context.Context) error) error {
+func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, untimed bool, next func(context.Context) error) error {
 	// A new connection's handshake goes through the hooks too.
-	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: slices.ContainsFunc(cmds, blocks)}
+	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: untimed || slices.ContainsFunc(cmds, blocks)}
 	if len(cmds) == 1 {
 		// If unwatch were refused, its connection would go back into the pool still watching.
 		x.UnderWay, x.Ping = cmds[0].Name() == "unwatch", cmds[0].Name() == "ping"
@@ -167,16 +176,11 @@ type withoutDeadline struct{ context.Context }
 
 func (withoutDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
-// blocks reports whether a command waits for as long as its arguments say.
 func blocks(cmd redis.Cmder) bool {
-	switch cmd.Name() {
-	case "blmove", "blmpop", "blpop", "brpop", "brpoplpush", "bzmpop", "bzpopmax", "bzpopmin", "wait", "waitaof", "monitor", "migrate":
-		return true
-	case "xread", "xreadgroup":
+	return rediscommand.Blocks(cmd.Name(), func(option string) bool {
 		return slices.ContainsFunc(cmd.Args(), func(arg any) bool {
 			word, _ := arg.(string)
-			return strings.EqualFold(word, "block")
+			return strings.EqualFold(word, option)
 		})
-	}
-	return false
+	})
 }
