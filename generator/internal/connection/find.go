@@ -109,6 +109,8 @@ func (f finder) call(call *ast.CallExpr) (Place, bool) {
 			place.Guard = f.guardIn(ast.Unparen(selector.X))
 		} else if outer, isArgument := f.parent().(*ast.CallExpr); isArgument {
 			place.Guard = f.guardIn(outer)
+		} else {
+			place.Guard = f.guardBelow()
 		}
 		if o.Seam == SQL {
 			place.Driver, place.InProcess = f.driverOf(call)
@@ -116,6 +118,46 @@ func (f finder) call(call *ast.CallExpr) (Place, bool) {
 		return place, true
 	}
 	return Place{}, false
+}
+
+// Declaration returns the statement v := value, or v := &value, if path leads to the value of one in
+// a list of statements. It also returns the next of those, if there is one.
+func Declaration(path []ast.Node) (declaration *ast.AssignStmt, next ast.Stmt) {
+	if address, ok := path[len(path)-1].(*ast.UnaryExpr); ok && address.Op == token.AND {
+		return Declaration(path[:len(path)-1])
+	}
+	declaration, ok := path[len(path)-1].(*ast.AssignStmt)
+	if !ok || declaration.Tok != token.DEFINE || len(declaration.Lhs) != 1 {
+		return nil, nil
+	}
+	var list []ast.Stmt
+	switch block := path[len(path)-2].(type) {
+	case *ast.BlockStmt:
+		list = block.List
+	case *ast.CaseClause:
+		list = block.Body
+	default:
+		return nil, nil
+	}
+	if i := slices.Index(list, ast.Stmt(declaration)); i+1 < len(list) {
+		next = list[i+1]
+	}
+	return declaration, next
+}
+
+// guardBelow returns the guard of the call here if that declares v, if the next statement is v = guard.Method(v).
+func (f finder) guardBelow() types.Object {
+	declaration, next := Declaration(f.path)
+	assign, ok := next.(*ast.AssignStmt)
+	if !ok {
+		return nil
+	}
+	declared := f.Defs[declaration.Lhs[0].(*ast.Ident)]
+	applied, ok := assign.Rhs[0].(*ast.CallExpr)
+	if !ok || len(applied.Args) != 1 || f.variable(applied.Args[0]) != declared || f.variable(assign.Lhs[0]) != declared {
+		return nil
+	}
+	return f.guardIn(applied)
 }
 
 // guardedCall recognises the calls that take the place of a library's own.

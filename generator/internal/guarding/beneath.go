@@ -224,7 +224,13 @@ func seesNoGuard(f *file, read ast.Expr, path []ast.Node) bool {
 		return true
 	case *ast.CallExpr:
 		callee := typeutil.Callee(f.TypesInfo, parent)
-		return callee != nil && callee.Pkg() != nil && callee.Pkg().Path() == connection.PathOf(connection.HTTP)
+		return callee != nil && callee.Pkg() != nil && (callee.Pkg().Path() == connection.PathOf(connection.HTTP) || onlyReports(callee))
 	}
 	return f.wrapped[read]
+}
+
+// onlyReports reports whether a function does nothing with its arguments but show them to people, as for a %T.
+func onlyReports(callee types.Object) bool {
+	path := callee.Pkg().Path()
+	return path == "testing" || path == "log" || path == "log/slog" || path == "fmt" && callee.Name() == "Errorf"
 }

@@ -28,6 +28,9 @@ func (j *job) guard(s *site) {
 	f := s.file
 	home := j.qualifier(f, j.home.path, s.Node.Pos())
 	guard := home + "." + s.dependency.Variable
+	if j.guardBelow(s, guard) {
+		return
+	}
 	transport := func(e ast.Expr) {
 		j.wrap(f, e, guard+".Transport(", ")")
 		f.wrapped = with(f.wrapped, e, true)
