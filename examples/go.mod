@@ -14,6 +14,7 @@ require (
 	github.com/failsafe-go/failsafe-go v0.9.8
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/johannesboyne/gofakes3 v1.2.0
+	github.com/mediocregopher/radix/v4 v4.1.4
 	github.com/oapi-codegen/runtime v1.9.1
 	github.com/prometheus/client_golang v1.21.1
 	github.com/redis/go-redis/v9 v9.24.0
@@ -34,6 +35,7 @@ require (
 	github.com/influxdata/tdigest v0.0.1 // indirect
 	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
 	github.com/resilgen/resilgen v0.0.0 // indirect
+	github.com/tilinna/clock v1.0.2 // indirect
 )
 
 require (

@@ -110,7 +110,7 @@ func (im *Imports) function(f Func) *jen.Statement {
 // names returns what the given packages are called, without importing them.
 func (im *Imports) names(pkgs ...string) (names []string) {
 	for _, pkg := range pkgs {
-		names = append(names, im.byPath[pkg].name)
+		names = append(names, im.reserve(pkg, path.Base(pkg)).name)
 	}
 	return names
 }

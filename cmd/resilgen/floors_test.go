@@ -12,6 +12,9 @@ import (
 var floors = []string{
 	"github.com/failsafe-go/failsafe-go@v0.9.8",
 	"github.com/redis/go-redis/v9@v9.5.1",
+	"github.com/mediocregopher/radix/v4@v4.1.4",
+	"github.com/jackc/pgx/v5@v5.6.0",
+	"golang.org/x/crypto@v0.26.0", // pgx imports it, and gRPC's x/net asks for this version
 	"github.com/prometheus/client_golang@v1.19.0",
 	"go.opentelemetry.io/otel@v1.28.0",
 	"go.opentelemetry.io/otel/sdk/metric@v1.28.0",

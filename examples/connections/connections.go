@@ -6,6 +6,8 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilconnect"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
+	"github.com/resilgen/resilgen/runtime/resilpgx"
+	"github.com/resilgen/resilgen/runtime/resilradix"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 )
@@ -17,6 +19,11 @@ import (
 //resil:breaker wait=5s
 type postgresPolicy interface{ resilsql.Connection }
 
+//resil:client name=pool preset=pgx
+//resil:timeout 10s mode=observe
+//resil:breaker
+type poolPolicy interface{ resilpgx.Connection }
+
 //resil:client name=web preset=http
 //resil:timeout 10s mode=observe
 //resil:breaker
@@ -26,6 +33,11 @@ type webPolicy interface{ resilhttp.Connection }
 //resil:timeout 10s mode=observe
 //resil:breaker
 type cachePolicy interface{ resilredis.Connection }
+
+//resil:client name=counters preset=radix
+//resil:timeout 10s mode=observe
+//resil:breaker
+type countersPolicy interface{ resilradix.Connection }
 
 //resil:client name=grpc preset=grpc
 //resil:timeout 10s mode=observe

@@ -8,12 +8,16 @@ import (
 	"time"
 
 	"connectrpc.com/connect"
+	pgx "github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	redis "github.com/redis/go-redis/v9"
 	"github.com/resilgen/resilgen/runtime/resil"
 	"github.com/resilgen/resilgen/runtime/resilconnect"
 	"github.com/resilgen/resilgen/runtime/resilgrpc"
 	"github.com/resilgen/resilgen/runtime/resilhttp"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
+	"github.com/resilgen/resilgen/runtime/resilpgx"
+	"github.com/resilgen/resilgen/runtime/resilradix"
 	"github.com/resilgen/resilgen/runtime/resilredis"
 	"github.com/resilgen/resilgen/runtime/resilsql"
 	"google.golang.org/grpc/codes"
@@ -89,6 +93,51 @@ func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 	})
 	p.prepare = client.Method("Prepare", asBegin)
 	p.query = client.Method("Query", asBegin)
+}
+
+// newResilientPoolPolicy registers [poolPolicy] as "pool", and returns the guard of its connections.
+//
+// Statement:
+//
+//   - timeout:  10s; observed, so it cuts nothing
+//   - breaker:  pool, automatic: refuses a call while calls like it are failing, one for each server
+//   - library:  pgx
+//   - at worst: the caller's deadline, 1 request
+func newResilientPoolPolicy(reg *resil.Registry, opts ...resil.Option) (*resilpgx.Guard, error) {
+	policies, err := resilimpl.Register(reg, "pool", (*policiesForPoolPolicy).declare, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return resilpgx.NewGuard(resilpgx.Methods{Statement: policies.statement}), nil
+}
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ poolPolicy
+
+// policiesForPoolPolicy holds the state of each guarded method of [poolPolicy].
+type policiesForPoolPolicy struct {
+	statement resilimpl.Method
+}
+
+func (p *policiesForPoolPolicy) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve}
+	breaker := &resilimpl.Breaker{Keys: 10000}
+	errors := resilimpl.Errors{
+		Answers: []resilimpl.Matcher{
+			resilimpl.Is(sql.ErrNoRows),
+			resilimpl.Is(sql.ErrTxDone),
+			resilsql.Invalid,
+			resilsql.Conflict,
+			resilimpl.Is(pgx.ErrNoRows),
+			resilimpl.Is(pgx.ErrTooManyRows),
+			resilimpl.Is(pgx.ErrTxClosed),
+			resilimpl.Is(pgx.ErrTxCommitRollback),
+		},
+		Transient: []resilimpl.Matcher{resilimpl.Is(pgconn.ErrConnClosed)},
+		Failures:  []resilimpl.Matcher{resilimpl.As[*pgconn.ConnectError]},
+	}
+
+	p.statement = client.Method("Statement", resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors})
 }
 
 // newResilientWebPolicy registers [webPolicy] as "web", and returns the guard of its connections.
@@ -167,6 +216,46 @@ func (p *policiesForCachePolicy) declare(client *resilimpl.Declaration) {
 	errors := resilimpl.Errors{
 		Answers:   []resilimpl.Matcher{resilimpl.Is(redis.Nil), resilimpl.As[redis.Error]},
 		Transient: []resilimpl.Matcher{resilredis.Transient},
+	}
+	asCommand := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
+
+	p.command = client.Method("Command", asCommand)
+	p.pipeline = client.Method("Pipeline", asCommand)
+}
+
+// newResilientCountersPolicy registers [countersPolicy] as "counters", and returns the guard of its connections.
+//
+// Command, Pipeline:
+//
+//   - timeout:  10s; observed, so it cuts nothing
+//   - breaker:  counters, automatic: refuses a call while calls like it are failing, one for each server
+//   - library:  radix
+//   - at worst: the caller's deadline, 1 request
+func newResilientCountersPolicy(reg *resil.Registry, opts ...resil.Option) (*resilradix.Guard, error) {
+	policies, err := resilimpl.Register(reg, "counters", (*policiesForCountersPolicy).declare, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return resilradix.NewGuard(resilradix.Methods{
+		Command:  policies.command,
+		Pipeline: policies.pipeline,
+	}), nil
+}
+
+// Nothing implements the policy, so a linter would otherwise take it for unused.
+var _ countersPolicy
+
+// policiesForCountersPolicy holds the state of each guarded method of [countersPolicy].
+type policiesForCountersPolicy struct {
+	command  resilimpl.Method
+	pipeline resilimpl.Method
+}
+
+func (p *policiesForCountersPolicy) declare(client *resilimpl.Declaration) {
+	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve}
+	breaker := &resilimpl.Breaker{Keys: 10000}
+	errors := resilimpl.Errors{
+		Transient: []resilimpl.Matcher{resilimpl.Is(io.EOF)},
 	}
 	asCommand := resilimpl.Policy{Timeout: timeout, Breaker: breaker, Errors: errors}
 

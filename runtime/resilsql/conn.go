@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/errinfo"
+	"github.com/resilgen/resilgen/runtime/internal/sqltext"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -187,7 +188,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 		return nil, driver.ErrSkip
 	}
 	unchecked := c.session == nil
-	err = c.send(ctx, c.methods.Exec, resilimpl.Exchange{Untimed: waitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
+	err = c.send(ctx, c.methods.Exec, resilimpl.Exchange{Untimed: sqltext.WaitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
 		next := c.session.Conn
 		if unchecked && !canExec(next) {
 			return nil
@@ -209,7 +210,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		return nil, driver.ErrSkip
 	}
 	unchecked := c.session == nil
-	err = c.send(ctx, c.methods.Query, resilimpl.Exchange{Lasting: true, Untimed: waitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) error {
+	err = c.send(ctx, c.methods.Query, resilimpl.Exchange{Lasting: true, Untimed: sqltext.WaitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) error {
 		next := c.session.Conn
 		if unchecked && !canQuery(next) {
 			return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 
+	"github.com/resilgen/resilgen/runtime/internal/sqltext"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -36,7 +37,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 }
 
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
-	s := &stmt{conn: c, query: query, untimed: waitsByDesign(query)}
+	s := &stmt{conn: c, query: query, untimed: sqltext.WaitsByDesign(query)}
 	if err := c.send(ctx, c.methods.Prepare, resilimpl.Exchange{Untimed: s.untimed}, s.prepare); err != nil {
 		return nil, err
 	}

@@ -126,6 +126,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/googleapis/gax-go/v2 v2.27.1
 	github.com/hashicorp/consul/api v1.33.4
+	github.com/mediocregopher/radix/v4 v4.1.4
 	github.com/rabbitmq/amqp091-go v1.17.0
 	github.com/redis/rueidis v1.0.80
 	github.com/resilgen/resilgen/examples v0.0.0
@@ -188,6 +189,7 @@ require (
 	github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/owenrumney/go-sarif/v2 v2.3.3 // indirect
+	github.com/tilinna/clock v1.0.2 // indirect
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.2 // indirect

@@ -2,6 +2,7 @@ package library
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/gotype"
@@ -24,6 +25,7 @@ type Generator struct {
 	option          string   // the type of its variadic parameter
 	optionFrom      string   // the package of that type
 	declares        []string // names in its package
+	imports         string   // a package that its own imports
 	firstArgument   string   // the type that the constructor of its owner takes first
 	noContext       bool     // it need not take a context
 }
@@ -38,6 +40,9 @@ var generators = []*Generator{
 	{Through: []string{"http"}, option: "RequestEditorFn"},                                                 // oapi-codegen
 	{ // go-swagger
 		Through: []string{"http"}, owners: []string{"Client*"}, option: "ClientOption", declares: []string{"ClientService", "ClientOption"}, noContext: true,
+	},
+	{ // sqlc for pgx
+		Needs: "pgx", Through: []string{"pgx"}, owners: []string{"Queries", "Querier"}, declares: []string{"DBTX"}, imports: "github.com/jackc/pgx/v5",
 	},
 	{Needs: "sql", Through: []string{"sql"}, owners: []string{"Queries", "Querier"}, declares: []string{"DBTX"}},       // sqlc
 	{Through: []string{"http"}, owners: []string{"Client", "Invoker"}, declares: []string{"Invoker", "WithServerURL"}}, // ogen
@@ -71,6 +76,7 @@ func (g *Generator) wrote(fn *types.Func, owner *types.TypeName) bool {
 	return (g.noContext || TakesContext(fn)) &&
 		(g.owners == nil || listed(g.owners, owner.Name())) &&
 		(g.methods == nil || listed(g.methods, fn.Name())) &&
+		(g.imports == "" || slices.ContainsFunc(fn.Pkg().Imports(), func(p *types.Package) bool { return p.Path() == g.imports })) &&
 		(g.option == "" || g.hasOption(fn.Signature())) &&
 		(g.firstArgument == "" || g.firstArgument == firstArgumentOf(owner))
 }

@@ -37,7 +37,9 @@ func isRedisReply(err error) bool {
 		return true
 	}
 	pkg, name := typeName(err)
-	return name == "Error" && strings.HasSuffix(pkg, "/redigo/redis") // a mere string, with no shape to go by
+	// These hold a mere string, with no shape to go by.
+	return name == "Error" && strings.HasSuffix(pkg, "/redigo/redis") ||
+		(name == "SimpleError" || name == "BlobError") && strings.HasSuffix(pkg, "/radix/v4/resp/resp3")
 }
 
 // rpcCodes are the codes that say that a server is unwell, as twirp and then gRPC spell them.

@@ -1,4 +1,6 @@
-package resilsql
+// Package sqltext has what the guards of databases read in the text of a statement.
+// It parses nothing, and keeps none of the text.
+package sqltext
 
 import (
 	"slices"
@@ -15,9 +17,9 @@ var lengthy = []string{
 // lockFunctions wait for as long as another process, such as one that migrates, holds the lock.
 var lockFunctions = []string{"pg_advisory_lock", "pg_advisory_xact_lock", "GET_LOCK", "get_lock"}
 
-// waitsByDesign reports whether the text has a statement that gets no timeout.
+// WaitsByDesign reports whether the text has a statement that gets no timeout.
 // It does not look for strings, so it can only err towards leaving a statement alone.
-func waitsByDesign(text string) bool {
+func WaitsByDesign(text string) bool {
 	if slices.ContainsFunc(lockFunctions, func(name string) bool { return strings.Contains(text, name) }) {
 		return true
 	}
