@@ -45,6 +45,7 @@ func TestPgxpool(t *testing.T) {
 		"a refusal costs no connection, and never comes in a transaction": refusesOnlyAtTheDoor,
 		"a timeout ends a statement that hangs":                           cutsWhatHangs,
 		"what waits by design has no timeout":                             leavesWhatWaits,
+		"the program's statement_timeout is not shortened":                keepsStatementTimeout,
 		"a slow reader is not the server's fault":                         excusesSlowReaders,
 		"callers leave a frozen server":                                   leavesAFrozenServer,
 		"the program's tracer sees what it saw before":                    keepsTheTracer,
@@ -128,6 +129,17 @@ func leavesWhatWaits(t *testing.T, server *servers.Server) {
 	is(t, errOf(conn.Exec(ctx, "SELECT pg_sleep(600)")), resil.ErrTimeout)
 }
 
+func keepsStatementTimeout(t *testing.T, server *servers.Server) {
+	for _, minute := range []string{"60000", "1 min"} {
+		pool := newGuardedPool(t, server, func(config *pgxpool.Config) {
+			config.ConnConfig.RuntimeParams["statement_timeout"] = minute
+			config.ConnConfig.ConnectTimeout = time.Minute
+		})
+		pool.set(short)
+		is(t, errOf(pool.Exec(t.Context(), "SELECT pg_sleep(0.5)")), nil)
+	}
+}
+
 func excusesSlowReaders(t *testing.T, server *servers.Server) {
 	ctx, pool := t.Context(), newGuardedPool(t, server, nil)
 	rows, err := pool.Query(ctx, "SELECT generate_series(1, 3)")
@@ -135,21 +147,18 @@ func excusesSlowReaders(t *testing.T, server *servers.Server) {
 	defer rows.Close()
 	equal(t, "the first row", rows.Next(), true)
 
-	// These callers queue behind the reader, and one gives up.
+	// These callers queue behind the reader for longer than the timeout, and then give up.
 	pool.set(short + ", " + fragile)
 	queued := make(chan error)
-	go func() {
-		conn, err := pool.Acquire(ctx)
-		if err == nil {
-			defer conn.Release()
-		}
-		queued <- err
-	}()
+	openEnded, hangUp := context.WithCancel(ctx)
+	go func() { queued <- errOf(pool.Exec(openEnded, "SELECT 1")) }()
 	second, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	equal(t, "the error of one who gives up", errOf(pool.Exec(second, "SELECT 1")), context.DeadlineExceeded)
+	equal(t, "the error of one who has a deadline", errOf(pool.Exec(second, "SELECT 1")), context.DeadlineExceeded)
+	hangUp()
+	is(t, <-queued, context.Canceled)
 	rows.Close()
-	is(t, <-queued, nil)
+	is(t, rows.Err(), nil)
 	pool.set(patient + ", " + fragile)
 	is(t, errOf(pool.Exec(ctx, "SELECT 1")), nil)
 }

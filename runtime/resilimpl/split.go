@@ -103,14 +103,14 @@ func (s *Split) follow(w *Watch, interrupt func()) {
 	w.timer, w.armed = time.AfterFunc(w.silence, w.check), true
 }
 
-// Continue says, once and in a pause, what the request turns out to be: ctx is its context from now on.
+// Continue says, once and in a pause, what the request turns out to be: the arguments replace its context and what its [Exchange] said.
 // An enforced timeout calls interrupt, which must end the wait that is going on, and must not block.
-func (s *Split) Continue(ctx context.Context, untimed bool, interrupt func()) {
+func (s *Split) Continue(ctx context.Context, untimed bool, patience time.Duration, interrupt func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c, e := &s.call, &s.exchange
 	s.endWatch()
-	e.Untimed, e.silence = untimed, 0
+	e.Untimed, e.Patience, e.silence = untimed, patience, 0
 	s.attempt.caller, s.attempt.timeout = ctx, e.fit(ctx, c.state.Plan(), c.now).Timeout.Enforced()
 	if untimed && c.started != (state.Started{}) {
 		c.started.Excuse()

@@ -26,7 +26,7 @@ func TestSplitTimesOnlyTheWaits(t *testing.T) {
 			t.Fatal("the program's own turn was cut")
 		}
 		interrupted := make(chan struct{})
-		s.Continue(t.Context(), false, func() { close(interrupted) })
+		s.Continue(t.Context(), false, 0, func() { close(interrupted) })
 		for range 3 {
 			s.Resume()
 			time.Sleep(900 * time.Millisecond)

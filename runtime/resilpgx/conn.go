@@ -23,8 +23,9 @@ const linger = 100 * time.Millisecond
 // pgx also writes to it and closes it on others, and so does the timer here.
 type conn struct {
 	ownTracer
-	pool   *pool
-	socket net.Conn // nil until it has connected
+	pool             *pool
+	statementTimeout time.Duration // the program's, if its configuration has one
+	socket           net.Conn      // nil until it has connected
 
 	// These are the program's goroutine's alone.
 	held      bool            // it was handed out through the queue
@@ -140,7 +141,7 @@ func (c *conn) start(ctx context.Context, conn *pgx.Conn, untimed bool) {
 	if call == nil {
 		return // its context has ended, and pgx will say so
 	}
-	call.Continue(ctx, c.migrating, c.interrupt)
+	call.Continue(ctx, c.migrating, c.statementTimeout, c.interrupt)
 	c.awaitsReply.Store(true)
 	c.running.Store(call)
 }

@@ -10,6 +10,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -50,9 +53,10 @@ func (g *Guard) NewWithConfig(ctx context.Context, config *pgxpool.Config) (*pgx
 	config = config.Copy()
 	to := config.ConnConfig
 	p := &pool{
-		ownTracer: ownTracerOf(to),
-		method:    g.methods.Statement,
-		server:    fmt.Sprint(to.Host, " ", to.Port, " ", to.Database, " ", to.User),
+		ownTracer:      ownTracerOf(to),
+		method:         g.methods.Statement,
+		server:         fmt.Sprint(to.Host, " ", to.Port, " ", to.Database, " ", to.User),
+		connectTimeout: to.ConnectTimeout,
 	}
 	to.Tracer = p
 	own := config.BeforeConnect
@@ -72,7 +76,7 @@ func (g *Guard) NewWithConfig(ctx context.Context, config *pgxpool.Config) (*pgx
 
 // prepare sets up the configuration of one new connection.
 func (p *pool) prepare(to *pgx.ConnConfig) {
-	c := &conn{ownTracer: ownTracerOf(to), pool: p}
+	c := &conn{ownTracer: ownTracerOf(to), pool: p, statementTimeout: statementTimeout(to)}
 	to.Tracer = c
 	// The frontend is above TLS and above pgx's own background reader, so its reads are the very waits of the caller.
 	build := to.BuildFrontend
@@ -82,4 +86,14 @@ func (p *pool) prepare(to *pgx.ConnConfig) {
 		}
 		return build(reader{r, c}, writer{w, c})
 	}
+}
+
+// statementTimeout reads PostgreSQL's setting, which is in milliseconds unless it has a unit. It is zero if there is none.
+func statementTimeout(to *pgx.ConnConfig) time.Duration {
+	setting := strings.NewReplacer(" ", "", "min", "m").Replace(to.RuntimeParams["statement_timeout"])
+	if !strings.ContainsFunc(setting, unicode.IsLetter) {
+		setting += "ms"
+	}
+	timeout, _ := time.ParseDuration(setting) // the server reports a wrong one
+	return timeout
 }

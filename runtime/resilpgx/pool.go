@@ -2,6 +2,7 @@ package resilpgx
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -11,9 +12,10 @@ import (
 // pool is the tracer of one pool. A call begins when it asks for a connection, and goes on with its first statement.
 type pool struct {
 	ownTracer
-	method resilimpl.Method
-	server string
-	queue  queue
+	method         resilimpl.Method
+	server         string
+	connectTimeout time.Duration // the program's, if it has set one
+	queue          queue
 }
 
 var _ interface {
@@ -67,7 +69,7 @@ func (p *pool) TraceAcquireStart(ctx context.Context, from *pgxpool.Pool, data p
 		ctx = next.TraceAcquireStart(ctx, from, data)
 	}
 	a := &acquisition{pool: p, traced: ctx}
-	a.Context, a.call, a.refusal = resilimpl.Begin(ctx, p.method, resilimpl.Exchange{Server: p.server, Scarce: true})
+	a.Context, a.call, a.refusal = resilimpl.Begin(ctx, p.method, resilimpl.Exchange{Server: p.server, Scarce: true, Patience: p.connectTimeout})
 	if a.call != nil {
 		p.queue.join(a.call, from)
 	}

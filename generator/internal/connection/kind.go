@@ -8,11 +8,11 @@ package connection
 
 import (
 	"go/types"
-	"strings"
 
 	"github.com/resilgen/resilgen/generator/internal/gotype"
 	"github.com/resilgen/resilgen/generator/internal/library"
 	"github.com/resilgen/resilgen/generator/internal/load"
+	"github.com/resilgen/resilgen/generator/internal/shape"
 )
 
 // A Kind is a family of connections that one of the runtime's packages can guard. A library's description declares it.
@@ -37,12 +37,12 @@ func HelperName(helper, guard string) string { return "Guard" + helper + guard }
 
 // declaring returns the kind whose package declares t, or what t points at, under this name. Otherwise it returns nil.
 func declaring(t types.Type, name string) *Kind {
-	path, declared := nameOf(t)
-	if declared != name || !strings.HasPrefix(path, load.RuntimeRoot) {
+	declared := gotype.Name(t)
+	if declared == nil || declared.Name() != name {
 		return nil
 	}
 	for _, kind := range Kinds {
-		if PathOf(kind) == path {
+		if PathOf(kind) == declared.Pkg().Path() {
 			return kind
 		}
 	}
@@ -62,20 +62,8 @@ func EmbeddedIn(iface *types.Interface) (_ *Kind, methods int) {
 	return nil, 0
 }
 
-// nameOf returns the package and the name of a named type, or of a pointer to one.
-func nameOf(t types.Type) (path, name string) {
-	declared := gotype.Name(t)
-	if declared == nil {
-		return "", ""
-	}
-	return declared.Pkg().Path(), declared.Name()
-}
-
 // Is reports whether t is the named type, or a pointer to it.
-func Is(t types.Type, path, name string) bool {
-	declaredIn, declared := nameOf(t)
-	return declaredIn == path && declared == name
-}
+func Is(t types.Type, path, name string) bool { return shape.Is(gotype.Pointee(t), path, name) }
 
 // IsClient reports whether t is http.Client, or a pointer to it.
 func IsClient(t types.Type) bool { return Is(t, "net/http", "Client") }

@@ -136,7 +136,7 @@ func (c *Call) routeOf(t Target, kinds []*connection.Kind) (r Route) {
 }
 
 func isAny(t types.Type) bool {
-	iface, ok := underlying(t).(*types.Interface)
+	iface, ok := gotype.Underlying(t).(*types.Interface)
 	return ok && iface.Empty()
 }
 

@@ -217,5 +217,3 @@ func isStruct(t types.Type) bool {
 	_, ok := gotype.Underlying(t).(*types.Struct)
 	return ok
 }
-
-func underlying(t types.Type) types.Type { return gotype.Underlying(t) }
