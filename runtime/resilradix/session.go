@@ -185,6 +185,6 @@ func (s *session) end(err error) {
 		l.outcome <- errUnfinished // without a wait, since the pool's lock may be held by a command that hangs
 	default:
 		l.outcome <- err
-		<-l.returned
+		<-l.returned //nolint:errcheck // it is err again
 	}
 }
