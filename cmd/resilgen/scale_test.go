@@ -137,7 +137,8 @@ func allocatedBy(do func()) (bytes float64) {
 // BenchmarkAudit measures runs after a change to every package, with the libraries' builds cached.
 func BenchmarkAudit(b *testing.B) {
 	for _, packages := range []int{10, 100} {
-		user, edits := newModule(b), 0
+		// The edits start from the clock, so that go vet finds none of an earlier run's in its cache.
+		user, edits := newModule(b), time.Now().UnixNano()
 		edit := func() {
 			edits++
 			for p := range packages {
