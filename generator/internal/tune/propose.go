@@ -183,16 +183,22 @@ func (p planner) timeout(m resil.MethodSnapshot) Proposal[resilimpl.Timeout] {
 	return t
 }
 
-// aboveP99 proposes a timeout that cuts the slowest calls, or says why it cannot.
+// aboveP99 proposes a timeout that cuts the slowest attempts if another can follow them, or says why it cannot.
 func (p planner) aboveP99(t *Proposal[resilimpl.Timeout], m resil.MethodSnapshot) (unknown string) {
 	p99, unknown := p.p99(m)
 	if unknown != "" {
 		return unknown
 	}
 	span := directive.FormatDuration
-	padded := p99/100*headroomPercent + p99%100*headroomPercent/100
-	t.Proposed.Attempt = roundUp(max(1, padded))
-	t.step("P99 %s × 1.3 = %s, rounded up to %s (%d attempts)", span(p99), span(padded), span(t.Proposed.Attempt), m.Attempts)
+	t.Proposed.Attempt = roundUp(max(1, withHeadroom(p99)))
+	t.step("P99 %s × 1.3 = %s, rounded up to %s (%d attempts)", span(p99), span(withHeadroom(p99)), span(t.Proposed.Attempt), m.Attempts)
+	// The slowest attempt may be one that timed out, so it is no ground for a longer timeout than there is.
+	slowest := significant(m.Longest().Duration())
+	sparing := min(roundUp(withHeadroom(slowest)), t.Current.Attempt)
+	if sparing > t.Proposed.Attempt && slices.ContainsFunc(t.Users, triesOnce) {
+		t.Proposed.Attempt = sparing
+		t.step("raised to %s, since the slowest attempt took up to %s, and nothing would retry one that is cut", span(sparing), span(slowest))
+	}
 	canceled := m.Outcomes[resil.OutcomeCanceled.String()]
 	if canceled > m.Calls/100 {
 		t.step("callers gave up on %d of %d calls, so the true P99 may be higher", canceled, m.Calls)
@@ -217,6 +223,12 @@ func (p planner) aboveLongest(t *Proposal[resilimpl.Timeout], m resil.MethodSnap
 		t.step("%s would have cut %d of them; if those met an outage, measure a fresh process", span(m.Timeout.Duration()), m.WouldCut)
 	}
 	return ""
+}
+
+func triesOnce(m *model.Method) bool { return m.Policy.MaxAttempts() == 1 }
+
+func withHeadroom(d time.Duration) time.Duration {
+	return d/100*headroomPercent + d%100*headroomPercent/100
 }
 
 func roundUp(d time.Duration) time.Duration { return (d + timeoutStep - 1).Truncate(timeoutStep) }
