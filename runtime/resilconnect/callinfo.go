@@ -13,7 +13,7 @@ import (
 // of the caller's, and the caller's is filled from the attempt whose result it gets.
 func Isolate(ctx context.Context) context.Context {
 	isolated := &isolatedContext{Context: ctx}
-	resilimpl.HeldBy(ctx).OnAccept(isolated.copyBack)
+	resilimpl.KeptBy(ctx).OnAccept(isolated.copyBack)
 	return isolated
 }
 

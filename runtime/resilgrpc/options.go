@@ -27,7 +27,7 @@ func Isolate(ctx context.Context, opts []grpc.CallOption) []grpc.CallOption {
 			opts[i] = grpc.Peer(standIn(opt.PeerAddr, &copies))
 		}
 	}
-	resilimpl.HeldBy(ctx).OnAccept(func() {
+	resilimpl.KeptBy(ctx).OnAccept(func() {
 		for _, copyBack := range copies {
 			copyBack()
 		}

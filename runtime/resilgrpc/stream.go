@@ -56,7 +56,7 @@ type stream struct {
 }
 
 func hold(ctx context.Context, s grpc.ClientStream) *stream {
-	attempt := resilimpl.HeldBy(ctx)
+	attempt := resilimpl.KeptBy(ctx)
 	attempt.Undo(func(context.Context) {}) // a stream has nothing to close: ending its context discards it
 	lease.Of(ctx).Watch()
 	outcome := attempt.AwaitOutcome(nil)

@@ -25,7 +25,7 @@ func Hold(ctx context.Context, resp *http.Response) {
 	if resp == nil {
 		return
 	}
-	attempt := resilimpl.HeldBy(ctx)
+	attempt := resilimpl.KeptBy(ctx)
 	if hasBody(resp) {
 		resp.Body = resilresult.WatchReader(ctx, resp.Body)
 		attempt.Undo(closeBody(resp))
@@ -42,7 +42,7 @@ func Inspect(ctx context.Context, resp *http.Response) {
 	if resp == nil {
 		return
 	}
-	attempt := resilimpl.HeldBy(ctx)
+	attempt := resilimpl.KeptBy(ctx)
 	if hasBody(resp) {
 		lease.Of(ctx).OnDiscard(closeBody(resp))
 	}
@@ -56,7 +56,7 @@ func closeBody(resp *http.Response) func(context.Context) {
 	return func(context.Context) { _ = resp.Body.Close() } // nobody is left to tell
 }
 
-func judge(attempt *resilimpl.Held, resp *http.Response) {
+func judge(attempt *resilimpl.Kept, resp *http.Response) {
 	if resp.StatusCode >= http.StatusBadRequest {
 		attempt.Fail(&StatusError{Code: resp.StatusCode, pause: pushback.OfHTTP(resp.Header)}, sync.OnceValue(func() bool { return buffer(resp) }))
 	}

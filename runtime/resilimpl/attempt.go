@@ -15,7 +15,7 @@ import (
 //
 //	newContext → invoke → collect → settle → conclude
 //
-// It stays on the caller's stack, unless it needs a [Held].
+// It stays on the caller's stack, unless it needs a [Kept].
 type attempt struct {
 	method *method
 	caller context.Context
@@ -37,7 +37,7 @@ type attempt struct {
 	slot   health.Ticket
 	scope  *marks.Scope // where wrappers beneath say that they have retried; nil if nothing would ask
 
-	held   *Held  // owns the context and the slot, if they may outlast the attempt
+	kept   *Kept  // owns the context and the slot, if they may outlast the attempt
 	cancel func() // otherwise this ends the context, if it is not the caller's
 	over   bool   // and this says that both have been given back
 }
@@ -53,7 +53,7 @@ func try[T any](c *call, a *attempt, do func(context.Context) (T, error), r *res
 // newContext returns the context for the implementation.
 func (c *call) newContext(a *attempt, spawned bool) context.Context {
 	if spawned || c.plan.Lasting {
-		return c.hold(a)
+		return c.keep(a)
 	}
 	ctx := a.caller
 	if a.allowed > 0 {
@@ -85,11 +85,11 @@ type LostReply struct{ Err error }
 func (l LostReply) Error() string { return l.Err.Error() }
 
 func loseReply[T any](ctx context.Context, a *attempt, do func(context.Context) (T, error), lost error) (zero T, _ error) {
-	if value, err := do(ctx); err != nil || a.held != nil && a.held.failure != nil {
+	if value, err := do(ctx); err != nil || a.kept != nil && a.kept.failure != nil {
 		return value, err
 	}
-	if a.held != nil {
-		a.held.lease.Discard()
+	if a.kept != nil {
+		a.kept.lease.Discard()
 	}
 	return zero, lost
 }
@@ -114,15 +114,15 @@ func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], retu
 // settle judges an attempt that has returned err, and reports whether the caller may have its values.
 func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	took := time.Since(a.start)
-	if err == nil && a.held == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
+	if err == nil && a.kept == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
 		c.answeredAfter = c.elapsed + took
 		a.conclude(r, health.Report{Verdict: health.Healthy, Took: took}, took) // the common case leaves nothing to judge
 		return true
 	}
 	failure, undone := err, false
 	late := a.allowed > 0 && took >= a.allowed
-	if a.held != nil {
-		took, late, failure, undone = a.held.returned(took, late, err)
+	if a.kept != nil {
+		took, late, failure, undone = a.kept.returned(took, late, err)
 	}
 	e := a.evidence(succeeded, took)
 	spent, _ := callerTime(c.arguments)
@@ -138,14 +138,14 @@ func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
 	}
 	var report health.Report
 	*r, report = a.weigh(&e, failure)
-	r.held, r.inResult = a.held, err == nil && failure != nil
-	if a.held == nil {
+	r.kept, r.inResult = a.kept, err == nil && failure != nil
+	if a.kept == nil {
 		a.conclude(r, report, took)
 	} else {
-		if a.held.stopAwaiting != nil { // its result may report much later, and is not waiting meanwhile
-			a.held.attempt.permit.Opened()
+		if a.kept.stopAwaiting != nil { // its result may report much later, and is not waiting meanwhile
+			a.kept.attempt.permit.Opened()
 		}
-		a.held.settle(r, report, took, usable)
+		a.kept.settle(r, report, took, usable)
 	}
 	return usable
 }
@@ -186,15 +186,15 @@ func (a *attempt) interrupt(kind replyKind) reply {
 // drop ends an attempt whose result, if it has one, nobody will get.
 func (a *attempt) drop(kind replyKind) {
 	a.interrupt(kind)
-	if a.held != nil {
-		a.held.lease.Discard()
+	if a.kept != nil {
+		a.kept.lease.Discard()
 	}
 }
 
 // conclude gives the verdict to the mechanisms, and counts the attempt. Only its first call does anything.
 func (a *attempt) conclude(r *reply, report health.Report, took time.Duration) {
-	if a.held != nil {
-		a.held.conclude(*r, report, took)
+	if a.kept != nil {
+		a.kept.conclude(*r, report, took)
 		return
 	}
 	if a.over {

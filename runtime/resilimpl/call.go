@@ -241,7 +241,7 @@ func (c *call) finish(final *reply) {
 	if c.started != (state.Started{}) {
 		c.endWait(final.outcome)
 	}
-	if final.held == nil || !final.held.accept(c, final) {
+	if final.kept == nil || !final.kept.accept(c, final) {
 		c.state.endCall(c.ctx, final, c.sent, c.start)
 	}
 }

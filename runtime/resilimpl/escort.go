@@ -16,11 +16,11 @@ import (
 // escort is what that other goroutine needs. A call that is in time gives its escort back for the next one.
 type escort[T any] struct {
 	call  call
-	first runner[T] // its Held is nil until something asks for it
+	first runner[T] // its Kept is nil until something asks for it
 	do    func(context.Context) (T, error)
 	late  func() // [escort.race], bound once
 
-	// The first attempt's Held is made from these.
+	// The first attempt's Kept is made from these.
 	attempt attempt
 	promote sync.Once
 
@@ -34,14 +34,14 @@ type escort[T any] struct {
 	panicked any
 }
 
-// escortedContext is the context of a first attempt that has no [Held] yet, since making one would double the cost of a call.
+// escortedContext is the context of a first attempt that has no [Kept] yet, since making one would double the cost of a call.
 type escortedContext struct {
 	marks.Scope
-	escort interface{ held() *Held }
+	escort interface{ kept() *Kept }
 }
 
 // Lease lets [lease.Of] find the owner of the attempt's context and slot.
-func (c *escortedContext) Lease() *lease.Lease { return &c.escort.held().lease }
+func (c *escortedContext) Lease() *lease.Lease { return &c.escort.kept().lease }
 
 // tryEscorted is [race] with the first attempt on the caller's goroutine.
 func tryEscorted[T any](c *call, a *attempt, do func(context.Context) (T, error), best *result[T]) {
@@ -66,7 +66,7 @@ func tryEscorted[T any](c *call, a *attempt, do func(context.Context) (T, error)
 	value, err := invoke(ctx, a, do)
 	returned = true
 	if timer.Stop() {
-		a.held = e.first.Held
+		a.kept = e.first.Kept
 		*e = escort[T]{late: e.late}
 		c.state.escorts.Put(e)
 		collect(ctx, c, a, best, func(context.Context) (T, error) { return value, err })
@@ -85,7 +85,7 @@ func (e *escort[T]) begin(c *call, a *attempt, do func(context.Context) (T, erro
 	e.call, e.do = *c, do
 	if c.plan.Lasting || c.state.Registry.Faults != nil {
 		ctx := c.newContext(a, true)
-		e.first.Held = a.held
+		e.first.Kept = a.kept
 		return ctx
 	}
 	ctx := &escortedContext{escort: e}
@@ -99,23 +99,23 @@ func (e *escort[T]) begin(c *call, a *attempt, do func(context.Context) (T, erro
 	return ctx
 }
 
-// held returns the first attempt's Held, which takes its context and its slot over.
-func (e *escort[T]) held() *Held {
+// kept returns the first attempt's Kept, which takes its context and its slot over.
+func (e *escort[T]) kept() *Kept {
 	e.promote.Do(func() {
-		if e.first.Held != nil {
+		if e.first.Kept != nil {
 			return
 		}
-		h := newHeld(&e.attempt)
-		h.ctx.Context = e.attempt.scope.Context
-		h.lease.Adopt(h.ctx.Context, e.attempt.cancel, h.slotFreer())
-		e.first.Held = h
+		k := newKept(&e.attempt)
+		k.ctx.Context = e.attempt.scope.Context
+		k.lease.Adopt(k.ctx.Context, e.attempt.cancel, k.slotFreer())
+		e.first.Kept = k
 	})
-	return e.first.Held
+	return e.first.Kept
 }
 
 // prepare makes what only a late attempt needs.
 func (e *escort[T]) prepare() {
-	e.held()
+	e.kept()
 	e.arrivals, e.done = make(chan arrival[T], e.call.hedges()+1), make(chan struct{})
 }
 
@@ -147,7 +147,7 @@ func (e *escort[T]) join() {
 // abandon gives back all that the call holds, when its first attempt has panicked.
 func (e *escort[T]) abandon(timer *time.Timer) {
 	if timer.Stop() {
-		e.held().attempt.drop(crashed)
+		e.kept().attempt.drop(crashed)
 		return
 	}
 	e.first.crashed = true

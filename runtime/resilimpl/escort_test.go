@@ -80,7 +80,7 @@ func TestAutomaticHedge(t *testing.T) {
 		var given context.Context
 		must(r.async(t.Context(), func(ctx context.Context) (int, error) {
 			given = ctx
-			resilimpl.HeldBy(ctx).OnAccept(func() { accepted++ })
+			resilimpl.KeptBy(ctx).OnAccept(func() { accepted++ })
 			return 1, nil
 		}))
 		equal(t, "accepted", accepted, 1)

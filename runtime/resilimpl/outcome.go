@@ -15,7 +15,7 @@ import (
 // Outcome is how a result that carries its own error, as rows and streams do,
 // reports it. The attempt and the call are counted only then. It is safe for concurrent use.
 type Outcome struct {
-	held      *Held
+	kept      *Kept
 	receiving interface{ Elapsed() time.Duration }
 	once      sync.Once
 	cleanup   runtime.Cleanup
@@ -24,18 +24,18 @@ type Outcome struct {
 // AwaitOutcome says that the result will report to the returned value. Receiving,
 // if it is not nil, says how long the result has waited for the dependency since
 // it was returned. The rest of that time is the caller's.
-func (h *Held) AwaitOutcome(receiving interface{ Elapsed() time.Duration }) *Outcome {
-	h.stopAwaiting = func() bool { return true }
-	o := &Outcome{held: h, receiving: receiving}
+func (k *Kept) AwaitOutcome(receiving interface{ Elapsed() time.Duration }) *Outcome {
+	k.stopAwaiting = func() bool { return true }
+	o := &Outcome{kept: k, receiving: receiving}
 	// A caller may leave, or drop the result, without asking it. The breaker has to get its permit back all the same.
-	if caller := h.attempt.caller; caller.Done() != nil {
-		h.stopAwaiting = h.lease.AfterFunc(h.contextEnded)
+	if caller := k.attempt.caller; caller.Done() != nil {
+		k.stopAwaiting = k.lease.AfterFunc(k.contextEnded)
 	}
-	if lease.Collects(h.attempt.start) {
-		o.cleanup = runtime.AddCleanup(o, func(h *Held) {
-			h.stopAwaiting()
-			h.concludeUnseen()
-		}, h)
+	if lease.Collects(k.attempt.start) {
+		o.cleanup = runtime.AddCleanup(o, func(k *Kept) {
+			k.stopAwaiting()
+			k.concludeUnseen()
+		}, k)
 	}
 	return o
 }
@@ -47,46 +47,46 @@ func (o *Outcome) Report(err error) {
 		failure = nil
 	}
 	o.first(func() { o.judge(failure) })
-	if err != nil && o.held.onAccept != nil {
-		o.held.onAccept()
+	if err != nil && o.kept.onAccept != nil {
+		o.kept.onAccept()
 	}
 }
 
 // Unseen says that the result is over, and has not reported.
-func (o *Outcome) Unseen() { o.first(o.held.concludeUnseen) }
+func (o *Outcome) Unseen() { o.first(o.kept.concludeUnseen) }
 
 func (o *Outcome) first(conclude func()) {
 	o.once.Do(func() {
-		o.held.stopAwaiting()
+		o.kept.stopAwaiting()
 		o.cleanup.Stop()
 		conclude()
 	})
 }
 
 func (o *Outcome) judge(err error) reply {
-	h := o.held
-	e := h.attempt.evidence(succeeded, h.openedIn)
+	k := o.kept
+	e := k.attempt.evidence(succeeded, k.openedIn)
 	if err != nil {
-		e.kind = h.attempt.method.classify(err, nil)
+		e.kind = k.attempt.method.classify(err, nil)
 	}
 	if e.kind > expected {
 		e.inCallback = o.idle()
-		e.took = time.Since(h.attempt.start)
-		if h.lease.Extent() != lease.All {
+		e.took = time.Since(k.attempt.start)
+		if k.lease.Extent() != lease.All {
 			e.timeout, e.allowed = 0, 0 // only getting the result had a timeout
 		}
 	}
-	r, report := h.attempt.weigh(&e, err)
-	h.conclude(r, report, h.openedIn)
+	r, report := k.attempt.weigh(&e, err)
+	k.conclude(r, report, k.openedIn)
 	return r
 }
 
 // contextEnded leaves the verdict after a deadline to the receive that it cuts short.
-func (h *Held) contextEnded() {
-	h.mu.Lock()
-	pending := h.report.Verdict == health.Healthy // before that, the attempt's own return settles it
-	h.mu.Unlock()
-	if pending && h.lease.Extent() != lease.Call && !errors.Is(h.ctx.Err(), context.DeadlineExceeded) {
-		h.concludeUnseen()
+func (k *Kept) contextEnded() {
+	k.mu.Lock()
+	pending := k.report.Verdict == health.Healthy // before that, the attempt's own return settles it
+	k.mu.Unlock()
+	if pending && k.lease.Extent() != lease.Call && !errors.Is(k.ctx.Err(), context.DeadlineExceeded) {
+		k.concludeUnseen()
 	}
 }

@@ -26,7 +26,7 @@ type rows struct {
 
 func query(ctx context.Context, r *rig) rows {
 	return must(resilimpl.Call(ctx, r.method, func(ctx context.Context) (rows, error) {
-		attempt, receiving := resilimpl.HeldBy(ctx), new(stopwatch.Stopwatch)
+		attempt, receiving := resilimpl.KeptBy(ctx), new(stopwatch.Stopwatch)
 		lease.Of(ctx).Watch()
 		outcome := attempt.AwaitOutcome(receiving)
 		return rows{receiving, outcome.Report, func() { outcome.Unseen(); lease.Of(ctx).Over() }}, nil
@@ -81,7 +81,7 @@ func TestUnseenOutcomeIsNoSuccess(t *testing.T) {
 		time.Sleep(time.Minute)
 		for range 3 {
 			must(r.call(t.Context(), func(ctx context.Context) (int, error) {
-				resilimpl.HeldBy(ctx).OutcomeUnseen()
+				resilimpl.KeptBy(ctx).OutcomeUnseen()
 				return 1, nil
 			}))
 		}

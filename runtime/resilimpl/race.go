@@ -12,7 +12,7 @@ import (
 
 // runner is an attempt on a goroutine of its own.
 type runner[T any] struct {
-	*Held
+	*Kept
 	// claimed decides who deals with what the attempt returns: the call, if the
 	// attempt sets it first, and otherwise the attempt's own goroutine.
 	claimed atomic.Bool
@@ -132,7 +132,7 @@ func (r *runners[T]) hedge(c *call, cause error) (next <-chan time.Time) {
 // launch starts an attempt, and returns when the next hedge is due, or nil.
 func (r *runners[T]) launch(c *call, a *attempt) (hedge <-chan time.Time) {
 	ctx := c.newContext(a, true)
-	run := &runner[T]{Held: a.held, crashed: true}
+	run := &runner[T]{Kept: a.kept, crashed: true}
 	r.all = append(r.all, run)
 	r.out++
 	do, arrivals := r.do, r.arrivals // so that r stays on the stack

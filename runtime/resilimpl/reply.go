@@ -8,7 +8,7 @@ import (
 // reply is what one attempt gave back, or why none started.
 type reply struct {
 	err            error
-	held           *Held // nil unless the attempt had one
+	kept           *Kept // nil unless the attempt had one
 	outcome        resil.Outcome
 	inResult       bool // err stands for a status in the result; the implementation's error was nil
 	retriedBeneath bool // it failed because a wrapper or server beneath it has given up
@@ -43,9 +43,9 @@ func (r *reply) listedError() error {
 
 // discard gives back what an attempt returned, now that nobody will get it.
 func (r *reply) discard() {
-	if r.held != nil {
-		r.held.concludeUnseen()
-		r.held.lease.Discard()
+	if r.kept != nil {
+		r.kept.concludeUnseen()
+		r.kept.lease.Discard()
 	}
 }
 
@@ -53,7 +53,7 @@ func (r *reply) discard() {
 // it. It reports false for a response that is too large to keep in memory.
 func (r *reply) setAside() bool {
 	if r.inResult {
-		return r.held.lease.Within(r.held.buffer)
+		return r.kept.lease.Within(r.kept.buffer)
 	}
 	r.discard()
 	return true

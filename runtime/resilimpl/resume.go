@@ -11,8 +11,8 @@ import (
 //
 // The time for which the caller has held the row does not use up total=.
 func (o *Outcome) Resume(m Method, failure error, again func(context.Context) error, fallbacks ...func(context.Context) error) error {
-	h := o.held
-	start, sent := h.takeOverCall()
+	k := o.kept
+	start, sent := k.takeOverCall()
 	if sent == 0 { // the row is a fallback's, or its call has been counted
 		o.Report(failure)
 		return failure
@@ -20,9 +20,9 @@ func (o *Outcome) Resume(m Method, failure error, again func(context.Context) er
 	var last result[none]
 	last.reply = reply{err: failure}
 	o.first(func() { last.reply = o.judge(failure) })
-	last.held = h
+	last.kept = k
 
-	c := call{Method: m, plan: m.state.Plan(), ctx: h.attempt.caller, start: start.Add(o.idle()), progress: progress{sent: sent, handedOut: true}}
+	c := call{Method: m, plan: m.state.Plan(), ctx: k.attempt.caller, start: start.Add(o.idle()), progress: progress{sent: sent, handedOut: true}}
 	defer c.finish(&panicked) // unless end has got there first
 	c.readClock()
 	var a attempt
@@ -35,14 +35,14 @@ func (o *Outcome) Resume(m Method, failure error, again func(context.Context) er
 
 // takeOverCall relieves the attempt of counting its call, and returns that call's start and its
 // number of attempts. The number is zero if the attempt has no call to count.
-func (h *Held) takeOverCall() (start time.Time, attempts int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.concluded {
+func (k *Kept) takeOverCall() (start time.Time, attempts int) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.concluded {
 		return time.Time{}, 0
 	}
-	attempts, h.callAttempts = h.callAttempts, 0
-	return h.callStart, attempts
+	attempts, k.callAttempts = k.callAttempts, 0
+	return k.callStart, attempts
 }
 
 // idle returns how long the caller has had the result without waiting for the dependency.
@@ -50,5 +50,5 @@ func (o *Outcome) idle() time.Duration {
 	if o.receiving == nil {
 		return 0
 	}
-	return max(0, time.Since(o.held.attempt.start)-o.held.openedIn-o.receiving.Elapsed())
+	return max(0, time.Since(o.kept.attempt.start)-o.kept.openedIn-o.receiving.Elapsed())
 }

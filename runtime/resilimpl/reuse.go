@@ -54,9 +54,9 @@ func Make[T any](ctx context.Context, a *Attempts, start time.Time, direct, spaw
 	}
 	var last result[T]
 	repeat(&c, &last, direct, spawned)
-	if last.held != nil {
-		last.held.accept(&c, &last.reply) // the reply may go to many callers, and none may discard it
-		last.held = nil
+	if last.kept != nil {
+		last.kept.accept(&c, &last.reply) // the reply may go to many callers, and none may discard it
+		last.kept = nil
 	}
 	return Reply[T]{last.value, Ending{last.reply, c.progress}}
 }

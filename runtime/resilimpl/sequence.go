@@ -6,16 +6,16 @@ import "time"
 // sequence to the caller's loop, and so must judge each error as it comes.
 
 // CutShort reports whether the wrapper's own timeout has ended the attempt.
-func (h *Held) CutShort() bool {
+func (k *Kept) CutShort() bool {
 	now := time.Now()
-	return ended(&h.ctx, now) != nil && ended(h.attempt.caller, now) == nil
+	return ended(&k.ctx, now) != nil && ended(k.attempt.caller, now) == nil
 }
 
 // Replaceable reports whether a retry or a fallback is declared for err, were it
 // to end the attempt. A fallback without on= takes only signs of illness here,
 // because any other error may be about one item, with more to follow.
-func (h *Held) Replaceable(err error) bool {
-	m, number := h.attempt.method, h.attempt.number
+func (k *Kept) Replaceable(err error) bool {
+	m, number := k.attempt.method, k.attempt.number
 	plan, kind := m.Plan(), m.classify(err, nil)
 	switch {
 	case kind == expected:

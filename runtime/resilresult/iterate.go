@@ -40,7 +40,7 @@ type iteration[T any] struct {
 // drain hands seq to the loop, and returns the error of its last item. It stops at
 // an error that the call may replace, or has to report as a timeout, and keeps that from the loop.
 func (it *iteration[T]) drain(ctx context.Context, seq iter.Seq2[T, error]) (withheld T, last error) {
-	attempt := resilimpl.HeldBy(ctx)
+	attempt := resilimpl.KeptBy(ctx)
 	lease.Of(ctx).Consumed()
 	if seq == nil {
 		return withheld, nil

@@ -42,7 +42,7 @@ type Progress struct {
 // Follow registers a result with the attempt that was given ctx. It returns nil
 // if there is nothing to see in the result, so that it needs no stand-in.
 func Follow(ctx context.Context, result any, err error, sees Sees) *Progress {
-	attempt := resilimpl.HeldBy(ctx)
+	attempt := resilimpl.KeptBy(ctx)
 	if err != nil || resilimpl.IsNil(result) || sees&SeesOutcome == 0 && lease.Of(ctx).Extent() != lease.All {
 		return nil
 	}

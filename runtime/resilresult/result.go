@@ -16,7 +16,7 @@ import (
 )
 
 // Undo registers what takes a result back, if nobody gets it or it comes after its context has ended.
-func Undo(ctx context.Context, undo func(context.Context)) { resilimpl.HeldBy(ctx).Undo(undo) }
+func Undo(ctx context.Context, undo func(context.Context)) { resilimpl.KeptBy(ctx).Undo(undo) }
 
 // OnDiscard is [Undo] for a result that the caller gets even if it is late, because something came with it that cannot be undone.
 func OnDiscard(ctx context.Context, undo func(context.Context)) {
@@ -35,23 +35,23 @@ func CloseIfDiscarded(ctx context.Context, result any) {
 func Unwatched(ctx context.Context) { lease.Of(ctx).Unwatched() }
 
 // Lazy says that the result may not have reached the dependency yet, so that getting it is no sign of health.
-func Lazy(ctx context.Context) { resilimpl.HeldBy(ctx).OutcomeUnseen() }
+func Lazy(ctx context.Context) { resilimpl.KeptBy(ctx).OutcomeUnseen() }
 
 // WatchReader returns body, or under covers=all a stand-in that holds the
 // attempt's context and slot until it is closed or read to its end.
 func WatchReader(ctx context.Context, body io.ReadCloser) io.ReadCloser {
-	held := lease.Of(ctx)
-	if body == nil || held.Extent() != lease.All {
+	owner := lease.Of(ctx)
+	if body == nil || owner.Extent() != lease.All {
 		return body
 	}
 	switch body.(type) {
 	case io.Writer, io.Seeker:
 		// An upgraded connection or a file is not over at its last byte, and has methods that callers look for.
-		held.Unwatched()
+		owner.Unwatched()
 		return body
 	}
-	held.Watch()
-	return &watchedReader{ReadCloser: body, lease: held}
+	owner.Watch()
+	return &watchedReader{ReadCloser: body, lease: owner}
 }
 
 type watchedReader struct {
