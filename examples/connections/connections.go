@@ -21,7 +21,7 @@ type postgresPolicy interface{ resilsql.Connection }
 
 //resil:client name=pool preset=pgx
 //resil:timeout 10s mode=observe
-//resil:breaker
+//resil:breaker wait=5s
 type poolPolicy interface{ resilpgx.Connection }
 
 //resil:client name=web preset=http

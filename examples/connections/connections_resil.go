@@ -100,7 +100,7 @@ func (p *policiesForPostgresPolicy) declare(client *resilimpl.Declaration) {
 // Statement:
 //
 //   - timeout:  10s; observed, so it cuts nothing
-//   - breaker:  pool, automatic: refuses a call while calls like it are failing, one for each server
+//   - breaker:  pool, automatic: refuses a call while calls like it are failing, one for each server; in the first 5s of an outage, calls wait for it to end
 //   - library:  pgx
 //   - at worst: the caller's deadline, 1 request
 func newResilientPoolPolicy(reg *resil.Registry, opts ...resil.Option) (*resilpgx.Guard, error) {
@@ -121,7 +121,7 @@ type policiesForPoolPolicy struct {
 
 func (p *policiesForPoolPolicy) declare(client *resilimpl.Declaration) {
 	timeout := resilimpl.Timeout{Attempt: 10 * time.Second, Mode: resilimpl.TimeoutObserve}
-	breaker := &resilimpl.Breaker{Keys: 10000}
+	breaker := &resilimpl.Breaker{Wait: 5 * time.Second, Keys: 10000}
 	errors := resilimpl.Errors{
 		Answers: []resilimpl.Matcher{
 			resilimpl.Is(sql.ErrNoRows),

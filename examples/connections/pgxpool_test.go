@@ -92,7 +92,7 @@ func cutsWhatHangs(t *testing.T, server *servers.Server) {
 		pool.set(patient)
 		is(t, errOf(pool.Exec(ctx, "SELECT 1")), nil)
 	}
-	pool.set(short + ", " + fragile)
+	pool.set(short + ", " + fragile + " wait=0s")
 	for !errors.Is(errOf(pool.Exec(ctx, "SELECT pg_sleep(600)")), resil.ErrOpen) {
 		if calls(pool.reg) > 100 {
 			t.Fatal("timeouts do not open the breaker")
@@ -148,7 +148,7 @@ func excusesSlowReaders(t *testing.T, server *servers.Server) {
 	equal(t, "the first row", rows.Next(), true)
 
 	// These callers queue behind the reader for longer than the timeout, and then give up.
-	pool.set(short + ", " + fragile)
+	pool.set(short + ", " + fragile + " wait=0s")
 	queued := make(chan error)
 	openEnded, hangUp := context.WithCancel(ctx)
 	go func() { queued <- errOf(pool.Exec(openEnded, "SELECT 1")) }()
@@ -159,7 +159,7 @@ func excusesSlowReaders(t *testing.T, server *servers.Server) {
 	is(t, <-queued, context.Canceled)
 	rows.Close()
 	is(t, rows.Err(), nil)
-	pool.set(patient + ", " + fragile)
+	pool.set(patient + ", " + fragile + " wait=0s")
 	is(t, errOf(pool.Exec(ctx, "SELECT 1")), nil)
 }
 
@@ -245,17 +245,25 @@ func TestPgxpoolRestarts(t *testing.T) {
 	t.Parallel()
 	ctx, server := t.Context(), servers.Postgres(t)
 	pool := newGuardedPool(t, server, nil)
+	pool.set("breaker: wait=1m") // a busy machine may be slow to restart it
+	is(t, errOf(pool.Exec(ctx, "CREATE TABLE orders (n int)")), nil)
+
 	server.Kill()
-	for !errors.Is(errOf(pool.Exec(ctx, "SELECT 1")), resil.ErrOpen) {
-		if calls(pool.reg) > 5000 {
-			t.Fatal("the breaker does not open")
-		}
+	const writes = 200
+	results := make(chan error)
+	for range writes {
+		go func() { results <- errOf(pool.Exec(ctx, "INSERT INTO orders VALUES (1)")) }()
 		time.Sleep(10 * time.Millisecond)
 	}
 	server.Start()
-	for deadline := time.Now().Add(time.Minute); errOf(pool.Exec(ctx, "SELECT 1")) != nil; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the breaker does not close")
+	var written, rows int
+	for range writes {
+		if <-results == nil {
+			written++
 		}
 	}
+	is(t, pool.QueryRow(ctx, "SELECT count(*) FROM orders").Scan(&rows), nil)
+	equal(t, "rows", rows, written)
+	// Only the first failures and the probes are lost, where a plain pool loses them all.
+	equal(t, "most writes were held until it was back", written > writes/2, true)
 }

@@ -34,7 +34,7 @@ type Exchange struct {
 // timeout is a connection's: see [Watch].
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
-	server := Key(maphash.String(serverSeed, x.Server))
+	server := keyOf(x.Server)
 	above, isNested := ctx.Value(guardedAbove{}).(*Watch)
 	if isNested && above.server == server {
 		for _, arg := range m.arguments {
@@ -42,16 +42,22 @@ func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, 
 		}
 		return send(ctx, new(Watch))
 	}
-	m.breakerKey, m.limitKey, m.poolKey = server, server, server
-	if x.Operation != "" {
-		m.breakerKey += Key(maphash.String(serverSeed, x.Operation))
-	}
 	e := &exchange{Exchange: x, server: server}
-	m.exchange = e
+	m.bind(e)
 	return Do(ctx, m, func(ctx context.Context) error { return send(ctx, e.watch) })
 }
 
 var serverSeed = maphash.MakeSeed()
+
+func keyOf(name string) Key { return Key(maphash.String(serverSeed, name)) }
+
+// bind makes m's next call that exchange, under the breaker, the limit and the pool of its server.
+func (m *Method) bind(e *exchange) {
+	m.exchange, m.breakerKey, m.limitKey, m.poolKey = e, e.server, e.server, e.server
+	if e.Operation != "" {
+		m.breakerKey += keyOf(e.Operation)
+	}
+}
 
 // guardedAbove is the context key of the watch of the guard that is sending a request.
 type guardedAbove struct{}
@@ -73,6 +79,7 @@ func (c *nestingContext) Value(key any) any {
 type exchange struct {
 	Exchange
 	server Key
+	split  bool // it is a [Split], which has one attempt
 
 	silence  time.Duration // the longest wait that the timeout allows; zero if it does not apply
 	enforced bool

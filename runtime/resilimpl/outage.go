@@ -19,7 +19,7 @@ func (c *call) counted() int { return c.sent - c.excused }
 
 // mayGoAgain reports whether the call could follow a failure in an outage with another attempt.
 func (c *call) mayGoAgain() bool {
-	return c.exchange != nil || c.plan.Retry != nil && !c.once && !c.usedUp
+	return c.exchange != nil && !c.exchange.split || c.plan.Retry != nil && !c.once && !c.usedUp
 }
 
 // outagePause reports whether the failure is one to ride out, and how long to pause before asking the breaker again.

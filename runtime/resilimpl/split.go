@@ -2,7 +2,6 @@ package resilimpl
 
 import (
 	"context"
-	"hash/maphash"
 	"sync"
 	"time"
 
@@ -30,9 +29,9 @@ type Split struct {
 // Begin admits a request, which starts in a pause. An enforced timeout ends the context that it returns.
 // Unless there is an error, [Split.Conclude] or [Split.Drop] must follow, and then [Split.End].
 func Begin(ctx context.Context, m Method, x Exchange) (context.Context, *Split, error) {
-	s := &Split{exchange: exchange{Exchange: x, server: Key(maphash.String(serverSeed, x.Server))}}
+	s := &Split{exchange: exchange{Exchange: x, server: keyOf(x.Server), split: true}}
 	c, a, e := &s.call, &s.attempt, &s.exchange
-	m.breakerKey, m.limitKey, m.poolKey, m.exchange = e.server, e.server, e.server, e
+	m.bind(e)
 	c.begin(ctx, &m)
 	var refusal reply
 	if !s.admit(&refusal) {
