@@ -10,14 +10,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"time"
-	"unicode"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/resilgen/resilgen/runtime/internal/sqltext"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -76,7 +74,7 @@ func (g *Guard) NewWithConfig(ctx context.Context, config *pgxpool.Config) (*pgx
 
 // prepare sets up the configuration of one new connection.
 func (p *pool) prepare(to *pgx.ConnConfig) {
-	c := &conn{ownTracer: ownTracerOf(to), pool: p, statementTimeout: statementTimeout(to)}
+	c := &conn{ownTracer: ownTracerOf(to), pool: p, statementTimeout: sqltext.Duration(to.RuntimeParams["statement_timeout"])}
 	to.Tracer = c
 	// The frontend is above TLS and above pgx's own background reader, so its reads are the very waits of the caller.
 	build := to.BuildFrontend
@@ -86,14 +84,4 @@ func (p *pool) prepare(to *pgx.ConnConfig) {
 		}
 		return build(reader{r, c}, writer{w, c})
 	}
-}
-
-// statementTimeout reads PostgreSQL's setting, which is in milliseconds unless it has a unit. It is zero if there is none.
-func statementTimeout(to *pgx.ConnConfig) time.Duration {
-	setting := strings.NewReplacer(" ", "", "min", "m").Replace(to.RuntimeParams["statement_timeout"])
-	if !strings.ContainsFunc(setting, unicode.IsLetter) {
-		setting += "ms"
-	}
-	timeout, _ := time.ParseDuration(setting) // the server reports a wrong one
-	return timeout
 }

@@ -46,12 +46,12 @@ func (c *conn) send(ctx context.Context, m resilimpl.Method, x resilimpl.Exchang
 	if c.lost {
 		return driver.ErrBadConn
 	}
-	x.Server, x.UnderWay, x.Scarce = c.server, c.held, true
+	x.Server, x.Patience, x.UnderWay, x.Scarce = c.server, c.patience, c.held, true
 	if c.tx != nil {
 		c.tx.untimed = c.tx.untimed || x.Untimed // a migration goes on to move its data
 		x.Untimed = c.tx.untimed
 		if deadline, ok := c.tx.ctx.Deadline(); ok {
-			x.Patience = time.Until(deadline)
+			x.Patience = max(x.Patience, time.Until(deadline))
 		}
 	}
 	return resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {

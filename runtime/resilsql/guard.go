@@ -9,7 +9,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/resilgen/resilgen/runtime/internal/sqltext"
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
@@ -44,7 +46,7 @@ func (g *Guard) Open(driverName, dataSource string) (*sql.DB, error) {
 	if err != nil || inProcess(plain.Driver()) {
 		return plain, err
 	}
-	return g.over(plain, driverName+" "+dataSource), nil
+	return g.over(plain, driverName+" "+dataSource, sqltext.TimeoutIn(dataSource)), nil
 }
 
 // OpenDB is [sql.OpenDB].
@@ -57,7 +59,7 @@ func (g *Guard) Over(db *sql.DB) *sql.DB {
 	if db == nil || inProcess(db.Driver()) {
 		return db
 	}
-	return g.over(db, fmt.Sprintf("%p", db))
+	return g.over(db, fmt.Sprintf("%p", db), 0)
 }
 
 // Opened is [Guard.Over] for the results of a function like [sql.Open].
@@ -68,9 +70,9 @@ func (g *Guard) Opened(db *sql.DB, err error) (*sql.DB, error) {
 	return g.Over(db), nil
 }
 
-func (g *Guard) over(db *sql.DB, server string) *sql.DB {
+func (g *Guard) over(db *sql.DB, server string, patience time.Duration) *sql.DB {
 	db.SetMaxIdleConns(0) // a connection that is given back has been closed
-	return sql.OpenDB(&connector{methods: &g.methods, source: db, server: server})
+	return sql.OpenDB(&connector{methods: &g.methods, source: db, server: server, patience: patience})
 }
 
 func inProcess(d driver.Driver) bool {
@@ -94,9 +96,10 @@ func packageOf(v any) string {
 
 // connector makes the connections of one guarded database.
 type connector struct {
-	methods *Methods
-	source  *sql.DB
-	server  string
+	methods  *Methods
+	source   *sql.DB
+	server   string
+	patience time.Duration // the limit on a statement in its data source
 }
 
 var _ io.Closer = (*connector)(nil)

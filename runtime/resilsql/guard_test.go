@@ -4,6 +4,8 @@ package resilsql_test
 
 import (
 	"context"
+	"crypto/rand"
+	"database/sql"
 	"database/sql/driver"
 	"sync"
 	"testing"
@@ -72,6 +74,14 @@ func TestWhatTheTimeoutSpares(t *testing.T) {
 		s.ends(20*time.Second, nil, exec(tx, "update 20s"))
 		s.ends(0, nil, tx.Commit)
 		s.ends(20*time.Second, context.DeadlineExceeded, within("update 1h"))
+	})
+	play(t, "a limit in the data source", new(server), enforced, func(s scene) {
+		name := rand.Text() // drivers cannot be taken out again
+		sql.Register(name, new(server))
+		db := must(s.guard.Open(name, "statement_timeout=30s"))
+		defer db.Close()
+		s.ends(30*time.Second, nil, exec(db, "update 30s"))
+		s.ends(32*time.Second, resil.ErrTimeout, exec(db, "update 1h"))
 	})
 	play(t, "changes of the schema", new(server), enforced, func(s scene) {
 		for _, query := range []string{

@@ -1,4 +1,4 @@
-// Package sqltext has what the guards of databases read in the text of a statement.
+// Package sqltext has what the guards of databases read in the text of a statement or a data source.
 // It parses nothing, and keeps none of the text.
 package sqltext
 
