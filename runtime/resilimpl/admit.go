@@ -27,6 +27,7 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	}
 	if c.exchange != nil {
 		request.Slides, request.Scarce = true, c.exchange.Scarce
+		request.RunsCaller = runsCaller || c.exchange.split // the program runs between a split's waits
 	}
 	if p.Breaker != nil && !c.takePermit(a, &request, maxWait, refusal) {
 		return false

@@ -106,6 +106,13 @@ func (c *call) begin(ctx context.Context, m *Method) {
 		c.plan = c.exchange.fit(c.ctx, c.plan, c.now)
 	}
 	if c.exchange != nil && c.exchange.Untimed || c.arguments != nil && c.openEnded() {
+		c.excuseWait()
+	}
+}
+
+// excuseWait stops counting the caller as waiting, because the call's length will say nothing of the dependency.
+func (c *call) excuseWait() {
+	if c.started != (state.Started{}) {
 		c.started.Excuse()
 		c.started = state.Started{}
 	}
@@ -127,10 +134,6 @@ func end[T any](c *call, last *result[T], fallbacks int, fallback func(context.C
 // that the caller should get is left in last.
 func repeat[T any](c *call, last *result[T], direct, spawned func(context.Context) (T, error)) {
 	var a attempt
-	if err := ended(c.ctx, c.now); err != nil {
-		last.reply = c.state.left(err, nil)
-		return
-	}
 	if !c.admitFirst(&a, &last.reply) {
 		return
 	}
@@ -171,8 +174,13 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 	}
 }
 
-// admitFirst admits a call's first attempt. It shows the calls that wait for a token or a slot, which would otherwise look like a hang.
+// admitFirst admits a call's first attempt, unless its caller has left already.
+// It shows the calls that wait for a token or a slot, which would otherwise look like a hang.
 func (c *call) admitFirst(a *attempt, refusal *reply) bool {
+	if err := ended(c.ctx, c.now); err != nil {
+		*refusal = c.state.left(err, nil)
+		return false
+	}
 	if c.plan.Limit != nil || c.plan.Pool != nil && c.plan.Pool.Queue > 0 {
 		c.state.Stats.Admitting.Add(1)
 		defer c.state.Stats.Admitting.Add(-1)

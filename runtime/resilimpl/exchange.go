@@ -118,6 +118,12 @@ func (e *exchange) fit(ctx context.Context, plan *state.Plan, now time.Time) *st
 	return &fitted
 }
 
+// watchWith makes w the watch of the latest attempt, which is a.
+func (e *exchange) watchWith(w *Watch, a *attempt) {
+	w.method, w.server, w.start, w.silence, w.enforced = a.method, e.server, a.start, e.silence, e.enforced
+	e.watch = w
+}
+
 // tryWatched is [try] at a connection, where a [Watch] stands in for the attempt's deadline.
 func tryWatched[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
 	e := c.exchange
@@ -126,8 +132,7 @@ func tryWatched[T any](c *call, a *attempt, do func(context.Context) (T, error),
 	if e.watch != nil {
 		w = new(Watch)
 	}
-	w.method, w.server, w.start, w.silence, w.enforced = a.method, e.server, a.start, e.silence, e.enforced
-	e.watch = w
+	e.watchWith(w, a)
 	ctx := w.begin(a.caller, e.Lasting)
 	if e.Nests {
 		w.nesting = nestingContext{ctx, w}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/resilgen/resilgen/runtime/internal/health"
-	"github.com/resilgen/resilgen/runtime/internal/state"
 	"github.com/resilgen/resilgen/runtime/resil"
 )
 
@@ -34,11 +33,12 @@ func Begin(ctx context.Context, m Method, x Exchange) (context.Context, *Split, 
 	m.bind(e)
 	c.begin(ctx, &m)
 	var refusal reply
-	if !s.admit(&refusal) {
+	if !c.admitFirst(a, &refusal) {
 		c.warnCallers(&refusal)
 		c.finish(&refusal)
 		return ctx, nil, refusal.callerError()
 	}
+	c.queued += a.waited
 	a.allowed, a.observed = 0, 0
 	if e.enforced && e.silence > 0 && !x.UnderWay {
 		ctx, s.cancel = context.WithCancel(ctx)
@@ -59,36 +59,10 @@ func Begin(ctx context.Context, m Method, x Exchange) (context.Context, *Split, 
 	return ctx, s, nil
 }
 
-func (s *Split) admit(refusal *reply) bool {
-	c := &s.call
-	if err := ended(c.ctx, c.now); err != nil {
-		*refusal = c.state.left(err, nil)
-		return false
-	}
-	c.arguments = runsProgram
-	defer func() { c.arguments = nil }()
-	admitted := c.admitFirst(&s.attempt, refusal)
-	c.queued += s.attempt.waited
-	return admitted
-}
-
-// runsProgram keeps the breaker from finding an attempt overdue, which may be the program's doing.
-var runsProgram = []Argument{programTurns{}}
-
-type programTurns struct{}
-
-func (programTurns) Reusable() bool                      { return false }
-func (programTurns) Rewind() bool                        { return false }
-func (programTurns) Finish()                             {}
-func (programTurns) Spent() time.Duration                { return 0 }
-func (programTurns) Caused(error) (caused, replays bool) { return false, false }
-
 // follow makes w the request's watch, in a pause. If its timeout is enforced, it calls interrupt.
 func (s *Split) follow(w *Watch, interrupt func()) {
-	e := &s.exchange
-	w.method, w.server, w.start, w.silence, w.enforced = s.call.state, e.server, s.attempt.start, e.silence, e.enforced
+	s.exchange.watchWith(w, &s.attempt)
 	w.paused.Store(1)
-	e.watch = w
 	if !w.enforced || !w.Timed() || interrupt == nil {
 		return
 	}
@@ -111,9 +85,8 @@ func (s *Split) Continue(ctx context.Context, untimed bool, patience time.Durati
 	s.endWatch()
 	e.Untimed, e.Patience, e.silence = untimed, patience, 0
 	s.attempt.caller, s.attempt.timeout = ctx, e.fit(ctx, c.state.Plan(), c.now).Timeout.Enforced()
-	if untimed && c.started != (state.Started{}) {
-		c.started.Excuse()
-		c.started = state.Started{}
+	if untimed {
+		c.excuseWait()
 	}
 	e.first.mu.Lock()
 	s.continued.longest = e.first.longest
