@@ -51,9 +51,12 @@ func (g *graph) wrapperGivenTo(made *flow.Call) string {
 func (g *graph) firstUse(declaring *types.Package, names []string) (name string, pos token.Pos) {
 	for _, pkg := range g.program.Packages {
 		for _, file := range pkg.Files {
+			if file.Generated() {
+				continue
+			}
 			for node := range ast.Preorder(file.Syntax) {
 				ident, ok := node.(*ast.Ident)
-				if !ok || !slices.Contains(names, ident.Name) || ast.IsGenerated(file.Syntax) {
+				if !ok || !slices.Contains(names, ident.Name) {
 					continue
 				}
 				// An interface of the program's own may stand between, and its wrapper forwards the method.
