@@ -16,20 +16,32 @@ import (
 func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	m, p, asked := c.state, c.plan, c.elapsed
 	if p.Timeout.Mode == policy.TimeoutObserve {
-		a.observed = p.Timeout.Attempt
+		a.observed = c.bounds.Attempt
 	} else {
-		a.timeout = p.Timeout.Attempt
+		a.timeout = c.bounds.Attempt
 	}
 	spent, runsCaller := callerTime(c.arguments)
 	request := breaker.Request{
 		Key: uint64(c.breakerKey), Lane: m.BreakerLane, Allowed: c.allowed(a.timeout),
-		WaitsByDesign: p.Timeout.Attempt == 0 || p.MayWait, RunsCaller: runsCaller, Again: c.sent > 0,
+		WaitsByDesign: c.bounds.Attempt == 0 || p.MayWait, Again: c.sent > 0,
+		RunsCaller: runsCaller || c.seam.split, // the program runs between a split's waits
+		Slides:     c.seam.present, Scarce: c.seam.scarce,
 	}
-	if c.exchange != nil {
-		request.Slides, request.Scarce = true, c.exchange.Scarce
-		request.RunsCaller = runsCaller || c.exchange.split // the program runs between a split's waits
+	if !c.seam.underWay && !c.passGates(a, &request, maxWait, refusal) {
+		return false
 	}
-	if p.Breaker != nil && !c.takePermit(a, &request, maxWait, refusal) {
+	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
+	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
+	a.allowed, a.waitsByDesign, a.teachesHedge = c.allowed(a.timeout), request.WaitsByDesign, p.Hedge.Automatic()
+	request.Allowed = a.allowed
+	a.permit.Started(c.ctx, &request, c.now)
+	return true
+}
+
+// passGates takes all that the policy asks for, or none of it.
+func (c *call) passGates(a *attempt, request *breaker.Request, maxWait time.Duration, refusal *reply) bool {
+	p := c.plan
+	if p.Breaker != nil && !c.takePermit(a, request, maxWait, refusal) {
 		return false
 	}
 	var token health.Ticket
@@ -42,11 +54,6 @@ func (c *call) admit(a *attempt, maxWait time.Duration, refusal *reply) bool {
 	if token != nil && p.Limit.Adaptive {
 		a.token = token
 	}
-	c.sent, c.handedOut, a.callbacks = c.sent+1, true, spent
-	a.method, a.caller, a.number, a.start, a.waited = m, c.ctx, c.sent, c.now, c.elapsed-asked
-	a.allowed, a.waitsByDesign, a.teachesHedge = c.allowed(a.timeout), request.WaitsByDesign, p.Hedge.Automatic()
-	request.Allowed = a.allowed
-	a.permit.Started(c.ctx, &request, c.now)
 	return true
 }
 
@@ -62,7 +69,7 @@ func (c *call) takePermit(a *attempt, request *breaker.Request, maxWait time.Dur
 	p := c.plan
 	if p.Breaker.Wait > 0 && maxWait > 0 {
 		request.Repeatable = c.mayGoAgain()
-		request.TimeLeft, request.MaxHold = c.timeLeft(), p.Hold()-c.elapsed
+		request.TimeLeft, request.MaxHold = c.timeLeft(), c.bounds.Hold-c.elapsed
 	}
 	decision := c.state.Breaker.Admit(c.ctx, request, c.now, &a.permit)
 	switch {

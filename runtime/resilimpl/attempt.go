@@ -105,15 +105,14 @@ func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], retu
 	}()
 	value, err := returns(ctx)
 	*r = (result[T]{})
-	if a.settle(c, err, &r.reply) {
+	if a.settle(c, err, time.Since(a.start), &r.reply) {
 		r.value = value
 	}
 	settled = true
 }
 
-// settle judges an attempt that has returned err, and reports whether the caller may have its values.
-func (a *attempt) settle(c *call, err error, r *reply) (usable bool) {
-	took := time.Since(a.start)
+// settle judges an attempt that has returned err after took, and reports whether the caller may have its values.
+func (a *attempt) settle(c *call, err error, took time.Duration, r *reply) (usable bool) {
 	if err == nil && a.kept == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
 		c.answeredAfter = c.elapsed + took
 		a.conclude(r, health.Report{Verdict: health.Healthy, Took: took}, took) // the common case leaves nothing to judge

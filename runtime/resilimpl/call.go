@@ -59,9 +59,11 @@ func OrBackground(ctx context.Context) context.Context {
 // call is the state of one call. It stays on the caller's stack.
 type call struct {
 	Method
-	plan  *state.Plan
-	ctx   context.Context
-	start time.Time
+	plan   *state.Plan
+	bounds state.Bounds // the plan's, unless a connection has fitted them to this call
+	seam   seam         // zero unless the call is made at a connection
+	ctx    context.Context
+	start  time.Time
 
 	// The latest reading of the clock is reused, because readings are costly. A success needs two.
 	now     time.Time
@@ -101,13 +103,17 @@ func run[T any](ctx context.Context, m *Method,
 // begin counts a call that starts now, and fixes its policy.
 func (c *call) begin(ctx context.Context, m *Method) {
 	c.start, c.started = m.state.StartCall()
-	c.Method, c.plan, c.ctx, c.now = *m, m.state.Plan(), OrBackground(ctx), c.start
-	if c.exchange != nil {
-		c.plan = c.exchange.fit(c.ctx, c.plan, c.now)
-	}
-	if c.exchange != nil && c.exchange.Untimed || c.arguments != nil && c.openEnded() {
+	c.Method, c.ctx, c.now = *m, OrBackground(ctx), c.start
+	c.adoptPlan()
+	if c.arguments != nil && c.openEnded() {
 		c.excuseWait()
 	}
+}
+
+// adoptPlan takes the policy that is in force now.
+func (c *call) adoptPlan() {
+	c.plan = c.state.Plan()
+	c.bounds = c.plan.Bounds
 }
 
 // excuseWait stops counting the caller as waiting, because the call's length will say nothing of the dependency.
@@ -123,11 +129,16 @@ func end[T any](c *call, last *result[T], fallbacks int, fallback func(context.C
 	if !last.outcome.Answered() && fallbacks > 0 {
 		fallBack(c, last, fallbacks, fallback)
 	}
-	if !last.outcome.Answered() {
-		c.warnCallers(&last.reply)
+	return last.value, c.conclude(&last.reply)
+}
+
+// conclude ends a call with its final reply, and returns the caller's error.
+func (c *call) conclude(final *reply) error {
+	if !final.outcome.Answered() {
+		c.warnCallers(final)
 	}
-	c.finish(&last.reply)
-	return last.value, last.callerError()
+	c.finish(final)
+	return final.callerError()
 }
 
 // repeat makes attempts until one answers or no other may follow. The result
@@ -140,12 +151,9 @@ func repeat[T any](c *call, last *result[T], direct, spawned func(context.Contex
 	var response result[T] // an earlier failure that came as a response, while it is the best there is
 	for {
 		c.queued += a.waited
-		switch {
-		case spawned != nil:
+		if spawned != nil {
 			race(c, &a, spawned, last)
-		case c.exchange != nil:
-			tryWatched(c, &a, direct, last)
-		default:
+		} else {
 			try(c, &a, direct, last)
 		}
 		// An earlier response reads as "not done", so it cannot stand in for an attempt that may have had an effect.
@@ -258,7 +266,7 @@ func (c *call) finish(final *reply) {
 // sequence or a subscription with a handler does. Its length then says nothing of a wait.
 func (c *call) openEnded() bool {
 	_, runsCaller := callerTime(c.arguments)
-	return runsCaller && (c.exchange != nil || c.plan.Lasting || c.plan.Timeout.Attempt == 0)
+	return runsCaller && (c.seam.present || c.plan.Lasting || c.bounds.Attempt == 0)
 }
 
 // endWait counts how long the caller has waited.
@@ -288,7 +296,7 @@ func (c *call) readClock() {
 }
 
 // totalLeft returns what is left of total=.
-func (c *call) totalLeft() time.Duration { return cmp.Or(c.plan.TotalTime, policy.Forever) - c.elapsed }
+func (c *call) totalLeft() time.Duration { return cmp.Or(c.bounds.Total, policy.Forever) - c.elapsed }
 
 // timeLeft returns the time until the total or the caller's deadline, whichever is first.
 func (c *call) timeLeft() time.Duration {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"hash/maphash"
 	"time"
-
-	"github.com/resilgen/resilgen/runtime/internal/state"
 )
 
 // An Exchange is what a guarded connection knows of one request.
@@ -30,33 +28,117 @@ type Exchange struct {
 	Nests bool
 }
 
-// Send makes one request at a guarded connection. It is [Do], except that the
-// timeout is a connection's: see [Watch].
+// seam is what the steps that all calls share need to know of one at a connection.
+type seam struct {
+	present  bool
+	split    bool // it is a [Split], which has one attempt
+	scarce   bool
+	underWay bool
+}
+
+// Send makes one request at a guarded connection. It is [Do] with no fallback or hedge, and with
+// a connection's timeout: see [Watch]. It keeps the stack shallow, because after a system call
+// the processor mispredicts the return from every frame that lies above it.
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
 	server := keyOf(x.Server)
 	above, isNested := ctx.Value(guardedAbove{}).(*Watch)
 	if isNested && above.server == server {
-		for _, arg := range m.arguments {
-			defer arg.Finish()
-		}
-		return send(ctx, new(Watch))
+		return sendNested(ctx, &m, send)
 	}
-	e := &exchange{Exchange: x, server: server}
-	m.bind(e)
-	return Do(ctx, m, func(ctx context.Context) error { return send(ctx, e.watch) })
+	var c call
+	c.beginAt(ctx, &m, &x, server)
+	defer c.finish(&panicked) // unless conclude has got there first
+	timeout := c.fit(ctx, &x)
+	var a attempt
+	var last reply
+	for admitted := c.admitFirst(&a, &last); admitted; admitted = !last.outcome.Answered() && c.admitRetry(&a, &last) {
+		c.queued += a.waited
+		w := &Watch{method: a.method, server: server, start: a.start, watchTimeout: timeout, measures: timeout.silence > 0}
+		c.tryWatched(w.begin(ctx, &x), &a, w, send, &last)
+	}
+	return c.conclude(&last)
+}
+
+// sendNested passes on a request that a guard further up has counted.
+func sendNested(ctx context.Context, m *Method, send func(context.Context, *Watch) error) error {
+	for _, arg := range m.arguments {
+		defer arg.Finish()
+	}
+	return send(ctx, new(Watch))
 }
 
 var serverSeed = maphash.MakeSeed()
 
 func keyOf(name string) Key { return Key(maphash.String(serverSeed, name)) }
 
-// bind makes m's next call that exchange, under the breaker, the limit and the pool of its server.
-func (m *Method) bind(e *exchange) {
-	m.exchange, m.breakerKey, m.limitKey, m.poolKey = e, e.server, e.server, e.server
-	if e.Operation != "" {
-		m.breakerKey += keyOf(e.Operation)
+// beginAt is [call.begin] under the breaker, the limit and the pool of one server.
+func (c *call) beginAt(ctx context.Context, m *Method, x *Exchange, server Key) {
+	c.seam = seam{present: true, scarce: x.Scarce, underWay: x.UnderWay}
+	c.begin(ctx, m)
+	c.breakerKey, c.limitKey, c.poolKey = server, server, server
+	if x.Operation != "" {
+		c.breakerKey += keyOf(x.Operation)
 	}
+}
+
+// fit sets the bounds of a request whose caller has ctx, and returns the timeout of its waits.
+func (c *call) fit(ctx context.Context, x *Exchange) (t watchTimeout) {
+	c.bounds = c.plan.Bounds
+	if x.Untimed {
+		c.excuseWait()
+	}
+	timeout := c.bounds.Attempt
+	deadline, hasDeadline := ctx.Deadline()
+	switch {
+	case timeout == 0, x.Untimed:
+		timeout = 0
+	case hasDeadline:
+		// Nothing is cut, and the breaker does not take an answer within the deadline for a late one.
+		timeout = max(timeout, deadline.Sub(c.now))
+	default:
+		timeout += max(0, x.Patience)
+		t.silence = timeout
+	}
+	t.enforced = timeout > 0 && c.plan.Timeout.Enforced() > 0
+	if timeout != c.bounds.Attempt && c.bounds.Total > 0 {
+		fitted := c.plan.Policy
+		fitted.Timeout.Attempt, fitted.Timeout.Total = timeout, 0
+		c.bounds.Total = fitted.Total()
+	}
+	c.bounds.Attempt = timeout
+	if x.Ping || x.UnderWay {
+		c.bounds.Hold = 0
+	}
+	return t
+}
+
+// tryWatched is [try] at a connection, where w stands in for the attempt's deadline.
+func (c *call) tryWatched(ctx context.Context, a *attempt, w *Watch, send func(context.Context, *Watch) error, r *reply) {
+	a.allowed, a.observed = 0, 0
+	settled := false
+	defer func() {
+		if !w.kept {
+			w.End()
+		}
+		if !settled {
+			a.drop(crashed)
+		}
+	}()
+	var err error
+	if a.method.Registry.Faults == nil {
+		err = send(ctx, w)
+	} else {
+		_, err = invoke(ctx, a, func(ctx context.Context) (none, error) { return none{}, send(ctx, w) })
+	}
+	took := time.Since(a.start)
+	if w.returned(err, took) {
+		a.allowed = a.timeout // by which it is judged to have timed out
+	}
+	*r = reply{}
+	a.settle(c, err, took, r)
+	settled = true
+	w.observe(r.outcome.Answered())
 }
 
 // guardedAbove is the context key of the watch of the guard that is sending a request.
@@ -73,78 +155,4 @@ func (c *nestingContext) Value(key any) any {
 		return c.watch
 	}
 	return c.Context.Value(key)
-}
-
-// exchange is the state that a call at a connection has beside the usual.
-type exchange struct {
-	Exchange
-	server Key
-	split  bool // it is a [Split], which has one attempt
-
-	silence  time.Duration // the longest wait that the timeout allows; zero if it does not apply
-	enforced bool
-	watch    *Watch // of the latest attempt
-	first    Watch  // as a rule there is no other
-}
-
-// fit returns the plan for this one call, whose caller has ctx.
-func (e *exchange) fit(ctx context.Context, plan *state.Plan, now time.Time) *state.Plan {
-	timeout := plan.Timeout.Attempt
-	deadline, hasDeadline := ctx.Deadline()
-	switch {
-	case timeout == 0, e.Untimed:
-		timeout = 0
-	case hasDeadline:
-		// Nothing is cut, and the breaker does not take an answer within the deadline for a late one.
-		timeout = max(timeout, deadline.Sub(now))
-	default:
-		timeout += max(0, e.Patience)
-		e.silence = timeout
-	}
-	e.enforced = timeout > 0 && plan.Timeout.Enforced() > 0
-	if timeout == plan.Timeout.Attempt && !e.UnderWay && !e.Ping {
-		return plan
-	}
-	fitted := *plan
-	fitted.Timeout.Attempt = timeout
-	if timeout != plan.Timeout.Attempt {
-		fitted.Timeout.Total = 0
-	}
-	fitted.NeverHeld = plan.NeverHeld || e.Ping
-	if e.UnderWay {
-		fitted.Breaker, fitted.Limit, fitted.Pool = nil, nil, nil
-	}
-	fitted.TotalTime = fitted.Total()
-	return &fitted
-}
-
-// watchWith makes w the watch of the latest attempt, which is a.
-func (e *exchange) watchWith(w *Watch, a *attempt) {
-	w.method, w.server, w.start, w.silence, w.enforced = a.method, e.server, a.start, e.silence, e.enforced
-	e.watch = w
-}
-
-// tryWatched is [try] at a connection, where a [Watch] stands in for the attempt's deadline.
-func tryWatched[T any](c *call, a *attempt, do func(context.Context) (T, error), r *result[T]) {
-	e := c.exchange
-	a.allowed, a.observed = 0, 0
-	w := &e.first
-	if e.watch != nil {
-		w = new(Watch)
-	}
-	e.watchWith(w, a)
-	ctx := w.begin(a.caller, e.Lasting)
-	if e.Nests {
-		w.nesting = nestingContext{ctx, w}
-		ctx = &w.nesting
-	}
-	collect(ctx, c, a, r, func(ctx context.Context) (T, error) {
-		defer w.endUnlessKept()
-		value, err := invoke(ctx, a, do)
-		if w.returned(err) {
-			a.allowed = a.timeout // by which it is judged to have timed out
-		}
-		return value, err
-	})
-	w.observe(r.outcome.Answered())
 }

@@ -46,9 +46,8 @@ type Method struct {
 	limitKey   Key
 	poolKey    Key
 	arguments  []Argument
-	exchange   *exchange // nil unless the call is made at a connection
-	once       bool      // no second attempt
-	usedUp     bool      // no second attempt, and no fallback after the first
+	once       bool // no second attempt
+	usedUp     bool // no second attempt, and no fallback after the first
 }
 
 // IdempotentIf allows retries and hedges only if the call has its idempotency key.

@@ -19,16 +19,16 @@ func (c *call) counted() int { return c.sent - c.excused }
 
 // mayGoAgain reports whether the call could follow a failure in an outage with another attempt.
 func (c *call) mayGoAgain() bool {
-	return c.exchange != nil && !c.exchange.split || c.plan.Retry != nil && !c.once && !c.usedUp
+	return c.seam.present && !c.seam.split || c.plan.Retry != nil && !c.once && !c.usedUp
 }
 
 // outagePause reports whether the failure is one to ride out, and how long to pause before asking the breaker again.
 func (c *call) outagePause(last *reply) (pause time.Duration, ridesOut bool) {
-	if c.plan.Hold() == 0 || last.outcome != resil.OutcomeFailed || last.retriedBeneath || !c.reusable() {
+	if c.bounds.Hold == 0 || last.outcome != resil.OutcomeFailed || last.retriedBeneath || !c.reusable() {
 		return 0, false
 	}
 	// Only a connection sees a single request, so only there does a failed dial prove that nothing was sent.
-	unsent := c.exchange != nil && errinfo.NeverSent(last.err)
+	unsent := c.seam.present && errinfo.NeverSent(last.err)
 	retried := c.plan.Retry != nil && !c.once && matchesAny(c.plan.Retry.On, last.err)
 	if !unsent && !retried || !c.state.transient(last.err) || c.state.retryAfter(last.err) > 0 {
 		return 0, false
@@ -41,5 +41,5 @@ func (c *call) outagePause(last *reply) (pause time.Duration, ridesOut bool) {
 		pause, ridesOut = max(leastOutagePause, c.elapsed/2), unsent
 	case breaker.Spent:
 	}
-	return pause, ridesOut && pause < min(c.plan.Hold()-c.elapsed, c.timeLeft())
+	return pause, ridesOut && pause < min(c.bounds.Hold-c.elapsed, c.timeLeft())
 }

@@ -22,7 +22,8 @@ func (o *Outcome) Resume(m Method, failure error, again func(context.Context) er
 	o.first(func() { last.reply = o.judge(failure) })
 	last.kept = k
 
-	c := call{Method: m, plan: m.state.Plan(), ctx: k.attempt.caller, start: start.Add(o.idle()), progress: progress{sent: sent, handedOut: true}}
+	c := call{Method: m, ctx: k.attempt.caller, start: start.Add(o.idle()), progress: progress{sent: sent, handedOut: true}}
+	c.adoptPlan()
 	defer c.finish(&panicked) // unless end has got there first
 	c.readClock()
 	var a attempt

@@ -49,7 +49,7 @@ func (c *call) retryByPolicy(a *attempt, last *reply) (admitted bool) {
 		return c.deny(state.DeniedBeneath)
 	case ended(c.ctx, c.now) != nil:
 		return false
-	case pause >= c.timeLeft(), c.plan.TotalTime == 0 && hint > retry.MaxPause():
+	case pause >= c.timeLeft(), c.bounds.Total == 0 && hint > retry.MaxPause():
 		return c.deny(state.DeniedByDeadline)
 	}
 	return c.withinBudget(last.err, func() bool { return c.pauseAndAdmit(a, last, pause) })

@@ -17,7 +17,8 @@ import (
 func TestSplitTimesOnlyTheWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, m := policytest.Connection("timeout 1s", policytest.OpensAtOnce)
-		ctx, s, err := resilimpl.Begin(t.Context(), m, resilimpl.Exchange{})
+		var s resilimpl.Split
+		ctx, err := s.Begin(t.Context(), m, resilimpl.Exchange{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -26,7 +27,11 @@ func TestSplitTimesOnlyTheWaits(t *testing.T) {
 			t.Fatal("the program's own turn was cut")
 		}
 		interrupted := make(chan struct{})
-		s.Continue(t.Context(), false, 0, func() { close(interrupted) })
+		s.Continue(t.Context(), resilimpl.Exchange{}, func(cause error) {
+			if cause != nil {
+				close(interrupted)
+			}
+		})
 		for range 3 {
 			s.Resume()
 			time.Sleep(900 * time.Millisecond)
@@ -43,7 +48,7 @@ func TestSplitTimesOnlyTheWaits(t *testing.T) {
 		}
 		s.Conclude(err)
 		s.End()
-		if _, _, err := resilimpl.Begin(t.Context(), m, resilimpl.Exchange{}); !errors.Is(err, resil.ErrOpen) {
+		if _, err := new(resilimpl.Split).Begin(t.Context(), m, resilimpl.Exchange{}); !errors.Is(err, resil.ErrOpen) {
 			t.Errorf("after the timeout, got %v, want an open breaker", err)
 		}
 	})
@@ -55,7 +60,8 @@ func TestSplitBlamesADeadlineOnWhoeverHadTheTurn(t *testing.T) {
 			_, m := policytest.Connection("timeout 1s", policytest.OpensAtOnce)
 			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 			defer cancel()
-			ctx, s, err := resilimpl.Begin(ctx, m, resilimpl.Exchange{})
+			var s resilimpl.Split
+			ctx, err := s.Begin(ctx, m, resilimpl.Exchange{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -67,7 +73,7 @@ func TestSplitBlamesADeadlineOnWhoeverHadTheTurn(t *testing.T) {
 			s.Pause()
 			s.Conclude(ctx.Err())
 			s.End()
-			_, _, err = resilimpl.Begin(t.Context(), m, resilimpl.Exchange{})
+			_, err = new(resilimpl.Split).Begin(t.Context(), m, resilimpl.Exchange{})
 			if time.Since(start) < 5*time.Second || errors.Is(err, resil.ErrOpen) != serversTurn {
 				t.Errorf("with the server's turn %v, the next call got %v after %v", serversTurn, err, time.Since(start))
 			}

@@ -5,8 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/resilgen/resilgen/runtime/internal/policy"
 )
 
 // Reading the clock twice for each row would slow a long result by a fifth. So after exactWaits
@@ -16,16 +14,22 @@ const (
 	briskTime  = 5 * time.Millisecond
 )
 
+// watchTimeout is a connection's timeout, as it applies to one request.
+type watchTimeout struct {
+	silence  time.Duration // the longest wait that it allows; zero if it times nothing
+	enforced bool
+}
+
 // A Watch is the timeout of one attempt at a connection. It counts only the
 // waits for the server, each from zero, and goes on while the result is read.
 // It does nothing for a caller who has a deadline. It is safe for concurrent use.
 type Watch struct {
-	method   *method
-	server   Key
-	nesting  nestingContext
-	start    time.Time
-	silence  time.Duration // the longest wait that it allows; zero if it times nothing
-	enforced bool
+	method  *method
+	server  Key
+	nesting nestingContext
+	start   time.Time
+	watchTimeout
+	measures bool // it has a use for the length of the waits
 	kept     bool
 
 	// An enforced one has either a deadline, or a context that its timer cuts.
@@ -40,6 +44,7 @@ type Watch struct {
 	slower   *time.Timer // ends a brisk time
 	waits    uint8       // since the latest brisk time
 	armed    bool
+	ended    bool
 	since    time.Duration // from start to the beginning of that wait
 	longest  time.Duration
 	stalled  bool // it has cut the context
@@ -47,18 +52,51 @@ type Watch struct {
 }
 
 // begin returns the attempt's context.
-func (w *Watch) begin(ctx context.Context, lasting bool) context.Context {
+func (w *Watch) begin(ctx context.Context, x *Exchange) context.Context {
 	switch {
-	case !w.enforced || w.silence == 0:
-	case lasting:
+	case !w.cuts():
+	case x.Lasting:
 		ctx, w.cut = context.WithCancelCause(ctx)
 		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.timer, w.armed = time.AfterFunc(w.silence, w.check), true
+		w.arm()
+		w.mu.Unlock()
 	default:
 		ctx, w.cancel = context.WithDeadline(ctx, w.start.Add(w.silence))
 	}
+	if x.Nests {
+		w.nesting = nestingContext{ctx, w}
+		return &w.nesting
+	}
 	return ctx
+}
+
+func (t watchTimeout) cuts() bool { return t.enforced && t.silence > 0 }
+
+// arm sets the timer for a wait that begins now. It needs the lock.
+func (w *Watch) arm() {
+	w.armed = true
+	if w.timer == nil {
+		w.timer = time.AfterFunc(w.silence, w.check)
+	} else {
+		w.timer.Reset(w.silence)
+	}
+}
+
+// retime replaces the timeout, in a pause. It ends the context that the earlier one would have cut.
+func (w *Watch) retime(t watchTimeout, cut context.CancelCauseFunc) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cut != nil {
+		w.cut(nil)
+	}
+	if w.armed {
+		w.timer.Stop()
+	}
+	w.watchTimeout, w.cut, w.stalled, w.armed, w.waits = t, nil, false, false, 0
+	w.brisk.Store(false)
+	if t.cuts() {
+		w.cut = cut
+	}
 }
 
 // Enforced reports whether the caller must be free to go when the attempt's context ends.
@@ -68,28 +106,27 @@ func (w *Watch) Enforced() bool { return w.enforced }
 func (w *Watch) Nested() bool { return w.method == nil }
 
 // Timed reports whether the watch has any use for [Watch.Pause] and [Watch.Resume].
-func (w *Watch) Timed() bool { return w.silence > 0 }
+func (w *Watch) Timed() bool { return w.measures }
 
 // Pause ends a wait: bytes have moved, and it is the program's turn. An attempt's return is a pause too.
 func (w *Watch) Pause() {
-	if !w.Timed() {
-		return
+	if w.pause() {
+		w.measure(time.Since(w.start))
 	}
-	pauses := w.paused.Add(1)
-	if w.brisk.Load() {
-		return
-	}
+}
+
+// pause reports whether it has ended a wait that is being timed.
+func (w *Watch) pause() bool { return w.measures && w.paused.Add(1) == 1 && !w.brisk.Load() }
+
+// measure takes in a wait that has ended so long after the start.
+func (w *Watch) measure(ended time.Duration) {
 	w.mu.Lock()
 	before := w.longest
-	if pauses == 1 {
-		w.longest = max(before, time.Since(w.start)-w.since)
-	}
+	w.longest = max(before, ended-w.since)
 	longest, report := w.longest, w.observed && w.longest > before
 	w.mu.Unlock()
-	if report && before > w.silence {
-		w.method.ObserveTimeout(policy.Forever, longest, true) // the attempt is counted already
-	} else if report {
-		w.method.ObserveTimeout(w.silence, longest, true)
+	if report {
+		w.method.ObserveLonger(w.silence, before, longest, true)
 	}
 }
 
@@ -106,9 +143,8 @@ func (w *Watch) Resume() {
 	defer w.mu.Unlock()
 	w.paused.Add(-1)
 	w.since = time.Since(w.start)
-	if w.timer != nil && !w.armed {
-		w.armed = true
-		w.timer.Reset(w.silence)
+	if w.cut != nil && !w.armed && !w.ended {
+		w.arm()
 	}
 	w.waits++
 	if w.waits > exactWaits {
@@ -131,7 +167,8 @@ func (w *Watch) check() {
 	defer w.mu.Unlock()
 	left := w.since + w.silence - time.Since(w.start)
 	switch {
-	case w.timer == nil:
+	case w.ended || w.cut == nil:
+		w.armed = false
 	case w.brisk.Load():
 		w.timer.Reset(w.silence)
 	case w.paused.Load() > 0:
@@ -162,9 +199,11 @@ func (w *Watch) End() {
 	}
 	if w.timer != nil {
 		w.timer.Stop()
-		w.timer = nil
+	}
+	if w.cut != nil {
 		w.cut(nil)
 	}
+	w.ended = true
 }
 
 // Explain returns the error that a failed read of the result should give.
@@ -181,10 +220,12 @@ func (w *Watch) Explain(err error) error {
 	return w.method.errs.timeout
 }
 
-// returned ends the attempt's own wait, and reports whether err is the timeout's doing.
-func (w *Watch) returned(err error) (timedOut bool) {
-	w.Pause()
-	if err == nil || !w.enforced || !w.Timed() {
+// returned ends the attempt's own wait after took, and reports whether err is the timeout's doing.
+func (w *Watch) returned(err error, took time.Duration) (timedOut bool) {
+	if w.pause() {
+		w.measure(took)
+	}
+	if err == nil || !w.cuts() {
 		return false
 	}
 	w.mu.Lock()
@@ -192,15 +233,9 @@ func (w *Watch) returned(err error) (timedOut bool) {
 	return w.stalled || w.cancel != nil && w.longest >= w.silence
 }
 
-func (w *Watch) endUnlessKept() {
-	if !w.kept {
-		w.End()
-	}
-}
-
 // observe reports the attempt's longest wait, if the timeout is only observed.
 func (w *Watch) observe(answered bool) {
-	if w.enforced || !w.Timed() {
+	if w.enforced || w.silence == 0 {
 		return
 	}
 	w.mu.Lock()

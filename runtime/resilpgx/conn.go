@@ -17,6 +17,7 @@ import (
 
 // linger is how long a call stays open once it is up to the program: it has its connection and sends nothing, or has
 // the start of its reply and reads on. Most end sooner, and are then judged by their error. The rest count as answered.
+// It may take twice as long, because the timer of a busy connection is left to run, and is not moved for each call.
 const linger = 100 * time.Millisecond
 
 // conn is the tracer of one connection. The program uses that from one goroutine at a time, but
@@ -25,7 +26,11 @@ type conn struct {
 	ownTracer
 	pool             *pool
 	statementTimeout time.Duration // the program's, if its configuration has one
-	socket           net.Conn      // nil until it has connected
+
+	// These are nil until it has connected.
+	traced *pgx.Conn
+	socket net.Conn
+	cut    context.CancelCauseFunc // [conn.interrupt], bound once
 
 	// These are the program's goroutine's alone.
 	held      bool            // it was handed out through the queue
@@ -41,6 +46,8 @@ type conn struct {
 	mu    sync.Mutex
 	fresh *resilimpl.Split // the call that has been handed the connection, until its first statement
 	timer *time.Timer
+	armed bool
+	moved bool // a call has begun to linger since the timer was set
 }
 
 var _ interface {
@@ -66,7 +73,8 @@ func connOf(of *pgx.Conn) *conn {
 func (c *conn) TraceConnectEnd(ctx context.Context, data pgx.TraceConnectEndData) {
 	// The program may open another connection with this one's configuration. That gets no guard.
 	if data.Err == nil && c.socket == nil {
-		c.socket, c.timer = data.Conn.PgConn().Conn(), time.AfterFunc(time.Hour, c.lingered)
+		c.traced, c.socket, c.cut = data.Conn, data.Conn.PgConn().Conn(), c.interrupt
+		c.timer = time.AfterFunc(time.Hour, c.lingered)
 		c.timer.Stop()
 		data.Conn.PgConn().CustomData()[dataKey] = c
 	}
@@ -78,7 +86,22 @@ func (c *conn) handOut(call *resilimpl.Split) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.fresh = call
-	c.timer.Reset(linger)
+	c.beginLingering()
+}
+
+// beginLingering needs the lock.
+func (c *conn) beginLingering() {
+	c.moved = c.armed
+	if !c.armed {
+		c.armed = true
+		c.timer.Reset(linger)
+	}
+}
+
+func (c *conn) lingerOn() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.beginLingering()
 }
 
 // takeBack ends whatever is still open, and reports whether the queue counts the connection as held.
@@ -87,7 +110,7 @@ func (c *conn) takeBack(conn *pgx.Conn) (wasHeld bool) {
 	if conn.IsClosed() { // as by a Ping, which no tracer is told of
 		err = net.ErrClosed
 	}
-	c.endFresh(err)
+	c.endFresh(c.takeFresh(), err)
 	c.end(conn, err)
 	c.heard.Store(false)
 	wasHeld, c.held = c.held, false
@@ -102,8 +125,7 @@ func (c *conn) takeFresh() (call *resilimpl.Split) {
 }
 
 // endFresh ends a call that has made no statement. A dial or a ping may still have shown that the server is well.
-func (c *conn) endFresh(err error) {
-	call := c.takeFresh()
+func (c *conn) endFresh(call *resilimpl.Split, err error) {
 	switch {
 	case call == nil:
 		return
@@ -116,45 +138,60 @@ func (c *conn) endFresh(err error) {
 }
 
 func (c *conn) lingered() {
-	c.endFresh(nil)
-	call := c.running.Load()
+	fresh, replied := c.overstayed()
+	c.endFresh(fresh, nil)
 	switch {
-	case call == nil, c.awaitsReply.Load():
-	case call.Waiting(): // the rest of the reply may never come
-		c.timer.Reset(linger)
+	case replied == nil:
+	case replied.Waiting(): // the rest of the reply may never come
+		c.lingerOn()
 	default:
-		call.Conclude(nil)
+		replied.Conclude(nil)
 	}
+}
+
+// overstayed returns the call that has lingered since the timer was set, if there is one: before its statement, or in the reply.
+func (c *conn) overstayed() (fresh, replied *resilimpl.Split) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.armed = false
+	if c.moved {
+		c.beginLingering()
+		return nil, nil
+	}
+	fresh, c.fresh = c.fresh, nil
+	if replied = c.running.Load(); c.awaitsReply.Load() {
+		replied = nil
+	}
+	return fresh, replied
 }
 
 // start begins a statement, which nothing can refuse any more.
 func (c *conn) start(ctx context.Context, conn *pgx.Conn, untimed bool) {
-	if connOf(conn) != c {
+	if conn != c.traced {
 		return
 	}
 	c.end(conn, nil) // pgx does not trace the end of every statement that fails early
 	c.migrating = untimed || c.migrating && conn.PgConn().TxStatus() != 'I'
 	call := c.takeFresh()
 	if call == nil {
-		_, call, _ = resilimpl.Begin(ctx, c.pool.method, resilimpl.Exchange{Server: c.pool.server, UnderWay: true})
+		call = new(resilimpl.Split)
+		if _, err := call.Begin(ctx, c.pool.method, resilimpl.Exchange{Server: c.pool.server, UnderWay: true}); err != nil {
+			return // its context has ended, and pgx will say so
+		}
 	}
-	if call == nil {
-		return // its context has ended, and pgx will say so
-	}
-	call.Continue(ctx, c.migrating, c.statementTimeout, c.interrupt)
+	call.Continue(ctx, resilimpl.Exchange{Untimed: c.migrating, Patience: c.statementTimeout}, c.cut)
 	c.awaitsReply.Store(true)
 	c.running.Store(call)
 }
 
 func (c *conn) end(conn *pgx.Conn, err error) {
-	if connOf(conn) != c {
+	if conn != c.traced {
 		return
 	}
 	call := c.running.Swap(nil)
 	if call == nil {
 		return
 	}
-	c.timer.Stop()
 	call.Conclude(err)
 	call.End()
 	if c.interrupted.Swap(false) && !conn.IsClosed() { // the reply came in that very moment
@@ -164,7 +201,10 @@ func (c *conn) end(conn *pgx.Conn, err error) {
 
 // interrupt ends a wait as pgx does for a context that has ended. pgx then asks the server
 // to cancel the statement, and closes the connection. The program's context is left alone.
-func (c *conn) interrupt() {
+func (c *conn) interrupt(cause error) {
+	if cause == nil {
+		return
+	}
 	c.interrupted.Store(true)
 	_ = c.socket.SetDeadline(time.Unix(0, 0)) // it fails only on a socket that is closed
 }
@@ -207,7 +247,7 @@ func (c *conn) TraceCopyFromEnd(ctx context.Context, conn *pgx.Conn, data pgx.Tr
 
 func (c *conn) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareStartData) context.Context {
 	ctx = c.ownTracer.TracePrepareStart(ctx, conn, data)
-	if connOf(conn) != c {
+	if conn != c.traced {
 		return ctx
 	}
 	if c.running.Load() != nil {
@@ -226,7 +266,7 @@ func (c *conn) TracePrepareStart(ctx context.Context, conn *pgx.Conn, data pgx.T
 
 func (c *conn) TracePrepareEnd(ctx context.Context, conn *pgx.Conn, data pgx.TracePrepareEndData) {
 	switch {
-	case connOf(conn) != c:
+	case conn != c.traced:
 	case c.preparing:
 		c.preparing = false
 		c.awaitsReply.Store(true) // what has come so far only describes the statement
@@ -263,8 +303,9 @@ func (r reader) Read(p []byte) (int, error) {
 		return n, err
 	}
 	c.heard.Store(true)
-	if c.running.Load() != nil && c.awaitsReply.Swap(false) {
-		c.timer.Reset(linger)
+	if c.running.Load() != nil && c.awaitsReply.Load() {
+		c.lingerOn() // first, so that a timer that is due does not take the reply for an old one
+		c.awaitsReply.Store(false)
 	}
 	return n, err
 }

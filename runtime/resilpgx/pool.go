@@ -28,9 +28,10 @@ var _ interface {
 type acquisition struct {
 	context.Context
 	pool    *pool
-	traced  context.Context  // what the program's tracer has returned
-	call    *resilimpl.Split // nil if it is refused
+	traced  context.Context // what the program's tracer has returned
 	refusal error
+	call    resilimpl.Split // unless it is refused
+	place   int             // in the queue, under its lock
 }
 
 var closed = func() chan struct{} {
@@ -40,7 +41,7 @@ var closed = func() chan struct{} {
 }()
 
 func (a *acquisition) Done() <-chan struct{} {
-	if a.call == nil {
+	if a.refusal != nil {
 		return closed
 	}
 	return a.Context.Done()
@@ -55,7 +56,7 @@ func (a *acquisition) Value(key any) any {
 }
 
 func (a *acquisition) Err() error {
-	if a.call == nil {
+	if a.refusal != nil {
 		return a.refusal
 	}
 	if err := a.Context.Err(); err != nil {
@@ -69,26 +70,26 @@ func (p *pool) TraceAcquireStart(ctx context.Context, from *pgxpool.Pool, data p
 		ctx = next.TraceAcquireStart(ctx, from, data)
 	}
 	a := &acquisition{pool: p, traced: ctx}
-	a.Context, a.call, a.refusal = resilimpl.Begin(ctx, p.method, resilimpl.Exchange{Server: p.server, Scarce: true, Patience: p.connectTimeout})
-	if a.call != nil {
-		p.queue.join(a.call, from)
+	a.Context, a.refusal = a.call.Begin(ctx, p.method, resilimpl.Exchange{Server: p.server, Scarce: true, Patience: p.connectTimeout})
+	if a.refusal == nil {
+		p.queue.join(a, from)
 	}
 	return a
 }
 
 func (p *pool) TraceAcquireEnd(ctx context.Context, from *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
 	a := ctx.Value(p).(*acquisition)
-	if a.call != nil {
-		p.acquired(a.call, data)
+	if a.refusal == nil {
+		p.acquired(a, data)
 	}
 	if next, ok := p.next.(pgxpool.AcquireTracer); ok {
 		next.TraceAcquireEnd(a.traced, from, data)
 	}
 }
 
-func (p *pool) acquired(call *resilimpl.Split, data pgxpool.TraceAcquireEndData) {
-	c := connOf(data.Conn)
-	p.queue.leave(call, c != nil)
+func (p *pool) acquired(a *acquisition, data pgxpool.TraceAcquireEndData) {
+	c, call := connOf(data.Conn), &a.call
+	p.queue.leave(a, c != nil)
 	if c != nil {
 		c.handOut(call)
 		return

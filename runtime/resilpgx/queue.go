@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
 // queueCheck is how often a queue with callers in it looks whether it has moved.
@@ -17,7 +15,7 @@ const queueCheck = 25 * time.Millisecond
 // pinging or closing the connections that it has, and so its callers are waiting for the server.
 type queue struct {
 	mu      sync.Mutex
-	waiting map[*resilimpl.Split]struct{}
+	waiting []*acquisition // in no order
 	pool    *pgxpool.Pool
 	held    int32 // by the program; one that it has hijacked is never given back
 	moved   bool  // since the latest check
@@ -26,16 +24,16 @@ type queue struct {
 	armed   bool
 }
 
-func (q *queue) join(call *resilimpl.Split, pool *pgxpool.Pool) {
+func (q *queue) join(a *acquisition, pool *pgxpool.Pool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.timer == nil {
-		q.waiting, q.pool = make(map[*resilimpl.Split]struct{}), pool
+		q.pool = pool
 		q.timer, q.armed = time.AfterFunc(queueCheck, q.check), true
 	}
-	q.waiting[call] = struct{}{}
+	a.place, q.waiting = len(q.waiting), append(q.waiting, a)
 	if q.stuck {
-		call.Resume()
+		a.call.Resume()
 	}
 	if !q.armed {
 		q.armed = true
@@ -43,7 +41,7 @@ func (q *queue) join(call *resilimpl.Split, pool *pgxpool.Pool) {
 	}
 }
 
-func (q *queue) leave(call *resilimpl.Split, served bool) {
+func (q *queue) leave(a *acquisition, served bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if served {
@@ -51,9 +49,12 @@ func (q *queue) leave(call *resilimpl.Split, served bool) {
 		q.moved = true
 		q.setStuck(false)
 	} else {
-		call.Pause()
+		a.call.Pause()
 	}
-	delete(q.waiting, call)
+	last := len(q.waiting) - 1
+	q.waiting[last].place = a.place
+	q.waiting[a.place] = q.waiting[last]
+	q.waiting[last], q.waiting = nil, q.waiting[:last]
 }
 
 func (q *queue) release() {
@@ -79,11 +80,11 @@ func (q *queue) setStuck(stuck bool) {
 		return
 	}
 	q.stuck = stuck
-	for call := range q.waiting {
+	for _, a := range q.waiting {
 		if stuck {
-			call.Resume()
+			a.call.Resume()
 		} else {
-			call.Pause()
+			a.call.Pause()
 		}
 	}
 }

@@ -23,6 +23,10 @@ type session struct {
 	borrowing sync.Mutex
 	loan      atomic.Pointer[loan]
 	cut       atomic.Bool // a round trip was left unanswered
+
+	// Most actions make one round trip, which is allocated with the session.
+	first      roundTrip
+	firstTaken atomic.Bool
 }
 
 // errUnfinished has the pool close a borrowed connection, which may be in the middle of a transaction.
@@ -46,15 +50,17 @@ func (s *session) Close() error {
 }
 
 func (s *session) EncodeDecode(ctx context.Context, commands, into any) error {
+	trip := s.newRoundTrip(commands, into)
 	if commands == nil || into == nil { // one half of a subscription
-		return s.forward(ctx, commands, into)
+		return s.forward(ctx, trip)
 	}
-	r, err := s.encode(commands)
-	if err != nil {
+	r := &trip.request
+	if err := s.encode(commands, r); err != nil {
 		return err
 	}
+	trip.commands = r
 	if r.commands == 0 {
-		return s.forward(ctx, r.encoded, into)
+		return s.forward(ctx, trip)
 	}
 	method := s.methods.Command
 	if r.commands > 1 {
@@ -63,11 +69,11 @@ func (s *session) EncodeDecode(ctx context.Context, commands, into any) error {
 	// Once it has a connection, the server may be watching keys or queueing commands for it.
 	x := resilimpl.Exchange{Server: s.server, Untimed: r.blocks, Ping: r.isPing, UnderWay: s.loan.Load() != nil}
 	var redirect error
-	err = resilimpl.Send(ctx, method, x, func(ctx context.Context, w *resilimpl.Watch) (err error) {
+	err := resilimpl.Send(ctx, method, x, func(ctx context.Context, w *resilimpl.Watch) (err error) {
 		if w.Enforced() {
 			err = s.forwardDetached(ctx, r, into)
 		} else {
-			err = s.forward(ctx, r.encoded, into)
+			err = s.forward(ctx, trip)
 		}
 		if err != nil && isRedirect(err) {
 			redirect, err = err, nil
@@ -80,6 +86,15 @@ func (s *session) EncodeDecode(ctx context.Context, commands, into any) error {
 	return err
 }
 
+func (s *session) newRoundTrip(commands, into any) *roundTrip {
+	trip := &s.first
+	if s.firstTaken.Swap(true) {
+		trip = new(roundTrip)
+	}
+	trip.session, trip.commands, trip.into = s, commands, into
+	return trip
+}
+
 // isRedirect reports whether a healthy node has named another, which a cluster then asks.
 func isRedirect(err error) bool {
 	var reply resp3.SimpleError
@@ -87,20 +102,20 @@ func isRedirect(err error) bool {
 }
 
 // forward makes a round trip as radix would without a guard.
-func (s *session) forward(ctx context.Context, commands, into any) error {
+func (s *session) forward(ctx context.Context, trip *roundTrip) error {
 	if s.properties.CanShareConn {
-		return s.next.Do(ctx, &roundTrip{s.properties, commands, into})
+		return s.next.Do(ctx, trip)
 	}
 	conn, err := s.borrow(ctx)
 	if err != nil {
 		return err
 	}
-	return conn.EncodeDecode(ctx, commands, into)
+	return trip.Perform(ctx, conn)
 }
 
 // forwardDetached lets the caller go when ctx ends. radix would not: a command waits
 // for the replies to those before it on its connection, whatever its context says.
-func (s *session) forwardDetached(ctx context.Context, r request, into any) error {
+func (s *session) forwardDetached(ctx context.Context, r *request, into any) error {
 	if !s.properties.CanShareConn { // a loan must not begin after the action has ended
 		if _, err := s.borrow(ctx); err != nil {
 			return err
@@ -108,7 +123,8 @@ func (s *session) forwardDetached(ctx context.Context, r request, into any) erro
 	}
 	receiver := &reply{ctx: ctx, into: into, count: r.commands}
 	done := make(chan error, 1)
-	go func() { done <- s.forward(ctx, r.encoded, receiver) }()
+	trip := s.newRoundTrip(r, receiver)
+	go func() { done <- s.forward(ctx, trip) }()
 	select {
 	case err := <-done:
 		if !receiver.claim() || ctx.Err() == nil {
@@ -123,13 +139,14 @@ func (s *session) forwardDetached(ctx context.Context, r request, into any) erro
 	return ctx.Err()
 }
 
-// roundTrip is one exchange of an action that can share its connection.
+// roundTrip is one exchange of an action. It is an action itself, for a connection that can be shared.
 type roundTrip struct {
-	properties     radix.ActionProperties
+	session        *session
 	commands, into any
+	request        request // what commands points at, once they are encoded
 }
 
-func (r *roundTrip) Properties() radix.ActionProperties { return r.properties }
+func (r *roundTrip) Properties() radix.ActionProperties { return r.session.properties }
 
 func (r *roundTrip) Perform(ctx context.Context, conn radix.Conn) error {
 	return conn.EncodeDecode(ctx, r.commands, r.into)

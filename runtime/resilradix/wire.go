@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -17,45 +18,57 @@ import (
 // request is the commands of one round trip, as they are sent. An action does not show its
 // commands in any other way, and these bytes can outlive a caller who goes on to reuse it.
 type request struct {
-	encoded  resp3.RawMessage
-	commands int // zero if there are none, or they are not in the usual form
+	encoded  []byte
+	room     [96]byte // which most fit
+	commands int      // zero if there are none, or they are not in the usual form
 	blocks   bool
 	isPing   bool
 }
 
-func (p *pool) encode(commands any) (request, error) {
+func (r *request) Write(p []byte) (int, error) {
+	r.encoded = append(r.encoded, p...)
+	return len(p), nil
+}
+
+func (r *request) MarshalRESP(w io.Writer, _ *resp.Opts) error {
+	_, err := w.Write(r.encoded)
+	return err
+}
+
+// encode fills in r, which is zero.
+func (p *pool) encode(commands any, r *request) error {
 	options := p.options.Get().(*resp.Opts)
 	defer p.options.Put(options)
-	var encoded bytes.Buffer
-	if err := resp3.Marshal(&encoded, commands, options); err != nil {
-		return request{}, err
+	r.encoded = r.room[:0]
+	if err := resp3.Marshal(r, commands, options); err != nil {
+		return err
 	}
-	r := request{encoded: encoded.Bytes()}
 	words := make([][]byte, 0, 8)
-	for rest := encoded.Bytes(); len(rest) > 0; r.commands++ {
+	for rest := r.encoded; len(rest) > 0; r.commands++ {
 		words, rest = cutCommand(words[:0], rest)
 		if words == nil {
-			return request{encoded: r.encoded}, nil
+			r.commands = 0
+			return nil
 		}
 		r.isPing = r.commands == 0 && bytes.EqualFold(words[0], []byte("ping"))
 		r.blocks = r.blocks || rediscommand.Blocks(string(words[0]), func(option string) bool {
 			return slices.ContainsFunc(words, func(word []byte) bool { return bytes.EqualFold(word, []byte(option)) })
 		})
 	}
-	return r, nil
+	return nil
 }
 
 const lineEnd = "\r\n"
 
 // cutCommand appends the words of the array of strings that text starts with. It returns nil for any other text.
 func cutCommand(words [][]byte, text []byte) (_ [][]byte, rest []byte) {
-	count, rest := cutLength(text, "*")
+	count, rest := cutLength(text, '*')
 	if count < 1 {
 		return nil, nil
 	}
 	for range count {
 		var size int
-		size, rest = cutLength(rest, "$")
+		size, rest = cutLength(rest, '$')
 		if size < 0 || size > len(rest)-len(lineEnd) {
 			return nil, nil
 		}
@@ -65,14 +78,16 @@ func cutCommand(words [][]byte, text []byte) (_ [][]byte, rest []byte) {
 }
 
 // cutLength reads a line such as $5. The length is negative if text starts with none.
-func cutLength(text []byte, prefix string) (length int, rest []byte) {
-	line, rest, _ := bytes.Cut(text, []byte(lineEnd))
-	digits, hasPrefix := bytes.CutPrefix(line, []byte(prefix))
-	length, err := strconv.Atoi(string(digits))
-	if !hasPrefix || err != nil {
+func cutLength(text []byte, prefix byte) (length int, rest []byte) {
+	end := bytes.IndexByte(text, lineEnd[0])
+	if end < 1 || text[0] != prefix || !bytes.HasPrefix(text[end:], []byte(lineEnd)) {
 		return -1, nil
 	}
-	return length, rest
+	length, err := strconv.Atoi(string(text[1:end]))
+	if err != nil {
+		return -1, nil
+	}
+	return length, text[end+len(lineEnd):]
 }
 
 // reply stands between radix's reader and the receiver of a caller who may leave.

@@ -25,7 +25,8 @@ func TestEncodeReadsTheCommands(t *testing.T) {
 		get + "*1\r\n$9\r\nGET\r\n":             {},
 		"*1\r\n$9223372036854775807\r\nGET\r\n": {},
 	} {
-		got, err := p.encode(resp3.RawMessage(text))
+		var got request
+		err := p.encode(resp3.RawMessage(text), &got)
 		if err != nil || string(got.encoded) != text || got.commands != want.commands || got.blocks != want.blocks || got.isPing != want.isPing {
 			t.Errorf("%q gives %+v and %v, want %+v", text, got, err, want)
 		}

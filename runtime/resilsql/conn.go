@@ -76,7 +76,7 @@ func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
 		return driver.ErrBadConn
 	}
 	if resetter, ok := c.driverConn().(driver.SessionResetter); ok && c.needsReset {
-		_, err := await(ctx, c, c.mustDetach(w), func() (none, error) { return none{}, resetter.ResetSession(ctx) })
+		_, err := await(ctx, c, c.mustDetach(w), resetOn, resetter)
 		if c.lost {
 			return err
 		}
@@ -89,7 +89,7 @@ func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
 	if c.session != nil {
 		return nil
 	}
-	dialled, err := await(ctx, c, w.Enforced(), func() (*session, error) { return c.dial(ctx) })
+	dialled, err := await(ctx, c, w.Enforced(), dial, c.connector)
 	c.session = dialled
 	return err
 }
@@ -106,12 +106,16 @@ func (c *conn) driverConn() driver.Conn {
 // mustDetach reports whether the caller could not otherwise leave a call that is given w's context.
 func (c *conn) mustDetach(w *resilimpl.Watch) bool { return w.Enforced() && !c.session.obeysContext }
 
-// await returns what do does. If detach is set and ctx ends first, it gives the
-// connection up, since a driver may ignore its context.
-func await[T any](ctx context.Context, c *conn, detach bool, do func() (T, error)) (zero T, _ error) {
-	if !detach {
-		return do()
+// await returns what do does with arg. If detach is set and ctx ends first, it gives the connection
+// up, since a driver may ignore its context. A closure in place of the two would be allocated either way.
+func await[A, T any](ctx context.Context, c *conn, detach bool, do func(context.Context, A) (T, error), arg A) (T, error) {
+	if detach {
+		return awaitDetached(ctx, c, func() (T, error) { return do(ctx, arg) })
 	}
+	return do(ctx, arg)
+}
+
+func awaitDetached[T any](ctx context.Context, c *conn, do func() (T, error)) (zero T, _ error) {
 	if ctx.Err() != nil {
 		return zero, ctx.Err()
 	}
@@ -178,7 +182,7 @@ func (c *conn) Ping(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		_, err := await(ctx, c, c.mustDetach(w), func() (none, error) { return none{}, pinger.Ping(ctx) })
+		_, err := await(ctx, c, c.mustDetach(w), pingOn, pinger)
 		return err
 	})
 }
@@ -195,7 +199,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 		}
 		args, detach, err := fit(next, args, unchecked, c.mustDetach(w))
 		if err == nil {
-			result, err = await(ctx, c, detach, func() (driver.Result, error) { return execOn(ctx, next, query, args) })
+			result, err = await(ctx, c, detach, execOn, statement{next, query, args})
 		}
 		return err
 	})
@@ -219,7 +223,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		if err != nil {
 			return err
 		}
-		opened, err := await(ctx, c, detach, func() (*rows, error) { return queryOn(ctx, next, query, args) })
+		opened, err := await(ctx, c, detach, queryOn, statement{next, query, args})
 		if err == nil {
 			result = opened.watchedBy(c, w)
 		}

@@ -24,6 +24,23 @@ type (
 	}
 )
 
+// These are the arguments of the functions below, each as the one value that [await] passes on.
+type (
+	statement struct {
+		conn driver.Conn
+		text string
+		args []driver.NamedValue
+	}
+	boundStmt struct {
+		stmt driver.Stmt
+		args []driver.NamedValue
+	}
+	beginning struct {
+		conn    driver.Conn
+		options driver.TxOptions
+	}
+)
+
 func is[T any](v any) bool {
 	_, ok := v.(T)
 	return ok
@@ -33,39 +50,40 @@ func canExec(c driver.Conn) bool  { return is[driver.ExecerContext](c) || is[exe
 func canQuery(c driver.Conn) bool { return is[driver.QueryerContext](c) || is[queryer](c) }
 
 // execOn prepares the statement if the driver asks for that, so that it all stays one call.
-func execOn(ctx context.Context, c driver.Conn, query string, args []driver.NamedValue) (result driver.Result, err error) {
-	if direct, ok := c.(driver.ExecerContext); ok {
-		result, err = direct.ExecContext(ctx, query, args)
+func execOn(ctx context.Context, s statement) (result driver.Result, err error) {
+	if direct, ok := s.conn.(driver.ExecerContext); ok {
+		result, err = direct.ExecContext(ctx, s.text, s.args)
 	} else {
-		result, err = withValues(args, func(values []driver.Value) (driver.Result, error) { return c.(execer).Exec(query, values) })
+		result, err = withValues(s.args, func(values []driver.Value) (driver.Result, error) { return s.conn.(execer).Exec(s.text, values) })
 	}
 	if !errors.Is(err, driver.ErrSkip) {
 		return result, err
 	}
-	prepared, args, err := prepareFor(ctx, c, query, args)
+	bound, err := prepareFor(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	defer prepared.Close()
-	return execPrepared(ctx, prepared, args)
+	defer bound.stmt.Close()
+	return execPrepared(ctx, bound)
 }
 
 // queryOn is [execOn] for a query.
-func queryOn(ctx context.Context, c driver.Conn, query string, args []driver.NamedValue) (_ *rows, err error) {
+func queryOn(ctx context.Context, s statement) (_ *rows, err error) {
 	r := new(rows)
-	if direct, ok := c.(driver.QueryerContext); ok {
-		r.next, err = direct.QueryContext(ctx, query, args)
+	if direct, ok := s.conn.(driver.QueryerContext); ok {
+		r.next, err = direct.QueryContext(ctx, s.text, s.args)
 	} else {
-		r.next, err = withValues(args, func(values []driver.Value) (driver.Rows, error) { return c.(queryer).Query(query, values) })
+		r.next, err = withValues(s.args, func(values []driver.Value) (driver.Rows, error) { return s.conn.(queryer).Query(s.text, values) })
 	}
 	if !errors.Is(err, driver.ErrSkip) {
 		return r, err
 	}
-	r.stmt, args, err = prepareFor(ctx, c, query, args)
+	bound, err := prepareFor(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	r.next, err = queryPrepared(ctx, r.stmt, args)
+	r.stmt = bound.stmt
+	r.next, err = queryPrepared(ctx, bound)
 	if err != nil {
 		_ = r.stmt.Close() // the query's error says more
 	}
@@ -73,54 +91,63 @@ func queryOn(ctx context.Context, c driver.Conn, query string, args []driver.Nam
 }
 
 // prepareFor returns a statement, and the arguments as it wants them.
-func prepareFor(ctx context.Context, c driver.Conn, query string, args []driver.NamedValue) (driver.Stmt, []driver.NamedValue, error) {
-	prepared, err := prepareOn(ctx, c, query)
+func prepareFor(ctx context.Context, s statement) (boundStmt, error) {
+	prepared, err := prepareOn(ctx, s)
 	if err != nil {
-		return nil, nil, err
+		return boundStmt{}, err
 	}
+	args := s.args
 	if is[driver.NamedValueChecker](prepared) || is[columnConverter](prepared) {
-		args, err = check(c, prepared, args)
+		args, err = check(s.conn, prepared, args)
 	}
 	if want := prepared.NumInput(); err == nil && want >= 0 && want != len(args) {
 		err = fmt.Errorf("sql: expected %d arguments, got %d", want, len(args))
 	}
 	if err != nil {
 		_ = prepared.Close() // the arguments' error says more
-		return nil, nil, err
+		return boundStmt{}, err
 	}
-	return prepared, args, nil
+	return boundStmt{prepared, args}, nil
 }
 
-func prepareOn(ctx context.Context, c driver.Conn, query string) (driver.Stmt, error) {
-	if preparer, ok := c.(driver.ConnPrepareContext); ok {
-		return preparer.PrepareContext(ctx, query)
+func prepareOn(ctx context.Context, s statement) (driver.Stmt, error) {
+	if preparer, ok := s.conn.(driver.ConnPrepareContext); ok {
+		return preparer.PrepareContext(ctx, s.text)
 	}
-	return c.Prepare(query)
+	return s.conn.Prepare(s.text)
 }
 
-func execPrepared(ctx context.Context, s driver.Stmt, args []driver.NamedValue) (driver.Result, error) {
-	if direct, ok := s.(driver.StmtExecContext); ok {
-		return direct.ExecContext(ctx, args)
+func execPrepared(ctx context.Context, b boundStmt) (driver.Result, error) {
+	if direct, ok := b.stmt.(driver.StmtExecContext); ok {
+		return direct.ExecContext(ctx, b.args)
 	}
-	return withValues(args, s.Exec) //nolint:staticcheck // it is all that this driver has
+	return withValues(b.args, b.stmt.Exec) //nolint:staticcheck // it is all that this driver has
 }
 
-func queryPrepared(ctx context.Context, s driver.Stmt, args []driver.NamedValue) (driver.Rows, error) {
-	if direct, ok := s.(driver.StmtQueryContext); ok {
-		return direct.QueryContext(ctx, args)
+func queryPrepared(ctx context.Context, b boundStmt) (driver.Rows, error) {
+	if direct, ok := b.stmt.(driver.StmtQueryContext); ok {
+		return direct.QueryContext(ctx, b.args)
 	}
-	return withValues(args, s.Query) //nolint:staticcheck // it is all that this driver has
+	return withValues(b.args, b.stmt.Query) //nolint:staticcheck // it is all that this driver has
 }
 
-func beginOn(ctx context.Context, c driver.Conn, options driver.TxOptions) (driver.Tx, error) {
-	if beginner, ok := c.(driver.ConnBeginTx); ok {
-		return beginner.BeginTx(ctx, options)
+func beginOn(ctx context.Context, b beginning) (driver.Tx, error) {
+	if beginner, ok := b.conn.(driver.ConnBeginTx); ok {
+		return beginner.BeginTx(ctx, b.options)
 	}
-	if options != (driver.TxOptions{}) {
+	if b.options != (driver.TxOptions{}) {
 		return nil, errors.New("sql: the driver supports neither isolation levels nor read-only transactions")
 	}
-	return c.Begin() //nolint:staticcheck // it is all that this driver has
+	return b.conn.Begin() //nolint:staticcheck // it is all that this driver has
 }
+
+func resetOn(ctx context.Context, c driver.SessionResetter) (none, error) {
+	return none{}, c.ResetSession(ctx)
+}
+
+func pingOn(ctx context.Context, c driver.Pinger) (none, error) { return none{}, c.Ping(ctx) }
+
+func finishWith(_ context.Context, finish func() error) (none, error) { return none{}, finish() }
 
 // withValues calls a method that takes arguments without names.
 func withValues[T any](args []driver.NamedValue, call func([]driver.Value) (T, error)) (zero T, _ error) {

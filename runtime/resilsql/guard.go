@@ -124,7 +124,7 @@ type session struct {
 
 // dial borrows a new connection from the source. Raw lends it only for as long
 // as its function runs, so that stays on a goroutine until the session is closed.
-func (c *connector) dial(ctx context.Context) (*session, error) {
+func dial(ctx context.Context, c *connector) (*session, error) {
 	lender, err := c.source.Conn(ctx)
 	if err != nil {
 		return nil, err

@@ -32,15 +32,21 @@ func (r *rows) watchedBy(c *conn, w *resilimpl.Watch) *rows {
 }
 
 func (r *rows) Next(dest []driver.Value) error {
-	return r.wait(func() error { return r.next.Next(dest) })
-}
-
-func (r *rows) wait(read func() error) error {
-	if r.conn.lost { // by another statement of the transaction
+	if !r.beginWait() {
 		return driver.ErrBadConn
 	}
-	r.watch.Resume()
-	err := read()
+	return r.endWait(r.next.Next(dest))
+}
+
+// beginWait reports false if another statement of the transaction has lost the connection.
+func (r *rows) beginWait() bool {
+	if !r.conn.lost {
+		r.watch.Resume()
+	}
+	return !r.conn.lost
+}
+
+func (r *rows) endWait(err error) error {
 	r.watch.Pause()
 	if err == nil || err == io.EOF { //nolint:errorlint // drivers end their rows with a bare io.EOF
 		return err
@@ -71,10 +77,14 @@ func (r *rows) HasNextResultSet() bool {
 }
 
 func (r *rows) NextResultSet() error {
-	if sets, ok := r.next.(driver.RowsNextResultSet); ok {
-		return r.wait(sets.NextResultSet)
+	sets, ok := r.next.(driver.RowsNextResultSet)
+	switch {
+	case !ok:
+		return io.EOF
+	case !r.beginWait():
+		return driver.ErrBadConn
 	}
-	return io.EOF
+	return r.endWait(sets.NextResultSet())
 }
 
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {

@@ -53,7 +53,7 @@ func (s *stmt) prepare(ctx context.Context, w *resilimpl.Watch) error {
 	if s.session == session {
 		return nil
 	}
-	prepared, err := await(ctx, s.conn, s.conn.mustDetach(w), func() (driver.Stmt, error) { return prepareOn(ctx, session.Conn, s.query) })
+	prepared, err := await(ctx, s.conn, s.conn.mustDetach(w), prepareOn, statement{conn: session.Conn, text: s.query})
 	if err == nil {
 		s.next, s.session = prepared, session
 	}
@@ -66,8 +66,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (resul
 			return err
 		}
 		args, detach := detachable(args, s.conn.mustDetach(w))
-		next := s.next
-		result, err = await(ctx, s.conn, detach, func() (driver.Result, error) { return execPrepared(ctx, next, args) })
+		result, err = await(ctx, s.conn, detach, execPrepared, boundStmt{s.next, args})
 		return err
 	})
 	return result, err
@@ -79,8 +78,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (resu
 			return err
 		}
 		args, detach := detachable(args, s.conn.mustDetach(w))
-		next := s.next
-		opened, err := await(ctx, s.conn, detach, func() (driver.Rows, error) { return queryPrepared(ctx, next, args) })
+		opened, err := await(ctx, s.conn, detach, queryPrepared, boundStmt{s.next, args})
 		if err == nil {
 			result = (&rows{next: opened}).watchedBy(s.conn, w)
 		}

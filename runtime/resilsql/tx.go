@@ -21,8 +21,7 @@ func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(
 func (c *conn) BeginTx(caller context.Context, options driver.TxOptions) (driver.Tx, error) {
 	begun := &tx{conn: c, ctx: caller}
 	err := c.send(caller, c.methods.Begin, resilimpl.Exchange{Lasting: true}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
-		next := c.session.Conn
-		begun.next, err = await(ctx, c, c.mustDetach(w), func() (driver.Tx, error) { return beginOn(ctx, next, options) })
+		begun.next, err = await(ctx, c, c.mustDetach(w), beginOn, beginning{c.session.Conn, options})
 		if err == nil {
 			begun.watch = w
 			w.Keep()
@@ -65,7 +64,7 @@ func (c *conn) complete(finish func() error) error {
 	c.held = true
 	finished := false
 	err := c.send(context.Background(), c.methods.Complete, resilimpl.Exchange{}, func(ctx context.Context, w *resilimpl.Watch) error {
-		_, err := await(ctx, c, w.Enforced(), func() (none, error) { return none{}, finish() })
+		_, err := await(ctx, c, w.Enforced(), finishWith, finish)
 		finished = true
 		return err
 	})

@@ -5,7 +5,6 @@ package sqltext
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // lengthy are the first words of statements that change the schema, or rebuild what it describes.
@@ -14,18 +13,18 @@ var lengthy = []string{
 	"OPTIMIZE", "REFRESH", "REINDEX", "RENAME", "REVOKE", "TRUNCATE", "VACUUM",
 }
 
-// lockFunctions wait for as long as another process, such as one that migrates, holds the lock.
-var lockFunctions = []string{"pg_advisory_lock", "pg_advisory_xact_lock", "GET_LOCK", "get_lock"}
+// lockFunctions wait for as long as another process, such as one that migrates, holds the lock. Each name ends with a k.
+var lockFunctions = []string{"pg_advisory_lock", "pg_advisory_xact_lock", "get_lock", "sp_getapplock"}
 
 // WaitsByDesign reports whether the text has a statement that gets no timeout.
 // It does not look for strings, so it can only err towards leaving a statement alone.
 func WaitsByDesign(text string) bool {
-	if slices.ContainsFunc(lockFunctions, func(name string) bool { return strings.Contains(text, name) }) {
+	if namesLock(text, 'k') || namesLock(text, 'K') {
 		return true
 	}
 	for more := true; more; _, text, more = strings.Cut(text, ";") {
 		text = skipComments(text)
-		word := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter))]
+		word := firstWord(text)
 		if slices.ContainsFunc(lengthy, func(first string) bool { return len(first) == len(word) && strings.EqualFold(first, word) }) {
 			return true
 		}
@@ -33,16 +32,45 @@ func WaitsByDesign(text string) bool {
 	return false
 }
 
+// namesLock looks for a lock function, in any case, by its last letter. That letter is rare, and quick to find.
+func namesLock(text string, last byte) bool {
+	for end := 0; ; {
+		next := strings.IndexByte(text[end:], last)
+		if next < 0 {
+			return false
+		}
+		end += next + 1
+		endsWith := func(name string) bool { return end >= len(name) && strings.EqualFold(text[end-len(name):end], name) }
+		if endsWith("lock") && slices.ContainsFunc(lockFunctions, endsWith) {
+			return true
+		}
+	}
+}
+
+func firstWord(text string) string {
+	for i := range len(text) {
+		if c := text[i]; (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') {
+			return text[:i]
+		}
+	}
+	return text
+}
+
 func skipComments(text string) string {
-	for {
-		text = strings.TrimLeft(text, " \t\r\n\ufeff")
-		switch {
-		case strings.HasPrefix(text, "--"), strings.HasPrefix(text, "#"):
+	const byteOrderMark = "\ufeff"
+	for text != "" {
+		switch c := text[0]; {
+		case c <= ' ':
+			text = text[1:]
+		case c == '#', strings.HasPrefix(text, "--"):
 			_, text, _ = strings.Cut(text, "\n")
 		case strings.HasPrefix(text, "/*"):
 			_, text, _ = strings.Cut(text, "*/")
+		case strings.HasPrefix(text, byteOrderMark):
+			text = text[len(byteOrderMark):]
 		default:
 			return text
 		}
 	}
+	return ""
 }

@@ -20,15 +20,20 @@ func (o *Observed) Longest() time.Duration { return time.Duration(o.longest.Load
 
 // ObserveTimeout takes in an attempt that has ended under a timeout that is not enforced.
 func (m *Method) ObserveTimeout(timeout, took time.Duration, answered bool) {
+	m.Stats.Observed.Attempts.Add(1)
+	m.ObserveLonger(timeout, 0, took, answered)
+}
+
+// ObserveLonger takes in a wait of an attempt that is counted already, and whose longest had been before.
+func (m *Method) ObserveLonger(timeout, before, took time.Duration, answered bool) {
 	o := &m.Stats.Observed
-	o.Attempts.Add(1)
 	for answered {
 		longest := o.longest.Load()
 		if int64(took) <= longest || o.longest.CompareAndSwap(longest, int64(took)) {
 			break
 		}
 	}
-	if took <= timeout {
+	if took <= timeout || before > timeout {
 		return
 	}
 	count := o.WouldCut.Add(1)

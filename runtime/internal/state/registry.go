@@ -109,10 +109,17 @@ type Method struct {
 // and a call keeps the one that it began with.
 type Plan struct {
 	policy.Policy
-	TotalTime time.Duration // [policy.Policy.Total], worked out once
+	Bounds Bounds
 	// MayWait says that the method's own line has its timeout observed, as one does that may wait by design.
 	MayWait bool
 	Repeats bool // a call may make more than one attempt
+}
+
+// Bounds are the times that limit a call, worked out once. Zero stands for none.
+type Bounds struct {
+	Attempt time.Duration // the timeout, whether it is enforced or observed
+	Total   time.Duration // see [policy.Policy.Total]
+	Hold    time.Duration // see [policy.Policy.Hold]
 }
 
 // Plan returns the policy that is in force.
@@ -150,7 +157,8 @@ func same[S any](a, b *S, agree func(S, S) bool) bool {
 // adopt puts p in force for the calls that start from now on.
 func (m *Method) adopt(p policy.Policy) {
 	mayWait := p.Timeout.Observed() > 0 && slices.Contains(p.Own, "timeout.mode")
-	m.plan.Store(&Plan{Policy: p, TotalTime: p.Total(), Repeats: p.MaxAttempts() > 1, MayWait: mayWait})
+	bounds := Bounds{Attempt: p.Timeout.Attempt, Total: p.Total(), Hold: p.Hold()}
+	m.plan.Store(&Plan{Policy: p, Bounds: bounds, Repeats: p.MaxAttempts() > 1, MayWait: mayWait})
 }
 
 // Emit tells the observers of something that happened to a call of m.
