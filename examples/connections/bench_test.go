@@ -3,6 +3,7 @@ package connections
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,36 +26,65 @@ import (
 // A caller makes one call, and reads all of the answer.
 type caller func(ctx context.Context) error
 
-// compare makes the same call in four ways by turns, so that the machine's moods fall on all alike: plain, plain under a
-// bare timeout, observed and enforced. It reports how much slower the median call of each is than the plain one.
-func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Option) (*G, error), connect func(*G) caller) {
-	observed, _, _ := guard(b, construct)
-	enforced, _, set := guard(b, construct)
-	set(patient)
-	plain := connect(nil)
-	variants := []struct {
-		unit  string
-		call  caller
-		times []time.Duration
-	}{{unit: "plain-ns", call: plain}, {unit: "bare-%", call: withTimeout(plain)}, {unit: "observed-%", call: connect(observed)}, {unit: "enforced-%", call: connect(enforced)}}
-	const turn = 20    // calls in a row
+const (
+	turn = 20 // calls in a row
+	// copies is the number of clients of each variant. One can be 1% slower than its twin, by where it lies in memory.
+	copies = 4
+)
+
+// A variant is one way to make a call.
+type variant struct {
+	unit    string
+	clients []caller
+	turns   []float64 // the median time of a call in each
+}
+
+func (v *variant) takeTurn(b *testing.B) {
 	ctx := b.Context() // it can be cancelled, as a handler's can
-	for b.Loop() {
-		for i := range variants {
-			for range turn {
-				start := time.Now()
-				err := variants[i].call(ctx)
-				variants[i].times = append(variants[i].times, time.Since(start))
-				is(b, err, nil)
-			}
+	call := v.clients[len(v.turns)%copies]
+	times := make([]float64, turn)
+	for i := range times {
+		start := time.Now()
+		err := call(ctx)
+		times[i] = float64(time.Since(start))
+		if err != nil {
+			b.Fatal(err)
 		}
 	}
-	median := func(times []time.Duration) float64 { return float64(slices.Sorted(slices.Values(times))[len(times)/2]) }
-	base := median(variants[0].times)
+	v.turns = append(v.turns, median(times))
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// compare makes the same call in five ways by turns: plain, plain again to show the noise, under a bare timeout, observed
+// and enforced. It sets each turn against the plain one before it, so that the machine's moods fall on both alike, and reports the median.
+func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Option) (*G, error), connect func(*G) caller) {
+	plain, twin, bare := &variant{unit: "plain-ns"}, &variant{unit: "twin-%"}, &variant{unit: "bare-%"}
+	observed, enforced := &variant{unit: "observed-%"}, &variant{unit: "enforced-%"}
+	for range copies {
+		observing, _, _ := guard(b, construct)
+		enforcing, _, set := guard(b, construct)
+		set(patient)
+		plain.clients = append(plain.clients, connect(nil))
+		twin.clients = append(twin.clients, connect(nil))
+		bare.clients = append(bare.clients, withTimeout(connect(nil)))
+		observed.clients = append(observed.clients, connect(observing))
+		enforced.clients = append(enforced.clients, connect(enforcing))
+	}
+	variants := []*variant{plain, twin, bare, observed, enforced}
+	for b.Loop() {
+		for _, v := range variants {
+			v.takeTurn(b)
+		}
+	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(base, variants[0].unit)
+	b.ReportMetric(median(plain.turns), plain.unit)
 	for _, v := range variants[1:] {
-		b.ReportMetric(100*(median(v.times)/base-1), v.unit)
+		slower := make([]float64, len(v.turns))
+		for i := range slower {
+			slower[i] = 100 * (v.turns[i]/plain.turns[i] - 1)
+		}
+		b.ReportMetric(median(slower), v.unit)
 	}
 }
 
@@ -66,10 +96,12 @@ func withTimeout(call caller) caller {
 	}
 }
 
+const createUsers = "CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 2000) n"
+
 func BenchmarkPostgres(b *testing.B) {
 	server := servers.Postgres(b)
-	for _, count := range []int{1, 30, 2000} {
-		b.Run(fmt.Sprint("rows=", count), func(b *testing.B) {
+	run := func(name string, call func(context.Context, *sql.DB) error) {
+		b.Run(name, func(b *testing.B) {
 			compare(b, newResilientPostgresPolicy, func(g *resilsql.Guard) caller {
 				db, err := sql.Open("pgx", server.URL)
 				is(b, err, nil)
@@ -77,11 +109,21 @@ func BenchmarkPostgres(b *testing.B) {
 					db = g.Over(db)
 				}
 				b.Cleanup(func() { _ = db.Close() })
-				is(b, errOf(db.Exec("CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 2000) n")), nil)
-				return func(ctx context.Context) error { return readUsers(ctx, db, count) }
+				is(b, errOf(db.Exec(createUsers)), nil)
+				return func(ctx context.Context) error { return call(ctx, db) }
 			})
 		})
 	}
+	for _, count := range []int{1, 30, 2000} {
+		run(fmt.Sprint("rows=", count), func(ctx context.Context, db *sql.DB) error { return readUsers(ctx, db, count) })
+	}
+	run("transaction", func(ctx context.Context, db *sql.DB) error {
+		tx, err := db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		return errors.Join(errOf(tx.ExecContext(ctx, "SELECT $1::int", 1)), tx.Commit())
+	})
 }
 
 func readUsers(ctx context.Context, db *sql.DB, count int) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/mediocregopher/radix/v4"
 
@@ -14,18 +15,26 @@ import (
 
 func BenchmarkPgxpool(b *testing.B) {
 	server := servers.Postgres(b)
-	compare(b, newResilientPoolPolicy, func(g *resilpgx.Guard) caller {
-		open := pgxpool.New
-		if g != nil {
-			open = g.New
-		}
-		pool, err := open(b.Context(), server.URL)
-		is(b, err, nil)
-		b.Cleanup(pool.Close)
-		is(b, errOf(pool.Exec(b.Context(), "CREATE TABLE IF NOT EXISTS users AS SELECT n AS id, md5(n::text) AS name FROM generate_series(1, 2000) n")), nil)
-		return func(ctx context.Context) error {
-			return pool.QueryRow(ctx, "SELECT id, name FROM users LIMIT $1", 1).Scan(new(int), new(string))
-		}
+	run := func(name string, call func(context.Context, *pgxpool.Pool) error) {
+		b.Run(name, func(b *testing.B) {
+			compare(b, newResilientPoolPolicy, func(g *resilpgx.Guard) caller {
+				open := pgxpool.New
+				if g != nil {
+					open = g.New
+				}
+				pool, err := open(b.Context(), server.URL)
+				is(b, err, nil)
+				b.Cleanup(pool.Close)
+				is(b, errOf(pool.Exec(b.Context(), createUsers)), nil)
+				return func(ctx context.Context) error { return call(ctx, pool) }
+			})
+		})
+	}
+	run("rows=1", func(ctx context.Context, pool *pgxpool.Pool) error {
+		return pool.QueryRow(ctx, "SELECT id, name FROM users LIMIT $1", 1).Scan(new(int), new(string))
+	})
+	run("transaction", func(ctx context.Context, pool *pgxpool.Pool) error {
+		return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return errOf(tx.Exec(ctx, "SELECT $1::int", 1)) })
 	})
 }
 

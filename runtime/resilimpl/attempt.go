@@ -1,6 +1,7 @@
 package resilimpl
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -113,7 +114,7 @@ func collect[T any](ctx context.Context, c *call, a *attempt, r *result[T], retu
 
 // settle judges an attempt that has returned err after took, and reports whether the caller may have its values.
 func (a *attempt) settle(c *call, err error, took time.Duration, r *reply) (usable bool) {
-	if err == nil && a.kept == nil && c.arguments == nil && (a.timeout == 0 || took < a.allowed) {
+	if err == nil && a.kept == nil && c.arguments == nil && (a.timeout == 0 || took < cmp.Or(a.allowed, a.timeout)) {
 		c.answeredAfter = c.elapsed + took
 		a.conclude(r, health.Report{Verdict: health.Healthy, Took: took}, took) // the common case leaves nothing to judge
 		return true

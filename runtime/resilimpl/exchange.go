@@ -14,6 +14,8 @@ type Exchange struct {
 	Operation string
 	// Lasting says that the result goes on using the context, which therefore gets no deadline.
 	Lasting bool
+	// Room, if it is set, is a zero value for the first attempt's watch. A result that has one in it saves an allocation.
+	Room *Watch
 	// Untimed says that the request waits by design.
 	Untimed bool
 	// Patience is a limit that the program has set, and that the context does not show. The timeout begins after it.
@@ -31,6 +33,7 @@ type Exchange struct {
 // seam is what the steps that all calls share need to know of one at a connection.
 type seam struct {
 	present  bool
+	server   Key
 	split    bool // it is a [Split], which has one attempt
 	scarce   bool
 	underWay bool
@@ -42,7 +45,7 @@ type seam struct {
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
 	server := keyOf(x.Server)
-	above, isNested := ctx.Value(guardedAbove{}).(*Watch)
+	above, isNested := ctx.Value(guardedAbove{}).(*nestingContext)
 	if isNested && above.server == server {
 		return sendNested(ctx, &m, send)
 	}
@@ -54,8 +57,7 @@ func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, 
 	var last reply
 	for admitted := c.admitFirst(&a, &last); admitted; admitted = !last.outcome.Answered() && c.admitRetry(&a, &last) {
 		c.queued += a.waited
-		w := &Watch{method: a.method, server: server, start: a.start, watchTimeout: timeout, measures: timeout.silence > 0}
-		c.tryWatched(w.begin(ctx, &x), &a, w, send, &last)
+		c.tryAt(&a, &x, timeout, send, &last)
 	}
 	return c.conclude(&last)
 }
@@ -65,7 +67,7 @@ func sendNested(ctx context.Context, m *Method, send func(context.Context, *Watc
 	for _, arg := range m.arguments {
 		defer arg.Finish()
 	}
-	return send(ctx, new(Watch))
+	return send(ctx, &nestedWatch)
 }
 
 var serverSeed = maphash.MakeSeed()
@@ -74,7 +76,7 @@ func keyOf(name string) Key { return Key(maphash.String(serverSeed, name)) }
 
 // beginAt is [call.begin] under the breaker, the limit and the pool of one server.
 func (c *call) beginAt(ctx context.Context, m *Method, x *Exchange, server Key) {
-	c.seam = seam{present: true, scarce: x.Scarce, underWay: x.UnderWay}
+	c.seam = seam{present: true, server: server, scarce: x.Scarce, underWay: x.UnderWay}
 	c.begin(ctx, m)
 	c.breakerKey, c.limitKey, c.poolKey = server, server, server
 	if x.Operation != "" {
@@ -113,9 +115,24 @@ func (c *call) fit(ctx context.Context, x *Exchange) (t watchTimeout) {
 	return t
 }
 
-// tryWatched is [try] at a connection, where w stands in for the attempt's deadline.
-func (c *call) tryWatched(ctx context.Context, a *attempt, w *Watch, send func(context.Context, *Watch) error, r *reply) {
+// tryAt is [try] at a connection.
+func (c *call) tryAt(a *attempt, x *Exchange, timeout watchTimeout, send func(context.Context, *Watch) error, r *reply) {
 	a.allowed, a.observed = 0, 0
+	ctx, w := a.caller, idleWatch(timeout)
+	switch {
+	case x.Lasting && timeout.silence > 0:
+		w, x.Room = x.Room, nil
+		if w == nil {
+			w = new(Watch)
+		}
+		ctx = w.begin(a, timeout)
+	case timeout.cuts(): // the request is one wait, so a deadline will do
+		a.allowed = timeout.silence
+		ctx, a.cancel = context.WithDeadline(ctx, a.start.Add(a.allowed))
+	}
+	if x.Nests {
+		ctx = &nestingContext{ctx, c.seam.server}
+	}
 	settled := false
 	defer func() {
 		if !w.kept {
@@ -138,21 +155,25 @@ func (c *call) tryWatched(ctx context.Context, a *attempt, w *Watch, send func(c
 	*r = reply{}
 	a.settle(c, err, took, r)
 	settled = true
-	w.observe(r.outcome.Answered())
+	if w.measures {
+		w.observe(r.outcome.Answered())
+	} else if timeout.observes() {
+		a.method.ObserveTimeout(timeout.silence, took, r.outcome.Answered())
+	}
 }
 
-// guardedAbove is the context key of the watch of the guard that is sending a request.
+// guardedAbove is the context key of the request that a guard is sending.
 type guardedAbove struct{}
 
-// nestingContext is [context.WithValue] for that key, without an allocation of its own.
+// nestingContext is [context.WithValue] for that key, in one allocation.
 type nestingContext struct {
 	context.Context
-	watch *Watch
+	server Key
 }
 
 func (c *nestingContext) Value(key any) any {
 	if key == (guardedAbove{}) {
-		return c.watch
+		return c
 	}
 	return c.Context.Value(key)
 }

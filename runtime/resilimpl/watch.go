@@ -10,7 +10,7 @@ import (
 // Reading the clock twice for each row would slow a long result by a fifth. So after exactWaits
 // waits a watch only follows whose turn it is, for briskTime. A wait may thus seem shorter by that much, but never longer.
 const (
-	exactWaits = 8
+	exactWaits = 4 // which cost about as much as the timer for a brisk time
 	briskTime  = 5 * time.Millisecond
 )
 
@@ -20,21 +20,19 @@ type watchTimeout struct {
 	enforced bool
 }
 
+func (t watchTimeout) cuts() bool     { return t.silence > 0 && t.enforced }
+func (t watchTimeout) observes() bool { return t.silence > 0 && !t.enforced }
+
 // A Watch is the timeout of one attempt at a connection. It counts only the
 // waits for the server, each from zero, and goes on while the result is read.
 // It does nothing for a caller who has a deadline. It is safe for concurrent use.
 type Watch struct {
-	method  *method
-	server  Key
-	nesting nestingContext
-	start   time.Time
+	method *method
+	start  time.Time
 	watchTimeout
 	measures bool // it has a use for the length of the waits
 	kept     bool
-
-	// An enforced one has either a deadline, or a context that its timer cuts.
-	cancel context.CancelFunc
-	cut    context.CancelCauseFunc
+	cut      context.CancelCauseFunc // nil unless it is enforced
 
 	paused atomic.Int32 // a wait is going on while this is zero
 	brisk  atomic.Bool  // waits are not being timed
@@ -51,26 +49,32 @@ type Watch struct {
 	observed bool // the attempt is over, so each longer wait is reported by itself
 }
 
-// begin returns the attempt's context.
-func (w *Watch) begin(ctx context.Context, x *Exchange) context.Context {
-	switch {
-	case !w.cuts():
-	case x.Lasting:
+// A request with no waits to tell apart shares one of these, which never change.
+var (
+	observingWatch = Watch{}
+	enforcingWatch = Watch{watchTimeout: watchTimeout{enforced: true}}
+	nestedWatch    = Watch{}
+)
+
+func idleWatch(t watchTimeout) *Watch {
+	if t.enforced {
+		return &enforcingWatch
+	}
+	return &observingWatch
+}
+
+// begin starts the first wait of an attempt, and returns its context.
+func (w *Watch) begin(a *attempt, t watchTimeout) context.Context {
+	w.method, w.start, w.watchTimeout, w.measures = a.method, a.start, t, true
+	ctx := a.caller
+	if t.enforced {
 		ctx, w.cut = context.WithCancelCause(ctx)
 		w.mu.Lock()
+		defer w.mu.Unlock()
 		w.arm()
-		w.mu.Unlock()
-	default:
-		ctx, w.cancel = context.WithDeadline(ctx, w.start.Add(w.silence))
-	}
-	if x.Nests {
-		w.nesting = nestingContext{ctx, w}
-		return &w.nesting
 	}
 	return ctx
 }
-
-func (t watchTimeout) cuts() bool { return t.enforced && t.silence > 0 }
 
 // arm sets the timer for a wait that begins now. It needs the lock.
 func (w *Watch) arm() {
@@ -103,7 +107,7 @@ func (w *Watch) retime(t watchTimeout, cut context.CancelCauseFunc) {
 func (w *Watch) Enforced() bool { return w.enforced }
 
 // Nested reports whether a guard further up is sending this request, so that the context is that one's to decide.
-func (w *Watch) Nested() bool { return w.method == nil }
+func (w *Watch) Nested() bool { return w == &nestedWatch }
 
 // Timed reports whether the watch has any use for [Watch.Pause] and [Watch.Resume].
 func (w *Watch) Timed() bool { return w.measures }
@@ -182,13 +186,14 @@ func (w *Watch) check() {
 }
 
 // Keep says, from inside the attempt, that its result needs the context until [Watch.End].
-func (w *Watch) Keep() { w.kept = true }
+func (w *Watch) Keep() {
+	if w.measures {
+		w.kept = true
+	}
+}
 
 // End ends the context, if the watch has made one.
 func (w *Watch) End() {
-	if w.cancel != nil {
-		w.cancel()
-	}
 	if w.cut == nil && !w.brisk.Load() {
 		return
 	}
@@ -208,6 +213,9 @@ func (w *Watch) End() {
 
 // Explain returns the error that a failed read of the result should give.
 func (w *Watch) Explain(err error) error {
+	if !w.measures {
+		return err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.stalled {
@@ -230,12 +238,12 @@ func (w *Watch) returned(err error, took time.Duration) (timedOut bool) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.stalled || w.cancel != nil && w.longest >= w.silence
+	return w.stalled
 }
 
 // observe reports the attempt's longest wait, if the timeout is only observed.
 func (w *Watch) observe(answered bool) {
-	if w.enforced || w.silence == 0 {
+	if !w.observes() {
 		return
 	}
 	w.mu.Lock()

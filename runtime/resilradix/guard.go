@@ -47,7 +47,8 @@ func (g *Guard) Pool(config radix.PoolConfig) radix.PoolConfig {
 		if _, hasGuard := next.(*pool); err != nil || hasGuard {
 			return next, err
 		}
-		return &pool{next: next, methods: &g.methods, server: addr, options: sync.Pool{New: func() any { return newOptions() }}}, nil
+		options := sync.Pool{New: func() any { return newOptions() }}
+		return &pool{next: next, methods: &g.methods, server: addr, options: &options, runners: newRunners()}, nil
 	}
 	return guarded
 }
@@ -87,12 +88,16 @@ type pool struct {
 	next    radix.Client
 	methods *Methods
 	server  string
-	options sync.Pool // of *resp.Opts, which are not safe for concurrent use
+	options *sync.Pool // of *resp.Opts, which are not safe for concurrent use
+	runners *runners
 }
 
 func (p *pool) Addr() net.Addr { return p.next.Addr() }
 
-func (p *pool) Close() error { return p.next.Close() }
+func (p *pool) Close() error {
+	p.runners.stop()
+	return p.next.Close()
+}
 
 func (p *pool) Do(ctx context.Context, action radix.Action) error {
 	s := &session{pool: p, properties: action.Properties()}

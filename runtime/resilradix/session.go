@@ -124,7 +124,7 @@ func (s *session) forwardDetached(ctx context.Context, r *request, into any) err
 	receiver := &reply{ctx: ctx, into: into, count: r.commands}
 	done := make(chan error, 1)
 	trip := s.newRoundTrip(r, receiver)
-	go func() { done <- s.forward(ctx, trip) }()
+	s.runners.run(func() { done <- s.forward(ctx, trip) })
 	select {
 	case err := <-done:
 		if !receiver.claim() || ctx.Err() == nil {

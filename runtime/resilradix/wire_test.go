@@ -1,6 +1,7 @@
 package resilradix
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/mediocregopher/radix/v4/resp"
@@ -11,8 +12,7 @@ import (
 
 func TestEncodeReadsTheCommands(t *testing.T) {
 	const get, blocking = "*2\r\n$3\r\nGET\r\n$7\r\nblpop\r\n\r\n", "*2\r\n$5\r\nXRead\r\n$5\r\nBLOCK\r\n"
-	p := new(pool)
-	p.options.New = func() any { return resp.NewOpts() }
+	p := &pool{options: &sync.Pool{New: func() any { return resp.NewOpts() }}}
 	for text, want := range map[string]request{
 		"":                                      {},
 		get:                                     {commands: 1},

@@ -154,13 +154,19 @@ func isCut(err error) bool { return err != nil && errors.Is(err, resil.ErrTimeou
 
 func (h *hook) send(ctx context.Context, m resilimpl.Method, cmds []redis.Cmder, untimed bool, next func(context.Context) error) error {
 	// A new connection's handshake goes through the hooks too.
-	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: untimed || slices.ContainsFunc(cmds, blocks)}
-	if len(cmds) == 1 {
-		// If unwatch were refused, its connection would go back into the pool still watching.
-		x.UnderWay, x.Ping = cmds[0].Name() == "unwatch", cmds[0].Name() == "ping"
+	x := resilimpl.Exchange{Server: h.server, Patience: h.patience, Nests: true, Untimed: untimed}
+	for _, cmd := range cmds {
+		name := cmd.Name()
+		x.Untimed = x.Untimed || blocks(name, cmd)
+		if len(cmds) == 1 {
+			// If unwatch were refused, its connection would go back into the pool still watching.
+			x.UnderWay, x.Ping = name == "unwatch", name == "ping"
+		}
 	}
+	_, hasDeadline := resilimpl.OrBackground(ctx).Deadline()
+	hides := hasDeadline && !h.obeysCaller
 	err := resilimpl.Send(ctx, m, x, func(ctx context.Context, w *resilimpl.Watch) error {
-		if _, hasDeadline := ctx.Deadline(); hasDeadline && !h.obeysCaller && !w.Enforced() && !w.Nested() {
+		if hides && !w.Enforced() && !w.Nested() {
 			ctx = withoutDeadline{ctx}
 		}
 		return next(ctx)
@@ -176,8 +182,8 @@ type withoutDeadline struct{ context.Context }
 
 func (withoutDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
-func blocks(cmd redis.Cmder) bool {
-	return rediscommand.Blocks(cmd.Name(), func(option string) bool {
+func blocks(name string, cmd redis.Cmder) bool {
+	return rediscommand.Blocks(name, func(option string) bool {
 		return slices.ContainsFunc(cmd.Args(), func(arg any) bool {
 			word, _ := arg.(string)
 			return strings.EqualFold(word, option)

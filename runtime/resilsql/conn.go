@@ -213,8 +213,8 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	if c.session != nil && !canQuery(c.session.Conn) {
 		return nil, driver.ErrSkip
 	}
-	unchecked := c.session == nil
-	err = c.send(ctx, c.methods.Query, resilimpl.Exchange{Lasting: true, Untimed: sqltext.WaitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) error {
+	unchecked, r := c.session == nil, &rows{conn: c}
+	err = c.send(ctx, c.methods.Query, r.exchange(sqltext.WaitsByDesign(query)), func(ctx context.Context, w *resilimpl.Watch) error {
 		next := c.session.Conn
 		if unchecked && !canQuery(next) {
 			return nil
@@ -225,7 +225,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		}
 		opened, err := await(ctx, c, detach, queryOn, statement{next, query, args})
 		if err == nil {
-			result = opened.watchedBy(c, w)
+			result = r.open(opened, w)
 		}
 		return err
 	})

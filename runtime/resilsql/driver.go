@@ -68,8 +68,7 @@ func execOn(ctx context.Context, s statement) (result driver.Result, err error) 
 }
 
 // queryOn is [execOn] for a query.
-func queryOn(ctx context.Context, s statement) (_ *rows, err error) {
-	r := new(rows)
+func queryOn(ctx context.Context, s statement) (r cursor, err error) {
 	if direct, ok := s.conn.(driver.QueryerContext); ok {
 		r.next, err = direct.QueryContext(ctx, s.text, s.args)
 	} else {
@@ -80,7 +79,7 @@ func queryOn(ctx context.Context, s statement) (_ *rows, err error) {
 	}
 	bound, err := prepareFor(ctx, s)
 	if err != nil {
-		return nil, err
+		return cursor{}, err
 	}
 	r.stmt = bound.stmt
 	r.next, err = queryPrepared(ctx, bound)

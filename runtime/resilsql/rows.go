@@ -8,12 +8,26 @@ import (
 	"github.com/resilgen/resilgen/runtime/resilimpl"
 )
 
+// cursor is what the driver has opened for a query.
+type cursor struct {
+	next driver.Rows
+	stmt driver.Stmt // if one was prepared for this query alone
+}
+
+func (c cursor) Close() error {
+	err := c.next.Close()
+	if c.stmt != nil {
+		_ = c.stmt.Close() // package sql drops this error too
+	}
+	return err
+}
+
 // rows times each wait for a row. A wait that is too long ends the query's context.
 type rows struct {
-	next  driver.Rows
-	stmt  driver.Stmt // if one was prepared for this query alone
-	conn  *conn       // nil until the caller has the rows
+	cursor
+	conn  *conn
 	watch *resilimpl.Watch
+	room  resilimpl.Watch
 }
 
 var _ interface {
@@ -25,8 +39,14 @@ var _ interface {
 	driver.RowsColumnTypePrecisionScale
 } = (*rows)(nil)
 
-func (r *rows) watchedBy(c *conn, w *resilimpl.Watch) *rows {
-	r.conn, r.watch = c, w
+// exchange describes the query that r is for.
+func (r *rows) exchange(untimed bool) resilimpl.Exchange {
+	return resilimpl.Exchange{Lasting: true, Room: &r.room, Untimed: untimed}
+}
+
+// open gives r what the driver has opened, under w.
+func (r *rows) open(opened cursor, w *resilimpl.Watch) *rows {
+	r.cursor, r.watch = opened, w
 	w.Keep()
 	return r
 }
@@ -56,17 +76,11 @@ func (r *rows) endWait(err error) error {
 
 // Close is not timed, because a driver reads the rest of the rows in it, unseen.
 func (r *rows) Close() error {
-	if r.conn != nil {
-		defer r.watch.End()
-		if r.conn.lost {
-			return nil
-		}
+	defer r.watch.End()
+	if r.conn.lost {
+		return nil
 	}
-	err := r.next.Close()
-	if r.stmt != nil {
-		_ = r.stmt.Close() // package sql drops this error too
-	}
-	return err
+	return r.cursor.Close()
 }
 
 func (r *rows) Columns() []string { return r.next.Columns() }

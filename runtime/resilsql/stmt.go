@@ -73,14 +73,15 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (resul
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (result driver.Rows, err error) {
-	err = s.conn.send(ctx, s.conn.methods.Query, resilimpl.Exchange{Lasting: true, Untimed: s.untimed}, func(ctx context.Context, w *resilimpl.Watch) error {
+	r := &rows{conn: s.conn}
+	err = s.conn.send(ctx, s.conn.methods.Query, r.exchange(s.untimed), func(ctx context.Context, w *resilimpl.Watch) error {
 		if err := s.prepare(ctx, w); err != nil {
 			return err
 		}
 		args, detach := detachable(args, s.conn.mustDetach(w))
 		opened, err := await(ctx, s.conn, detach, queryPrepared, boundStmt{s.next, args})
 		if err == nil {
-			result = (&rows{next: opened}).watchedBy(s.conn, w)
+			result = r.open(cursor{next: opened}, w)
 		}
 		return err
 	})

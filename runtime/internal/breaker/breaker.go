@@ -44,6 +44,10 @@ type Breaker struct {
 	holding  atomic.Int64  // and now
 	lastHeld atomic.Pointer[time.Time]
 
+	// latest is the circuit that the table gave last, unless keys share that. Most connections
+	// have one server, and so need not wait for the lock. Only a search of the table can evict it.
+	latest atomic.Pointer[circuit]
+
 	mu    sync.Mutex
 	keyed *keys.Table[*circuit]
 }
@@ -121,18 +125,34 @@ func (b *Breaker) Admit(ctx context.Context, r *Request, now time.Time, p *Permi
 }
 
 func (b *Breaker) circuitOf(key uint64, now time.Time) *circuit {
+	if c := b.latest.Load(); c != nil && c.key == key {
+		c.lastUsed.Store(now.UnixNano())
+		return c
+	}
 	size := b.config.Load().Keys
 	if size == 0 {
 		return b.keyed.Shared()
 	}
 	b.mu.Lock()
 	c, warn := b.keyed.Get(key, size, now)
-	c.lastUsed = now
+	c.lastUsed.Store(now.UnixNano())
+	b.remember(c, key)
 	b.mu.Unlock()
 	if warn {
 		b.listener.KeysShare()
 	}
 	return c
+}
+
+// remember makes c the latest circuit. It needs the lock.
+func (b *Breaker) remember(c *circuit, key uint64) {
+	switch {
+	case c == b.keyed.Shared():
+		c = nil
+	case c.key != key: // it is new, so nobody is reading that
+		c.key = key
+	}
+	b.latest.Store(c)
 }
 
 func (b *Breaker) circuits() []*circuit {

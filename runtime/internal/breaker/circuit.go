@@ -21,7 +21,8 @@ const (
 // whichever kind is judging.
 type circuit struct {
 	breaker  *Breaker
-	lastUsed time.Time // guarded by the breaker's lock
+	key      uint64
+	lastUsed atomic.Int64 // as Unix nanoseconds
 
 	// calm is auto while that is closed and holds nothing back, and otherwise nil. Admitting a call then needs no lock.
 	calm atomic.Pointer[automatic]
@@ -166,10 +167,11 @@ func (c *circuit) EvictableAt() time.Time {
 	if c.phase != nil {
 		recent, abandoned = c.phase.Window, max(abandoned, 2*c.phase.Cooldown)
 	}
+	lastUsed := time.Unix(0, c.lastUsed.Load())
 	if c.state != Closed {
-		return c.lastUsed.Add(abandoned)
+		return lastUsed.Add(abandoned)
 	}
-	return later(c.lastUsed, c.lastFailure.Add(recent))
+	return later(lastUsed, c.lastFailure.Add(recent))
 }
 
 func later(a, b time.Time) time.Time {
