@@ -47,8 +47,8 @@ func (g *Guard) Pool(config radix.PoolConfig) radix.PoolConfig {
 		if _, hasGuard := next.(*pool); err != nil || hasGuard {
 			return next, err
 		}
-		options := sync.Pool{New: func() any { return newOptions() }}
-		return &pool{next: next, methods: &g.methods, server: addr, options: &options, runners: newRunners()}, nil
+		trips := sync.Pool{New: func() any { return &roundTrip{request: request{options: newOptions()}} }}
+		return &pool{next: next, methods: &g.methods, server: addr, trips: &trips, runners: newRunners()}, nil
 	}
 	return guarded
 }
@@ -88,7 +88,7 @@ type pool struct {
 	next    radix.Client
 	methods *Methods
 	server  string
-	options *sync.Pool // of *resp.Opts, which are not safe for concurrent use
+	trips   *sync.Pool // of *roundTrip
 	runners *runners
 }
 

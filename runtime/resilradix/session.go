@@ -23,11 +23,10 @@ type session struct {
 	borrowing sync.Mutex
 	loan      atomic.Pointer[loan]
 	cut       atomic.Bool // a round trip was left unanswered
-
-	// Most actions make one round trip, which is allocated with the session.
-	first      roundTrip
-	firstTaken atomic.Bool
 }
+
+// largestKept bounds the buffer that one round trip leaves to the next.
+const largestKept = 64 << 10
 
 // errUnfinished has the pool close a borrowed connection, which may be in the middle of a transaction.
 var errUnfinished = errors.New("resil: the action did not finish")
@@ -50,15 +49,15 @@ func (s *session) Close() error {
 }
 
 func (s *session) EncodeDecode(ctx context.Context, commands, into any) error {
-	trip := s.newRoundTrip(commands, into)
 	if commands == nil || into == nil { // one half of a subscription
-		return s.forward(ctx, trip)
+		return s.forward(ctx, &roundTrip{session: s, commands: commands, into: into})
 	}
+	trip := s.trips.Get().(*roundTrip)
 	r := &trip.request
-	if err := s.encode(commands, r); err != nil {
+	if err := r.encode(commands); err != nil {
 		return err
 	}
-	trip.commands = r
+	trip.session, trip.commands, trip.into = s, r, into
 	if r.commands == 0 {
 		return s.forward(ctx, trip)
 	}
@@ -80,19 +79,14 @@ func (s *session) EncodeDecode(ctx context.Context, commands, into any) error {
 		}
 		return err
 	})
-	if err == nil {
-		return redirect
+	if err != nil {
+		return err // and radix may still have the trip
 	}
-	return err
-}
-
-func (s *session) newRoundTrip(commands, into any) *roundTrip {
-	trip := &s.first
-	if s.firstTaken.Swap(true) {
-		trip = new(roundTrip)
+	if cap(r.encoded) <= largestKept {
+		trip.session, trip.into = nil, nil
+		s.trips.Put(trip)
 	}
-	trip.session, trip.commands, trip.into = s, commands, into
-	return trip
+	return redirect
 }
 
 // isRedirect reports whether a healthy node has named another, which a cluster then asks.
@@ -123,7 +117,7 @@ func (s *session) forwardDetached(ctx context.Context, r *request, into any) err
 	}
 	receiver := &reply{ctx: ctx, into: into, count: r.commands}
 	done := make(chan error, 1)
-	trip := s.newRoundTrip(r, receiver)
+	trip := &roundTrip{session: s, commands: r, into: receiver}
 	s.runners.run(func() { done <- s.forward(ctx, trip) })
 	select {
 	case err := <-done:

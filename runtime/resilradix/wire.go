@@ -18,9 +18,9 @@ import (
 // request is the commands of one round trip, as they are sent. An action does not show its
 // commands in any other way, and these bytes can outlive a caller who goes on to reuse it.
 type request struct {
+	options  *resp.Opts // which are not safe for concurrent use
 	encoded  []byte
-	room     [96]byte // which most fit
-	commands int      // zero if there are none, or they are not in the usual form
+	commands int // zero if there are none, or they are not in the usual form
 	blocks   bool
 	isPing   bool
 }
@@ -35,12 +35,10 @@ func (r *request) MarshalRESP(w io.Writer, _ *resp.Opts) error {
 	return err
 }
 
-// encode fills in r, which is zero.
-func (p *pool) encode(commands any, r *request) error {
-	options := p.options.Get().(*resp.Opts)
-	defer p.options.Put(options)
-	r.encoded = r.room[:0]
-	if err := resp3.Marshal(r, commands, options); err != nil {
+// encode replaces what r holds.
+func (r *request) encode(commands any) error {
+	*r = request{options: r.options, encoded: r.encoded[:0]}
+	if err := resp3.Marshal(r, commands, r.options); err != nil {
 		return err
 	}
 	words := make([][]byte, 0, 8)

@@ -1,7 +1,6 @@
 package resilradix
 
 import (
-	"sync"
 	"testing"
 
 	"github.com/mediocregopher/radix/v4/resp"
@@ -12,7 +11,7 @@ import (
 
 func TestEncodeReadsTheCommands(t *testing.T) {
 	const get, blocking = "*2\r\n$3\r\nGET\r\n$7\r\nblpop\r\n\r\n", "*2\r\n$5\r\nXRead\r\n$5\r\nBLOCK\r\n"
-	p := &pool{options: &sync.Pool{New: func() any { return resp.NewOpts() }}}
+	got := request{options: resp.NewOpts()}
 	for text, want := range map[string]request{
 		"":                                      {},
 		get:                                     {commands: 1},
@@ -25,8 +24,7 @@ func TestEncodeReadsTheCommands(t *testing.T) {
 		get + "*1\r\n$9\r\nGET\r\n":             {},
 		"*1\r\n$9223372036854775807\r\nGET\r\n": {},
 	} {
-		var got request
-		err := p.encode(resp3.RawMessage(text), &got)
+		err := got.encode(resp3.RawMessage(text))
 		if err != nil || string(got.encoded) != text || got.commands != want.commands || got.blocks != want.blocks || got.isPing != want.isPing {
 			t.Errorf("%q gives %+v and %v, want %+v", text, got, err, want)
 		}
