@@ -53,6 +53,28 @@ func TestAWaitAfterManyQuickOnes(t *testing.T) {
 	}
 }
 
+// tune says how many attempts its evidence rests on.
+func TestAnAttemptIsObservedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reg, m := policytest.Connection("timeout 2s mode=observe")
+		var watch *resilimpl.Watch
+		_ = resilimpl.Send(t.Context(), m, resilimpl.Exchange{Lasting: true}, func(_ context.Context, w *resilimpl.Watch) error {
+			watch = w
+			w.Keep()
+			return nil
+		})
+		for _, seconds := range []time.Duration{1, 3, 4} {
+			watch.Resume()
+			time.Sleep(seconds * time.Second)
+			watch.Pause()
+		}
+		watch.End()
+		got := reg.Snapshot().Methods[0]
+		equal(t, "attempts", got.ObservedAttempts, 1)
+		equal(t, "would cut", got.WouldCut, 1)
+	})
+}
+
 func BenchmarkSend(b *testing.B) {
 	for _, mode := range []string{"observe", "enforce"} {
 		b.Run(mode, func(b *testing.B) {

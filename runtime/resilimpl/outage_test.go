@@ -4,6 +4,7 @@ package resilimpl_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"testing"
@@ -91,6 +92,76 @@ func TestWaitingOutARestart(t *testing.T) {
 		equal(t, "holding", r.breaker().Holding, 10_000)
 		leave()
 		calls.Wait()
+	})
+}
+
+// pausedCalls sends 100 calls a second, each allowed patience, to a dependency that pauses after 2s.
+// It returns the errors by when their calls began, counted from the start of the pause.
+func pausedCalls(t *testing.T, r *rig, pause, patience time.Duration) map[time.Duration]error {
+	paused := time.Now().Add(2 * time.Second)
+	var mu sync.Mutex
+	var calls sync.WaitGroup
+	failures := make(map[time.Duration]error)
+	for ; time.Since(paused) < pause+2*time.Second; time.Sleep(10 * ms) {
+		calls.Go(func() {
+			began := time.Since(paused)
+			_, err := r.call(deadlineIn(t, patience), func(ctx context.Context) (int, error) {
+				if since := time.Since(paused); since >= 0 && since < pause {
+					return takes(pause - since)(ctx)
+				}
+				return takes(ms)(ctx)
+			})
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				failures[began] = err
+			}
+		})
+	}
+	calls.Wait()
+	return failures
+}
+
+func TestWaitingOutAHang(t *testing.T) {
+	waits := policytest.Of("timeout 2s", "breaker wait=5s")
+	bubble(t, "a short one costs only the calls that time out", func(t *testing.T) {
+		r := newRig(waits)
+		for range 2 { // the next outage is held too
+			for began, err := range pausedCalls(t, r, 3*time.Second, time.Minute) {
+				if began > time.Second || !errors.Is(err, resil.ErrTimeout) {
+					t.Fatalf("a call %v into the pause got %v", began, err)
+				}
+			}
+			time.Sleep(time.Minute)
+		}
+		equal(t, "openings", r.breaker().Openings, 2)
+	})
+	bubble(t, "without wait= the breaker refuses", func(t *testing.T) {
+		failures := pausedCalls(t, newRig(policytest.Of("timeout 2s", "breaker")), 3*time.Second, time.Minute)
+		matches(t, failures[2800*ms], resil.ErrOpen)
+	})
+	bubble(t, "a long one is refused once the wait is over", func(t *testing.T) {
+		r := newRig(waits)
+		refused := 0
+		for began, err := range pausedCalls(t, r, 20*time.Second, time.Minute) {
+			if began >= 5*time.Second && began < 20*time.Second && errors.Is(err, resil.ErrOpen) {
+				refused++
+			}
+		}
+		if held := r.breaker().Held; refused < 1400 || held > 300 {
+			t.Errorf("%d of the last 1,500 calls were refused, and %d held in all", refused, held)
+		}
+	})
+	bubble(t, "hasty callers have nobody held who is more patient", func(t *testing.T) {
+		r := newRig(policytest.Of("timeout 10s", "breaker wait=5s"))
+		var hasty sync.WaitGroup
+		defer hasty.Wait()
+		hasty.Go(func() { pausedCalls(t, r, 4*time.Second, 500*ms) })
+		time.Sleep(4 * time.Second)
+		if r.breaker().Holding == 0 {
+			t.Error("no hasty call is held")
+		}
+		about(t, 0, func() { must(r.call(t.Context(), succeeds)) })
 	})
 }
 

@@ -8,9 +8,9 @@ import (
 )
 
 // Reading the clock twice for each row would slow a long result by a fifth. So after exactWaits
-// waits a watch only follows whose turn it is, for briskTime. A wait may thus seem shorter by that much, but never longer.
+// quick waits a watch only follows whose turn it is, for briskTime. A wait may thus seem shorter by that much, but never longer.
 const (
-	exactWaits = 4 // which cost about as much as the timer for a brisk time
+	exactWaits = 3 // which cost about as much as the timer for a brisk time
 	briskTime  = 5 * time.Millisecond
 )
 
@@ -40,7 +40,7 @@ type Watch struct {
 	mu       sync.Mutex
 	timer    *time.Timer // cuts the context
 	slower   *time.Timer // ends a brisk time
-	waits    uint8       // since the latest brisk time
+	waits    uint8       // quick ones in a row, since the latest brisk time
 	armed    bool
 	ended    bool
 	since    time.Duration // from start to the beginning of that wait
@@ -146,7 +146,11 @@ func (w *Watch) Resume() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.paused.Add(-1)
+	previous := w.since
 	w.since = time.Since(w.start)
+	if w.since-previous >= briskTime {
+		w.waits = 0
+	}
 	if w.cut != nil && !w.armed && !w.ended {
 		w.arm()
 	}

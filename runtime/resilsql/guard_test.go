@@ -86,6 +86,7 @@ func TestWhatTheTimeoutSpares(t *testing.T) {
 	play(t, "changes of the schema", new(server), enforced, func(s scene) {
 		for _, query := range []string{
 			"CREATE INDEX 1h", "\n-- a comment; with a semicolon\n/* and another */ alter table 1h", "SET x = 1; DROP 1h", "SELECT pg_advisory_lock(1) 1h",
+			"SELECT kind, PG_ADVISORY_XACT_LOCK(1) 1h", "EXEC sp_GetAppLock 1h",
 		} {
 			s.ends(time.Hour, nil, exec(s, query))
 		}

@@ -36,6 +36,9 @@ type automatic struct {
 	// inherited says that a fixed breaker was open, and nothing has been answered since. Every lane has a part in that.
 	inherited bool
 
+	// troubled is when all was last seen not to be closed, or zero if it never was.
+	troubled instant
+
 	hold    hold
 	flights flights
 	checked instant // when they were last searched
@@ -171,6 +174,24 @@ func (a *automatic) answer(t *ticket, r health.Report) {
 	healthy := r.Verdict == health.Healthy
 	a.all.answer(t.start, r.Took, healthy, t.probe == &a.all)
 	t.lane.answer(t.start, r.Took, healthy, t.probe == &t.lane.scope && a.all.state == Closed)
+}
+
+// holdIfHung has calls held, and not refused, if a hang has just opened all and is younger than wait. An outage gets
+// one such hold. Its end closes the circuit, and an overload has to come back by way of a limit.
+func (a *automatic) holdIfHung(wait time.Duration, now instant) {
+	if a.all.state == Closed {
+		return
+	}
+	isNew := a.troubled == 0 || a.all.since-a.troubled >= recentFailure
+	a.troubled = now
+	if isNew && a.hold.stage == Idle && a.all.spell.timeouts > 0 && now-a.all.since < wait {
+		a.hold.hung(&a.all, now)
+	}
+}
+
+// holds reports whether a call should wait. In a hang, only one does that would be refused.
+func (a *automatic) holds(t *ticket) bool {
+	return a.hold.stage == Holding && (!a.hold.hang || a.judge(t.lane, t.caller) != nil)
 }
 
 // endHold also closes the lanes that the hold's own probes have opened, so that the held calls' neighbours are not refused.

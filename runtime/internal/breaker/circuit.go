@@ -104,6 +104,7 @@ func (c *circuit) follow(a *automatic, now instant) {
 	if state := a.review(now); state != c.state {
 		c.enter(state, a.reason, a.epoch.Add(now))
 	}
+	a.holdIfHung(c.breaker.config.Load().Wait, now)
 	if a.hold.busy() {
 		c.dispatch(a, now)
 	}
@@ -125,11 +126,12 @@ func (c *circuit) admit(ctx context.Context, r *Request, p *Permit) (d Decision)
 	a.check(now)
 	c.follow(a, now)
 	fate := timeUp
-	if w := c.await(ctx, a, r, now); w != nil {
+	p.auto, p.ticket = a, ticket{caller: r.caller(ctx, p.start), lane: a.lane(r.Lane), start: now}
+	if w := c.await(ctx, a, r, &p.ticket); w != nil {
 		p.start, fate, d.Held = time.Now(), w.fate, true
 		now = a.instant(p.start)
+		p.ticket.caller, p.ticket.start, p.ticket.resumed = r.caller(ctx, p.start), now, fate == resumed
 	}
-	p.auto, p.ticket = a, ticket{caller: r.caller(ctx, p.start), lane: a.lane(r.Lane), start: now, resumed: fate == resumed}
 	switch fate {
 	case timeUp:
 		d.Admitted, d.Pause = a.admit(&p.ticket, r.Scarce, now)

@@ -25,13 +25,17 @@ const (
 	lossFactor       = 8
 	longestLossPause = 1500 * time.Millisecond
 
+	// hangProbePause is between probes in a hang, where each stays out for long, and is answered as soon as that ends.
+	hangProbePause = 500 * time.Millisecond
+
 	// leastWindow is the fewest held calls that are out at once when they are let go.
 	leastWindow = 2
 )
 
 // A hold keeps calls back while an outage is young, so that a restart costs none. A held call has not been sent.
 //
-//	idle ── an unlikely run of passing failures ──▶ holding ── wait has passed ──▶ spent
+//	        an unlikely run of passing failures,
+//	idle ──   or a hang that opens the breaker  ──▶ holding ── wait has passed ──▶ spent
 //	  ▲                                                │                             │
 //	  └───── an answer to a call sent since then ──────┴─────────────────────────────┘
 //
@@ -40,6 +44,7 @@ const (
 type hold struct {
 	stage Stage
 	began instant
+	hang  bool // the outage began with timeouts, which are evidence only for some callers
 	// The outage's failures, and their share on a usual day. The scope's own figures change with the answers to earlier calls.
 	failures   int
 	usualShare float64
@@ -93,14 +98,24 @@ func (h *hold) failed(all *scope, again bool, now instant) {
 		h.failures, h.usualShare = all.spell.failures, all.usualFailing
 	}
 	if h.stage == Idle && h.failures > 0 && (h.chance() < unlikely || all.state == Open) {
-		h.stage, h.began, h.hasRepeatable = Holding, all.spell.first, false
-		// By Little's law, so many calls are usually out.
-		h.window = max(leastWindow, int(all.usual.Typical()/max(time.Microsecond, all.gap)))
+		h.begin(all, all.spell.first, false)
 	}
 	h.probed = now
 	if !again {
 		h.newlyProbed = now
 	}
+}
+
+// hung takes in that timeouts have opened all, and that the outage is young.
+func (h *hold) hung(all *scope, now instant) {
+	h.begin(all, all.since, true)
+	h.failures, h.probed = 0, now
+}
+
+func (h *hold) begin(all *scope, began instant, hang bool) {
+	h.stage, h.began, h.hang, h.hasRepeatable = Holding, began, hang, false
+	// By Little's law, so many calls are usually out.
+	h.window = max(leastWindow, int(all.usual.Typical()/max(time.Microsecond, all.gap)))
 }
 
 // busy reports whether the hold needs to hear of every attempt.
@@ -138,6 +153,9 @@ func (h *hold) next() *waiter {
 
 // nextProbe returns the waiter who should be the next probe, if there is one, and when.
 func (h *hold) nextProbe() (_ *waiter, at instant) {
+	if h.hang {
+		return h.next(), h.probed + hangProbePause
+	}
 	repeatableAt := h.probed + repeatablePause
 	onceAt := h.probed + min(max(quickProbePause, lossFactor*(h.probed-h.began)), longestLossPause)
 	if h.chance() > certain {

@@ -21,10 +21,10 @@ func (b *Breaker) Stage(key uint64, now time.Time) Stage {
 
 // await holds a call back if the outage is young. It needs the circuit's lock, and gives that up while it sleeps.
 // It returns nil if the call was not held.
-func (c *circuit) await(ctx context.Context, a *automatic, r *Request, now instant) *waiter {
+func (c *circuit) await(ctx context.Context, a *automatic, r *Request, t *ticket) *waiter {
 	// The call must be left the time to be answered.
 	longest := min(r.MaxHold, r.TimeLeft-max(r.TimeLeft/4, a.all.usual.Slow()))
-	if a.hold.stage != Holding || longest <= 0 || c.breaker.holding.Load() >= mostHeld {
+	if !a.holds(t) || longest <= 0 || c.breaker.holding.Load() >= mostHeld {
 		return nil
 	}
 	c.breaker.held.Add(1)
@@ -35,7 +35,7 @@ func (c *circuit) await(ctx context.Context, a *automatic, r *Request, now insta
 		c.breaker.holding.Add(-1)
 	}()
 	w := a.hold.add(r)
-	c.dispatch(a, now)
+	c.dispatch(a, t.start)
 	c.unlock()
 
 	timer := time.NewTimer(longest)
