@@ -32,9 +32,9 @@ func (a *adoption) newMethod(fn *types.Func, pkg *types.Package) method {
 	if m.shape.WhyForwarded(fn.Name()) != "" {
 		return m
 	}
-	switch {
-	case m.describedSkip() != "":
-		m.skip = m.describedSkip()
+	switch described := m.describedSkip(); {
+	case described != "":
+		m.skip = described
 	case m.shape.NeedsSkip(fn.Name()):
 		m.skip = m.shape.WhyUnguarded(fn.Name())
 	case !m.shape.HasContext() && a.isLocal(fn):

@@ -73,10 +73,10 @@ func (a *adoption) timeoutOf(m method) timeout {
 		return timeout{off: true, why: waitingResult}
 	case m.takes(shape.Reader, shape.Writer) && !m.shape.HasResponse():
 		return timeout{off: true, why: "it takes as long as the data's size needs"}
-	case a.whyItMayWait(m) != "":
-		t.observed, t.why = true, a.whyItMayWait(m)+settled
-	case a.whyItMayBeSlow(m) != "":
-		t.observed, t.why = true, a.whyItMayBeSlow(m)+settled
+	default:
+		if doubt := cmp.Or(a.whyItMayWait(m), a.whyItMayBeSlow(m)); doubt != "" {
+			t.observed, t.why = true, doubt+settled
+		}
 	}
 	if t.observed && t.covers != "" {
 		t.covers = "open" // the reading of a result cannot be observed

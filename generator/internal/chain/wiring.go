@@ -49,11 +49,12 @@ func (g *graph) findWiring() wiring {
 			continue
 		}
 		for _, file := range pkg.Files {
+			generated := file.Generated()
 			for node := range ast.Preorder(file.Syntax) {
 				switch node := node.(type) {
 				case *ast.TypeSpec:
 					obj, ok := pkg.Info.Defs[node.Name].(*types.TypeName)
-					if ok && !obj.IsAlias() && !types.IsInterface(obj.Type()) && !ast.IsGenerated(file.Syntax) {
+					if ok && !obj.IsAlias() && !types.IsInterface(obj.Type()) && !generated {
 						w.candidates = append(w.candidates, obj)
 					}
 				case *ast.ValueSpec:

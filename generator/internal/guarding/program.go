@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
@@ -114,8 +113,7 @@ func (p *program) add(pkg *packages.Package, overlay map[string][]byte) error {
 		if mended := overlay[f.path]; mended != nil {
 			content = mended
 		}
-		header, _ := parser.ParseFile(token.NewFileSet(), f.path, content, parser.PackageClauseOnly|parser.ParseComments)
-		f.content, f.generated = content, header == nil || ast.IsGenerated(header)
+		f.content, f.generated = content, load.IsGenerated(content)
 		p.files = append(p.files, f)
 	}
 	return nil

@@ -115,7 +115,10 @@ func (f *File) Offset(fset *token.FileSet, pos token.Pos) int {
 
 // Generated reports whether another tool has written the file. It goes by the
 // content as saved, since cgo's translation says that it is generated.
-func (f *File) Generated() bool {
-	header, _ := parser.ParseFile(token.NewFileSet(), f.Path, f.Content, parser.PackageClauseOnly|parser.ParseComments)
+func (f *File) Generated() bool { return IsGenerated(f.Content) }
+
+// IsGenerated reports whether a Go file's header says that a tool has written it.
+func IsGenerated(content []byte) bool {
+	header, _ := parser.ParseFile(token.NewFileSet(), "", content, parser.PackageClauseOnly|parser.ParseComments)
 	return header != nil && ast.IsGenerated(header)
 }

@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"go/ast"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -138,13 +137,13 @@ func (p *Program) GeneratorImports(from *Package, method *types.Func) []string {
 	if source == nil {
 		return sortedKeys(listed.Imports)
 	}
-	if f := source.Dir.File(p.Fset.Position(method.Pos()).Filename); f == nil || source.Main && !ast.IsGenerated(f.Syntax) {
+	if f := source.Dir.File(p.Fset.Position(method.Pos()).Filename); f == nil || source.Main && !f.Generated() {
 		return nil
 	}
 	// sqlc imports its driver in one file, and declares Querier in another.
 	var paths []string
 	for _, f := range source.Files {
-		if !source.Main || ast.IsGenerated(f.Syntax) {
+		if !source.Main || f.Generated() {
 			paths = append(paths, f.Imports()...)
 		}
 	}
