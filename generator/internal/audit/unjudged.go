@@ -66,7 +66,13 @@ func onlyConfigures(c *flow.Call) bool {
 	}
 	made := c.Signature.Results().At(0).Type()
 	_, isFunction := made.Underlying().(*types.Signature)
-	return isFunction || types.IsInterface(made) && gotype.Name(made) != nil && isDescribed(gotype.Name(made).Pkg().Path())
+	return isFunction || isSealed(made) || types.IsInterface(made) && gotype.Name(made) != nil && isDescribed(gotype.Name(made).Pkg().Path())
+}
+
+// isSealed reports whether t is an interface on which its user can call nothing, as most options are.
+func isSealed(t types.Type) bool {
+	methods, ok := t.Underlying().(*types.Interface)
+	return ok && methods.NumMethods() > 0 && !slices.ContainsFunc(slices.Collect(methods.Methods()), (*types.Func).Exported)
 }
 
 // mayFail reports whether a call has what one to another process needs: an error to return, or a context.
@@ -84,6 +90,8 @@ func (a *auditor) reportUnjudged() {
 			calls = remote
 		} else if a.judged[path] {
 			continue // what is left only makes the client
+		} else if failing := slices.DeleteFunc(slices.Clone(calls), func(c *flow.Call) bool { return !mayFail(c) }); len(failing) > 0 {
+			calls = failing
 		}
 		others := map[bool]string{true: fmt.Sprintf(", the first of %d calls,", len(calls))}[len(calls) > 1]
 		finding := a.at(calls[0], Finding{Kind: Unjudged, Remedy: Remedy{Dependency: path}})

@@ -17,6 +17,10 @@ type flow struct {
 	// sources are what is given to each variable, field and parameter, and what each function returns.
 	// They go by the position of the declaration, which a package and its tests agree on.
 	sources map[token.Position][]expression
+	// parameters gives the name of the function or method that each belongs to.
+	parameters map[token.Position]string
+	// indirect has the names of those that may be called unseen: as a value, or through an interface.
+	indirect map[string]bool
 }
 
 // expression is an expression in its file. Its Expr is nil for a value that cannot be followed.
@@ -26,14 +30,50 @@ type expression struct {
 }
 
 func newFlow(p *program) *flow {
-	w := &flow{program: p, sources: make(map[token.Position][]expression)}
+	w := &flow{
+		program: p, sources: make(map[token.Position][]expression),
+		parameters: make(map[token.Position]string), indirect: make(map[string]bool),
+	}
 	p.inspect(every, func(f *file, n ast.Node, path []ast.Node) {
+		if name, ok := n.(*ast.Ident); ok {
+			w.noteFunction(f.TypesInfo, name, path)
+		}
 		for _, g := range handovers(f, n, path) {
 			at := p.fset.Position(g.to.Pos())
 			w.sources[at] = append(w.sources[at], expression{g.value, f})
 		}
 	})
 	return w
+}
+
+// noteFunction takes in the declaration or a use of a function, if name is that.
+func (w *flow) noteFunction(info *types.Info, name *ast.Ident, path []ast.Node) {
+	fn, ok := info.ObjectOf(name).(*types.Func)
+	if !ok {
+		return
+	}
+	if info.Defs[name] != nil {
+		for parameter := range fn.Signature().Params().Variables() {
+			w.parameters[w.fset.Position(parameter.Pos())] = fn.Name()
+		}
+		return
+	}
+	var use ast.Node = name
+	if selector, ok := path[len(path)-1].(*ast.SelectorExpr); ok {
+		use, path = selector, path[:len(path)-1]
+	}
+	call, isCall := path[len(path)-1].(*ast.CallExpr)
+	if !isCall || call.Fun != use || typeutil.StaticCallee(info, call) == nil {
+		w.indirect[fn.Name()] = true
+	}
+}
+
+// hasUnseenSources reports whether the variable that is declared at a position may be given values besides its sources.
+func (w *flow) hasUnseenSources(at token.Position) bool {
+	if function, isParameter := w.parameters[at]; isParameter {
+		return w.indirect[function] // one that nothing calls is given nothing, as is an unused setter of a generated client
+	}
+	return w.sources[at] == nil
 }
 
 // handover is a value that goes to a variable or a field, or that a function returns.
@@ -161,7 +201,7 @@ func (w *flow) follow(e expression, o *origins) {
 		return
 	}
 	o.seen[at] = true
-	o.unknown = o.unknown || w.sources[at] == nil
+	o.unknown = o.unknown || w.hasUnseenSources(at)
 	for _, source := range w.sources[at] {
 		w.follow(source, o)
 	}
@@ -174,5 +214,7 @@ func (o *origins) meets(other *origins) bool {
 			return true
 		}
 	}
-	return o.unknown || other.unknown
+	return (o.unknown || other.unknown) && !o.isEmpty() && !other.isEmpty()
 }
+
+func (o *origins) isEmpty() bool { return len(o.made) == 0 && !o.unknown }

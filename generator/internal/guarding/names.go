@@ -36,7 +36,9 @@ func nameOf(s *site) string {
 		fun := types.ExprString(s.Node.(*ast.CallExpr).Fun)
 		service = strings.TrimSuffix(strings.TrimPrefix(fun[strings.LastIndex(fun, ".")+1:], "New"), "Client")
 	}
-	for _, name := range []string{holderOf(s), s.Driver, service, s.file.Name} {
+	// What follows With says how a client is made, and not whom it calls.
+	holder, _, _ := strings.Cut(holderOf(s), "With")
+	for _, name := range []string{holder, s.Driver, service, s.file.Name} {
 		if tells(name) {
 			return lowered(name)
 		}
