@@ -29,7 +29,7 @@ type caller func(ctx context.Context) error
 const (
 	turn = 20 // calls in a row
 	// copies is the number of clients of each variant. One can be 1% slower than its twin, by where it lies in memory.
-	copies = 4
+	copies = 8
 )
 
 // A variant is one way to make a call.

@@ -45,7 +45,7 @@ func Guarded[C any](g *Guard, newClient func(connect.HTTPClient, string, ...conn
 func (g *Guard) interceptor(patience time.Duration) connect.UnaryInterceptorFunc {
 	return func(next connect.UnaryFunc) connect.UnaryFunc {
 		return func(ctx context.Context, req connect.AnyRequest) (resp connect.AnyResponse, err error) {
-			x := resilimpl.Exchange{Server: req.Peer().Addr, Operation: req.Spec().Procedure, Patience: patience, Nests: true}
+			x := resilimpl.Exchange{Server: resilimpl.KeyOf(req.Peer().Addr), Operation: req.Spec().Procedure, Patience: patience, Nests: true}
 			err = resilimpl.Send(ctx, g.methods.Unary, x, func(ctx context.Context, _ *resilimpl.Watch) (err error) {
 				var header failedHeader
 				resp, err = next(header.listen(ctx), req)

@@ -54,7 +54,7 @@ func (g *Guard) Options(opts ...grpc.DialOption) []grpc.DialOption {
 
 func exchangeOf(conn *grpc.ClientConn, method string) resilimpl.Exchange {
 	// A timeout in the service config becomes a deadline only beneath the interceptors.
-	return resilimpl.Exchange{Server: conn.Target(), Operation: method, Untimed: conn.GetMethodConfig(method).Timeout != nil}
+	return resilimpl.Exchange{Server: resilimpl.KeyOf(conn.Target()), Operation: method, Untimed: conn.GetMethodConfig(method).Timeout != nil}
 }
 
 func (g *Guard) unary(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {

@@ -101,7 +101,7 @@ func (t *guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL == nil {
 		return next.RoundTrip(req)
 	}
-	x := resilimpl.Exchange{Server: req.URL.Host, Operation: req.URL.Scheme, Lasting: true, Nests: true}
+	x := resilimpl.Exchange{Server: resilimpl.KeyOf(req.URL.Host), Operation: req.URL.Scheme, Lasting: true, Nests: true}
 	if standard, ok := next.(*http.Transport); ok {
 		x.Patience, x.Nests = standard.ResponseHeaderTimeout, false
 	}

@@ -8,8 +8,8 @@ import (
 
 // An Exchange is what a guarded connection knows of one request.
 type Exchange struct {
-	// Server selects the breaker, and the limit or the share of a pool that has per=server. Only its hash is kept.
-	Server string
+	// Server selects the breaker, and the limit or the share of a pool that has per=server. [KeyOf] gives it.
+	Server Key
 	// Operation, if it is set, has a breaker of its own at that server.
 	Operation string
 	// Lasting says that the result goes on using the context, which therefore gets no deadline.
@@ -33,7 +33,6 @@ type Exchange struct {
 // seam is what the steps that all calls share need to know of one at a connection.
 type seam struct {
 	present  bool
-	server   Key
 	split    bool // it is a [Split], which has one attempt
 	scarce   bool
 	underWay bool
@@ -44,13 +43,12 @@ type seam struct {
 // the processor mispredicts the return from every frame that lies above it.
 func Send(ctx context.Context, m Method, x Exchange, send func(context.Context, *Watch) error) error {
 	ctx = OrBackground(ctx)
-	server := keyOf(x.Server)
 	above, isNested := ctx.Value(guardedAbove{}).(*nestingContext)
-	if isNested && above.server == server {
+	if isNested && above.server == x.Server {
 		return sendNested(ctx, &m, send)
 	}
 	var c call
-	c.beginAt(ctx, &m, &x, server)
+	c.beginAt(ctx, &m, &x)
 	defer c.finish(&panicked) // unless conclude has got there first
 	timeout := c.fit(ctx, &x)
 	var a attempt
@@ -72,15 +70,16 @@ func sendNested(ctx context.Context, m *Method, send func(context.Context, *Watc
 
 var serverSeed = maphash.MakeSeed()
 
-func keyOf(name string) Key { return Key(maphash.String(serverSeed, name)) }
+// KeyOf returns the key of a server, which keeps nothing of its name but a hash.
+func KeyOf(name string) Key { return Key(maphash.String(serverSeed, name)) }
 
 // beginAt is [call.begin] under the breaker, the limit and the pool of one server.
-func (c *call) beginAt(ctx context.Context, m *Method, x *Exchange, server Key) {
-	c.seam = seam{present: true, server: server, scarce: x.Scarce, underWay: x.UnderWay}
+func (c *call) beginAt(ctx context.Context, m *Method, x *Exchange) {
+	c.seam = seam{present: true, scarce: x.Scarce, underWay: x.UnderWay}
 	c.begin(ctx, m)
-	c.breakerKey, c.limitKey, c.poolKey = server, server, server
+	c.breakerKey, c.limitKey, c.poolKey = x.Server, x.Server, x.Server
 	if x.Operation != "" {
-		c.breakerKey += keyOf(x.Operation)
+		c.breakerKey += KeyOf(x.Operation)
 	}
 }
 
@@ -131,7 +130,7 @@ func (c *call) tryAt(a *attempt, x *Exchange, timeout watchTimeout, send func(co
 		ctx, a.cancel = context.WithDeadline(ctx, a.start.Add(a.allowed))
 	}
 	if x.Nests {
-		ctx = &nestingContext{ctx, c.seam.server}
+		ctx = &nestingContext{ctx, x.Server}
 	}
 	settled := false
 	defer func() {

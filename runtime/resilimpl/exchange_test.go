@@ -81,7 +81,7 @@ func BenchmarkSend(b *testing.B) {
 			_, m := policytest.Connection("timeout 10s mode="+mode, "breaker")
 			b.ReportAllocs()
 			for b.Loop() {
-				_ = resilimpl.Send(context.Background(), m, resilimpl.Exchange{Server: "127.0.0.1:5432", Nests: true},
+				_ = resilimpl.Send(context.Background(), m, resilimpl.Exchange{Server: resilimpl.KeyOf("127.0.0.1:5432"), Nests: true},
 					func(context.Context, *resilimpl.Watch) error { return nil })
 			}
 		})

@@ -27,7 +27,7 @@ type Split struct {
 // Unless there is an error, [Split.Conclude] or [Split.Drop] must follow, and then [Split.End]. It is called once, on a zero value.
 func (s *Split) Begin(ctx context.Context, m Method, x Exchange) (context.Context, error) {
 	c, a, w := &s.call, &s.attempt, &s.watch
-	c.beginAt(ctx, &m, &x, keyOf(x.Server))
+	c.beginAt(ctx, &m, &x)
 	c.seam.split = true
 	w.watchTimeout = c.fit(ctx, &x)
 	var refusal reply

@@ -53,7 +53,7 @@ func (g *Guard) NewWithConfig(ctx context.Context, config *pgxpool.Config) (*pgx
 	p := &pool{
 		ownTracer:      ownTracerOf(to),
 		method:         g.methods.Statement,
-		server:         fmt.Sprint(to.Host, " ", to.Port, " ", to.Database, " ", to.User),
+		server:         resilimpl.KeyOf(fmt.Sprint(to.Host, " ", to.Port, " ", to.Database, " ", to.User)),
 		connectTimeout: to.ConnectTimeout,
 	}
 	to.Tracer = p

@@ -13,7 +13,7 @@ import (
 type pool struct {
 	ownTracer
 	method         resilimpl.Method
-	server         string
+	server         resilimpl.Key
 	connectTimeout time.Duration // the program's, if it has set one
 	queue          queue
 }

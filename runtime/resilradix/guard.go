@@ -48,7 +48,7 @@ func (g *Guard) Pool(config radix.PoolConfig) radix.PoolConfig {
 			return next, err
 		}
 		trips := sync.Pool{New: func() any { return &roundTrip{request: request{options: newOptions()}} }}
-		return &pool{next: next, methods: &g.methods, server: addr, trips: &trips, runners: newRunners()}, nil
+		return &pool{next: next, methods: &g.methods, server: resilimpl.KeyOf(addr), trips: &trips, runners: newRunners()}, nil
 	}
 	return guarded
 }
@@ -87,7 +87,7 @@ func readingReplicas(dialer radix.Dialer) func(ctx context.Context, network, add
 type pool struct {
 	next    radix.Client
 	methods *Methods
-	server  string
+	server  resilimpl.Key
 	trips   *sync.Pool // of *roundTrip
 	runners *runners
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -76,12 +75,12 @@ func (g *Guard) Universal(client redis.UniversalClient) redis.UniversalClient {
 
 func (g *Guard) hook(client *redis.Client) *hook {
 	options := client.Options()
-	h := &hook{methods: &g.methods, server: options.Addr, obeysCaller: options.ContextTimeoutEnabled}
+	h := &hook{methods: &g.methods, server: resilimpl.KeyOf(options.Addr), obeysCaller: options.ContextTimeoutEnabled}
 	if options.ReadTimeout != defaultReadTimeout() {
 		h.patience = options.ReadTimeout
 	}
 	if options.Addr == "FailoverClient" { // what go-redis calls any server behind sentinels
-		h.server += strconv.FormatInt(failoverClients.Add(1), 10)
+		h.server += resilimpl.Key(failoverClients.Add(1))
 	}
 	// By default go-redis ignores deadlines once it has a connection. It must obey the
 	// guard's, so the hook hides the program's, which then have as little effect as before.
@@ -90,12 +89,12 @@ func (g *Guard) hook(client *redis.Client) *hook {
 	return h
 }
 
-var failoverClients atomic.Int64
+var failoverClients atomic.Uint64
 
 // hook guards the commands that go to one server.
 type hook struct {
 	methods     *Methods
-	server      string
+	server      resilimpl.Key
 	patience    time.Duration
 	obeysCaller bool
 	inCluster   bool

@@ -75,8 +75,8 @@ func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
 	if c.lost {
 		return driver.ErrBadConn
 	}
-	if resetter, ok := c.driverConn().(driver.SessionResetter); ok && c.needsReset {
-		_, err := await(ctx, c, c.mustDetach(w), resetOn, resetter)
+	if c.needsReset && c.session != nil && c.session.resetter != nil {
+		_, err := await(ctx, c, c.mustDetach(w), resetOn, c.session.resetter)
 		if c.lost {
 			return err
 		}
@@ -95,13 +95,6 @@ func (c *conn) ready(ctx context.Context, w *resilimpl.Watch) error {
 }
 
 type none struct{}
-
-func (c *conn) driverConn() driver.Conn {
-	if c.session == nil {
-		return nil
-	}
-	return c.session.Conn
-}
 
 // mustDetach reports whether the caller could not otherwise leave a call that is given w's context.
 func (c *conn) mustDetach(w *resilimpl.Watch) bool { return w.Enforced() && !c.session.obeysContext }
@@ -167,8 +160,7 @@ func (c *conn) IsValid() bool {
 	if c.lost || c.bad {
 		return false
 	}
-	validator, ok := c.driverConn().(driver.Validator)
-	return !ok || validator.IsValid()
+	return c.session == nil || c.session.validator == nil || c.session.validator.IsValid()
 }
 
 func (c *conn) ResetSession(context.Context) error {
@@ -188,13 +180,13 @@ func (c *conn) Ping(ctx context.Context) error {
 }
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Result, err error) {
-	if c.session != nil && !canExec(c.session.Conn) {
+	if c.session != nil && !c.session.canExec {
 		return nil, driver.ErrSkip
 	}
 	unchecked := c.session == nil
 	err = c.send(ctx, c.methods.Exec, resilimpl.Exchange{Untimed: sqltext.WaitsByDesign(query)}, func(ctx context.Context, w *resilimpl.Watch) (err error) {
 		next := c.session.Conn
-		if unchecked && !canExec(next) {
+		if unchecked && !c.session.canExec {
 			return nil
 		}
 		args, detach, err := fit(next, args, unchecked, c.mustDetach(w))
@@ -203,20 +195,20 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 		}
 		return err
 	})
-	if err == nil && !canExec(c.session.Conn) {
+	if err == nil && !c.session.canExec {
 		return nil, driver.ErrSkip
 	}
 	return result, err
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Rows, err error) {
-	if c.session != nil && !canQuery(c.session.Conn) {
+	if c.session != nil && !c.session.canQuery {
 		return nil, driver.ErrSkip
 	}
 	unchecked, r := c.session == nil, &rows{conn: c}
 	err = c.send(ctx, c.methods.Query, r.exchange(sqltext.WaitsByDesign(query)), func(ctx context.Context, w *resilimpl.Watch) error {
 		next := c.session.Conn
-		if unchecked && !canQuery(next) {
+		if unchecked && !c.session.canQuery {
 			return nil
 		}
 		args, detach, err := fit(next, args, unchecked, c.mustDetach(w))
@@ -229,7 +221,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		}
 		return err
 	})
-	if err == nil && !canQuery(c.session.Conn) {
+	if err == nil && !c.session.canQuery {
 		return nil, driver.ErrSkip
 	}
 	return result, err
@@ -240,8 +232,8 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
 	if c.session == nil || c.lost {
 		return nil
 	}
-	if checker, ok := c.session.Conn.(driver.NamedValueChecker); ok {
-		return checker.CheckNamedValue(arg)
+	if c.session.checker != nil {
+		return c.session.checker.CheckNamedValue(arg)
 	}
 	return driver.ErrSkip
 }

@@ -46,8 +46,28 @@ func is[T any](v any) bool {
 	return ok
 }
 
-func canExec(c driver.Conn) bool  { return is[driver.ExecerContext](c) || is[execer](c) }
-func canQuery(c driver.Conn) bool { return is[driver.QueryerContext](c) || is[queryer](c) }
+// abilities are what each statement needs to know of a driver's connection. An interface that it lacks is nil.
+type abilities struct {
+	resetter  driver.SessionResetter
+	validator driver.Validator
+	checker   driver.NamedValueChecker
+
+	canExec, canQuery bool // without preparing
+	obeysContext      bool
+}
+
+// obedient are the drivers that return as soon as a statement's context ends, whatever the server does.
+var obedient = []string{"github.com/jackc/pgx/v5/stdlib", "github.com/go-sql-driver/mysql"}
+
+func abilitiesOf(c driver.Conn) (a abilities) {
+	a.resetter, _ = c.(driver.SessionResetter)
+	a.validator, _ = c.(driver.Validator)
+	a.checker, _ = c.(driver.NamedValueChecker)
+	a.canExec = is[driver.ExecerContext](c) || is[execer](c)
+	a.canQuery = is[driver.QueryerContext](c) || is[queryer](c)
+	a.obeysContext = slices.Contains(obedient, packageOf(c))
+	return a
+}
 
 // execOn prepares the statement if the driver asks for that, so that it all stays one call.
 func execOn(ctx context.Context, s statement) (result driver.Result, err error) {

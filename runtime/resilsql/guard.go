@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -72,15 +71,12 @@ func (g *Guard) Opened(db *sql.DB, err error) (*sql.DB, error) {
 
 func (g *Guard) over(db *sql.DB, server string, patience time.Duration) *sql.DB {
 	db.SetMaxIdleConns(0) // a connection that is given back has been closed
-	return sql.OpenDB(&connector{methods: &g.methods, source: db, server: server, patience: patience})
+	return sql.OpenDB(&connector{methods: &g.methods, source: db, server: resilimpl.KeyOf(server), patience: patience})
 }
 
 func inProcess(d driver.Driver) bool {
 	return strings.Contains(packageOf(d), "sqlite") || strings.Contains(packageOf(d), "duckdb")
 }
-
-// obedient are the drivers that return as soon as a statement's context ends, whatever the server does.
-var obedient = []string{"github.com/jackc/pgx/v5/stdlib", "github.com/go-sql-driver/mysql"}
 
 // packageOf returns the import path of a value's type, or of what it points at.
 func packageOf(v any) string {
@@ -98,7 +94,7 @@ func packageOf(v any) string {
 type connector struct {
 	methods  *Methods
 	source   *sql.DB
-	server   string
+	server   resilimpl.Key
 	patience time.Duration // the limit on a statement in its data source
 }
 
@@ -116,7 +112,7 @@ func (c *connector) Close() error { return c.source.Close() }
 // session is one of the driver's own connections.
 type session struct {
 	driver.Conn
-	obeysContext bool
+	abilities
 	// work is done on the session's goroutine, whose stack has grown to fit the driver already.
 	work   chan func()
 	closed chan struct{}
@@ -142,7 +138,7 @@ func dial(ctx context.Context, c *connector) (*session, error) {
 		})
 	}()
 	s.Conn = <-lent
-	s.obeysContext = slices.Contains(obedient, packageOf(s.Conn))
+	s.abilities = abilitiesOf(s.Conn)
 	return s, nil
 }
 

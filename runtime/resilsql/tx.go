@@ -46,9 +46,7 @@ func (t *tx) Rollback() error {
 		return nil                 // the server rolls back when the session closes
 	}
 	// Package sql drops a connection whose transaction was cancelled, unless the driver can vouch for it.
-	_, resets := c.session.Conn.(driver.SessionResetter)
-	_, validates := c.session.Conn.(driver.Validator)
-	c.bad = c.bad || t.ctx.Err() != nil && (!resets || !validates)
+	c.bad = c.bad || t.ctx.Err() != nil && (c.session.resetter == nil || c.session.validator == nil)
 	return t.end(t.next.Rollback)
 }
 
