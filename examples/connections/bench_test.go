@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -57,7 +58,7 @@ func (v *variant) takeTurn(b *testing.B) {
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // compare makes the same call in five ways by turns: plain, plain again to show the noise, under a bare timeout, observed
-// and enforced. It sets each turn against the plain one before it, so that the machine's moods fall on both alike, and reports the median.
+// and enforced. It sets each turn against the plain one of its round, so that the machine's moods fall on both alike, and reports the median.
 func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Option) (*G, error), connect func(*G) caller) {
 	plain, twin, bare := &variant{unit: "plain-ns"}, &variant{unit: "twin-%"}, &variant{unit: "bare-%"}
 	observed, enforced := &variant{unit: "observed-%"}, &variant{unit: "enforced-%"}
@@ -73,8 +74,8 @@ func compare[G any](b *testing.B, construct func(*resil.Registry, ...resil.Optio
 	}
 	variants := []*variant{plain, twin, bare, observed, enforced}
 	for b.Loop() {
-		for _, v := range variants {
-			v.takeTurn(b)
+		for _, i := range rand.Perm(len(variants)) { // in a fixed order, the collector would fall into step with one
+			variants[i].takeTurn(b)
 		}
 	}
 	b.ReportMetric(0, "ns/op")

@@ -14,6 +14,23 @@ import (
 
 // A long run of quick waits is not timed one by one, which must hide no stall and invent none.
 func TestAWaitAfterManyQuickOnes(t *testing.T) {
+	t.Run("reads", func(t *testing.T) {
+		waitAfterQuickOnes(t, func(w *resilimpl.Watch, d time.Duration) {
+			w.Resume()
+			time.Sleep(d)
+			w.Pause()
+		})
+	})
+	t.Run("rows", func(t *testing.T) {
+		waitAfterQuickOnes(t, func(w *resilimpl.Watch, d time.Duration) {
+			resumed := w.BeginRow()
+			time.Sleep(d)
+			w.EndRow(resumed)
+		})
+	})
+}
+
+func waitAfterQuickOnes(t *testing.T, await func(*resilimpl.Watch, time.Duration)) {
 	const timeout, blur = 2 * time.Second, 5 * time.Millisecond
 	for _, mode := range []string{"observe", "enforce"} {
 		for quick := range 30 {
@@ -29,12 +46,9 @@ func TestAWaitAfterManyQuickOnes(t *testing.T) {
 				defer watch.End()
 				wait := func(d time.Duration) (cut bool) {
 					for range quick {
-						watch.Resume()
-						watch.Pause()
+						await(watch, 0)
 					}
-					watch.Resume()
-					defer watch.Pause()
-					time.Sleep(d)
+					await(watch, d)
 					return ctx.Err() != nil
 				}
 				wouldCut := func() bool { return reg.Snapshot().Methods[0].WouldCut > 0 }

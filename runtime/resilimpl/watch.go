@@ -161,6 +161,25 @@ func (w *Watch) Resume() {
 	}
 }
 
+// BeginRow is [Watch.Resume] for the one goroutine that reads a long result, and its result goes to
+// [Watch.EndRow]. If nothing is cut, only that goroutine needs to know whose turn it is, so a brisk row writes nothing.
+func (w *Watch) BeginRow() (resumed bool) {
+	if w.cut == nil && w.brisk.Load() {
+		return false
+	}
+	w.Resume()
+	return true
+}
+
+// EndRow ends the wait that [Watch.BeginRow] began.
+func (w *Watch) EndRow(resumed bool) {
+	if resumed {
+		w.Pause()
+	} else if !w.brisk.Load() {
+		w.measure(time.Since(w.start))
+	}
+}
+
 // slowDown ends a brisk time. A wait that is going on counts from now.
 func (w *Watch) slowDown() {
 	w.mu.Lock()

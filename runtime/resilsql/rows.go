@@ -52,22 +52,16 @@ func (r *rows) open(opened cursor, w *resilimpl.Watch) *rows {
 }
 
 func (r *rows) Next(dest []driver.Value) error {
-	if !r.beginWait() {
+	if r.conn.lost { // by another statement of the transaction
 		return driver.ErrBadConn
 	}
-	return r.endWait(r.next.Next(dest))
+	resumed := r.watch.BeginRow()
+	err := r.next.Next(dest)
+	r.watch.EndRow(resumed)
+	return r.explain(err)
 }
 
-// beginWait reports false if another statement of the transaction has lost the connection.
-func (r *rows) beginWait() bool {
-	if !r.conn.lost {
-		r.watch.Resume()
-	}
-	return !r.conn.lost
-}
-
-func (r *rows) endWait(err error) error {
-	r.watch.Pause()
+func (r *rows) explain(err error) error {
 	if err == nil || err == io.EOF { //nolint:errorlint // drivers end their rows with a bare io.EOF
 		return err
 	}
@@ -95,10 +89,12 @@ func (r *rows) NextResultSet() error {
 	switch {
 	case !ok:
 		return io.EOF
-	case !r.beginWait():
+	case r.conn.lost:
 		return driver.ErrBadConn
 	}
-	return r.endWait(sets.NextResultSet())
+	r.watch.Resume()
+	defer r.watch.Pause()
+	return r.explain(sets.NextResultSet())
 }
 
 func (r *rows) ColumnTypeScanType(i int) reflect.Type {
