@@ -234,6 +234,13 @@ func (w *Watch) End() {
 	w.ended = true
 }
 
+// Reusable reports whether the watch has never set a timer, so that nothing but its user can refer to it.
+func (w *Watch) Reusable() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.timer == nil && w.slower == nil
+}
+
 // Explain returns the error that a failed read of the result should give.
 func (w *Watch) Explain(err error) error {
 	if !w.measures {

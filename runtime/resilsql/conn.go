@@ -26,7 +26,8 @@ type conn struct {
 	lost bool // a call was left in the driver, and closes the session when it returns
 	bad  bool // it must not go back into the pool
 
-	tx *tx // nil outside a transaction
+	tx    *tx   // nil outside a transaction
+	spare *rows // closed ones, for the next query
 }
 
 var _ interface {
@@ -205,7 +206,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	if c.session != nil && !c.session.canQuery {
 		return nil, driver.ErrSkip
 	}
-	unchecked, r := c.session == nil, &rows{conn: c}
+	unchecked, r := c.session == nil, c.newRows()
 	err = c.send(ctx, c.methods.Query, r.exchange(sqltext.WaitsByDesign(query)), func(ctx context.Context, w *resilimpl.Watch) error {
 		next := c.session.Conn
 		if unchecked && !c.session.canQuery {

@@ -175,3 +175,26 @@ func TestTheDriverSeesWhatItSawBefore(t *testing.T) {
 		})
 	}
 }
+
+// A connection uses the closed rows of one query for the next.
+func TestRowsThatOverlapStayApart(t *testing.T) {
+	play(t, "in a transaction", new(server), observed, func(s scene) {
+		tx := must(s.Begin())
+		count := func(rows *sql.Rows) (n int) {
+			for rows.Next() {
+				n++
+			}
+			s.ends(0, nil, rows.Err)
+			return n
+		}
+		closed := must(tx.Query("select"))
+		s.ends(0, nil, closed.Close)
+		outer := must(tx.Query("select"))
+		for range 3 {
+			s.equal("inner rows", count(must(tx.Query("select 1s"))), 5)
+		}
+		s.equal("closed rows", count(closed), 0)
+		s.equal("outer rows", count(outer), 5)
+		s.ends(0, nil, tx.Commit)
+	})
+}

@@ -39,6 +39,15 @@ var _ interface {
 	driver.RowsColumnTypePrecisionScale
 } = (*rows)(nil)
 
+func (c *conn) newRows() *rows {
+	r := c.spare
+	if r == nil {
+		r = new(rows)
+	}
+	*r, c.spare = rows{conn: c}, nil
+	return r
+}
+
 // exchange describes the query that r is for.
 func (r *rows) exchange(untimed bool) resilimpl.Exchange {
 	return resilimpl.Exchange{Lasting: true, Room: &r.room, Untimed: untimed}
@@ -73,6 +82,9 @@ func (r *rows) Close() error {
 	defer r.watch.End()
 	if r.conn.lost {
 		return nil
+	}
+	if r.room.Reusable() {
+		r.conn.spare = r
 	}
 	return r.cursor.Close()
 }

@@ -73,7 +73,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (resul
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (result driver.Rows, err error) {
-	r := &rows{conn: s.conn}
+	r := s.conn.newRows()
 	err = s.conn.send(ctx, s.conn.methods.Query, r.exchange(s.untimed), func(ctx context.Context, w *resilimpl.Watch) error {
 		if err := s.prepare(ctx, w); err != nil {
 			return err
