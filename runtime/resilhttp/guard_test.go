@@ -260,4 +260,8 @@ func TestBeneath(t *testing.T) {
 	if resilhttp.Beneath(client.Transport) != own {
 		t.Error("the copy of the default client does not follow its transport")
 	}
+	http.DefaultClient.Transport = guard.Transport(own)
+	if resilhttp.Beneath(client.Transport) != own {
+		t.Error("the copy of a default client that is guarded itself would pass two guards")
+	}
 }

@@ -19,7 +19,7 @@ type flow struct {
 	sources map[token.Position][]expression
 	// parameters gives the name of the function or method that each belongs to.
 	parameters map[token.Position]string
-	// indirect has the names of those that may be called unseen: as a value, or through an interface.
+	// indirect has the names of those that may be given arguments unseen, as through a value or an interface.
 	indirect map[string]bool
 }
 
@@ -56,6 +56,9 @@ func (w *flow) noteFunction(info *types.Info, name *ast.Ident, path []ast.Node) 
 		for parameter := range fn.Signature().Params().Variables() {
 			w.parameters[w.fset.Position(parameter.Pos())] = fn.Name()
 		}
+		if w.linked == nil && fn.Exported() { // a module with no command is there for others to call
+			w.indirect[fn.Name()] = true
+		}
 		return
 	}
 	var use ast.Node = name
@@ -63,9 +66,14 @@ func (w *flow) noteFunction(info *types.Info, name *ast.Ident, path []ast.Node) 
 		use, path = selector, path[:len(path)-1]
 	}
 	call, isCall := path[len(path)-1].(*ast.CallExpr)
-	if !isCall || call.Fun != use || typeutil.StaticCallee(info, call) == nil {
+	if !isCall || call.Fun != use || typeutil.StaticCallee(info, call) == nil || !argumentsMatch(call, fn.Signature()) {
 		w.indirect[fn.Name()] = true
 	}
+}
+
+// argumentsMatch reports whether each parameter has its own argument. In f(g()) and T.Method(t) it does not.
+func argumentsMatch(call *ast.CallExpr, callee *types.Signature) bool {
+	return len(call.Args) == callee.Params().Len() || callee.Variadic() && len(call.Args) >= callee.Params().Len()-1
 }
 
 // hasUnseenSources reports whether the variable that is declared at a position may be given values besides its sources.
