@@ -3,6 +3,7 @@ package breaker
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -27,7 +28,14 @@ type bench struct {
 	pause   time.Duration // of the latest refusal
 }
 
+// seedJitter makes the probes repeatable. By chance, a burst of calls could otherwise take one more than a test expects.
+func seedJitter(t *testing.T) {
+	jitter = rand.New(rand.NewPCG(1, 2)).Float64
+	t.Cleanup(func() { jitter = rand.Float64 })
+}
+
 func newBench(t *testing.T, config policy.Breaker) *bench {
+	seedJitter(t)
 	b := &bench{t: t, now: epoch, timeout: 10 * time.Second}
 	b.Breaker = New(config, &b.recorder)
 	return b
