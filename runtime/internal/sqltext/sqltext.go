@@ -13,7 +13,7 @@ var lengthy = []string{
 	"OPTIMIZE", "REFRESH", "REINDEX", "RENAME", "REVOKE", "TRUNCATE", "VACUUM",
 }
 
-// lockFunctions wait for as long as another process, such as one that migrates, holds the lock. Each name ends with a k.
+// lockFunctions wait for as long as another process, such as one that migrates, holds the lock. Each name must end with "lock".
 var lockFunctions = []string{"pg_advisory_lock", "pg_advisory_xact_lock", "get_lock", "sp_getapplock"}
 
 // WaitsByDesign reports whether the text has a statement that gets no timeout.
